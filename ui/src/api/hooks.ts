@@ -1,0 +1,50 @@
+import { type UseQueryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { rereadTopic } from "./cache";
+import { type Command, control, type Input, type Output } from "./control";
+import type { ApiError, Topic } from "./generated";
+
+/** The commands that only read, and the changes that make each one's answer stale. */
+const READS = {
+  status: ["setup"],
+  server_list: ["setup"],
+  server_logs: ["logs"],
+  command_line_read: ["setup"],
+  price_list: ["setup", "money"],
+  price_preview: [],
+  feed: ["feed"],
+  feed_call: [],
+  earnings: ["money"],
+  earnings_report: ["money"],
+  audit: [],
+} satisfies Partial<Record<Command, Topic[]>>;
+
+type ReadOptions<Data> = Omit<UseQueryOptions<Data, ApiError>, "queryKey" | "queryFn"> & {
+  /** Reads once and then ignores changes. */
+  frozen?: boolean;
+};
+
+/** The answer to a reading command, kept up to date. */
+export function useRead<C extends keyof typeof READS>(
+  command: C,
+  input: Input<C>,
+  { frozen = false, ...options }: ReadOptions<Output<C>> = {},
+) {
+  return useQuery<Output<C>, ApiError>({
+    queryKey: [command, input, frozen],
+    queryFn: () => control(command, input),
+    meta: { topics: frozen ? [] : READS[command] },
+    ...options,
+  });
+}
+
+/** A command that acts. It stays pending until the screen shows its effect, so old values never flash back. */
+export function useCommand<C extends Command>(command: C) {
+  return useMutation<Output<C>, ApiError, Input<C>>({
+    mutationFn: (input) => control(command, input),
+    onSuccess: () => rereadTopic("setup"),
+  });
+}
+
+export const useStatus = () => useRead("status", {});
+
+export const useServers = () => useRead("server_list", {});

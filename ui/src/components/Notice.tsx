@@ -1,0 +1,36 @@
+import { clsx } from "clsx";
+import { Info, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { ApiError } from "../api/generated";
+import type { Tone } from "./Badge";
+import styles from "./Notice.module.css";
+
+type Placement = {
+  /** Runs from edge to edge, under a page's header. */
+  banner?: boolean;
+  action?: ReactNode;
+};
+
+export function Notice({ tone, banner, action, children }: Placement & { tone: Tone; children: ReactNode }) {
+  const isFailure = tone === "danger";
+  return (
+    <div className={clsx(styles.notice, banner && styles.banner)} data-tone={tone} role={isFailure ? "alert" : "note"}>
+      {isFailure ? <TriangleAlert className={styles.icon} /> : <Info className={styles.icon} />}
+      <div className={styles.text}>{children}</div>
+      {action}
+    </div>
+  );
+}
+
+/** The cause and the next step. A server's own output follows the cause on further lines. */
+export function ErrorNotice({ error, ...placement }: Placement & { error: Omit<ApiError, "code"> | null }) {
+  if (!error) return null;
+  const [cause, ...output] = error.message.split("\n");
+  return (
+    <Notice tone="danger" {...placement}>
+      <p className={styles.cause}>{cause}</p>
+      {output.length > 0 && <pre className={styles.output}>{output.join("\n")}</pre>}
+      {error.next_step && <p>{error.next_step}</p>}
+    </Notice>
+  );
+}

@@ -1,0 +1,21 @@
+import { Check, Circle, Lock, type LucideIcon, X } from "lucide-react";
+import type { Outcome } from "../api/generated";
+import { Badge, type Tone } from "./Badge";
+
+export const OUTCOMES: Record<Outcome, { label: string; icon: LucideIcon; tone: Tone; mark: string }> = {
+  paid: { label: "Paid", icon: Check, tone: "success", mark: "var(--chart-2)" },
+  free: { label: "Free", icon: Circle, tone: "neutral", mark: "var(--chart-5)" },
+  payment_required: { label: "402", icon: Lock, tone: "toll", mark: "var(--toll-mark)" },
+  failed: { label: "Failed", icon: X, tone: "danger", mark: "var(--danger)" },
+};
+
+export const ALL_OUTCOMES = Object.keys(OUTCOMES) as Outcome[];
+
+export function OutcomeBadge({ outcome }: { outcome: Outcome }) {
+  const { label, icon, tone } = OUTCOMES[outcome];
+  return (
+    <Badge tone={tone} icon={icon}>
+      {label}
+    </Badge>
+  );
+}

@@ -1,0 +1,24 @@
+const counts = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+const percents = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 0 });
+
+/** Stands where there is no figure. */
+export const NONE = "–";
+
+export function formatCount(count: number): string {
+  return counts.format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `part` of `whole`, from 0 to 1. A payment can follow a 402 from before the period, hence the cap. */
+export function share(part: number, whole: number): number {
+  return whole > 0 ? Math.min(Math.max(part / whole, 0), 1) : 0;
+}
+
+export function formatShare(part: number, whole: number): string {
+  if (whole === 0) return NONE;
+  const ratio = share(part, whole);
+  return ratio > 0 && ratio < 0.01 ? "<1%" : percents.format(ratio);
+}

@@ -1,0 +1,57 @@
+import { ShieldAlert, ShieldCheck } from "lucide-react";
+import type { Mode } from "../../api/generated";
+import { useRead } from "../../api/hooks";
+import { Badge } from "../../components/Badge";
+import { Button } from "../../components/Button";
+import { ErrorNotice } from "../../components/Notice";
+import { formatCount } from "../../format/count";
+import { formatSpan } from "../../format/time";
+import { useNow } from "../../state/useNow";
+
+const FRESH_MS = 10 * 60_000;
+
+/** An audit reads the whole ledger, so it runs only on a click, or on opening Earnings once the last is old. */
+export function useAudit(mode: Mode) {
+  return useRead("audit", { mode }, { staleTime: FRESH_MS, gcTime: FRESH_MS });
+}
+
+type Props = { audit: ReturnType<typeof useAudit> };
+
+export function AuditMark({ audit: { data, isSuccess, isFetching, refetch } }: Props) {
+  const now = useNow();
+  const last = isSuccess ? `Audited ${formatSpan(now - data.at_ms)} ago` : "Audit now";
+  return (
+    <>
+      {isSuccess &&
+        (data.balanced ? (
+          <Badge tone="success" icon={ShieldCheck}>
+            The books balance
+          </Badge>
+        ) : (
+          <Badge tone="danger" icon={ShieldAlert}>
+            The books do not balance
+          </Badge>
+        ))}
+      <Button
+        variant="quiet"
+        small
+        busy={isFetching}
+        title={data && `Ledger entries checked: ${formatCount(data.entries)}. Click to audit again.`}
+        onClick={() => refetch()}
+      >
+        {isFetching ? "Auditing…" : last}
+      </Button>
+    </>
+  );
+}
+
+export function AuditProblems({ audit: { data, error } }: Props) {
+  if (error || !data || data.balanced) return <ErrorNotice banner error={error} />;
+  const message = ["The totals do not match the ledger's entries.", ...data.problems].join("\n");
+  return (
+    <ErrorNotice
+      banner
+      error={{ message, next_step: "Quit Tollbar and copy its data folder before changing anything." }}
+    />
+  );
+}

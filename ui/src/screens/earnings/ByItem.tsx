@@ -1,0 +1,70 @@
+import { clsx } from "clsx";
+import type { EarningsReport, ItemEarnings } from "../../api/generated";
+import { ItemName } from "../../components/ItemName";
+import { Row } from "../../components/Layout";
+import table from "../../components/Table.module.css";
+import { formatCount } from "../../format/count";
+import { formatMoney } from "../../format/money";
+import styles from "./Earnings.module.css";
+import { Swatch } from "./series";
+
+export function ByItem({ report }: { report: EarningsReport }) {
+  return (
+    <table className={clsx(table.table, styles.card, styles.byItem)} aria-label="By tool">
+      <thead>
+        <tr>
+          <th>
+            <h2 className={styles.cardTitle}>By tool</h2>
+          </th>
+          {["Paid calls", "Charged", "Earned"].map((heading) => (
+            <th key={heading} className={table.number}>
+              {heading}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {report.items.map((item, rank) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a removed server and its successor can share a name
+          <tr key={rank}>
+            <td>
+              <Row>
+                <Swatch rank={rank} />
+                <span className="truncate">
+                  <ItemName server={item.server} name={item.name} />
+                </span>
+              </Row>
+            </td>
+            <Figures of={item} />
+          </tr>
+        ))}
+        {report.adjustments_micros !== 0 && (
+          <tr>
+            <td className={styles.adjustments} colSpan={3}>
+              Refunds of spent credit, less repayments
+            </td>
+            <td className={table.number}>{formatMoney(report.adjustments_micros)}</td>
+          </tr>
+        )}
+      </tbody>
+      <tfoot>
+        <tr>
+          <th>Total</th>
+          <Figures of={report} />
+        </tr>
+      </tfoot>
+    </table>
+  );
+}
+
+function Figures({ of }: { of: ItemEarnings | EarningsReport }) {
+  return (
+    <>
+      <td className={table.number}>{formatCount(of.paid_calls)}</td>
+      <td className={table.number}>{formatMoney(of.charged_micros)}</td>
+      <td className={table.number}>
+        <strong>{formatMoney(of.earned_micros)}</strong>
+      </td>
+    </>
+  );
+}

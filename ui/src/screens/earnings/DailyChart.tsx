@@ -1,0 +1,67 @@
+import type { DayEarnings, EarningsReport } from "../../api/generated";
+import { Row, Spacer } from "../../components/Layout";
+import { StackedBar } from "../../components/StackedBar";
+import { plural } from "../../format/count";
+import { formatMoney } from "../../format/money";
+import { formatDay } from "../../format/time";
+import { axisTicks } from "./axis";
+import styles from "./DailyChart.module.css";
+import { NAMED_SERIES, Swatch, seriesColor } from "./series";
+
+const MOST_DATE_LABELS = 7;
+
+export function DailyChart({ report: { days, items } }: { report: EarningsReport }) {
+  const ticks = axisTicks(Math.max(...days.map(heightOf)));
+  const ceiling = Math.max(...ticks);
+  const labelEvery = Math.ceil(days.length / MOST_DATE_LABELS);
+  return (
+    <section className={styles.card} aria-label="Earned per day">
+      <Row className={styles.heading}>
+        <h2>Earned per day</h2>
+        <Spacer />
+        {items.slice(0, NAMED_SERIES + 1).map(({ server, kind, name }, rank) => (
+          <Row key={`${server}/${kind}/${name}`} className={styles.legend}>
+            <Swatch rank={rank} />
+            <span className="truncate">{rank < NAMED_SERIES ? name : "Other"}</span>
+          </Row>
+        ))}
+      </Row>
+      <div className={styles.chart}>
+        <div className={styles.scale} aria-hidden>
+          {ticks.map((tick) => (
+            <span key={tick} className={styles.tick}>
+              {formatMoney(tick)}
+            </span>
+          ))}
+        </div>
+        <ol className={styles.days}>
+          {days.map((day, position) => {
+            const daysAgo = days.length - 1 - position;
+            return (
+              <li key={day.date} className={styles.day} data-side={position < daysAgo ? "left" : "right"}>
+                <StackedBar
+                  ceiling={ceiling}
+                  parts={day.series_micros.map((value, rank) => ({ color: seriesColor(rank), value }))}
+                />
+                {daysAgo % labelEvery === 0 && (
+                  <span className={styles.date} aria-hidden>
+                    {daysAgo === 0 ? "Today" : formatDay(day.date)}
+                  </span>
+                )}
+                <span className={styles.readout}>
+                  {formatDay(day.date)}: <strong>{formatMoney(day.earned_micros)}</strong> from{" "}
+                  {plural(day.paid_calls, "paid call")}
+                </span>
+              </li>
+            );
+          })}
+        </ol>
+      </div>
+    </section>
+  );
+}
+
+// Sizes the chart only. A refund can leave the day's earnings lower than its bar.
+function heightOf(day: DayEarnings): number {
+  return day.series_micros.reduce((height, part) => height + Math.max(part, 0), 0);
+}

@@ -1,0 +1,87 @@
+import { clsx } from "clsx";
+import { memo } from "react";
+import type { FeedRow, Outcome } from "../../api/generated";
+import { ItemName } from "../../components/ItemName";
+import { OutcomeBadge } from "../../components/Outcome";
+import table from "../../components/Table.module.css";
+import { formatCount, NONE } from "../../format/count";
+import { formatMoney } from "../../format/money";
+import { formatClock } from "../../format/time";
+import styles from "./Feed.module.css";
+
+const NOT_PAID: Record<Outcome, string> = { paid: NONE, free: NONE, payment_required: "Unpaid", failed: "No charge" };
+
+type Props = { rows: FeedRow[]; selectedSeq: number | undefined; onSelect: (row: FeedRow) => void };
+
+export function CallTable({ rows, selectedSeq, onSelect }: Props) {
+  const decimals = Math.max(...rows.map((row) => decimalsOf(row.amount_micros)));
+  return (
+    <table className={clsx(table.table, styles.calls)} aria-label="Calls">
+      <thead>
+        <tr>
+          <th>Time</th>
+          <th>Outcome</th>
+          <th>Server / tool</th>
+          <th className={table.optional}>Buyer</th>
+          <th className={table.optional}>Paid by</th>
+          <th className={table.number}>Amount</th>
+          <th className={clsx(table.number, table.optional)}>Duration</th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <CallRow key={row.seq} row={row} decimals={decimals} selected={row.seq === selectedSeq} onSelect={onSelect} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function decimalsOf(micros: number | null): number {
+  return formatMoney(micros ?? 0).replace(/.*\./, "").length;
+}
+
+type RowProps = { row: FeedRow; decimals: number; selected: boolean; onSelect: Props["onSelect"] };
+
+const CallRow = memo(
+  function CallRow({ row, decimals, selected, onSelect }: RowProps) {
+    const { outcome, amount_micros, duration_ms } = row;
+    return (
+      <tr className={table.selectable} aria-current={selected}>
+        <td className={table.faint}>{formatClock(row.at_ms)}</td>
+        <td>
+          <OutcomeBadge outcome={outcome} />
+        </td>
+        <td>
+          <button type="button" className={clsx(table.opener, "truncate")} onClick={() => onSelect(row)}>
+            <ItemName server={row.server} name={row.name} />
+          </button>
+        </td>
+        <td className={clsx(table.optional, "truncate", !row.buyer && table.faint)}>{row.buyer ?? "No key"}</td>
+        <td className={clsx(table.optional, "truncate", !row.paid_by && table.faint)}>
+          {row.paid_by ?? NOT_PAID[outcome]}
+        </td>
+        <td className={table.number}>
+          {amount_micros ? (
+            // The padding stands for missing decimals, which lines the amounts up on their points.
+            <span
+              className={styles.amount}
+              data-outcome={outcome}
+              style={{ paddingRight: `${decimals - decimalsOf(amount_micros)}ch` }}
+            >
+              {formatMoney(amount_micros)}
+            </span>
+          ) : (
+            <span className={table.faint}>{NONE}</span>
+          )}
+        </td>
+        <td className={clsx(table.number, table.optional, table.faint)}>
+          {duration_ms === null ? NONE : `${formatCount(duration_ms)} ms`}
+        </td>
+      </tr>
+    );
+  },
+  // Every read brings new objects, but a call never changes once it is in the feed.
+  (before, after) =>
+    before.row.at_ms === after.row.at_ms && before.decimals === after.decimals && before.selected === after.selected,
+);

@@ -1,0 +1,105 @@
+import { ChevronDown, ChevronUp } from "lucide-react";
+import type { CallStory, Excerpt, FeedRow, Mode, Outcome } from "../../api/generated";
+import { useRead, useServers } from "../../api/hooks";
+import { Button, IconButton } from "../../components/Button";
+import { CopyButton } from "../../components/CopyButton";
+import { ItemName } from "../../components/ItemName";
+import { Loaded } from "../../components/Loaded";
+import { Notice } from "../../components/Notice";
+import { OutcomeBadge } from "../../components/Outcome";
+import { CodeBlock, Pane, PaneSection } from "../../components/Pane";
+import { Timeline } from "../../components/Timeline";
+import { plural } from "../../format/count";
+import { indentJson } from "../../format/json";
+import { formatMoney } from "../../format/money";
+import { formatClock } from "../../format/time";
+import { navigate } from "../../state/route";
+import styles from "./Feed.module.css";
+
+const VERBS: Record<Outcome, string> = {
+  paid: "sold to",
+  free: "answered for",
+  payment_required: "offered to",
+  failed: "failed for",
+};
+
+type Props = { mode: Mode; row: FeedRow; rows: FeedRow[]; onSelect: (row: FeedRow | undefined) => void };
+
+export function StoryPane({ mode, row, rows, onSelect }: Props) {
+  const { seq, server, kind, name, outcome } = row;
+  const story = useRead("feed_call", { mode, seq }, { gcTime: 0 });
+  const serverExists = useServers().data?.some((other) => other.name === server);
+  const newer = rows.findLast((other) => other.seq > seq);
+  const older = rows.find((other) => other.seq < seq);
+  return (
+    <Pane
+      label="Call"
+      title={
+        <>
+          <h2 className={styles.headline}>{row.amount_micros ? formatMoney(row.amount_micros) : "No charge"}</h2>
+          <OutcomeBadge outcome={outcome} />
+        </>
+      }
+      summary={
+        <>
+          <ItemName server={server} name={name} /> {VERBS[outcome]} {row.buyer ?? "a caller with no key"}
+        </>
+      }
+      actions={
+        <>
+          <IconButton small icon={ChevronUp} label="Newer call" disabled={!newer} onClick={() => onSelect(newer)} />
+          <IconButton small icon={ChevronDown} label="Older call" disabled={!older} onClick={() => onSelect(older)} />
+        </>
+      }
+      footer={
+        <>
+          <small>{row.call_id === null ? formatClock(row.at_ms) : `Call ${row.call_id}`}</small>
+          {serverExists && (
+            <Button small onClick={() => navigate({ screen: "servers", server, item: { kind, name } })}>
+              Edit price
+            </Button>
+          )}
+        </>
+      }
+      onClose={() => onSelect(undefined)}
+    >
+      {story.error?.code === "not_found" ? (
+        <Notice banner tone="neutral">
+          The feed no longer holds this call's details. Pick a newer one.
+        </Notice>
+      ) : (
+        <Loaded query={story}>{(story) => <Story story={story} />}</Loaded>
+      )}
+    </Pane>
+  );
+}
+
+function Story({ story }: { story: CallStory }) {
+  const { outcome } = story.row;
+  return (
+    <>
+      <PaneSection title={outcome === "paid" ? "How this sale went" : "How this call went"}>
+        <Timeline steps={story.steps.map((step) => ({ ...step, when: formatClock(step.at_ms) }))} />
+      </PaneSection>
+      <ExcerptSection title="Arguments" excerpt={story.arguments} />
+      {(story.result || outcome === "paid" || outcome === "free") && (
+        <ExcerptSection title="Result" excerpt={story.result} />
+      )}
+    </>
+  );
+}
+
+function ExcerptSection({ title, excerpt }: { title: string; excerpt: Excerpt | null }) {
+  if (!excerpt)
+    return (
+      <PaneSection title={title}>
+        <small>Not held. Tollbar keeps these only briefly.</small>
+      </PaneSection>
+    );
+  return (
+    <PaneSection title={title} aside={<CopyButton text={excerpt.text} what={`the ${title.toLowerCase()}`} />}>
+      <CodeBlock>{indentJson(excerpt.text)}</CodeBlock>
+      {excerpt.truncated && <small>Only the start of {plural(excerpt.total_bytes, "byte")}.</small>}
+    </PaneSection>
+  );
+}

@@ -1,0 +1,50 @@
+import type { ServerView } from "../../api/generated";
+import { useCommand } from "../../api/hooks";
+import { ModeBadge } from "../../components/Badge";
+import { CopyButton } from "../../components/CopyButton";
+import { Spacer } from "../../components/Layout";
+import { ErrorNotice } from "../../components/Notice";
+import { STATE_WORDS } from "../../components/ServerState";
+import { Switch } from "../../components/Switch";
+import { formatSpan } from "../../format/time";
+import { useNow } from "../../state/useNow";
+import styles from "./Server.module.css";
+import { ServerMenu } from "./ServerMenu";
+
+export function ServerHeader({ server }: { server: ServerView }) {
+  const start = useCommand("server_start");
+  const stop = useCommand("server_stop");
+  const now = useNow();
+  const { name, state } = server;
+  const url = server.public_url ?? server.url;
+  // A failed launch that the server reports as its `problem` already has a banner.
+  const startError = state === "stopped" && !server.problem ? start.error : null;
+
+  function toggle(on: boolean) {
+    (on ? stop : start).reset();
+    (on ? start : stop).mutate({ server: name });
+  }
+
+  return (
+    <>
+      <header className={styles.header}>
+        <h1 className="truncate">{name}</h1>
+        <ModeBadge mode={server.mode} />
+        <div className={styles.url}>
+          <code className="truncate" title={url}>
+            {url}
+          </code>
+          <CopyButton text={url} what="the server's URL" />
+        </div>
+        <Spacer />
+        {state === "running" && <small className={styles.uptime}>Up {formatSpan(now - server.since_ms)}</small>}
+        <span className={styles.state} role="status" data-tone={state === "crashed" ? "danger" : undefined}>
+          {STATE_WORDS[state]}
+        </span>
+        <Switch label={`Run ${name}`} on={state !== "stopped"} onToggle={toggle} />
+        <ServerMenu name={name} />
+      </header>
+      <ErrorNotice banner error={stop.error ?? startError} />
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import type { Mode, ServerView } from "../../api/generated";
+import { ErrorNotice, Notice } from "../../components/Notice";
+import { useLedger } from "../../state/preferences";
+
+const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
+
+export function ServerNotices({ server }: { server: ServerView }) {
+  const ledger = useLedger();
+  const { name, mode, state, problem } = server;
+  const restarting = state === "stopped" ? "" : "Tollbar keeps restarting it, and calls that fail cost nothing. ";
+  return (
+    <>
+      {problem && state !== "running" && (
+        <ErrorNotice
+          banner
+          error={{ message: problem, next_step: `${restarting}Look in Logs, then check its command in Settings.` }}
+        />
+      )}
+      {mode !== ledger && (
+        <Notice banner tone={mode === "test" ? "test" : "neutral"}>
+          <strong>
+            {name} is in {mode} mode, so this page shows {MONEY[mode]}.
+          </strong>{" "}
+          The sidebar, Feed and Earnings are showing {MONEY[ledger]}.
+        </Notice>
+      )}
+      {!server.payable && (
+        <Notice banner tone="neutral">
+          <strong>Buyers have no way to pay yet.</strong> Connect a checkout in a terminal:{" "}
+          <code>tollbar rail add custom --live --checkout-url URL</code>
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,110 @@
+import { clsx } from "clsx";
+import { memo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import type { ItemView, Price } from "../../../api/generated";
+import { useCommand } from "../../../api/hooks";
+import { Badge } from "../../../components/Badge";
+import { Button } from "../../../components/Button";
+import { Row } from "../../../components/Layout";
+import { Segmented } from "../../../components/Segmented";
+import table from "../../../components/Table.module.css";
+import { DayCells } from "./DayCells";
+import styles from "./Items.module.css";
+import { formatPrice, PriceInput, PriceNote } from "./PriceEditor";
+
+const ACCESS = [
+  { value: "hidden", label: "Hidden" },
+  { value: "free", label: "Free" },
+  { value: "paid", label: "Paid", accent: true },
+] satisfies { value: Price["access"]; label: string; accent?: boolean }[];
+
+type Props = { server: string; item: ItemView; selected: boolean; onSelect: (name: string) => void };
+
+export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect }: Props) {
+  const { kind, name, price } = item;
+  const setPrice = useCommand("price_set");
+  const [typed, setTyped] = useState<string | null>(null);
+  const priceButton = useRef<HTMLButtonElement>(null);
+
+  function type(text: string | null) {
+    setPrice.reset();
+    setTyped(text);
+  }
+
+  function edit() {
+    onSelect(name);
+    type(price.access === "paid" ? formatPrice(price) : "");
+  }
+
+  function finish() {
+    flushSync(() => type(null));
+    priceButton.current?.focus();
+  }
+
+  function save(text: string, onSuccess?: () => void) {
+    setPrice.mutate({ server, item: { kind, name }, price: text }, { onSuccess });
+  }
+
+  function pickAccess(access: Price["access"]) {
+    if (access === "paid") return edit();
+    onSelect(name);
+    setTyped(null);
+    save(access);
+  }
+
+  return (
+    <tr className={table.selectable} aria-current={selected}>
+      <td>
+        <Row>
+          <button
+            type="button"
+            className={clsx(table.opener, styles.name, "truncate")}
+            title={name}
+            onClick={() => onSelect(name)}
+          >
+            <code>{name}</code>
+          </button>
+          {item.is_new && <Badge tone="success">New</Badge>}
+        </Row>
+        <small className={clsx(styles.description, "truncate")}>
+          {item.is_new ? "Hidden until you price it" : item.description}
+        </small>
+      </td>
+      <td>
+        <Segmented label={`Access to ${name}`} options={ACCESS} value={price.access} onPick={pickAccess} />
+      </td>
+      <td className={styles.priceCell}>
+        {typed !== null ? (
+          <PriceInput
+            name={name}
+            typed={typed}
+            refused={setPrice.isError}
+            onText={type}
+            onSave={() => save(typed, finish)}
+            onCancel={finish}
+            onLeave={() => type(null)}
+          />
+        ) : price.access === "hidden" ? (
+          <Button ref={priceButton} small aria-label={`Set a price for ${name}`} onClick={edit}>
+            Set a price
+          </Button>
+        ) : (
+          <button
+            ref={priceButton}
+            type="button"
+            className={styles.price}
+            data-access={price.access}
+            aria-label={`Change the price of ${name}, now ${formatPrice(price)}`}
+            onClick={edit}
+          >
+            {formatPrice(price)}
+          </button>
+        )}
+      </td>
+      <DayCells day={item.day} />
+      {(typed !== null || setPrice.error) && (
+        <PriceNote server={server} item={item} typed={typed} refusal={setPrice.error} />
+      )}
+    </tr>
+  );
+});

@@ -1,0 +1,77 @@
+import { FlaskConical } from "lucide-react";
+import { useServers, useStatus } from "../api/hooks";
+import { Button } from "../components/Button";
+import { Loaded } from "../components/Loaded";
+import { ErrorNotice } from "../components/Notice";
+import { EarningsScreen } from "../screens/earnings/EarningsScreen";
+import { FeedScreen } from "../screens/feed/FeedScreen";
+import { ServerScreen } from "../screens/server/ServerScreen";
+import { SettingsScreen } from "../screens/settings/SettingsScreen";
+import { WelcomeScreen } from "../screens/welcome/WelcomeScreen";
+import { useLedger } from "../state/preferences";
+import { navigate, useOpenServer, useRoute } from "../state/route";
+import styles from "./Shell.module.css";
+import { Sidebar } from "./Sidebar";
+
+export function Shell() {
+  return (
+    <div className={styles.shell}>
+      <TestBand />
+      <Sidebar />
+      <main className={styles.page}>
+        <ListenerProblem />
+        <Screen />
+      </main>
+    </div>
+  );
+}
+
+// The keys start a screen afresh, so one ledger's or server's figures never linger under another's name.
+function Screen() {
+  const route = useRoute();
+  const ledger = useLedger();
+  const servers = useServers();
+  const server = useOpenServer();
+  switch (route.screen) {
+    case "servers":
+      return (
+        <Loaded query={servers}>
+          {() => (server ? <ServerScreen key={server.id} server={server} openItem={route.item} /> : <WelcomeScreen />)}
+        </Loaded>
+      );
+    case "add-server":
+      return <WelcomeScreen />;
+    case "feed":
+      return <FeedScreen key={ledger} mode={ledger} />;
+    case "earnings":
+      return <EarningsScreen key={ledger} mode={ledger} />;
+    case "settings":
+      return <SettingsScreen />;
+  }
+}
+
+/** The band speaks for the page under it, and a server's page is in that server's mode. */
+function TestBand() {
+  const ledger = useLedger();
+  const mode = useOpenServer()?.mode ?? ledger;
+  if (mode === "live") return null;
+  return (
+    <aside className={styles.band} aria-label="Test mode">
+      <FlaskConical />
+      <strong>TEST MODE</strong>
+      Play money only. Nothing on this page reaches your live totals.
+    </aside>
+  );
+}
+
+function ListenerProblem() {
+  const status = useStatus().data;
+  const inSettings = useRoute((route) => route.screen === "settings");
+  if (!status || inSettings) return null;
+  const fix = (
+    <Button small onClick={() => navigate({ screen: "settings" })}>
+      Change the port
+    </Button>
+  );
+  return <ErrorNotice banner error={status.local.problem ?? status.public?.problem ?? null} action={fix} />;
+}

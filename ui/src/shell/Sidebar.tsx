@@ -1,0 +1,84 @@
+import { Activity, ChartColumn, type LucideIcon, Plus, Server, Settings } from "lucide-react";
+import logo from "../../../icons/icon.svg";
+import type { ServerView } from "../api/generated";
+import { useServers } from "../api/hooks";
+import { ModeBadge } from "../components/Badge";
+import { IconButton } from "../components/Button";
+import { Spacer } from "../components/Layout";
+import { STATE_WORDS, StateMark } from "../components/ServerState";
+import { navigate, type Route, useOpenServer, useRoute } from "../state/route";
+import { LedgerSwitch } from "./LedgerSwitch";
+import styles from "./Sidebar.module.css";
+import { StatusCard } from "./StatusCard";
+
+export function Sidebar() {
+  const servers = useServers().data ?? [];
+  const { screen } = useRoute();
+  const openServer = useOpenServer();
+  const onWelcome = screen === "add-server" || (screen === "servers" && !openServer);
+  return (
+    <nav className={styles.sidebar} aria-label="Main">
+      <div className={styles.brand}>
+        <img src={logo} alt="" width={24} height={24} />
+        Tollbar
+      </div>
+      <LedgerSwitch />
+      <div className={styles.serversHeading}>
+        <ScreenLink screen="servers" icon={Server} label="Servers" current={onWelcome} />
+        {servers.length > 0 && (
+          <IconButton
+            small
+            className={styles.add}
+            icon={Plus}
+            label="Add a server"
+            onClick={() => navigate({ screen: "add-server" })}
+          />
+        )}
+      </div>
+      {servers.length > 0 && (
+        <ul className={styles.servers} aria-label="Servers">
+          {servers.map((server) => (
+            <ServerLink key={server.id} server={server} current={server === openServer} />
+          ))}
+        </ul>
+      )}
+      <ScreenLink screen="feed" icon={Activity} label="Feed" current={screen === "feed"} />
+      <ScreenLink screen="earnings" icon={ChartColumn} label="Earnings" current={screen === "earnings"} />
+      <Spacer />
+      <StatusCard />
+      <ScreenLink screen="settings" icon={Settings} label="Settings" current={screen === "settings"} />
+    </nav>
+  );
+}
+
+type ScreenLinkProps = { screen: Route["screen"]; icon: LucideIcon; label: string; current: boolean };
+
+function ScreenLink({ screen, icon: Icon, label, current }: ScreenLinkProps) {
+  return (
+    <button type="button" className={styles.link} aria-current={current && "page"} onClick={() => navigate({ screen })}>
+      <Icon />
+      {label}
+    </button>
+  );
+}
+
+function ServerLink({ server: { name, state, mode }, current }: { server: ServerView; current: boolean }) {
+  return (
+    <li>
+      <button
+        type="button"
+        className={styles.link}
+        title={name}
+        aria-current={current && "page"}
+        onClick={() => navigate({ screen: "servers", server: name })}
+      >
+        <StateMark state={state} />
+        <span className="truncate">{name}</span>
+        <span className={styles.state} data-tone={state === "crashed" ? "danger" : undefined}>
+          <span className={state === "running" ? "visually-hidden" : undefined}>{STATE_WORDS[state]}</span>
+        </span>
+        <ModeBadge mode={mode} />
+      </button>
+    </li>
+  );
+}
