@@ -1,0 +1,37 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { until } from "./until";
+
+/** Empty once the process has gone. */
+function read(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function parentOf(pid: number): number {
+  return Number(read(pid, "status").match(/^PPid:\s+(\d+)/m)?.[1]);
+}
+
+/** A zombie has ended; a container may have nobody to reap it. */
+export function isAlive(pid: number): boolean {
+  return /^State:\s+[^ZX\s]/m.test(read(pid, "status"));
+}
+
+export function descendants(root: number): number[] {
+  const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
+  const parents = new Map(pids.map((pid) => [pid, parentOf(pid)]));
+  const below = (parent: number): number[] =>
+    pids.filter((pid) => parents.get(pid) === parent).flatMap((pid) => [pid, ...below(pid)]);
+  return below(root);
+}
+
+/** What `ps` shows to every user. */
+export function commandLine(pid: number): string {
+  return read(pid, "cmdline").replaceAll("\0", " ");
+}
+
+export async function untilEnded(pids: number[]): Promise<void> {
+  await until(`the processes ${pids} end`, () => !pids.some(isAlive));
+}
