@@ -13,7 +13,7 @@ export function CommandCard({ primary }: { primary: boolean }) {
     <WayIn
       icon={Terminal}
       title="Paste a command"
-      about="Whatever starts your server today. You see what will run before it does."
+      about="Whatever starts your server today, just as you type it."
       action="Add server"
       primary={primary}
       name={name.trim()}

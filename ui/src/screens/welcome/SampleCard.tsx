@@ -10,7 +10,7 @@ export function SampleCard({ samples, servers }: { samples: SampleView[]; server
     <WayIn
       icon={PackageOpen}
       title="Try a sample server"
-      about="Built in and ready to run, with nothing to install and nothing to configure."
+      about="Built in, with nothing to install and nothing to configure."
       badge="Quickest"
       action={`Start the ${sample} sample`}
       primary={servers.length === 0}

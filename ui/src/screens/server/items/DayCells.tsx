@@ -4,6 +4,7 @@ import { Meter } from "../../../components/Meter";
 import table from "../../../components/Table.module.css";
 import { formatCount, formatShare, NONE } from "../../../format/count";
 import { formatMoney } from "../../../format/money";
+import styles from "./Items.module.css";
 
 export const FIGURE = clsx(table.number, table.optional);
 
@@ -16,7 +17,7 @@ export function DayCells({ day }: { day: DayFigures }) {
         {day.offers > 0 ? (
           <>
             <Meter part={day.payments} whole={day.offers} />
-            {formatShare(day.payments, day.offers)}
+            <span className={styles.rate}>{formatShare(day.payments, day.offers)}</span>
           </>
         ) : (
           none

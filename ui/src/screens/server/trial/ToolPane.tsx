@@ -74,7 +74,7 @@ export function ToolPane({ server, tool, onClose }: Props) {
           <p className={styles.description}>{tool.description}</p>
         </PaneSection>
       )}
-      <PaneSection title="Arguments for a test call" aside={rawToggle}>
+      <PaneSection title="Test arguments" aside={rawToggle}>
         <Form id={formId} onSubmit={buy}>
           {rawJson !== null ? (
             <CodeArea aria-label="Arguments as JSON" rows={8} value={rawJson} onText={setRawJson} />

@@ -1,0 +1,526 @@
+// Generated from the engine's control API by `make types`. Do not edit.
+
+export type ApiError = { code: ErrorCode, 
+/**
+ * May run to several lines.
+ */
+message: string, 
+/**
+ * Empty when the message already says what to do.
+ */
+next_step: string, };
+
+export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
+
+export type BuyerList = { mode: Mode, };
+
+export type BuyerShow = { mode: Mode, 
+/**
+ * An id, or a label that only one buyer has.
+ */
+buyer: string, };
+
+export type BuyerView = { id: string, label: string | null, 
+/**
+ * Negative when the buyer owes for credit that was spent and then refunded.
+ */
+balance_micros: Micros, 
+/**
+ * The part of the balance that the owner gave.
+ */
+gifted_micros: Micros, keys: Array<KeyView>, };
+
+export type CallStory = { row: FeedRow, 
+/**
+ * Oldest first.
+ */
+steps: Array<StoryStep>, 
+/**
+ * Null once they are no longer held.
+ */
+arguments: Excerpt | null, result: Excerpt | null, };
+
+export type CommandLine = { command: string, args: Array<string>, 
+/**
+ * From `NAME=value` words before the command.
+ */
+env: { [key in string]: string }, 
+/**
+ * A server name that is not taken.
+ */
+suggested_name: string, };
+
+/**
+ * Splits a pasted command line, so that the owner sees what will run before it does.
+ */
+export type CommandLineRead = { line: string, };
+
+export type DayEarnings = { 
+/**
+ * `2027-01-31`
+ */
+date: string, paid_calls: number, earned_micros: Micros, 
+/**
+ * Five amounts: those of the report's first four `items`, then that of all other items.
+ */
+series_micros: Array<Micros>, };
+
+/**
+ * The last 24 hours, in the server's mode.
+ */
+export type DayFigures = { 
+/**
+ * Paid and free calls that were answered.
+ */
+calls: number, paid_calls: number, 
+/**
+ * 402s sent.
+ */
+offers: number, 
+/**
+ * Payments made at the links in those 402s.
+ */
+payments: number, earned_micros: Micros, };
+
+/**
+ * All time. `received_micros` is always `earned_micros` plus `unspent_micros`.
+ */
+export type Earnings = { mode: Mode, paid_calls: number, 
+/**
+ * Everything billed, gifted credit included.
+ */
+charged_micros: Micros, earned_micros: Micros, 
+/**
+ * What came in through rails, less refunds.
+ */
+received_micros: Micros, 
+/**
+ * Paid-for credit that buyers still hold.
+ */
+unspent_micros: Micros, 
+/**
+ * Settlements of unknown outcome.
+ */
+pending_micros: Micros, 
+/**
+ * Payments that did not match their checkout and wait for the owner. No total counts them.
+ */
+held_payments: number, };
+
+export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, 
+/**
+ * The part of `earned_micros` that belongs to no tool: refunds of spent credit, and their repayment.
+ */
+adjustments_micros: Micros, 
+/**
+ * What sold, highest earnings first.
+ */
+items: Array<ItemEarnings>, 
+/**
+ * Oldest first, with no gaps.
+ */
+days: Array<DayEarnings>, funnel: Funnel, };
+
+export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "already_running" | "storage" | "disconnected" | "internal";
+
+/**
+ * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
+ */
+export type Excerpt = { text: string, truncated: boolean, total_bytes: number, };
+
+/**
+ * Fails with `not_found` once the feed has let the row go.
+ */
+export type FeedCall = { mode: Mode, seq: number, };
+
+export type FeedPage = { 
+/**
+ * Newest first.
+ */
+rows: Array<FeedRow>, 
+/**
+ * Exact, however many rows are still held.
+ */
+counts: OutcomeCounts, 
+/**
+ * 120 equal spans that end now, oldest first.
+ */
+bars: Array<OutcomeCounts>, bar_seconds: number, };
+
+export type FeedRow = { 
+/**
+ * Counts the calls of one mode from when Tollbar started.
+ */
+seq: number, at_ms: number, outcome: Outcome, server: string, kind: ItemKind, name: string, 
+/**
+ * The buyer's label or id. Null for a caller with no key.
+ */
+buyer: string | null, 
+/**
+ * What was charged, or for a 402 what was asked.
+ */
+amount_micros: Micros | null, 
+/**
+ * `Credit`, `Gifted credit` or `Earlier call`.
+ */
+paid_by: string | null, duration_ms: number | null, 
+/**
+ * The ledger's id, as on the buyer's receipt.
+ */
+call_id: number | null, 
+/**
+ * Why it failed.
+ */
+reason: string | null, };
+
+export type Funnel = { offers: number, links_opened: number, payments: number, };
+
+export type GetEarnings = { mode: Mode, };
+
+export type GetEarningsReport = { mode: Mode, 
+/**
+ * Calendar days that end today, from 1 to 366.
+ */
+days: number, 
+/**
+ * An IANA name such as `Asia/Kathmandu`. Null means this computer's.
+ */
+time_zone: string | null, };
+
+export type GetFeed = { mode: Mode, server: string | null, 
+/**
+ * Narrows `rows` only.
+ */
+outcome: Outcome | null, 
+/**
+ * Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
+ */
+search: string, 
+/**
+ * The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
+ */
+window_seconds: number, 
+/**
+ * Only rows with a greater `seq`; zero for all.
+ */
+after_seq: number, limit: number, };
+
+export type GetStatus = Record<symbol, never>;
+
+export type IssuedKey = { 
+/**
+ * Shown this once: only its hash is stored.
+ */
+key: string, key_id: string, buyer: string, };
+
+export type Item = { kind: ItemKind, name: string, };
+
+export type ItemEarnings = { server: string, kind: ItemKind, name: string, paid_calls: number, charged_micros: Micros, earned_micros: Micros, };
+
+export type ItemKind = "tool";
+
+export type ItemView = { kind: ItemKind, name: string, description: string, 
+/**
+ * A tool's JSON Schema, as the server gave it.
+ */
+input_schema: unknown, price: Price, 
+/**
+ * It appeared after the server was added, and the owner has not yet priced or hidden it.
+ */
+is_new: boolean, day: DayFigures, };
+
+export type KeyCreate = { mode: Mode, label: string, 
+/**
+ * Credit to give, as typed. It never counts as earned.
+ */
+credit: string | null, 
+/**
+ * The only servers that the key may call. Empty means every server that is not private.
+ */
+servers: Array<string>, };
+
+export type KeyRevoke = { mode: Mode, key_id: string, };
+
+export type KeyView = { key_id: string, revoked: boolean, };
+
+export type LocalListener = { port: number, 
+/**
+ * `http://127.0.0.1:8402`
+ */
+url: string, listening: boolean, 
+/**
+ * Why it is not listening, with the fix.
+ */
+problem: ApiError | null, };
+
+export type LogLine = { at_ms: number, source: LogSource, text: string, };
+
+export type LogSource = "stderr" | "stdout" | "tollbar";
+
+/**
+ * An amount in millionths of a US dollar.
+ *
+ * The operators are checked in every build: they panic rather than wrap. Amounts that enter from
+ * outside are at most [`Micros::MAX`], some nine thousand times less than what would overflow.
+ */
+export type Micros = number;
+
+export type Mode = "test" | "live";
+
+export type Outcome = "paid" | "free" | "payment_required" | "failed";
+
+export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, };
+
+/**
+ * Credits a held payment to its buyer.
+ */
+export type PaymentAccept = { mode: Mode, id: number, 
+/**
+ * In dollars, as typed. Null means what was collected, which must then be in dollars.
+ */
+amount: string | null, };
+
+export type PaymentList = { mode: Mode, };
+
+export type PaymentView = { id: number, at_ms: number, rail: string, 
+/**
+ * The provider's id.
+ */
+payment_id: string, buyer: string, currency: string, expected_micros: Micros, collected_micros: Micros, 
+/**
+ * Null while the payment is held.
+ */
+credited_micros: Micros | null, };
+
+/**
+ * Moves the local listener, now and for later starts.
+ */
+export type PortSet = { port: number, };
+
+export type Price = { "access": "hidden" } | { "access": "free" } | { "access": "paid", price_micros: Micros, };
+
+export type PriceChange = { price: Price, items: Array<Item>, };
+
+export type PriceEffect = { price: Price, 
+/**
+ * Answered calls in the last 24 hours, and what they would have cost at this price.
+ */
+calls: number, would_charge_micros: Micros, };
+
+export type PriceList = { server: string, };
+
+/**
+ * Reads a price as `price_set` would, and saves nothing.
+ */
+export type PricePreview = { server: string, item: Item, price: string, };
+
+export type PriceSet = { server: string, 
+/**
+ * Null sets everything that the server offers now.
+ */
+item: Item | null, 
+/**
+ * As typed: an amount, `free` or `hidden`.
+ */
+price: string, };
+
+export type PriceSheet = { items: Array<ItemView>, 
+/**
+ * The sum over all items.
+ */
+day: DayFigures, };
+
+export type PublicListener = { 
+/**
+ * `https://mcp.example.com`
+ */
+address: string, 
+/**
+ * The loopback port that the tunnel or proxy must point at.
+ */
+port: number, listening: boolean, problem: ApiError | null, };
+
+export type PublishAddress = { address: string, 
+/**
+ * Null keeps the current port, at first 8403. Zero picks a free one.
+ */
+port: number | null, };
+
+export type PublishServer = { server: string, 
+/**
+ * Whether the server remembers anything between calls.
+ */
+remembers: boolean, };
+
+/**
+ * Adds the custom rail, or replaces its URL and secret.
+ */
+export type RailAddCustom = { mode: Mode, checkout_url: string, secret: string, };
+
+export type RailList = { mode: Mode, };
+
+export type RailView = { rail: string, checkout_url: string, webhook_url: string, };
+
+/**
+ * Reads the whole ledger, so it takes seconds on a large one.
+ */
+export type RunAudit = { mode: Mode, };
+
+export type SampleView = { name: string, description: string, };
+
+/**
+ * Returns once the server's tools are known. If it cannot start, nothing is saved.
+ */
+export type ServerAdd = { name: string, source: Source, 
+/**
+ * Null means 120.
+ */
+timeout_seconds: number | null, private: boolean, };
+
+export type ServerList = Record<symbol, never>;
+
+export type ServerLogs = { server: string, };
+
+export type ServerMode = { server: string, mode: Mode, };
+
+/**
+ * Forgets the server and its prices. Its sales stay in the ledger.
+ */
+export type ServerRemove = { server: string, };
+
+export type ServerStart = { server: string, };
+
+export type ServerState = "stopped" | "starting" | "running" | "crashed";
+
+export type ServerStop = { server: string, };
+
+/**
+ * Null fields stay as they are. A new source is launched first, and saved only if it starts.
+ */
+export type ServerUpdate = { server: string, source: Source | null, timeout_seconds: number | null, private: boolean | null, };
+
+export type ServerView = { id: string, name: string, state: ServerState, 
+/**
+ * When it entered that state.
+ */
+since_ms: number, 
+/**
+ * Why it last failed or crashed, ending with the last lines of its stderr.
+ */
+problem: string | null, mode: Mode, 
+/**
+ * Where buyers on this computer call it.
+ */
+url: string, 
+/**
+ * Where everyone else does, once it is published and there is a public address.
+ */
+public_url: string | null, published: boolean, private: boolean, sample: string | null, 
+/**
+ * Null for a sample.
+ */
+command: string | null, args: Array<string>, 
+/**
+ * The command and its arguments as one line that `command_line_read` splits the same way.
+ */
+command_line: string | null, 
+/**
+ * Values are secret, and never leave the engine.
+ */
+env_names: Array<string>, cwd: string | null, timeout_seconds: number, tools: number, 
+/**
+ * How many of the things it offers have a price above zero.
+ */
+priced: number, 
+/**
+ * False in live mode until a rail is added: buyers then have no way to pay.
+ */
+payable: boolean, };
+
+export type Source = { "type": "command", command: string, args: Array<string>, 
+/**
+ * On update, a null value keeps the stored one.
+ */
+env: { [key in string]: string | null }, 
+/**
+ * Null means the home folder.
+ */
+cwd: string | null, 
+/**
+ * The `PATH` of the terminal that adds the server. The window sends null.
+ */
+search_path: string | null, } | { "type": "sample", sample: string, };
+
+export type Status = { version: string, data_dir: string, local: LocalListener, 
+/**
+ * Null until the owner sets a public address.
+ */
+public: PublicListener | null, samples: Array<SampleView>, };
+
+export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, detail: string, };
+
+export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "charged" | "failed";
+
+/**
+ * A kind of data that has changed, so that whoever shows it reads it again.
+ */
+export type Topic = "setup" | "logs" | "feed" | "money";
+
+export type Trial = { 
+/**
+ * In order. If the trial failed, the last step is the one that did.
+ */
+steps: Array<TrialStep>, succeeded: boolean, 
+/**
+ * The text of the tool's answer.
+ */
+result: string | null, charged_micros: Micros, };
+
+export type TrialStep = { kind: TrialStepKind, ok: boolean, title: string, detail: string, duration_ms: number, };
+
+export type TrialStepKind = "call" | "offer" | "pay" | "webhook" | "gift" | "retry";
+
+export type TryCall = { server: string, tool: string, 
+/**
+ * A JSON object, as text, so that large numbers keep their digits.
+ */
+arguments: string, };
+
+export type UnpublishAddress = Record<symbol, never>;
+
+export type UnpublishServer = { server: string, };
+
+export type Commands = {
+  status: { input: GetStatus; output: Status };
+  port_set: { input: PortSet; output: Status };
+  publish_address: { input: PublishAddress; output: PublicListener };
+  unpublish_address: { input: UnpublishAddress; output: null };
+  publish_server: { input: PublishServer; output: ServerView };
+  unpublish_server: { input: UnpublishServer; output: ServerView };
+  command_line_read: { input: CommandLineRead; output: CommandLine };
+  server_list: { input: ServerList; output: Array<ServerView> };
+  server_add: { input: ServerAdd; output: ServerView };
+  server_update: { input: ServerUpdate; output: ServerView };
+  server_start: { input: ServerStart; output: ServerView };
+  server_stop: { input: ServerStop; output: ServerView };
+  server_mode: { input: ServerMode; output: ServerView };
+  server_remove: { input: ServerRemove; output: null };
+  server_logs: { input: ServerLogs; output: Array<LogLine> };
+  price_list: { input: PriceList; output: PriceSheet };
+  price_set: { input: PriceSet; output: PriceChange };
+  price_preview: { input: PricePreview; output: PriceEffect };
+  try_call: { input: TryCall; output: Trial };
+  feed: { input: GetFeed; output: FeedPage };
+  feed_call: { input: FeedCall; output: CallStory };
+  key_create: { input: KeyCreate; output: IssuedKey };
+  key_revoke: { input: KeyRevoke; output: null };
+  buyer_list: { input: BuyerList; output: Array<BuyerView> };
+  buyer_show: { input: BuyerShow; output: BuyerView };
+  rail_list: { input: RailList; output: Array<RailView> };
+  rail_add_custom: { input: RailAddCustom; output: RailView };
+  payment_list: { input: PaymentList; output: Array<PaymentView> };
+  payment_accept: { input: PaymentAccept; output: null };
+  earnings: { input: GetEarnings; output: Earnings };
+  earnings_report: { input: GetEarningsReport; output: EarningsReport };
+  audit: { input: RunAudit; output: Audit };
+};
