@@ -1,0 +1,55 @@
+//! Prints the feed, a line per call.
+
+use futures_util::StreamExt;
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::output::{local_time, note, one_line, word};
+
+impl Cli {
+    pub async fn feed(&self, once: bool) -> Result<(), Error> {
+        self.note_mode();
+        let mut changes = self.control.changes().await?;
+        let mut after_seq = 0;
+        while let Some(topics) = changes.next().await {
+            if !topics.contains(&Topic::Feed) {
+                continue;
+            }
+            let query = GetFeed {
+                mode: self.mode,
+                server: None,
+                outcome: None,
+                search: String::new(),
+                window_seconds: 0,
+                after_seq,
+                limit: 1000,
+            };
+            for row in self.control.run(query).await?.rows.iter().rev() {
+                if after_seq > 0 && row.seq > after_seq + 1 {
+                    note(format_args!("({} calls not shown)", row.seq - after_seq - 1));
+                }
+                after_seq = row.seq;
+                if self.out.try_show(row, line).is_err() {
+                    return Ok(());
+                }
+            }
+            if once || !self.control.is_attached() {
+                self.note_if_idle();
+                return Ok(());
+            }
+        }
+        note("Tollbar has stopped.");
+        Ok(())
+    }
+}
+
+fn line(row: &FeedRow) -> String {
+    let outcome = if row.outcome == Outcome::PaymentRequired { "402".into() } else { word(&row.outcome) };
+    let amount = row.amount_micros.map(|amount| amount.to_string()).unwrap_or_default();
+    let duration = row.duration_ms.map(|ms| format!("{ms} ms")).unwrap_or_default();
+    let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
+    let (server, name, reason) = (&row.server, &row.name, row.reason.as_deref().unwrap_or_default());
+    one_line(
+        format!("{time}  {outcome:6} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {reason}").trim_end(),
+    )
+}

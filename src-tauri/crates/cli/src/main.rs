@@ -1,0 +1,74 @@
+//! `tollbar`: the owner's commands, and serving without a window.
+
+mod args;
+mod feed;
+mod money;
+mod output;
+mod selling;
+mod serve;
+
+use std::process::ExitCode;
+
+use args::{Args, Command};
+use clap::Parser;
+use output::Output;
+use tollbar_engine::Control;
+use tollbar_engine::api::Error;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    tollbar_engine::start_process();
+    let args = Args::parse();
+    let runtime = tokio::runtime::Runtime::new().expect("the system has threads to give");
+    match runtime.block_on(run(args)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(args: Args) -> Result<(), Error> {
+    let folder = tollbar_engine::data_dir(args.data_dir)?;
+    if let Command::Serve { port } = args.command {
+        return serve::run(&folder, port).await;
+    }
+    // Read before the folder is opened, so that a waiting prompt keeps no other command out.
+    let secret = if args.command.takes_secret() { output::read_secret()? } else { String::new() };
+    let control = Control::open(&folder).await?;
+    let cli = Cli { control, out: Output { json: args.json }, mode: args::mode(args.live) };
+    let outcome = cli.run(args.command, secret).await;
+    cli.control.close().await;
+    outcome
+}
+
+struct Cli {
+    control: Control,
+    out: Output,
+    /// The ledger that commands about money act on.
+    mode: tollbar_money::Mode,
+}
+
+impl Cli {
+    async fn run(&self, command: Command, secret: String) -> Result<(), Error> {
+        match command {
+            Command::Serve { .. } => unreachable!("serving needs no command's set-up"),
+            Command::Status => self.status().await,
+            Command::Server(command) => self.server(command).await,
+            Command::Price(command) => self.price(command).await,
+            Command::Publish(command) => self.publish(command).await,
+            Command::Unpublish(command) => self.unpublish(command).await,
+            Command::Try { server, tool, arguments } => self.try_call(server, tool, arguments).await,
+            Command::Key(command) => self.key(command).await,
+            Command::Buyer(command) => self.buyer(command).await,
+            Command::Rail(command) => self.rail(command, secret).await,
+            Command::Payment(command) => self.payment(command).await,
+            Command::Feed { once } => self.feed(once).await,
+            Command::Earnings => self.earnings().await,
+            Command::Audit => self.audit().await,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The terminal: results go to stdout, as text or JSON, and remarks to stderr.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use comfy_table::{Table, presets};
+use serde::Serialize;
+use tollbar_engine::api::Error;
+
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Fails once nobody reads the output any more.
+    pub fn try_show<T: Serialize>(&self, value: &T, describe: impl FnOnce(&T) -> String) -> io::Result<()> {
+        let text = if self.json { serde_json::to_string(value)? } else { inert(&describe(value)) };
+        if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") }
+    }
+
+    pub fn show<T: Serialize>(&self, value: &T, describe: impl FnOnce(&T) -> String) {
+        let _ = self.try_show(value, describe);
+    }
+}
+
+pub fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", inert(&text.to_string()));
+}
+
+/// Text from servers and buyers must not be able to steer the terminal.
+fn inert(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+/// For a name that has to stay on its line.
+pub fn one_line(text: &str) -> String {
+    text.replace(['\n', '\t'], " ")
+}
+
+/// `empty` stands in for a table with no rows.
+pub fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>, empty: &str) -> String {
+    let mut table = Table::new();
+    table
+        .load_style(presets::NOTHING)
+        .set_header(head)
+        .add_rows(rows.into_iter().map(|row| row.map(|cell| one_line(&cell))));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    if table.is_empty() { empty.into() } else { table.trim_fmt() }
+}
+
+pub fn local_time(at_ms: i64, format: &str) -> String {
+    let at = jiff::Timestamp::from_millisecond(at_ms).unwrap_or_default();
+    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+}
+
+/// The word that the API uses for a state or an outcome.
+pub fn word(value: &impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
+}
+
+/// From stdin, because arguments show in process lists.
+pub fn read_secret() -> Result<String, Error> {
+    if io::stdin().is_terminal() {
+        note("Paste the signing secret, then press Enter:");
+    }
+    let mut lines = io::stdin().lines().map_while(Result::ok);
+    let missing =
+        || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add custom … < secret.txt");
+    lines.find(|line| !line.trim().is_empty()).ok_or_else(missing)
+}

@@ -1,0 +1,110 @@
+//! The live feed: recent calls, held in memory.
+
+use tollbar_money::{Micros, Mode};
+
+use super::{ItemKind, data};
+
+data! {
+    pub struct GetFeed {
+        pub mode: Mode,
+        pub server: Option<String>,
+        /// Narrows `rows` only.
+        pub outcome: Option<Outcome>,
+        /// Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
+        pub search: String,
+        /// The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
+        pub window_seconds: u32,
+        /// Only rows with a greater `seq`; zero for all.
+        pub after_seq: u64,
+        pub limit: u32,
+    }
+
+    pub struct FeedPage {
+        /// Newest first.
+        pub rows: Vec<FeedRow>,
+        /// Exact, however many rows are still held.
+        pub counts: OutcomeCounts,
+        /// 120 equal spans that end now, oldest first.
+        pub bars: Vec<OutcomeCounts>,
+        pub bar_seconds: u32,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Outcome {
+        Paid,
+        Free,
+        /// A 402.
+        PaymentRequired,
+        Failed,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct OutcomeCounts {
+        pub paid: u32,
+        pub free: u32,
+        pub payment_required: u32,
+        pub failed: u32,
+    }
+
+    pub struct FeedRow {
+        /// Counts the calls of one mode from when Tollbar started.
+        pub seq: u64,
+        pub at_ms: i64,
+        pub outcome: Outcome,
+        pub server: String,
+        pub kind: ItemKind,
+        pub name: String,
+        /// The buyer's label or id. Null for a caller with no key.
+        pub buyer: Option<String>,
+        /// What was charged, or for a 402 what was asked.
+        pub amount_micros: Option<Micros>,
+        /// `Credit`, `Gifted credit` or `Earlier call`.
+        pub paid_by: Option<String>,
+        pub duration_ms: Option<u32>,
+        /// The ledger's id, as on the buyer's receipt.
+        pub call_id: Option<i64>,
+        /// Why it failed.
+        pub reason: Option<String>,
+    }
+
+    /// Fails with `not_found` once the feed has let the row go.
+    pub struct FeedCall {
+        pub mode: Mode,
+        pub seq: u64,
+    }
+
+    pub struct CallStory {
+        pub row: FeedRow,
+        /// Oldest first.
+        pub steps: Vec<StoryStep>,
+        /// Null once they are no longer held.
+        pub arguments: Option<Excerpt>,
+        pub result: Option<Excerpt>,
+    }
+
+    pub struct StoryStep {
+        pub kind: StoryStepKind,
+        pub at_ms: i64,
+        pub title: String,
+        pub detail: String,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    pub enum StoryStepKind {
+        Offer,
+        Link,
+        Webhook,
+        Retry,
+        Ran,
+        Charged,
+        Failed,
+    }
+
+    /// The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
+    pub struct Excerpt {
+        pub text: String,
+        pub truncated: bool,
+        pub total_bytes: u64,
+    }
+}

@@ -1,0 +1,129 @@
+//! The control API: every command that the owner can give, declared once.
+//!
+//! The table below yields the dispatcher, the typed calls that the CLI makes, and the window's
+//! TypeScript (`ui/src/api/generated.ts`).
+
+mod earnings;
+mod error;
+mod feed;
+mod payments;
+mod prices;
+mod servers;
+mod status;
+mod trial;
+#[cfg(test)]
+mod typescript;
+
+pub use earnings::*;
+pub use error::*;
+pub use feed::*;
+pub use payments::*;
+pub use prices::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub use servers::*;
+pub use status::*;
+pub use trial::*;
+use ts_rs::TS;
+
+use crate::Engine;
+
+/// A kind of data that has changed, so that whoever shows it reads it again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    /// Listeners, servers, prices and rails.
+    Setup,
+    /// What servers print.
+    Logs,
+    Feed,
+    /// Balances, totals and counts.
+    Money,
+}
+
+impl Topic {
+    pub const ALL: [Topic; 4] = [Topic::Setup, Topic::Logs, Topic::Feed, Topic::Money];
+}
+
+/// A command's arguments, tied to its name and its result.
+pub trait Command: Serialize {
+    const NAME: &'static str;
+    type Output: DeserializeOwned + Serialize;
+}
+
+macro_rules! commands {
+    ($($name:ident($input:ty) -> $output:ty;)*) => {
+        $(impl Command for $input {
+            const NAME: &'static str = stringify!($name);
+            type Output = $output;
+        })*
+
+        pub(crate) async fn dispatch(engine: &Engine, command: &str, input: Value) -> Result<Value, Error> {
+            match command {
+                $(stringify!($name) => {
+                    let output: $output = engine.$name(serde_json::from_value::<$input>(input)?).await?;
+                    Ok(serde_json::to_value(output)?)
+                })*
+                _ => Err(Error::new(
+                    ErrorCode::Internal,
+                    format!("The running Tollbar has no command \"{command}\"."),
+                    "It may be older than this program. Quit it and start it again.",
+                )),
+            }
+        }
+
+        #[cfg(test)]
+        fn describe(contract: &mut typescript::Contract) {
+            $(contract.command::<$input, $output>(stringify!($name));)*
+        }
+    };
+}
+
+commands! {
+    status(GetStatus) -> Status;
+    port_set(PortSet) -> Status;
+    publish_address(PublishAddress) -> PublicListener;
+    unpublish_address(UnpublishAddress) -> ();
+    publish_server(PublishServer) -> ServerView;
+    unpublish_server(UnpublishServer) -> ServerView;
+
+    command_line_read(CommandLineRead) -> CommandLine;
+    server_list(ServerList) -> Vec<ServerView>;
+    server_add(ServerAdd) -> ServerView;
+    server_update(ServerUpdate) -> ServerView;
+    server_start(ServerStart) -> ServerView;
+    server_stop(ServerStop) -> ServerView;
+    server_mode(ServerMode) -> ServerView;
+    server_remove(ServerRemove) -> ();
+    server_logs(ServerLogs) -> Vec<LogLine>;
+
+    price_list(PriceList) -> PriceSheet;
+    price_set(PriceSet) -> PriceChange;
+    price_preview(PricePreview) -> PriceEffect;
+    try_call(TryCall) -> Trial;
+
+    feed(GetFeed) -> FeedPage;
+    feed_call(FeedCall) -> CallStory;
+
+    key_create(KeyCreate) -> IssuedKey;
+    key_revoke(KeyRevoke) -> ();
+    buyer_list(BuyerList) -> Vec<BuyerView>;
+    buyer_show(BuyerShow) -> BuyerView;
+    rail_list(RailList) -> Vec<RailView>;
+    rail_add_custom(RailAddCustom) -> RailView;
+    payment_list(PaymentList) -> Vec<PaymentView>;
+    payment_accept(PaymentAccept) -> ();
+
+    earnings(GetEarnings) -> Earnings;
+    earnings_report(GetEarningsReport) -> EarningsReport;
+    audit(RunAudit) -> Audit;
+}
+
+/// Declares the API's plain data, all with the same derives.
+macro_rules! data {
+    ($($item:item)*) => {
+        $(#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)] $item)*
+    };
+}
+use data;

@@ -1,0 +1,96 @@
+//! Keys, buyers, rails and payments.
+
+use tollbar_money::{Micros, Mode};
+
+use super::data;
+
+data! {
+    pub struct KeyCreate {
+        pub mode: Mode,
+        pub label: String,
+        /// Credit to give, as typed. It never counts as earned.
+        pub credit: Option<String>,
+        /// The only servers that the key may call. Empty means every server that is not private.
+        pub servers: Vec<String>,
+    }
+
+    pub struct IssuedKey {
+        /// Shown this once: only its hash is stored.
+        pub key: String,
+        pub key_id: String,
+        pub buyer: String,
+    }
+
+    pub struct KeyRevoke {
+        pub mode: Mode,
+        pub key_id: String,
+    }
+
+    pub struct BuyerList {
+        pub mode: Mode,
+    }
+
+    pub struct BuyerShow {
+        pub mode: Mode,
+        /// An id, or a label that only one buyer has.
+        pub buyer: String,
+    }
+
+    pub struct BuyerView {
+        pub id: String,
+        pub label: Option<String>,
+        /// Negative when the buyer owes for credit that was spent and then refunded.
+        pub balance_micros: Micros,
+        /// The part of the balance that the owner gave.
+        pub gifted_micros: Micros,
+        pub keys: Vec<KeyView>,
+    }
+
+    pub struct KeyView {
+        pub key_id: String,
+        pub revoked: bool,
+    }
+
+    pub struct RailList {
+        pub mode: Mode,
+    }
+
+    /// Adds the custom rail, or replaces its URL and secret.
+    pub struct RailAddCustom {
+        pub mode: Mode,
+        pub checkout_url: String,
+        pub secret: String,
+    }
+
+    pub struct RailView {
+        pub rail: String,
+        pub checkout_url: String,
+        pub webhook_url: String,
+    }
+
+    pub struct PaymentList {
+        pub mode: Mode,
+    }
+
+    pub struct PaymentView {
+        pub id: i64,
+        pub at_ms: i64,
+        pub rail: String,
+        /// The provider's id.
+        pub payment_id: String,
+        pub buyer: String,
+        pub currency: String,
+        pub expected_micros: Micros,
+        pub collected_micros: Micros,
+        /// Null while the payment is held.
+        pub credited_micros: Option<Micros>,
+    }
+
+    /// Credits a held payment to its buyer.
+    pub struct PaymentAccept {
+        pub mode: Mode,
+        pub id: i64,
+        /// In dollars, as typed. Null means what was collected, which must then be in dollars.
+        pub amount: Option<String>,
+    }
+}

@@ -1,0 +1,62 @@
+//! The listeners, and what is published on the public one.
+
+use super::data;
+
+data! {
+    pub struct GetStatus {}
+
+    pub struct Status {
+        pub version: String,
+        pub data_dir: String,
+        pub local: LocalListener,
+        /// Null until the owner sets a public address.
+        pub public: Option<PublicListener>,
+        pub samples: Vec<SampleView>,
+    }
+
+    pub struct LocalListener {
+        pub port: u16,
+        /// `http://127.0.0.1:8402`
+        pub url: String,
+        pub listening: bool,
+        /// Why it is not listening, with the fix.
+        pub problem: Option<super::Error>,
+    }
+
+    pub struct PublicListener {
+        /// `https://mcp.example.com`
+        pub address: String,
+        /// The loopback port that the tunnel or proxy must point at.
+        pub port: u16,
+        pub listening: bool,
+        pub problem: Option<super::Error>,
+    }
+
+    pub struct SampleView {
+        pub name: String,
+        pub description: String,
+    }
+
+    /// Moves the local listener, now and for later starts.
+    pub struct PortSet {
+        pub port: u16,
+    }
+
+    pub struct PublishAddress {
+        pub address: String,
+        /// Null keeps the current port, at first 8403. Zero picks a free one.
+        pub port: Option<u16>,
+    }
+
+    pub struct UnpublishAddress {}
+
+    pub struct PublishServer {
+        pub server: String,
+        /// Whether the server remembers anything between calls.
+        pub remembers: bool,
+    }
+
+    pub struct UnpublishServer {
+        pub server: String,
+    }
+}

@@ -1,0 +1,56 @@
+//! Tells windows and commands that something has changed, at most ten times a second.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Duration;
+
+use tokio::sync::{Notify, broadcast};
+
+use crate::api::Topic;
+
+const PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Changes {
+    marked: AtomicU8,
+    wake: Notify,
+    sender: broadcast::Sender<Vec<Topic>>,
+}
+
+pub struct Subscription(broadcast::Receiver<Vec<Topic>>);
+
+impl Changes {
+    pub fn new() -> Changes {
+        Changes { marked: AtomicU8::new(0), wake: Notify::new(), sender: broadcast::Sender::new(16) }
+    }
+
+    /// Cheap enough to call for every sale.
+    pub fn mark(&self, topics: &[Topic]) {
+        let bits = topics.iter().fold(0, |bits, topic| bits | 1 << *topic as u8);
+        if self.marked.fetch_or(bits, Ordering::AcqRel) == 0 {
+            self.wake.notify_one();
+        }
+    }
+
+    pub fn subscribe(&self) -> Subscription {
+        Subscription(self.sender.subscribe())
+    }
+
+    pub async fn announce(&self) {
+        loop {
+            self.wake.notified().await;
+            let bits = self.marked.swap(0, Ordering::AcqRel);
+            let _ = self.sender.send(Topic::ALL.into_iter().filter(|topic| bits & 1 << *topic as u8 != 0).collect());
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+}
+
+impl Subscription {
+    /// A subscriber that has fallen behind is told that everything changed.
+    pub async fn next(&mut self) -> Option<Vec<Topic>> {
+        match self.0.recv().await {
+            Ok(topics) => Some(topics),
+            Err(broadcast::error::RecvError::Lagged(_)) => Some(Topic::ALL.into()),
+            Err(broadcast::error::RecvError::Closed) => None,
+        }
+    }
+}

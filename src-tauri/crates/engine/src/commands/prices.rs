@@ -1,0 +1,96 @@
+//! Setting prices, and showing each with its last day's figures.
+
+use std::collections::HashMap;
+
+use tollbar_ledger::Tally;
+use tollbar_money::Micros;
+use tollbar_upstream::{Catalog, Definition};
+
+use crate::Engine;
+use crate::api::*;
+use crate::settings::ServerSettings;
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+
+pub fn offered(catalog: &Catalog) -> impl Iterator<Item = (Item, &Definition)> {
+    catalog.tools.iter().map(|definition| (Item::tool(&definition.name), definition))
+}
+
+pub fn check_offered(server: &str, catalog: &Catalog, item: &Item) -> Result<(), Error> {
+    let names: Vec<String> =
+        offered(catalog).filter(|(known, _)| known.kind == item.kind).map(|(known, _)| known.name).collect();
+    if names.contains(&item.name) {
+        return Ok(());
+    }
+    let (kind, more) = (item.kind.as_str(), if names.len() > 30 { " and more" } else { "" });
+    let next_step = match names.iter().find(|name| name.eq_ignore_ascii_case(item.name.trim())) {
+        Some(name) => format!("Did you mean \"{name}\"?"),
+        None if names.is_empty() => format!("It offers no {kind}s."),
+        None => format!("Its {kind}s are: {}{more}.", names[..names.len().min(30)].join(", ")),
+    };
+    Err(Error::not_found(format!("{server} has no {kind} named \"{:.200}\".", item.name), next_step))
+}
+
+fn figures(tally: &Tally) -> DayFigures {
+    let Tally { paid_calls, free_calls, offers, payments, earned, .. } = *tally;
+    DayFigures { calls: paid_calls + free_calls, paid_calls, offers, payments, earned_micros: earned }
+}
+
+impl Engine {
+    pub(crate) async fn price_set(&self, input: PriceSet) -> Result<PriceChange, Error> {
+        let price: Price = input.price.parse()?;
+        self.edit(|setup| {
+            let catalog = setup.server(&input.server)?.1.status().catalog;
+            let items = match input.item {
+                Some(item) => check_offered(&input.server, &catalog, &item).map(|()| vec![item])?,
+                None => offered(&catalog).map(|(item, _)| item).collect(),
+            };
+            let server = setup.stored.settings.server_mut(&input.server)?;
+            items.iter().for_each(|item| server.prices.set(item.clone(), price));
+            Ok(PriceChange { price, items })
+        })
+        .await
+    }
+
+    pub(crate) async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
+        let setup = self.setup();
+        let (server, upstream) = setup.server(&input.server)?;
+        let (catalog, day) = (upstream.status().catalog, self.last_day(server).await?);
+        let mut total = Tally::default();
+        day.values().for_each(|tally| total += tally);
+        let items = offered(&catalog).map(|(item, definition)| {
+            let (fields, price) = (definition.fields(), server.prices.get(&item));
+            ItemView {
+                description: fields.text("description").unwrap_or_default().into(),
+                input_schema: fields
+                    .get("inputSchema")
+                    .and_then(|raw| serde_json::from_str(raw).ok())
+                    .unwrap_or_default(),
+                price: price.unwrap_or_default(),
+                is_new: price.is_none(),
+                day: day.get(&item).map(figures).unwrap_or_default(),
+                kind: item.kind,
+                name: item.name,
+            }
+        });
+        Ok(PriceSheet { items: items.collect(), day: figures(&total) })
+    }
+
+    pub(crate) async fn price_preview(&self, input: PricePreview) -> Result<PriceEffect, Error> {
+        let price: Price = input.price.parse()?;
+        let day = self.last_day(self.setup().server(&input.server)?.0).await?;
+        let calls = day.get(&input.item).map_or(0, |tally| figures(tally).calls);
+        let each = price.quote().map_or(Micros::ZERO, |quote| quote.price);
+        let too_large = || Error::invalid("That price is too large to work with.", "Type a lower one.");
+        Ok(PriceEffect { price, calls, would_charge_micros: each.checked_mul(calls).ok_or_else(too_large)? })
+    }
+
+    async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {
+        let spans = self.ledger(server.mode).rollups(&[tollbar_ledger::now_ms() - DAY_MS, i64::MAX]).await?;
+        let own = spans.into_iter().flatten().filter_map(|rollup| {
+            let product = rollup.product.filter(|product| product.server_id == server.id)?;
+            Some((Item { kind: ItemKind::named(&product.kind)?, name: product.name.clone() }, rollup.tally))
+        });
+        Ok(own.collect())
+    }
+}

@@ -1,0 +1,197 @@
+//! The owner of a data folder: opens it, keeps the gateway stocked, and shuts down in order.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use parking_lot::RwLock;
+use tokio::sync::{Mutex, Notify};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tollbar_gateway::Gateway;
+use tollbar_ledger::{Clock, Ledger, ServerId};
+use tollbar_money::Mode;
+use tollbar_upstream::{Catalog, Change, Upstream};
+
+use crate::api::{Error, Topic};
+use crate::changes::Changes;
+use crate::commands::Listeners;
+use crate::feed::Feed;
+use crate::folder::Folder;
+use crate::settings::{Secrets, ServerSettings, Stored};
+use crate::setup::Setup;
+
+/// How long calls in flight get to finish when Tollbar stops. Those that are cut off cost nothing.
+const DRAIN: Duration = Duration::from_secs(30);
+
+pub struct Engine {
+    pub folder: Folder,
+    pub gateway: Arc<Gateway>,
+    pub feed: Arc<Feed>,
+    pub changes: Arc<Changes>,
+    pub listeners: Mutex<Listeners>,
+    ledgers: Arc<[Ledger; 2]>,
+    setup: RwLock<Arc<Setup>>,
+    /// Held while the setup changes. It guards the catalogs as they were last saved.
+    editing: Mutex<HashMap<ServerId, Arc<Catalog>>>,
+    server_changed: Arc<Notify>,
+    /// False when a single command has opened the folder.
+    serving: AtomicBool,
+    stopped: CancellationToken,
+}
+
+impl Engine {
+    /// Starts no server and opens no port.
+    pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
+        let stored = Stored::load(&folder).await?;
+        let clock: Clock = Arc::new(tollbar_ledger::now_ms);
+        let [test, live] = Mode::ALL.map(|mode| folder.path().join(format!("ledger-{mode}.db")));
+        let ledgers = match tokio::join!(Ledger::open(&test, clock.clone()), Ledger::open(&live, clock.clone())) {
+            (Ok(test), Ok(live)) => Arc::new([test, live]),
+            (Ok(opened), Err(error)) | (Err(error), Ok(opened)) => {
+                opened.close().await;
+                return Err(error.into());
+            }
+            (Err(error), Err(_)) => return Err(error.into()),
+        };
+        let changes = Arc::new(Changes::new());
+        let feed = Arc::new(Feed::new(changes.clone()));
+        let secret = stored.secrets.signing_secret().expect("checked on loading");
+        let engine = Arc::new(Engine {
+            gateway: Arc::new(Gateway::new(&secret, ledgers.clone(), feed.clone(), clock)),
+            setup: RwLock::new(Arc::new(Setup { stored: stored.clone(), upstreams: HashMap::new() })),
+            listeners: Mutex::default(),
+            editing: Mutex::default(),
+            server_changed: Arc::default(),
+            serving: AtomicBool::new(false),
+            stopped: CancellationToken::new(),
+            folder,
+            feed,
+            changes,
+            ledgers,
+        });
+
+        let upstreams = stored.settings.servers.iter().map(|server| {
+            // Only a cache: the server lists everything again when it starts.
+            let catalog = engine.folder.read(&catalog_file(server.id)).ok().flatten().unwrap_or_default();
+            (server.id, engine.new_upstream(server, &stored.secrets, catalog))
+        });
+        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone() };
+        *engine.editing.lock().await = setup.servers().map(|(server, up)| (server.id, up.status().catalog)).collect();
+        engine.gateway.stock(setup.shop());
+        *engine.setup.write() = Arc::new(setup);
+        tokio::spawn(engine.stopped.clone().run_until_cancelled_owned(engine.clone().keep_current()));
+        Ok(engine)
+    }
+
+    async fn keep_current(self: Arc<Self>) {
+        let follow_servers = async {
+            loop {
+                self.server_changed.notified().await;
+                self.restock().await;
+            }
+        };
+        tokio::join!(follow_servers, self.changes.announce(), self.feed.forget_old_excerpts());
+    }
+
+    /// Starts the enabled servers, and returns once each is running or has failed once.
+    pub async fn start_servers(&self) {
+        let setup = self.setup();
+        let starts = setup.servers().filter(|(server, _)| server.enabled).map(async |(server, upstream)| {
+            if let Err(error) = upstream.start().await {
+                tracing::warn!("The server {} did not start, and will be tried again. {error}", server.name);
+            }
+        });
+        join_all(starts).await;
+        self.restock().await;
+    }
+
+    pub async fn begin_serving(&self) {
+        self.serving.store(true, Ordering::Relaxed);
+        for mode in Mode::ALL {
+            self.feed.recall(mode, self.ledger(mode)).await;
+        }
+    }
+
+    pub fn is_serving(&self) -> bool {
+        self.serving.load(Ordering::Relaxed)
+    }
+
+    /// Lets calls in flight finish, unless `hurry` resolves first. Then stops every server.
+    pub async fn shut_down(&self, hurry: impl Future<Output = ()>) {
+        self.serving.store(false, Ordering::Relaxed);
+        *self.listeners.lock().await = Listeners::default();
+        tokio::select! {
+            _ = timeout(DRAIN, self.gateway.drained()) => {}
+            () = hurry => {}
+        }
+        join_all(self.setup().upstreams.values().map(|upstream| upstream.stop())).await;
+        // The calls that were cut off still get their error.
+        let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
+        let _editing = self.editing.lock().await;
+        self.stopped.cancel();
+        join_all(self.ledgers.iter().map(Ledger::close)).await;
+        self.folder.release();
+    }
+
+    pub fn ledger(&self, mode: Mode) -> &Ledger {
+        &(*self.ledgers)[mode]
+    }
+
+    pub fn setup(&self) -> Arc<Setup> {
+        self.setup.read().clone()
+    }
+
+    pub fn new_upstream(&self, server: &ServerSettings, secrets: &Secrets, catalog: Catalog) -> Arc<Upstream> {
+        let (changes, server_changed) = (self.changes.clone(), self.server_changed.clone());
+        let on_change = move |change| match change {
+            Change::Status => server_changed.notify_one(),
+            Change::Log => changes.mark(&[Topic::Logs]),
+        };
+        Arc::new(Upstream::new(server.launch(secrets), catalog, Arc::new(on_change)))
+    }
+
+    /// Changes a copy of the setup, saves it, and only then puts it into effect.
+    pub async fn edit<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
+        let mut saved_catalogs = self.editing.lock().await;
+        if self.stopped.is_cancelled() {
+            return Err(tollbar_ledger::Error::Closed.into());
+        }
+        let before = self.setup();
+        let mut setup = Setup::clone(&before);
+        let output = change(&mut setup)?;
+        setup.stored.save(&self.folder, &before.stored).await?;
+        let setup = Arc::new(setup);
+        self.gateway.stock(setup.shop());
+        *self.setup.write() = setup.clone();
+        self.changes.mark(&[Topic::Setup]);
+        self.save_catalogs(&setup, &mut saved_catalogs).await;
+        Ok(output)
+    }
+
+    /// Brings the gateway up to date with what the servers offer now.
+    pub async fn restock(&self) {
+        let _ = self.edit(|_| Ok(())).await;
+    }
+
+    /// Lets prices be set while a server is stopped.
+    async fn save_catalogs(&self, setup: &Setup, saved: &mut HashMap<ServerId, Arc<Catalog>>) {
+        for (server, upstream) in setup.servers() {
+            let catalog = upstream.status().catalog;
+            if saved.get(&server.id) != Some(&catalog)
+                && self.folder.write(&catalog_file(server.id), &catalog).await.is_ok()
+            {
+                saved.insert(server.id, catalog);
+            }
+        }
+        for (id, _) in saved.extract_if(|id, _| !setup.upstreams.contains_key(id)) {
+            let _ = std::fs::remove_file(self.folder.path().join(catalog_file(id)));
+        }
+    }
+}
+
+fn catalog_file(id: ServerId) -> String {
+    format!("catalogs/{id}.json")
+}

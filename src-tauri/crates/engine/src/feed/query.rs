@@ -1,0 +1,89 @@
+//! A page of the feed: its rows, and exact counts for its span.
+
+use tollbar_gateway::CallEnd;
+use tollbar_ledger::now_ms;
+
+use super::{Call, MAX_WINDOW_SECONDS};
+use crate::Engine;
+use crate::api::*;
+
+const BARS: i64 = 120;
+const OUTCOMES: [Outcome; 4] = [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed];
+
+impl Engine {
+    pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
+        let server_id =
+            query.server.as_deref().map(|name| Ok::<_, Error>(self.setup().server(name)?.0.id)).transpose()?;
+        let is_shown = |id| server_id.is_none_or(|wanted| wanted == id);
+        let search = query.search.trim().to_lowercase();
+        let recent = self.feed.modes[query.mode].lock();
+
+        let rings = OUTCOMES.into_iter().filter(|outcome| query.outcome.is_none_or(|wanted| wanted == *outcome));
+        let newest_of_each = rings.flat_map(|outcome| {
+            let new = recent.calls[outcome as usize].iter().rev().take_while(|call| call.seq > query.after_seq);
+            new.filter(|call| is_shown(call.server_id) && call.mentions(&search)).take(query.limit as usize)
+        });
+        let mut calls: Vec<&Call> = newest_of_each.collect();
+        calls.sort_unstable_by_key(|call| std::cmp::Reverse(call.seq));
+        let rows = calls.into_iter().take(query.limit as usize).map(Call::row).collect();
+
+        let bar_seconds = i64::from(query.window_seconds).clamp(BARS, MAX_WINDOW_SECONDS) / BARS;
+        let first_bar = now_ms() / 1000 / bar_seconds - (BARS - 1);
+        let (mut counts, mut bars) = (OutcomeCounts::default(), vec![OutcomeCounts::default(); BARS as usize]);
+        for (second, servers) in &recent.seconds {
+            let Some(bar) = usize::try_from(second / bar_seconds - first_bar).ok().and_then(|at| bars.get_mut(at))
+            else {
+                continue;
+            };
+            for (_, mut counted) in servers.iter().copied().filter(|(id, _)| is_shown(*id)) {
+                for outcome in OUTCOMES {
+                    *bar.of(outcome) += *counted.of(outcome);
+                    *counts.of(outcome) += *counted.of(outcome);
+                }
+            }
+        }
+        Ok(FeedPage { rows, counts, bars, bar_seconds: bar_seconds as u32 })
+    }
+}
+
+impl Call {
+    fn mentions(&self, search: &str) -> bool {
+        search.is_empty()
+            || format!("{}/{}", self.server, self.item.name).to_lowercase().contains(search)
+            || self.buyer.as_ref().is_some_and(|buyer| buyer.to_lowercase().contains(search))
+            || matches!(&self.end, CallEnd::Sold(receipt) if search.parse() == Ok(receipt.call_id))
+    }
+
+    pub(super) fn masked(&self, text: &str) -> String {
+        self.log.as_ref().map_or_else(|| text.to_owned(), |log| log.mask(text))
+    }
+
+    pub(super) fn row(&self) -> FeedRow {
+        let mut row = FeedRow {
+            seq: self.seq,
+            at_ms: self.at_ms,
+            outcome: self.outcome(),
+            server: self.server.clone(),
+            kind: self.item.kind,
+            name: self.item.name.clone(),
+            buyer: self.buyer.clone(),
+            amount_micros: None,
+            paid_by: None,
+            duration_ms: self.duration_ms,
+            call_id: None,
+            reason: None,
+        };
+        match &self.end {
+            CallEnd::Free => {}
+            CallEnd::Offered(price) => row.amount_micros = Some(*price),
+            CallEnd::Failed(reason) => row.reason = Some(self.masked(reason)),
+            CallEnd::Sold(receipt) => {
+                let is_charged = receipt.charged.is_positive();
+                let credit = if receipt.gifted == receipt.charged { "Gifted credit" } else { "Credit" };
+                row.paid_by = Some(if is_charged { credit } else { "Earlier call" }.into());
+                (row.amount_micros, row.call_id) = (is_charged.then_some(receipt.charged), Some(receipt.call_id));
+            }
+        }
+        row
+    }
+}

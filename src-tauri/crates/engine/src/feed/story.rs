@@ -1,0 +1,110 @@
+//! Tells one sale from its 402 to its charge, out of what the feed still holds.
+
+use tollbar_gateway::{CallEnd, PaymentStep};
+
+use super::{Call, Payment, Recent};
+use crate::Engine;
+use crate::api::*;
+
+impl Engine {
+    pub(crate) async fn feed_call(&self, FeedCall { mode, seq }: FeedCall) -> Result<CallStory, Error> {
+        let recent = self.feed.modes[mode].lock();
+        let call = recent.calls.iter().flatten().find(|call| call.seq == seq);
+        let call =
+            call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
+        let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
+        let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
+        Ok(CallStory { row: call.row(), steps: recent.story(call), arguments, result })
+    }
+}
+
+fn step(kind: StoryStepKind, at_ms: i64, title: impl ToString, detail: impl ToString) -> StoryStep {
+    StoryStep { kind, at_ms, title: title.to_string(), detail: detail.to_string() }
+}
+
+impl Recent {
+    /// A story is a run of one key's 402s for one item, and the call that ends the run.
+    fn story(&self, call: &Call) -> Vec<StoryStep> {
+        let is_related = |other: &&Call| {
+            other.seq == call.seq
+                || call.key.is_some()
+                    && (other.key, other.server_id, &other.item) == (call.key, call.server_id, &call.item)
+        };
+        let mut related: Vec<&Call> = self.calls.iter().flatten().filter(is_related).collect();
+        related.sort_unstable_by_key(|other| other.seq);
+        let is_offer = |call: &Call| matches!(call.end, CallEnd::Offered(_));
+        let mut runs = related.split_inclusive(|other| !is_offer(other));
+        let run = runs.find(|run| run.iter().any(|other| other.seq == call.seq)).unwrap_or_default();
+        let (offers, ending) = match run.split_last() {
+            Some((last, offers)) if !is_offer(last) => (offers, Some(*last)),
+            _ => (run, None),
+        };
+
+        let mut steps = Vec::new();
+        if let Some(first @ Call { end: CallEnd::Offered(price), .. }) = offers.first().copied() {
+            let title = if offers.len() == 1 { "402 sent".into() } else { format!("402 sent {} times", offers.len()) };
+            steps.push(step(
+                StoryStepKind::Offer,
+                first.at_ms,
+                title,
+                format!("Not enough credit. Quoted {price} with a link."),
+            ));
+            let span = first.seq..ending.map_or(u64::MAX, |ending| ending.seq);
+            let payments = self
+                .payments
+                .iter()
+                .filter(|payment| Some(payment.key) == call.key && span.contains(&payment.after_seq));
+            payments.take(20).for_each(|payment| tell_payment(payment, &mut steps));
+        }
+        if let Some(ending) = ending {
+            tell_call(ending, !offers.is_empty(), &mut steps);
+        }
+        steps
+    }
+}
+
+fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
+    let (kind, title, detail) = match payment.step {
+        PaymentStep::LinkOpened => (StoryStepKind::Link, "Link opened", "No amount chosen.".into()),
+        PaymentStep::CheckoutOpened { rail, amount } => {
+            steps.pop_if(|last| last.kind == StoryStepKind::Link);
+            (StoryStepKind::Link, "Link opened", format!("Chose {amount} of credit, on the {rail} rail."))
+        }
+        PaymentStep::Credited { amount } => {
+            (StoryStepKind::Webhook, "Webhook verified", format!("Signature valid. {amount} credited."))
+        }
+        PaymentStep::Held => {
+            (StoryStepKind::Failed, "Payment held", "It differs from its checkout, and waits for you.".into())
+        }
+    };
+    steps.push(step(kind, payment.at_ms, title, detail));
+}
+
+fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
+    if is_retry {
+        let started_ms = call.at_ms - i64::from(call.duration_ms.unwrap_or(0));
+        steps.push(step(StoryStepKind::Retry, started_ms, "Call retried", "With the same key."));
+    }
+    if let Some(duration_ms) = call.duration_ms.filter(|_| call.outcome() != Outcome::Failed) {
+        let size = |bytes: usize| if bytes < 1000 { format!("{bytes} bytes") } else { format!("{} KB", bytes / 1000) };
+        let detail = call
+            .result_bytes
+            .map_or("Returned a result.".into(), |bytes| format!("Returned a result of {}.", size(bytes)));
+        steps.push(step(StoryStepKind::Ran, call.at_ms, format!("Ran in {duration_ms} ms"), detail));
+    }
+    let (kind, title, detail) = match &call.end {
+        CallEnd::Sold(receipt) if receipt.charged.is_positive() => {
+            // The balance after a call is not on file, so calls from before this start have none.
+            let left = call.key.map(|_| format!(" {} left.", receipt.balance)).unwrap_or_default();
+            (StoryStepKind::Charged, format!("Charged {}", receipt.charged), format!("Recorded, then delivered.{left}"))
+        }
+        CallEnd::Sold(receipt) => (
+            StoryStepKind::Retry,
+            "Not charged again".into(),
+            format!("A retry of call {}, which was paid for.", receipt.call_id),
+        ),
+        CallEnd::Failed(reason) => (StoryStepKind::Failed, "Failed, with no charge".into(), call.masked(reason)),
+        CallEnd::Free | CallEnd::Offered(_) => return,
+    };
+    steps.push(step(kind, call.at_ms, title, detail));
+}

@@ -1,0 +1,86 @@
+//! The data folder: one owner at a time, and files that are replaced whole or not at all.
+
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::api::{Error, ErrorCode};
+
+/// Proof that this process owns the folder. The system drops the lock however the process ends.
+pub struct Folder {
+    path: PathBuf,
+    lock: File,
+}
+
+impl Folder {
+    /// `None` while another process owns it.
+    pub fn try_own(path: &Path) -> Result<Option<Folder>, Error> {
+        let attempt = || {
+            create_private(path)?;
+            let mut options = OpenOptions::new();
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+            let lock = options.create(true).truncate(false).write(true).open(path.join("owner.lock"))?;
+            match lock.try_lock() {
+                Ok(()) => Ok(Some(Folder { path: path.into(), lock })),
+                Err(TryLockError::WouldBlock) => Ok(None),
+                Err(TryLockError::Error(error)) => Err(error),
+            }
+        };
+        attempt().map_err(|error| Error::storage(path, error))
+    }
+
+    pub fn release(&self) {
+        let _ = self.lock.unlock();
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// `None` if the file does not exist. A damaged file is an error, and is left as it is.
+    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        let path = self.path.join(name);
+        let text = match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            text => text.map_err(|error| Error::storage(&path, error))?,
+        };
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            Error::new(
+                ErrorCode::Storage,
+                format!("{} is damaged: {error}.", path.display()),
+                "Mend it, or restore a copy.",
+            )
+        })
+    }
+
+    /// On disk when it returns, and readable by the owner alone.
+    pub async fn write(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
+        let (path, text) = (self.path.join(name), serde_json::to_string_pretty(value)?);
+        let target = path.clone();
+        let written = tokio::task::spawn_blocking(move || replace(&target, &text)).await;
+        written.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::storage(&path, error))
+    }
+}
+
+pub fn create_private(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    create_private(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    writeln!(file, "{text}")?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    #[cfg(unix)]
+    File::open(folder)?.sync_all()?;
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Wires the gateway, the ledgers and the owner's servers together, behind one control API.
+//!
+//! One process owns a data folder and runs its [`Engine`]. Every other process attaches to that
+//! owner through [`Control`].
+
+pub mod api;
+mod changes;
+mod command_line;
+mod commands;
+mod control;
+mod engine;
+mod feed;
+mod folder;
+mod host;
+mod settings;
+mod setup;
+
+pub use control::{Control, Serving, WindowControl};
+use engine::Engine;
+pub use host::{data_dir, start_process, stop_requested};

@@ -1,0 +1,84 @@
+//! The stored settings together with the servers that they describe, and the shop that follows from both.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use tollbar_gateway::{Server, ServerTerms, Shop};
+use tollbar_ledger::ServerId;
+use tollbar_money::Mode;
+use tollbar_rails::{Rail, SetupError};
+use tollbar_upstream::{Launch, Upstream};
+
+use crate::api::Error;
+use crate::host::SAMPLE_FLAG;
+use crate::settings::{Secrets, ServerSettings, Stored, StoredSource};
+
+/// A snapshot. It has an upstream for each server in the settings.
+#[derive(Clone)]
+pub struct Setup {
+    pub stored: Stored,
+    pub upstreams: HashMap<ServerId, Arc<Upstream>>,
+}
+
+impl Setup {
+    pub fn server(&self, name: &str) -> Result<(&ServerSettings, &Arc<Upstream>), Error> {
+        let server = self.stored.settings.server(name)?;
+        Ok((server, &self.upstreams[&server.id]))
+    }
+
+    pub fn servers(&self) -> impl Iterator<Item = (&ServerSettings, &Arc<Upstream>)> {
+        self.stored.settings.servers.iter().map(|server| (server, &self.upstreams[&server.id]))
+    }
+
+    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Rail, SetupError>> {
+        let rail = self.stored.settings.custom_rails.get(&mode)?;
+        let secret = self.stored.secrets.get(&rail.secret).parse();
+        Some(secret.and_then(|secret| Rail::new(Rail::CUSTOM, &rail.checkout_url, secret)))
+    }
+
+    pub fn shop(&self) -> Shop {
+        let servers = self.servers().map(|(server, upstream)| {
+            let ServerSettings { id, mode, private, published, .. } = *server;
+            let terms =
+                ServerTerms { id, name: server.name.clone(), mode, private, published, timeout: server.timeout() };
+            (server.name.clone(), Arc::new(Server::new(terms, &server.prices, upstream.clone())))
+        });
+        Shop {
+            servers: servers.collect(),
+            rails: Mode::ALL.map(|mode| self.custom_rail(mode).into_iter().flatten().collect()),
+        }
+    }
+}
+
+/// Read once, because Linux renames it when an update replaces the file.
+static OWN_PROGRAM: LazyLock<String> =
+    LazyLock::new(|| std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned());
+
+impl ServerSettings {
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    pub fn launch(&self, secrets: &Secrets) -> Launch {
+        let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir);
+        match self.source.clone() {
+            StoredSource::Command { command, args, env, cwd, search_path } => Launch {
+                env: env.into_iter().map(|(name, id)| (name, secrets.get(&id).to_owned())).collect(),
+                cwd: cwd.unwrap_or(home),
+                search_path: search_path.map(Into::into),
+                timeout: self.timeout(),
+                command,
+                args,
+            },
+            StoredSource::Sample { sample } => Launch {
+                command: OWN_PROGRAM.clone(),
+                args: vec![SAMPLE_FLAG.into(), sample],
+                env: Default::default(),
+                cwd: home,
+                search_path: Some(Default::default()),
+                timeout: self.timeout(),
+            },
+        }
+    }
+}

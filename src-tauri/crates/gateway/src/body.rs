@@ -1,0 +1,75 @@
+//! Reads request bodies within limits of size, time and total memory.
+
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use http_body_util::BodyExt;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::Gateway;
+
+/// Shared by all large bodies until their calls end. Small ones never wait for it.
+pub const ROOM_BYTES: usize = 128 << 20;
+const SMALL_BYTES: usize = 16 << 10;
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum BodyError {
+    #[error("The request is larger than the limit of {} MiB.", .0 >> 20)]
+    TooLarge(usize),
+    #[error("The request did not arrive whole within a minute.")]
+    Incomplete,
+    #[error("Too many large requests are in progress. Try again shortly.")]
+    Busy,
+}
+
+impl BodyError {
+    pub fn status(&self) -> StatusCode {
+        match self {
+            BodyError::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            BodyError::Incomplete => StatusCode::REQUEST_TIMEOUT,
+            BodyError::Busy => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
+
+/// A body's share of the memory for bodies.
+#[derive(Default)]
+pub struct Room(Option<OwnedSemaphorePermit>);
+
+pub async fn read(gateway: &Gateway, mut body: Body, limit: usize) -> Result<(Vec<u8>, Room), BodyError> {
+    let read = tokio::time::timeout(READ_TIMEOUT, collect(gateway, &mut body, limit)).await;
+    let read = read.unwrap_or(Err(BodyError::Incomplete));
+    if matches!(read, Err(BodyError::TooLarge(_) | BodyError::Busy)) {
+        // Closing on a caller that is still sending would reset the connection and lose the refusal.
+        let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
+    }
+    read
+}
+
+async fn collect(gateway: &Gateway, body: &mut Body, limit: usize) -> Result<(Vec<u8>, Room), BodyError> {
+    if body.size_hint().lower() > limit as u64 {
+        return Err(BodyError::TooLarge(limit));
+    }
+    let (mut bytes, mut room) = (Vec::new(), Room::default());
+    while let Some(frame) = body.frame().await {
+        let Ok(data) = frame.map_err(|_| BodyError::Incomplete)?.into_data() else { continue };
+        if bytes.len() + data.len() > limit {
+            return Err(BodyError::TooLarge(limit));
+        }
+        // Room is taken as bytes arrive, so announcing a large body reserves nothing.
+        if bytes.len() + data.len() > SMALL_BYTES {
+            let more =
+                gateway.body_room.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| BodyError::Busy)?;
+            match &mut room.0 {
+                Some(taken) => taken.merge(more),
+                none => *none = Some(more),
+            }
+        }
+        bytes.extend_from_slice(&data);
+    }
+    Ok((bytes, room))
+}

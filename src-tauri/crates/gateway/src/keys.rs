@@ -1,0 +1,94 @@
+//! Buyers' keys and MCP sessions. Both are random and signed, and neither is stored.
+
+use data_encoding::BASE32_DNSSEC;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_mcp::Revision;
+use tollbar_money::Mode;
+
+use crate::seal::{Seal, Sealed};
+
+/// A secret, so it has neither `Debug` nor `Display`. After its prefix it holds only lower-case
+/// letters and digits, which a model copies reliably and a double click selects.
+pub struct BuyerKey(String);
+
+impl BuyerKey {
+    pub(crate) fn new(seal: &Seal, mode: Mode, random: [u8; 16]) -> BuyerKey {
+        let mut key = prefix(mode).to_owned();
+        BASE32_DNSSEC.encode_append(&seal.sign(prefix(mode), random.into()), &mut key);
+        BuyerKey(key)
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    pub fn hash(&self) -> KeyHash {
+        hash(&self.0)
+    }
+}
+
+fn prefix(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Test => "tb_test_",
+        Mode::Live => "tb_live_",
+    }
+}
+
+/// A key as it was meant: a model may copy it together with the end of the offer's sentence.
+pub fn tidy(sent: &str) -> &str {
+    sent.trim_matches(|c: char| c.is_whitespace() || matches!(c, '.' | ',' | '`' | '"' | '\''))
+}
+
+pub fn hash(key: &str) -> KeyHash {
+    let digest = Sha256::digest(key);
+    KeyHash(std::array::from_fn(|index| digest[index]))
+}
+
+/// The mode that a key claims by its prefix.
+pub fn claimed_mode(key: &str) -> Option<Mode> {
+    Mode::ALL.into_iter().find(|mode| key.starts_with(prefix(*mode)))
+}
+
+pub fn is_genuine(seal: &Seal, mode: Mode, key: &str) -> bool {
+    // The decoder also takes capitals, but those would hash to another buyer.
+    let encoded = key.strip_prefix(prefix(mode)).filter(|rest| !rest.contains(|c: char| c.is_ascii_uppercase()));
+    let signed = encoded.and_then(|encoded| BASE32_DNSSEC.decode(encoded.as_bytes()).ok());
+    signed.is_some_and(|signed| seal.verify(prefix(mode), &signed).is_some())
+}
+
+/// All that a session is. It costs no memory and outlives a restart.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Session {
+    pub nonce: [u8; 16],
+    pub server: ServerId,
+    pub revision: Revision,
+}
+
+impl Sealed for Session {
+    const PURPOSE: &'static str = "session";
+}
+
+impl Session {
+    /// The key that the session implies. The key does not lead back to the session.
+    pub fn key(&self, seal: &Seal, mode: Mode) -> BuyerKey {
+        let purpose = if mode == Mode::Live { "live session key" } else { "test session key" };
+        BuyerKey::new(seal, mode, seal.derive(purpose, &self.nonce))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_genuine_only_in_its_own_mode_and_spelling() {
+        let seal = Seal::new(&[1; 32]);
+        let key = BuyerKey::new(&seal, Mode::Test, [200; 16]).0;
+        assert!(is_genuine(&seal, Mode::Test, tidy(&format!(" {key}."))));
+        assert!(!is_genuine(&seal, Mode::Live, &key.replace("test", "live")));
+        assert!(!is_genuine(&seal, Mode::Test, &format!("tb_test_{}", key[8..].to_uppercase())));
+        assert!(!is_genuine(&Seal::new(&[2; 32]), Mode::Test, &key));
+    }
+}

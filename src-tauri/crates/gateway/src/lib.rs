@@ -1,0 +1,86 @@
+//! Everything that buyers reach: the MCP endpoint with its sale, payment pages and webhooks.
+//!
+//! The gateway is told what is for sale through [`Gateway::stock`]. It has no way to change that
+//! itself, so nothing that arrives over TCP can act as the owner.
+
+mod body;
+mod keys;
+mod listener;
+mod mcp;
+mod pay;
+mod sale;
+mod seal;
+mod shop;
+mod site;
+mod witness;
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+pub use keys::BuyerKey;
+pub use listener::Listener;
+pub use seal::SigningSecret;
+pub use shop::{Server, ServerTerms, Shop};
+pub use site::{Address, AddressError, Reach};
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+use tollbar_ledger::{Clock, Ledger};
+use tollbar_money::Mode;
+pub use witness::{CallEnd, CallReport, PaymentStep, Witness};
+
+use crate::seal::Seal;
+
+pub struct Gateway {
+    seal: Seal,
+    ledgers: Arc<[Ledger; 2]>,
+    shop: ArcSwap<Shop>,
+    witness: Arc<dyn Witness>,
+    clock: Clock,
+    retries: sale::Retries,
+    cancellations: mcp::Cancellations,
+    opened_links: pay::OpenedLinks,
+    body_room: Arc<Semaphore>,
+    /// Connections, and sales that go on after their caller has left.
+    tasks: TaskTracker,
+}
+
+impl Gateway {
+    pub fn new(secret: &SigningSecret, ledgers: Arc<[Ledger; 2]>, witness: Arc<dyn Witness>, clock: Clock) -> Gateway {
+        Gateway {
+            seal: Seal::new(secret),
+            shop: ArcSwap::default(),
+            retries: sale::Retries::default(),
+            cancellations: mcp::Cancellations::default(),
+            opened_links: pay::OpenedLinks::default(),
+            body_room: Arc::new(Semaphore::new(body::ROOM_BYTES)),
+            tasks: TaskTracker::new(),
+            ledgers,
+            witness,
+            clock,
+        }
+    }
+
+    /// Applies from the next request. Calls in flight keep the terms that they were quoted.
+    pub fn stock(&self, shop: Shop) {
+        self.shop.store(Arc::new(shop));
+    }
+
+    /// A new key, good for nothing until the ledger knows its hash.
+    pub fn mint_key(&self, mode: Mode) -> BuyerKey {
+        BuyerKey::new(&self.seal, mode, rand::random())
+    }
+
+    /// Resolves once the listeners are closed and every call in flight has ended.
+    pub async fn drained(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    fn ledger(&self, mode: Mode) -> &Ledger {
+        &(*self.ledgers)[mode]
+    }
+
+    fn now_seconds(&self) -> i64 {
+        (self.clock)() / 1000
+    }
+}

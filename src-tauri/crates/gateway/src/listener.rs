@@ -1,0 +1,110 @@
+//! A loopback port and the routes behind it. Connections are limited in number and in patience.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{Request, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use futures_util::future::{Either, ready};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
+use tokio_io_timeout::TimeoutStream;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::site::Site;
+use crate::{Gateway, Reach, mcp, pay};
+
+const MAX_CONNECTIONS: usize = 10_000;
+/// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Dropping it closes the port. Requests under way are still answered.
+pub struct Listener {
+    pub port: u16,
+    pub origin: String,
+    open: DropGuard,
+    accepting: JoinHandle<()>,
+}
+
+impl Listener {
+    pub async fn bind(gateway: Arc<Gateway>, reach: Reach, port: u16) -> io::Result<Listener> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let port = socket.local_addr()?.port();
+        let site = Arc::new(Site::new(gateway, reach, port));
+        let closing = CancellationToken::new();
+        let origin = site.origin.clone();
+        Ok(Listener {
+            port,
+            origin,
+            open: closing.clone().drop_guard(),
+            accepting: tokio::spawn(accept(socket, site, closing)),
+        })
+    }
+
+    /// Returns once the port is free again.
+    pub async fn close(self) {
+        drop(self.open);
+        let _ = self.accepting.await;
+    }
+}
+
+fn routes(site: Arc<Site>) -> Router {
+    Router::new()
+        .route("/mcp/{server}", post(mcp::post))
+        .route("/mcp/{server}/", post(mcp::post))
+        .route("/mcp/{server}/402", post(mcp::post))
+        .route("/pay/{token}", get(pay::show).post(pay::open_checkout))
+        .route("/pay/{token}/return", get(pay::welcome_back))
+        .route("/checkout/test", get(pay::show_test_checkout).post(pay::complete_test_checkout))
+        .route("/webhooks/{mode}/{rail}", post(pay::webhook))
+        .fallback((StatusCode::NOT_FOUND, "There is nothing here. MCP servers are at /mcp/NAME.\n"))
+        .with_state(site)
+}
+
+async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) {
+    let (routes, room) = (routes(site.clone()), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    while let Some(accepted) = closing.run_until_cancelled(socket.accept()).await {
+        match (accepted, room.clone().try_acquire_owned()) {
+            (Ok((stream, _)), Ok(place)) => {
+                let served = serve(stream, site.clone(), routes.clone(), closing.child_token());
+                site.gateway.tasks.spawn(async move {
+                    served.await;
+                    drop(place);
+                });
+            }
+            (Ok(_), Err(_)) => {}
+            // Out of file descriptors, most likely: let some connections end.
+            (Err(_), _) => tokio::time::sleep(Duration::from_millis(50)).await,
+        }
+    }
+}
+
+async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, closing: CancellationToken) {
+    let _ = stream.set_nodelay(true);
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(WRITE_TIMEOUT));
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(move |request: Request<Incoming>| match site.admit(request.headers()) {
+        Ok(()) => Either::Left(routes.call(request)),
+        Err(reason) => Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response()))),
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}

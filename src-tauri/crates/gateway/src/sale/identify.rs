@@ -1,0 +1,56 @@
+//! Who is calling, and whether this server answers them.
+
+use std::sync::Arc;
+
+use tollbar_ledger::{Buyer, Key, KeyHash};
+use tollbar_money::Mode;
+
+use super::Refusal;
+use crate::keys::{self, BuyerKey};
+use crate::mcp::Visit;
+
+pub struct Caller {
+    /// `None` for a caller with neither a key nor a session.
+    pub hash: Option<KeyHash>,
+    /// The session's key, which the caller has not seen unless an offer showed it.
+    pub implied_key: Option<BuyerKey>,
+    /// `None` until the key has been paid for.
+    key: Option<Arc<Key>>,
+}
+
+impl Caller {
+    pub fn buyer(&self) -> Option<&Arc<Buyer>> {
+        self.key.as_ref().map(|key| &key.buyer)
+    }
+}
+
+/// The key comes from a header, else from the call's arguments, else from the session.
+pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refusal> {
+    let (gateway, terms) = (&visit.site.gateway, &visit.server.terms);
+    let sent = visit.header_key.as_deref().map(keys::tidy).or(payment_key);
+    let implied_key = visit.session.filter(|_| sent.is_none()).map(|session| session.key(&gateway.seal, terms.mode));
+    let hash = sent.map(keys::hash).or_else(|| implied_key.as_ref().map(BuyerKey::hash));
+    let key = hash.and_then(|hash| gateway.ledger(terms.mode).key(hash));
+
+    // A key that the ledger knows needs no other proof.
+    if let Some(sent) = sent.filter(|sent| key.is_none() && !keys::is_genuine(&gateway.seal, terms.mode, sent)) {
+        return Err(Refusal::Unauthorized(match (keys::claimed_mode(sent), terms.mode) {
+            (Some(Mode::Test), Mode::Live) => {
+                "This is a test key, and the server is live. Call without it for a new one."
+            }
+            (Some(Mode::Live), Mode::Test) => "This is a live key, and the server is in test mode.",
+            _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
+        }));
+    }
+    let only_issued_keys = terms.private || terms.mode == Mode::Test && visit.site.is_public();
+    match key.as_deref() {
+        Some(Key { revoked: true, .. }) => Err(Refusal::Unauthorized("This key has been revoked.")),
+        None | Some(Key { issued_by_owner: false, .. }) if only_issued_keys => {
+            Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
+        }
+        Some(Key { servers, .. }) if (terms.private || !servers.is_empty()) && !servers.contains(&terms.id) => {
+            Err(Refusal::Forbidden)
+        }
+        _ => Ok(Caller { hash, implied_key, key }),
+    }
+}

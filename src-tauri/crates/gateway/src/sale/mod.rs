@@ -1,0 +1,153 @@
+//! The sale: parse, identify, quote, authorize, run, commit, reply.
+//!
+//! [`Call::parse`] comes before this module's one flow, and the transport's reply after it.
+
+mod call;
+mod identify;
+mod offer;
+mod refusal;
+mod report;
+mod retries;
+mod sold;
+
+use std::sync::{Arc, OnceLock};
+
+pub use call::{Call, PAYMENT_KEY};
+pub use identify::{Caller, identify};
+use offer::Offer;
+pub use refusal::Refusal;
+use retries::Earlier;
+pub use retries::{Retries, Undelivered};
+pub use sold::Sold;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tollbar_ledger::{Claim, Digest, Hold, Ledger, Receipt, Sale};
+use tollbar_mcp::Object;
+use tollbar_upstream::{Ready, Request};
+
+use crate::Gateway;
+use crate::mcp::Visit;
+use crate::shop::Ware;
+
+/// One call on its way through the sale.
+pub struct Order {
+    pub visit: Visit,
+    pub call: Call,
+    /// Stops a free call. A paid one runs to its end.
+    pub cancelled: CancellationToken,
+    progress: Option<mpsc::Sender<String>>,
+    caller: OnceLock<Caller>,
+    digest: OnceLock<Digest>,
+    duration_ms: OnceLock<u32>,
+}
+
+/// What lets a call run.
+enum Funding {
+    Free,
+    Credit(Hold),
+    /// An earlier charge, whose result was lost.
+    Owed(Claim),
+}
+
+impl Order {
+    pub fn new(visit: Visit, call: Call, progress: Option<mpsc::Sender<String>>) -> Order {
+        let (cancelled, caller, digest, duration_ms) = Default::default();
+        Order { visit, call, cancelled, progress, caller, digest, duration_ms }
+    }
+
+    pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
+        let outcome = self.sell().await;
+        self.report(&outcome);
+        outcome
+    }
+
+    /// Sells one call. Nothing priced leaves before its charge is on disk.
+    async fn sell(&self) -> Result<Sold, Refusal> {
+        let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
+        let caller = self.caller.get_or_init(|| caller);
+        let ware = self.ware().ok_or_else(|| Refusal::not_for_sale(&self.call.item))?;
+
+        let _turn = self.take_turn().await?;
+        let claim = match self.earlier_sale(ware).await? {
+            Earlier::Answered(sold) => return Ok(sold),
+            Earlier::Lost(claim) => Some(claim),
+            Earlier::None => None,
+        };
+
+        // Nobody is asked to pay for a server that is down.
+        let server = self.visit.server.upstream.ready().await?;
+        let funding = self.authorize(caller, ware, claim)?;
+        let result = self.run(&server, &funding).await?;
+        let receipt = self.commit(funding, ware, &result).await?;
+        Ok(Sold { result, receipt })
+    }
+
+    fn authorize(&self, caller: &Caller, ware: &Ware, claim: Option<Claim>) -> Result<Funding, Refusal> {
+        let price = ware.quote.price;
+        if let Some(claim) = claim {
+            return Ok(Funding::Owed(claim));
+        }
+        if !price.is_positive() {
+            return Ok(Funding::Free);
+        }
+        match caller.buyer().and_then(|buyer| buyer.hold(price)) {
+            Some(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
+                Err(Refusal::NoRoom)
+            }
+            Some(hold) => Ok(Funding::Credit(hold)),
+            None => Err(Refusal::Unpaid(Box::new(Offer::new(self, caller, price)))),
+        }
+    }
+
+    /// Forwards a request that is built anew from the very values that were priced.
+    async fn run(&self, server: &Ready, funding: &Funding) -> Result<String, Refusal> {
+        let request = Request {
+            method: "tools/call",
+            params: self.call.params(),
+            meta: Object::parse(&self.call.meta).unwrap_or_default(),
+            progress: self.progress.clone(),
+        };
+        let started = Instant::now();
+        let answer = server.call(request, self.visit.server.terms.timeout);
+        let answer = match funding {
+            Funding::Free => self.cancelled.run_until_cancelled(answer).await,
+            _ => Some(answer.await),
+        };
+        self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
+        sold::inspect(answer.ok_or(Refusal::Cancelled)??)
+    }
+
+    async fn commit(&self, funding: Funding, ware: &Ware, result: &str) -> Result<Option<Receipt>, Refusal> {
+        Ok(match funding {
+            Funding::Free => None,
+            Funding::Credit(hold) => Some(self.ledger().charge(hold, self.sale(ware, result)).await?),
+            Funding::Owed(claim) => Some(self.ledger().redeem(claim, self.sale(ware, result)).await?),
+        })
+    }
+
+    fn sale(&self, ware: &Ware, result: &str) -> Sale {
+        Sale {
+            product: ware.product.clone(),
+            digest: self.digest(),
+            duration_ms: self.duration_ms.get().copied().unwrap_or(0),
+            keep: self.idempotency_key().map(|key| (key, result.to_owned())),
+        }
+    }
+
+    pub fn gateway(&self) -> &Arc<Gateway> {
+        &self.visit.site.gateway
+    }
+
+    fn ledger(&self) -> &Ledger {
+        self.gateway().ledger(self.visit.server.terms.mode)
+    }
+
+    fn ware(&self) -> Option<&Ware> {
+        self.visit.server.ware(&self.call.item)
+    }
+
+    fn buyer(&self) -> Option<&Arc<tollbar_ledger::Buyer>> {
+        self.caller.get()?.buyer()
+    }
+}

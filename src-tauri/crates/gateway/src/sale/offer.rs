@@ -1,0 +1,48 @@
+//! The 402: a price, a link to pay at, and a key for a caller that sent none. Nothing is stored.
+
+use serde_json::{Value, json};
+use tollbar_ledger::KeyHash;
+use tollbar_money::Micros;
+
+use super::{Caller, Order};
+use crate::pay::Link;
+
+pub struct Offer {
+    pub price: Micros,
+    pub hash: KeyHash,
+    name: String,
+    payment_url: String,
+    key: Option<String>,
+}
+
+impl Offer {
+    pub fn new(order: &Order, caller: &Caller, price: Micros) -> Offer {
+        let (site, terms) = (&order.visit.site, &order.visit.server.terms);
+        let (hash, key) = match caller.hash {
+            Some(hash) => (hash, caller.implied_key.as_ref().map(|key| key.reveal().to_owned())),
+            None => {
+                let key = site.gateway.mint_key(terms.mode);
+                (key.hash(), Some(key.reveal().to_owned()))
+            }
+        };
+        let payment_url = Link::new(site, terms, hash, order.call.item.clone()).url(site);
+        Offer { price, hash, name: order.call.item.name.clone(), payment_url, key }
+    }
+
+    /// Says all that is needed, because a model sees only text and cannot set headers.
+    pub fn sentence(&self) -> String {
+        let Offer { name, price, payment_url, .. } = self;
+        match &self.key {
+            Some(key) => format!("{name} costs {price}. Pay at {payment_url}, then call again with payment_key {key}."),
+            None => format!("{name} costs {price}. Pay at {payment_url}, then call again with the same key."),
+        }
+    }
+
+    pub fn data(&self) -> Value {
+        let mut data = json!({ "price_micros": self.price, "currency": "USD", "payment_url": self.payment_url });
+        if let Some(key) = &self.key {
+            data["key"] = key.as_str().into();
+        }
+        data
+    }
+}

@@ -1,0 +1,106 @@
+//! Every way that a request ends without a sale. None of them costs the buyer anything.
+
+use std::fmt::Display;
+
+use axum::http::StatusCode;
+use tollbar_mcp::{ErrorCode, Object, RpcError};
+use tollbar_pricing::Item;
+use tollbar_upstream::Failure;
+
+use super::Offer;
+use crate::body::BodyError;
+
+/// The text is for the buyer, so it names nothing on the owner's computer.
+#[derive(thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Body(#[from] BodyError),
+    /// Not a JSON-RPC message that Tollbar takes.
+    #[error(transparent)]
+    Malformed(RpcError),
+    #[error("There is no server at this address.")]
+    NoSuchServer,
+    #[error("This session is not known here. Start a new one with initialize.")]
+    NoSuchSession,
+    #[error("{0}")]
+    Unauthorized(&'static str),
+    #[error("This key was not issued for this server.")]
+    Forbidden,
+    #[error(transparent)]
+    Rpc(RpcError),
+    #[error("{}", .0.sentence())]
+    Unpaid(Box<Offer>),
+    #[error("Conflict: this idempotency key was already used for another request.")]
+    Conflict,
+    #[error("A call with this idempotency key is still running. Try again shortly.")]
+    StillRunning,
+    #[error("Too many results are stored under your idempotency keys. Call without one, or wait for some to expire.")]
+    NoRoom,
+    #[error("{0}. Nothing was charged.")]
+    Upstream(#[from] Failure),
+    /// The server's own `isError` result, which is relayed.
+    #[error("The tool reported an error.")]
+    ToolFailed(String),
+    #[error("The seller's ledger cannot record calls right now. Nothing was charged. Try again later.")]
+    Ledger(#[from] tollbar_ledger::Error),
+    #[error("The caller cancelled the call.")]
+    Cancelled,
+}
+
+/// An offer holds a key, so nothing but the kind is shown.
+impl std::fmt::Debug for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Refusal({})", self.status())
+    }
+}
+
+impl Refusal {
+    pub fn invalid(what: &str, cause: impl Display) -> Refusal {
+        Refusal::Rpc(RpcError::new(
+            ErrorCode::INVALID_PARAMS,
+            format!("Invalid {what}: {cause:.200}.", cause = cause.to_string()),
+        ))
+    }
+
+    /// Hidden and unknown read the same, so that strangers cannot probe for what is hidden.
+    pub fn not_for_sale(item: &Item) -> Refusal {
+        Refusal::Rpc(RpcError::new(ErrorCode::INVALID_PARAMS, format!("Unknown {}: {}", item.kind.as_str(), item.name)))
+    }
+
+    pub fn status(&self) -> StatusCode {
+        match self {
+            Refusal::Body(error) => error.status(),
+            Refusal::Malformed(_) => StatusCode::BAD_REQUEST,
+            Refusal::NoSuchServer | Refusal::NoSuchSession => StatusCode::NOT_FOUND,
+            Refusal::Unauthorized(_) => StatusCode::UNAUTHORIZED,
+            Refusal::Forbidden => StatusCode::FORBIDDEN,
+            Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
+            Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
+            Refusal::NoRoom => StatusCode::TOO_MANY_REQUESTS,
+            Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            Refusal::Rpc(_) | Refusal::Upstream(_) | Refusal::ToolFailed(_) | Refusal::Cancelled => StatusCode::OK,
+        }
+    }
+
+    /// False when the fault lies with the request as a whole, its session or its key.
+    pub fn concerns_one_call(&self) -> bool {
+        use Refusal::*;
+        !matches!(self, Body(_) | Malformed(_) | NoSuchServer | NoSuchSession | Unauthorized(_) | Forbidden)
+    }
+
+    /// The JSON-RPC error object. Tollbar's own refusals take their HTTP status as their code.
+    pub fn error_object(&self) -> String {
+        let code = match self.status() {
+            StatusCode::OK => ErrorCode::INTERNAL_ERROR,
+            status => ErrorCode(status.as_u16().into()),
+        };
+        match self {
+            Refusal::Upstream(Failure::Refused(error)) if Object::parse(error).is_ok() => error.clone(),
+            Refusal::Malformed(error) | Refusal::Rpc(error) => error.to_json(),
+            Refusal::Unpaid(offer) => RpcError { code, message: offer.sentence(), data: offer.data() }.to_json(),
+            _ => RpcError::new(code, self).to_json(),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Keeps a retry from being charged again. The ledger remembers finished calls; this covers those
+//! that are still running.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tollbar_ledger::{Claim, Digest};
+use tollbar_mcp::Object;
+use tollbar_money::Mode;
+
+use super::{Order, Refusal, Sold};
+use crate::shop::Ware;
+
+/// One buyer's request, or one buyer's idempotency key.
+type Subject = (Mode, String, Digest);
+
+/// Each token is cancelled when its call has ended and the ledger knows.
+#[derive(Default)]
+pub struct Retries {
+    keyed: Mutex<HashMap<Subject, CancellationToken>>,
+    abandoned: Mutex<HashMap<Subject, Vec<CancellationToken>>>,
+}
+
+pub enum Earlier {
+    None,
+    Answered(Sold),
+    /// It was charged, and a crash took its result.
+    Lost(Claim),
+}
+
+/// Held by the one call that runs under an idempotency key.
+pub struct Turn<'a> {
+    retries: &'a Retries,
+    subject: Subject,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if let Some(ended) = self.retries.keyed.lock().remove(&self.subject) {
+            ended.cancel();
+        }
+    }
+}
+
+impl Order {
+    /// Equal for requests that differ only in their id, `_meta`, white space or order of arguments.
+    pub(super) fn digest(&self) -> Digest {
+        *self.digest.get_or_init(|| {
+            let arguments = Object::parse(&self.call.arguments).unwrap_or_default();
+            let mut members: Vec<_> = arguments.iter().collect();
+            members.sort_unstable();
+            let (server, item) = (self.visit.server.terms.id.to_string(), &self.call.item);
+            let members = members.into_iter().flat_map(|(key, value)| [key, value]);
+            self.gateway().seal.digest([&server, item.kind.as_str(), &item.name].into_iter().chain(members))
+        })
+    }
+
+    pub(super) fn idempotency_key(&self) -> Option<Digest> {
+        Some(self.gateway().seal.digest([self.call.idempotency_key.as_deref()?]))
+    }
+
+    fn subject(&self, digest: impl FnOnce() -> Option<Digest>) -> Option<Subject> {
+        let buyer = self.buyer()?;
+        Some((self.visit.server.terms.mode, buyer.id.clone(), digest()?))
+    }
+
+    /// Long enough for another call to run and be committed.
+    fn wait_deadline(&self) -> Instant {
+        Instant::now() + self.visit.server.terms.timeout + std::time::Duration::from_secs(15)
+    }
+
+    /// Waits for any other call of this buyer with the same idempotency key.
+    pub(super) async fn take_turn(&self) -> Result<Option<Turn<'_>>, Refusal> {
+        let Some(subject) = self.idempotency_key().and_then(|key| self.subject(|| Some(key))) else { return Ok(None) };
+        let (retries, deadline) = (&self.gateway().retries, self.wait_deadline());
+        loop {
+            let ended = match retries.keyed.lock().entry(subject.clone()) {
+                Entry::Occupied(running) => running.get().clone(),
+                Entry::Vacant(vacant) => {
+                    vacant.insert(CancellationToken::new());
+                    return Ok(Some(Turn { retries, subject }));
+                }
+            };
+            timeout_at(deadline, ended.cancelled()).await.map_err(|_| Refusal::StillRunning)?;
+        }
+    }
+
+    /// Whether this buyer has paid for this very call already.
+    pub(super) async fn earlier_sale(&self, ware: &Ware) -> Result<Earlier, Refusal> {
+        let (Some(buyer), ledger) = (self.buyer(), self.ledger()) else { return Ok(Earlier::None) };
+        if let Some(key) = self.idempotency_key() {
+            return match ledger.stored(buyer, key).await? {
+                Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
+                Some(stored) => Ok(Earlier::Answered(Sold { result: stored.result, receipt: Some(stored.receipt) })),
+                None => Ok(Earlier::None),
+            };
+        }
+        if !ware.quote.price.is_positive() {
+            return Ok(Earlier::None);
+        }
+
+        let mut claim = ledger.claim(buyer, self.digest());
+        if let Some(ended) = claim.is_none().then(|| self.adopt_abandoned()).flatten() {
+            let _ = timeout_at(self.wait_deadline(), ended.cancelled()).await;
+        }
+        // Looked for again, as the abandoned call may have ended just now.
+        claim = claim.or_else(|| ledger.claim(buyer, self.digest()));
+        let Some(claim) = claim else { return Ok(Earlier::None) };
+        let Some(result) = ledger.claimed_result(&claim).await? else { return Ok(Earlier::Lost(claim)) };
+        let receipt = ledger.redeem(claim, self.sale(ware, &result)).await?;
+        Ok(Earlier::Answered(Sold { result, receipt: Some(receipt) }))
+    }
+
+    /// An identical call whose caller has left and that no other retry is waiting for.
+    fn adopt_abandoned(&self) -> Option<CancellationToken> {
+        let mut abandoned = self.gateway().retries.abandoned.lock();
+        if abandoned.is_empty() {
+            return None;
+        }
+        abandoned.get_mut(&self.subject(|| Some(self.digest()))?)?.pop()
+    }
+
+    /// The caller has left. The sale goes on, and what it charges for is kept for a retry.
+    pub fn finish_alone(self: &Arc<Self>, sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static) {
+        let subject = self.subject(|| self.call.idempotency_key.is_none().then(|| self.digest()));
+        let (order, ended) = (self.clone(), CancellationToken::new());
+        if let Some(subject) = subject.clone() {
+            self.gateway().retries.abandoned.lock().entry(subject).or_default().push(ended.clone());
+        }
+        self.gateway().tasks.spawn(async move {
+            let outcome = sale.await;
+            let (Some(subject), Some(buyer)) = (subject, order.buyer()) else { return };
+            if let Ok(Sold { result, receipt: Some(receipt) }) = outcome {
+                // The writer has logged any failure, and nobody is left to tell.
+                let _ = order.ledger().owe(buyer.clone(), receipt.call_id, order.digest(), result).await;
+            }
+            ended.cancel();
+            if let Entry::Occupied(mut calls) = order.gateway().retries.abandoned.lock().entry(subject) {
+                calls.get_mut().retain(|call| !call.is_cancelled());
+                if calls.get().is_empty() {
+                    calls.remove();
+                }
+            }
+        });
+    }
+}
+
+/// A paid result on its way out. Unless it is marked delivered, dropping it keeps it for a retry.
+pub struct Undelivered(Option<(Arc<Order>, Sold)>);
+
+impl Sold {
+    pub fn undelivered(self, order: &Arc<Order>) -> Option<Undelivered> {
+        self.receipt.is_some().then(|| Undelivered(Some((order.clone(), self))))
+    }
+}
+
+impl Undelivered {
+    pub fn delivered(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Undelivered {
+    fn drop(&mut self) {
+        if let Some((order, sold)) = self.0.take() {
+            order.finish_alone(async { Ok(sold) });
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What the gateway tells the owner's side as it happens.
+
+use std::sync::Arc;
+
+use tollbar_ledger::{Buyer, KeyHash, Receipt};
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Item;
+
+use crate::Server;
+
+/// Called on the buyer's path, so it must return at once.
+pub trait Witness: Send + Sync {
+    fn call_ended(&self, report: CallReport<'_>);
+    fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
+    fn refund_recorded(&self);
+}
+
+pub struct CallReport<'a> {
+    pub server: &'a Server,
+    pub item: &'a Item,
+    /// The key that was sent or implied, or that a 402 handed out.
+    pub key: Option<KeyHash>,
+    pub buyer: Option<&'a Arc<Buyer>>,
+    pub arguments: &'a str,
+    pub result: Option<&'a str>,
+    /// How long the server took, if the call ran.
+    pub duration_ms: Option<u32>,
+    pub end: CallEnd,
+}
+
+#[derive(Clone, Debug)]
+pub enum CallEnd {
+    Offered(Micros),
+    Free,
+    /// The charge is zero for a retry that an earlier call paid for.
+    Sold(Receipt),
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum PaymentStep {
+    LinkOpened,
+    CheckoutOpened { rail: &'static str, amount: Micros },
+    Credited { amount: Micros },
+    Held,
+}

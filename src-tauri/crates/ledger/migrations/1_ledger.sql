@@ -1,0 +1,131 @@
+-- Amounts are millionths of a US dollar. Times are Unix milliseconds.
+
+CREATE TABLE buyers (
+    id INTEGER PRIMARY KEY,
+    public_id TEXT NOT NULL,
+    label TEXT,
+    created_at_ms INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE keys (
+    hash BLOB PRIMARY KEY,
+    buyer INTEGER NOT NULL,
+    issued_by_owner INTEGER NOT NULL,
+    -- The ids of the only servers it may call, separated by spaces; empty for no limit.
+    servers TEXT NOT NULL,
+    revoked INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX keys_by_buyer ON keys (buyer);
+
+-- What was sold. A row outlives its server.
+CREATE TABLE products (
+    id INTEGER PRIMARY KEY,
+    server_id TEXT NOT NULL,
+    server_name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    UNIQUE (server_id, kind, name)
+) STRICT;
+
+-- Calls that were charged, and retries that an earlier charge covered.
+CREATE TABLE calls (
+    id INTEGER PRIMARY KEY,
+    at_ms INTEGER NOT NULL,
+    buyer INTEGER NOT NULL,
+    product INTEGER NOT NULL,
+    charged INTEGER NOT NULL,
+    duration_ms INTEGER NOT NULL,
+    -- A keyed hash of the request. Arguments themselves are never stored.
+    digest BLOB NOT NULL,
+    retry_of INTEGER
+) STRICT;
+
+-- Each entry takes its amount from one account and adds it to another. rules.rs names the accounts.
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    at_ms INTEGER NOT NULL,
+    buyer INTEGER NOT NULL,
+    debit INTEGER NOT NULL,
+    credit INTEGER NOT NULL,
+    amount INTEGER NOT NULL CHECK (amount > 0),
+    call INTEGER,
+    payment INTEGER
+) STRICT;
+
+CREATE TRIGGER entries_stay BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'entries are append-only'); END;
+CREATE TRIGGER entries_last BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'entries are append-only'); END;
+CREATE TRIGGER calls_stay BEFORE UPDATE ON calls BEGIN SELECT RAISE(ABORT, 'calls are append-only'); END;
+CREATE TRIGGER calls_last BEFORE DELETE ON calls BEGIN SELECT RAISE(ABORT, 'calls are append-only'); END;
+
+CREATE TABLE payments (
+    id INTEGER PRIMARY KEY,
+    at_ms INTEGER NOT NULL,
+    rail TEXT NOT NULL,
+    provider_id TEXT NOT NULL,
+    buyer INTEGER NOT NULL,
+    expected INTEGER NOT NULL,
+    collected INTEGER NOT NULL,
+    currency TEXT NOT NULL,
+    -- NULL while the payment is held for the owner.
+    credited INTEGER,
+    -- How much of what was credited has been taken back.
+    refunded INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (rail, provider_id)
+) STRICT;
+
+-- A refund may arrive before its payment, so it names the payment by the provider's id.
+CREATE TABLE refunds (
+    rail TEXT NOT NULL,
+    payment_provider_id TEXT NOT NULL,
+    provider_id TEXT NOT NULL,
+    at_ms INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    currency TEXT NOT NULL,
+    PRIMARY KEY (rail, payment_provider_id, provider_id)
+) STRICT, WITHOUT ROWID;
+
+-- The two tables below follow from the ones above, and change in the same transaction.
+CREATE TABLE balances (
+    buyer INTEGER PRIMARY KEY,
+    credit INTEGER NOT NULL,
+    gift INTEGER NOT NULL,
+    debt INTEGER NOT NULL
+) STRICT;
+
+-- Quarter hours since 1970, which fit every time zone's midnight; -1 is all time.
+-- Product 0 takes what belongs to no product. The last five columns are counts, not money.
+CREATE TABLE rollups (
+    quarter INTEGER NOT NULL,
+    product INTEGER NOT NULL,
+    paid_calls INTEGER NOT NULL,
+    charged INTEGER NOT NULL,
+    earned INTEGER NOT NULL,
+    received INTEGER NOT NULL,
+    free_calls INTEGER NOT NULL,
+    failed_calls INTEGER NOT NULL,
+    offers INTEGER NOT NULL,
+    links_opened INTEGER NOT NULL,
+    payments INTEGER NOT NULL,
+    PRIMARY KEY (quarter, product)
+) STRICT, WITHOUT ROWID;
+
+-- Charged calls that a retry gets free. With an idempotency key, every repeat gets the result.
+-- Without one, a single retry does; and without a result, that retry runs again.
+CREATE TABLE retries (
+    call INTEGER PRIMARY KEY,
+    buyer INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    idempotency_key BLOB,
+    expires_at_ms INTEGER NOT NULL,
+    result TEXT
+) STRICT;
+
+CREATE INDEX retries_by_key ON retries (buyer, idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX retries_by_expiry ON retries (expires_at_ms);
+
+-- One row, present while the ledger is open. Found at start, it means a crash soon after this time.
+CREATE TABLE heartbeat (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    at_ms INTEGER NOT NULL
+) STRICT;

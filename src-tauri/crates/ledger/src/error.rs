@@ -1,0 +1,22 @@
+//! Why the ledger could not be read or written. A failed write has changed nothing.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("The ledger {} cannot be opened: {cause}.", path.display())]
+    Open { path: PathBuf, cause: String },
+    #[error("The ledger {} was written by a newer Tollbar. Update Tollbar to open it.", .0.display())]
+    Newer(PathBuf),
+    #[error("The ledger failed: {0}.")]
+    Storage(Arc<sqlx::Error>),
+    #[error("The ledger is closed, because Tollbar is stopping.")]
+    Closed,
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Error {
+        Error::Storage(Arc::new(error))
+    }
+}

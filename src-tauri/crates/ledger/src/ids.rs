@@ -1,0 +1,68 @@
+//! Names for servers, keys, requests and products that stay the same for good.
+
+use std::fmt;
+use std::str::FromStr;
+
+use data_encoding::HEXLOWER;
+use serde::{Deserialize, Serialize};
+
+/// Random, so that a new server never inherits the links, keys or figures of one with its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ServerId(u64);
+
+impl ServerId {
+    pub fn random() -> ServerId {
+        // 52 bits, which tools that read the settings as JSON keep exactly.
+        ServerId(rand::random::<u64>() >> 12)
+    }
+}
+
+impl fmt::Display for ServerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:013x}", self.0)
+    }
+}
+
+impl FromStr for ServerId {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(hex: &str) -> Result<ServerId, Self::Err> {
+        u64::from_str_radix(hex, 16).map(ServerId)
+    }
+}
+
+/// The first half of a key's SHA-256: all that is ever stored of a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct KeyHash(pub [u8; 16]);
+
+impl KeyHash {
+    pub fn key_id(self) -> String {
+        format!("k_{}", HEXLOWER.encode(&self.0[8..]))
+    }
+
+    /// The id of the buyer that this key starts, known before anything is stored.
+    pub fn buyer_id(self) -> String {
+        format!("b_{}", HEXLOWER.encode(&self.0[..6]))
+    }
+}
+
+/// A keyed hash that stands for a request, or for an idempotency key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digest(pub [u8; 16]);
+
+/// Something that a server sells.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Product {
+    pub server_id: ServerId,
+    pub server_name: String,
+    pub kind: String,
+    pub name: String,
+}
+
+pub(crate) fn sixteen(bytes: Vec<u8>) -> sqlx::Result<[u8; 16]> {
+    bytes.try_into().map_err(|_| sqlx::Error::Decode("a hash is not 16 bytes long".into()))
+}
+
+pub(crate) fn server_id(hex: &str) -> sqlx::Result<ServerId> {
+    hex.parse().map_err(|error| sqlx::Error::Decode(Box::new(error)))
+}

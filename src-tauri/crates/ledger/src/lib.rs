@@ -1,0 +1,90 @@
+//! One mode's books: buyers, holds, payments, calls and reports, in one SQLite file.
+//!
+//! Every change goes through one writer and is on disk before its method returns. Keys and balances
+//! are also held in memory, so that identifying a buyer or turning one away reads no row.
+
+mod audit;
+mod batch;
+mod buyers;
+mod calls;
+mod error;
+mod ids;
+mod payments;
+mod reports;
+mod retries;
+mod rollups;
+mod rules;
+mod store;
+mod writer;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
+
+pub use audit::Audit;
+pub use buyers::{Buyer, Hold, Key};
+pub use calls::{Receipt, Sale};
+pub use error::Error;
+use foldhash::HashMap;
+pub use ids::{Digest, KeyHash, Product, ServerId};
+use parking_lot::{Mutex, RwLock};
+pub use payments::{Acceptance, Payment, PaymentRecord, Recorded, Refund};
+pub use reports::{RecentCall, Rollup, Totals};
+pub use retries::{Claim, Stored};
+pub use rollups::{Count, Tally};
+pub use rules::Funds;
+use sqlx::SqlitePool;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+/// Unix time in milliseconds.
+pub type Clock = Arc<dyn Fn() -> i64 + Send + Sync>;
+
+pub fn now_ms() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+/// Dropping a ledger without [`Ledger::close`] counts as a crash.
+pub struct Ledger {
+    memory: Arc<Memory>,
+    readers: SqlitePool,
+    jobs: mpsc::Sender<writer::Job>,
+    writer: Mutex<Option<JoinHandle<()>>>,
+}
+
+/// What the writer and its callers share. Keys and balances change only after a commit.
+struct Memory {
+    clock: Clock,
+    keys: RwLock<HashMap<KeyHash, Arc<Key>>>,
+    owed: Mutex<retries::Owed>,
+    counts: Mutex<HashMap<(i64, Arc<Product>), Tally>>,
+    /// When the next stored retry expires.
+    next_expiry_ms: AtomicI64,
+}
+
+impl Ledger {
+    /// Opens or creates the file and brings it up to date. The caller must be its only user.
+    pub async fn open(path: &Path, clock: Clock) -> Result<Ledger, Error> {
+        let (mut connection, readers) = store::open(path).await?;
+        retries::recover(&mut connection, clock()).await?;
+        let memory = Arc::new(Memory {
+            keys: RwLock::new(buyers::load(&mut connection).await?),
+            owed: Mutex::new(retries::load(&mut connection).await?),
+            counts: Mutex::default(),
+            next_expiry_ms: AtomicI64::new(0),
+            clock,
+        });
+        let (jobs, writer) = writer::spawn(connection, memory.clone()).await?;
+        Ok(Ledger { memory, readers, jobs, writer: Mutex::new(Some(writer)) })
+    }
+
+    /// Commits what is waiting and marks a clean stop. Later writes fail.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        let _ = self.jobs.send(writer::Job::Close).await;
+        let writer = self.writer.lock().take();
+        if let Some(writer) = writer {
+            let _ = writer.await;
+        }
+    }
+}

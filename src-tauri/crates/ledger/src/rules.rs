@@ -1,0 +1,129 @@
+//! The rules of the books, as plain functions from a buyer's funds to transfers.
+
+use tollbar_money::Micros;
+
+/// The numbers are stored in `entries`. `Credit`, `Gift` and `Debt` are the buyer's; the rest are the owner's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Account {
+    /// The outside world that payments come from and refunds go to.
+    Rails = 1,
+    /// Paid for and not yet spent, so still owed to the buyer.
+    Credit = 2,
+    Earned = 3,
+    GiftsGiven = 4,
+    Gift = 5,
+    GiftsSpent = 6,
+    /// Goes negative by what the buyer used and did not pay for.
+    Debt = 7,
+    /// The other side of `Debt`: earnings that wait for repayment.
+    Unpaid = 8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub debit: Account,
+    pub credit: Account,
+    pub amount: Micros,
+}
+
+impl Transfer {
+    pub fn change_to(self, account: Account) -> Micros {
+        match account {
+            _ if account == self.credit => self.amount,
+            _ if account == self.debit => -self.amount,
+            _ => Micros::ZERO,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Funds {
+    pub credit: Micros,
+    pub gift: Micros,
+    /// Zero or negative.
+    pub debt: Micros,
+}
+
+impl Funds {
+    pub fn balance(self) -> Micros {
+        self.credit + self.gift + self.debt
+    }
+
+    pub(crate) fn apply(&mut self, transfer: Transfer) {
+        self.credit += transfer.change_to(Account::Credit);
+        self.gift += transfer.change_to(Account::Gift);
+        self.debt += transfer.change_to(Account::Debt);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Movement {
+    Gift(Micros),
+    Payment(Micros),
+    Charge(Micros),
+    Refund(Micros),
+}
+
+pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Transfer> {
+    use Account::*;
+    let unused = (Rails, Rails, Micros::ZERO);
+    let steps = match movement {
+        Movement::Gift(amount) => [(GiftsGiven, Gift, amount), unused, unused],
+        Movement::Payment(amount) => {
+            let repaid = amount.min(-funds.debt);
+            [(Rails, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
+        }
+        // Gifts go first, so that what the buyer paid stays refundable for longest. A charge falls
+        // short only if a refund took the credit while the call ran.
+        Movement::Charge(price) => {
+            let gifted = price.min(funds.gift);
+            let paid = (price - gifted).min(funds.credit);
+            [(Gift, GiftsSpent, gifted), (Credit, Earned, paid), (Debt, Unpaid, price - gifted - paid)]
+        }
+        Movement::Refund(amount) => {
+            let spent = amount - amount.min(funds.credit);
+            [(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)]
+        }
+    };
+    steps.into_iter().filter(|step| step.2.is_positive()).map(|(debit, credit, amount)| Transfer {
+        debit,
+        credit,
+        amount,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(402), ..ProptestConfig::default() })]
+
+        #[test]
+        fn received_is_always_earned_plus_unspent(steps in prop::collection::vec((0..4, 1..50i64), 0..60)) {
+            let (mut funds, mut earned) = (Funds::default(), Micros::ZERO);
+            let (mut received, mut balance) = (0, 0);
+            for (kind, amount) in steps {
+                let (movement, to_balance, to_received) = match kind {
+                    0 => (Movement::Gift(Micros(amount)), amount, 0),
+                    1 => (Movement::Payment(Micros(amount)), amount, amount),
+                    2 => (Movement::Charge(Micros(amount)), -amount, 0),
+                    _ if amount > received => continue,
+                    _ => (Movement::Refund(Micros(amount)), -amount, -amount),
+                };
+                for transfer in transfers(funds, movement) {
+                    funds.apply(transfer);
+                    earned += transfer.change_to(Account::Earned);
+                }
+                (balance, received) = (balance + to_balance, received + to_received);
+                prop_assert_eq!(funds.balance(), Micros(balance));
+                prop_assert_eq!(earned + funds.credit, Micros(received));
+                prop_assert!(earned.0 >= 0 && funds.credit.0 >= 0 && funds.gift.0 >= 0 && funds.debt.0 <= 0);
+                prop_assert!(funds.credit.0 == 0 || funds.debt.0 == 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The one writer. It commits whatever is waiting as one transaction, so callers share a disk sync.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use sqlx::{Connection, SqliteConnection};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::MissedTickBehavior;
+
+use crate::batch::Batch;
+use crate::retries::CRASH_WINDOW_MS;
+use crate::{Error, Ledger, Memory};
+
+const MAX_BATCH: usize = 4096;
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const COUNTS_EVERY_MS: i64 = 5000;
+
+pub enum Job {
+    Write(Box<dyn Write>),
+    Close,
+}
+
+/// One change, and the caller who waits for it.
+pub trait Write: Send {
+    fn apply<'a>(&'a mut self, batch: &'a mut Batch) -> BoxFuture<'a, sqlx::Result<()>>;
+    fn finish(self: Box<Self>, committed: Result<(), Error>);
+}
+
+struct Pending<F, T> {
+    change: Option<F>,
+    output: Option<T>,
+    reply: oneshot::Sender<Result<T, Error>>,
+}
+
+impl<F, T> Write for Pending<F, T>
+where
+    F: FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send,
+    T: Send,
+{
+    fn apply<'a>(&'a mut self, batch: &'a mut Batch) -> BoxFuture<'a, sqlx::Result<()>> {
+        Box::pin(async move {
+            if let Some(change) = self.change.take() {
+                self.output = Some(change(batch).await?);
+            }
+            Ok(())
+        })
+    }
+
+    fn finish(self: Box<Self>, committed: Result<(), Error>) {
+        let Pending { output, reply, .. } = *self;
+        let _ = reply.send(committed.and(output.ok_or(Error::Closed)));
+    }
+}
+
+impl Ledger {
+    /// Returns once the change is on disk. An `Err` from it fails its whole batch, so a change that
+    /// turns a request down must say so in its output.
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (reply, replied) = oneshot::channel();
+        let job = Job::Write(Box::new(Pending { change: Some(change), output: None, reply }));
+        self.jobs.send(job).await.map_err(|_| Error::Closed)?;
+        replied.await.unwrap_or(Err(Error::Closed))
+    }
+}
+
+pub async fn spawn(
+    connection: SqliteConnection,
+    memory: Arc<Memory>,
+) -> sqlx::Result<(mpsc::Sender<Job>, JoinHandle<()>)> {
+    let (jobs, waiting) = mpsc::channel(MAX_BATCH);
+    let writer = Writer { batch: Batch::new(connection, memory).await?, heartbeat_ms: 0, counted_ms: 0 };
+    Ok((jobs, tokio::spawn(writer.run(waiting))))
+}
+
+struct Writer {
+    batch: Batch,
+    heartbeat_ms: i64,
+    counted_ms: i64,
+}
+
+impl Writer {
+    async fn run(mut self, mut waiting: mpsc::Receiver<Job>) {
+        let mut ticks = tokio::time::interval(HEARTBEAT);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut jobs, mut closing) = (Vec::new(), false);
+        while !closing {
+            tokio::select! {
+                received = waiting.recv_many(&mut jobs, MAX_BATCH) => if received == 0 { return },
+                _ = ticks.tick() => {
+                    if let Err(error) = self.keep_house().await {
+                        tracing::warn!("{error}");
+                    }
+                    continue;
+                }
+            }
+            let mut writes = Vec::with_capacity(jobs.len());
+            for job in jobs.drain(..) {
+                match job {
+                    Job::Write(write) => writes.push(write),
+                    Job::Close => closing = true,
+                }
+            }
+            self.commit(writes).await;
+        }
+        self.close().await;
+    }
+
+    async fn commit(&mut self, mut writes: Vec<Box<dyn Write>>) {
+        let committed = self.batch.transact(async |batch| {
+            for write in &mut writes {
+                write.apply(batch).await?;
+            }
+            Ok(())
+        });
+        let committed = committed.await;
+        if let Err(error) = &committed {
+            tracing::error!("{error}");
+        }
+        writes.into_iter().for_each(|write| write.finish(committed.clone()));
+    }
+
+    /// An idle ledger writes nothing. The heartbeat runs only until the last call is too old for a
+    /// crash to have cost its reply.
+    async fn keep_house(&mut self) -> Result<(), Error> {
+        let now_ms = (self.batch.memory.clock)();
+        let beat = self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
+        let count = now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && self.batch.memory.has_counts();
+        let expire = self.batch.memory.has_expired_retries(now_ms);
+        if !(beat || count || expire) {
+            return Ok(());
+        }
+        (self.heartbeat_ms, self.counted_ms) = (now_ms, now_ms);
+        let chores = self.batch.transact(async |batch| {
+            sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(now_ms).execute(&mut batch.connection).await?;
+            if expire {
+                batch.expire_retries().await?;
+            }
+            batch.take_counts().await
+        });
+        chores.await
+    }
+
+    async fn close(mut self) {
+        let closed = self.batch.transact(async |batch| {
+            sqlx::query("DELETE FROM heartbeat").execute(&mut batch.connection).await?;
+            batch.take_counts().await
+        });
+        if let Err(error) = closed.await {
+            tracing::error!("{error}");
+        }
+        let _ = self.batch.connection.close().await;
+    }
+}

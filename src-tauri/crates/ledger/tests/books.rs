@@ -1,0 +1,292 @@
+//! The ledger through its public methods, on real SQLite files and a clock that the test moves.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use futures_util::future::join_all;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use sqlx::{Connection, Executor, SqliteConnection};
+use tollbar_ledger::*;
+use tollbar_money::Micros;
+
+const KEY: KeyHash = KeyHash([7; 16]);
+const REQUEST: Digest = Digest([1; 16]);
+const MINUTE_MS: i64 = 60_000;
+
+struct Books {
+    folder: tempfile::TempDir,
+    now_ms: Arc<AtomicI64>,
+    product: Arc<Product>,
+    ledger: Ledger,
+}
+
+async fn open(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Result<Ledger, Error> {
+    let now_ms = now_ms.clone();
+    Ledger::open(&folder.path().join("ledger.db"), Arc::new(move || now_ms.load(Ordering::SeqCst))).await
+}
+
+impl Books {
+    async fn new() -> Books {
+        let (folder, now_ms) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
+        let product = Product {
+            server_id: ServerId::random(),
+            server_name: "docs".into(),
+            kind: "tool".into(),
+            name: "find".into(),
+        };
+        Books { ledger: open(&folder, &now_ms).await.unwrap(), folder, now_ms, product: Arc::new(product) }
+    }
+
+    fn wait(&self, ms: i64) {
+        self.now_ms.fetch_add(ms, Ordering::SeqCst);
+    }
+
+    async fn crash(&mut self) {
+        self.ledger = open(&self.folder, &self.now_ms).await.unwrap();
+    }
+
+    async fn restart(&mut self) {
+        self.ledger.close().await;
+        self.crash().await;
+    }
+
+    async fn tamper(&self, sql: &'static str) {
+        let path = self.folder.path().join("ledger.db");
+        let mut connection = SqliteConnection::connect(path.to_str().unwrap()).await.unwrap();
+        connection.execute(sql).await.unwrap();
+        connection.close().await.unwrap();
+    }
+
+    fn buyer(&self) -> Arc<Buyer> {
+        self.ledger.key(KEY).unwrap().buyer.clone()
+    }
+
+    fn balance(&self) -> i64 {
+        self.ledger.key(KEY).map_or(0, |key| key.buyer.funds().balance().0)
+    }
+
+    fn sale(&self, digest: Digest) -> Sale {
+        Sale { product: self.product.clone(), digest, duration_ms: 1, keep: None }
+    }
+
+    async fn pay(&self, id: &str, expected: i64, collected: i64, currency: &str) -> Recorded {
+        let (expected, collected) = (Micros(expected), Micros(collected));
+        let payment = Payment {
+            rail: "custom".into(),
+            provider_id: id.into(),
+            key: KEY,
+            expected,
+            collected,
+            currency: currency.into(),
+        };
+        self.ledger.record_payment(payment).await.unwrap()
+    }
+
+    async fn refund(&self, payment: &str, id: &str, amount: i64, currency: &str) {
+        let (payment_provider_id, provider_id) = (payment.into(), id.into());
+        let refund = Refund {
+            rail: "custom".into(),
+            payment_provider_id,
+            provider_id,
+            amount: Micros(amount),
+            currency: currency.into(),
+        };
+        self.ledger.record_refund(refund).await.unwrap();
+    }
+
+    async fn buy(&self, price: i64, digest: Digest) -> Option<Receipt> {
+        let hold = self.ledger.key(KEY)?.buyer.hold(Micros(price))?;
+        Some(self.ledger.charge(hold, self.sale(digest)).await.unwrap())
+    }
+
+    async fn problems(&self) -> Vec<String> {
+        self.ledger.audit().await.unwrap().problems
+    }
+}
+
+#[tokio::test]
+async fn one_payment_reported_many_times_at_once_is_credited_once() {
+    let books = Books::new().await;
+    let outcomes = join_all((0..5).map(|_| books.pay("p1", 100, 100, "USD"))).await;
+    assert_eq!(outcomes.iter().filter(|outcome| **outcome == Recorded::Credited).count(), 1);
+    assert_eq!((books.balance(), books.ledger.buyers().len()), (100, 1));
+}
+
+#[tokio::test]
+async fn holds_never_overspend() {
+    let books = Books::new().await;
+    books.pay("p1", 100, 100, "USD").await;
+    let receipts = join_all((0..50).map(|_| books.buy(10, REQUEST))).await;
+    assert_eq!((receipts.iter().flatten().count(), books.balance()), (10, 0));
+}
+
+#[tokio::test]
+async fn refunds_count_once_in_any_order_and_never_exceed_the_payment() {
+    let books = Books::new().await;
+    books.refund("p1", "r1", 20, "USD").await;
+    books.pay("p1", 100, 100, "USD").await;
+    books.refund("p1", "r2", 30, "USD").await;
+    books.refund("p1", "r2", 30, "USD").await;
+    assert_eq!(books.balance(), 50);
+
+    books.buy(40, REQUEST).await.unwrap();
+    books.refund("p1", "r3", 999, "USD").await;
+    let totals = books.ledger.totals().await.unwrap();
+    assert_eq!((books.balance(), totals.received.0, totals.earned.0, totals.unspent.0), (-40, 0, 0, 0));
+    assert!(books.buy(1, REQUEST).await.is_none());
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_payment_that_differs_from_its_checkout_waits_for_the_owner() {
+    let books = Books::new().await;
+    assert_eq!(books.pay("p1", 100, 90, "USD").await, Recorded::Held);
+    assert_eq!(books.pay("p2", 100, 100, "EUR").await, Recorded::Held);
+    books.refund("p2", "r1", 50, "EUR").await;
+    assert_eq!((books.balance(), books.ledger.totals().await.unwrap().held_payments), (0, 2));
+
+    assert_eq!(books.ledger.accept_payment(1, None).await.unwrap(), Acceptance::Credited);
+    assert_eq!(books.ledger.accept_payment(1, None).await.unwrap(), Acceptance::NotHeld);
+    assert_eq!(books.ledger.accept_payment(2, None).await.unwrap(), Acceptance::NeedsAmount { currency: "EUR".into() });
+    books.ledger.accept_payment(2, Some(Micros(120))).await.unwrap();
+    assert_eq!(books.balance(), 90 + 60);
+}
+
+#[tokio::test]
+async fn a_failed_commit_charges_nothing_and_releases_the_hold() {
+    let books = Books::new().await;
+    books.pay("p1", 10, 10, "USD").await;
+    books.tamper("CREATE TRIGGER fail BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END").await;
+    let hold = books.buyer().hold(Micros(10)).unwrap();
+    assert!(books.ledger.charge(hold, books.sale(REQUEST)).await.is_err());
+    assert_eq!(books.balance(), 10);
+
+    books.tamper("DROP TRIGGER fail").await;
+    assert_eq!(books.buy(10, REQUEST).await.unwrap().call_id, 1);
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_result_kept_under_an_idempotency_key_lasts_a_day() {
+    let mut books = Books::new().await;
+    books.pay("p1", 100, 100, "USD").await;
+    let key = Digest([9; 16]);
+    let sale = Sale { keep: Some((key, "{}".into())), ..books.sale(REQUEST) };
+    books.ledger.charge(books.buyer().hold(Micros(10)).unwrap(), sale).await.unwrap();
+
+    books.crash().await;
+    assert!(books.ledger.claim(&books.buyer(), REQUEST).is_none());
+    books.wait(24 * 60 * MINUTE_MS - 1);
+    let stored = books.ledger.stored(&books.buyer(), key).await.unwrap().unwrap();
+    assert_eq!((stored.digest, stored.result.as_str(), stored.receipt.call_id), (REQUEST, "{}", 1));
+    books.wait(1);
+    assert!(books.ledger.stored(&books.buyer(), key).await.unwrap().is_none());
+}
+
+#[tokio::test]
+async fn an_undelivered_result_is_owed_once_for_ten_minutes() {
+    let mut books = Books::new().await;
+    books.pay("p1", 100, 100, "USD").await;
+    let late = Digest([2; 16]);
+    for digest in [REQUEST, late] {
+        let call_id = books.buy(10, digest).await.unwrap().call_id;
+        books.ledger.owe(books.buyer(), call_id, digest, "{}".into()).await.unwrap();
+    }
+    books.restart().await;
+    books.wait(10 * MINUTE_MS - 1);
+
+    drop(books.ledger.claim(&books.buyer(), REQUEST).unwrap());
+    let claim = books.ledger.claim(&books.buyer(), REQUEST).unwrap();
+    assert_eq!(books.ledger.claimed_result(&claim).await.unwrap().as_deref(), Some("{}"));
+    assert_eq!(books.ledger.redeem(claim, books.sale(REQUEST)).await.unwrap().charged, Micros::ZERO);
+    assert!(books.ledger.claim(&books.buyer(), REQUEST).is_none());
+    books.wait(1);
+    assert!(books.ledger.claim(&books.buyer(), late).is_none());
+}
+
+#[tokio::test]
+async fn only_calls_of_the_five_seconds_before_a_crash_run_free() {
+    let mut books = Books::new().await;
+    books.pay("p1", 100, 100, "USD").await;
+    let [old, recent, last] = [1, 2, 3].map(|byte| Digest([byte; 16]));
+    books.buy(1, old).await;
+    books.wait(1);
+    books.buy(1, recent).await;
+    books.wait(4999);
+    books.buy(1, last).await;
+    books.crash().await;
+    let is_free = |books: &Books, digest| books.ledger.claim(&books.buyer(), digest).is_some();
+    assert_eq!([old, recent, last].map(|digest| is_free(&books, digest)), [false, true, true]);
+
+    books.buy(1, old).await;
+    books.restart().await;
+    assert!(!is_free(&books, old));
+}
+
+#[tokio::test]
+async fn the_audit_finds_each_kind_of_tampering() {
+    for (sql, finding) in [
+        ("UPDATE balances SET credit = credit + 1", "The balance of buyer b_070707070707"),
+        ("UPDATE rollups SET earned = 1 WHERE quarter = -1 AND product = 1", "The totals for find differ"),
+        ("UPDATE rollups SET paid_calls = 2 WHERE quarter > 0 AND product = 1", "find at 2027-01-15 08:00:00 UTC"),
+        ("UPDATE payments SET credited = 99", "Payment 1"),
+        ("DROP TRIGGER calls_stay; UPDATE calls SET charged = 9", "The charge for call 1"),
+        ("DROP TRIGGER entries_last; DELETE FROM entries WHERE id = 1", "Entries are missing"),
+        ("DROP TRIGGER entries_stay; UPDATE entries SET debit = 4 WHERE id = 1", "What was received"),
+    ] {
+        let books = Books::new().await;
+        books.pay("p1", 100, 100, "USD").await;
+        books.buy(10, REQUEST).await;
+        books.tamper(sql).await;
+        let problems = books.problems().await;
+        assert!(problems.iter().any(|problem| problem.contains(finding)), "{sql}: {problems:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_newer_ledger_is_left_alone() {
+    let books = Books::new().await;
+    books.ledger.close().await;
+    let sql = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) VALUES (999, '', 1, x'', 0)";
+    books.tamper(sql).await;
+    assert!(matches!(open(&books.folder, &books.now_ms).await, Err(Error::Newer(_))));
+}
+
+#[tokio::test]
+async fn random_histories_keep_the_books_balanced() {
+    for seed in 0..4 {
+        let (mut books, mut random) = (Books::new().await, StdRng::seed_from_u64(seed));
+        let (mut balance, mut received, mut charged) = (300, 0, 0);
+        let mut refundable = Vec::new();
+        books.ledger.issue_key(KEY, "seeded".into(), Vec::new(), Micros(balance)).await.unwrap();
+        for step in 0..120 {
+            let (id, amount) = (step.to_string(), random.random_range(1..100));
+            books.wait(random.random_range(0..10 * MINUTE_MS));
+            match random.random_range(0..20) {
+                0 => books.restart().await,
+                1..9 => {
+                    books.pay(&id, amount, amount, "USD").await;
+                    refundable.push((id, amount));
+                    (balance, received) = (balance + amount, received + amount);
+                }
+                9..12 if !refundable.is_empty() => {
+                    let (payment, paid) = refundable.swap_remove(random.random_range(0..refundable.len()));
+                    books.refund(&payment, &id, amount, "USD").await;
+                    (balance, received) = (balance - amount.min(paid), received - amount.min(paid));
+                }
+                _ => {
+                    assert_eq!(books.buy(amount, REQUEST).await.is_some(), balance >= amount, "seed {seed}");
+                    if balance >= amount {
+                        (balance, charged) = (balance - amount, charged + amount);
+                    }
+                }
+            }
+            assert_eq!(books.balance(), balance, "seed {seed}");
+        }
+        let totals = books.ledger.totals().await.unwrap();
+        assert_eq!((totals.received.0, totals.charged.0), (received, charged), "seed {seed}");
+        assert_eq!(totals.received, totals.earned + totals.unspent, "seed {seed}");
+        assert_eq!(books.problems().await, [""; 0], "seed {seed}");
+    }
+}
