@@ -1,0 +1,51 @@
+# Each target first installs what it lacks.
+
+.PHONY: run test types format ui build-packages test-packages
+# Prerequisites are listed in the order in which they are needed.
+.NOTPARALLEL:
+
+UI_MODULES := ui/node_modules/.package-lock.json
+TEST_MODULES := tests/node_modules/.package-lock.json
+PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
+
+# Opens the app.
+run: ui
+	cargo run --release --locked -p tollbar-desktop
+
+# Checks formatting, lints and types, and runs every test.
+test: test-packages ui $(TEST_MODULES) $(PYTHON_CLIENTS)
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	npm --prefix ui run lint
+	npm --prefix ui run typecheck
+	ui/node_modules/.bin/tsc -p tests
+	npm --prefix ui test
+	cargo test --workspace --locked
+	cargo build --workspace --locked
+	npm --prefix tests test
+
+# Writes the window's TypeScript types from the control API.
+types: ui
+	TOLLBAR_WRITE_TYPES=1 cargo test --workspace --lib the_windows_types
+
+format: $(UI_MODULES)
+	cargo fmt --all
+	npm --prefix ui run format
+
+# The desktop crate embeds ui/dist, so this comes before any cargo command that includes it.
+ui: build-packages ui/dist/index.html
+
+# Folders are listed too, so that a removed file counts as a change.
+ui/dist/index.html: $(UI_MODULES) ui/index.html ui/vite.config.ts $(shell find ui/src icons)
+	npm --prefix ui run build
+
+build-packages test-packages: %-packages:
+	@scripts/system-packages.sh $*
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	npm --prefix $* ci --no-audit --no-fund
+
+tests/.cache/%/installed: tests/clients/python/%.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@

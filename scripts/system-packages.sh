@@ -1,0 +1,70 @@
+#!/bin/sh
+# Makes sure that the system has what `make run` or `make test` needs: system-packages.sh build|test
+# Installs what is missing on Debian and Ubuntu, and names it anywhere else.
+set -eu
+
+packages=""
+missing=""
+
+has() { command -v "$1" >/dev/null 2>&1; }
+has_library() { pkg-config --exists "$1"; }
+has_libfaketime() { find /usr/lib/ /usr/lib64/ -maxdepth 3 -name libfaketimeMT.so.1 | grep -q .; }
+
+# need PACKAGE DESCRIPTION CHECK...
+need() {
+  package=$1 description=$2
+  shift 2
+  "$@" >/dev/null 2>&1 && return
+  packages="$packages $package"
+  missing="$missing
+  $description (Debian: $package)"
+}
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+has cargo || fail "Rust is missing. Install it with rustup, then run this again."
+has npm || fail "Node is missing. Install Node 20.19 or later, with npm, then run this again."
+
+need build-essential "a C toolchain" has cc
+if [ "$(uname)" = Linux ]; then
+  need pkg-config "pkg-config" has pkg-config
+  need libwebkit2gtk-4.1-dev "WebKitGTK 4.1 with its headers" has_library webkit2gtk-4.1
+  need libayatana-appindicator3-dev "Ayatana AppIndicator with its headers" has_library ayatana-appindicator3-0.1
+fi
+
+if [ "${1:-}" = test ]; then
+  [ "$(uname)" = Linux ] || fail "The black-box tests need Linux. Elsewhere, run: cargo test --workspace"
+  need webkit2gtk-driver "WebKitWebDriver" has WebKitWebDriver
+  need xvfb "Xvfb" has Xvfb
+  need curl "curl" has curl
+  need sqlite3 "the SQLite shell" has sqlite3
+  need util-linux "prlimit" has prlimit
+  need libfaketime "libfaketime" has_libfaketime
+  need python3-venv "Python 3 with venv" python3 -c "import ensurepip"
+  if has python3 && ! python3 -c "import sys; sys.exit(sys.version_info < (3, 11))"; then
+    fail "The Python SDK's tests need Python 3.11 or later. Put one first on PATH as python3, then run this again."
+  fi
+
+  if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
+    has rustup || fail "rustfmt or clippy is missing. Install both, then run this again."
+    rustup component add rustfmt clippy
+  fi
+fi
+
+[ -n "$packages" ] || exit 0
+echo "These are missing:$missing" >&2
+has apt-get || fail "Install them with your package manager, then run this again."
+
+sudo=""
+if [ "$(id -u)" != 0 ]; then
+  has sudo || fail "Run this as root, then try again: apt-get install$packages"
+  echo "Installing them with sudo apt-get, which may ask for your password." >&2
+  sudo=sudo
+fi
+# One unreachable source fails the update, though the others may hold all that is needed.
+$sudo apt-get update || true
+# shellcheck disable=SC2086
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $packages
