@@ -16,8 +16,8 @@ const search = argumentsOf({
 
 const typing = (texts: Record<string, string>) => new Map(Object.entries(texts));
 
-test("each property gets the field that suits its type", () => {
-  expect(search.map(({ kind }) => kind)).toEqual(["string", "integer", "number", "choice", "choice", "json"]);
+test("each property gets the field that suits its type, the required ones first", () => {
+  expect(search.map(({ kind }) => kind)).toEqual(["string", "choice", "integer", "number", "choice", "json"]);
 });
 
 test("an untouched form sends the examples and defaults, and leaves the rest out", () => {

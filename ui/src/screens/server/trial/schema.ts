@@ -21,10 +21,11 @@ const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 const INTEGER = /^-?(0|[1-9]\d*)$/;
 const MOST_INDIRECTIONS = 8;
 
+/** Required arguments come first. */
 export function argumentsOf(inputSchema: unknown): Argument[] {
   const root = asObject(inputSchema);
   const example = new Map(Object.entries(asObject(asList(root.examples)[0])));
-  return Object.entries(asObject(root.properties)).map(([name, property]) => {
+  const all = Object.entries(asObject(root.properties)).map(([name, property]): Argument => {
     const schema = resolve(asObject(property), root);
     const values = choicesOf(schema);
     const kind = values.length > 0 ? "choice" : kindOf(schema);
@@ -45,6 +46,7 @@ export function argumentsOf(inputSchema: unknown): Argument[] {
             : JSON.stringify(suggested),
     };
   });
+  return all.toSorted((one, other) => Number(other.required) - Number(one.required));
 }
 
 export function textOf(argument: Argument, typed: Typed): string {

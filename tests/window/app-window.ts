@@ -1,0 +1,124 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: only rendered text is what a person sees
+
+import { expect } from "vitest";
+import { Key } from "webdriverio";
+import { Caller } from "../support/caller";
+import { testsPath } from "../support/paths";
+import { untilEnded } from "../support/processes";
+import { until } from "../support/until";
+
+const PATIENCE = { timeout: 20_000, interval: 25 };
+
+/** The selector of whatever has this accessible label. */
+export function labelled(label: string): string {
+  return `[aria-label="${label}"]`;
+}
+
+/** Tollbar's window, used as a person would: by the words on it, with real clicks and keys. */
+export class AppWindow {
+  constructor(
+    readonly browser: WebdriverIO.Browser,
+    private readonly processes: () => number[],
+  ) {}
+
+  /** The visible text of everything that matches, with runs of white space as one space. */
+  texts(selector: string): Promise<string[]> {
+    return this.browser.execute(
+      (selector) =>
+        [...document.querySelectorAll<HTMLElement>(selector)].map((element) =>
+          element.innerText.replace(/\s+/g, " ").trim(),
+        ),
+      selector,
+    );
+  }
+
+  async sees(selector: string, text: string | RegExp): Promise<void> {
+    await expect
+      .poll(async () => (await this.texts(selector)).join("\n"), { ...PATIENCE, message: selector })
+      .toMatch(text);
+  }
+
+  /** Waits until the matches are exactly these, in order. */
+  async seesOnly(selector: string, texts: (string | RegExp)[]): Promise<void> {
+    const wanted = texts.map((text) =>
+      typeof text === "string" ? expect.stringContaining(text) : expect.stringMatching(text),
+    );
+    await expect.poll(() => this.texts(selector), { ...PATIENCE, message: selector }).toEqual(wanted);
+  }
+
+  /** Clicks the control whose label or text starts with `name`, once it is enabled. */
+  async click(name: string, within = "body"): Promise<void> {
+    await (await this.control("button, [role=menuitem], label", name, within)).click();
+  }
+
+  /** Replaces what the field labelled `name` holds, in one go as a paste does. */
+  async fill(name: string, text: string): Promise<void> {
+    await (await this.field(name)).click();
+    await this.browser.execute((text) => {
+      document.execCommand("selectAll");
+      document.execCommand("insertText", false, text);
+    }, text);
+  }
+
+  async choose(name: string, option: string): Promise<void> {
+    await (await this.field(name)).selectByVisibleText(option);
+  }
+
+  async valueOf(name: string): Promise<string> {
+    return (await this.field(name)).getValue();
+  }
+
+  async press(key: "Enter" | "Escape"): Promise<void> {
+    await this.browser.keys(Key[key]);
+  }
+
+  /** A caller with no key, at the address that the sidebar shows. */
+  async strangerTo(server: string): Promise<Caller> {
+    await this.sees(labelled("Gateway"), "Gateway running");
+    const [host] = await this.texts(`${labelled("Gateway")} code`);
+    return new Caller(`http://${host}/mcp/${server}`);
+  }
+
+  /** Saves `name-light.png` and `name-dark.png` in `tests/screenshots`, for a person to look at. */
+  async photograph(name: string): Promise<void> {
+    for (const theme of ["dark", "light"]) {
+      await this.browser.execute(async (theme) => {
+        document.documentElement.dataset.theme = theme;
+        await document.fonts.ready;
+        await new Promise(requestAnimationFrame);
+      }, theme);
+      await this.browser.saveScreenshot(testsPath("screenshots", `${name}-${theme}.png`));
+    }
+  }
+
+  /** Ends the app, and waits until it and everything that it started have gone. */
+  async quit(): Promise<void> {
+    const pids = this.processes();
+    await this.browser.deleteSession();
+    await untilEnded(pids);
+  }
+
+  private field(name: string) {
+    return this.control("input, textarea, select", name, "body");
+  }
+
+  private async control(kinds: string, name: string, within: string) {
+    const found = await until(`"${name}" can be used in ${within}`, () =>
+      this.browser.execute(
+        (selector, name) => {
+          const usable = [...document.querySelectorAll<HTMLInputElement>(selector)].filter(
+            (element) => !element.disabled && element.ariaDisabled !== "true",
+          );
+          const control = usable.find((element) =>
+            (element.ariaLabel ?? (element.labels?.[0] ?? element).innerText).trim().startsWith(name),
+          );
+          control?.scrollIntoView({ block: "nearest" });
+          return control;
+        },
+        `${within} :is(${kinds})`,
+        name,
+      ),
+    );
+    return this.browser.$(found).getElement();
+  }
+}

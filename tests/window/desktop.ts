@@ -1,0 +1,70 @@
+import { mkdirSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { onTestFinished } from "vitest";
+import { remote } from "webdriverio";
+import { send } from "../support/http";
+import { binaryPath, testsPath } from "../support/paths";
+import { descendants, isAlive, untilEnded } from "../support/processes";
+import { Program } from "../support/program";
+import type { Tollbar } from "../support/tollbar";
+import { until } from "../support/until";
+import { AppWindow } from "./app-window";
+
+/** Listens on a loopback port that was free, until `release`. */
+export async function takePort(): Promise<{ port: number; release: () => Promise<unknown> }> {
+  const server = createServer();
+  await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
+  return { port: (server.address() as AddressInfo).port, release: () => new Promise((closed) => server.close(closed)) };
+}
+
+export async function freePort(): Promise<number> {
+  const { port, release } = await takePort();
+  await release();
+  return port;
+}
+
+/** Opens the real app on `tollbar`'s data folder, on a display of its own. It all ends with the test. */
+export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<AppWindow> {
+  const display = new Program("Xvfb", ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]);
+  onTestFinished(async () => void (await display.end("SIGTERM")));
+  const [displayNumber] = await display.printed(/^\d+(?=\n)/);
+
+  const port = await freePort();
+  const env = {
+    ...tollbar.env,
+    DISPLAY: `:${displayNumber}`,
+    TOLLBAR_PORT: String(gatewayPort),
+    TAURI_WEBVIEW_AUTOMATION: "true",
+    // There is no session bus or accessibility bus to wait for.
+    DBUS_SESSION_BUS_ADDRESS: "disabled:",
+    NO_AT_BRIDGE: "1",
+  };
+  const driver = new Program("WebKitWebDriver", [`--port=${port}`], { env, cwd: tollbar.home });
+  onTestFinished(() => endWithDescendants(driver));
+  await until("the driver answers", () => send(`http://127.0.0.1:${port}/status`).catch(() => undefined));
+
+  const capabilities = { "webkitgtk:browserOptions": { binary: binaryPath("tollbar-desktop"), args: [] } };
+  const browser = await remote({
+    hostname: "127.0.0.1",
+    port,
+    logLevel: "silent",
+    connectionRetryCount: 0,
+    capabilities: capabilities as WebdriverIO.Capabilities,
+  });
+  mkdirSync(testsPath("screenshots"), { recursive: true });
+  const app = new AppWindow(browser, () => descendants(driver.pid));
+  await app.sees("nav", "Gateway");
+  return app;
+}
+
+async function endWithDescendants(program: Program): Promise<void> {
+  const pids = descendants(program.pid);
+  for (const pid of pids.filter(isAlive)) {
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch {
+      // It ended with its parent.
+    }
+  }
+  await Promise.all([program.end("SIGKILL"), untilEnded(pids)]);
+}
