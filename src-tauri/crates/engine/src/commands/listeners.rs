@@ -12,6 +12,8 @@ use crate::settings::{DEFAULT_PUBLIC_PORT, PublicSettings};
 #[derive(Default)]
 pub struct Listeners {
     local: Option<Result<Listener, Error>>,
+    /// The port that was asked for this start only.
+    asked_port: Option<u16>,
     public: Option<Result<Listener, Error>>,
 }
 
@@ -53,6 +55,7 @@ impl Engine {
             listeners.public =
                 Some(bound.inspect_err(|error| tracing::warn!("The public listener is closed. {error}")));
         }
+        listeners.asked_port = port;
         let local = listeners.local.insert(self.bind(Reach::Local, port.unwrap_or(settings.local_port)).await);
         local.as_ref().map(|local| local.origin.clone()).map_err(Error::clone)
     }
@@ -64,7 +67,8 @@ impl Engine {
     pub(crate) async fn status(&self, _: GetStatus) -> Result<Status, Error> {
         let (listeners, setup) = (self.listeners.lock().await, self.setup());
         let settings = &setup.stored.settings;
-        let port = open(&listeners.local).map_or(settings.local_port, |local| local.port);
+        let port =
+            open(&listeners.local).map_or(listeners.asked_port.unwrap_or(settings.local_port), |local| local.port);
         let sample = |sample: &tollbar_samples::Sample| SampleView {
             name: sample.name.into(),
             description: sample.description.into(),
