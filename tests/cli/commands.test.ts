@@ -46,11 +46,13 @@ test("a second serve on one data folder is refused, and the first goes on", asyn
 test("--data-dir comes before TOLLBAR_DATA_DIR, and may be longer than a socket's path", async () => {
   const tollbar = Tollbar.forTest();
   const dataDir = ["--data-dir", join(tollbar.scratch, "a long folder name ".repeat(8), "data")];
-  await tollbar.start([...dataDir, "serve", "--port", "0"]).printed(/^listening on/);
+  const owner = tollbar.start([...dataDir, "serve", "--port", "0"]);
+  await owner.printed(/^listening on/);
   await tollbar.run(...dataDir, "key", "create", "ada");
 
   expect(await tollbar.json(...dataDir, "buyer", "list")).toMatchObject([{ label: "ada" }]);
   expect(existsSync(tollbar.dataDir)).toBe(false);
+  expect((await owner.end("SIGTERM")).code).toBe(0);
 });
 
 test("--json gives the documented shapes", async () => {

@@ -16,7 +16,6 @@ export class Tollbar {
     HOME: this.home,
     PATH: process.env.PATH,
     SHELL: "/bin/sh",
-    TMPDIR: this.folder("tmp"),
     TOLLBAR_DATA_DIR: this.dataDir,
   };
   /** Words that go before the binary in `serve`, and that end by executing it in their place. */
