@@ -50,5 +50,5 @@ test("after a burst of calls the window's counts are exact", async () => {
   await app.sees(TILES, "All 250 Paid 250");
   await app.sees(labelled("Earned today"), "250 paid calls");
   await app.click("Show older calls");
-  await app.seesOnly(CALLS, Array(200).fill("Paid shop/echo"));
+  await app.seesOnly(CALLS, Array(100).fill("Paid shop/echo"));
 });

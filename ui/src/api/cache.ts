@@ -36,11 +36,17 @@ async function reread(query: Query): Promise<void> {
   await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }, { cancelRefetch: false });
 }
 
+// Drawing an answer can cost more than reading it, so the pace counts both. React draws in a task of its own.
+async function painted(): Promise<void> {
+  await new Promise((drawn) => setTimeout(drawn));
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+}
+
 function noteChange(topic: Topic): void {
   for (const query of queriesOf(topic)) {
     const byTopic = triggers.get(query) ?? {};
     triggers.set(query, byTopic);
-    byTopic[topic] ??= paced(() => reread(query), REST_MS[topic]);
+    byTopic[topic] ??= paced(() => reread(query).then(painted), REST_MS[topic]);
     byTopic[topic]();
   }
 }

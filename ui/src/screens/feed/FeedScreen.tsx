@@ -21,7 +21,7 @@ const WINDOWS = [
   { value: 3600, label: "Last hour" },
 ];
 
-const ROWS_PER_PAGE = 100;
+const ROWS_PER_PAGE = 50;
 
 type Filter = Pick<GetFeed, "server" | "outcome" | "search">;
 const UNFILTERED: Filter = { server: null, outcome: null, search: "" };
