@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use tollbar_mcp::json::{self, Outline};
-use tollbar_mcp::{MAX_REQUEST_BYTES, Message, Object, RpcError, message};
+use tollbar_mcp::{MAX_REQUEST_BYTES, MAX_RESULT_BYTES, Message, Object, RpcError, message};
 
 use crate::{Failure, Log, LogSource};
 
@@ -156,6 +156,9 @@ impl Connection {
     fn receive_message(&self, text: &str) -> Result<(), String> {
         let text = json::compact(text).map_err(|error| error.to_string())?;
         match Message::parse(&text).map_err(|_| "it is not valid JSON")? {
+            Message::Response { id, outcome: Ok(result) } if result.len() > MAX_RESULT_BYTES => {
+                self.answer(&id, Err(Failure::TooLarge));
+            }
             Message::Response { id, outcome } => {
                 self.answer(&id, outcome.map(String::from).map_err(|error| Failure::Refused(error.into())));
             }
