@@ -40,7 +40,11 @@ steps: Array<StoryStep>,
  */
 arguments: Excerpt | null, result: Excerpt | null, };
 
-export type CommandLine = { command: string, args: Array<string>, 
+export type CommandLine = { 
+/**
+ * Set, with an empty command, when the line is the URL of a remote server.
+ */
+url: string | null, command: string, args: Array<string>, 
 /**
  * From `NAME=value` words before the command.
  */
@@ -120,6 +124,19 @@ items: Array<ItemEarnings>,
  * Oldest first, with no gaps.
  */
 days: Array<DayEarnings>, funnel: Funnel, };
+
+/**
+ * Streamable HTTP or HTTP+SSE; Tollbar finds out which.
+ */
+export type Endpoint = { 
+/**
+ * On update, null keeps the stored one.
+ */
+url: string | null, 
+/**
+ * Values are secret. On update, a null value keeps the stored one.
+ */
+headers: { [key in string]: string | null }, };
 
 export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "already_running" | "storage" | "disconnected" | "internal";
 
@@ -207,6 +224,8 @@ after_seq: number, limit: number, };
 
 export type GetStatus = Record<symbol, never>;
 
+export type Isolation = "shared" | "exclusive" | "per-buyer";
+
 export type IssuedKey = { 
 /**
  * Shown this once: only its hash is stored.
@@ -217,17 +236,25 @@ export type Item = { kind: ItemKind, name: string, };
 
 export type ItemEarnings = { server: string, kind: ItemKind, name: string, paid_calls: number, charged_micros: Micros, earned_micros: Micros, };
 
-export type ItemKind = "tool";
+/**
+ * Links and references hold a variant's position, so new kinds go at the end.
+ */
+export type ItemKind = "tool" | "resource" | "template" | "prompt";
 
 export type ItemView = { kind: ItemKind, name: string, description: string, 
 /**
- * A tool's JSON Schema, as the server gave it.
+ * What `try_call` takes, as a JSON Schema: a tool's own, or one made from a prompt's arguments
+ * or a template's URI.
  */
 input_schema: unknown, price: Price, 
 /**
  * It appeared after the server was added, and the owner has not yet priced or hidden it.
  */
-is_new: boolean, day: DayFigures, };
+is_new: boolean, 
+/**
+ * It is still on sale, but its schema is not the one it was priced with. Setting a price clears this.
+ */
+schema_changed: boolean, day: DayFigures, };
 
 export type KeyCreate = { mode: Mode, label: string, 
 /**
@@ -346,11 +373,10 @@ export type PublishAddress = { address: string,
  */
 port: number | null, };
 
-export type PublishServer = { server: string, 
 /**
- * Whether the server remembers anything between calls.
+ * Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
  */
-remembers: boolean, };
+export type PublishServer = { server: string, remembers: Remembers, };
 
 /**
  * Adds the custom rail, or replaces its URL and secret.
@@ -362,6 +388,11 @@ export type RailList = { mode: Mode, };
 export type RailView = { rail: string, checkout_url: string, webhook_url: string, };
 
 /**
+ * What a server remembers between calls, and where.
+ */
+export type Remembers = "nothing" | "in_memory" | "in_files" | "elsewhere";
+
+/**
  * Reads the whole ledger, so it takes seconds on a large one.
  */
 export type RunAudit = { mode: Mode, };
@@ -369,13 +400,9 @@ export type RunAudit = { mode: Mode, };
 export type SampleView = { name: string, description: string, };
 
 /**
- * Returns once the server's tools are known. If it cannot start, nothing is saved.
+ * Returns once what the server offers is known. If it cannot start, nothing is saved.
  */
-export type ServerAdd = { name: string, source: Source, 
-/**
- * Null means 120.
- */
-timeout_seconds: number | null, private: boolean, };
+export type ServerAdd = { name: string, source: Source, options: ServerOptions, };
 
 export type ServerList = Record<symbol, never>;
 
@@ -384,7 +411,24 @@ export type ServerLogs = { server: string, };
 export type ServerMode = { server: string, mode: Mode, };
 
 /**
- * Forgets the server and its prices. Its sales stay in the ledger.
+ * What is left out stays as it is, or takes its default.
+ */
+export type ServerOptions = { 
+/**
+ * 120 by default.
+ */
+timeout_seconds?: number, private?: boolean, isolation?: Isolation, 
+/**
+ * By default 4 for an exclusive server and 16 for a per-buyer one.
+ */
+max_processes?: number, 
+/**
+ * How long such a process lives without a call: 600 by default.
+ */
+idle_seconds?: number, };
+
+/**
+ * Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
  */
 export type ServerRemove = { server: string, };
 
@@ -395,9 +439,13 @@ export type ServerState = "stopped" | "starting" | "running" | "crashed";
 export type ServerStop = { server: string, };
 
 /**
- * Null fields stay as they are. A new source is launched first, and saved only if it starts.
+ * A change to the source or to the processes is launched first, and saved only if it starts.
  */
-export type ServerUpdate = { server: string, source: Source | null, timeout_seconds: number | null, private: boolean | null, };
+export type ServerUpdate = { server: string, 
+/**
+ * Null keeps it.
+ */
+source: Source | null, options: ServerOptions, };
 
 export type ServerView = { id: string, name: string, state: ServerState, 
 /**
@@ -415,9 +463,13 @@ url: string,
 /**
  * Where everyone else does, once it is published and there is a public address.
  */
-public_url: string | null, published: boolean, private: boolean, sample: string | null, 
+public_url: string | null, published: boolean, 
 /**
- * Null for a sample.
+ * What the owner said when publishing it.
+ */
+remembers: Remembers | null, private: boolean, sample: string | null, 
+/**
+ * Null for a sample or a remote server.
  */
 command: string | null, args: Array<string>, 
 /**
@@ -427,7 +479,27 @@ command_line: string | null,
 /**
  * Values are secret, and never leave the engine.
  */
-env_names: Array<string>, cwd: string | null, timeout_seconds: number, tools: number, 
+env_names: Array<string>, cwd: string | null, timeout_seconds: number, 
+/**
+ * Where Tollbar connects to it, without the query, which may hold a secret.
+ */
+endpoint_url: string | null, header_names: Array<string>, 
+/**
+ * The protocol revision that it last spoke with Tollbar.
+ */
+revision: string | null, isolation: Isolation, max_processes: number, idle_seconds: number, 
+/**
+ * How many processes take calls now, beside the one that lists what it offers.
+ */
+pooled_processes: number, 
+/**
+ * Whether its arguments or variables hold `{buyer_dir}`.
+ */
+uses_buyer_dir: boolean, tools: number, resources: number, templates: number, prompts: number, 
+/**
+ * How many of the things it offers are new, or have changed their schema.
+ */
+flagged: number, 
 /**
  * How many of the things it offers have a price above zero.
  */
@@ -449,7 +521,11 @@ cwd: string | null,
 /**
  * The `PATH` of the terminal that adds the server. The window sends null.
  */
-search_path: string | null, } | { "type": "sample", sample: string, };
+search_path: string | null, 
+/**
+ * Where the command listens, if it does not speak on stdio. `{port}` stands for a free port.
+ */
+endpoint: Endpoint | null, } | { "type": "remote", endpoint: Endpoint, } | { "type": "sample", sample: string, };
 
 export type Status = { version: string, data_dir: string, local: LocalListener, 
 /**
@@ -472,7 +548,7 @@ export type Trial = {
  */
 steps: Array<TrialStep>, succeeded: boolean, 
 /**
- * The text of the tool's answer.
+ * The text of the answer.
  */
 result: string | null, charged_micros: Micros, };
 
@@ -480,7 +556,7 @@ export type TrialStep = { kind: TrialStepKind, ok: boolean, title: string, detai
 
 export type TrialStepKind = "call" | "offer" | "pay" | "webhook" | "gift" | "retry";
 
-export type TryCall = { server: string, tool: string, 
+export type TryCall = { server: string, item: Item, 
 /**
  * A JSON object, as text, so that large numbers keep their digits.
  */

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{Parser, Subcommand};
+use tollbar_engine::api::{Isolation, ItemKind};
 use tollbar_money::Mode;
 
 const EXAMPLE: &str = "A first sale:
@@ -52,8 +53,11 @@ pub enum Command {
     /// Buy one call as a test buyer: call, 402, pay, webhook, retry
     Try {
         server: String,
-        tool: String,
-        /// A JSON object
+        /// A tool, a prompt, or the URI or URI template of a resource
+        name: String,
+        #[command(flatten)]
+        kind: KindArg,
+        /// A JSON object. For a template, it holds the "uri" to read
         #[arg(default_value = "{}")]
         arguments: String,
     },
@@ -95,26 +99,33 @@ impl Command {
 
 #[derive(Subcommand)]
 pub enum ServerCommand {
-    /// Launch a server and learn its tools, which start out hidden
-    #[command(after_help = "Example:\n  tollbar server add weather --env API_KEY -- npx -y weather-mcp")]
+    /// Launch a server or connect to one, and learn what it offers, which starts out hidden
+    #[command(after_help = "Examples:
+  tollbar server add weather --env API_KEY -- npx -y weather-mcp
+  tollbar server add search --url https://mcp.example.com/mcp --header 'Authorization: Bearer …'
+  tollbar server add local --url 'http://127.0.0.1:{port}/mcp' -- python server.py --port '{port}'
+  tollbar server add memory --isolation per-buyer --env 'MEMORY_FILE_PATH={buyer_dir}/memory.jsonl' \\
+    -- npx -y @modelcontextprotocol/server-memory")]
     Add {
         name: String,
         #[command(flatten)]
-        source: SourceArgs,
-        /// How long a call may take [default: 120]
-        #[arg(long, value_name = "SECONDS")]
-        timeout: Option<u32>,
+        options: OptionArgs,
         /// Answer only keys that you issue for this server
         #[arg(long)]
         private: bool,
+        #[command(flatten)]
+        source: SourceArgs,
     },
-    /// Change a server's timeout, or who may call it
+    /// Change how a server runs, or who may call it. A command, URL or sample replaces the whole source
     Set {
         name: String,
-        #[arg(long, value_name = "SECONDS")]
-        timeout: Option<u32>,
+        #[command(flatten)]
+        options: OptionArgs,
+        /// Whether to answer only keys that you issue for this server
         #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new())]
         private: Option<bool>,
+        #[command(flatten)]
+        source: SourceArgs,
     },
     /// List the servers and their states
     List,
@@ -142,29 +153,66 @@ pub struct SourceArgs {
     /// The folder to run in [default: this one]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
+    /// Connect over HTTP: to a remote server, or to the command once it listens. {port} is a free port
+    #[arg(long)]
+    pub url: Option<String>,
+    /// A secret header for the server
+    #[arg(long, value_name = "'NAME: VALUE'", requires = "url")]
+    pub header: Vec<String>,
     /// Run a built-in example instead of a command
-    #[arg(long, conflicts_with_all = ["env", "cwd", "command"])]
+    #[arg(long, conflicts_with_all = ["env", "cwd", "command", "url"])]
     pub sample: Option<String>,
     /// The command that starts the server, and its arguments
-    #[arg(last = true, required_unless_present = "sample")]
+    #[arg(last = true)]
     pub command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct OptionArgs {
+    /// How long a call may take [default: 120]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u32>,
+    /// One process for all calls, one call at a time in each process, or a process for each buyer [default: shared]
+    #[arg(long, value_name = "shared|exclusive|per-buyer", value_parser = api_word::<Isolation>)]
+    pub isolation: Option<Isolation>,
+    /// The most processes that take calls [default: 4 if exclusive, 16 if per-buyer]
+    #[arg(long, value_name = "N")]
+    pub max_processes: Option<u32>,
+    /// How long such a process lives without a call [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub idle: Option<u32>,
+}
+
+/// Reads one of the control API's own words.
+fn api_word<T: serde::de::DeserializeOwned>(typed: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(typed.to_lowercase().into())
+}
+
+#[derive(clap::Args)]
+pub struct KindArg {
+    /// Needed only for something that shares its name with a tool
+    #[arg(long, value_name = "tool|resource|template|prompt", value_parser = api_word::<ItemKind>)]
+    pub kind: Option<ItemKind>,
 }
 
 #[derive(Subcommand)]
 pub enum PriceCommand {
-    /// Set a price in dollars, or make a tool free or hidden. It applies from the next call
+    /// Set a price in dollars, or make something free or hidden. It applies from the next call
     #[command(
         allow_negative_numbers = true,
         after_help = "Examples:\n  tollbar price set docs search_docs 0.01\n  tollbar price set docs --all free"
     )]
     Set {
         server: String,
+        /// A tool, a prompt, or the URI or URI template of a resource
         #[arg(required_unless_present = "all")]
-        tool: Option<String>,
+        name: Option<String>,
+        #[command(flatten)]
+        kind: KindArg,
         #[arg(value_name = "AMOUNT|free|hidden", required_unless_present = "all")]
         price: Option<String>,
         /// Set everything that the server offers now
-        #[arg(long, value_name = "AMOUNT|free|hidden", conflicts_with = "tool", allow_hyphen_values = true)]
+        #[arg(long, value_name = "AMOUNT|free|hidden", conflicts_with_all = ["name", "kind"], allow_hyphen_values = true)]
         all: Option<String>,
     },
     /// List what a server offers, with prices
@@ -238,9 +286,12 @@ pub enum PublishCommand {
     /// Serve this server on the public listener
     Server {
         name: String,
-        /// Does it remember anything between calls, in memory or in files?
-        #[arg(long, value_name = "yes|no", action = ArgAction::Set, required = true, value_parser = BoolishValueParser::new())]
-        remembers: bool,
+        /// Does it remember anything between calls? A terminal is asked if this is left out
+        #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new())]
+        remembers: Option<bool>,
+        /// Where does it keep what it remembers? [default: files, if it uses {buyer_dir}]
+        #[arg(long, value_parser = ["memory", "files", "elsewhere"])]
+        keeps: Option<String>,
     },
 }
 

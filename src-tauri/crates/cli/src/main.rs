@@ -4,8 +4,10 @@ mod args;
 mod feed;
 mod money;
 mod output;
-mod selling;
+mod prices;
+mod publish;
 mod serve;
+mod servers;
 
 use std::process::ExitCode;
 
@@ -61,7 +63,7 @@ impl Cli {
             Command::Price(command) => self.price(command).await,
             Command::Publish(command) => self.publish(command).await,
             Command::Unpublish(command) => self.unpublish(command).await,
-            Command::Try { server, tool, arguments } => self.try_call(server, tool, arguments).await,
+            Command::Try { server, name, kind, arguments } => self.try_call(server, name, kind.kind, arguments).await,
             Command::Key(command) => self.key(command).await,
             Command::Buyer(command) => self.buyer(command).await,
             Command::Rail(command) => self.rail(command, secret).await,

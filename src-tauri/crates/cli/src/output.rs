@@ -68,3 +68,18 @@ pub fn read_secret() -> Result<String, Error> {
         || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add custom … < secret.txt");
     lines.find(|line| !line.trim().is_empty()).ok_or_else(missing)
 }
+
+/// Asks at a terminal. Anywhere else, the error asks for the option that gives the answer.
+pub fn choose<'a>(question: &str, option: &str, choices: &[&'a str]) -> Result<&'a str, Error> {
+    let unanswered = || Error::invalid(question, format!("Answer with {option} {}.", choices.join("|")));
+    if !io::stdin().is_terminal() {
+        return Err(unanswered());
+    }
+    loop {
+        note(format_args!("{question} [{}]", choices.join("/")));
+        let typed = io::stdin().lines().next().and_then(Result::ok).ok_or_else(unanswered)?.trim().to_lowercase();
+        if let Some(choice) = choices.iter().find(|choice| !typed.is_empty() && choice.starts_with(&typed)) {
+            return Ok(choice);
+        }
+    }
+}

@@ -9,6 +9,7 @@ use crate::api::Error;
 
 const SHELL_ONLY: [char; 6] = ['|', '&', ';', '<', '>', '`'];
 
+#[derive(Default)]
 pub struct Words {
     pub env: BTreeMap<String, String>,
     pub command: String,

@@ -148,9 +148,10 @@ impl Engine {
         let (changes, server_changed) = (self.changes.clone(), self.server_changed.clone());
         let on_change = move |change| match change {
             Change::Status => server_changed.notify_one(),
+            Change::Processes => changes.mark(&[Topic::Setup]),
             Change::Log => changes.mark(&[Topic::Logs]),
         };
-        Arc::new(Upstream::new(server.launch(secrets), catalog, Arc::new(on_change)))
+        Arc::new(Upstream::new(server.target(secrets, self.folder.path()), catalog, Arc::new(on_change)))
     }
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.

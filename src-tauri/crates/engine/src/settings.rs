@@ -10,7 +10,7 @@ use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::Prices;
 
-use crate::api::{Error, ErrorCode};
+use crate::api::{Error, ErrorCode, Isolation, Remembers};
 use crate::folder::Folder;
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
@@ -43,8 +43,13 @@ pub struct ServerSettings {
     /// Whether it starts with Tollbar.
     pub enabled: bool,
     pub private: bool,
-    pub published: bool,
+    /// Set while it is published.
+    pub remembers: Option<Remembers>,
     pub timeout_seconds: u32,
+    pub isolation: Isolation,
+    /// `None` for the isolation's default.
+    pub max_processes: Option<u32>,
+    pub idle_seconds: u32,
     pub prices: Prices,
 }
 
@@ -57,10 +62,35 @@ pub enum StoredSource {
         env: BTreeMap<String, SecretId>,
         cwd: Option<PathBuf>,
         search_path: Option<String>,
+        endpoint: Option<StoredEndpoint>,
+    },
+    Remote {
+        endpoint: StoredEndpoint,
     },
     Sample {
         sample: String,
     },
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredEndpoint {
+    /// A secret, since many services put a key in it.
+    pub url: SecretId,
+    pub headers: BTreeMap<String, SecretId>,
+}
+
+impl StoredSource {
+    pub fn endpoint(&self) -> Option<&StoredEndpoint> {
+        match self {
+            StoredSource::Command { endpoint, .. } => endpoint.as_ref(),
+            StoredSource::Remote { endpoint } => Some(endpoint),
+            StoredSource::Sample { .. } => None,
+        }
+    }
+
+    pub fn env(&self) -> Option<&BTreeMap<String, SecretId>> {
+        if let StoredSource::Command { env, .. } = self { Some(env) } else { None }
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -161,11 +191,12 @@ impl Stored {
 
 impl Settings {
     fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
-        let envs = self.servers.iter().filter_map(|server| match &server.source {
-            StoredSource::Command { env, .. } => Some(env.values()),
-            StoredSource::Sample { .. } => None,
-        });
-        envs.flatten().chain(self.custom_rails.values().map(|rail| &rail.secret))
+        let sources = self.servers.iter().map(|server| &server.source);
+        let envs = sources.clone().filter_map(StoredSource::env).flat_map(BTreeMap::values);
+        let endpoints = sources
+            .filter_map(StoredSource::endpoint)
+            .flat_map(|endpoint| endpoint.headers.values().chain([&endpoint.url]));
+        envs.chain(endpoints).chain(self.custom_rails.values().map(|rail| &rail.secret))
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {

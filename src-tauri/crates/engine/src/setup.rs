@@ -1,6 +1,7 @@
 //! The stored settings together with the servers that they describe, and the shop that follows from both.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -8,11 +9,11 @@ use tollbar_gateway::{Server, ServerTerms, Shop};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_rails::{Rail, SetupError};
-use tollbar_upstream::{Launch, Upstream};
+use tollbar_upstream::{Endpoint, Isolation, Launch, Target, Upstream};
 
 use crate::api::Error;
 use crate::host::SAMPLE_FLAG;
-use crate::settings::{Secrets, ServerSettings, Stored, StoredSource};
+use crate::settings::{SecretId, Secrets, ServerSettings, Stored, StoredSource};
 
 /// A snapshot. It has an upstream for each server in the settings.
 #[derive(Clone)]
@@ -39,7 +40,8 @@ impl Setup {
 
     pub fn shop(&self) -> Shop {
         let servers = self.servers().map(|(server, upstream)| {
-            let ServerSettings { id, mode, private, published, .. } = *server;
+            let ServerSettings { id, mode, private, .. } = *server;
+            let published = server.remembers.is_some();
             let terms =
                 ServerTerms { id, name: server.name.clone(), mode, private, published, timeout: server.timeout() };
             (server.name.clone(), Arc::new(Server::new(terms, &server.prices, upstream.clone())))
@@ -60,25 +62,51 @@ impl ServerSettings {
         Duration::from_secs(self.timeout_seconds.into())
     }
 
-    pub fn launch(&self, secrets: &Secrets) -> Launch {
+    pub fn max_processes(&self) -> u32 {
+        self.max_processes.unwrap_or(if self.isolation == Isolation::PerBuyer { 16 } else { 4 })
+    }
+
+    pub fn target(&self, secrets: &Secrets, data_folder: &Path) -> Target {
+        Target {
+            launch: self.launch(secrets),
+            endpoint: self.endpoint(secrets),
+            isolation: self.isolation,
+            max_processes: self.max_processes() as usize,
+            idle: Duration::from_secs(self.idle_seconds.into()),
+            folder: data_folder.join("buyers").join(self.id.to_string()),
+            timeout: self.timeout(),
+        }
+    }
+
+    pub fn endpoint(&self, secrets: &Secrets) -> Option<Endpoint> {
+        self.source.endpoint().map(|endpoint| Endpoint {
+            url: secrets.get(&endpoint.url).into(),
+            headers: revealed(&endpoint.headers, secrets),
+        })
+    }
+
+    pub fn launch(&self, secrets: &Secrets) -> Option<Launch> {
         let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir);
         match self.source.clone() {
-            StoredSource::Command { command, args, env, cwd, search_path } => Launch {
-                env: env.into_iter().map(|(name, id)| (name, secrets.get(&id).to_owned())).collect(),
-                cwd: cwd.unwrap_or(home),
-                search_path: search_path.map(Into::into),
-                timeout: self.timeout(),
+            StoredSource::Command { command, args, env, cwd, search_path, .. } => Some(Launch {
                 command,
                 args,
-            },
-            StoredSource::Sample { sample } => Launch {
+                env: revealed(&env, secrets),
+                cwd: cwd.unwrap_or(home),
+                search_path: search_path.map(Into::into),
+            }),
+            StoredSource::Sample { sample } => Some(Launch {
                 command: OWN_PROGRAM.clone(),
                 args: vec![SAMPLE_FLAG.into(), sample],
                 env: Default::default(),
                 cwd: home,
                 search_path: Some(Default::default()),
-                timeout: self.timeout(),
-            },
+            }),
+            StoredSource::Remote { .. } => None,
         }
     }
+}
+
+fn revealed(ids: &BTreeMap<String, SecretId>, secrets: &Secrets) -> BTreeMap<String, String> {
+    ids.iter().map(|(name, id)| (name.clone(), secrets.get(id).to_owned())).collect()
 }

@@ -4,7 +4,7 @@ use data_encoding::BASE32_DNSSEC;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tollbar_ledger::{KeyHash, ServerId};
-use tollbar_mcp::Revision;
+use tollbar_mcp::{Abilities, Revision};
 use tollbar_money::Mode;
 
 use crate::seal::{Seal, Sealed};
@@ -58,12 +58,13 @@ pub fn is_genuine(seal: &Seal, mode: Mode, key: &str) -> bool {
     signed.is_some_and(|signed| seal.verify(prefix(mode), &signed).is_some())
 }
 
-/// All that a session is. It costs no memory and outlives a restart.
+/// What a session's id holds, so that it costs no memory and outlives a restart.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Session {
     pub nonce: [u8; 16],
     pub server: ServerId,
     pub revision: Revision,
+    pub abilities: Abilities,
 }
 
 impl Sealed for Session {

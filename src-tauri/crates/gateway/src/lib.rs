@@ -20,9 +20,9 @@ use arc_swap::ArcSwap;
 pub use keys::BuyerKey;
 pub use listener::Listener;
 pub use seal::SigningSecret;
-pub use shop::{Server, ServerTerms, Shop};
+pub use shop::{Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
 use tollbar_money::Mode;
@@ -34,10 +34,11 @@ pub struct Gateway {
     seal: Seal,
     ledgers: Arc<[Ledger; 2]>,
     shop: ArcSwap<Shop>,
+    restocked: watch::Sender<()>,
     witness: Arc<dyn Witness>,
     clock: Clock,
     retries: sale::Retries,
-    cancellations: mcp::Cancellations,
+    callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
     body_room: Arc<Semaphore>,
     /// Connections, and sales that go on after their caller has left.
@@ -50,7 +51,8 @@ impl Gateway {
             seal: Seal::new(secret),
             shop: ArcSwap::default(),
             retries: sale::Retries::default(),
-            cancellations: mcp::Cancellations::default(),
+            callers: mcp::Callers::default(),
+            restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),
             body_room: Arc::new(Semaphore::new(body::ROOM_BYTES)),
             tasks: TaskTracker::new(),
@@ -63,6 +65,7 @@ impl Gateway {
     /// Applies from the next request. Calls in flight keep the terms that they were quoted.
     pub fn stock(&self, shop: Shop) {
         self.shop.store(Arc::new(shop));
+        self.restocked.send_replace(());
     }
 
     /// A new key, good for nothing until the ledger knows its hash.

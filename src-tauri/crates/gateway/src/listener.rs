@@ -43,7 +43,7 @@ impl Listener {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let port = socket.local_addr()?.port();
         let site = Arc::new(Site::new(gateway, reach, port));
-        let closing = CancellationToken::new();
+        let closing = site.closing.clone();
         let origin = site.origin.clone();
         Ok(Listener {
             port,
@@ -61,10 +61,13 @@ impl Listener {
 }
 
 fn routes(site: Arc<Site>) -> Router {
+    let endpoint = || post(mcp::post).get(mcp::get).delete(mcp::delete);
     Router::new()
-        .route("/mcp/{server}", post(mcp::post))
-        .route("/mcp/{server}/", post(mcp::post))
-        .route("/mcp/{server}/402", post(mcp::post))
+        .route("/mcp/{server}", endpoint())
+        .route("/mcp/{server}/", endpoint())
+        .route("/mcp/{server}/402", endpoint())
+        .route("/mcp/{server}/sse", get(mcp::open_old_stream))
+        .route("/mcp/{server}/messages", post(mcp::post_to_old_stream))
         .route("/pay/{token}", get(pay::show).post(pay::open_checkout))
         .route("/pay/{token}/return", get(pay::welcome_back))
         .route("/checkout/test", get(pay::show_test_checkout).post(pay::complete_test_checkout))

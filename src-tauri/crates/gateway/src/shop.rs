@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use tollbar_ledger::{Product, ServerId};
+use tollbar_mcp::headers::{self, Mirror};
 use tollbar_money::Mode;
-use tollbar_pricing::{Item, Prices, Quote};
+use tollbar_pricing::{Item, ItemKind, Prices, Quote, Uris};
 use tollbar_rails::Rail;
 use tollbar_upstream::{Catalog, Definition, Upstream};
 
@@ -35,32 +36,53 @@ pub struct Server {
     pub upstream: Arc<Upstream>,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) listings: Listings,
-    wares: HashMap<Item, Ware>,
+    /// How Tollbar introduces it, as JSON.
+    pub(crate) info: String,
+    /// In the server's own order.
+    pub(crate) wares: Vec<Ware>,
+    positions: HashMap<Item, usize>,
+    uris: Uris,
 }
 
 /// Something that the server offers and the owner has priced or marked free.
 pub(crate) struct Ware {
+    pub item: Item,
     pub definition: Definition,
     pub quote: Quote,
     pub product: Arc<Product>,
+    pub mirrors: Vec<Mirror>,
+}
+
+/// Everything in a catalog, under the names that prices go by.
+pub fn offered(catalog: &Catalog) -> impl Iterator<Item = (Item, &Definition)> {
+    let lists =
+        ItemKind::ALL.into_iter().zip([&catalog.tools, &catalog.resources, &catalog.templates, &catalog.prompts]);
+    lists.flat_map(|(kind, list)| list.iter().map(move |definition| (Item::new(kind, &definition.name), definition)))
 }
 
 impl Server {
     pub fn new(terms: ServerTerms, prices: &Prices, upstream: Arc<Upstream>) -> Server {
         let catalog = upstream.status().catalog;
-        let on_sale = catalog.tools.iter().filter_map(|definition| {
-            let item = Item::tool(&definition.name);
+        let on_sale = offered(&catalog).filter_map(|(item, definition)| {
             let quote = prices.get(&item)?.quote()?;
             let (kind, name) = (item.kind.as_str().to_owned(), item.name.clone());
             let product = Arc::new(Product { server_id: terms.id, server_name: terms.name.clone(), kind, name });
-            Some((item, Ware { definition: definition.clone(), quote, product }))
+            let mirrors = headers::mirrors(&definition.fields().object("inputSchema").unwrap_or_default());
+            Some(Ware { item, definition: definition.clone(), quote, product, mirrors })
         });
-        let on_sale: Vec<_> = on_sale.collect();
-        let listings = Listings::new(&on_sale);
-        Server { terms, upstream, catalog, listings, wares: on_sale.into_iter().collect() }
+        let wares: Vec<Ware> = on_sale.collect();
+        let positions = wares.iter().map(|ware| ware.item.clone()).zip(0..).collect();
+        let uris = Uris::new(offered(&catalog).map(|(item, _)| (item.clone(), prices.get(&item).unwrap_or_default())));
+        let info = serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
+        Server { terms, upstream, catalog, listings: Listings::default(), info, wares, positions, uris }
     }
 
     pub(crate) fn ware(&self, item: &Item) -> Option<&Ware> {
-        self.wares.get(item)
+        self.wares.get(*self.positions.get(item)?)
+    }
+
+    /// The resource or template that a URI is sold as.
+    pub(crate) fn ware_at(&self, uri: &str) -> Option<&Ware> {
+        self.ware(self.uris.sold_as(uri)?)
     }
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
+use tokio_util::sync::CancellationToken;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_rails::{Rail, WebhookSecret};
@@ -69,6 +70,8 @@ pub struct Site {
     pub reach: Reach,
     /// What links start with. It never comes from a request.
     pub origin: String,
+    /// Cancelled when the listener closes, which ends the streams that would otherwise never end.
+    pub closing: CancellationToken,
     test_rail: Option<Rail>,
 }
 
@@ -80,7 +83,13 @@ impl Site {
         };
         let secret = WebhookSecret::new(&gateway.seal.derive::<32>("test rail", &[]));
         let test_rail = Rail::new(Rail::TEST, &format!("{origin}/checkout/test"), secret).ok();
-        Site { test_rail: test_rail.filter(|_| reach == Reach::Local), gateway, reach, origin }
+        Site {
+            test_rail: test_rail.filter(|_| reach == Reach::Local),
+            closing: CancellationToken::new(),
+            gateway,
+            reach,
+            origin,
+        }
     }
 
     pub fn is_public(&self) -> bool {

@@ -42,7 +42,7 @@ impl KeyHash {
 
     /// The id of the buyer that this key starts, known before anything is stored.
     pub fn buyer_id(self) -> String {
-        format!("b_{}", HEXLOWER.encode(&self.0[..6]))
+        format!("b_{}", HEXLOWER.encode(&self.0[..8]))
     }
 }
 

@@ -3,11 +3,15 @@
 //! Values stay the JSON text that they arrived as, so large numbers and unknown fields are relayed
 //! unchanged. Envelopes are never relayed: they are taken apart here and written anew.
 
+mod client;
+pub mod headers;
 pub mod json;
 pub mod message;
 mod object;
 mod revision;
+pub mod translate;
 
+pub use client::{Abilities, Client, LogLevel};
 pub use message::{Message, RpcError};
 pub use object::Object;
 pub use revision::Revision;

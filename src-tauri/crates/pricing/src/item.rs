@@ -3,18 +3,27 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+/// Links and references hold a variant's position, so new kinds go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemKind {
     Tool,
+    /// Named by its URI.
+    Resource,
+    /// Named by its URI template.
+    Template,
+    Prompt,
 }
 
 impl ItemKind {
-    pub const ALL: [ItemKind; 1] = [ItemKind::Tool];
+    pub const ALL: [ItemKind; 4] = [ItemKind::Tool, ItemKind::Resource, ItemKind::Template, ItemKind::Prompt];
 
     pub fn as_str(self) -> &'static str {
         match self {
             ItemKind::Tool => "tool",
+            ItemKind::Resource => "resource",
+            ItemKind::Template => "template",
+            ItemKind::Prompt => "prompt",
         }
     }
 
@@ -30,7 +39,7 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn tool(name: impl Into<String>) -> Item {
-        Item { kind: ItemKind::Tool, name: name.into() }
+    pub fn new(kind: ItemKind, name: impl Into<String>) -> Item {
+        Item { kind, name: name.into() }
     }
 }

@@ -4,6 +4,8 @@
 
 mod item;
 mod price;
+mod uris;
 
 pub use item::{Item, ItemKind};
 pub use price::{Price, Prices, Quote};
+pub use uris::Uris;

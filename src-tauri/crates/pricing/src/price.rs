@@ -66,16 +66,31 @@ impl fmt::Display for Price {
 /// Every item that the owner has seen, by its exact name. A price outlives its item, so a tool that
 /// is missing for one start comes back as it was.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Prices(BTreeMap<ItemKind, BTreeMap<String, Price>>);
+pub struct Prices(BTreeMap<ItemKind, BTreeMap<String, Priced>>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Priced {
+    price: Price,
+    /// Stands for the item's schema when the owner last set its price.
+    schema: String,
+}
 
 impl Prices {
     /// `None` for an item that the owner has not seen, which is hidden too.
     pub fn get(&self, item: &Item) -> Option<Price> {
-        self.0.get(&item.kind)?.get(&item.name).copied()
+        Some(self.priced(item)?.price)
     }
 
-    pub fn set(&mut self, item: Item, price: Price) {
-        self.0.entry(item.kind).or_default().insert(item.name, price);
+    pub fn has_other_schema(&self, item: &Item, schema: &str) -> bool {
+        self.priced(item).is_some_and(|priced| priced.schema != schema)
+    }
+
+    fn priced(&self, item: &Item) -> Option<&Priced> {
+        self.0.get(&item.kind)?.get(&item.name)
+    }
+
+    pub fn set(&mut self, item: Item, price: Price, schema: String) {
+        self.0.entry(item.kind).or_default().insert(item.name, Priced { price, schema });
     }
 }
 
@@ -95,8 +110,8 @@ mod tests {
     #[test]
     fn names_match_exactly() {
         let mut prices = Prices::default();
-        prices.set(Item::tool("search"), Price::Free);
-        assert_eq!(prices.get(&Item::tool("search")), Some(Price::Free));
-        assert_eq!(prices.get(&Item::tool("Search")), None);
+        prices.set(Item::new(ItemKind::Tool, "search"), Price::Free, String::new());
+        assert_eq!(prices.get(&Item::new(ItemKind::Tool, "search")), Some(Price::Free));
+        assert_eq!(prices.get(&Item::new(ItemKind::Tool, "Search")), None);
     }
 }

@@ -1,25 +1,41 @@
-//! The handshake, and the list of what a server offers.
+//! Everything that a server offers, as it listed it.
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tollbar_mcp::{Object, Revision, json};
+use tollbar_mcp::{ErrorCode, Object, Revision, json, translate};
 
-use crate::connection::Connection;
-use crate::{Failure, Request};
+use crate::Failure;
+use crate::connection::Request;
+use crate::worker::Worker;
 
 const MAX_PAGES: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
+    /// `None` until the server has run.
+    pub revision: Option<Revision>,
     pub version: String,
     pub instructions: Option<String>,
+    pub features: Features,
     pub tools: Vec<Definition>,
+    pub resources: Vec<Definition>,
+    pub templates: Vec<Definition>,
+    pub prompts: Vec<Definition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Features {
+    pub resources: bool,
+    pub subscriptions: bool,
+    pub prompts: bool,
+    pub completions: bool,
+    pub logging: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
+    /// What requests call it by: a name, a URI or a URI template.
     pub name: String,
     /// The listing's entry as the server wrote it: a JSON object with no repeated key.
     pub json: String,
@@ -32,48 +48,40 @@ impl Definition {
 }
 
 impl Catalog {
-    pub(crate) async fn discover(connection: &Connection) -> Result<Catalog, Failure> {
-        // No capabilities: a shared server's sampling or elicitation could not be tied to one buyer.
-        let hello = json!({
-            "protocolVersion": Revision::NEWEST_WITH_HANDSHAKE.as_str(),
-            "capabilities": {},
-            "clientInfo": { "name": "tollbar", "version": env!("CARGO_PKG_VERSION") },
-        });
-        let answer = connection.request(Request::new("initialize", read(&hello.to_string())?)).await?;
-        let answer = read(&answer)?;
-        let revision = answer.text("protocolVersion").unwrap_or_default();
-        if Revision::named(&revision).is_none() {
-            return Err(Failure::Unreadable(format!("Tollbar does not know protocol revision \"{revision:.40}\"")));
-        }
-        connection.notify("notifications/initialized", "{}");
-
-        let info = answer.object("serverInfo").unwrap_or_default();
-        let mut catalog = Catalog {
-            version: info.text("version").unwrap_or_default().into(),
-            instructions: answer.text("instructions").map(String::from),
-            tools: Vec::new(),
+    pub(crate) async fn read(worker: &Worker) -> Result<Catalog, Failure> {
+        let greeting = &worker.greeting;
+        let features = greeting.features;
+        let list_if = async |declared, method, field, key| {
+            if declared { list(worker, method, field, key).await } else { Ok(Vec::new()) }
         };
-        catalog.refresh(connection).await?;
-        Ok(catalog)
-    }
-
-    pub(crate) async fn refresh(&mut self, connection: &Connection) -> Result<(), Failure> {
-        self.tools = list(connection, "tools/list", "tools").await?;
-        Ok(())
+        Ok(Catalog {
+            revision: Some(greeting.revision),
+            version: greeting.version.clone(),
+            instructions: greeting.instructions.clone(),
+            features,
+            tools: list(worker, "tools/list", "tools", "name").await?,
+            resources: list_if(features.resources, "resources/list", "resources", "uri").await?,
+            templates: list_if(features.resources, "resources/templates/list", "resourceTemplates", "uriTemplate")
+                .await?,
+            prompts: list_if(features.prompts, "prompts/list", "prompts", "name").await?,
+        })
     }
 }
 
-async fn list(connection: &Connection, method: &str, field: &str) -> Result<Vec<Definition>, Failure> {
+async fn list(worker: &Worker, method: &str, field: &str, key: &str) -> Result<Vec<Definition>, Failure> {
     let (mut definitions, mut names) = (Vec::new(), HashSet::new());
     let mut params = Object::default();
+    let is_unknown = |error: &str| {
+        Object::parse(error).is_ok_and(|error| translate::error_code(&error) == Some(ErrorCode::METHOD_NOT_FOUND))
+    };
     for _ in 0..MAX_PAGES {
-        let page = match connection.request(Request::new(method, params)).await {
-            Err(Failure::Refused(error)) if read(&error)?.get("code") == Some("-32601") => return Ok(definitions),
+        let page = match worker.request(Request { method, params, ..Request::default() }, &[]).await {
+            Err(Failure::Refused(error)) if is_unknown(&error) => return Ok(definitions),
             page => page?,
         };
-        let page = read(&page)?;
+        let page = Object::parse(&page).map_err(Failure::unreadable)?;
         for raw in page.get(field).and_then(json::elements).unwrap_or_default() {
-            let name = Object::parse(raw).ok().and_then(|entry| entry.text("name").map(String::from));
+            let name = Object::parse(raw).ok().and_then(|entry| entry.text(key).map(String::from));
             if let Some(name) = name.filter(|name| names.insert(name.clone())) {
                 definitions.push(Definition { name, json: raw.to_owned() });
             }
@@ -83,9 +91,5 @@ async fn list(connection: &Connection, method: &str, field: &str) -> Result<Vec<
             None => return Ok(definitions),
         }
     }
-    Err(Failure::Unreadable(format!("{method} has more than {MAX_PAGES} pages")))
-}
-
-fn read(raw: &str) -> Result<Object<'_>, Failure> {
-    Object::parse(raw).map_err(|error| Failure::Unreadable(error.to_string()))
+    Err(Failure::unreadable(format!("{method} has more than {MAX_PAGES} pages")))
 }

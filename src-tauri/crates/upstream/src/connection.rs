@@ -1,16 +1,16 @@
-//! The multiplexer: many callers share one stream of messages to a server, whatever carries it.
+//! The multiplexer: many callers share one flow of messages to a server, whatever carries it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tollbar_mcp::json::{self, Outline};
 use tollbar_mcp::{MAX_REQUEST_BYTES, MAX_RESULT_BYTES, Message, Object, RpcError, message};
 
-use crate::{Failure, Log, LogSource};
+use crate::{Audience, Event, Failure, Log, LogSource, Question};
 
 const MAX_CALLS_IN_FLIGHT: usize = 4096;
 const OUTBOX_BYTES: usize = 2 * MAX_REQUEST_BYTES;
@@ -18,64 +18,77 @@ const OUTBOX_BYTES: usize = 2 * MAX_REQUEST_BYTES;
 /// to someone else's call. They have 14 digits at most, which every JSON library keeps.
 const IDS: std::ops::Range<u64> = 1..1 << 46;
 
+#[derive(Default)]
 pub struct Request<'a> {
     pub method: &'a str,
     /// Without `_meta`.
     pub params: Object<'a>,
     pub meta: Object<'a>,
-    /// Takes the params of each progress notice. They are dropped while it is full.
-    pub progress: Option<mpsc::Sender<String>>,
-}
-
-impl<'a> Request<'a> {
-    pub fn new(method: &'a str, params: Object<'a>) -> Request<'a> {
-        Request { method, params, meta: Object::default(), progress: None }
-    }
+    /// For a transport that has headers.
+    pub headers: Vec<(String, String)>,
+    /// `None` for Tollbar's own requests.
+    pub audience: Option<Audience>,
 }
 
 /// One message for the transport to send. It holds its room in the outbox until it is dropped.
-pub(crate) struct Outgoing {
+pub struct Outgoing {
     pub text: String,
+    pub headers: Vec<(String, String)>,
+    /// For a request: its id, and a token that is cancelled once nobody waits for its reply.
+    pub request: Option<(u64, CancellationToken)>,
     _room: OwnedSemaphorePermit,
+}
+
+/// What a server announces without being asked.
+pub enum Notice {
+    ListChanged,
+    ResourceUpdated(String),
 }
 
 struct Waiting {
     reply: oneshot::Sender<Result<String, Failure>>,
-    progress: Option<mpsc::Sender<String>>,
+    audience: Option<Audience>,
 }
 
-pub(crate) struct Connection {
-    /// `None` once the connection has closed.
-    waiting: Mutex<Option<HashMap<u64, Waiting>>>,
+pub struct Connection {
+    waiting: Mutex<HashMap<u64, Waiting>>,
     outbox: mpsc::UnboundedSender<Outgoing>,
     outbox_room: Arc<Semaphore>,
-    log: Arc<Log>,
-    closed: CancellationToken,
-    pub list_changed: Notify,
-    pub has_served: AtomicBool,
+    retired: CancellationToken,
+    terms: Terms,
+}
+
+pub struct Terms {
+    pub log: Arc<Log>,
+    /// Whether all calls in flight are one buyer's, so that whatever the server says is meant for that buyer.
+    pub has_one_buyer: bool,
+    /// How long a call may take.
+    pub timeout: Duration,
+    pub on_notice: Box<dyn Fn(Notice) + Send + Sync>,
 }
 
 impl Connection {
-    pub fn new(log: Arc<Log>) -> (Arc<Connection>, mpsc::UnboundedReceiver<Outgoing>) {
+    pub fn new(terms: Terms) -> (Arc<Connection>, mpsc::UnboundedReceiver<Outgoing>) {
         let (outbox, outgoing) = mpsc::unbounded_channel();
-        let connection = Connection {
-            waiting: Mutex::new(Some(HashMap::default())),
-            outbox,
-            outbox_room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
-            log,
-            closed: CancellationToken::new(),
-            list_changed: Notify::new(),
-            has_served: AtomicBool::new(false),
-        };
-        (Arc::new(connection), outgoing)
+        let (waiting, retired) = Default::default();
+        (
+            Arc::new(Connection {
+                waiting,
+                outbox,
+                outbox_room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
+                retired,
+                terms,
+            }),
+            outgoing,
+        )
     }
 
     /// Sends a request and returns its raw result. Dropping the future cancels the request.
     pub async fn request(&self, request: Request<'_>) -> Result<String, Failure> {
-        let Request { method, mut params, mut meta, progress } = request;
-        let wants_progress = progress.is_some();
+        let Request { method, mut params, mut meta, headers, audience } = request;
+        let wants_progress = audience.as_ref().is_some_and(|audience| audience.wants_progress);
         let (reply, replied) = oneshot::channel();
-        let slot = self.register(Waiting { reply, progress })?;
+        let mut slot = self.register(Waiting { reply, audience })?;
         let id = slot.id.to_string();
         if wants_progress {
             meta.set("progressToken", id.clone());
@@ -84,8 +97,13 @@ impl Connection {
             params.set("_meta", meta.to_json());
         }
         let text = message::request(&id, method, &params.to_json());
-        let room = self.outbox_room.clone().acquire_many_owned(weight(&text)).await.map_err(|_| Failure::Crashed)?;
-        self.outbox.send(Outgoing { text, _room: room }).map_err(|_| Failure::Crashed)?;
+        let room = self.outbox_room.clone().acquire_many_owned(weight(&text)).await.map_err(|_| closed())?;
+        let abandoned = CancellationToken::new();
+        self.outbox
+            .send(Outgoing { text, headers, request: Some((slot.id, abandoned.clone())), _room: room })
+            .map_err(|_| closed())?;
+        // Cancelling a handshake is not allowed, and can upset a server that ignored it.
+        slot.sent = Some((abandoned.drop_guard(), !matches!(method, "initialize" | "server/discover")));
         replied.await.unwrap_or(Err(Failure::Crashed))
     }
 
@@ -95,13 +113,15 @@ impl Connection {
 
     fn send_if_room(&self, text: String) {
         if let Ok(room) = self.outbox_room.clone().try_acquire_many_owned(weight(&text)) {
-            let _ = self.outbox.send(Outgoing { text, _room: room });
+            let _ = self.outbox.send(Outgoing { text, headers: Vec::new(), request: None, _room: room });
         }
     }
 
     fn register(&self, caller: Waiting) -> Result<Slot<'_>, Failure> {
         let mut waiting = self.waiting.lock();
-        let waiting = waiting.as_mut().ok_or(Failure::NotRunning)?;
+        if !self.is_open() {
+            return Err(closed());
+        }
         if waiting.len() >= MAX_CALLS_IN_FLIGHT {
             return Err(Failure::Busy);
         }
@@ -110,90 +130,142 @@ impl Connection {
             id = rand::random_range(IDS);
         }
         waiting.insert(id, caller);
-        Ok(Slot { connection: self, id })
+        Ok(Slot { connection: self, id, sent: None })
     }
 
-    fn take(&self, id: u64) -> Option<Waiting> {
-        self.waiting.lock().as_mut()?.remove(&id)
+    pub fn log(&self) -> &Log {
+        &self.terms.log
     }
 
     pub fn is_open(&self) -> bool {
-        !self.closed.is_cancelled()
+        !self.retired.is_cancelled()
     }
 
-    pub async fn closed(&self) {
-        self.closed.cancelled().await;
+    pub async fn retired(&self) {
+        self.retired.cancelled().await;
     }
 
-    /// Fails every call that is waiting, and refuses new ones.
-    pub fn close(&self) {
-        self.closed.cancel();
-        self.waiting.lock().take();
+    /// Refuses new calls. Those in flight may still be answered.
+    pub fn retire(&self) {
+        self.retired.cancel();
         self.outbox_room.close();
     }
 
-    /// Takes one line that the server printed.
-    pub fn receive(&self, line: &str) {
-        let Err(reason) = self.receive_message(line) else { return };
-        // A server that prints without a line break runs its own text into its next message.
-        let starts = [r#"{"jsonrpc""#, r#"{"result""#, r#"{"id""#].map(|start| line.find(start).filter(|at| *at > 0));
-        let start = starts.into_iter().flatten().find(|at| self.receive_message(&line[*at..]).is_ok());
-        if start.is_none() {
-            let mut outline = Outline::default();
-            outline.feed(line.as_bytes());
-            self.fail_outlined(&outline, Failure::Unreadable(reason));
-        }
-        self.log.write(LogSource::Stdout, &line[..start.unwrap_or(line.len())]);
+    /// Refuses new calls, and fails those in flight.
+    pub fn close(&self) {
+        self.retire();
+        self.waiting.lock().clear();
     }
 
-    /// Fails the one call whose reply could not be taken in, if the outline tells which.
-    pub fn fail_outlined(&self, outline: &Outline, failure: Failure) {
-        if let Ok(Message::Response { id, .. }) = Message::parse(&outline.text()) {
-            self.answer(&id, Err(failure));
-        }
-    }
-
-    fn receive_message(&self, text: &str) -> Result<(), String> {
-        let text = json::compact(text).map_err(|error| error.to_string())?;
-        match Message::parse(&text).map_err(|_| "it is not valid JSON")? {
-            Message::Response { id, outcome: Ok(result) } if result.len() > MAX_RESULT_BYTES => {
-                self.answer(&id, Err(Failure::TooLarge));
-            }
-            Message::Response { id, outcome } => {
-                self.answer(&id, outcome.map(String::from).map_err(|error| Failure::Refused(error.into())));
-            }
-            Message::Request { id, method, .. } if method == "ping" => self.send_if_room(message::result(&id, "{}")),
-            // Nothing says which buyer a shared server's own request is meant for.
-            Message::Request { id, method, .. } => {
-                self.send_if_room(message::error(&id, &RpcError::method_not_found(&method).to_json()));
-            }
-            Message::Notification { method, params } => match &*method {
-                "notifications/progress" => self.relay_progress(&params),
-                "notifications/tools/list_changed" => self.list_changed.notify_one(),
-                "notifications/message" => self.log.write(LogSource::Stdout, &params),
-                _ => {}
-            },
-        }
-        Ok(())
-    }
-
-    fn answer(&self, id: &str, outcome: Result<String, Failure>) {
-        if let Some(caller) = own_id(id).and_then(|id| self.take(id)) {
+    /// Ends a call, if it is still waiting.
+    pub fn settle(&self, id: u64, outcome: Result<String, Failure>) {
+        if let Some(caller) = self.waiting.lock().remove(&id) {
             let _ = caller.reply.send(outcome);
         }
     }
 
-    fn relay_progress(&self, params: &str) {
-        let id = Object::parse(params).ok().and_then(|params| own_id(params.get("progressToken")?));
-        let progress = id.and_then(|id| self.waiting.lock().as_ref()?.get(&id)?.progress.clone());
-        if let Some(progress) = progress {
-            let _ = progress.try_send(params.to_owned());
+    pub fn is_waiting(&self, id: u64) -> bool {
+        self.waiting.lock().contains_key(&id)
+    }
+
+    /// Takes one line from the server. `origin` is the request whose own stream carried it.
+    pub fn receive(self: &Arc<Self>, line: &str, origin: Option<u64>) {
+        let Err(reason) = self.receive_message(line, origin) else { return };
+        // A server that prints without a line break runs its own text into its next message.
+        let starts = [r#"{"jsonrpc""#, r#"{"result""#, r#"{"id""#].map(|start| line.find(start).filter(|at| *at > 0));
+        let start = starts.into_iter().flatten().find(|at| self.receive_message(&line[*at..], origin).is_ok());
+        if start.is_none() && (line.starts_with('{') || origin.is_some()) {
+            let mut outline = Outline::default();
+            outline.feed(line.as_bytes());
+            self.fail_outlined(&outline, Failure::Unreadable(reason));
+        }
+        self.log().write(LogSource::Stdout, &line[..start.unwrap_or(line.len())]);
+    }
+
+    /// Fails the one call whose reply could not be taken in, if the outline tells which.
+    pub fn fail_outlined(&self, outline: &Outline, failure: Failure) {
+        if let Ok(Message::Response { id, .. }) = Message::parse(&outline.text())
+            && let Some(id) = own_id(&id)
+        {
+            self.settle(id, Err(failure));
         }
     }
 
-    pub fn mark_served(&self) {
-        self.has_served.store(true, Ordering::Relaxed);
+    fn receive_message(self: &Arc<Self>, text: &str, origin: Option<u64>) -> Result<(), String> {
+        let text = json::compact(text).map_err(|error| error.to_string())?;
+        match Message::parse(&text).map_err(|_| "it is not valid JSON")? {
+            Message::Response { id, outcome } => {
+                let outcome = match outcome {
+                    Ok(result) if result.len() > MAX_RESULT_BYTES => Err(Failure::TooLarge),
+                    outcome => outcome.map(String::from).map_err(|error| Failure::Refused(error.into())),
+                };
+                own_id(&id).into_iter().zip([outcome]).for_each(|(id, outcome)| self.settle(id, outcome));
+            }
+            Message::Request { id, method, .. } if method == "ping" => self.send_if_room(message::result(&id, "{}")),
+            Message::Request { id, method, params } => {
+                let question = Question { key: "input".into(), method: method.to_string(), params: params.into() };
+                if self.relay_question(id.to_string(), question, origin).is_none() {
+                    self.send_if_room(message::error(&id, &RpcError::method_not_found(&method).to_json()));
+                }
+            }
+            Message::Notification { method, params } => _ = self.relay_notification(&method, &params, origin),
+        }
+        Ok(())
     }
+
+    /// The one call, with its audience, that something which names no call can be tied to.
+    fn attribute(&self, origin: Option<u64>) -> Option<(u64, Audience)> {
+        let waiting = self.waiting.lock();
+        let audience = |id: &u64| Some((*id, waiting.get(id)?.audience.clone()?));
+        match origin {
+            Some(id) => audience(&id),
+            None => waiting.keys().filter(|_| self.terms.has_one_buyer).find_map(audience),
+        }
+    }
+
+    fn relay_question(self: &Arc<Self>, id: String, question: Question, origin: Option<u64>) -> Option<()> {
+        let (call, audience) = self.attribute(origin).filter(|_| question.method != "roots/list")?;
+        let (answered, connection) = (audience.ask(vec![question], self.terms.timeout).ok()?, self.clone());
+        tokio::spawn(async move {
+            let answer = answered.await.ok().and_then(|answers| answers.into_iter().find(|(key, _)| key == "input"));
+            match answer {
+                Some((_, Ok(result))) => connection.send_if_room(message::result(&id, &result)),
+                Some((_, Err(error))) => connection.send_if_room(message::error(&id, &error)),
+                // The call ends first, so that nothing which the server makes of the error is sold.
+                None => {
+                    connection.settle(call, Err(Failure::Unanswered));
+                    let error = RpcError::new(tollbar_mcp::ErrorCode::INTERNAL_ERROR, "The caller did not answer.");
+                    connection.send_if_room(message::error(&id, &error.to_json()));
+                }
+            }
+        });
+        Some(())
+    }
+
+    fn relay_notification(&self, method: &str, raw: &str, origin: Option<u64>) -> Option<()> {
+        let params = Object::parse(raw).ok()?;
+        match method {
+            "notifications/progress" => {
+                let (_, audience) = self.attribute(Some(own_id(params.get("progressToken")?)?))?;
+                audience.wants_progress.then(|| audience.tell(Event::Progress(raw.into())))
+            }
+            "notifications/message" => {
+                self.log().write(LogSource::Stdout, raw);
+                let (_, audience) = self.attribute(origin).filter(|(_, audience)| audience.wants_log(&params))?;
+                let masked = Some(self.log().mask(raw)).filter(|masked| Object::parse(masked).is_ok())?;
+                audience.tell(Event::Log(masked));
+                Some(())
+            }
+            "notifications/resources/updated" => {
+                params.text("uri").map(|uri| (self.terms.on_notice)(Notice::ResourceUpdated(uri.into())))
+            }
+            _ => method.ends_with("/list_changed").then(|| (self.terms.on_notice)(Notice::ListChanged)),
+        }
+    }
+}
+
+fn closed() -> Failure {
+    Failure::NotSent("the connection has closed".into())
 }
 
 /// Some servers return a numeric id as a string.
@@ -210,11 +282,14 @@ fn weight(text: &str) -> u32 {
 struct Slot<'a> {
     connection: &'a Connection,
     id: u64,
+    /// Once the request is in the outbox: its token's guard, and whether it may be cancelled.
+    sent: Option<(DropGuard, bool)>,
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        if self.connection.take(self.id).is_some() {
+        let was_waiting = self.connection.waiting.lock().remove(&self.id).is_some();
+        if was_waiting && matches!(self.sent, Some((_, true))) {
             self.connection.notify("notifications/cancelled", &format!(r#"{{"requestId":{}}}"#, self.id));
         }
     }

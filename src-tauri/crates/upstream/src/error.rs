@@ -18,6 +18,16 @@ pub enum LaunchError {
     Silent { patience: Duration, output: String },
     #[error("The server does not speak MCP as expected: {0}")]
     Protocol(String),
+    #[error("The server at {url} cannot be reached: {cause}.")]
+    Unreachable { url: String, cause: String },
+    #[error("The server answered with HTTP status {0}.")]
+    Status(u16),
+    #[error("Port {0} is already in use, so the server could not listen on it.")]
+    PortTaken(u16),
+    #[error("The buyer's folder cannot be made: {0}.")]
+    Folder(String),
+    #[error("The connection to the server was lost.")]
+    Disconnected,
     #[error("The server was stopped while it was starting.")]
     Stopped,
 }
@@ -31,6 +41,11 @@ fn last_words(output: &str) -> String {
 }
 
 impl LaunchError {
+    /// Without the server's output, for the log that holds that output already.
+    pub(crate) fn headline(&self) -> String {
+        self.to_string().split(" It last printed").next().unwrap_or_default().to_owned()
+    }
+
     pub fn next_step(&self) -> &'static str {
         match self {
             LaunchError::NotFound { command, .. } if command.contains(' ') => {
@@ -43,9 +58,16 @@ impl LaunchError {
             }
             LaunchError::Exited { .. } => "Run the same command in a terminal, and check the variables that it needs.",
             LaunchError::Silent { .. } => {
-                "Check that it speaks MCP on stdin and stdout. If it is slow to start, raise its timeout."
+                "Check that it speaks MCP on stdin and stdout, or give the URL that it listens at. If it is slow to start, raise its timeout."
             }
             LaunchError::Protocol(_) => "Check that the command starts an MCP server.",
+            LaunchError::Unreachable { .. } | LaunchError::Disconnected => {
+                "Check the URL, and that the server is running."
+            }
+            LaunchError::Status(401 | 403) => "Check the header that carries its key or token.",
+            LaunchError::Status(_) => "Check the URL's path. It usually ends in /mcp or /sse.",
+            LaunchError::PortTaken(_) => "Write {port} in the URL and the arguments, and Tollbar picks a free one.",
+            LaunchError::Folder(_) => "Check that the data folder is writable and that its disk has room.",
             LaunchError::Stopped => "Start it again.",
         }
     }
@@ -58,7 +80,7 @@ pub enum Failure {
     NotRunning,
     #[error("The server has too many calls waiting")]
     Busy,
-    #[error("The server exited before it answered")]
+    #[error("The server exited or disconnected before it answered")]
     Crashed,
     #[error("The call timed out: the server did not answer within {} s", .0.as_secs())]
     TimedOut(Duration),
@@ -66,7 +88,25 @@ pub enum Failure {
     TooLarge,
     #[error("The server's answer could not be read: {0}")]
     Unreadable(String),
+    /// It is certain that the call did not run, so it may be sent again.
+    #[error("The server could not be reached")]
+    NotSent(String),
+    #[error("The server answered with HTTP status {0}")]
+    Status(u16),
+    /// Holds the capabilities that the caller would have needed.
+    #[error("The server has a question that this client cannot answer")]
+    NeedsCapability(serde_json::Value),
+    #[error("The server's question was not answered")]
+    Unanswered,
+    #[error("The server kept asking questions")]
+    TooManyRounds,
     /// The server's own JSON-RPC error object.
     #[error("The server answered with an error: {0:.300}")]
     Refused(String),
+}
+
+impl Failure {
+    pub(crate) fn unreadable(cause: impl ToString) -> Failure {
+        Failure::Unreadable(format!("{:.200}", cause.to_string()))
+    }
 }

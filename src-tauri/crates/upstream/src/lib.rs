@@ -1,25 +1,32 @@
-//! Runs the owner's MCP servers and carries calls to them.
+//! Runs or reaches the owner's MCP servers, and carries calls to them.
 //!
-//! A call is sent at most once, under an id of our own. Its reply and its progress reach only its
-//! caller; whatever else a server prints goes to the server's log.
+//! A call that may have run is never sent again. Its reply, progress, logs and questions reach only
+//! its caller; whatever cannot be tied to one caller goes to the server's log, or nowhere.
 
+mod audience;
+mod call;
 mod catalog;
 mod connection;
 mod error;
-mod launch;
-mod lines;
+mod handshake;
 mod log;
-mod process;
-mod search_path;
+mod pool;
 mod supervisor;
-mod tree;
+mod target;
+mod tenants;
+mod transport;
+mod watches;
+mod worker;
 
-pub use catalog::{Catalog, Definition};
-pub use connection::Request;
+pub use audience::{Answer, Ask, Audience, Event, Question};
+pub use call::Call;
+pub use catalog::{Catalog, Definition, Features};
 pub use error::{Failure, LaunchError};
-pub use launch::Launch;
 pub use log::{Log, LogLine, LogSource};
-pub use supervisor::{Change, Ready, State, Status, Upstream};
+pub use supervisor::{Change, State, Status, Upstream};
+pub use target::{BUYER_DIR, Endpoint, Isolation, Launch, PORT, Target};
+pub use tenants::Tenant;
+pub use watches::{Update, Watch};
 
 fn now_ms() -> i64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)

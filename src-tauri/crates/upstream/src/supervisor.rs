@@ -1,19 +1,22 @@
 //! Keeps one server running: starts it, restarts it after a crash, and stops it.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Notify, broadcast, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tollbar_mcp::{Abilities, Revision};
 use ts_rs::TS;
 
-use crate::connection::Connection;
-use crate::process::Process;
-use crate::{Catalog, Failure, Launch, LaunchError, Log, LogSource, Request};
+use crate::handshake::Profile;
+use crate::pool::Pool;
+use crate::watches::Watches;
+use crate::worker::{Duty, Worker};
+use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, Target, Tenant, Update, Watch};
 
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
@@ -39,40 +42,65 @@ pub struct Status {
     pub problem: Option<LaunchError>,
     /// What it offered when it last ran.
     pub catalog: Arc<Catalog>,
-    connection: Option<Arc<Connection>>,
+    running: Option<(Arc<Worker>, Arc<Pool>)>,
+}
+
+impl Status {
+    /// How many processes take calls beside the main one.
+    pub fn pooled_processes(&self) -> usize {
+        self.running.as_ref().map_or(0, |(_, pool)| pool.processes())
+    }
 }
 
 #[derive(Clone, Copy)]
 pub enum Change {
     Status,
+    Processes,
     Log,
 }
 
 /// A server, running or not. Dropping it stops the server.
 pub struct Upstream {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     supervisor: Mutex<Option<(DropGuard, JoinHandle<()>)>>,
 }
 
-struct Shared {
-    launch: Launch,
-    log: Arc<Log>,
+pub(crate) struct Shared {
+    pub target: Target,
+    pub log: Arc<Log>,
+    pub watches: Arc<Watches>,
+    pub list_changed: Arc<Notify>,
+    /// Whether it has answered a call since it last started.
+    pub has_served: AtomicBool,
+    pub on_change: Arc<dyn Fn(Change) + Send + Sync>,
     status: watch::Sender<Status>,
-    on_change: Arc<dyn Fn(Change) + Send + Sync>,
+    call_waiting: Notify,
 }
 
 impl Upstream {
-    pub fn new(launch: Launch, catalog: Catalog, on_change: Arc<dyn Fn(Change) + Send + Sync>) -> Upstream {
+    pub fn new(target: Target, catalog: Catalog, on_change: Arc<dyn Fn(Change) + Send + Sync>) -> Upstream {
         let on_line = on_change.clone();
-        let log = Arc::new(Log::new(launch.env.values().map(String::as_str), Box::new(move || on_line(Change::Log))));
-        let status = watch::Sender::new(Status {
+        let log =
+            Arc::new(Log::new(target.secrets().iter().map(String::as_str), Box::new(move || on_line(Change::Log))));
+        let status = Status {
             state: State::Stopped,
             since_ms: crate::now_ms(),
             problem: None,
             catalog: Arc::new(catalog),
-            connection: None,
-        });
-        Upstream { shared: Arc::new(Shared { launch, log, status, on_change }), supervisor: Mutex::default() }
+            running: None,
+        };
+        let (watches, list_changed, has_served, call_waiting) = Default::default();
+        let shared = Shared {
+            target,
+            log,
+            watches,
+            list_changed,
+            has_served,
+            on_change,
+            status: watch::Sender::new(status),
+            call_waiting,
+        };
+        Upstream { shared: Arc::new(shared), supervisor: Mutex::default() }
     }
 
     pub fn status(&self) -> Status {
@@ -81,6 +109,15 @@ impl Upstream {
 
     pub fn log(&self) -> &Arc<Log> {
         &self.shared.log
+    }
+
+    pub fn isolation(&self) -> Isolation {
+        self.shared.target.isolation
+    }
+
+    /// Whether a log message can ever be tied to one call.
+    pub fn can_relay_logs(&self) -> bool {
+        self.isolation() != Isolation::Shared || self.shared.target.endpoint.is_some()
     }
 
     /// Starts the server unless it is up or on its way, and waits for the outcome. After a failure it
@@ -113,27 +150,38 @@ impl Upstream {
     }
 
     /// Waits a little for a server that is restarting, so that a crash fails no later call.
-    pub async fn ready(&self) -> Result<Ready, Failure> {
-        let open = |status: &Status| status.connection.clone().filter(|connection| connection.is_open());
-        if let Some(connection) = open(&self.shared.status.borrow()) {
-            return Ok(Ready(connection));
+    pub async fn ready(&self) -> Result<(), Failure> {
+        self.running().await.map(drop)
+    }
+
+    pub(crate) async fn running(&self) -> Result<(Arc<Worker>, Arc<Pool>), Failure> {
+        let open = |status: &Status| status.running.clone().filter(|(main, _)| main.connection.is_open());
+        if let Some(running) = open(&self.shared.status.borrow()) {
+            return Ok(running);
         }
+        self.shared.call_waiting.notify_one();
         let mut status = self.shared.status.subscribe();
         let settled = status.wait_for(|status| status.state == State::Stopped || open(status).is_some());
         let status = timeout(START_WAIT, settled).await.ok().and_then(Result::ok);
-        status.and_then(|status| open(&status)).map(Ready).ok_or(Failure::NotRunning)
+        status.and_then(|status| open(&status)).ok_or(Failure::NotRunning)
     }
-}
 
-/// A server that can take a call.
-pub struct Ready(Arc<Connection>);
+    pub fn updates(&self) -> broadcast::Receiver<Update> {
+        self.shared.watches.updates().subscribe()
+    }
 
-impl Ready {
-    /// Sends the request once, and returns its raw result.
-    pub async fn call(&self, request: Request<'_>, limit: Duration) -> Result<String, Failure> {
-        let result = timeout(limit, self.0.request(request)).await.map_err(|_| Failure::TimedOut(limit))??;
-        self.0.mark_served();
-        Ok(result)
+    /// Subscribes to resources, and returns once a running server has been told. It starts no process.
+    pub async fn watch(&self, tenant: Option<&Tenant>, uris: Vec<String>) -> Result<Vec<Watch>, Failure> {
+        let subject = |uri| Update { tenant: tenant.map(|tenant| tenant.id.clone()), uri };
+        let watches =
+            uris.into_iter().map(|uri| self.shared.watches.add(subject(uri))).collect::<Result<Vec<_>, _>>()?;
+        let running = self.status().running.filter(|_| !watches.is_empty());
+        if let Some(worker) =
+            running.and_then(|(main, pool)| tenant.map_or(Some(main), |tenant| pool.running_for(tenant)))
+        {
+            worker.watching.caught_up(self.shared.watches.version()).await;
+        }
+        Ok(watches)
     }
 }
 
@@ -141,7 +189,7 @@ impl Shared {
     fn enter(&self, state: State, change: impl FnOnce(&mut Status)) {
         self.status.send_modify(|status| {
             if status.state != state {
-                (status.state, status.since_ms, status.connection) = (state, crate::now_ms(), None);
+                (status.state, status.since_ms, status.running) = (state, crate::now_ms(), None);
             }
             change(status);
         });
@@ -149,64 +197,84 @@ impl Shared {
     }
 
     async fn supervise(self: Arc<Self>, stop: CancellationToken) {
-        let mut backoff = FIRST_BACKOFF;
-        let mut first_run = true;
+        let pool = Pool::new(self.clone(), stop.clone());
+        let (mut backoff, mut has_been_up) = (FIRST_BACKOFF, false);
         loop {
             self.log.write(LogSource::Tollbar, "Starting.");
-            let (problem, was_sound) = self.run(&stop, &mut first_run).await;
+            let started = Instant::now();
+            let problem = self.run(&pool, &stop).await;
             if stop.is_cancelled() {
                 break;
             }
+            // It restarts at once if it was sound: up for the first time, up for a while, or answering calls.
+            let proved_itself = self.has_served.swap(false, Ordering::Relaxed) || started.elapsed() > LONGEST_BACKOFF;
+            let came_up = self.status.borrow().state == State::Running;
+            let was_sound = came_up && (!std::mem::replace(&mut has_been_up, true) || proved_itself);
             backoff = if was_sound { Duration::ZERO } else { (backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF) };
-            self.log.write(LogSource::Tollbar, problem.to_string().split(" It last").next().unwrap_or_default());
+            self.log.write(LogSource::Tollbar, &problem.headline());
             self.enter(State::Crashed, |status| status.problem = Some(problem));
-            if stop.run_until_cancelled(sleep(backoff)).await.is_none() {
+            if stop.run_until_cancelled(self.back_off(backoff)).await.is_none() {
                 break;
             }
             self.enter(State::Starting, |_| {});
         }
+        pool.emptied().await;
         self.log.write(LogSource::Tollbar, "Stopped.");
         self.enter(State::Stopped, |status| status.problem = None);
     }
 
-    /// Runs the server until it ends or is stopped. Tells why it ended, and whether it had been
-    /// sound: up for the first time, up for a while, or answering calls.
-    async fn run(&self, stop: &CancellationToken, first_run: &mut bool) -> (LaunchError, bool) {
-        let mut process = match Process::spawn(&self.launch, &self.log).await {
-            Ok(process) => process,
-            Err(error) => return (error, false),
+    /// A remote server comes back by itself, so a call that waits is a reason to look sooner.
+    async fn back_off(&self, backoff: Duration) {
+        let is_wanted = async {
+            self.call_waiting.notified().await;
+            sleep(FIRST_BACKOFF).await;
         };
-        let (connection, started) = (process.connection.clone(), Instant::now());
-        let complaint = tokio::select! {
-            complaint = self.attend(&connection) => complaint,
-            () = process.ended() => None,
-            () = stop.cancelled() => None,
-        };
-        let came_up = self.status.borrow().state == State::Running;
-        let exit = process.end().await;
-        let proved_itself = started.elapsed() > LONGEST_BACKOFF || connection.has_served.load(Ordering::Relaxed);
-        (complaint.unwrap_or(exit), came_up && (std::mem::take(first_run) || proved_itself))
+        tokio::select! {
+            () = sleep(backoff) => {}
+            () = is_wanted, if self.target.launch.is_none() => {}
+        }
     }
 
-    /// Makes the handshake, then keeps the catalog current. Returns only if the handshake fails.
-    async fn attend(&self, connection: &Arc<Connection>) -> Option<LaunchError> {
-        let patience = self.launch.patience();
-        let mut catalog = match timeout(patience, Catalog::discover(connection)).await {
-            Ok(Ok(catalog)) => catalog,
-            Ok(Err(Failure::Crashed | Failure::NotRunning)) => return None,
-            Ok(Err(failure)) => return Some(LaunchError::Protocol(self.log.mask(&failure.to_string()))),
-            Err(_) => return Some(LaunchError::Silent { patience, output: self.log.tail() }),
+    async fn run(self: &Arc<Self>, pool: &Arc<Pool>, stop: &CancellationToken) -> LaunchError {
+        // A shared process is offered no questions, since nobody could say whose they were. The others
+        // are offered all, so that they list the tools that need them.
+        let abilities = if self.target.isolation == Isolation::Shared { Abilities::default() } else { Abilities::ALL };
+        let attempt = |revision| {
+            let work = async |worker| self.keep_catalog(worker, pool).await;
+            Worker::run(self, Duty::Main, Profile { revision, abilities }, stop.cancelled(), work)
         };
+        let known = self.status.borrow().catalog.revision;
+        let problem = attempt(
+            known.filter(|known| !known.is_stateless()).map_or(Revision::NEWEST, |_| Revision::NEWEST_WITH_HANDSHAKE),
+        )
+        .await;
+        // Some older servers exit when their first message is not `initialize`.
+        let died_of_probe =
+            matches!(problem, LaunchError::Exited { .. }) && self.status.borrow().state != State::Running;
+        if died_of_probe && known.is_none_or(Revision::is_stateless) && !stop.is_cancelled() {
+            self.log.write(LogSource::Tollbar, "Starting again, with the older handshake.");
+            return attempt(Revision::NEWEST_WITH_HANDSHAKE).await;
+        }
+        problem
+    }
+
+    /// Returns only if the first listing fails.
+    async fn keep_catalog(&self, worker: Arc<Worker>, pool: &Arc<Pool>) -> Result<(), Failure> {
+        let patience = self.target.patience();
+        let read = async || timeout(patience, Catalog::read(&worker)).await.unwrap_or(Err(Failure::TimedOut(patience)));
+        let mut catalog = Arc::new(read().await?);
         loop {
             self.enter(State::Running, |status| {
-                status.catalog = Arc::new(catalog.clone());
-                status.connection = Some(connection.clone());
+                (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
             });
-            connection.list_changed.notified().await;
+            self.list_changed.notified().await;
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
-            if !matches!(timeout(patience, catalog.refresh(connection)).await, Ok(Ok(()))) {
-                self.log.write(LogSource::Tollbar, "The server announced a change but did not list its tools.");
+            match read().await {
+                Ok(current) => catalog = Arc::new(current),
+                Err(_) => {
+                    self.log.write(LogSource::Tollbar, "The server announced a change but did not list what it offers.")
+                }
             }
         }
     }

@@ -21,12 +21,15 @@ data! {
         pub kind: ItemKind,
         pub name: String,
         pub description: String,
-        /// A tool's JSON Schema, as the server gave it.
+        /// What `try_call` takes, as a JSON Schema: a tool's own, or one made from a prompt's arguments
+        /// or a template's URI.
         #[ts(type = "unknown")]
         pub input_schema: Value,
         pub price: Price,
         /// It appeared after the server was added, and the owner has not yet priced or hidden it.
         pub is_new: bool,
+        /// It is still on sale, but its schema is not the one it was priced with. Setting a price clears this.
+        pub schema_changed: bool,
         pub day: DayFigures,
     }
 

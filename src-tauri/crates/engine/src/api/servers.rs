@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tollbar_money::Mode;
-pub use tollbar_upstream::{LogLine, State as ServerState};
+pub use tollbar_upstream::{Isolation, LogLine, State as ServerState};
 
 use super::data;
 
@@ -14,6 +14,8 @@ data! {
     }
 
     pub struct CommandLine {
+        /// Set, with an empty command, when the line is the URL of a remote server.
+        pub url: Option<String>,
         pub command: String,
         pub args: Vec<String>,
         /// From `NAME=value` words before the command.
@@ -33,27 +35,52 @@ data! {
             cwd: Option<String>,
             /// The `PATH` of the terminal that adds the server. The window sends null.
             search_path: Option<String>,
+            /// Where the command listens, if it does not speak on stdio. `{port}` stands for a free port.
+            endpoint: Option<Endpoint>,
+        },
+        Remote {
+            endpoint: Endpoint,
         },
         Sample {
             sample: String,
         },
     }
 
-    /// Returns once the server's tools are known. If it cannot start, nothing is saved.
+    /// Streamable HTTP or HTTP+SSE; Tollbar finds out which.
+    pub struct Endpoint {
+        /// On update, null keeps the stored one.
+        pub url: Option<String>,
+        /// Values are secret. On update, a null value keeps the stored one.
+        pub headers: BTreeMap<String, Option<String>>,
+    }
+
+    /// What is left out stays as it is, or takes its default.
+    #[derive(Default)]
+    #[ts(optional_fields)]
+    pub struct ServerOptions {
+        /// 120 by default.
+        pub timeout_seconds: Option<u32>,
+        pub private: Option<bool>,
+        pub isolation: Option<Isolation>,
+        /// By default 4 for an exclusive server and 16 for a per-buyer one.
+        pub max_processes: Option<u32>,
+        /// How long such a process lives without a call: 600 by default.
+        pub idle_seconds: Option<u32>,
+    }
+
+    /// Returns once what the server offers is known. If it cannot start, nothing is saved.
     pub struct ServerAdd {
         pub name: String,
         pub source: Source,
-        /// Null means 120.
-        pub timeout_seconds: Option<u32>,
-        pub private: bool,
+        pub options: ServerOptions,
     }
 
-    /// Null fields stay as they are. A new source is launched first, and saved only if it starts.
+    /// A change to the source or to the processes is launched first, and saved only if it starts.
     pub struct ServerUpdate {
         pub server: String,
+        /// Null keeps it.
         pub source: Option<Source>,
-        pub timeout_seconds: Option<u32>,
-        pub private: Option<bool>,
+        pub options: ServerOptions,
     }
 
     pub struct ServerList {}
@@ -71,7 +98,7 @@ data! {
         pub mode: Mode,
     }
 
-    /// Forgets the server and its prices. Its sales stay in the ledger.
+    /// Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
     pub struct ServerRemove {
         pub server: String,
     }
@@ -94,9 +121,11 @@ data! {
         /// Where everyone else does, once it is published and there is a public address.
         pub public_url: Option<String>,
         pub published: bool,
+        /// What the owner said when publishing it.
+        pub remembers: Option<super::Remembers>,
         pub private: bool,
         pub sample: Option<String>,
-        /// Null for a sample.
+        /// Null for a sample or a remote server.
         pub command: Option<String>,
         pub args: Vec<String>,
         /// The command and its arguments as one line that `command_line_read` splits the same way.
@@ -105,7 +134,24 @@ data! {
         pub env_names: Vec<String>,
         pub cwd: Option<String>,
         pub timeout_seconds: u32,
+        /// Where Tollbar connects to it, without the query, which may hold a secret.
+        pub endpoint_url: Option<String>,
+        pub header_names: Vec<String>,
+        /// The protocol revision that it last spoke with Tollbar.
+        pub revision: Option<String>,
+        pub isolation: Isolation,
+        pub max_processes: u32,
+        pub idle_seconds: u32,
+        /// How many processes take calls now, beside the one that lists what it offers.
+        pub pooled_processes: u32,
+        /// Whether its arguments or variables hold `{buyer_dir}`.
+        pub uses_buyer_dir: bool,
         pub tools: u32,
+        pub resources: u32,
+        pub templates: u32,
+        pub prompts: u32,
+        /// How many of the things it offers are new, or have changed their schema.
+        pub flagged: u32,
         /// How many of the things it offers have a price above zero.
         pub priced: u32,
         /// False in live mode until a rail is added: buyers then have no way to pay.

@@ -50,10 +50,23 @@ data! {
 
     pub struct UnpublishAddress {}
 
+    /// Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
     pub struct PublishServer {
         pub server: String,
-        /// Whether the server remembers anything between calls.
-        pub remembers: bool,
+        pub remembers: Remembers,
+    }
+
+    /// What a server remembers between calls, and where.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Remembers {
+        Nothing,
+        /// Needs per-buyer isolation.
+        InMemory,
+        /// Needs per-buyer isolation, and `{buyer_dir}` to say where the files go.
+        InFiles,
+        /// In a database or an account that all its processes share. Such a server cannot be published.
+        Elsewhere,
     }
 
     pub struct UnpublishServer {

@@ -5,7 +5,7 @@ use super::data;
 data! {
     pub struct TryCall {
         pub server: String,
-        pub tool: String,
+        pub item: super::Item,
         /// A JSON object, as text, so that large numbers keep their digits.
         pub arguments: String,
     }
@@ -14,7 +14,7 @@ data! {
         /// In order. If the trial failed, the last step is the one that did.
         pub steps: Vec<TrialStep>,
         pub succeeded: bool,
-        /// The text of the tool's answer.
+        /// The text of the answer.
         pub result: Option<String>,
         pub charged_micros: tollbar_money::Micros,
     }

@@ -1,4 +1,4 @@
-//! The two listeners, and which servers the public one serves.
+//! The two listeners.
 
 use std::io::ErrorKind;
 
@@ -151,23 +151,5 @@ impl Engine {
             public.close().await;
         }
         Ok(())
-    }
-
-    pub(crate) async fn publish_server(&self, input: PublishServer) -> Result<ServerView, Error> {
-        if input.remembers {
-            self.setup().server(&input.server)?;
-            return Err(Error::invalid(
-                format!(
-                    "{} cannot be published: all buyers share its one process, so what it remembers of one could reach another.",
-                    input.server
-                ),
-                "Publish it once it keeps nothing between calls.",
-            ));
-        }
-        self.edit_server(&input.server, |server| server.published = true).await
-    }
-
-    pub(crate) async fn unpublish_server(&self, input: UnpublishServer) -> Result<ServerView, Error> {
-        self.edit_server(&input.server, |server| server.published = false).await
     }
 }

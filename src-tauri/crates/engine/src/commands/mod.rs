@@ -2,9 +2,11 @@
 
 mod buyers;
 mod earnings;
+mod isolation;
 mod listeners;
 mod payments;
 mod prices;
+mod server_view;
 mod servers;
 mod sources;
 mod trial;

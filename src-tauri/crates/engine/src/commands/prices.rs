@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde_json::{Value, json};
+use tollbar_gateway::offered;
 use tollbar_ledger::Tally;
 use tollbar_money::Micros;
 use tollbar_upstream::{Catalog, Definition};
@@ -12,8 +14,46 @@ use crate::settings::ServerSettings;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
-pub fn offered(catalog: &Catalog) -> impl Iterator<Item = (Item, &Definition)> {
-    catalog.tools.iter().map(|definition| (Item::tool(&definition.name), definition))
+/// Stands for what an item takes and returns, however the server orders its keys.
+pub fn schema_of(definition: &Definition) -> String {
+    let mut schemas = json!(["inputSchema", "outputSchema", "arguments"].map(|key| field(definition, key)));
+    schemas.sort_all_objects();
+    blake3::hash(schemas.to_string().as_bytes()).to_hex()[..16].to_owned()
+}
+
+/// Only what is on sale is worth the owner's attention.
+pub fn has_changed(server: &ServerSettings, item: &Item, definition: &Definition) -> bool {
+    server.prices.get(item).and_then(Price::quote).is_some()
+        && server.prices.has_other_schema(item, &schema_of(definition))
+}
+
+fn field(definition: &Definition, key: &str) -> Value {
+    definition.fields().get(key).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
+}
+
+fn input_schema(item: &Item, definition: &Definition) -> Value {
+    match item.kind {
+        ItemKind::Tool => field(definition, "inputSchema"),
+        ItemKind::Resource => json!({ "type": "object", "properties": {} }),
+        ItemKind::Template => {
+            let uri = json!({ "type": "string", "description": "The template, with its parts in braces filled in.", "examples": [item.name] });
+            json!({ "type": "object", "properties": { "uri": uri }, "required": ["uri"] })
+        }
+        ItemKind::Prompt => {
+            let arguments = field(definition, "arguments");
+            let named = arguments
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|argument| Some((argument["name"].as_str()?, argument)));
+            let property = |(name, argument): (_, &Value)| {
+                (name, json!({ "type": "string", "description": argument["description"].as_str().unwrap_or_default() }))
+            };
+            let required: Vec<_> =
+                named.clone().filter(|(_, argument)| argument["required"] == true).map(|(name, _)| name).collect();
+            json!({ "type": "object", "properties": Value::from_iter(named.map(property)), "required": required })
+        }
+    }
 }
 
 pub fn check_offered(server: &str, catalog: &Catalog, item: &Item) -> Result<(), Error> {
@@ -41,12 +81,14 @@ impl Engine {
         let price: Price = input.price.parse()?;
         self.edit(|setup| {
             let catalog = setup.server(&input.server)?.1.status().catalog;
-            let items = match input.item {
-                Some(item) => check_offered(&input.server, &catalog, &item).map(|()| vec![item])?,
-                None => offered(&catalog).map(|(item, _)| item).collect(),
-            };
+            input.item.iter().try_for_each(|item| check_offered(&input.server, &catalog, item))?;
             let server = setup.stored.settings.server_mut(&input.server)?;
-            items.iter().for_each(|item| server.prices.set(item.clone(), price));
+            let chosen = offered(&catalog).filter(|(item, _)| input.item.as_ref().is_none_or(|wanted| wanted == item));
+            let mut items = Vec::new();
+            for (item, definition) in chosen {
+                server.prices.set(item.clone(), price, schema_of(definition));
+                items.push(item);
+            }
             Ok(PriceChange { price, items })
         })
         .await
@@ -62,10 +104,8 @@ impl Engine {
             let (fields, price) = (definition.fields(), server.prices.get(&item));
             ItemView {
                 description: fields.text("description").unwrap_or_default().into(),
-                input_schema: fields
-                    .get("inputSchema")
-                    .and_then(|raw| serde_json::from_str(raw).ok())
-                    .unwrap_or_default(),
+                input_schema: input_schema(&item, definition),
+                schema_changed: has_changed(server, &item, definition),
                 price: price.unwrap_or_default(),
                 is_new: price.is_none(),
                 day: day.get(&item).map(figures).unwrap_or_default(),

@@ -1,65 +1,84 @@
 //! Adding, changing, running and removing servers. A server is saved only once it has started.
 
-use std::sync::Arc;
-
+use tollbar_gateway::offered;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
-use tollbar_pricing::Prices;
-use tollbar_upstream::{Catalog, Upstream};
+use tollbar_upstream::{Catalog, PORT};
 
-use super::prices::offered;
-use super::sources::{self, DEFAULT_TIMEOUT_SECONDS};
+use super::{isolation, prices, sources};
+use crate::Engine;
 use crate::api::*;
-use crate::settings::{ServerSettings, StoredSource};
+use crate::settings::ServerSettings;
 use crate::setup::Setup;
-use crate::{Engine, command_line};
 
 impl Engine {
     pub(crate) async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
-        let name = input.name.trim();
-        let timeout_seconds = sources::check_timeout(input.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))?;
-        let id = ServerId::random();
+        let (name, id) = (input.name.trim(), ServerId::random());
         let add = |setup: &mut Setup| {
             sources::check_name(&setup.stored.settings, name)?;
-            let source = sources::store(input.source.clone(), None, &mut setup.stored.secrets)?;
-            let (name, mode, private, prices) = (name.to_owned(), Mode::Test, input.private, Prices::default());
-            let server = ServerSettings {
+            let mut server = ServerSettings {
                 id,
-                name,
-                source,
-                mode,
+                name: name.to_owned(),
+                source: sources::store(input.source.clone(), None, &mut setup.stored.secrets)?,
+                mode: Mode::Test,
                 enabled: true,
-                private,
-                published: false,
-                timeout_seconds,
-                prices,
+                private: false,
+                remembers: None,
+                timeout_seconds: 120,
+                isolation: Isolation::Shared,
+                max_processes: None,
+                idle_seconds: 600,
+                prices: Default::default(),
             };
+            sources::apply(&input.options, &mut server)?;
+            isolation::check(&server, &setup.stored.secrets)?;
             setup.stored.settings.servers.push(server);
             Ok(())
         };
-        self.launch_then_save(name, add, |server, catalog| {
-            offered(catalog).for_each(|(item, _)| server.prices.set(item, Price::Hidden));
-        })
-        .await?;
+        let hide_all = |server: &mut ServerSettings, catalog: &Catalog| {
+            offered(catalog)
+                .for_each(|(item, definition)| server.prices.set(item, Price::Hidden, prices::schema_of(definition)));
+        };
+        if let Err(error) = self.launch_then_save(name, add, hide_all).await {
+            let _ = std::fs::remove_dir_all(self.folder.path().join("buyers").join(id.to_string()));
+            return Err(error);
+        }
         self.view(name).await
     }
 
     pub(crate) async fn server_update(&self, input: ServerUpdate) -> Result<ServerView, Error> {
-        let timeout_seconds = input.timeout_seconds.map(sources::check_timeout).transpose()?;
+        let ServerUpdate { server: name, source, options } = &input;
         let update = |setup: &mut Setup| {
-            let server = setup.stored.settings.server_mut(&input.server)?;
-            server.timeout_seconds = timeout_seconds.unwrap_or(server.timeout_seconds);
-            server.private = input.private.unwrap_or(server.private);
-            if let Some(source) = input.source.clone() {
+            let server = setup.stored.settings.server_mut(name)?;
+            sources::apply(options, server)?;
+            if let Some(source) = source.clone() {
                 server.source = sources::store(source, Some(&server.source), &mut setup.stored.secrets)?;
             }
-            Ok(())
+            isolation::check(server, &setup.stored.secrets)
         };
-        match input.source {
-            Some(_) => self.launch_then_save(&input.server, update, |_, _| {}).await?,
-            None => self.edit(update).await?,
+        if source.is_none()
+            && matches!(options, ServerOptions { isolation: None, max_processes: None, idle_seconds: None, .. })
+        {
+            self.edit(update).await?;
+            return self.view(name).await;
         }
-        self.view(&input.server).await
+
+        let setup = self.setup();
+        let (before, running) = setup.server(name)?;
+        update(&mut Setup::clone(&setup))?;
+        // The old process usually serves until the new one is up, but a fixed port has room for only one.
+        let endpoint = before.endpoint(&setup.stored.secrets).filter(|_| before.source.env().is_some());
+        let holds_port = endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT))
+            && running.status().state != ServerState::Stopped;
+        if holds_port {
+            running.stop().await;
+        }
+        let updated = self.launch_then_save(name, update, |_, _| {}).await;
+        if updated.is_err() && holds_port {
+            let _ = running.start().await;
+        }
+        updated?;
+        self.view(name).await
     }
 
     /// Tries `change` on a copy of the setup and launches the server as it would then be. Only if that
@@ -136,61 +155,17 @@ impl Engine {
         Ok(self.setup().server(&input.server)?.1.log().lines())
     }
 
-    pub(crate) async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
-        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
-        Ok(setup.servers().map(|(server, upstream)| view(&setup, &status, server, upstream)).collect())
-    }
-
     pub(crate) async fn edit_server(
         &self,
         name: &str,
         change: impl FnOnce(&mut ServerSettings),
     ) -> Result<ServerView, Error> {
-        self.edit(|setup| setup.stored.settings.server_mut(name).map(change)).await?;
+        self.edit(|setup| {
+            let server = setup.stored.settings.server_mut(name)?;
+            change(server);
+            isolation::check(server, &setup.stored.secrets)
+        })
+        .await?;
         self.view(name).await
     }
-
-    async fn view(&self, name: &str) -> Result<ServerView, Error> {
-        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
-        let (server, upstream) = setup.server(name)?;
-        Ok(view(&setup, &status, server, upstream))
-    }
-}
-
-fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &Arc<Upstream>) -> ServerView {
-    let status = upstream.status();
-    let is_priced = |(item, _): &(Item, _)| matches!(server.prices.get(item), Some(Price::Paid { .. }));
-    let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
-    let mut view = ServerView {
-        id: server.id.to_string(),
-        name: server.name.clone(),
-        state: status.state,
-        since_ms: status.since_ms,
-        problem: status.problem.map(|problem| problem.to_string()),
-        mode: server.mode,
-        url: url(&listeners.local.url),
-        public_url: listeners.public.as_ref().filter(|_| server.published).map(|public| url(&public.address)),
-        published: server.published,
-        private: server.private,
-        sample: None,
-        command: None,
-        args: Vec::new(),
-        command_line: None,
-        env_names: Vec::new(),
-        cwd: None,
-        timeout_seconds: server.timeout_seconds,
-        tools: status.catalog.tools.len() as u32,
-        priced: offered(&status.catalog).filter(is_priced).count() as u32,
-        payable: server.mode == Mode::Test || setup.custom_rail(server.mode).is_some(),
-    };
-    match &server.source {
-        StoredSource::Sample { sample } => view.sample = Some(sample.clone()),
-        StoredSource::Command { command, args, env, cwd, .. } => {
-            view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
-            (view.command, view.args) = (Some(command.clone()), args.clone());
-            view.env_names = env.keys().cloned().collect();
-            view.cwd = cwd.as_ref().map(|cwd| cwd.display().to_string());
-        }
-    }
-    view
 }

@@ -1,22 +1,46 @@
 //! Checks what the owner typed for a server, and turns it into what is stored.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use reqwest::header::{HeaderName, HeaderValue};
+use tollbar_upstream::PORT;
+use url::Url;
+
 use crate::api::*;
-use crate::settings::{Secrets, Settings, StoredSource};
+use crate::settings::{SecretId, Secrets, ServerSettings, Settings, StoredEndpoint, StoredSource};
 use crate::{Engine, command_line};
 
-pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
-const MAX_TIMEOUT_SECONDS: u32 = 24 * 60 * 60;
+const DAY_SECONDS: u32 = 24 * 60 * 60;
+/// Tollbar sets these itself.
+const OWN_HEADERS: [&str; 6] =
+    ["accept", "content-length", "content-type", "mcp-protocol-version", "mcp-session-id", "transfer-encoding"];
 
 impl Engine {
     pub(crate) async fn command_line_read(&self, input: CommandLineRead) -> Result<CommandLine, Error> {
-        let (words, setup) = (command_line::read(&input.line)?, self.setup());
-        let name = command_line::suggest_name(&words);
+        let (line, setup) = (input.line.trim(), self.setup());
+        let url = line
+            .starts_with("http")
+            .then(|| Url::parse(line).ok())
+            .flatten()
+            .filter(|_| !line.contains(char::is_whitespace));
+        let words = if url.is_some() { Default::default() } else { command_line::read(line)? };
+        let name = url.as_ref().map_or_else(|| command_line::suggest_name(&words), name_in);
         let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
         let suggested_name = names.find(|name| check_name(&setup.stored.settings, name).is_ok()).unwrap_or_default();
-        Ok(CommandLine { command: words.command, args: words.args, env: words.env, suggested_name })
+        Ok(CommandLine {
+            url: url.map(String::from),
+            command: words.command,
+            args: words.args,
+            env: words.env,
+            suggested_name,
+        })
     }
+}
+
+/// `example` for `https://mcp.example.com/mcp`.
+fn name_in(url: &Url) -> String {
+    url.domain().and_then(|domain| domain.rsplit('.').nth(1)).map_or("remote".into(), |label| format!("{label:.40}"))
 }
 
 /// The name is part of the server's URL.
@@ -40,18 +64,26 @@ pub fn check_name(settings: &Settings, name: &str) -> Result<(), Error> {
     }
 }
 
-pub fn check_timeout(seconds: u32) -> Result<u32, Error> {
-    let next_step = format!("Give a number of seconds from 1 to {MAX_TIMEOUT_SECONDS}.");
-    let error = || Error::invalid(format!("A timeout of {seconds} seconds is out of range."), next_step);
-    (1..=MAX_TIMEOUT_SECONDS).contains(&seconds).then_some(seconds).ok_or_else(error)
+pub fn apply(options: &ServerOptions, server: &mut ServerSettings) -> Result<(), Error> {
+    let within = |value: Option<u32>, what: &str, most: u32| match value {
+        Some(value) if !(1..=most).contains(&value) => Err(Error::invalid(
+            format!("{what} of {value} is out of range."),
+            format!("Give a number from 1 to {most}."),
+        )),
+        value => Ok(value),
+    };
+    server.timeout_seconds =
+        within(options.timeout_seconds, "A timeout", DAY_SECONDS)?.unwrap_or(server.timeout_seconds);
+    server.idle_seconds = within(options.idle_seconds, "An idle time", DAY_SECONDS)?.unwrap_or(server.idle_seconds);
+    server.max_processes = within(options.max_processes, "A process limit", 256)?.or(server.max_processes);
+    server.private = options.private.unwrap_or(server.private);
+    server.isolation = options.isolation.unwrap_or(server.isolation);
+    Ok(())
 }
 
-/// Puts the source's variables into `secrets`. Those without a value keep the one in `before`.
+/// Puts the source's secrets into `secrets`. Those without a value keep the one in `before`.
 pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secrets) -> Result<StoredSource, Error> {
-    let (env_before, path_before) = match before {
-        Some(StoredSource::Command { env, search_path, .. }) => (env.clone(), search_path.clone()),
-        _ => Default::default(),
-    };
+    let endpoint_before = before.and_then(StoredSource::endpoint);
     match source {
         Source::Sample { sample } if tollbar_samples::SAMPLES.iter().any(|known| known.name == sample) => {
             Ok(StoredSource::Sample { sample })
@@ -63,25 +95,85 @@ pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secret
                 format!("The samples are: {}.", names.join(", ")),
             ))
         }
-        Source::Command { command, args, env, cwd, search_path } => {
-            let env = env.into_iter().map(|(name, value)| {
-                let name = name.trim().to_owned();
-                if !command_line::is_env_name(&name) {
-                    return Err(Error::invalid(
-                        format!("\"{name:.80}\" is not a variable's name."),
-                        "Use letters, digits and underscores.",
-                    ));
-                }
-                let id = value.map(|value| secrets.add(value)).or_else(|| env_before.get(&name).cloned());
-                let id = id.ok_or_else(|| {
-                    Error::invalid(format!("The variable {name} has no value."), "Give it one, or remove it.")
-                })?;
-                Ok((name, id))
-            });
-            let (env, cwd) = (env.collect::<Result<_, _>>()?, cwd.as_deref().and_then(folder));
-            Ok(StoredSource::Command { command, args, env, cwd, search_path: search_path.or(path_before) })
+        Source::Remote { endpoint } => {
+            Ok(StoredSource::Remote { endpoint: store_endpoint(endpoint, endpoint_before, false, secrets)? })
+        }
+        Source::Command { command, args, env, cwd, search_path, endpoint } => {
+            if let Some(name) = env.keys().find(|name| !command_line::is_env_name(name.trim())) {
+                return Err(Error::invalid(
+                    format!("\"{name:.80}\" is not a variable's name."),
+                    "Use letters, digits and underscores.",
+                ));
+            }
+            let path_before =
+                if let Some(StoredSource::Command { search_path, .. }) = before { search_path.clone() } else { None };
+            Ok(StoredSource::Command {
+                env: store_values(env, before.and_then(StoredSource::env), secrets)?,
+                cwd: cwd.as_deref().and_then(folder),
+                search_path: search_path.or(path_before),
+                endpoint: endpoint
+                    .map(|endpoint| store_endpoint(endpoint, endpoint_before, true, secrets))
+                    .transpose()?,
+                command,
+                args,
+            })
         }
     }
+}
+
+fn store_values(
+    values: BTreeMap<String, Option<String>>,
+    before: Option<&BTreeMap<String, SecretId>>,
+    secrets: &mut Secrets,
+) -> Result<BTreeMap<String, SecretId>, Error> {
+    let store = |(name, value): (String, Option<String>)| {
+        let name = name.trim();
+        let id = value.map(|value| secrets.add(value)).or_else(|| before?.get(name).cloned());
+        Ok((
+            name.to_owned(),
+            id.ok_or_else(|| Error::invalid(format!("{name} has no value."), "Give it one, or remove it."))?,
+        ))
+    };
+    values.into_iter().map(store).collect()
+}
+
+fn store_endpoint(
+    mut endpoint: Endpoint,
+    before: Option<&StoredEndpoint>,
+    is_launched: bool,
+    secrets: &mut Secrets,
+) -> Result<StoredEndpoint, Error> {
+    for (name, value) in &mut endpoint.headers {
+        *value = value.as_deref().map(|value| value.trim().to_owned());
+        // Neither the name nor the value is repeated in full, as a slip may have put the secret in either.
+        let name = name.trim().to_lowercase();
+        if HeaderName::try_from(&name).is_err() || value.iter().any(|value| HeaderValue::try_from(value).is_err()) {
+            return Err(Error::invalid(
+                format!("The header \"{name:.16}\" is not valid."),
+                "Write it on one line, as Name: value.",
+            ));
+        }
+        if OWN_HEADERS.contains(&&*name) {
+            return Err(Error::invalid(format!("Tollbar sets the header {name} itself."), "Leave it out."));
+        }
+    }
+    let next_step = "Give it in full, as in https://mcp.example.com/mcp.";
+    let url = match endpoint.url.as_deref().map(|url| url.trim().trim_matches(['"', '\''])) {
+        Some(url) if url.contains(PORT) && !is_launched => {
+            return Err(Error::invalid(
+                format!("{PORT} needs a command that listens on that port."),
+                "Give the command, or the port.",
+            ));
+        }
+        Some(url) if Url::parse(&url.replace(PORT, "1")).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) => {
+            secrets.add(url.into())
+        }
+        Some(_) => return Err(Error::invalid("The server's URL is not an http or https URL.", next_step)),
+        None => before
+            .map(|before| before.url.clone())
+            .ok_or_else(|| Error::invalid("The server has no URL.", next_step))?,
+    };
+    Ok(StoredEndpoint { url, headers: store_values(endpoint.headers, before.map(|before| &before.headers), secrets)? })
 }
 
 /// A folder as it is pasted: perhaps in quotes, perhaps under `~`. A relative one starts at home.

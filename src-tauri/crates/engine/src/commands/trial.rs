@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use rmcp::ServiceExt;
-use rmcp::model::{CallToolRequestParams, CallToolResult, JsonObject};
-use rmcp::service::{RoleClient, RunningService};
+use rmcp::model::{CallToolRequestParams, GetPromptRequestParams, JsonObject, ReadResourceRequestParams};
+use rmcp::service::{RoleClient, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use tollbar_gateway::Reach;
 use tollbar_money::{Micros, Mode};
 
@@ -16,11 +16,13 @@ use super::prices::check_offered;
 use crate::Engine;
 use crate::api::*;
 
+const OFFER: &str = "tollbar/payment-required";
+
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 impl Engine {
     pub(crate) async fn try_call(&self, input: TryCall) -> Result<Trial, Error> {
-        let (setup, item) = (self.setup(), Item::tool(&input.tool));
+        let (setup, item) = (self.setup(), input.item);
         let (server, upstream) = setup.server(&input.server)?;
         let arguments = Some(input.arguments.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
         let arguments = serde_json::from_str(arguments).map_err(|error| {
@@ -51,7 +53,7 @@ impl Engine {
         local.problem.map_or(Ok(()), Err)?;
         let origin = own_listener.as_ref().map_or(&local.url, |listener| &listener.origin);
 
-        let mut walk = Walk::new(CallToolRequestParams::new(input.tool), arguments);
+        let mut walk = Walk::new(item, arguments);
         let gift = (server.mode == Mode::Live && quote.price.is_positive()).then_some(quote.price);
         let mut key = None;
         if gift.is_some() || server.private {
@@ -89,7 +91,8 @@ struct Receipt {
 }
 
 struct Walk {
-    call: CallToolRequestParams,
+    item: Item,
+    arguments: JsonObject,
     trial: Trial,
     /// What is being attempted, for when it fails.
     attempt: TrialStepKind,
@@ -97,22 +100,25 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(mut call: CallToolRequestParams, arguments: JsonObject) -> Walk {
-        call.arguments = Some(arguments);
+    fn new(item: Item, arguments: JsonObject) -> Walk {
         let trial = Trial { steps: Vec::new(), succeeded: false, result: None, charged_micros: Micros::ZERO };
-        Walk { call, trial, attempt: TrialStepKind::Call, since: Instant::now() }
+        Walk { item, arguments, trial, attempt: TrialStepKind::Call, since: Instant::now() }
     }
 
     async fn buy(&mut self, url: &str, key: Option<&str>) -> Result<(), Failure> {
-        let http = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build()?;
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .redirect(reqwest::redirect::Policy::none())
+            .build()?;
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);
         config.auth_header = key.map(String::from);
         let client: RunningService<RoleClient, ()> =
             ().serve(StreamableHttpClientTransport::with_client(http.clone(), config)).await?;
 
-        let mut answer = client.call_tool(self.call.clone()).await?;
-        if let Some(offer) = meta::<Offer>(&answer, "tollbar/payment-required") {
-            self.step(TrialStepKind::Call, &format!("Called {}", self.call.name), "As a new buyer, with no credit.");
+        let mut answer = self.ask(&client).await?;
+        if let Ok(offer) = Offer::deserialize(&answer["_meta"][OFFER]) {
+            self.step(TrialStepKind::Call, &format!("Called {}", self.item.name), "As a new buyer, with no credit.");
             self.step(
                 TrialStepKind::Offer,
                 "402 Payment required",
@@ -120,28 +126,54 @@ impl Walk {
             );
             self.pay(&http, &offer).await?;
             self.attempt = TrialStepKind::Retry;
-            answer = client.call_tool(self.call.clone()).await?;
+            answer = self.ask(&client).await?;
         }
 
-        let texts =
-            answer.content.iter().map(|block| block.as_text().map_or("[content that is not text]", |text| &text.text));
-        let text = format!("{:.20000}", texts.collect::<Vec<_>>().join("\n"));
-        if answer.is_error == Some(true) {
+        let text = format!("{:.20000}", text_of(&answer));
+        if answer["isError"] == true {
             return Err(format!("The tool reported an error, so nothing was charged: {text:.500}").into());
         }
-        let receipt = meta::<Receipt>(&answer, "tollbar/receipt");
+        let receipt = Receipt::deserialize(&answer["_meta"]["tollbar/receipt"]).ok();
         let detail = receipt.as_ref().map_or("It is free, so nothing was charged.".into(), |receipt| {
             format!("Charged {}. {} left.", receipt.charged_micros, receipt.balance_micros)
         });
         let title = if self.attempt == TrialStepKind::Retry {
             "Call retried".into()
         } else {
-            format!("Called {}", self.call.name)
+            format!("Called {}", self.item.name)
         };
         self.step(self.attempt.clone(), &title, detail);
         self.trial.result = Some(text);
         self.trial.charged_micros = receipt.map_or(Micros::ZERO, |receipt| receipt.charged_micros);
         Ok(())
+    }
+
+    /// The result as JSON. An offer that came as an error is put where a tool's would be.
+    async fn ask(&self, client: &RunningService<RoleClient, ()>) -> Result<Value, Failure> {
+        let (name, arguments) = (self.item.name.clone(), Some(self.arguments.clone()));
+        let answer = match self.item.kind {
+            ItemKind::Tool => {
+                let mut call = CallToolRequestParams::new(name);
+                call.arguments = arguments;
+                client.call_tool(call).await.map(|result| json!(result))
+            }
+            ItemKind::Prompt => {
+                let mut call = GetPromptRequestParams::new(name);
+                call.arguments = arguments;
+                client.get_prompt(call).await.map(|result| json!(result))
+            }
+            ItemKind::Resource | ItemKind::Template => {
+                let uri = self.arguments.get("uri").and_then(Value::as_str).unwrap_or(&name);
+                client.read_resource(ReadResourceRequestParams::new(uri)).await.map(|result| json!(result))
+            }
+        };
+        match answer {
+            Err(ServiceError::McpError(error)) if error.code.0 == 402 => {
+                Ok(json!({ "isError": true, "_meta": { OFFER: error.data } }))
+            }
+            Err(ServiceError::McpError(error)) => Err(error.message.into()),
+            answer => Ok(answer?),
+        }
     }
 
     async fn pay(&mut self, http: &reqwest::Client, offer: &Offer) -> Result<(), Failure> {
@@ -185,6 +217,10 @@ impl Walk {
     }
 }
 
-fn meta<T: DeserializeOwned>(answer: &CallToolResult, key: &str) -> Option<T> {
-    T::deserialize(answer.meta.as_ref()?.get(key)?).ok()
+fn text_of(answer: &Value) -> String {
+    let blocks = ["content", "contents", "messages"].into_iter().filter_map(|field| answer[field].as_array()).flatten();
+    let texts = blocks.map(|block| {
+        block["text"].as_str().or(block["content"]["text"].as_str()).unwrap_or("[content that is not text]")
+    });
+    texts.collect::<Vec<_>>().join("\n")
 }

@@ -1,145 +1,174 @@
-//! Carries one sale's progress and reply to its caller, and notices when the caller has left.
-//!
-//! A reply is plain JSON unless something has to be sent before it, which makes it an event stream.
+//! One sale as its caller hears it: progress, logs, questions and then the reply. It notices when the
+//! caller has left.
 
-use std::convert::Infallible;
+use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::body::Body;
-use axum::http::header;
-use axum::response::sse::{Event, KeepAlive};
-use axum::response::{IntoResponse, Response, Sse};
-use bytes::Bytes;
-use futures_util::future::BoxFuture;
-use futures_util::stream::{self, StreamExt};
-use tokio::sync::mpsc;
-use tollbar_mcp::{Object, message};
+use futures_util::StreamExt;
+use futures_util::future::{BoxFuture, join_all};
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+use tollbar_mcp::{Abilities, Object, json, message, translate};
+use tollbar_upstream::{Ask, Event};
 
 use super::Visit;
+use super::mailbox::Slot;
 use super::reply::{Form, Reply};
 use crate::sale::{Call, Order, Refusal, Sold, Undelivered};
 
-/// Tunnels cut a response that is silent for much longer than this.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
-const PROGRESS_BACKLOG: usize = 256;
-const CHUNK_BYTES: usize = 256 << 10;
+const EVENT_BACKLOG: usize = 256;
 
 pub struct Delivery {
-    order: Arc<Order>,
-    form: Form,
+    pub order: Arc<Order>,
+    pub form: Form,
+    pub progress_token: Option<String>,
     /// Runs in the connection's task for as long as the caller stays.
     sale: Option<BoxFuture<'static, Result<Sold, Refusal>>>,
     outcome: Option<Result<Sold, Refusal>>,
-    progress: Option<mpsc::Receiver<String>>,
+    events: Option<mpsc::Receiver<Event>>,
+    unsent: VecDeque<String>,
+    /// Each waits for the caller's answers and passes them on.
+    asking: Option<FuturesUnordered<BoxFuture<'static, ()>>>,
+    _cancellable: Option<Slot<CancellationToken>>,
 }
 
-enum Step {
-    Progress(String),
+/// What to send next. A delivery goes on only after a message.
+pub enum Step {
+    Message(String, Box<Delivery>),
     Reply(Reply, Option<Undelivered>),
     Cancelled,
 }
 
+enum Happening {
+    Message(String),
+    Ask(Ask),
+    Ended(Result<Sold, Refusal>),
+}
+
 impl Delivery {
     pub fn start(visit: Visit, call: Call, form: Form) -> Delivery {
-        let wants_progress = form.accepts_stream && call.progress_token.is_some();
-        let (sender, progress) = wants_progress.then(|| mpsc::channel(PROGRESS_BACKLOG)).unzip();
+        let client = visit.client;
+        let hears_notices =
+            call.progress_token.is_some() || client.log_level.is_some() && visit.server.upstream.can_relay_logs();
+        let can_be_asked =
+            client.abilities != Abilities::default() && (form.accepts_stream || client.revision.is_stateless());
+        let (sender, events) =
+            (hears_notices && form.accepts_stream || can_be_asked).then(|| mpsc::channel(EVENT_BACKLOG)).unzip();
         let order = Arc::new(Order::new(visit, call, sender));
-        if let Some(session) = &order.visit.session {
-            order.gateway().cancellations.watch(session, &form.id, order.cancelled.clone());
+        let callers = order.visit.callers();
+        if let Some(resumed) = callers.rounds.resume(&order, &form) {
+            return resumed;
         }
-        Delivery { sale: Some(Box::pin(order.clone().fill())), outcome: None, order, form, progress }
+        Delivery {
+            _cancellable: order
+                .visit
+                .session
+                .map(|session| callers.running_calls.put(&session, &form.id, order.cancelled.clone())),
+            progress_token: order.call.progress_token.clone(),
+            sale: Some(Box::pin(order.clone().fill())),
+            outcome: None,
+            unsent: VecDeque::new(),
+            asking: None,
+            order,
+            form,
+            events,
+        }
     }
 
-    pub async fn respond(mut self) -> Response {
-        let first = match self.form.accepts_stream {
-            true => tokio::time::timeout(KEEP_ALIVE, self.next()).await.ok(),
-            false => Some(self.next().await),
-        };
-        match first {
-            Some(Step::Reply(reply, undelivered)) => whole(reply, undelivered),
-            Some(Step::Cancelled) if !self.form.accepts_stream => {
-                self.form.refusal(&Refusal::Cancelled).into_response()
-            }
-            first => self.stream(first),
-        }
-    }
-
-    fn stream(self, first: Option<Step>) -> Response {
-        let events = stream::unfold(Some((self, first)), async |state| {
-            let (mut delivery, first) = state?;
-            let step = match first {
-                Some(step) => step,
-                None => delivery.next().await,
-            };
-            match step {
-                Step::Progress(message) => Some((message, Some((delivery, None)))),
-                Step::Reply(reply, undelivered) => {
-                    undelivered.into_iter().for_each(Undelivered::delivered);
-                    Some((reply.message, None))
+    pub async fn next(mut self: Box<Self>) -> Step {
+        let outcome = loop {
+            match self.wait().await {
+                Happening::Message(message) if self.form.accepts_stream => return Step::Message(message, self),
+                Happening::Message(_) => {}
+                Happening::Ask(ask) if self.form.revision.is_stateless() => {
+                    let order = self.order.clone();
+                    return Step::Reply(order.visit.callers().rounds.pause(*self, ask), None);
                 }
-                Step::Cancelled => None,
+                Happening::Ask(ask) => self.ask_on_stream(ask),
+                Happening::Ended(outcome) => break outcome,
+            }
+        };
+        let new_key =
+            self.order.caller().filter(|caller| caller.is_introduced).and_then(|caller| caller.implied_key.as_ref());
+        match outcome {
+            Ok(sold) => {
+                Step::Reply(self.form.relayed(&sold.result, sold.receipt, new_key), sold.undelivered(&self.order))
+            }
+            Err(Refusal::Cancelled) if self.form.accepts_stream => Step::Cancelled,
+            Err(refusal) => Step::Reply(self.form.refusal(&refusal), None),
+        }
+    }
+
+    async fn wait(&mut self) -> Happening {
+        loop {
+            if let Some(message) = self.unsent.pop_front() {
+                return Happening::Message(message);
+            }
+            let event = match &mut self.sale {
+                Some(sale) => {
+                    tokio::select! {
+                        biased;
+                        outcome = sale => {
+                            (self.sale, self.outcome) = (None, Some(outcome));
+                            continue;
+                        }
+                        Some(event) = async { self.events.as_mut()?.recv().await } => event,
+                        Some(()) = async { self.asking.as_mut()?.next().await } => continue,
+                        () = self.order.cancelled.cancelled() => return Happening::Ended(Err(Refusal::Cancelled)),
+                    }
+                }
+                // What the server said before its result still goes first.
+                None => match self.events.as_mut().and_then(|events| events.try_recv().ok()) {
+                    Some(Event::Ask(_)) => continue,
+                    Some(event) => event,
+                    None => return Happening::Ended(self.outcome.take().unwrap_or(Err(Refusal::Cancelled))),
+                },
+            };
+            match (event, &self.progress_token) {
+                (Event::Ask(ask), _) => return Happening::Ask(ask),
+                (Event::Log(params), _) => {
+                    return Happening::Message(message::notification("notifications/message", &params));
+                }
+                (Event::Progress(params), Some(token)) => {
+                    let params = Object::parse(&params).unwrap_or_default().with("progressToken", token).to_json();
+                    return Happening::Message(message::notification("notifications/progress", &params));
+                }
+                (Event::Progress(_), None) => {}
+            }
+        }
+    }
+
+    /// Before the stateless revision, each question is a request that the caller answers in a POST.
+    fn ask_on_stream(&mut self, ask: Ask) {
+        let Some(session) = self.order.visit.session else { return };
+        let answers = ask.questions.into_iter().map(|question| {
+            let (name, (sender, answer)) = (format!("{:016x}", rand::random::<u64>()), oneshot::channel());
+            let (id, params) = (json::quote(&name), translate::question(self.form.revision, &name, &question.params));
+            let slot = self.order.visit.callers().open_questions.put(&session, &id, sender);
+            self.unsent.push_back(message::request(&id, &question.method, &params));
+            async move {
+                let _slot = slot;
+                Some((question.key, answer.await.ok()?))
             }
         });
-        let events = events.map(|message| Ok::<_, Infallible>(Event::default().event("message").data(message)));
-        ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE)))
-            .into_response()
-    }
-
-    async fn next(&mut self) -> Step {
-        if let Some(sale) = &mut self.sale {
-            let progress = async { self.progress.as_mut()?.recv().await };
-            tokio::select! {
-                biased;
-                outcome = sale => (self.sale, self.outcome) = (None, Some(outcome)),
-                Some(params) = progress => return self.progress_step(&params),
-                () = self.order.cancelled.cancelled() => return Step::Cancelled,
-            }
-        }
-        // Progress that the server sent before its result still goes first.
-        if let Some(params) = self.progress.as_mut().and_then(|progress| progress.try_recv().ok()) {
-            return self.progress_step(&params);
-        }
-        match self.outcome.take() {
-            Some(Ok(sold)) => Step::Reply(self.form.result(&sold.result_with_receipt()), sold.undelivered(&self.order)),
-            Some(Err(Refusal::Cancelled)) | None => Step::Cancelled,
-            Some(Err(refusal)) => Step::Reply(self.form.refusal(&refusal), None),
-        }
-    }
-
-    fn progress_step(&self, params: &str) -> Step {
-        let token = self.order.call.progress_token.as_deref().unwrap_or("null");
-        let params = Object::parse(params).unwrap_or_default().with("progressToken", token);
-        Step::Progress(message::notification("notifications/progress", &params.to_json()))
+        let answers = join_all(answers);
+        self.asking
+            .get_or_insert_default()
+            .push(Box::pin(async move { drop(ask.answers.send(answers.await.into_iter().flatten().collect())) }));
     }
 }
 
 impl Drop for Delivery {
     fn drop(&mut self) {
-        if let Some(session) = &self.order.visit.session {
-            self.order.gateway().cancellations.forget(session, &self.form.id);
-        }
         if let Some(sale) = self.sale.take() {
+            // In the stateless revision, hanging up is how a call is cancelled.
+            if self.form.revision.is_stateless() {
+                self.order.cancelled.cancel();
+            }
             self.order.finish_alone(sale);
         } else if let Some(outcome) = self.outcome.take() {
             self.order.finish_alone(async { outcome });
         }
     }
-}
-
-/// A large reply counts as delivered only once the connection has taken its last piece.
-fn whole(reply: Reply, mut undelivered: Option<Undelivered>) -> Response {
-    let length = reply.message.len();
-    if length <= CHUNK_BYTES {
-        undelivered.into_iter().for_each(Undelivered::delivered);
-        return reply.into_response();
-    }
-    let mut rest = Bytes::from(reply.message);
-    let chunks = std::iter::from_fn(move || {
-        let chunk = rest.split_to(rest.len().min(CHUNK_BYTES));
-        undelivered.take_if(|_| rest.is_empty()).into_iter().for_each(Undelivered::delivered);
-        (!chunk.is_empty()).then_some(Ok::<_, Infallible>(chunk))
-    });
-    ([(header::CONTENT_LENGTH, length)], Reply::response(reply.status, Body::from_stream(stream::iter(chunks))))
-        .into_response()
 }

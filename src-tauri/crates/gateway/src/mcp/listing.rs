@@ -1,52 +1,67 @@
-//! Lists what is for sale: the server's own entries, each with its price added.
+//! Lists what is for sale: the server's own entries, each with its price added, on one page.
+
+use std::sync::OnceLock;
 
 use serde_json::json;
-use tollbar_mcp::{Object, json};
-use tollbar_pricing::Item;
+use tollbar_mcp::{Object, Revision, json, translate};
+use tollbar_pricing::ItemKind;
+use tollbar_upstream::Isolation;
 
+use crate::Server;
 use crate::sale::PAYMENT_KEY;
 use crate::shop::Ware;
 
-const PAYMENT_KEY_SCHEMA: &str = r#"{"type":"string","description":"The key from a payment offer. Leave it out until an offer has given you one, then send it with every call."}"#;
+const ABOUT_PAYMENT_KEY: &str =
+    "The key from a payment offer. Leave it out until you have been given one, then send it with every call.";
 
-/// Written once per change of prices, so that listing costs a copy.
-pub struct Listings {
-    tools: String,
-    tools_for_keyless: String,
+/// Each is written once per change of prices: by kind, by whether the caller lacks a key, and by
+/// whether its revision is stateless.
+#[derive(Default)]
+pub struct Listings([[[OnceLock<String>; 2]; 2]; 4]);
+
+impl Server {
+    pub(super) fn listing(&self, kind: ItemKind, keyless: bool, revision: Revision) -> &str {
+        self.listings.0[kind as usize][usize::from(keyless)][usize::from(revision.is_stateless())].get_or_init(|| {
+            let needs_key =
+                |ware: &Ware| ware.quote.price.is_positive() || self.upstream.isolation() == Isolation::PerBuyer;
+            let wares = self.wares.iter().filter(|ware| ware.item.kind == kind);
+            let entries: Vec<String> = wares.map(|ware| entry(ware, keyless && needs_key(ware), revision)).collect();
+            let field = ["tools", "resources", "resourceTemplates", "prompts"][kind as usize];
+            format!(r#"{{"{field}":[{}]}}"#, entries.join(","))
+        })
+    }
 }
 
-impl Listings {
-    pub fn new(on_sale: &[(Item, Ware)]) -> Listings {
-        let list = |keyless| {
-            let entries: Vec<String> = on_sale.iter().map(|(_, ware)| entry(ware, keyless)).collect();
-            format!(r#"{{"tools":[{}]}}"#, entries.join(","))
-        };
-        Listings { tools: list(false), tools_for_keyless: list(true) }
-    }
-
-    pub fn tools(&self, has_key: bool) -> &str {
-        if has_key { &self.tools } else { &self.tools_for_keyless }
-    }
-}
-
-fn entry(ware: &Ware, keyless: bool) -> String {
-    let fields = ware.definition.fields();
-    let price = ware.quote.price;
+fn entry(ware: &Ware, offers_key: bool, revision: Revision) -> String {
+    let (fields, price) = (ware.definition.fields(), ware.quote.price);
     let tag = json!({ "price_micros": price, "currency": "USD" }).to_string();
     let mut entry =
         fields.clone().with("_meta", fields.object("_meta").unwrap_or_default().with("tollbar/price", tag).to_json());
     if price.is_positive() {
-        let description = format!("{}\n\nCosts {price} per call.", fields.text("description").unwrap_or_default());
+        let each = if matches!(ware.item.kind, ItemKind::Resource | ItemKind::Template) { "read" } else { "call" };
+        let description = format!("{}\n\nCosts {price} per {each}.", fields.text("description").unwrap_or_default());
         entry.set("description", json::quote(description.trim_start()));
-        if let Some(schema) = with_payment_key(&fields).filter(|_| keyless) {
-            entry.set("inputSchema", schema);
+    }
+    match ware.item.kind {
+        ItemKind::Tool => {
+            translate::tool(revision, &mut entry);
+            if let Some(schema) = schema_with_payment_key(&fields).filter(|_| offers_key) {
+                entry.set("inputSchema", schema);
+            }
         }
+        ItemKind::Prompt if offers_key => {
+            let own = fields.get("arguments").and_then(json::elements).unwrap_or_default();
+            let key = json!({ "name": PAYMENT_KEY, "description": ABOUT_PAYMENT_KEY, "required": false }).to_string();
+            entry.set("arguments", format!("[{}]", [own, vec![&key]].concat().join(",")));
+        }
+        _ => {}
     }
     entry.to_json()
 }
 
-fn with_payment_key(fields: &Object<'_>) -> Option<String> {
+fn schema_with_payment_key(fields: &Object<'_>) -> Option<String> {
     let schema = fields.object("inputSchema").ok()?;
     let properties = schema.object("properties").ok().filter(|properties| properties.get(PAYMENT_KEY).is_none())?;
-    Some(schema.clone().with("properties", properties.with(PAYMENT_KEY, PAYMENT_KEY_SCHEMA).to_json()).to_json())
+    let key = json!({ "type": "string", "description": ABOUT_PAYMENT_KEY }).to_string();
+    Some(schema.clone().with("properties", properties.with(PAYMENT_KEY, key).to_json()).to_json())
 }

@@ -1,45 +1,66 @@
-//! What a request's URL and headers say: which server, which session, and which key.
+//! Who has come to which server: the session, the key in the headers, and what the caller speaks.
 
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
-use serde_json::json;
-use tollbar_mcp::{ErrorCode, Revision, RpcError};
+use tollbar_mcp::{Client, LogLevel, Revision, headers};
 
+use super::Callers;
 use crate::Server;
 use crate::keys::Session;
 use crate::sale::Refusal;
 use crate::site::Site;
-
-pub const SESSION_HEADER: &str = "mcp-session-id";
-pub const REVISION_HEADER: &str = "mcp-protocol-version";
 
 pub struct Visit {
     pub site: Arc<Site>,
     pub server: Arc<Server>,
     pub session: Option<Session>,
     pub header_key: Option<String>,
+    pub client: Client,
+}
+
+pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
 impl Visit {
-    /// A handshake starts afresh, whatever session and revision its headers name.
-    pub fn new(site: Arc<Site>, server: &str, headers: &HeaderMap, is_handshake: bool) -> Result<Visit, Refusal> {
-        let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
-        let mcp_header = |name| text(name).filter(|_| !is_handshake);
+    /// A caller that has said nothing about itself. It gets results as they are, and no log.
+    pub fn new(site: Arc<Site>, server: &str, headers: &HeaderMap) -> Result<Visit, Refusal> {
         let server = site.server(server).ok_or(Refusal::NoSuchServer)?;
-        if let Some(name) = mcp_header(REVISION_HEADER).filter(|name| Revision::named(name).is_none()) {
-            return Err(Refusal::Malformed(RpcError {
-                code: ErrorCode::INVALID_REQUEST,
-                message: format!("Unsupported protocol version: {name:.40}"),
-                data: json!({ "supported": Revision::ALL.map(Revision::as_str), "requested": name }),
-            }));
-        }
-        let open = |token| site.gateway.seal.open::<Session>(token).filter(|session| session.server == server.terms.id);
-        let session = mcp_header(SESSION_HEADER).map(|token| open(token).ok_or(Refusal::NoSuchSession)).transpose()?;
-
-        let bearer = text(header::AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
+        let bearer = header_text(headers, header::AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
         let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key);
-        let header_key = [bearer, text("x-api-key")].into_iter().flatten().find(|key| !key.is_empty());
-        Ok(Visit { site, server, session, header_key: header_key.map(String::from) })
+        let header_key = [bearer, header_text(headers, "x-api-key")].into_iter().flatten().find(|key| !key.is_empty());
+        let client =
+            Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
+        Ok(Visit { site, server, session: None, header_key: header_key.map(String::from), client })
+    }
+
+    pub fn open_session(&self, token: &str) -> Result<Session, Refusal> {
+        let session = self.site.gateway.seal.open::<Session>(token);
+        session.filter(|session| session.server == self.server.terms.id).ok_or(Refusal::NoSuchSession)
+    }
+
+    /// Joins the session that the headers name, if they name one.
+    pub fn join_from(&mut self, headers: &HeaderMap) -> Result<(), Refusal> {
+        header_text(headers, headers::SESSION).map_or(Ok(()), |token| self.join(self.open_session(token)?))
+    }
+
+    pub fn join(&mut self, session: Session) -> Result<(), Refusal> {
+        let state = self.callers().sessions.read(&session, |state| (state.has_ended, state.log_level));
+        let (has_ended, log_level) = state.unwrap_or_default();
+        if has_ended {
+            return Err(Refusal::NoSuchSession);
+        }
+        self.client = Client {
+            revision: session.revision,
+            abilities: session.abilities,
+            log_level: log_level.or(Some(LogLevel::Debug)),
+        };
+        self.session = Some(session);
+        Ok(())
+    }
+
+    pub fn callers(&self) -> &Callers {
+        &self.site.gateway.callers
     }
 }

@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::json;
 use tollbar_ledger::{Count, Product};
 use tollbar_money::{Micros, Mode};
+use tollbar_pricing::ItemKind;
 use tollbar_rails::{Checkout, Rail};
 
 use super::link::{Link, Reference};

@@ -64,7 +64,7 @@ pub async fn complete_test_checkout(
 
 async fn send_webhook(site: &Site, rail: &Rail, event: &Event) -> reqwest::Result<()> {
     let (body, signature) = rail.sign(format!("evt_{:016x}", rand::random::<u64>()), site.gateway.now_seconds(), event);
-    let client = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30)).build()?;
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(30)).build()?;
     let request = client.post(format!("{}/webhooks/test/test", site.origin)).header("content-type", "application/json");
     let request = signature.into_headers().fold(request, |request, (name, value)| request.header(name, value));
     request.body(body).send().await?.error_for_status().map(drop)

@@ -1,23 +1,30 @@
 //! Takes a call apart into what is priced and forwarded, and what is Tollbar's and stays behind.
 
 use axum::http::HeaderMap;
-use tollbar_mcp::{Object, json};
-use tollbar_pricing::Item;
+use tollbar_mcp::{Object, json, translate};
+use tollbar_pricing::{Item, ItemKind};
 
 use super::Refusal;
 use crate::body::Room;
 use crate::{Server, keys};
 
 pub const PAYMENT_KEY: &str = "payment_key";
-const PARAMS: [&str; 3] = ["name", "arguments", "_meta"];
-const MAX_NAME_BYTES: usize = 1024;
+/// Where the key goes in a request that has no arguments.
+pub const PAYMENT_KEY_META: &str = "tollbar/payment-key";
+const PARAMS: [&str; 4] = ["name", "uri", "arguments", "_meta"];
+const MAX_NAME_BYTES: usize = 8192;
 const MAX_IDEMPOTENCY_KEY_BYTES: usize = 1024;
-/// Tollbar's own `_meta` keys, and wallets' credentials.
-const PRIVATE_META: [&str; 3] = ["tollbar/", "x402/", "org.paymentauth/"];
+/// Tollbar's own `_meta` keys, the protocol's, and wallets' credentials.
+const PRIVATE_META: [&str; 4] = ["tollbar/", translate::RESERVED_META, "x402/", "org.paymentauth/"];
 
+/// A request for something that can be sold: a tool's call, a resource's contents, or a prompt.
 pub struct Call {
+    pub method: &'static str,
+    /// The name or URI that was asked for.
+    pub name: String,
+    /// What prices it. For a URI this may be a template.
     pub item: Item,
-    /// A JSON object, without the payment key.
+    /// A JSON object, without the payment key. For a resource it holds the URI.
     pub arguments: String,
     /// A JSON object: the caller's `_meta`, less what stays behind.
     pub meta: String,
@@ -25,34 +32,84 @@ pub struct Call {
     pub idempotency_key: Option<String>,
     /// Raw JSON.
     pub progress_token: Option<String>,
+    /// In a later round: the handle from the round before, and the answers to its questions.
+    pub handle: Option<String>,
+    pub answers: Option<String>,
     _room: Room,
 }
 
 impl Call {
-    pub fn parse(server: &Server, params: Object<'_>, headers: &HeaderMap, room: Room) -> Result<Call, Refusal> {
+    /// The method, and the kind of thing that it asks for.
+    pub fn sold_by(method: &str) -> Option<(&'static str, ItemKind)> {
+        let sold =
+            [("tools/call", ItemKind::Tool), ("resources/read", ItemKind::Resource), ("prompts/get", ItemKind::Prompt)];
+        sold.into_iter().find(|(name, _)| *name == method)
+    }
+
+    pub fn parse(
+        server: &Server,
+        (method, kind): (&'static str, ItemKind),
+        params: &Object<'_>,
+        headers: &HeaderMap,
+        room: Room,
+    ) -> Result<Call, Refusal> {
         // Some servers match keys without regard to case. Other unknown keys are left behind.
         let resembles_a_param =
             |key: &str| !PARAMS.contains(&key) && PARAMS.contains(&&*key.to_uppercase().to_lowercase());
         if let Some((key, _)) = params.iter().find(|(key, _)| resembles_a_param(key)) {
             return Err(Refusal::invalid("params", format_args!("the key \"{key}\" must be in lower case")));
         }
-        let name = params.text("name").filter(|name| name.len() <= MAX_NAME_BYTES);
-        let item = Item::tool(name.ok_or_else(|| Refusal::invalid("params", "\"name\" must be the name of a tool"))?);
+        let field = if kind == ItemKind::Resource { "uri" } else { "name" };
+        let name = params.text(field).filter(|name| name.len() <= MAX_NAME_BYTES).map(String::from);
+        let name =
+            name.ok_or_else(|| Refusal::invalid("params", format_args!("\"{field}\" must name a {}", kind.as_str())))?;
+        let object = |key| params.object(key).map_err(|error| Refusal::invalid(key, error));
 
-        let mut arguments = params.object("arguments").map_err(|error| Refusal::invalid("arguments", error))?;
-        let payment_key = take_payment_key(server, &item, &mut arguments)?;
-
-        let mut meta = params.object("_meta").map_err(|error| Refusal::invalid("_meta", error))?;
+        let (item, mut arguments) = match kind {
+            ItemKind::Resource => {
+                let item = server.ware_at(&name).map_or_else(|| Item::new(kind, &name), |ware| ware.item.clone());
+                (item, Object::default().with("uri", json::quote(&name)))
+            }
+            _ => (Item::new(kind, &name), object("arguments")?),
+        };
+        let mut meta = object("_meta")?;
+        let payment_key = take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta));
         let idempotency_key = idempotency_key(headers, &meta)?;
         let progress_token = meta.remove("progressToken").filter(|token| token != "null").map(String::from);
         meta.retain(|key| !PRIVATE_META.iter().any(|prefix| key.starts_with(prefix)) && !is_progress_token(key));
 
+        let answers =
+            Some(object("inputResponses")?).filter(|answers| !answers.is_empty()).map(|answers| answers.to_json());
+        let handle = params.get("requestState").map(|raw| json::unquote(raw).unwrap_or_default().into());
         let (arguments, meta) = (arguments.to_json(), meta.to_json());
-        Ok(Call { item, arguments, meta, payment_key, idempotency_key, progress_token, _room: room })
+        Ok(Call {
+            method,
+            name,
+            item,
+            arguments,
+            meta,
+            payment_key,
+            idempotency_key,
+            progress_token,
+            handle,
+            answers,
+            _room: room,
+        })
+    }
+
+    pub fn key_in(meta: &Object<'_>) -> Option<String> {
+        meta.text(PAYMENT_KEY_META).map(|key| keys::tidy(&key).to_owned()).filter(|key| !key.is_empty())
+    }
+
+    pub fn has_arguments(&self) -> bool {
+        matches!(self.item.kind, ItemKind::Tool | ItemKind::Prompt)
     }
 
     pub fn params(&self) -> Object<'_> {
-        Object::default().with("name", json::quote(&self.item.name)).with("arguments", &self.arguments)
+        match self.has_arguments() {
+            true => Object::default().with("name", json::quote(&self.name)).with("arguments", &self.arguments),
+            false => Object::default().with("uri", json::quote(&self.name)),
+        }
     }
 }
 

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use tollbar_ledger::{Buyer, Key, KeyHash};
 use tollbar_money::Mode;
 
+use tollbar_upstream::{Isolation, Tenant};
+
 use super::Refusal;
+use crate::Server;
 use crate::keys::{self, BuyerKey};
 use crate::mcp::Visit;
 
@@ -14,6 +17,8 @@ pub struct Caller {
     pub hash: Option<KeyHash>,
     /// The session's key, which the caller has not seen unless an offer showed it.
     pub implied_key: Option<BuyerKey>,
+    /// The caller has no session either, and the key was made for this very call.
+    pub is_introduced: bool,
     /// `None` until the key has been paid for.
     key: Option<Arc<Key>>,
 }
@@ -22,9 +27,25 @@ impl Caller {
     pub fn buyer(&self) -> Option<&Arc<Buyer>> {
         self.key.as_ref().map(|key| &key.buyer)
     }
+
+    /// A per-buyer server keeps what it is told under a key, so a caller with none gets one.
+    pub fn with_a_key_if_needed(self, visit: &Visit) -> Caller {
+        if self.hash.is_some() || visit.server.upstream.isolation() != Isolation::PerBuyer {
+            return self;
+        }
+        let key = visit.site.gateway.mint_key(visit.server.terms.mode);
+        Caller { hash: Some(key.hash()), implied_key: Some(key), is_introduced: true, key: None }
+    }
+
+    /// Whose process and folder this caller uses, on a per-buyer server.
+    pub fn tenant(&self, server: &Server) -> Option<Tenant> {
+        let hash = self.hash.filter(|_| server.upstream.isolation() == Isolation::PerBuyer)?;
+        let buyer = self.buyer().map_or_else(|| hash.buyer_id(), |buyer| buyer.id.clone());
+        Some(Tenant { id: format!("{}-{buyer}", server.terms.mode), is_guest: self.key.is_none() })
+    }
 }
 
-/// The key comes from a header, else from the call's arguments, else from the session.
+/// The key comes from a header, else from the request itself, else from the session.
 pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refusal> {
     let (gateway, terms) = (&visit.site.gateway, &visit.server.terms);
     let sent = visit.header_key.as_deref().map(keys::tidy).or(payment_key);
@@ -51,6 +72,6 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
         Some(Key { servers, .. }) if (terms.private || !servers.is_empty()) && !servers.contains(&terms.id) => {
             Err(Refusal::Forbidden)
         }
-        _ => Ok(Caller { hash, implied_key, key }),
+        _ => Ok(Caller { hash, implied_key, is_introduced: false, key }),
     }
 }

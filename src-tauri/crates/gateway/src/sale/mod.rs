@@ -12,7 +12,7 @@ mod sold;
 
 use std::sync::{Arc, OnceLock};
 
-pub use call::{Call, PAYMENT_KEY};
+pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META};
 pub use identify::{Caller, identify};
 use offer::Offer;
 pub use refusal::Refusal;
@@ -24,7 +24,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Claim, Digest, Hold, Ledger, Receipt, Sale};
 use tollbar_mcp::Object;
-use tollbar_upstream::{Ready, Request};
+use tollbar_upstream::{Audience, Event};
 
 use crate::Gateway;
 use crate::mcp::Visit;
@@ -36,7 +36,7 @@ pub struct Order {
     pub call: Call,
     /// Stops a free call. A paid one runs to its end.
     pub cancelled: CancellationToken,
-    progress: Option<mpsc::Sender<String>>,
+    events: Option<mpsc::Sender<Event>>,
     caller: OnceLock<Caller>,
     digest: OnceLock<Digest>,
     duration_ms: OnceLock<u32>,
@@ -51,9 +51,9 @@ enum Funding {
 }
 
 impl Order {
-    pub fn new(visit: Visit, call: Call, progress: Option<mpsc::Sender<String>>) -> Order {
+    pub fn new(visit: Visit, call: Call, events: Option<mpsc::Sender<Event>>) -> Order {
         let (cancelled, caller, digest, duration_ms) = Default::default();
-        Order { visit, call, cancelled, progress, caller, digest, duration_ms }
+        Order { visit, call, cancelled, events, caller, digest, duration_ms }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -65,8 +65,8 @@ impl Order {
     /// Sells one call. Nothing priced leaves before its charge is on disk.
     async fn sell(&self) -> Result<Sold, Refusal> {
         let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
-        let caller = self.caller.get_or_init(|| caller);
-        let ware = self.ware().ok_or_else(|| Refusal::not_for_sale(&self.call.item))?;
+        let caller = self.caller.get_or_init(|| caller.with_a_key_if_needed(&self.visit));
+        let ware = self.ware().ok_or_else(|| Refusal::not_for_sale(self.call.item.kind, &self.call.name))?;
 
         let _turn = self.take_turn().await?;
         let claim = match self.earlier_sale(ware).await? {
@@ -75,10 +75,15 @@ impl Order {
             Earlier::None => None,
         };
 
+        // A round that can be resumed never gets here: it goes on with the sale that it belongs to.
+        if self.call.handle.is_some() {
+            return Err(Refusal::invalid("requestState", "it has expired or was used already. Call again without it"));
+        }
+
         // Nobody is asked to pay for a server that is down.
-        let server = self.visit.server.upstream.ready().await?;
+        self.visit.server.upstream.ready().await?;
         let funding = self.authorize(caller, ware, claim)?;
-        let result = self.run(&server, &funding).await?;
+        let result = self.run(caller, ware, &funding).await?;
         let receipt = self.commit(funding, ware, &result).await?;
         Ok(Sold { result, receipt })
     }
@@ -101,15 +106,23 @@ impl Order {
     }
 
     /// Forwards a request that is built anew from the very values that were priced.
-    async fn run(&self, server: &Ready, funding: &Funding) -> Result<String, Refusal> {
-        let request = Request {
-            method: "tools/call",
-            params: self.call.params(),
-            meta: Object::parse(&self.call.meta).unwrap_or_default(),
-            progress: self.progress.clone(),
-        };
-        let started = Instant::now();
-        let answer = server.call(request, self.visit.server.terms.timeout);
+    async fn run(&self, caller: &Caller, ware: &Ware, funding: &Funding) -> Result<String, Refusal> {
+        let (Order { visit, call, .. }, started) = (self, Instant::now());
+        let tenant = caller.tenant(&visit.server);
+        let answer = visit.server.upstream.call(tollbar_upstream::Call {
+            method: call.method,
+            params: call.params(),
+            meta: Object::parse(&call.meta).unwrap_or_default(),
+            mirrors: &ware.mirrors,
+            answers: call.answers.as_deref(),
+            audience: Audience {
+                client: visit.client,
+                wants_progress: call.progress_token.is_some(),
+                events: self.events.clone(),
+            },
+            tenant: tenant.as_ref(),
+            timeout: visit.server.terms.timeout,
+        });
         let answer = match funding {
             Funding::Free => self.cancelled.run_until_cancelled(answer).await,
             _ => Some(answer.await),
@@ -147,7 +160,11 @@ impl Order {
         self.visit.server.ware(&self.call.item)
     }
 
-    fn buyer(&self) -> Option<&Arc<tollbar_ledger::Buyer>> {
+    pub fn caller(&self) -> Option<&Caller> {
+        self.caller.get()
+    }
+
+    pub fn buyer(&self) -> Option<&Arc<tollbar_ledger::Buyer>> {
         self.caller.get()?.buyer()
     }
 }

@@ -13,6 +13,7 @@ pub struct Offer {
     name: String,
     payment_url: String,
     key: Option<String>,
+    has_arguments: bool,
 }
 
 impl Offer {
@@ -26,16 +27,25 @@ impl Offer {
             }
         };
         let payment_url = Link::new(site, terms, hash, order.call.item.clone()).url(site);
-        Offer { price, hash, name: order.call.item.name.clone(), payment_url, key }
+        Offer {
+            price,
+            hash,
+            name: order.call.name.clone(),
+            payment_url,
+            key,
+            has_arguments: order.call.has_arguments(),
+        }
     }
 
     /// Says all that is needed, because a model sees only text and cannot set headers.
     pub fn sentence(&self) -> String {
         let Offer { name, price, payment_url, .. } = self;
-        match &self.key {
-            Some(key) => format!("{name} costs {price}. Pay at {payment_url}, then call again with payment_key {key}."),
-            None => format!("{name} costs {price}. Pay at {payment_url}, then call again with the same key."),
-        }
+        let with = match &self.key {
+            Some(key) if self.has_arguments => format!("payment_key {key}"),
+            Some(key) => format!("the same session, or with the bearer key {key}"),
+            None => "the same key".into(),
+        };
+        format!("{name} costs {price}. Pay at {payment_url}, then call again with {with}.")
     }
 
     pub fn data(&self) -> Value {

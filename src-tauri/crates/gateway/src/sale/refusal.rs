@@ -3,8 +3,9 @@
 use std::fmt::Display;
 
 use axum::http::StatusCode;
+use serde_json::json;
 use tollbar_mcp::{ErrorCode, Object, RpcError};
-use tollbar_pricing::Item;
+use tollbar_pricing::ItemKind;
 use tollbar_upstream::Failure;
 
 use super::Offer;
@@ -43,6 +44,8 @@ pub enum Refusal {
     ToolFailed(String),
     #[error("The seller's ledger cannot record calls right now. Nothing was charged. Try again later.")]
     Ledger(#[from] tollbar_ledger::Error),
+    #[error("Too many streams or subscriptions are open. Try again later.")]
+    Crowded,
     #[error("The caller cancelled the call.")]
     Cancelled,
 }
@@ -63,8 +66,13 @@ impl Refusal {
     }
 
     /// Hidden and unknown read the same, so that strangers cannot probe for what is hidden.
-    pub fn not_for_sale(item: &Item) -> Refusal {
-        Refusal::Rpc(RpcError::new(ErrorCode::INVALID_PARAMS, format!("Unknown {}: {}", item.kind.as_str(), item.name)))
+    pub fn not_for_sale(kind: ItemKind, name: &str) -> Refusal {
+        let error = RpcError::new(ErrorCode::INVALID_PARAMS, format!("Unknown {}: {name:.200}", kind.as_str()));
+        Refusal::Rpc(if kind == ItemKind::Resource {
+            RpcError { data: json!({ "uri": name }), ..error }
+        } else {
+            error
+        })
     }
 
     pub fn status(&self) -> StatusCode {
@@ -77,7 +85,7 @@ impl Refusal {
             Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
             Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
             Refusal::NoRoom => StatusCode::TOO_MANY_REQUESTS,
-            Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) => {
+            Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) | Refusal::Crowded => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             Refusal::Rpc(_) | Refusal::Upstream(_) | Refusal::ToolFailed(_) | Refusal::Cancelled => StatusCode::OK,
@@ -98,6 +106,10 @@ impl Refusal {
         };
         match self {
             Refusal::Upstream(Failure::Refused(error)) if Object::parse(error).is_ok() => error.clone(),
+            Refusal::Upstream(Failure::NeedsCapability(needed)) => {
+                let error = RpcError::new(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY, self);
+                RpcError { data: json!({ "requiredCapabilities": needed }), ..error }.to_json()
+            }
             Refusal::Malformed(error) | Refusal::Rpc(error) => error.to_json(),
             Refusal::Unpaid(offer) => RpcError { code, message: offer.sentence(), data: offer.data() }.to_json(),
             _ => RpcError::new(code, self).to_json(),

@@ -48,7 +48,7 @@ impl Drop for Turn<'_> {
 
 impl Order {
     /// Equal for requests that differ only in their id, `_meta`, white space or order of arguments.
-    pub(super) fn digest(&self) -> Digest {
+    pub fn digest(&self) -> Digest {
         *self.digest.get_or_init(|| {
             let arguments = Object::parse(&self.call.arguments).unwrap_or_default();
             let mut members: Vec<_> = arguments.iter().collect();
@@ -59,7 +59,7 @@ impl Order {
         })
     }
 
-    pub(super) fn idempotency_key(&self) -> Option<Digest> {
+    pub fn idempotency_key(&self) -> Option<Digest> {
         Some(self.gateway().seal.digest([self.call.idempotency_key.as_deref()?]))
     }
 

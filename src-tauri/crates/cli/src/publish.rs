@@ -1,0 +1,102 @@
+//! Commands about the listeners, and what is published on the public one.
+
+use tollbar_engine::api::*;
+use tollbar_money::Mode;
+
+use crate::Cli;
+use crate::args::{PublishCommand, UnpublishCommand};
+use crate::output::{choose, note};
+
+impl Cli {
+    pub async fn status(&self) -> Result<(), Error> {
+        self.out.show(&self.control.run(GetStatus {}).await?, |status| {
+            let state = |listening, problem: &Option<Error>| match problem {
+                Some(problem) => problem.message.clone(),
+                None => if listening { "listening" } else { "not running" }.into(),
+            };
+            let public = status.public.as_ref().map_or("none".into(), |public| {
+                format!("{} on port {} ({})", public.address, public.port, state(public.listening, &public.problem))
+            });
+            let local = state(status.local.listening, &status.local.problem);
+            format!(
+                "Data folder  {}\nLocal        {} ({local})\nPublic       {public}",
+                status.data_dir, status.local.url
+            )
+        });
+        Ok(())
+    }
+
+    pub async fn publish(&self, command: PublishCommand) -> Result<(), Error> {
+        match command {
+            PublishCommand::Address { url: address, port } => {
+                let public = self.control.run(PublishAddress { address, port }).await?;
+                self.out.show(&public, |PublicListener { address, port, .. }| {
+                    format!("Point {address} at http://127.0.0.1:{port}, keeping the Host header.")
+                });
+                self.note_if_idle();
+            }
+            PublishCommand::Server { name: server, remembers, keeps } => {
+                let remembers = self.remembers(&server, remembers, keeps).await?;
+                let published = self.control.run(PublishServer { server, remembers }).await?;
+                self.out.show(&published, |server| match &server.public_url {
+                    Some(url) => format!("{} is published at {url}.", server.name),
+                    None => format!(
+                        "{} is published, but there is no public address yet. See `tollbar publish address`.",
+                        server.name
+                    ),
+                });
+                if published.mode == Mode::Test {
+                    note("It is in test mode, so it answers only keys that you issue there.");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn unpublish(&self, command: UnpublishCommand) -> Result<(), Error> {
+        match command {
+            UnpublishCommand::Address => {
+                self.out
+                    .show(&self.control.run(UnpublishAddress {}).await?, |()| "The public listener is closed.".into());
+            }
+            UnpublishCommand::Server { name: server } => {
+                let changed = self.control.run(UnpublishServer { server }).await?;
+                self.out.show(&changed, |server| format!("{} answers on this computer only.", server.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks whatever the options left open.
+    async fn remembers(&self, name: &str, remembers: Option<bool>, keeps: Option<String>) -> Result<Remembers, Error> {
+        let servers = self.control.run(ServerList {}).await?;
+        let Some(server) = servers.iter().find(|server| server.name == name) else { return Ok(Remembers::Nothing) };
+        let remembers = match (remembers, &keeps) {
+            (Some(false), Some(_)) => {
+                return Err(Error::invalid("A server that remembers nothing keeps nothing.", "Leave out --keeps."));
+            }
+            (Some(remembers), _) => remembers,
+            (None, Some(_)) => true,
+            (None, None) => {
+                let question = format!(
+                    "Does {name} remember anything between calls, such as notes, a login or files that it wrote?"
+                );
+                choose(&question, "--remembers", &["yes", "no"])? == "yes"
+            }
+        };
+        let question = format!(
+            "Where does {name} keep what it remembers: only in memory, in files, or elsewhere, such as in a database? Separate processes still share files."
+        );
+        Ok(match keeps.as_deref() {
+            _ if !remembers => Remembers::Nothing,
+            None if server.uses_buyer_dir => Remembers::InFiles,
+            // Wherever it keeps it, the engine's refusal says what to do first.
+            None if server.isolation != Isolation::PerBuyer => Remembers::InMemory,
+            keeps => match keeps.map_or_else(|| choose(&question, "--keeps", &["memory", "files", "elsewhere"]), Ok)? {
+                "memory" => Remembers::InMemory,
+                "files" => Remembers::InFiles,
+                _ => Remembers::Elsewhere,
+            },
+        })
+    }
+}

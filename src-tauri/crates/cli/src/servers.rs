@@ -1,0 +1,150 @@
+//! Commands about servers.
+
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::args::{self, OptionArgs, ServerCommand, SourceArgs};
+use crate::output::{local_time, note, table, word};
+
+impl Cli {
+    pub async fn server(&self, command: ServerCommand) -> Result<(), Error> {
+        let control = &self.control;
+        match command {
+            ServerCommand::Add { name, source, options, private } => {
+                let missing =
+                    || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
+                let (source, options) = (source.resolve()?.ok_or_else(missing)?, options.with(Some(private)));
+                self.out.show(&control.run(ServerAdd { name, source, options }).await?, |server| {
+                    let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
+                    let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
+                    let counts = counts.iter().filter(|(kind, count)| **count > 0 || *kind == "Tools").map(|(kind, count)| format!("{kind}: {count}"));
+                    let counts = counts.collect::<Vec<_>>().join(", ");
+                    format!("Added {name} in test mode at {url}.\n{counts}, hidden until you price them. See `tollbar price list {name}`.")
+                });
+                self.note_if_idle();
+            }
+            ServerCommand::Set { name: server, source, options, private } => {
+                let changed = control
+                    .run(ServerUpdate { server, source: source.resolve()?, options: options.with(private) })
+                    .await?;
+                self.out.show(&changed, |server| {
+                    let (access, isolation) =
+                        (if server.private { "private" } else { "not private" }, word(&server.isolation));
+                    format!(
+                        "{} is {access} and {isolation}, and its calls may take {} seconds.",
+                        server.name, server.timeout_seconds
+                    )
+                });
+            }
+            ServerCommand::List => self.out.show(&control.run(ServerList {}).await?, |servers| {
+                let rows = servers.iter().map(|server| {
+                    let runs = server
+                        .command_line
+                        .clone()
+                        .or(server.sample.as_ref().map(|sample| format!("({sample} sample)")));
+                    let flags =
+                        if server.flagged > 0 { format!(" ({} to review)", server.flagged) } else { String::new() };
+                    let url = server.public_url.as_ref().unwrap_or(&server.url);
+                    [
+                        server.name.clone(),
+                        word(&server.state) + &flags,
+                        word(&server.mode),
+                        url.clone(),
+                        runs.unwrap_or_default(),
+                    ]
+                });
+                table(
+                    ["NAME", "STATE", "MODE", "URL", "RUNS"],
+                    rows,
+                    "No servers yet. Try `tollbar server add docs --sample docs`.",
+                )
+            }),
+            ServerCommand::Start { name: server } => {
+                self.out
+                    .show(&control.run(ServerStart { server }).await?, |server| format!("Started {}.", server.name));
+                self.note_if_idle();
+            }
+            ServerCommand::Stop { name: server } => {
+                self.out.show(&control.run(ServerStop { server }).await?, |server| format!("Stopped {}.", server.name));
+            }
+            ServerCommand::Remove { name } => {
+                let removed = control.run(ServerRemove { server: name.clone() }).await;
+                self.out.show(&removed?, |()| format!("Removed {name}. Its sales stay in the ledger."));
+            }
+            ServerCommand::Logs { name: server } => {
+                self.out.show(&control.run(ServerLogs { server }).await?, |lines| {
+                    let line = |line: &LogLine| {
+                        format!("{} {:7} {}", local_time(line.at_ms, "%T"), word(&line.source), line.text)
+                    };
+                    lines.iter().map(line).collect::<Vec<_>>().join("\n")
+                });
+                self.note_if_idle();
+            }
+            ServerCommand::Mode { name: server, mode } => {
+                let changed = control.run(ServerMode { server, mode: args::mode(mode == "live") }).await?;
+                self.out.show(&changed, |server| format!("{} is in {} mode.", server.name, server.mode));
+                if !changed.payable {
+                    note("Buyers have no way to pay yet. Add one with `tollbar rail add custom --live`.");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn note_if_idle(&self) {
+        if !self.control.is_attached() {
+            note("Tollbar is not running. Open the app, or run `tollbar serve`.");
+        }
+    }
+}
+
+impl OptionArgs {
+    fn with(self, private: Option<bool>) -> ServerOptions {
+        let OptionArgs { timeout: timeout_seconds, isolation, max_processes, idle: idle_seconds } = self;
+        ServerOptions { timeout_seconds, private, isolation, max_processes, idle_seconds }
+    }
+}
+
+impl SourceArgs {
+    /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go along.
+    fn resolve(self) -> Result<Option<Source>, Error> {
+        if let Some(sample) = self.sample {
+            return Ok(Some(Source::Sample { sample }));
+        }
+        let headers = self.header.iter().map(|header| match header.split_once(':') {
+            Some((name, value)) => Ok((name.to_owned(), Some(value.to_owned()))),
+            None => Err(Error::invalid("A --header has no colon.", "Write it as 'Name: value'.")),
+        });
+        let headers = headers.collect::<Result<_, _>>()?;
+        let endpoint = self.url.map(|url| Endpoint { url: Some(url), headers });
+        if self.command.is_empty() {
+            return match self.env.is_empty() && self.cwd.is_none() {
+                true => Ok(endpoint.map(|endpoint| Source::Remote { endpoint })),
+                false => Err(Error::invalid("--env and --cwd belong to a command.", "Give the command too, after --.")),
+            };
+        }
+        let env = self.env.into_iter().map(|entry| match entry.split_once('=') {
+            Some((name, value)) => Ok((name.to_owned(), Some(value.to_owned()))),
+            None => match std::env::var(&entry) {
+                Ok(value) => Ok((entry, Some(value))),
+                // It may be a secret that was pasted without its name, so it is not repeated in full.
+                Err(_) => Err(Error::invalid(
+                    format!("--env {entry:.12}… has no value, and is not set in this shell."),
+                    "Write it as NAME=VALUE.",
+                )),
+            },
+        });
+        let cwd = std::path::absolute(self.cwd.unwrap_or(".".into()));
+        let cwd = cwd
+            .map_err(|error| Error::invalid(format!("The folder cannot be used: {error}."), "Name one with --cwd."))?;
+        let mut words = self.command.into_iter();
+        Ok(Some(Source::Command {
+            command: words.next().unwrap_or_default(),
+            args: words.collect(),
+            env: env.collect::<Result<_, _>>()?,
+            cwd: Some(cwd.display().to_string()),
+            search_path: std::env::var("PATH").ok(),
+            endpoint,
+        }))
+    }
+}

@@ -1,0 +1,87 @@
+//! A server as the window and the command line show it. No secret is in it.
+
+use tollbar_gateway::offered;
+use tollbar_money::Mode;
+use tollbar_upstream::{BUYER_DIR, Upstream};
+
+use super::prices;
+use crate::api::*;
+use crate::settings::{ServerSettings, StoredSource};
+use crate::setup::Setup;
+use crate::{Engine, command_line};
+
+impl Engine {
+    pub(crate) async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
+        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+        Ok(setup.servers().map(|(server, upstream)| view(&setup, &status, server, upstream)).collect())
+    }
+
+    pub(super) async fn view(&self, name: &str) -> Result<ServerView, Error> {
+        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+        let (server, upstream) = setup.server(name)?;
+        Ok(view(&setup, &status, server, upstream))
+    }
+}
+
+/// Without its query and its user name. It is not parsed, since it may hold `{port}`.
+fn without_secrets(url: &str) -> String {
+    let (scheme, rest) = url.split(['?', '#']).next().and_then(|url| url.split_once("://")).unwrap_or_default();
+    let authority = rest.split('/').next().unwrap_or_default();
+    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+}
+
+fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &Upstream) -> ServerView {
+    let (status, secrets) = (upstream.status(), &setup.stored.secrets);
+    let (catalog, endpoint) = (&status.catalog, server.endpoint(secrets));
+    let is_priced = |(item, _): &(Item, _)| matches!(server.prices.get(item), Some(Price::Paid { .. }));
+    let is_flagged = |(item, definition): &(Item, &_)| {
+        server.prices.get(item).is_none() || prices::has_changed(server, item, definition)
+    };
+    let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
+    let mut view = ServerView {
+        id: server.id.to_string(),
+        name: server.name.clone(),
+        state: status.state,
+        since_ms: status.since_ms,
+        problem: status.problem.as_ref().map(ToString::to_string),
+        mode: server.mode,
+        url: url(&listeners.local.url),
+        public_url: listeners.public.as_ref().filter(|_| server.remembers.is_some()).map(|public| url(&public.address)),
+        published: server.remembers.is_some(),
+        remembers: server.remembers,
+        private: server.private,
+        sample: None,
+        command: None,
+        args: Vec::new(),
+        command_line: None,
+        env_names: Vec::new(),
+        cwd: None,
+        timeout_seconds: server.timeout_seconds,
+        endpoint_url: endpoint.as_ref().map(|endpoint| without_secrets(&endpoint.url)),
+        header_names: endpoint.into_iter().flat_map(|endpoint| endpoint.headers.into_keys()).collect(),
+        revision: catalog.revision.map(|revision| revision.as_str().into()),
+        isolation: server.isolation,
+        max_processes: server.max_processes(),
+        idle_seconds: server.idle_seconds,
+        pooled_processes: status.pooled_processes() as u32,
+        uses_buyer_dir: server.launch(secrets).is_some_and(|launch| launch.mentions(BUYER_DIR)),
+        tools: catalog.tools.len() as u32,
+        resources: catalog.resources.len() as u32,
+        templates: catalog.templates.len() as u32,
+        prompts: catalog.prompts.len() as u32,
+        flagged: offered(catalog).filter(is_flagged).count() as u32,
+        priced: offered(catalog).filter(is_priced).count() as u32,
+        payable: server.mode == Mode::Test || setup.custom_rail(server.mode).is_some(),
+    };
+    match &server.source {
+        StoredSource::Sample { sample } => view.sample = Some(sample.clone()),
+        StoredSource::Remote { .. } => {}
+        StoredSource::Command { command, args, env, cwd, .. } => {
+            view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
+            (view.command, view.args) = (Some(command.clone()), args.clone());
+            view.env_names = env.keys().cloned().collect();
+            view.cwd = cwd.as_ref().map(|cwd| cwd.display().to_string());
+        }
+    }
+    view
+}

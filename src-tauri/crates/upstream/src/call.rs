@@ -1,0 +1,143 @@
+//! One buyer's call, however many rounds and whichever worker it takes.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::time::timeout;
+use tollbar_mcp::headers::Mirror;
+use tollbar_mcp::{Abilities, Object, json};
+
+use crate::connection::Request;
+use crate::handshake::Profile;
+use crate::pool::Lease;
+use crate::worker::Worker;
+use crate::{Audience, Failure, Isolation, Question, Tenant, Upstream};
+
+const MAX_ROUNDS: usize = 32;
+/// How long a person has to answer a stateless server, which holds nothing for the call meanwhile.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(5 * 60);
+const MAX_ATTEMPTS: usize = 3;
+
+pub struct Call<'a> {
+    pub method: &'a str,
+    /// Without `_meta`.
+    pub params: Object<'a>,
+    pub meta: Object<'a>,
+    pub mirrors: &'a [Mirror],
+    /// Answers that the caller gave before it was asked. Only a stateless server can take them.
+    pub answers: Option<&'a str>,
+    pub audience: Audience,
+    /// Whose process to use on a per-buyer server. Without one, the call is not a buyer's own.
+    pub tenant: Option<&'a Tenant>,
+    pub timeout: Duration,
+}
+
+/// What one round adds to the request.
+#[derive(Default)]
+struct Progress {
+    answers: Option<String>,
+    state: Option<String>,
+}
+
+impl Upstream {
+    /// Returns the final result, raw. The server's questions go to the audience on the way, and the
+    /// server's state between rounds never leaves this function.
+    pub async fn call(&self, call: Call<'_>) -> Result<String, Failure> {
+        let mut progress = Progress { answers: call.answers.map(without_roots), state: None };
+        for round in 0..MAX_ROUNDS {
+            let result = self.round(&call, &progress).await?;
+            let Some(Interim { questions, state }) = input_required(&result)? else { return Ok(result) };
+            progress = Progress { answers: None, state };
+            if questions.is_empty() {
+                // The server only asks to be called again.
+                tokio::time::sleep(Duration::from_millis(50) * round as u32).await;
+                continue;
+            }
+            let mut answers = Object::default();
+            let answered = call.audience.ask(questions, ANSWER_PATIENCE)?.await?;
+            for (key, answer) in &answered {
+                answers.set(key, answer.as_deref().map_err(|_| Failure::Unanswered)?);
+            }
+            progress.answers = Some(without_roots(&answers.to_json()));
+        }
+        Err(Failure::TooManyRounds)
+    }
+
+    async fn round(&self, call: &Call<'_>, progress: &Progress) -> Result<String, Failure> {
+        for _ in 0..MAX_ATTEMPTS {
+            let (worker, mut lease) = self.worker_for(call).await?;
+            let (mut params, audience) = (call.params.clone(), Some(call.audience.clone()));
+            for (key, value) in [("inputResponses", &progress.answers), ("requestState", &progress.state)] {
+                if let Some(value) = value.as_deref().filter(|_| worker.greeting.revision.is_stateless()) {
+                    params.set(key, value);
+                }
+            }
+            let request =
+                Request { method: call.method, params, meta: call.meta.clone(), headers: Vec::new(), audience };
+            lease.iter_mut().for_each(|lease| lease.is_in_use = true);
+            let outcome = timeout(call.timeout, worker.request(request, call.mirrors)).await;
+            let outcome = outcome.unwrap_or(Err(Failure::TimedOut(call.timeout)));
+            if matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
+                lease.iter_mut().for_each(|lease| lease.is_in_use = false);
+                self.shared.has_served.store(true, Ordering::Relaxed);
+            }
+            if !matches!(outcome, Err(Failure::NotSent(_))) {
+                return outcome;
+            }
+        }
+        Err(Failure::NotRunning)
+    }
+
+    async fn worker_for(&self, call: &Call<'_>) -> Result<(Arc<Worker>, Option<Lease>), Failure> {
+        let (main, pool) = self.running().await?;
+        let client = call.audience.client;
+        // A stateless caller gets a stateless process only if the server has shown that it can be one.
+        let revision = if client.revision.is_stateless() { main.greeting.revision } else { client.revision };
+        let (tenant, abilities) = match (self.shared.target.isolation, call.tenant) {
+            (Isolation::Shared, _) | (Isolation::PerBuyer, None) => return Ok((main, None)),
+            // The same buyer may come back with another client.
+            (Isolation::PerBuyer, tenant) => (tenant, Abilities::ALL),
+            (Isolation::Exclusive, _) if revision.is_stateless() => (None, Abilities::default()),
+            (Isolation::Exclusive, _) => (None, client.abilities.without_roots()),
+        };
+        let (worker, lease) = pool.lease(tenant, Profile { revision, abilities }).await?;
+        Ok((worker, Some(lease)))
+    }
+}
+
+/// A result that is not final.
+struct Interim {
+    questions: Vec<Question>,
+    state: Option<String>,
+}
+
+fn input_required(result: &str) -> Result<Option<Interim>, Failure> {
+    if !result.contains("input_required") {
+        return Ok(None);
+    }
+    let result = Object::parse(result).map_err(Failure::unreadable)?;
+    if result.text("resultType").as_deref() != Some("input_required") {
+        return Ok(None);
+    }
+    let requests = result.object("inputRequests").map_err(Failure::unreadable)?;
+    let question = |(key, raw): (&str, &str)| {
+        let request = Object::parse(raw).map_err(Failure::unreadable)?;
+        let method = request.get("method").and_then(json::unquote).unwrap_or_default().into();
+        Ok(Question { key: key.into(), method, params: request.get("params").unwrap_or("{}").into() })
+    };
+    let questions = requests.iter().map(question).collect::<Result<_, _>>()?;
+    Ok(Some(Interim { questions, state: result.get("requestState").map(String::from) }))
+}
+
+/// A buyer's roots name folders on the buyer's computer. A server would look for them on the owner's.
+fn without_roots(answers: &str) -> String {
+    let answers = Object::parse(answers).unwrap_or_default();
+    let mut safe = Object::default();
+    for (key, answer) in answers.iter() {
+        let has_roots = Object::parse(answer)
+            .map_or(answer.starts_with('{'), |answer| answer.iter().any(|(key, _)| key.to_uppercase() == "ROOTS"));
+        safe.set(key, if has_roots { r#"{"roots":[]}"# } else { answer });
+    }
+    safe.to_json()
+}

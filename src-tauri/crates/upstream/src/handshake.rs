@@ -1,0 +1,118 @@
+//! Finds out which revision and which HTTP transport a server speaks, and what it can do.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tollbar_mcp::{Abilities, Object, Revision, json, translate};
+
+use crate::connection::{Connection, Request};
+use crate::transport::Http;
+use crate::worker::dress;
+use crate::{Failure, Features};
+
+/// Some older servers ignore what comes before `initialize`. After this long it is sent as well.
+const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What Tollbar would like to speak with one process, and the questions that it offers to answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Profile {
+    pub revision: Revision,
+    pub abilities: Abilities,
+}
+
+pub struct Greeting {
+    pub revision: Revision,
+    pub version: String,
+    pub instructions: Option<String>,
+    pub features: Features,
+}
+
+/// Tries the profile's revision first, and the other kind if the server turns that down.
+pub async fn greet(connection: &Connection, http: Option<&Arc<Http>>, profile: Profile) -> Result<Greeting, Failure> {
+    let mut greeting = negotiate(connection, http.is_some(), profile).await;
+    if let (Some(http), Err(Failure::Status(status @ (400 | 404 | 405)))) = (http, &greeting) {
+        let status = *status;
+        http.open_old_stream()
+            .await
+            .map_err(|failure| if let Failure::Status(_) = failure { Failure::Status(status) } else { failure })?;
+        greeting = initialize(connection, profile).await;
+    }
+    let greeting = greeting?;
+    if let Some(http) = http {
+        http.settle_on(greeting.revision);
+    }
+    if !greeting.revision.is_stateless() {
+        connection.notify("notifications/initialized", "{}");
+    }
+    Ok(greeting)
+}
+
+async fn negotiate(connection: &Connection, has_headers: bool, profile: Profile) -> Result<Greeting, Failure> {
+    let is_refusal =
+        |failure: &Failure| matches!(failure, Failure::Refused(_) | Failure::Status(400..) | Failure::Unreadable(_));
+    let mut discovered = pin!(discover(connection, has_headers));
+    if profile.revision.is_stateless() {
+        match tokio::time::timeout(PROBE_PATIENCE, &mut discovered).await {
+            Ok(Err(failure)) if is_refusal(&failure) => return initialize(connection, profile).await,
+            Ok(outcome) => return outcome,
+            Err(_) => {}
+        }
+    }
+    match initialize(connection, profile).await {
+        // A server that is slow to start has by now heard the probe first, and may have locked onto it.
+        Err(failure) if is_refusal(&failure) => {
+            tokio::time::timeout(PROBE_PATIENCE, discovered).await.ok().and_then(Result::ok).ok_or(failure)
+        }
+        outcome => outcome,
+    }
+}
+
+async fn discover(connection: &Connection, has_headers: bool) -> Result<Greeting, Failure> {
+    let request =
+        dress(Request { method: "server/discover", ..Request::default() }, Revision::NEWEST, has_headers, &[]);
+    let answer = connection.request(request).await?;
+    let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
+    let offered = answer.get("supportedVersions").and_then(json::elements).unwrap_or_default();
+    if !offered.into_iter().any(|name| json::unquote(name).as_deref() == Some(Revision::NEWEST.as_str())) {
+        return Err(Failure::unreadable("it supports no revision that Tollbar knows"));
+    }
+    let meta = answer.object("_meta").unwrap_or_default();
+    Ok(greeting(Revision::NEWEST, &answer, meta.get(translate::SERVER_INFO)))
+}
+
+async fn initialize(connection: &Connection, profile: Profile) -> Result<Greeting, Failure> {
+    let hello = json!({
+        "protocolVersion": profile.revision.min(Revision::NEWEST_WITH_HANDSHAKE),
+        "capabilities": profile.abilities.declared(),
+        "clientInfo": translate::client_info(),
+    });
+    let hello = hello.to_string();
+    let params = Object::parse(&hello).map_err(Failure::unreadable)?;
+    let answer = connection.request(Request { method: "initialize", params, ..Request::default() }).await?;
+    let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
+    let name = answer.text("protocolVersion").unwrap_or_default();
+    let revision = Revision::named(&name)
+        .ok_or_else(|| Failure::unreadable(format!("Tollbar does not know revision \"{name}\"")))?;
+    // A server that merely echoes a revision has still just made a handshake.
+    Ok(greeting(revision.min(Revision::NEWEST_WITH_HANDSHAKE), &answer, answer.get("serverInfo")))
+}
+
+fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Greeting {
+    let capabilities = answer.object("capabilities").unwrap_or_default();
+    let has = |name| capabilities.get(name).is_some();
+    let features = Features {
+        resources: has("resources"),
+        subscriptions: capabilities
+            .object("resources")
+            .is_ok_and(|resources| resources.get("subscribe") == Some("true")),
+        prompts: has("prompts"),
+        // The first revision had completions, but no capability for them.
+        completions: has("completions") || revision == Revision::V2024_11_05 && (has("prompts") || has("resources")),
+        logging: has("logging"),
+    };
+    let version =
+        info.and_then(|info| Some(Object::parse(info).ok()?.text("version")?.into_owned())).unwrap_or_default();
+    Greeting { revision, version, instructions: answer.text("instructions").map(String::from), features }
+}

@@ -1,0 +1,146 @@
+//! One process or remote session of a server, from its start to its end.
+
+use std::sync::Arc;
+
+use tokio::time::timeout;
+use tollbar_mcp::headers::{self, Mirror};
+use tollbar_mcp::{Object, Revision, translate};
+
+use crate::connection::{Connection, Notice, Request, Terms};
+use crate::handshake::{self, Greeting, Profile};
+use crate::supervisor::Shared;
+use crate::tenants::Room;
+use crate::transport::{Transport, shown};
+use crate::watches::{Update, Watching};
+use crate::{Failure, Isolation, LaunchError, Tenant};
+
+pub struct Worker {
+    pub connection: Arc<Connection>,
+    pub greeting: Greeting,
+    pub watching: Watching,
+    has_headers: bool,
+}
+
+/// What a worker is for.
+#[derive(Clone, Copy)]
+pub enum Duty<'a> {
+    /// It lists what the server offers, and takes every call of a shared server.
+    Main,
+    /// It takes one call at a time.
+    Exclusive,
+    Buyer(&'a Tenant),
+}
+
+/// Adds what a stateless server needs on every request.
+pub fn dress<'a>(mut request: Request<'a>, revision: Revision, has_headers: bool, mirrors: &[Mirror]) -> Request<'a> {
+    let (abilities, log_level) = request
+        .audience
+        .as_ref()
+        .map(|audience| (audience.client.abilities, audience.client.log_level))
+        .unwrap_or_default();
+    translate::request_meta(revision, abilities, log_level, &mut request.meta);
+    if revision.is_stateless() && has_headers {
+        let expected = headers::expected(request.method, &request.params, mirrors).into_iter();
+        request.headers =
+            expected.filter_map(|(name, text)| Some((name.into(), headers::encode(&text?).into()))).collect();
+        request.headers.push((headers::REVISION.into(), revision.as_str().into()));
+    }
+    request
+}
+
+impl Worker {
+    pub async fn request(&self, request: Request<'_>, mirrors: &[Mirror]) -> Result<String, Failure> {
+        self.connection.request(dress(request, self.greeting.revision, self.has_headers, mirrors)).await
+    }
+
+    /// Starts a worker and runs `work` with it until either ends, or until `stop` resolves. Then ends
+    /// the worker, and tells why it ended.
+    pub async fn run(
+        shared: &Arc<Shared>,
+        duty: Duty<'_>,
+        profile: Profile,
+        stop: impl Future<Output = ()>,
+        work: impl AsyncFnOnce(Arc<Worker>) -> Result<(), Failure>,
+    ) -> LaunchError {
+        let (mut transport, connection, _room) = match open(shared, duty).await {
+            Ok(opened) => opened,
+            Err(error) => return error,
+        };
+        let (http, listening, patience) = (transport.http.clone(), transport.listening(), shared.target.patience());
+        let tenant = if let Duty::Buyer(tenant) = duty { Some(tenant.id.clone()) } else { None };
+        let attend = async {
+            let greeted = timeout(patience, async {
+                listening.await;
+                handshake::greet(&connection, http.as_ref(), profile).await
+            });
+            let greeting = greeted.await.map_err(|_| Failure::TimedOut(patience))??;
+            let watching = Watching::new(tenant, !matches!(duty, Duty::Exclusive));
+            let worker =
+                Arc::new(Worker { connection: connection.clone(), greeting, watching, has_headers: http.is_some() });
+            if !matches!(duty, Duty::Main) {
+                worker.turn_logs_on().await;
+            }
+            tokio::select! {
+                worked = work(worker.clone()) => worked,
+                never = worker.keep_watching(&shared.watches) => match never {},
+            }
+        };
+        let failure = tokio::select! {
+            biased;
+            attended = attend => attended.err(),
+            () = transport.ended() => None,
+            () = stop => {
+                connection.close();
+                None
+            }
+        };
+        let complaint = failure.and_then(|failure| match failure {
+            Failure::Crashed => None,
+            Failure::NotSent(cause) => {
+                http.as_ref().map(|http| LaunchError::Unreachable { url: shown(http.url()), cause })
+            }
+            Failure::Status(status) => Some(LaunchError::Status(status)),
+            Failure::TimedOut(patience) => Some(LaunchError::Silent { patience, output: shared.log.tail() }),
+            failure => Some(LaunchError::Protocol(shared.log.mask(&failure.to_string()))),
+        });
+        let exit = transport.end().await;
+        complaint.unwrap_or(exit)
+    }
+
+    /// Each caller's own level is applied as the messages pass.
+    async fn turn_logs_on(&self) {
+        if self.greeting.features.logging && !self.greeting.revision.is_stateless() {
+            let params = Object::default().with("level", "\"debug\"");
+            let request = self.request(Request { method: "logging/setLevel", params, ..Request::default() }, &[]);
+            let _ = timeout(std::time::Duration::from_secs(2), request).await;
+        }
+    }
+}
+
+async fn open(shared: &Arc<Shared>, duty: Duty<'_>) -> Result<(Transport, Arc<Connection>, Option<Room>), LaunchError> {
+    let target = &shared.target;
+    let tenant = if let Duty::Buyer(tenant) = duty { Some(tenant) } else { None };
+    let mut launch = target.launch.clone();
+    let mut room = None;
+    if let Some(launch) = launch.as_mut().filter(|_| target.isolation == Isolation::PerBuyer) {
+        room.insert(Room::enter(&target.folder, tenant).await.map_err(|error| LaunchError::Folder(error.to_string()))?)
+            .furnish(launch);
+    }
+
+    let (list_changed, updates, tenant) =
+        (shared.list_changed.clone(), shared.watches.updates(), tenant.map(|tenant| tenant.id.clone()));
+    let on_notice = Box::new(move |notice| match notice {
+        Notice::ListChanged => list_changed.notify_one(),
+        Notice::ResourceUpdated(uri) => _ = updates.send(Update { tenant: tenant.clone(), uri }),
+    });
+    let terms = Terms {
+        log: shared.log.clone(),
+        has_one_buyer: !matches!(duty, Duty::Main),
+        timeout: target.timeout,
+        on_notice,
+    };
+    let (connection, outgoing) = Connection::new(terms);
+    let transport =
+        Transport::open(launch, target.endpoint.as_ref(), &shared.log, (connection.clone(), outgoing)).await?;
+    Ok((transport, connection, room))
+}
