@@ -44,6 +44,7 @@ export function useLaunch(server?: ServerView) {
           env: { ...Object.fromEntries(variables.map(({ name, value }) => [name.trim(), value])), ...parsed.env },
           cwd: draft.folder?.trim() || null,
           search_path: null,
+          endpoint: null,
         }
       : undefined;
 

@@ -31,7 +31,7 @@ export function WayIn({ icon: Icon, title, about, badge, action, primary, name, 
   function submit() {
     if (!source) return;
     add.mutate(
-      { name, source, timeout_seconds: null, private: false },
+      { name, source, options: {} },
       { onSuccess: (server) => navigate({ screen: "servers", server: server.name }) },
     );
   }

@@ -62,7 +62,10 @@ function Unpublished({ server }: Props) {
   return (
     <Form
       aria-label="Publish"
-      onSubmit={() => remembers !== undefined && publish.mutate({ server: server.name, remembers })}
+      onSubmit={() =>
+        remembers !== undefined &&
+        publish.mutate({ server: server.name, remembers: remembers ? "in_files" : "nothing" })
+      }
     >
       <p>Does {server.name} remember anything between calls?</p>
       <Choice

@@ -12,7 +12,6 @@ import { Switch } from "../../../components/Switch";
 import { ModeSetting } from "./ModeSetting";
 import { PublishSetting } from "./PublishSetting";
 
-const UNCHANGED = { source: null, timeout_seconds: null, private: null };
 const DAY_SECONDS = 86_400;
 
 type Props = { server: ServerView };
@@ -44,7 +43,7 @@ function CommandSetting({ server }: Props) {
       title="Command"
       about="A change is launched first, and saved only if the server starts. Prices stay as they are."
     >
-      <Form onSubmit={() => update.mutate({ ...UNCHANGED, server: server.name, source }, { onSuccess: launch.reset })}>
+      <Form onSubmit={() => update.mutate({ server: server.name, source, options: {} }, { onSuccess: launch.reset })}>
         <LaunchFields launch={launch} />
         <SaveRow command={update} changed={launch.isEdited && source !== null} label="Save and restart">
           {launch.isEdited && (
@@ -66,7 +65,7 @@ function PrivateSetting({ server }: Props) {
         <Switch
           label="Private"
           on={server.private}
-          onToggle={(on) => update.mutate({ ...UNCHANGED, server: server.name, private: on })}
+          onToggle={(on) => update.mutate({ server: server.name, source: null, options: { private: on } })}
         />
         {server.private ? "Only keys that you issued" : "Anyone who can reach it may buy"}
       </Row>
@@ -93,7 +92,9 @@ function TimeoutSetting({ server }: Props) {
         saved={server.timeout_seconds}
         most={DAY_SECONDS}
         command={update}
-        onSave={(timeout_seconds, then) => update.mutate({ ...UNCHANGED, server: server.name, timeout_seconds }, then)}
+        onSave={(timeout_seconds, then) =>
+          update.mutate({ server: server.name, source: null, options: { timeout_seconds } }, then)
+        }
       />
     </Setting>
   );

@@ -28,7 +28,11 @@ export function ToolPane({ server, tool, onClose }: Props) {
   function buy() {
     setSubmitted(true);
     if (rawJson === null && problems.some(Boolean)) return trial.reset();
-    trial.mutate({ server: server.name, tool: tool.name, arguments: rawJson ?? toJson(all, typed) });
+    trial.mutate({
+      server: server.name,
+      item: { kind: tool.kind, name: tool.name },
+      arguments: rawJson ?? toJson(all, typed),
+    });
   }
 
   const rawToggle = (
