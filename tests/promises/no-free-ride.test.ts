@@ -98,8 +98,10 @@ test.for([
   expect(fixture.runs()).toEqual([{ name: "echo", arguments: { note: JSON.parse(call(params)) } }]);
 });
 
-test("no free ride: resources, prompts and unknown methods never reach the server", async () => {
-  const { fixture, newBuyer } = await openShop();
+test("no free ride: hidden resources, hidden prompts and unknown methods never reach the server", async () => {
+  const { tollbar, fixture, newBuyer } = await openShop();
+  await tollbar.run("price", "set", "shop", "--all", "hidden");
+  await tollbar.run("price", "set", "shop", "echo", "0.01");
   const buyer = await newBuyer();
   const methods = ["resources/read", "resources/subscribe", "prompts/get", "completion/complete", "skills/get"];
   for (const method of methods) {
