@@ -220,7 +220,11 @@ window_seconds: number,
 /**
  * Only rows with a greater `seq`; zero for all.
  */
-after_seq: number, limit: number, };
+after_seq: number, limit: number, 
+/**
+ * Shows the feed as it stood at this time, for a paused list.
+ */
+until_ms?: number, };
 
 export type GetStatus = Record<symbol, never>;
 

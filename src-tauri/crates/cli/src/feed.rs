@@ -23,6 +23,7 @@ impl Cli {
                 window_seconds: 0,
                 after_seq,
                 limit: 1000,
+                until_ms: None,
             };
             for row in self.control.run(query).await?.rows.iter().rev() {
                 if after_seq > 0 && row.seq > after_seq + 1 {

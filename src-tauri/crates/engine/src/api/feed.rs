@@ -17,6 +17,9 @@ data! {
         /// Only rows with a greater `seq`; zero for all.
         pub after_seq: u64,
         pub limit: u32,
+        /// Shows the feed as it stood at this time, for a paused list.
+        #[ts(optional)]
+        pub until_ms: Option<i64>,
     }
 
     pub struct FeedPage {

@@ -38,6 +38,10 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
             "Several processes cannot listen on one port.".into(),
             format!("Write {PORT} in the URL, and wherever the command takes its port."),
         ),
+        Some(remembers) if remembers != Remembers::Nothing && launch.is_none() => (
+            format!("{name} cannot be published: Tollbar cannot keep buyers apart in what a remote server remembers."),
+            "Run it from a command instead, with per-buyer isolation.".into(),
+        ),
         Some(Remembers::Elsewhere) => (
             format!(
                 "{name} cannot be published: Tollbar cannot keep buyers apart in a store that all its processes share."

@@ -16,21 +16,25 @@ impl Engine {
             query.server.as_deref().map(|name| Ok::<_, Error>(self.setup().server(name)?.0.id)).transpose()?;
         let is_shown = |id| server_id.is_none_or(|wanted| wanted == id);
         let search = query.search.trim().to_lowercase();
+        let until_ms = query.until_ms.unwrap_or_else(now_ms);
         let recent = self.feed.modes[query.mode].lock();
 
         let rings = OUTCOMES.into_iter().filter(|outcome| query.outcome.is_none_or(|wanted| wanted == *outcome));
         let newest_of_each = rings.flat_map(|outcome| {
             let new = recent.calls[outcome as usize].iter().rev().take_while(|call| call.seq > query.after_seq);
-            new.filter(|call| is_shown(call.server_id) && call.mentions(&search)).take(query.limit as usize)
+            new.filter(|call| {
+                call.at_ms <= query.until_ms.unwrap_or(i64::MAX) && is_shown(call.server_id) && call.mentions(&search)
+            })
+            .take(query.limit as usize)
         });
         let mut calls: Vec<&Call> = newest_of_each.collect();
         calls.sort_unstable_by_key(|call| std::cmp::Reverse(call.seq));
         let rows = calls.into_iter().take(query.limit as usize).map(Call::row).collect();
 
         let bar_seconds = i64::from(query.window_seconds).clamp(BARS, MAX_WINDOW_SECONDS) / BARS;
-        let first_bar = now_ms() / 1000 / bar_seconds - (BARS - 1);
+        let first_bar = until_ms / 1000 / bar_seconds - (BARS - 1);
         let (mut counts, mut bars) = (OutcomeCounts::default(), vec![OutcomeCounts::default(); BARS as usize]);
-        for (second, servers) in &recent.seconds {
+        for (second, servers) in recent.seconds.iter().filter(|(second, _)| *second <= until_ms / 1000) {
             let Some(bar) = usize::try_from(second / bar_seconds - first_bar).ok().and_then(|at| bars.get_mut(at))
             else {
                 continue;
