@@ -7,13 +7,17 @@
 UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
+THIRD_PARTY := $(PYTHON_CLIENTS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed)
+PIP_FLAGS := --quiet --disable-pip-version-check
+# The Python SDK whose source archive holds the conformance suite's fixture.
+FIXTURE_SDK := 2.4.1
 
 # Opens the app.
 run: ui
 	cargo run --release --locked -p tollbar-desktop
 
 # Checks formatting, lints and types, and runs every test.
-test: test-packages ui $(TEST_MODULES) $(PYTHON_CLIENTS)
+test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	npm --prefix ui run lint
@@ -47,5 +51,23 @@ build-packages test-packages: %-packages:
 
 tests/.cache/%/installed: tests/clients/python/%.txt
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	$(@D)/bin/pip install $(PIP_FLAGS) --requirement $<
+	touch $@
+
+tests/.cache/conformance-fixture/installed: tests/.cache/mcp-$(FIXTURE_SDK)/installed
+	rm -rf $(@D)
+	$(<D)/bin/pip download $(PIP_FLAGS) --no-deps --no-binary mcp --dest $(@D) mcp==$(FIXTURE_SDK)
+	tar -xzf $(@D)/mcp-$(FIXTURE_SDK).tar.gz -C $(@D) --strip-components 4 \
+		mcp-$(FIXTURE_SDK)/examples/servers/everything-server/mcp_everything_server
+	touch $@
+
+tests/.cache/node/installed: scripts/newer-node.sh
+	$< $(@D)
+	touch $@
+
+# uvx installs the server from these wheels, so its test needs no network.
+tests/.cache/uv/installed: tests/real-servers/uvx.txt tests/clients/python/mcp-2.4.1.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip download $(PIP_FLAGS) --only-binary :all: --dest $(@D)/wheels --requirement $<
+	$(@D)/bin/pip install $(PIP_FLAGS) --no-index --find-links $(@D)/wheels --constraint $< uv
 	touch $@

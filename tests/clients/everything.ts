@@ -1,13 +1,21 @@
-import { testsPath } from "../support/paths";
-import { Tollbar } from "../support/tollbar";
+import { expect } from "vitest";
+import { CHARGED, paidResult, sales, sell } from "./buying";
+import { npmProgram } from "./installed";
 
-/** Sells the MCP project's reference server, as it comes from npm, at two cents a call. */
-export async function sellEverything() {
-  const tollbar = Tollbar.forTest();
-  await tollbar.serve();
-  await tollbar.run("server", "add", "everything", "--", testsPath("node_modules/.bin/mcp-server-everything"));
-  await tollbar.run("price", "set", "everything", "--all", "0.02");
-  return { tollbar, url: `${tollbar.origin}/mcp/everything` };
+/** Sells the MCP project's reference server, as it comes from npm. */
+export function sellEverything() {
+  return sell(["--", npmProgram("mcp-server-everything")]);
 }
 
-export const ONE_SALE = { paid_calls: 1, earned_micros: 20_000 };
+export const ECHO = { name: "echo", arguments: { message: "hi" } };
+export const PROMPT = { name: "args-prompt", arguments: { city: "Oslo" } };
+export const RESOURCE = { uri: "demo://resource/dynamic/text/1" };
+
+/** Matches what each of those requests gives once it is paid for. */
+export const PAID = {
+  tool: paidResult("Echo: hi"),
+  prompt: { messages: [{ content: { text: expect.stringContaining("Oslo") } }], ...CHARGED },
+  resource: { contents: [{ ...RESOURCE, text: expect.stringContaining("Resource 1") }], ...CHARGED },
+};
+
+export const ONE_SALE = sales(1);
