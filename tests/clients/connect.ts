@@ -7,6 +7,7 @@ import { expect, onTestFinished } from "vitest";
 
 export const HANDSHAKE = "2025-11-25";
 export const STATELESS = "2026-07-28";
+export type Revision = typeof HANDSHAKE | typeof STATELESS;
 
 export interface ClientOptions {
   key?: string;
@@ -32,7 +33,7 @@ export async function connectSdk1(to: string | Transport, { key, capabilities }:
 /** A client on the TypeScript SDK 2. It is left to find the stateless revision by itself. */
 export async function connectSdk2(
   url: string,
-  revision: typeof HANDSHAKE | typeof STATELESS,
+  revision: Revision,
   { key, capabilities }: ClientOptions = {},
 ): Promise<sdk2.Client> {
   const mode = revision === STATELESS ? "auto" : "legacy";

@@ -6,13 +6,13 @@ import { connectSdk1 } from "./connect";
 import { ECHO, ONE_SALE, PAID, sellEverything } from "./everything";
 import { npmProgram } from "./installed";
 
-/** A host that can only launch commands. Without OAuth, mcp-remote opens no browser and calls only its URL. */
+/** A host that can only launch commands. Only a 401 makes mcp-remote want a browser, and it is given none. */
 function connectOverStdio(tollbar: Tollbar, ...args: string[]) {
   return connectSdk1(
     new StdioClientTransport({
       command: process.execPath,
-      args: [npmProgram("mcp-remote"), ...args, "--no-oauth"],
-      env: { HOME: tollbar.home, MCP_REMOTE_CONFIG_DIR: tollbar.folder("mcp-remote") },
+      args: [npmProgram("mcp-remote"), ...args],
+      env: { HOME: tollbar.home, BROWSER: "false", MCP_REMOTE_CONFIG_DIR: tollbar.folder("mcp-remote") },
       stderr: "ignore",
     }),
   );
