@@ -1,9 +1,16 @@
 import { type Headers, type Sending, send } from "./http";
-import { Reply, type Tool } from "./reply";
+import { type Message, Reply, type Tool } from "./reply";
+import { Stream } from "./stream";
 
 export interface CallOptions extends Pick<Sending, "signal" | "agent"> {
   id?: string | number;
   meta?: object;
+}
+
+const USUAL_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+
+function requestBody(method: string, params: object, { id = 1 }: CallOptions): string {
+  return JSON.stringify({ jsonrpc: "2.0", id, method, params });
 }
 
 /** Speaks raw JSON-RPC to one MCP endpoint. Every request has the id 1 unless it is given another. */
@@ -28,17 +35,32 @@ export class Caller {
   }
 
   async post(body: string, options: CallOptions = {}): Promise<Reply> {
-    const usual = { "content-type": "application/json", accept: "application/json, text/event-stream" };
     const { signal, agent } = options;
-    return new Reply(await send(this.url, { body, signal, agent, headers: { ...usual, ...this.headers } }));
+    return new Reply(await send(this.url, { body, signal, agent, headers: { ...USUAL_HEADERS, ...this.headers } }));
   }
 
   request(method: string, params: object = {}, options: CallOptions = {}): Promise<Reply> {
-    return this.post(JSON.stringify({ jsonrpc: "2.0", id: options.id ?? 1, method, params }), options);
+    return this.post(requestBody(method, params, options), options);
   }
 
-  notify(method: string, params: object = {}): Promise<Reply> {
-    return this.post(JSON.stringify({ jsonrpc: "2.0", method, params }));
+  /** Like `request`, for an answer that is read while it arrives. */
+  stream(method: string, params: object = {}, options: CallOptions = {}): Promise<Stream> {
+    const body = requestBody(method, params, options);
+    return Stream.open(this.url, { body, headers: { ...USUAL_HEADERS, ...this.headers } });
+  }
+
+  /** Opens the stream that a GET gives. */
+  listen(): Promise<Stream> {
+    return Stream.open(this.url, { headers: { accept: "text/event-stream", ...this.headers } });
+  }
+
+  /** Answers a question that came as a request. */
+  respond(id: Message["id"], result: object): Promise<Reply> {
+    return this.post(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  }
+
+  notify(method: string, params: object = {}, options?: CallOptions): Promise<Reply> {
+    return this.post(JSON.stringify({ jsonrpc: "2.0", method, params }), options);
   }
 
   call(name: string, args: object = {}, options: CallOptions = {}): Promise<Reply> {
@@ -62,18 +84,18 @@ export class Caller {
     return (await this.tools()).map(({ name }) => name).sort();
   }
 
-  initialize(protocolVersion: string): Promise<Reply> {
+  initialize(protocolVersion: string, capabilities: object = {}, options?: CallOptions): Promise<Reply> {
     const clientInfo = { name: "tollbar-tests", version: "1" };
-    return this.request("initialize", { protocolVersion, capabilities: {}, clientInfo });
+    return this.request("initialize", { protocolVersion, capabilities, clientInfo }, options);
   }
 
   /** The same caller within a new MCP session. */
-  async session(revision = "2025-11-25"): Promise<Caller> {
-    const { headers, text } = await this.initialize(revision);
+  async session(revision = "2025-11-25", capabilities: object = {}, options?: CallOptions): Promise<Caller> {
+    const { headers, text } = await this.initialize(revision, capabilities, options);
     const id = headers["mcp-session-id"];
     if (typeof id !== "string") throw new Error(`Expected a session, and got: ${text}`);
     const session = this.with({ "mcp-session-id": id, "mcp-protocol-version": revision });
-    await session.notify("notifications/initialized");
+    await session.notify("notifications/initialized", {}, options);
     return session;
   }
 }

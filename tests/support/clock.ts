@@ -12,6 +12,11 @@ function findLibfaketime(): string {
   return library;
 }
 
+/** Makes the timers of every later `tollbar serve` run faster. */
+export function speedUp(tollbar: Tollbar, factor: number): void {
+  tollbar.launcher.push("env", `LD_PRELOAD=${findLibfaketime()}`, `FAKETIME=+0 x${factor}`);
+}
+
 /** Moves the wall clock of every later `tollbar serve`. Its timers go on as usual, as after a laptop's sleep. */
 export class Clock {
   private aheadSeconds = 0;

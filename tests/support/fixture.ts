@@ -32,9 +32,14 @@ export class Fixture {
     return this.journal("received");
   }
 
-  runs(): Run[] {
+  /** The params of each message with this method that reached the server. */
+  paramsOf<Params = Record<string, unknown>>(wanted: string): Params[] {
     const messages = this.received().map((line) => JSON.parse(line));
-    return messages.filter(({ method }) => method === "tools/call").map(({ params }) => params);
+    return messages.filter(({ method }) => method === wanted).map(({ params }) => params);
+  }
+
+  runs(): Run[] {
+    return this.paramsOf("tools/call");
   }
 
   starts(): Start[] {
@@ -59,7 +64,7 @@ export class Fixture {
     rmSync(join(this.folder, "broken"));
   }
 
-  private journal(name: string): string[] {
+  protected journal(name: string): string[] {
     const path = join(this.folder, name);
     // What follows the last line break is still being written.
     return existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : [];

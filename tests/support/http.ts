@@ -1,4 +1,4 @@
-import { type Agent, type IncomingHttpHeaders, request } from "node:http";
+import { type Agent, type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 
 export type Headers = Record<string, string>;
 
@@ -19,23 +19,21 @@ export interface Response {
 }
 
 /** Unlike `fetch`, this sends any `Host` header, adds none of its own and follows no redirect. */
-export function send(url: string, { body, agent, ...options }: Sending = {}): Promise<Response> {
+export function open(url: string, { body, agent, ...options }: Sending = {}): Promise<IncomingMessage> {
   if (new URL(url).hostname !== "127.0.0.1") throw new Error(`Tests stay on loopback, and ${url} does not.`);
   return new Promise((resolve, reject) => {
     const method = body === undefined ? "GET" : "POST";
-    const outgoing = request(url, { method, agent: agent ?? false, ...options }, (incoming) => {
-      const chunks: Buffer[] = [];
-      incoming.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
-      incoming.on("end", () => {
-        resolve({
-          status: incoming.statusCode ?? 0,
-          headers: incoming.headers,
-          text: Buffer.concat(chunks).toString(),
-        });
-      });
-    });
-    outgoing.on("error", reject).end(body);
+    request(url, { method, agent: agent ?? false, ...options }, resolve)
+      .on("error", reject)
+      .end(body);
   });
+}
+
+/** Like `open`, but waits for the whole body. */
+export async function send(url: string, sending?: Sending): Promise<Response> {
+  const incoming = await open(url, sending);
+  const chunks: Buffer[] = await incoming.toArray();
+  return { status: incoming.statusCode ?? 0, headers: incoming.headers, text: Buffer.concat(chunks).toString() };
 }
 
 export function submit(url: string, fields: Record<string, string>, headers: Headers = {}): Promise<Response> {

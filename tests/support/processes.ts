@@ -19,6 +19,10 @@ export function isAlive(pid: number): boolean {
   return /^State:\s+[^ZX\s]/m.test(read(pid, "status"));
 }
 
+export function residentBytes(pid: number): number {
+  return Number(read(pid, "status").match(/^VmRSS:\s+(\d+) kB/m)?.[1]) * 1024;
+}
+
 export function descendants(root: number): number[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   const parents = new Map(pids.map((pid) => [pid, parentOf(pid)]));

@@ -23,13 +23,16 @@ interface Result {
   isError?: boolean;
   tools?: Tool[];
   protocolVersion?: string;
-  _meta?: { "tollbar/receipt"?: Receipt; "tollbar/payment-required"?: Offer };
+  capabilities?: object;
+  inputRequests?: Record<string, { method: string; params: object }>;
+  requestState?: string;
+  _meta?: { "tollbar/receipt"?: Receipt; "tollbar/payment-required"?: Offer; "tollbar/payment-key"?: string };
 }
 
-interface Message {
+export interface Message {
   id?: string | number | null;
   method?: string;
-  params?: { progressToken?: string | number; message?: string };
+  params?: { progressToken?: string | number; message?: string; data?: string; uri?: string };
   result?: Result;
   error?: { code: number; message: string; data?: Offer };
 }
@@ -72,6 +75,11 @@ export class Reply {
 
   get progress(): Message["params"][] {
     return this.messages.filter(({ method }) => method === "notifications/progress").map(({ params }) => params);
+  }
+
+  /** The data of each log message that came with it. */
+  get logs(): (string | undefined)[] {
+    return this.messages.filter(({ method }) => method === "notifications/message").map(({ params }) => params?.data);
   }
 
   /** From either form of a 402. */

@@ -24,6 +24,11 @@ export async function addShop(tollbar: Tollbar, name: string, flags: string[] = 
   const fixture = new Fixture(tollbar.folder(name));
   await tollbar.run("server", "add", name, ...flags, "--", ...fixture.command);
   await tollbar.run("price", "set", name, "--all", "0.01");
+  return { tollbar, fixture, ...customersOf(tollbar, name) };
+}
+
+/** The kinds of caller that come to one server. */
+export function customersOf(tollbar: Tollbar, name: string) {
   const stranger = new Caller(`${tollbar.origin}/mcp/${name}`);
 
   /** A buyer with credit from the owner. */
@@ -42,5 +47,5 @@ export async function addShop(tollbar: Tollbar, name: string, flags: string[] = 
     return Object.assign(stranger.withKey(key), { key: key ?? "", paymentUrl: payment_url });
   }
 
-  return { tollbar, fixture, stranger, newBuyer, newProspect };
+  return { stranger, newBuyer, newProspect };
 }
