@@ -92,14 +92,16 @@ test("a question goes to the one of a buyer's calls that can answer it", async (
   const { fixture, ada } = await perBuyerShop();
   const unableToAnswer = times(15, () => ada.call("echo", { held: true }));
   await fixture.untilRuns(15);
-  const reply = await converse(await speaking(STATELESS, ada, ANSWERS_ANYTHING), { questions: [FORM] }, [NAME]).finally(
-    () => {
-      fixture.release();
-      return unableToAnswer;
-    },
-  );
-
-  expect(answersIn(reply)).toEqual([NAME]);
+  const client = await speaking(STATELESS, ada, ANSWERS_ANYTHING);
+  try {
+    // More than once, so that picking a call at random does not pass.
+    for (let turn = 0; turn < 3; turn++) {
+      expect(answersIn(await converse(client, { questions: [FORM] }, [NAME]))).toEqual([NAME]);
+    }
+  } finally {
+    fixture.release();
+    await unableToAnswer;
+  }
 });
 
 test.for(ERAS)("the resource updates of a server of %s reach only their buyer", async (revision) => {
