@@ -321,7 +321,11 @@ payment_id: string, buyer: string, currency: string, expected_micros: Micros, co
 /**
  * Null while the payment is held.
  */
-credited_micros: Micros | null, };
+credited_micros: Micros | null, 
+/**
+ * Refunds in another currency than the payment's, which took no credit back.
+ */
+odd_refunds: number, };
 
 /**
  * Moves the local listener, now and for later starts.

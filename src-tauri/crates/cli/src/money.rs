@@ -139,7 +139,8 @@ fn payment_table(payments: &[PaymentView]) -> String {
             format!("{} {}", payment.collected_micros.decimal(), payment.currency),
             payment
                 .credited_micros
-                .map_or(format!("held: expected {}", payment.expected_micros), |amount| amount.to_string()),
+                .map_or(format!("held: expected {}", payment.expected_micros), |amount| amount.to_string())
+                + if payment.odd_refunds > 0 { " (a refund in another currency was not applied)" } else { "" },
         ]
     });
     table(["ID", "TIME", "PAYMENT", "BUYER", "COLLECTED", "CREDITED"], rows, "No payments yet.")

@@ -151,7 +151,7 @@ impl Engine {
             Change::Processes => changes.mark(&[Topic::Setup]),
             Change::Log => changes.mark(&[Topic::Logs]),
         };
-        Arc::new(Upstream::new(server.target(secrets, self.folder.path()), catalog, Arc::new(on_change)))
+        Arc::new(Upstream::new(server.target(secrets, self.folder.path(), &self.gateway), catalog, Arc::new(on_change)))
     }
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.

@@ -16,6 +16,8 @@ pub fn start_process() {
         let served = tollbar_samples::serve(&name.to_string_lossy());
         std::process::exit(served.inspect_err(|error| eprintln!("{error}")).is_err().into());
     }
+    // The usual limits of 256 and 1,024 open files are below what the listeners allow.
+    let _ = rlimit::increase_nofile_limit(32_768);
     // Libraries log requests, which can hold keys, so only Tollbar's own crates are heard.
     use tracing_subscriber::prelude::*;
     let ours = tracing_subscriber::filter::Targets::new().with_target("tollbar", tracing::Level::INFO);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use tollbar_gateway::{Server, ServerTerms, Shop};
+use tollbar_gateway::{Gateway, Server, ServerTerms, Shop};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_rails::{Rail, SetupError};
@@ -66,8 +66,11 @@ impl ServerSettings {
         self.max_processes.unwrap_or(if self.isolation == Isolation::PerBuyer { 16 } else { 4 })
     }
 
-    pub fn target(&self, secrets: &Secrets, data_folder: &Path) -> Target {
+    pub fn target(&self, secrets: &Secrets, data_folder: &Path, gateway: &Arc<Gateway>) -> Target {
+        // The gateway holds the servers, so they must not hold it.
+        let gateway = Arc::downgrade(gateway);
         Target {
+            is_buyer: Arc::new(move |tenant| gateway.upgrade().is_none_or(|gateway| gateway.is_buyer(tenant))),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),
             isolation: self.isolation,

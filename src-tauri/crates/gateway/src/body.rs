@@ -1,16 +1,28 @@
 //! Reads request bodies within limits of size, time and total memory.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::Gateway;
+/// Memory for large bodies, until their calls end. Small ones need none. Strangers cannot take what
+/// is meant for buyers or for webhooks.
+pub struct Rooms {
+    pub buyers: Arc<Semaphore>,
+    pub strangers: Arc<Semaphore>,
+    pub webhooks: Arc<Semaphore>,
+}
 
-/// Shared by all large bodies until their calls end. Small ones never wait for it.
-pub const ROOM_BYTES: usize = 128 << 20;
+impl Default for Rooms {
+    fn default() -> Rooms {
+        let [buyers, strangers, webhooks] = [128, 64, 32].map(|mebibytes| Arc::new(Semaphore::new(mebibytes << 20)));
+        Rooms { buyers, strangers, webhooks }
+    }
+}
+
 const SMALL_BYTES: usize = 16 << 10;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
@@ -39,8 +51,12 @@ impl BodyError {
 #[derive(Default)]
 pub struct Room(Option<OwnedSemaphorePermit>);
 
-pub async fn read(gateway: &Gateway, mut body: Body, limit: usize) -> Result<(Vec<u8>, Room), BodyError> {
-    let read = tokio::time::timeout(READ_TIMEOUT, collect(gateway, &mut body, limit)).await;
+pub async fn read(
+    choose_room: impl Fn() -> Arc<Semaphore>,
+    mut body: Body,
+    limit: usize,
+) -> Result<(Vec<u8>, Room), BodyError> {
+    let read = tokio::time::timeout(READ_TIMEOUT, collect(choose_room, &mut body, limit)).await;
     let read = read.unwrap_or(Err(BodyError::Incomplete));
     if matches!(read, Err(BodyError::TooLarge(_) | BodyError::Busy)) {
         // Closing on a caller that is still sending would reset the connection and lose the refusal.
@@ -50,7 +66,11 @@ pub async fn read(gateway: &Gateway, mut body: Body, limit: usize) -> Result<(Ve
     read
 }
 
-async fn collect(gateway: &Gateway, body: &mut Body, limit: usize) -> Result<(Vec<u8>, Room), BodyError> {
+async fn collect(
+    choose_room: impl Fn() -> Arc<Semaphore>,
+    body: &mut Body,
+    limit: usize,
+) -> Result<(Vec<u8>, Room), BodyError> {
     if body.size_hint().lower() > limit as u64 {
         return Err(BodyError::TooLarge(limit));
     }
@@ -62,8 +82,12 @@ async fn collect(gateway: &Gateway, body: &mut Body, limit: usize) -> Result<(Ve
         }
         // Room is taken as bytes arrive, so announcing a large body reserves nothing.
         if bytes.len() + data.len() > SMALL_BYTES {
-            let more =
-                gateway.body_room.clone().try_acquire_many_owned(data.len() as u32).map_err(|_| BodyError::Busy)?;
+            let more = room
+                .0
+                .as_ref()
+                .map_or_else(&choose_room, |taken| taken.semaphore().clone())
+                .try_acquire_many_owned(data.len() as u32)
+                .map_err(|_| BodyError::Busy)?;
             match &mut room.0 {
                 Some(taken) => taken.merge(more),
                 none => *none = Some(more),

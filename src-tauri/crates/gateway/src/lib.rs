@@ -22,7 +22,7 @@ pub use listener::Listener;
 pub use seal::SigningSecret;
 pub use shop::{Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
 use tollbar_money::Mode;
@@ -40,7 +40,7 @@ pub struct Gateway {
     retries: sale::Retries,
     callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
-    body_room: Arc<Semaphore>,
+    rooms: body::Rooms,
     /// Connections, and sales that go on after their caller has left.
     tasks: TaskTracker,
 }
@@ -54,7 +54,7 @@ impl Gateway {
             callers: mcp::Callers::default(),
             restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),
-            body_room: Arc::new(Semaphore::new(body::ROOM_BYTES)),
+            rooms: body::Rooms::default(),
             tasks: TaskTracker::new(),
             ledgers,
             witness,

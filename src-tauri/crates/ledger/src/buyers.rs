@@ -100,6 +100,11 @@ impl Ledger {
         self.memory.keys.read().get(&hash).cloned()
     }
 
+    /// Looks through every key, so it is not for the path of a call.
+    pub fn has_buyer(&self, id: &str) -> bool {
+        self.memory.keys.read().values().any(|key| key.buyer.id == id)
+    }
+
     /// Every buyer with its keys, oldest buyer first.
     pub fn buyers(&self) -> Vec<(Arc<Buyer>, Vec<Arc<Key>>)> {
         let mut buyers = BTreeMap::new();

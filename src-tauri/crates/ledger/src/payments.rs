@@ -58,6 +58,8 @@ pub struct PaymentRecord {
     pub collected: Micros,
     pub currency: String,
     pub credited: Option<Micros>,
+    /// Refunds in another currency than the payment's, which take no credit back.
+    pub odd_refunds: i64,
 }
 
 impl Ledger {
@@ -65,7 +67,8 @@ impl Ledger {
         self.write(move |batch| Box::pin(batch.record_payment(payment))).await
     }
 
-    pub async fn record_refund(&self, refund: Refund) -> Result<(), Error> {
+    /// False if its currency is not its payment's, so that it takes no credit back.
+    pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
         self.write(move |batch| Box::pin(batch.record_refund(refund))).await
     }
 
@@ -76,12 +79,14 @@ impl Ledger {
 
     /// Newest first.
     pub async fn payments(&self) -> Result<Vec<PaymentRecord>, Error> {
-        let sql = "SELECT payments.id, at_ms, rail, provider_id, public_id, expected, collected, currency, credited
+        let sql = "SELECT payments.id, at_ms, rail, provider_id, public_id, expected, collected, currency, credited,
+                          (SELECT count(*) FROM refunds WHERE rail = payments.rail
+                           AND payment_provider_id = payments.provider_id AND currency != payments.currency)
                    FROM payments JOIN buyers ON buyers.id = buyer ORDER BY payments.id DESC";
         let rows = sqlx::query_as(sql).fetch_all(&self.readers).await?;
-        let record = |(id, at_ms, rail, provider_id, buyer, expected, collected, currency, credited)| {
+        let record = |(id, at_ms, rail, provider_id, buyer, expected, collected, currency, credited, odd_refunds)| {
             let (expected, collected, credited) = (Micros(expected), Micros(collected), Option::map(credited, Micros));
-            PaymentRecord { id, at_ms, rail, provider_id, buyer, expected, collected, currency, credited }
+            PaymentRecord { id, at_ms, rail, provider_id, buyer, expected, collected, currency, credited, odd_refunds }
         };
         Ok(rows.into_iter().map(record).collect())
     }
@@ -105,14 +110,14 @@ impl Batch {
         Ok(Recorded::Credited)
     }
 
-    async fn record_refund(&mut self, refund: Refund) -> sqlx::Result<()> {
+    async fn record_refund(&mut self, refund: Refund) -> sqlx::Result<bool> {
         let query = sqlx::query("INSERT OR IGNORE INTO refunds VALUES (?, ?, ?, ?, ?, ?)");
         let query = query.bind(&refund.rail).bind(&refund.payment_provider_id).bind(refund.provider_id);
-        query.bind(self.now_ms).bind(refund.amount.0).bind(refund.currency).execute(&mut self.connection).await?;
-        match self.payment_id(&refund.rail, &refund.payment_provider_id).await? {
-            Some(id) => self.apply_refunds(id).await,
-            None => Ok(()),
-        }
+        query.bind(self.now_ms).bind(refund.amount.0).bind(&refund.currency).execute(&mut self.connection).await?;
+        let Some(id) = self.payment_id(&refund.rail, &refund.payment_provider_id).await? else { return Ok(true) };
+        self.apply_refunds(id).await?;
+        let query = sqlx::query_scalar("SELECT currency = ? FROM payments WHERE id = ?").bind(refund.currency).bind(id);
+        query.fetch_one(&mut self.connection).await
     }
 
     async fn accept_payment(&mut self, id: i64, amount: Option<Micros>) -> sqlx::Result<Acceptance> {

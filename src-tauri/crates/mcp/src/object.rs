@@ -73,6 +73,13 @@ impl<'a> Object<'a> {
     }
 }
 
+/// For many members, where `set` would search them all for each. The keys must differ.
+impl<'a, V: Into<Cow<'a, str>>> FromIterator<(&'a str, V)> for Object<'a> {
+    fn from_iter<I: IntoIterator<Item = (&'a str, V)>>(members: I) -> Object<'a> {
+        Object(members.into_iter().map(|(key, raw)| (key.into(), raw.into())).collect())
+    }
+}
+
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Members)

@@ -55,16 +55,17 @@ impl Audience {
         level.zip(self.client.log_level).is_some_and(|(level, least)| level >= least)
     }
 
+    pub(crate) fn missing_for(&self, question: &Question) -> Option<serde_json::Value> {
+        self.client.abilities.missing_for(&question.method, &Object::parse(&question.params).unwrap_or_default())
+    }
+
     /// Puts the questions to the caller now. The future yields the answers.
     pub(crate) fn ask(
         &self,
         questions: Vec<Question>,
         patience: Duration,
     ) -> Result<impl Future<Output = Result<Vec<(String, Answer)>, Failure>> + use<>, Failure> {
-        let missing = |question: &Question| {
-            self.client.abilities.missing_for(&question.method, &Object::parse(&question.params).unwrap_or_default())
-        };
-        if let Some(capabilities) = questions.iter().find_map(missing) {
+        if let Some(capabilities) = questions.iter().find_map(|question| self.missing_for(question)) {
             return Err(Failure::NeedsCapability(capabilities));
         }
         let (answers, answered) = oneshot::channel();

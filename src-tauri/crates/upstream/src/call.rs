@@ -17,7 +17,6 @@ use crate::{Audience, Failure, Isolation, Question, Tenant, Upstream};
 const MAX_ROUNDS: usize = 32;
 /// How long a person has to answer a stateless server, which holds nothing for the call meanwhile.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(5 * 60);
-const MAX_ATTEMPTS: usize = 3;
 
 pub struct Call<'a> {
     pub method: &'a str,
@@ -54,18 +53,17 @@ impl Upstream {
                 tokio::time::sleep(Duration::from_millis(50) * round as u32).await;
                 continue;
             }
-            let mut answers = Object::default();
             let answered = call.audience.ask(questions, ANSWER_PATIENCE)?.await?;
-            for (key, answer) in &answered {
-                answers.set(key, answer.as_deref().map_err(|_| Failure::Unanswered)?);
-            }
+            let answers = answered.iter().map(|(key, answer)| Some((&**key, answer.as_deref().ok()?)));
+            let answers: Object = answers.collect::<Option<_>>().ok_or(Failure::Unanswered)?;
             progress.answers = Some(without_roots(&answers.to_json()));
         }
         Err(Failure::TooManyRounds)
     }
 
     async fn round(&self, call: &Call<'_>, progress: &Progress) -> Result<String, Failure> {
-        for _ in 0..MAX_ATTEMPTS {
+        // After a restart of a remote server, every session in the pool may turn out to be lost.
+        for _ in 0..self.shared.target.max_processes + 2 {
             let (worker, mut lease) = self.worker_for(call).await?;
             let (mut params, audience) = (call.params.clone(), Some(call.audience.clone()));
             for (key, value) in [("inputResponses", &progress.answers), ("requestState", &progress.state)] {
@@ -82,8 +80,10 @@ impl Upstream {
                 lease.iter_mut().for_each(|lease| lease.is_in_use = false);
                 self.shared.has_served.store(true, Ordering::Relaxed);
             }
-            if !matches!(outcome, Err(Failure::NotSent(_))) {
-                return outcome;
+            match outcome {
+                Err(Failure::NotSent(_)) => {}
+                Err(Failure::Refused(error)) => return Err(Failure::Refused(self.log().mask(&error))),
+                outcome => return outcome,
             }
         }
         Err(Failure::NotRunning)
@@ -133,11 +133,11 @@ fn input_required(result: &str) -> Result<Option<Interim>, Failure> {
 /// A buyer's roots name folders on the buyer's computer. A server would look for them on the owner's.
 fn without_roots(answers: &str) -> String {
     let answers = Object::parse(answers).unwrap_or_default();
-    let mut safe = Object::default();
-    for (key, answer) in answers.iter() {
-        let has_roots = Object::parse(answer)
-            .map_or(answer.starts_with('{'), |answer| answer.iter().any(|(key, _)| key.to_uppercase() == "ROOTS"));
-        safe.set(key, if has_roots { r#"{"roots":[]}"# } else { answer });
-    }
+    let has_roots = |answer: &str| {
+        Object::parse(answer)
+            .map_or(answer.starts_with('{'), |answer| answer.iter().any(|(key, _)| key.to_uppercase() == "ROOTS"))
+    };
+    let safe: Object =
+        answers.iter().map(|(key, answer)| (key, if has_roots(answer) { r#"{"roots":[]}"# } else { answer })).collect();
     safe.to_json()
 }

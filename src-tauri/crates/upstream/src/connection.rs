@@ -1,7 +1,7 @@
 //! The multiplexer: many callers share one flow of messages to a server, whatever carries it.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -48,6 +48,7 @@ pub enum Notice {
 struct Waiting {
     reply: oneshot::Sender<Result<String, Failure>>,
     audience: Option<Audience>,
+    since: Instant,
 }
 
 pub struct Connection {
@@ -88,7 +89,7 @@ impl Connection {
         let Request { method, mut params, mut meta, headers, audience } = request;
         let wants_progress = audience.as_ref().is_some_and(|audience| audience.wants_progress);
         let (reply, replied) = oneshot::channel();
-        let mut slot = self.register(Waiting { reply, audience })?;
+        let mut slot = self.register(Waiting { reply, audience, since: Instant::now() })?;
         let id = slot.id.to_string();
         if wants_progress {
             meta.set("progressToken", id.clone());
@@ -213,18 +214,27 @@ impl Connection {
         Ok(())
     }
 
-    /// The one call, with its audience, that something which names no call can be tied to.
-    fn attribute(&self, origin: Option<u64>) -> Option<(u64, Audience)> {
+    /// The call that something which names none can be tied to, and its audience. Among one buyer's
+    /// calls it is the newest that can take it.
+    fn attribute(&self, origin: Option<u64>, can_take: impl Fn(&Audience) -> bool) -> Option<(u64, Audience)> {
         let waiting = self.waiting.lock();
-        let audience = |id: &u64| Some((*id, waiting.get(id)?.audience.clone()?));
-        match origin {
-            Some(id) => audience(&id),
-            None => waiting.keys().filter(|_| self.terms.has_one_buyer).find_map(audience),
-        }
+        let fits = |call: &Waiting| {
+            call.audience.as_ref().is_some_and(|audience| audience.events.is_some() && can_take(audience))
+        };
+        let (id, call) = match origin {
+            Some(id) => waiting.get_key_value(&id).filter(|(_, call)| fits(call))?,
+            None if self.terms.has_one_buyer => {
+                waiting.iter().filter(|(_, call)| fits(call)).max_by_key(|(_, call)| call.since)?
+            }
+            None => return None,
+        };
+        Some((*id, call.audience.clone()?))
     }
 
     fn relay_question(self: &Arc<Self>, id: String, question: Question, origin: Option<u64>) -> Option<()> {
-        let (call, audience) = self.attribute(origin).filter(|_| question.method != "roots/list")?;
+        let (call, audience) = self.attribute(origin, |audience| {
+            audience.missing_for(&question).is_none() && question.method != "roots/list"
+        })?;
         let (answered, connection) = (audience.ask(vec![question], self.terms.timeout).ok()?, self.clone());
         tokio::spawn(async move {
             let answer = answered.await.ok().and_then(|answers| answers.into_iter().find(|(key, _)| key == "input"));
@@ -246,12 +256,13 @@ impl Connection {
         let params = Object::parse(raw).ok()?;
         match method {
             "notifications/progress" => {
-                let (_, audience) = self.attribute(Some(own_id(params.get("progressToken")?)?))?;
-                audience.wants_progress.then(|| audience.tell(Event::Progress(raw.into())))
+                let call = own_id(params.get("progressToken")?)?;
+                self.attribute(Some(call), |audience| audience.wants_progress)
+                    .map(|(_, audience)| audience.tell(Event::Progress(raw.into())))
             }
             "notifications/message" => {
                 self.log().write(LogSource::Stdout, raw);
-                let (_, audience) = self.attribute(origin).filter(|(_, audience)| audience.wants_log(&params))?;
+                let (_, audience) = self.attribute(origin, |audience| audience.wants_log(&params))?;
                 let masked = Some(self.log().mask(raw)).filter(|masked| Object::parse(masked).is_ok())?;
                 audience.tell(Event::Log(masked));
                 Some(())

@@ -60,7 +60,7 @@ impl LaunchError {
             LaunchError::Silent { .. } => {
                 "Check that it speaks MCP on stdin and stdout, or give the URL that it listens at. If it is slow to start, raise its timeout."
             }
-            LaunchError::Protocol(_) => "Check that the command starts an MCP server.",
+            LaunchError::Protocol(_) => "Check that the command or the URL is an MCP server's.",
             LaunchError::Unreachable { .. } | LaunchError::Disconnected => {
                 "Check the URL, and that the server is running."
             }

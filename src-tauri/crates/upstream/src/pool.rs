@@ -12,7 +12,7 @@ use tokio_util::task::TaskTracker;
 use crate::handshake::Profile;
 use crate::supervisor::{Change, Shared};
 use crate::worker::{Duty, Worker};
-use crate::{Failure, LogSource, Tenant, tenants};
+use crate::{Failure, LogSource, Tenant};
 
 const MAX_WAITING_CALLS: usize = 1024;
 
@@ -140,10 +140,6 @@ impl Pool {
             None => self.add_seat(&mut seats, tenant, profile)?,
         };
         let seat = &mut seats[at];
-        if let Some(tenant) = tenant.filter(|tenant| seat.is_guest() && !tenant.is_guest) {
-            let _ = tenants::register(&self.shared.target.folder, tenant);
-            seat.tenant = Some(tenant.clone());
-        }
         seat.calls += 1;
         Some((seat.worker.clone(), seat.leaving.clone()))
     }
@@ -151,6 +147,9 @@ impl Pool {
     /// With no seat free, asks the longest idle process to leave. Guests get half the seats at most
     /// and displace only each other, so strangers cannot make a paying buyer's process forget.
     fn add_seat(self: &Arc<Self>, seats: &mut Vec<Seat>, tenant: Option<&Tenant>, profile: Profile) -> Option<usize> {
+        for guest in seats.iter_mut().filter_map(|seat| seat.tenant.as_mut()).filter(|tenant| tenant.is_guest) {
+            guest.is_guest = !(self.shared.target.is_buyer)(&guest.id);
+        }
         let (most, is_guest) = (self.shared.target.max_processes, tenant.is_some_and(|tenant| tenant.is_guest));
         if seats.len() >= most || is_guest && seats.iter().filter(|seat| seat.is_guest()).count() >= most.div_ceil(2) {
             let candidates = || seats.iter().filter(|seat| seat.is_guest() || !is_guest);

@@ -171,10 +171,17 @@ impl Upstream {
     }
 
     /// Subscribes to resources, and returns once a running server has been told. It starts no process.
-    pub async fn watch(&self, tenant: Option<&Tenant>, uris: Vec<String>) -> Result<Vec<Watch>, Failure> {
+    pub async fn watch(
+        &self,
+        tenant: Option<&Tenant>,
+        uris: Vec<String>,
+        for_buyer: bool,
+    ) -> Result<Vec<Watch>, Failure> {
         let subject = |uri| Update { tenant: tenant.map(|tenant| tenant.id.clone()), uri };
-        let watches =
-            uris.into_iter().map(|uri| self.shared.watches.add(subject(uri))).collect::<Result<Vec<_>, _>>()?;
+        let watches = uris
+            .into_iter()
+            .map(|uri| self.shared.watches.add(subject(uri), for_buyer))
+            .collect::<Result<Vec<_>, _>>()?;
         let running = self.status().running.filter(|_| !watches.is_empty());
         if let Some(worker) =
             running.and_then(|(main, pool)| tenant.map_or(Some(main), |tenant| pool.running_for(tenant)))

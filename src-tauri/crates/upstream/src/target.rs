@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,8 @@ pub struct Target {
     pub idle: Duration,
     /// Where buyers' folders are kept.
     pub folder: PathBuf,
+    /// Whether the tenant with this id has become a buyer, perhaps since its last call.
+    pub is_buyer: Arc<dyn Fn(&str) -> bool + Send + Sync>,
     /// How long a call may take.
     pub timeout: Duration,
 }

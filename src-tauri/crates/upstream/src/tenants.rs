@@ -4,6 +4,7 @@
 //! paid, only the most recent keep theirs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use crate::{BUYER_DIR, Launch};
@@ -26,7 +27,11 @@ pub struct Tenant {
 pub struct Room(PathBuf);
 
 impl Room {
-    pub async fn enter(root: &Path, tenant: Option<&Tenant>) -> io::Result<Room> {
+    pub async fn enter(
+        root: &Path,
+        tenant: Option<&Tenant>,
+        is_buyer: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    ) -> io::Result<Room> {
         let (root, tenant) = (root.to_owned(), tenant.cloned());
         let prepare = move || {
             let room = Room(root.join(tenant.as_ref().map_or(MAIN, |tenant| &tenant.id)));
@@ -37,7 +42,10 @@ impl Room {
             for folder in [room.files(), room.temporary(), root.join(GUESTS)] {
                 builder.recursive(true).create(folder)?;
             }
-            tenant.map_or(Ok(()), |tenant| register(&root, &tenant)).map(|()| room)
+            tenant
+                .filter(|tenant| tenant.is_guest)
+                .map_or(Ok(()), |guest| admit_guest(&root, &guest, &*is_buyer))
+                .map(|()| room)
         };
         tokio::task::spawn_blocking(prepare).await?
     }
@@ -64,19 +72,17 @@ impl Drop for Room {
     }
 }
 
-/// Notes whether the tenant is a guest, and makes room among the guests if it is.
-pub fn register(root: &Path, tenant: &Tenant) -> io::Result<()> {
-    let mark = root.join(GUESTS).join(&tenant.id);
-    if !tenant.is_guest {
-        return fs::remove_file(mark)
-            .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) });
-    }
-    fs::File::create(mark)?.set_modified(std::time::SystemTime::now())?;
+/// Makes room among the guests. One who has paid since is no longer a guest, and keeps the folder.
+fn admit_guest(root: &Path, guest: &Tenant, is_buyer: &dyn Fn(&str) -> bool) -> io::Result<()> {
+    fs::File::create(root.join(GUESTS).join(&guest.id))?.set_modified(std::time::SystemTime::now())?;
     let marks = fs::read_dir(root.join(GUESTS))?.flatten();
     let mut guests: Vec<_> = marks.filter_map(|mark| Some((mark.metadata().ok()?.modified().ok()?, mark))).collect();
     guests.sort_by_key(|(last_seen, _)| std::cmp::Reverse(*last_seen));
     for (_, mark) in guests.iter().skip(MAX_GUEST_FOLDERS) {
-        let _ = fs::remove_dir_all(root.join(mark.file_name())).and_then(|()| fs::remove_file(mark.path()));
+        if !is_buyer(&mark.file_name().to_string_lossy()) {
+            let _ = fs::remove_dir_all(root.join(mark.file_name()));
+        }
+        let _ = fs::remove_file(mark.path());
     }
     Ok(())
 }
@@ -88,13 +94,13 @@ mod tests {
     #[tokio::test]
     async fn guests_folders_are_bounded_and_buyers_folders_are_kept() {
         let root = tempfile::tempdir().unwrap();
-        let visit = async |id: &str, is_guest| {
-            Room::enter(root.path(), Some(&Tenant { id: id.into(), is_guest })).await.unwrap().files()
+        let visit = async |id: &str| {
+            let guest = Tenant { id: id.into(), is_guest: true };
+            Room::enter(root.path(), Some(&guest), Arc::new(|id| id == "customer")).await.unwrap().files()
         };
-        let (passer_by, customer) = (visit("passer-by", true).await, visit("customer", true).await);
-        visit("customer", false).await;
+        let (passer_by, customer) = (visit("passer-by").await, visit("customer").await);
         for number in 0..MAX_GUEST_FOLDERS {
-            visit(&number.to_string(), true).await;
+            visit(&number.to_string()).await;
         }
         assert_eq!((passer_by.exists(), customer.exists()), (false, true));
     }

@@ -14,7 +14,8 @@ use crate::Failure;
 use crate::connection::Request;
 use crate::worker::Worker;
 
-const MAX_WATCHED: usize = 4096;
+/// Strangers can fill only half.
+const MAX_WATCHED: usize = 8192;
 const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A resource has changed. On a per-buyer server, it is one tenant's resource.
@@ -48,10 +49,10 @@ impl Watches {
         self.updates.clone()
     }
 
-    pub fn add(self: &Arc<Self>, subject: Update) -> Result<Watch, Failure> {
+    pub fn add(self: &Arc<Self>, subject: Update, for_buyer: bool) -> Result<Watch, Failure> {
         let mut counts = self.counts.lock();
         if !counts.contains_key(&subject) {
-            if counts.len() >= MAX_WATCHED {
+            if counts.len() >= if for_buyer { MAX_WATCHED } else { MAX_WATCHED / 2 } {
                 return Err(Failure::Busy);
             }
             self.version.send_modify(|version| *version += 1);

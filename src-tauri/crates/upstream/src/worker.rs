@@ -123,8 +123,12 @@ async fn open(shared: &Arc<Shared>, duty: Duty<'_>) -> Result<(Transport, Arc<Co
     let mut launch = target.launch.clone();
     let mut room = None;
     if let Some(launch) = launch.as_mut().filter(|_| target.isolation == Isolation::PerBuyer) {
-        room.insert(Room::enter(&target.folder, tenant).await.map_err(|error| LaunchError::Folder(error.to_string()))?)
-            .furnish(launch);
+        room.insert(
+            Room::enter(&target.folder, tenant, target.is_buyer.clone())
+                .await
+                .map_err(|error| LaunchError::Folder(error.to_string()))?,
+        )
+        .furnish(launch);
     }
 
     let (list_changed, updates, tenant) =

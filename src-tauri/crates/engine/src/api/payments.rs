@@ -84,6 +84,8 @@ data! {
         pub collected_micros: Micros,
         /// Null while the payment is held.
         pub credited_micros: Option<Micros>,
+        /// Refunds in another currency than the payment's, which took no credit back.
+        pub odd_refunds: i64,
     }
 
     /// Credits a held payment to its buyer.

@@ -53,6 +53,7 @@ impl Engine {
             expected_micros: payment.expected,
             collected_micros: payment.collected,
             credited_micros: payment.credited,
+            odd_refunds: payment.odd_refunds,
         });
         Ok(views.collect())
     }

@@ -66,15 +66,16 @@ impl Engine {
         let setup = self.setup();
         let (before, running) = setup.server(name)?;
         update(&mut Setup::clone(&setup))?;
-        // The old process usually serves until the new one is up, but a fixed port has room for only one.
+        // The old process usually serves until the new one is up, but a fixed port or a buyer's folder has room for one.
         let endpoint = before.endpoint(&setup.stored.secrets).filter(|_| before.source.env().is_some());
-        let holds_port = endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT))
-            && running.status().state != ServerState::Stopped;
-        if holds_port {
+        let is_sole =
+            before.isolation == Isolation::PerBuyer || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
+        let is_in_the_way = is_sole && running.status().state != ServerState::Stopped;
+        if is_in_the_way {
             running.stop().await;
         }
         let updated = self.launch_then_save(name, update, |_, _| {}).await;
-        if updated.is_err() && holds_port {
+        if updated.is_err() && is_in_the_way {
             let _ = running.start().await;
         }
         updated?;

@@ -118,7 +118,7 @@ impl Walk {
 
         let mut answer = self.ask(&client).await?;
         if let Ok(offer) = Offer::deserialize(&answer["_meta"][OFFER]) {
-            self.step(TrialStepKind::Call, &format!("Called {}", self.item.name), "As a new buyer, with no credit.");
+            self.step(TrialStepKind::Call, &self.asked(), "As a new buyer, with no credit.");
             self.step(
                 TrialStepKind::Offer,
                 "402 Payment required",
@@ -137,15 +137,18 @@ impl Walk {
         let detail = receipt.as_ref().map_or("It is free, so nothing was charged.".into(), |receipt| {
             format!("Charged {}. {} left.", receipt.charged_micros, receipt.balance_micros)
         });
-        let title = if self.attempt == TrialStepKind::Retry {
-            "Call retried".into()
-        } else {
-            format!("Called {}", self.item.name)
-        };
+        let title = if self.attempt == TrialStepKind::Retry { "Call retried".into() } else { self.asked() };
         self.step(self.attempt.clone(), &title, detail);
         self.trial.result = Some(text);
         self.trial.charged_micros = receipt.map_or(Micros::ZERO, |receipt| receipt.charged_micros);
         Ok(())
+    }
+
+    fn asked(&self) -> String {
+        match self.item.kind {
+            ItemKind::Tool | ItemKind::Prompt => format!("Called {}", self.item.name),
+            ItemKind::Resource | ItemKind::Template => "Asked to read it".into(),
+        }
     }
 
     /// The result as JSON. An offer that came as an error is put where a tool's would be.

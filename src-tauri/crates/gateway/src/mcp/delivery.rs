@@ -153,9 +153,13 @@ impl Delivery {
             }
         });
         let answers = join_all(answers);
-        self.asking
-            .get_or_insert_default()
-            .push(Box::pin(async move { drop(ask.answers.send(answers.await.into_iter().flatten().collect())) }));
+        // No answer can arrive through a listener that has closed.
+        let answers = self.order.visit.site.closing.clone().run_until_cancelled_owned(answers);
+        self.asking.get_or_insert_default().push(Box::pin(async move {
+            if let Some(answers) = answers.await {
+                let _ = ask.answers.send(answers.into_iter().flatten().collect());
+            }
+        }));
     }
 }
 

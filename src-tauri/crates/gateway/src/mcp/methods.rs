@@ -26,15 +26,21 @@ pub enum Answer {
     Notices(Box<Notices>),
 }
 
-/// Reads one message and acts on it. `admit` learns who the caller is, in the transport's own way.
-/// `form` is filled in as far as it gets, so that a refusal can be put into it too.
+/// Reads one message and acts on it. `recognise` learns more about the caller, in the transport's own
+/// way. `form` is filled in as far as it gets, so that a refusal can be put into it too.
 pub async fn receive(
     gateway: &Gateway,
+    visit: Result<Visit, Refusal>,
     (headers, body): (&HeaderMap, axum::body::Body),
     form: &mut Form,
-    admit: impl FnOnce(Option<(&str, &Object<'_>)>) -> Result<Visit, Refusal>,
+    recognise: impl FnOnce(&mut Visit, Option<(&str, &Object<'_>)>) -> Result<(), Refusal>,
 ) -> Result<Answer, Refusal> {
-    let (bytes, room) = body::read(gateway, body, MAX_REQUEST_BYTES).await?;
+    let is_buyer = || visit.as_ref().is_ok_and(|visit| visit.is_known_buyer(headers));
+    let choose_room = || if is_buyer() { &gateway.rooms.buyers } else { &gateway.rooms.strangers }.clone();
+    let (bytes, room) = body::read(choose_room, body, MAX_REQUEST_BYTES).await?;
+    let admit = |request: Option<(&str, &Object<'_>)>| {
+        visit.and_then(|mut visit| recognise(&mut visit, request).map(|()| visit))
+    };
     let unreadable = |cause: &dyn std::fmt::Display| {
         Refusal::Malformed(RpcError::new(ErrorCode::PARSE_ERROR, format!("The request cannot be read: {cause}.")))
     };
@@ -88,7 +94,7 @@ async fn request(
         }
         ("logging/setLevel", false) if features.logging => set_log_level(&visit, params).map(done)?,
         ("resources/subscribe", false) if features.subscriptions => {
-            notices::subscribe(&visit, &caller, params).await.map(done)?
+            notices::subscribe(&visit, params).await.map(done)?
         }
         ("resources/unsubscribe", false) if features.subscriptions => notices::unsubscribe(&visit, params).map(done)?,
         ("subscriptions/listen", true) => {

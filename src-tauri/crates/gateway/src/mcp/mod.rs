@@ -11,6 +11,7 @@ mod notices;
 mod old_sse;
 mod reply;
 mod rounds;
+mod sending;
 mod sessions;
 mod stateless;
 mod streamable;

@@ -16,7 +16,7 @@ use tollbar_upstream::{Tenant, Update, Watch};
 use super::Visit;
 use super::reply::Form;
 use crate::keys::Session;
-use crate::sale::{self, Caller, Refusal};
+use crate::sale::{self, Refusal};
 
 const MAX_SUBSCRIPTIONS: usize = 100;
 
@@ -89,13 +89,13 @@ impl Notices {
             ..Filter::default()
         };
         let notices = Notices::open(visit, None, everything)?;
-        let Notices { visit, tenant, ended, .. } = &notices;
+        let Notices { visit, ended, .. } = &notices;
         let uris: Vec<String> = visit.callers().sessions.change(&session, |state| {
-            state.stream = Some(ended.clone().drop_guard());
+            state.stream.replace(ended.clone()).inspect(|older| older.cancel());
             state.subscriptions.keys().cloned().collect()
         });
         // The owner may have replaced the server's command since the session subscribed.
-        let watches = visit.server.upstream.watch(tenant.as_ref(), uris.clone()).await?;
+        let watches = watch(visit, None, uris.clone()).await?;
         visit.callers().sessions.change(&session, |state| state.subscriptions.extend(uris.into_iter().zip(watches)));
         Ok(notices)
     }
@@ -114,14 +114,14 @@ impl Notices {
                 format_args!("one stream takes {MAX_SUBSCRIPTIONS} resources at most"),
             ));
         }
-        let (server, features) = (visit.server.clone(), visit.server.catalog.features);
+        let features = visit.server.catalog.features;
         filter.resources_list_changed &= features.resources;
         filter.prompts_list_changed &= features.prompts;
         filter.resource_subscriptions.retain(|uri| features.subscriptions && is_watchable(&visit, uri));
 
         let mut notices = Notices::open(visit, key, filter)?;
         let watches =
-            server.upstream.watch(notices.tenant.as_ref(), notices.filter.resource_subscriptions.clone()).await?;
+            watch(&notices.visit, notices.key.as_deref(), notices.filter.resource_subscriptions.clone()).await?;
         notices.listen = Some((form.clone(), watches));
         notices.queue(
             "subscriptions/acknowledged",
@@ -138,7 +138,7 @@ impl Notices {
                 Some(message) => Some((message, Some(notices))),
                 None => {
                     let farewell = Object::default().with("_meta", notices.tag()?).to_json();
-                    Some((notices.listen?.0.result(&farewell).message, None))
+                    Some((notices.listen.as_ref()?.0.result(&farewell).message, None))
                 }
             }
         })
@@ -210,6 +210,24 @@ impl Notices {
     }
 }
 
+impl Drop for Notices {
+    fn drop(&mut self) {
+        self.ended.cancel();
+    }
+}
+
+/// With no room left, sessions that have no stream to hear anything on give up their subscriptions.
+async fn watch(visit: &Visit, key: Option<&str>, uris: Vec<String>) -> Result<Vec<Watch>, Refusal> {
+    let caller = sale::identify(visit, key)?;
+    let tenant = caller.tenant(&visit.server);
+    let attempt = || visit.server.upstream.watch(tenant.as_ref(), uris.clone(), caller.buyer().is_some());
+    if let Ok(watches) = attempt().await {
+        return Ok(watches);
+    }
+    visit.callers().sessions.drop_unheard_subscriptions();
+    attempt().await.map_err(|_| Refusal::Crowded)
+}
+
 fn is_watchable(visit: &Visit, uri: &str) -> bool {
     uri.len() <= 2048 && visit.server.ware_at(uri).is_some()
 }
@@ -219,12 +237,12 @@ fn subscription<'a>(visit: &Visit, params: &'a Object<'_>) -> Result<(Session, s
     Ok((session, params.text("uri").ok_or_else(|| Refusal::invalid("params", "\"uri\" must name a resource"))?))
 }
 
-pub async fn subscribe(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result<(), Refusal> {
+pub async fn subscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
     let (session, uri) = subscription(visit, params)?;
     if !is_watchable(visit, &uri) {
         return Err(Refusal::not_for_sale(ItemKind::Resource, &uri));
     }
-    let watches = visit.server.upstream.watch(caller.tenant(&visit.server).as_ref(), vec![uri.to_string()]).await?;
+    let watches = watch(visit, None, vec![uri.to_string()]).await?;
     let add = |subscriptions: &mut HashMap<String, Watch>| {
         (subscriptions.len() < MAX_SUBSCRIPTIONS)
             .then(|| subscriptions.extend([uri.to_string()].into_iter().zip(watches)))

@@ -5,23 +5,26 @@ use std::sync::Arc;
 
 use axum::extract::{Path, RawQuery, Request, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::sse::Event;
 use axum::response::{IntoResponse, Response};
 use foldhash::HashMap;
-use futures_util::future::ready;
 use futures_util::stream::{self, StreamExt};
 use parking_lot::Mutex;
-use tokio::sync::mpsc;
-use tollbar_mcp::Revision;
+use tokio::sync::{Semaphore, mpsc};
+use tollbar_mcp::{Object, Revision};
 
 use super::Visit;
 use super::methods::{self, Answer};
 use super::notices::Notices;
 use super::reply::Form;
-use super::streamable::{event_stream, message_event, messages, refuse, taken};
+use super::sending::{self, Parcel, messages};
+use super::streamable::refuse;
 use crate::keys::Session;
-use crate::sale::{Refusal, Undelivered};
+use crate::sale::Refusal;
 use crate::site::Site;
+
+/// Calls under way on one stream. A stranger's call takes several places.
+const PLACES: usize = 256;
+const STRANGERS_PLACES: u32 = 8;
 
 #[derive(Default)]
 pub struct OldStreams(Mutex<HashMap<[u8; 16], OldStream>>);
@@ -32,7 +35,9 @@ struct OldStream {
     session: Session,
     /// Some clients send their headers only when they open the stream.
     header_key: Option<String>,
-    replies: mpsc::Sender<(String, Option<Undelivered>)>,
+    replies: mpsc::Sender<Parcel>,
+    /// A call's POST is answered at once, so nothing else limits how many wait for the stream.
+    places: Arc<Semaphore>,
 }
 
 /// Takes no more messages for a stream once it is dropped. Calls under way still get their replies.
@@ -59,19 +64,21 @@ pub async fn open_old_stream(
         };
         visit.join(session)?;
         let (header_key, (replies, mut unsent)) = (visit.header_key.clone(), mpsc::channel(4));
-        let notices = Notices::of_session(visit, session).await?.into_stream();
+        let notices = Notices::of_session(visit, session).await?.into_stream().map(|notice| (notice, None));
 
-        site.gateway.callers.old_streams.0.lock().insert(session.nonce, OldStream { session, header_key, replies });
+        site.gateway.callers.old_streams.0.lock().insert(
+            session.nonce,
+            OldStream { session, header_key, replies, places: Arc::new(Semaphore::new(PLACES)) },
+        );
         let mut registration = Some(Registration(site.clone(), session));
         let notices = notices.chain(stream::poll_fn(move |_| {
             registration.take();
             std::task::Poll::Ready(None)
         }));
-        let replies = stream::poll_fn(move |context| unsent.poll_recv(context)).map(taken);
-        let endpoint = Event::default()
-            .event("endpoint")
-            .data(format!("/mcp/{server}/messages?session={}", site.gateway.seal.close(&session)));
-        Ok(event_stream(stream::once(ready(endpoint)).chain(stream::select(replies, notices).map(message_event))))
+        let replies = stream::poll_fn(move |context| unsent.poll_recv(context));
+        let endpoint =
+            format!("event: endpoint\ndata: /mcp/{server}/messages?session={}\n\n", site.gateway.seal.close(&session));
+        Ok(sending::events(endpoint, stream::select(replies, notices)))
     };
     opened.await.unwrap_or_else(refuse)
 }
@@ -89,15 +96,21 @@ pub async fn post_to_old_stream(
             .open_session(query.as_deref().and_then(|query| query.strip_prefix("session=")).unwrap_or_default())?;
         let stream = streams.lock().get(&session.nonce).cloned().ok_or(Refusal::NoSuchSession)?;
         visit.header_key = visit.header_key.or(stream.header_key);
-        visit.join(stream.session).map(|()| (visit, session.nonce, stream.replies))
+        visit.join(stream.session)?;
+        let needed = if visit.is_known_buyer(&head.headers) { 1 } else { STRANGERS_PLACES };
+        Ok((visit, session.nonce, stream.replies, stream.places.try_acquire_many_owned(needed)))
     });
-    let (visit, nonce, replies) = match joined {
+    let (visit, nonce, replies, place) = match joined {
         Ok(joined) => joined,
         Err(refusal) => return refuse(refusal),
     };
 
     let mut form = Form::new(true, true);
-    let reply = match methods::receive(&site.gateway, (&head.headers, body), &mut form, |_| Ok(visit)).await {
+    // Answers and cancellations always pass, since they are what frees places.
+    let admit = |_: &mut Visit, request: Option<(&str, &Object<'_>)>| {
+        if request.is_some() && place.is_err() { Err(Refusal::Crowded) } else { Ok(()) }
+    };
+    let reply = match methods::receive(&site.gateway, Ok(visit), (&head.headers, body), &mut form, admit).await {
         Ok(Answer::Accepted | Answer::Notices(_)) => None,
         Ok(Answer::Reply(reply)) => Some(reply),
         Ok(Answer::Handshake(reply, session)) => {
@@ -107,6 +120,7 @@ pub async fn post_to_old_stream(
         Ok(Answer::Delivery(delivery)) => {
             let replies = replies.clone();
             site.gateway.tasks.spawn(async move {
+                let _place = place;
                 let forward =
                     messages(Box::pin(delivery.next())).for_each(|message| async { drop(replies.send(message).await) });
                 tokio::select! {

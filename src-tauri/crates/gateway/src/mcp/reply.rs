@@ -87,7 +87,7 @@ impl Form {
             false => fields.set("_meta", meta.to_json()),
         }
         translate::result(self.revision, &self.method, &mut fields);
-        Reply { status: StatusCode::OK, message: message::result(&self.id, &fields.to_json()) }
+        Reply::new(StatusCode::OK, message::result(&self.id, &fields.to_json()))
     }
 
     pub fn refusal(&self, refusal: &Refusal) -> Reply {
@@ -112,15 +112,20 @@ impl Form {
                     _ if self.in_band && refusal.concerns_one_call() => StatusCode::OK,
                     _ => refusal.status(),
                 };
-                Reply { status, message: message::error(&self.id, &error) }
+                Reply::new(status, message::error(&self.id, &error))
             }
         }
     }
 }
 
 impl Reply {
-    /// The response around a body that holds this reply's message.
-    pub fn response(status: StatusCode, body: axum::body::Body) -> Response {
+    pub fn new(status: StatusCode, message: String) -> Reply {
+        Reply { status, message }
+    }
+
+    /// The response, around a body that stands for this reply's message.
+    pub fn around(self, body: axum::body::Body) -> Response {
+        let status = self.status;
         let mut response = Response::new(body);
         *response.status_mut() = status;
         let headers = response.headers_mut();
@@ -136,7 +141,8 @@ impl Reply {
 }
 
 impl IntoResponse for Reply {
-    fn into_response(self) -> Response {
-        Reply::response(self.status, self.message.into())
+    fn into_response(mut self) -> Response {
+        let body = std::mem::take(&mut self.message).into();
+        self.around(body)
     }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use tokio_util::sync::DropGuard;
+use tokio_util::sync::CancellationToken;
 use tollbar_mcp::LogLevel;
 use tollbar_upstream::Watch;
 
@@ -19,8 +19,8 @@ pub struct SessionState {
     pub log_level: Option<LogLevel>,
     /// By URI.
     pub subscriptions: HashMap<String, Watch>,
-    /// Ends the session's stream of notices when a newer one takes its place.
-    pub stream: Option<DropGuard>,
+    /// Cancelled to end the session's stream of notices, and when that stream has ended.
+    pub stream: Option<CancellationToken>,
 }
 
 impl Default for Sessions {
@@ -34,6 +34,22 @@ impl Default for Sessions {
 impl Sessions {
     pub fn read<T>(&self, session: &Session, read: impl FnOnce(&SessionState) -> T) -> Option<T> {
         self.0.lock().get(&session.nonce).map(read)
+    }
+
+    pub fn end(&self, session: &Session) {
+        let ended = SessionState { has_ended: true, ..SessionState::default() };
+        self.change(session, |state| std::mem::replace(state, ended)).stream.inspect(|stream| stream.cancel());
+    }
+
+    pub fn drop_unheard_subscriptions(&self) {
+        for (_, state) in self
+            .0
+            .lock()
+            .iter_mut()
+            .filter(|(_, state)| state.stream.as_ref().is_none_or(CancellationToken::is_cancelled))
+        {
+            state.subscriptions.clear();
+        }
     }
 
     pub fn change<T>(&self, session: &Session, change: impl FnOnce(&mut SessionState) -> T) -> T {

@@ -8,9 +8,10 @@ use tollbar_mcp::{Client, LogLevel, Revision, headers};
 use super::Callers;
 use crate::Server;
 use crate::keys::Session;
-use crate::sale::Refusal;
+use crate::sale::{self, Refusal};
 use crate::site::Site;
 
+#[derive(Clone)]
 pub struct Visit {
     pub site: Arc<Site>,
     pub server: Arc<Server>,
@@ -58,6 +59,13 @@ impl Visit {
         };
         self.session = Some(session);
         Ok(())
+    }
+
+    /// By the headers alone, before the body has been read.
+    pub fn is_known_buyer(&self, headers: &HeaderMap) -> bool {
+        let mut visit = self.clone();
+        let _ = visit.join_from(headers);
+        sale::identify(&visit, None).is_ok_and(|caller| caller.buyer().is_some())
     }
 
     pub fn callers(&self) -> &Callers {

@@ -143,7 +143,7 @@ pub async fn show(State(site): State<Arc<Site>>, Path(token): Path<String>, head
 pub async fn open_checkout(State(site): State<Arc<Site>>, Path(token): Path<String>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let opened = async {
-        let form = body::read(&site.gateway, body, MAX_FORM_BYTES).await;
+        let form = body::read(|| site.gateway.rooms.strangers.clone(), body, MAX_FORM_BYTES).await;
         let (form, _) = form.map_err(|error| Notice::new(error.status(), "The form was not accepted", error))?;
         Ok::<_, Notice>((PaymentPage::open(&site, &token)?, form))
     };

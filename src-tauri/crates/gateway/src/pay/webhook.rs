@@ -31,6 +31,8 @@ enum Rejection {
     Event(#[from] WebhookError),
     #[error("The reference was changed, or was not issued for this mode and rail.")]
     Reference,
+    #[error("The refund is not in the currency of its payment, so no credit was taken back.")]
+    RefundCurrency,
     #[error("The event could not be recorded. Send it again.")]
     Ledger(#[from] tollbar_ledger::Error),
 }
@@ -46,11 +48,14 @@ pub async fn webhook(
             let status = match &rejection {
                 Rejection::NoSuchRail => StatusCode::NOT_FOUND,
                 Rejection::Body(error) => error.status(),
-                Rejection::Event(_) | Rejection::Reference => StatusCode::BAD_REQUEST,
+                Rejection::Event(_) | Rejection::Reference | Rejection::RefundCurrency => StatusCode::BAD_REQUEST,
                 Rejection::Ledger(_) => StatusCode::SERVICE_UNAVAILABLE,
             };
             // Strangers can cause the other rejections, and must not be able to fill the log.
-            if matches!(rejection, Rejection::Reference | Rejection::Event(WebhookError::Malformed(_))) {
+            if matches!(
+                rejection,
+                Rejection::Reference | Rejection::RefundCurrency | Rejection::Event(WebhookError::Malformed(_))
+            ) {
                 tracing::warn!("A signed webhook to {mode}/{rail} was refused. {rejection}");
             }
             page::json(status, json!({ "error": rejection.to_string() }))
@@ -60,7 +65,7 @@ pub async fn webhook(
 
 async fn receive(site: &Site, mode: &str, rail: &str, request: Request) -> Result<&'static str, Rejection> {
     let (head, body) = request.into_parts();
-    let (body, _room) = body::read(&site.gateway, body, MAX_WEBHOOK_BYTES).await?;
+    let (body, _room) = body::read(|| site.gateway.rooms.webhooks.clone(), body, MAX_WEBHOOK_BYTES).await?;
     let mode = Mode::ALL.into_iter().find(|known| known.as_str() == mode).ok_or(Rejection::NoSuchRail)?;
     let rail = site.rail(mode, rail).ok_or(Rejection::NoSuchRail)?;
     let signature = Signature::from_headers(|name| head.headers.get(name)?.to_str().ok())?;
@@ -107,9 +112,10 @@ async fn record(site: &Site, mode: Mode, rail: &Rail, event: Event) -> Result<&'
             amount_micros: amount,
             currency,
         } => {
-            ledger
-                .record_refund(Refund { rail: rail.name.into(), payment_provider_id, provider_id, amount, currency })
-                .await?;
+            let refund = Refund { rail: rail.name.into(), payment_provider_id, provider_id, amount, currency };
+            if !ledger.record_refund(refund).await? {
+                return Err(Rejection::RefundCurrency);
+            }
             gateway.witness.refund_recorded();
             Ok("recorded")
         }

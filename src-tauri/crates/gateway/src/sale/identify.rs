@@ -8,9 +8,9 @@ use tollbar_money::Mode;
 use tollbar_upstream::{Isolation, Tenant};
 
 use super::Refusal;
-use crate::Server;
 use crate::keys::{self, BuyerKey};
 use crate::mcp::Visit;
+use crate::{Gateway, Server};
 
 pub struct Caller {
     /// `None` for a caller with neither a key nor a session.
@@ -73,5 +73,14 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
             Err(Refusal::Forbidden)
         }
         _ => Ok(Caller { hash, implied_key, is_introduced: false, key }),
+    }
+}
+
+impl Gateway {
+    /// Whether the ledger knows the tenant that [`Caller::tenant`] gave this id.
+    pub fn is_buyer(&self, tenant: &str) -> bool {
+        Mode::ALL
+            .into_iter()
+            .any(|mode| tenant.strip_prefix(&format!("{mode}-")).is_some_and(|id| self.ledger(mode).has_buyer(id)))
     }
 }

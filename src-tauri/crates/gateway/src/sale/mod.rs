@@ -128,7 +128,7 @@ impl Order {
             _ => Some(answer.await),
         };
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
-        sold::inspect(answer.ok_or(Refusal::Cancelled)??)
+        sold::inspect(answer.ok_or(Refusal::Cancelled)??, visit.server.upstream.log())
     }
 
     async fn commit(&self, funding: Funding, ware: &Ware, result: &str) -> Result<Option<Receipt>, Refusal> {

@@ -44,7 +44,7 @@ pub enum Refusal {
     ToolFailed(String),
     #[error("The seller's ledger cannot record calls right now. Nothing was charged. Try again later.")]
     Ledger(#[from] tollbar_ledger::Error),
-    #[error("Too many streams or subscriptions are open. Try again later.")]
+    #[error("Too many streams, subscriptions or calls are open. Try again later.")]
     Crowded,
     #[error("The caller cancelled the call.")]
     Cancelled,

@@ -15,6 +15,9 @@ use tollbar_money::Mode;
 use super::{Order, Refusal, Sold};
 use crate::shop::Ware;
 
+/// What a call may take beyond its timeout, to start and to be committed.
+const COMMIT_MARGIN: std::time::Duration = std::time::Duration::from_secs(15);
+
 /// One buyer's request, or one buyer's idempotency key.
 type Subject = (Mode, String, Digest);
 
@@ -68,15 +71,11 @@ impl Order {
         Some((self.visit.server.terms.mode, buyer.id.clone(), digest()?))
     }
 
-    /// Long enough for another call to run and be committed.
-    fn wait_deadline(&self) -> Instant {
-        Instant::now() + self.visit.server.terms.timeout + std::time::Duration::from_secs(15)
-    }
-
     /// Waits for any other call of this buyer with the same idempotency key.
     pub(super) async fn take_turn(&self) -> Result<Option<Turn<'_>>, Refusal> {
         let Some(subject) = self.idempotency_key().and_then(|key| self.subject(|| Some(key))) else { return Ok(None) };
-        let (retries, deadline) = (&self.gateway().retries, self.wait_deadline());
+        let (retries, deadline) =
+            (&self.gateway().retries, Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN);
         loop {
             let ended = match retries.keyed.lock().entry(subject.clone()) {
                 Entry::Occupied(running) => running.get().clone(),
@@ -105,7 +104,8 @@ impl Order {
 
         let mut claim = ledger.claim(buyer, self.digest());
         if let Some(ended) = claim.is_none().then(|| self.adopt_abandoned()).flatten() {
-            let _ = timeout_at(self.wait_deadline(), ended.cancelled()).await;
+            // Every wait in that call is bounded, and giving up on it would sell the call twice.
+            ended.cancelled().await;
         }
         // Looked for again, as the abandoned call may have ended just now.
         claim = claim.or_else(|| ledger.claim(buyer, self.digest()));

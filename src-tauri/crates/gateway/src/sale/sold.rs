@@ -2,7 +2,7 @@
 
 use tollbar_ledger::Receipt;
 use tollbar_mcp::Object;
-use tollbar_upstream::Failure;
+use tollbar_upstream::{Failure, Log};
 
 use super::Refusal;
 
@@ -14,7 +14,7 @@ pub struct Sold {
 }
 
 /// Passes a result that can be sold.
-pub fn inspect(result: String) -> Result<String, Refusal> {
+pub fn inspect(result: String, log: &Log) -> Result<String, Refusal> {
     let unreadable = |error: serde_json::Error| Failure::Unreadable(format!("{:.200}", error.to_string()));
     let fields = Object::parse(&result).map_err(unreadable)?;
     fields.object("_meta").map_err(unreadable)?;
@@ -23,5 +23,11 @@ pub fn inspect(result: String) -> Result<String, Refusal> {
         return Err(Failure::Unreadable("it is not a complete result".into()).into());
     }
     let failed = fields.get("isError").is_some_and(|flag| flag != "false");
-    if failed { Err(Refusal::ToolFailed(result)) } else { Ok(result) }
+    if !failed {
+        return Ok(result);
+    }
+    // Errors like to quote the token that was refused.
+    let masked = log.mask(&result);
+    Object::parse(&masked).map_err(unreadable)?;
+    Err(Refusal::ToolFailed(masked))
 }

@@ -14,7 +14,7 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_util::io::StreamReader;
 use tokio_util::sync::CancellationToken;
-use tollbar_mcp::{Revision, headers};
+use tollbar_mcp::{Revision, headers, message};
 use url::{Host, Url};
 
 use super::MAX_MESSAGE_BYTES;
@@ -105,7 +105,7 @@ impl Http {
                 // In the stateless revision, closing a request's stream is what cancels it.
                 None if self.revision.get().is_some_and(|revision| revision.is_stateless()) => {}
                 // Waited for, so that no request overtakes `notifications/initialized`.
-                None => drop(self.post(message).timeout(NOTIFICATION_TIMEOUT).send().await),
+                None => drop(self.post(message.text, message.headers).timeout(NOTIFICATION_TIMEOUT).send().await),
             }
         }
     }
@@ -121,15 +121,11 @@ impl Http {
         }
     }
 
-    fn post(&self, message: Outgoing) -> RequestBuilder {
+    fn post(&self, text: String, headers: Vec<(String, String)>) -> RequestBuilder {
         let request = self.request(Method::POST, self.messages_url.get().unwrap_or(&self.url));
         let request =
             request.header("content-type", "application/json").header("accept", "application/json, text/event-stream");
-        message
-            .headers
-            .into_iter()
-            .fold(request, |request, (name, value)| request.header(name, value))
-            .body(message.text)
+        headers.into_iter().fold(request, |request, (name, value)| request.header(name, value)).body(text)
     }
 
     fn get_stream(&self, last_id: Option<&str>) -> RequestBuilder {
@@ -157,7 +153,7 @@ impl Http {
 
     async fn exchange(&self, id: u64, message: Outgoing) -> Result<(), Failure> {
         let had_session = self.session.get().is_some() || self.messages_url.get().is_some();
-        let response = self.post(message).send().await;
+        let response = self.post(message.text, message.headers).send().await;
         let response = response
             .map_err(|error| if error.is_connect() { Failure::NotSent(cause(error)) } else { Failure::Crashed })?;
         let status = response.status();
@@ -176,10 +172,7 @@ impl Http {
             return Err(Failure::TooLarge);
         }
         let body = String::from_utf8_lossy(&body);
-        // The spec says 404 for a session that is gone, and many servers say 400.
-        let blames_session =
-            || ["session", "not initialized", "no transport"].iter().any(|words| body.to_lowercase().contains(words));
-        if had_session && (status == StatusCode::NOT_FOUND || status == StatusCode::BAD_REQUEST && blames_session()) {
+        if had_session && self.is_session_lost(status).await {
             return Err(Failure::NotSent("the server no longer knows the session".into()));
         }
         if status.is_success() && self.messages_url.get().is_some() {
@@ -193,6 +186,14 @@ impl Http {
         } else {
             Failure::Status(status.as_u16())
         })
+    }
+
+    /// The spec says 404 for a session that is gone, and many servers say 400. A call that ran can end
+    /// in either too, so a ping in the same session has to be turned away as well.
+    async fn is_session_lost(&self, status: StatusCode) -> bool {
+        let is_turned_away = |status| matches!(status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
+        let ping = || self.post(message::request("0", "ping", "{}"), Vec::new()).timeout(NOTIFICATION_TIMEOUT).send();
+        is_turned_away(status) && ping().await.is_ok_and(|response| response.status() == status)
     }
 
     /// A server may close a call's stream on purpose, for it to be resumed where it stopped.
@@ -232,11 +233,15 @@ impl Http {
         let _ = self
             .messages_url
             .set(endpoint.ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?);
-        let connection = self.connection.clone();
-        tokio::spawn(self.closing.clone().run_until_cancelled_owned(async move {
-            events.relay(None).await;
+        let (connection, closing) = (self.connection.clone(), self.closing.clone());
+        tokio::spawn(async move {
+            let mut relay = std::pin::pin!(events.relay(None));
+            // Calls that are being turned away get a moment to learn that they can be sent again.
+            if closing.run_until_cancelled(&mut relay).await.is_none() {
+                let _ = tokio::time::timeout(Duration::from_secs(1), relay).await;
+            }
             connection.close();
-        }));
+        });
         Ok(())
     }
 
