@@ -68,7 +68,7 @@ export class AppWindow {
     return (await this.field(name)).getValue();
   }
 
-  async press(key: "Enter" | "Escape"): Promise<void> {
+  async press(key: "Enter" | "Escape" | "Backspace"): Promise<void> {
     await this.browser.keys(Key[key]);
   }
 
@@ -85,10 +85,27 @@ export class AppWindow {
       await this.browser.execute(async (theme) => {
         document.documentElement.dataset.theme = theme;
         await document.fonts.ready;
-        await new Promise(requestAnimationFrame);
+        // Boxes that scroll are painted apart from the page, and reach the screen a few frames after it.
+        for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
       }, theme);
       await this.browser.saveScreenshot(testsPath("screenshots", `${name}-${theme}.png`));
     }
+  }
+
+  async shrinkToSmallest(): Promise<void> {
+    await this.browser.setWindowSize(900, 600);
+    await expect.poll(() => this.browser.execute(() => [innerWidth, innerHeight]), PATIENCE).toEqual([900, 600]);
+  }
+
+  /** The text of every match that is wider than its box, or that runs past the window's edge. */
+  cutOff(selector: string): Promise<string[]> {
+    return this.browser.execute(
+      (selector) =>
+        [...document.querySelectorAll<HTMLElement>(selector)]
+          .filter((box) => box.scrollWidth > box.clientWidth || box.getBoundingClientRect().right > innerWidth)
+          .map((box) => box.innerText),
+      selector,
+    );
   }
 
   /** Ends the app, and waits until it and everything that it started have gone. */

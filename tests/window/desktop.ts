@@ -1,21 +1,14 @@
 import { mkdirSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { onTestFinished } from "vitest";
 import { remote } from "webdriverio";
 import { send } from "../support/http";
 import { binaryPath, testsPath } from "../support/paths";
+import { takePort } from "../support/ports";
 import { descendants, isAlive, untilEnded } from "../support/processes";
 import { Program } from "../support/program";
 import type { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
 import { AppWindow } from "./app-window";
-
-/** Listens on a loopback port that was free, until `release`. */
-export async function takePort(): Promise<{ port: number; release: () => Promise<unknown> }> {
-  const server = createServer();
-  await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
-  return { port: (server.address() as AddressInfo).port, release: () => new Promise((closed) => server.close(closed)) };
-}
 
 export async function freePort(): Promise<number> {
   const { port, release } = await takePort();

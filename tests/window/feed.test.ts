@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { openShop } from "../support/shop";
 import { times } from "../support/times";
+import { until } from "../support/until";
 import { labelled } from "./app-window";
 import { openWindow } from "./desktop";
 
@@ -20,7 +21,7 @@ test("the feed filters, searches and pauses, and shows a buyer's markup as text"
   await app.seesOnly(CALLS, ["Paid shop/echo buyer", "402 shop/echo No key"]);
   await app.click("402", TILES);
   await app.seesOnly(CALLS, ["402 shop/echo"]);
-  await app.fill("Search tool", "buyer");
+  await app.fill("Search name", "buyer");
   await app.sees("main", "No calls match");
   await app.click("Clear the filters");
   await app.seesOnly(CALLS, ["Paid", "402"]);
@@ -30,9 +31,17 @@ test("the feed filters, searches and pauses, and shows a buyer's markup as text"
 
   await app.click("Pause");
   await app.sees("main header", "Paused");
+  // The tiles count in whole seconds.
+  const pausedIn = Math.floor(Date.now() / 1000);
+  await until("the next second", () => Math.floor(Date.now() / 1000) > pausedIn);
   await buyer.call("echo");
   await app.sees(labelled("Earned today"), "2 paid calls");
   expect(await app.texts(CALLS)).toHaveLength(2);
+  await app.click("Paid", TILES);
+  await app.seesOnly(CALLS, ["Paid"]);
+  await app.sees(TILES, "All 2 Paid 1");
+  await app.click("All", TILES);
+  await app.seesOnly(CALLS, ["Paid", "402"]);
   await app.click("Resume");
   await app.seesOnly(CALLS, ["Paid", "Paid", "402"]);
 });

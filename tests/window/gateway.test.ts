@@ -1,13 +1,13 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { takePort } from "../support/ports";
 import { openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
 import { labelled } from "./app-window";
-import { freePort, openWindow, takePort } from "./desktop";
+import { freePort, openWindow } from "./desktop";
 
 test("a taken port is named, and Settings moves the gateway off it", async () => {
   const taken = await takePort();
-  onTestFinished(async () => void (await taken.release()));
   const tollbar = Tollbar.forTest();
   const app = await openWindow(tollbar, taken.port);
   await app.sees(labelled("Gateway"), `Gateway stopped Port ${taken.port} is taken`);
@@ -57,6 +57,7 @@ test("a server is published only once its owner has said what it remembers", asy
   await app.seesOnly(`${labelled("Publish")} button:disabled`, ["Publish"]);
   await app.click("No, every call stands alone");
   await app.click("Publish");
+  await app.sees(labelled("Publish"), "You said that it remembers nothing");
   await app.click("Set an address");
   const port = await freePort();
   await app.fill("Address", `http://127.0.0.1:${port}`);

@@ -53,3 +53,21 @@ test("a test purchase that fails says so and earns nothing, and raw JSON is sent
   expect(await tollbar.earnings()).toMatchObject({ earned_micros: 0 });
   await app.photograph("test-failed");
 });
+
+test("edits in raw JSON come back to the form, and what the form cannot hold stays raw", async () => {
+  const { tollbar, fixture } = await openShop();
+  const app = await openWindow(tollbar);
+
+  await app.click("Raw JSON");
+  await app.fill("Arguments as JSON", '{"text":"typed raw","extra":1}');
+  await app.click("Raw JSON");
+  await app.sees("[role=alert]", "The form cannot hold “extra”");
+  expect(await app.valueOf("Arguments as JSON")).toContain('"extra":1');
+
+  await app.fill("Arguments as JSON", '{"text":"typed raw"}');
+  await app.click("Raw JSON");
+  expect(await app.valueOf("text")).toBe("typed raw");
+  await app.click("Test as a buyer");
+  await app.sees(labelled("Result"), "typed raw");
+  expect(fixture.runs()).toMatchObject([{ arguments: { text: "typed raw" } }]);
+});

@@ -4,10 +4,9 @@ import { addShop, openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { labelled } from "./app-window";
 import { openWindow } from "./desktop";
+import { lineOf } from "./real-servers";
 
 const SERVERS = `${labelled("Servers")} li`;
-
-const lineOf = (fixture: Fixture) => fixture.command.map((word) => `"${word}"`).join(" ");
 
 test("a wrong command is explained and kept, and the right one runs as it was shown", async () => {
   const tollbar = Tollbar.forTest();
@@ -22,7 +21,7 @@ test("a wrong command is explained and kept, and the right one runs as it was sh
   expect(await tollbar.json("server", "list")).toEqual([]);
   await app.photograph("wrong-command");
 
-  await app.fill("Command line", `${lineOf(fixture)} "a b"`);
+  await app.fill("Command line", `${lineOf(fixture.command)} "a b"`);
   await app.seesOnly("dl code", [...fixture.command, "a b"]);
   await app.fill("Name", "mine");
   await app.click("Environment variable");
@@ -36,7 +35,7 @@ test("a wrong command is explained and kept, and the right one runs as it was sh
   expect(fixture.starts()).toMatchObject([{ args: ["a b"], cwd: tollbar.scratch, env: { TOKEN: "hunter2" } }]);
 
   await app.click("Settings", "main");
-  await app.fill("Command line", lineOf(fixture));
+  await app.fill("Command line", lineOf(fixture.command));
   await app.seesOnly("dl code", fixture.command);
   expect(await app.valueOf("Value of TOKEN")).toBe("");
   await app.click("Save and restart");

@@ -15,3 +15,12 @@ export function Choice({ group, title, checked, onPick, children }: Props) {
     </label>
   );
 }
+
+export function Question({ text, children }: { text: string; children: ReactNode }) {
+  return (
+    <fieldset className={styles.question}>
+      <legend>{text}</legend>
+      {children}
+    </fieldset>
+  );
+}

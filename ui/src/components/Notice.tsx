@@ -9,15 +9,36 @@ type Placement = {
   /** Runs from edge to edge, under a page's header. */
   banner?: boolean;
   action?: ReactNode;
+  /** For a narrow place or a long label. */
+  actionBelow?: boolean;
 };
 
-export function Notice({ tone, banner, action, children }: Placement & { tone: Tone; children: ReactNode }) {
+// A failure lands at the end of its form, which may be out of sight.
+function reveal(notice: HTMLElement | null): void {
+  notice?.scrollIntoView({ block: "nearest" });
+}
+
+export function Notice({
+  tone,
+  banner,
+  action,
+  actionBelow,
+  children,
+}: Placement & { tone: Tone; children: ReactNode }) {
   const isFailure = tone === "danger";
   return (
-    <div className={clsx(styles.notice, banner && styles.banner)} data-tone={tone} role={isFailure ? "alert" : "note"}>
+    <div
+      ref={isFailure && !banner ? reveal : undefined}
+      className={clsx(styles.notice, banner && styles.banner)}
+      data-tone={tone}
+      role={isFailure ? "alert" : "note"}
+    >
       {isFailure ? <TriangleAlert className={styles.icon} /> : <Info className={styles.icon} />}
-      <div className={styles.text}>{children}</div>
-      {action}
+      <div className={styles.text}>
+        {children}
+        {actionBelow && action && <div className={styles.below}>{action}</div>}
+      </div>
+      {!actionBelow && action}
     </div>
   );
 }
@@ -27,7 +48,7 @@ export function ErrorNotice({ error, ...placement }: Placement & { error: Omit<A
   if (!error) return null;
   const [cause, ...output] = error.message.split("\n");
   return (
-    <Notice tone="danger" {...placement}>
+    <Notice key={cause} tone="danger" {...placement}>
       <p className={styles.cause}>{cause}</p>
       {output.length > 0 && <pre className={styles.output}>{output.join("\n")}</pre>}
       {error.next_step && <p>{error.next_step}</p>}

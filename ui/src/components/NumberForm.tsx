@@ -4,11 +4,22 @@ import { Form } from "./Layout";
 import { SaveRow } from "./SaveRow";
 
 export const LAST_PORT = 65_535;
+export const DAY_SECONDS = 86_400;
 
 /** Why `text` is not a whole number from 1 to `most`, if it is not. */
 export function wholeNumberProblem(text: string, most: number): string | undefined {
   const fits = /^\d+$/.test(text.trim()) && Number(text) >= 1 && Number(text) <= most;
   return fits ? undefined : `Type a whole number from 1 to ${most}.`;
+}
+
+type FieldProps = { label: string; most: number; text: string; onText: (text: string) => void };
+
+export function NumberField({ label, most, text, onText }: FieldProps) {
+  return (
+    <Field label={label} problem={wholeNumberProblem(text, most)}>
+      {(control) => <TextInput {...control} inputMode="numeric" style={{ width: 110 }} value={text} onText={onText} />}
+    </Field>
+  );
 }
 
 type Props = {
@@ -28,11 +39,7 @@ export function NumberForm({ label, saved, most, retryable, command, onSave }: P
   const problem = wholeNumberProblem(text, most);
   return (
     <Form onSubmit={() => onSave(Number(text), { onSuccess: () => setDraft(undefined) })}>
-      <Field label={label} problem={problem}>
-        {(control) => (
-          <TextInput {...control} inputMode="numeric" style={{ width: 110 }} value={text} onText={setDraft} />
-        )}
-      </Field>
+      <NumberField label={label} most={most} text={text} onText={setDraft} />
       <SaveRow command={command} changed={!problem && (retryable || Number(text) !== saved)} />
     </Form>
   );

@@ -25,3 +25,23 @@ export function isJson(text: string): boolean {
     return false;
   }
 }
+
+/** Each member of a JSON object with its value still as text, or undefined if `text` is no such object. */
+export function membersOf(text: string): Map<string, string> | undefined {
+  if (!isJson(text) || !text.trimStart().startsWith("{")) return undefined;
+  const members = new Map<string, string>();
+  let member: string[] = [];
+  let depth = 0;
+  for (const token of text.match(TOKENS)?.slice(1) ?? []) {
+    if (depth === 0 && (token === "," || token === "}")) {
+      const [name = '""', , ...value] = member;
+      members.set(JSON.parse(name), value.join(""));
+      member = [];
+      continue;
+    }
+    if (token === "{" || token === "[") depth++;
+    if (token === "}" || token === "]") depth--;
+    member.push(token);
+  }
+  return members;
+}

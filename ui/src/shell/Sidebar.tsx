@@ -4,6 +4,7 @@ import type { ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
 import { ModeBadge } from "../components/Badge";
 import { IconButton } from "../components/Button";
+import { FlagMark } from "../components/FlagMark";
 import { Spacer } from "../components/Layout";
 import { STATE_WORDS, StateMark } from "../components/ServerState";
 import { navigate, type Route, useOpenServer, useRoute } from "../state/route";
@@ -62,7 +63,7 @@ function ScreenLink({ screen, icon: Icon, label, current }: ScreenLinkProps) {
   );
 }
 
-function ServerLink({ server: { name, state, mode }, current }: { server: ServerView; current: boolean }) {
+function ServerLink({ server: { name, state, mode, flagged }, current }: { server: ServerView; current: boolean }) {
   return (
     <li>
       <button
@@ -74,6 +75,7 @@ function ServerLink({ server: { name, state, mode }, current }: { server: Server
       >
         <StateMark state={state} />
         <span className="truncate">{name}</span>
+        <FlagMark count={flagged} />
         <span className={styles.state} data-tone={state === "crashed" ? "danger" : undefined}>
           <span className={state === "running" ? "visually-hidden" : undefined}>{STATE_WORDS[state]}</span>
         </span>

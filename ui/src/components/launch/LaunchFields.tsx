@@ -1,27 +1,71 @@
-import { Plus } from "lucide-react";
+import { Plus, X } from "lucide-react";
+import type { ReactNode, Ref } from "react";
 import type { CommandLine } from "../../api/generated";
-import { Button } from "../Button";
+import { Button, IconButton } from "../Button";
 import { CodeArea, Field, TextInput } from "../Field";
+import { Row } from "../Layout";
 import { ErrorNotice } from "../Notice";
+import { blankSecret } from "./draft";
 import styles from "./Launch.module.css";
+import { Secrets } from "./Secrets";
 import type { Launch } from "./useLaunch";
-import { Variables } from "./Variables";
 
-export function LaunchFields({ launch }: { launch: Launch }) {
-  const { line, variables, folder, parsed, edit } = launch;
-  const addVariable = () => edit({ variables: [...variables, { key: crypto.randomUUID(), name: "", value: "" }] });
+const USUAL_LOCAL_URL = "http://127.0.0.1:{port}/mcp";
+
+type Props = {
+  launch: Launch;
+  lineRef?: Ref<HTMLTextAreaElement>;
+  /** Further `Extra` buttons, and the fields that they reveal. */
+  extras?: ReactNode;
+  children?: ReactNode;
+};
+
+export function LaunchFields({ launch, lineRef, extras, children }: Props) {
+  const { line, variables, folder, localUrl, headers, isRemote, edit } = launch;
+  const takesHeaders = isRemote || localUrl !== null;
   return (
     <>
       <CodeArea
-        aria-label="Command line"
+        ref={lineRef}
+        aria-label="Command line or URL"
         placeholder="npx -y my-mcp-server"
-        rows={3}
+        rows={isRemote ? 2 : 3}
         value={line}
         onText={(line) => edit({ line })}
       />
       <ErrorNotice error={launch.lineError} />
+      {isRemote ? (
+        <small>Tollbar connects to this server and runs nothing. Headers stay secret, and buyers never see them.</small>
+      ) : (
+        <CommandFields launch={launch} />
+      )}
+      {takesHeaders && <Secrets noun="Header" secrets={headers} onChange={(headers) => edit({ headers })} />}
+      {children}
+      <div className={styles.extras}>
+        {!isRemote && (
+          <>
+            <Extra onClick={() => edit({ variables: [...variables, blankSecret()] })}>Environment variable</Extra>
+            {folder === null && <Extra onClick={() => edit({ folder: "" })}>Working folder</Extra>}
+            {localUrl === null && <Extra onClick={() => edit({ localUrl: USUAL_LOCAL_URL })}>Local port</Extra>}
+          </>
+        )}
+        {takesHeaders && <Extra onClick={() => edit({ headers: [...headers, blankSecret()] })}>Header</Extra>}
+        {extras}
+      </div>
+    </>
+  );
+}
+
+/** Reveals a field that most servers do without. */
+export function Extra(props: { onClick: () => void; children: string }) {
+  return <Button variant="quiet" small icon={Plus} {...props} />;
+}
+
+function CommandFields({ launch: { parsed, variables, folder, localUrl, isEdited, edit } }: { launch: Launch }) {
+  return (
+    <>
       {parsed && <Words line={parsed} />}
-      <Variables variables={variables} onChange={(variables) => edit({ variables })} />
+      <Secrets noun="Variable" secrets={variables} onChange={(variables) => edit({ variables })} />
       {folder !== null && (
         <Field label="Working folder">
           {(control) => (
@@ -36,16 +80,25 @@ export function LaunchFields({ launch }: { launch: Launch }) {
           )}
         </Field>
       )}
-      <div className={styles.extras}>
-        <Button variant="quiet" small icon={Plus} onClick={addVariable}>
-          Environment variable
-        </Button>
-        {folder === null && (
-          <Button variant="quiet" small icon={Plus} onClick={() => edit({ folder: "" })}>
-            Working folder
-          </Button>
-        )}
-      </div>
+      {localUrl !== null && (
+        <Field
+          label="Where it listens"
+          hint="For a server that speaks HTTP, not stdio. Tollbar puts a free port wherever {port} stands: here, in arguments and in variables."
+        >
+          {(control) => (
+            <Row>
+              <TextInput
+                {...control}
+                mono
+                autoFocus={isEdited}
+                value={localUrl}
+                onText={(localUrl) => edit({ localUrl })}
+              />
+              <IconButton small icon={X} label="Use stdio instead" onClick={() => edit({ localUrl: null })} />
+            </Row>
+          )}
+        </Field>
+      )}
     </>
   );
 }

@@ -10,11 +10,11 @@ import { Swatch } from "./series";
 
 export function ByItem({ report }: { report: EarningsReport }) {
   return (
-    <table className={clsx(table.table, styles.card, styles.byItem)} aria-label="By tool">
+    <table className={clsx(table.table, styles.card, styles.byItem)} aria-label="By item">
       <thead>
         <tr>
           <th>
-            <h2 className={styles.cardTitle}>By tool</h2>
+            <h2 className={styles.cardTitle}>By item</h2>
           </th>
           {["Paid calls", "Charged", "Earned"].map((heading) => (
             <th key={heading} className={table.number}>
@@ -30,14 +30,17 @@ export function ByItem({ report }: { report: EarningsReport }) {
             <td>
               <Row>
                 <Swatch rank={rank} />
-                <span className="truncate">
-                  <ItemName server={item.server} name={item.name} />
-                </span>
+                <ItemName server={item.server} item={item} />
               </Row>
             </td>
             <Figures of={item} />
           </tr>
         ))}
+        {report.items.length === 0 && (
+          <tr>
+            <td className={table.faint}>Nothing sold in this period</td>
+          </tr>
+        )}
         {report.adjustments_micros !== 0 && (
           <tr>
             <td className={styles.adjustments} colSpan={3}>

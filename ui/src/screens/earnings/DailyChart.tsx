@@ -1,4 +1,5 @@
 import type { DayEarnings, EarningsReport } from "../../api/generated";
+import { ItemName } from "../../components/ItemName";
 import { Row, Spacer } from "../../components/Layout";
 import { StackedBar } from "../../components/StackedBar";
 import { plural } from "../../format/count";
@@ -22,7 +23,7 @@ export function DailyChart({ report: { days, items } }: { report: EarningsReport
         {items.slice(0, NAMED_SERIES + 1).map(({ server, kind, name }, rank) => (
           <Row key={`${server}/${kind}/${name}`} className={styles.legend}>
             <Swatch rank={rank} />
-            <span className="truncate">{rank < NAMED_SERIES ? name : "Other"}</span>
+            {rank < NAMED_SERIES ? <ItemName item={{ kind, name }} /> : "Other"}
           </Row>
         ))}
       </Row>

@@ -21,11 +21,11 @@ export function CallTable({ rows, selectedSeq, onSelect }: Props) {
         <tr>
           <th>Time</th>
           <th>Outcome</th>
-          <th>Server / tool</th>
+          <th>Server / item</th>
           <th className={table.optional}>Buyer</th>
-          <th className={table.optional}>Paid by</th>
+          <th className={styles.detail}>Paid by</th>
           <th className={table.number}>Amount</th>
-          <th className={clsx(table.number, table.optional)}>Duration</th>
+          <th className={clsx(table.number, styles.detail)}>Duration</th>
         </tr>
       </thead>
       <tbody>
@@ -53,12 +53,14 @@ const CallRow = memo(
           <OutcomeBadge outcome={outcome} />
         </td>
         <td>
-          <button type="button" className={clsx(table.opener, "truncate")} onClick={() => onSelect(row)}>
-            <ItemName server={row.server} name={row.name} />
+          <button type="button" className={table.opener} onClick={() => onSelect(row)}>
+            <ItemName server={row.server} item={row} />
           </button>
         </td>
-        <td className={clsx(table.optional, "truncate", !row.buyer && table.faint)}>{row.buyer ?? "No key"}</td>
-        <td className={clsx(table.optional, "truncate", !row.paid_by && table.faint)}>
+        <td className={clsx(table.optional, "truncate", !row.buyer && table.faint)} title={row.buyer ?? undefined}>
+          {row.buyer ?? "No key"}
+        </td>
+        <td className={clsx(styles.detail, "truncate", !row.paid_by && table.faint)}>
           {row.paid_by ?? NOT_PAID[outcome]}
         </td>
         <td className={table.number}>
@@ -75,7 +77,7 @@ const CallRow = memo(
             <span className={table.faint}>{NONE}</span>
           )}
         </td>
-        <td className={clsx(table.number, table.optional, table.faint)}>
+        <td className={clsx(table.number, styles.detail, table.faint)}>
           {duration_ms === null ? NONE : `${formatCount(duration_ms)} ms`}
         </td>
       </tr>

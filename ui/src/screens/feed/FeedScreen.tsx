@@ -31,12 +31,13 @@ export function FeedScreen({ mode }: { mode: Mode }) {
   const [filter, setFilter] = useState(UNFILTERED);
   const [windowSeconds, setWindowSeconds] = useState(120);
   const [limit, setLimit] = useState(ROWS_PER_PAGE);
-  const [paused, setPaused] = useState(false);
+  const [pausedAtMs, setPausedAtMs] = useState<number>();
   const [selected, setSelected] = useState<FeedRow>();
+  const paused = pausedAtMs !== undefined;
 
   const feed = useRead(
     "feed",
-    { mode, ...filter, window_seconds: windowSeconds, after_seq: 0, limit },
+    { mode, ...filter, window_seconds: windowSeconds, after_seq: 0, until_ms: pausedAtMs, limit },
     {
       frozen: paused,
       placeholderData: keepPreviousData,
@@ -67,7 +68,7 @@ export function FeedScreen({ mode }: { mode: Mode }) {
         </Row>
         <Spacer />
         <SearchInput
-          label="Search tool, buyer or call id"
+          label="Search name, buyer or call id"
           value={filter.search}
           onText={(search) => narrow({ search })}
         />
@@ -79,7 +80,7 @@ export function FeedScreen({ mode }: { mode: Mode }) {
           onPick={(server) => narrow({ server: server || null })}
         />
         <Select aria-label="Time window" options={WINDOWS} value={windowSeconds} onPick={setWindowSeconds} />
-        <Button icon={paused ? Play : Pause} onClick={() => setPaused(!paused)}>
+        <Button icon={paused ? Play : Pause} onClick={() => setPausedAtMs(paused ? undefined : Date.now())}>
           {paused ? "Resume" : "Pause"}
         </Button>
       </PageHeader>

@@ -3,7 +3,8 @@ import type { CallStory, Excerpt, FeedRow, Mode, Outcome } from "../../api/gener
 import { useRead, useServers } from "../../api/hooks";
 import { Button, IconButton } from "../../components/Button";
 import { CopyButton } from "../../components/CopyButton";
-import { ItemName } from "../../components/ItemName";
+import { WrappedName } from "../../components/ItemName";
+import { KINDS } from "../../components/kinds";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { OutcomeBadge } from "../../components/Outcome";
@@ -42,7 +43,8 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
       }
       summary={
         <>
-          <ItemName server={server} name={name} /> {VERBS[outcome]} {row.buyer ?? "a caller with no key"}
+          <WrappedName name={name} /> {KINDS[kind].label} of {server}, {VERBS[outcome]}{" "}
+          {row.buyer ?? "a caller with no key"}
         </>
       }
       actions={

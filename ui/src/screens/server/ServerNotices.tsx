@@ -1,4 +1,5 @@
 import type { Mode, ServerView } from "../../api/generated";
+import { isRemote } from "../../components/launch/useLaunch";
 import { ErrorNotice, Notice } from "../../components/Notice";
 import { useLedger } from "../../state/preferences";
 
@@ -7,13 +8,19 @@ const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
 export function ServerNotices({ server }: { server: ServerView }) {
   const ledger = useLedger();
   const { name, mode, state, problem } = server;
-  const restarting = state === "stopped" ? "" : "Tollbar keeps restarting it, and calls that fail cost nothing. ";
+  const restarting =
+    state === "stopped"
+      ? ""
+      : `Tollbar keeps ${isRemote(server) ? "reconnecting" : "restarting it"}, and calls that fail cost nothing. `;
   return (
     <>
       {problem && state !== "running" && (
         <ErrorNotice
           banner
-          error={{ message: problem, next_step: `${restarting}Look in Logs, then check its command in Settings.` }}
+          error={{
+            message: problem,
+            next_step: `${restarting}Look in Logs, then check its ${isRemote(server) ? "URL" : "command"} in Settings.`,
+          }}
         />
       )}
       {mode !== ledger && (

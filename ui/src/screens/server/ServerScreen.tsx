@@ -1,10 +1,12 @@
 import * as Tabs from "@radix-ui/react-tabs";
+import { useState } from "react";
 import type { Item, ServerView } from "../../api/generated";
 import { useRead } from "../../api/hooks";
+import { FlagMark } from "../../components/FlagMark";
 import { Loaded } from "../../components/Loaded";
 import { formatCount } from "../../format/count";
 import { ItemsTab } from "./items/ItemsTab";
-import { ALL_KINDS, KINDS } from "./items/kinds";
+import { type Shelf, shelvesOf } from "./items/shelves";
 import { LogsTab } from "./LogsTab";
 import styles from "./Server.module.css";
 import { ServerHeader } from "./ServerHeader";
@@ -13,14 +15,20 @@ import { SettingsTab } from "./settings/SettingsTab";
 
 export function ServerScreen({ server, openItem }: { server: ServerView; openItem?: Item }) {
   const sheet = useRead("price_list", { server: server.name });
-  const itemsOf = (kind: Item["kind"]) => sheet.data?.items.filter((item) => item.kind === kind) ?? [];
+  const shelves = shelvesOf(server);
+  const [picked, setPicked] = useState(openItem && shelves.find(({ kinds }) => kinds.includes(openItem.kind))?.title);
+  // A tab goes away with the last thing on it.
+  const tabs = [...shelves.map(({ title }) => title), "logs", "settings"];
+  const openTab = tabs.find((tab) => tab === picked) ?? tabs[0];
+  const itemsOn = ({ kinds }: Shelf) => sheet.data?.items.filter((item) => kinds.includes(item.kind)) ?? [];
   return (
-    <Tabs.Root className={styles.column} defaultValue={openItem?.kind ?? "tool"}>
+    <Tabs.Root className={styles.column} value={openTab} onValueChange={setPicked}>
       <ServerHeader server={server} />
       <Tabs.List className={styles.tabs} aria-label={server.name}>
-        {ALL_KINDS.map((kind) => (
-          <Tabs.Trigger key={kind} className={styles.tab} value={kind}>
-            {KINDS[kind].tab} {sheet.data && <small>{formatCount(itemsOf(kind).length)}</small>}
+        {shelves.map((shelf) => (
+          <Tabs.Trigger key={shelf.title} className={styles.tab} value={shelf.title}>
+            {shelf.title} {sheet.data && <small>{formatCount(itemsOn(shelf).length)}</small>}
+            <FlagMark count={itemsOn(shelf).filter((item) => item.is_new || item.schema_changed).length} />
           </Tabs.Trigger>
         ))}
         <Tabs.Trigger className={styles.tab} value="logs">
@@ -31,11 +39,11 @@ export function ServerScreen({ server, openItem }: { server: ServerView; openIte
         </Tabs.Trigger>
       </Tabs.List>
       <ServerNotices server={server} />
-      {ALL_KINDS.map((kind) => (
-        <Tabs.Content key={kind} className={styles.column} value={kind} tabIndex={-1}>
+      {shelves.map((shelf) => (
+        <Tabs.Content key={shelf.title} className={styles.column} value={shelf.title} tabIndex={-1}>
           <Loaded query={sheet}>
             {({ day }) => (
-              <ItemsTab server={server} kind={kind} items={itemsOf(kind)} day={day} openName={openItem?.name} />
+              <ItemsTab server={server} shelf={shelf} items={itemsOn(shelf)} day={day} openItem={openItem} />
             )}
           </Loaded>
         </Tabs.Content>

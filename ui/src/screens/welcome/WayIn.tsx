@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Source } from "../../api/generated";
+import type { ServerOptions, Source } from "../../api/generated";
 import { useCommand } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
@@ -19,19 +19,21 @@ type Props = {
   /** What the button adds. Without a source it is disabled. */
   name: string;
   source: Source | undefined;
+  options?: ServerOptions;
   /** Shown while the server starts. */
   patience?: string;
   children: ReactNode;
 };
 
 /** A card that adds a server and then opens it. */
-export function WayIn({ icon: Icon, title, about, badge, action, primary, name, source, patience, children }: Props) {
+export function WayIn(props: Props) {
+  const { icon: Icon, title, about, badge, action, primary, name, source, options = {}, patience, children } = props;
   const add = useCommand("server_add");
 
   function submit() {
     if (!source) return;
     add.mutate(
-      { name, source, options: {} },
+      { name, source, options },
       { onSuccess: (server) => navigate({ screen: "servers", server: server.name }) },
     );
   }

@@ -17,7 +17,7 @@ export function WelcomeScreen() {
         <p className={styles.lead}>
           {firstRun
             ? "Tollbar runs your MCP server unchanged and charges for each call. No account or wallet needed to try it."
-            : "It starts in test mode, and its tools stay hidden until you price them."}
+            : "It starts in test mode, and what it offers stays hidden until you price it."}
         </p>
         <Loaded query={status}>
           {({ samples }) => (

@@ -5,7 +5,8 @@ import type { ItemView, Price } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Badge } from "../../../components/Badge";
 import { Button } from "../../../components/Button";
-import { Row } from "../../../components/Layout";
+import { WrappedName } from "../../../components/ItemName";
+import { keyOf } from "../../../components/kinds";
 import { Segmented } from "../../../components/Segmented";
 import table from "../../../components/Table.module.css";
 import { DayCells } from "./DayCells";
@@ -18,13 +19,14 @@ const ACCESS = [
   { value: "paid", label: "Paid", accent: true },
 ] satisfies { value: Price["access"]; label: string; accent?: boolean }[];
 
-type Props = { server: string; item: ItemView; selected: boolean; onSelect: (name: string) => void };
+type Props = { server: string; item: ItemView; selected: boolean; onSelect: (key: string) => void };
 
 export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect }: Props) {
   const { kind, name, price } = item;
   const setPrice = useCommand("price_set");
   const [typed, setTyped] = useState<string | null>(null);
   const priceButton = useRef<HTMLButtonElement>(null);
+  const select = () => onSelect(keyOf(item));
 
   function type(text: string | null) {
     setPrice.reset();
@@ -32,7 +34,7 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
   }
 
   function edit() {
-    onSelect(name);
+    select();
     type(price.access === "paid" ? formatPrice(price) : "");
   }
 
@@ -47,26 +49,23 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
 
   function pickAccess(access: Price["access"]) {
     if (access === "paid") return edit();
-    onSelect(name);
+    select();
     setTyped(null);
     save(access);
   }
 
   return (
     <tr className={table.selectable} aria-current={selected}>
-      <td>
-        <Row>
-          <button
-            type="button"
-            className={clsx(table.opener, styles.name, "truncate")}
-            title={name}
-            onClick={() => onSelect(name)}
-          >
-            <code>{name}</code>
+      <td className={styles.nameCell}>
+        <div className={styles.title}>
+          <button type="button" className={clsx(table.opener, styles.name)} onClick={select}>
+            <WrappedName name={name} />
           </button>
           {item.is_new && <Badge tone="success">New</Badge>}
-        </Row>
+          {item.schema_changed && <Badge tone="success">Changed</Badge>}
+        </div>
         <small className={clsx(styles.description, "truncate")}>
+          {kind === "template" && <span className={styles.kind}>Template</span>}{" "}
           {item.is_new ? "Hidden until you price it" : item.description}
         </small>
       </td>

@@ -1,25 +1,28 @@
 import { Info, SearchX, Tags, Wrench } from "lucide-react";
 import { useState } from "react";
-import type { DayFigures, ItemKind, ItemView, ServerView } from "../../../api/generated";
+import type { DayFigures, Item, ItemView, ServerView } from "../../../api/generated";
 import { Button } from "../../../components/Button";
 import { Empty } from "../../../components/Empty";
 import { SearchInput } from "../../../components/Field";
+import { keyOf } from "../../../components/kinds";
 import { Row, Scroll, Spacer, Split } from "../../../components/Layout";
-import { ToolPane } from "../trial/ToolPane";
+import { ItemPane } from "../trial/ItemPane";
 import styles from "./Items.module.css";
 import { ItemTable } from "./ItemTable";
-import { KINDS } from "./kinds";
 import { PriceAll } from "./PriceAll";
+import { type Shelf, shelvesOf } from "./shelves";
 
-type Props = { server: ServerView; kind: ItemKind; items: ItemView[]; day: DayFigures; openName?: string };
+type Props = { server: ServerView; shelf: Shelf; items: ItemView[]; day: DayFigures; openItem?: Item };
 
-export function ItemsTab({ server, kind, items, day, openName }: Props) {
+export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
   const [filter, setFilter] = useState("");
   // Undefined until the owner picks, which leaves the first item open; null once they close the pane.
-  const [pickedName, setPickedName] = useState<string | null | undefined>(openName);
+  const [pickedKey, setPickedKey] = useState<string | null | undefined>(
+    openItem && shelf.kinds.includes(openItem.kind) ? keyOf(openItem) : undefined,
+  );
   const [pricingAll, setPricingAll] = useState(false);
-  const { plural } = KINDS[kind];
-  const selected = pickedName === undefined ? items[0] : items.find((item) => item.name === pickedName);
+  const plural = shelf.title.toLowerCase();
+  const selected = pickedKey === undefined ? items[0] : items.find((item) => keyOf(item) === pickedKey);
   const wanted = filter.trim().toLowerCase();
   const shown = items.filter((item) => `${item.name} ${item.description}`.toLowerCase().includes(wanted));
 
@@ -36,7 +39,9 @@ export function ItemsTab({ server, kind, items, day, openName }: Props) {
   return (
     <Split
       pane={
-        selected && <ToolPane key={selected.name} server={server} tool={selected} onClose={() => setPickedName(null)} />
+        selected && (
+          <ItemPane key={keyOf(selected)} server={server} item={selected} onClose={() => setPickedKey(null)} />
+        )
       }
     >
       <Row className={styles.toolbar}>
@@ -51,11 +56,12 @@ export function ItemsTab({ server, kind, items, day, openName }: Props) {
         {shown.length > 0 ? (
           <ItemTable
             server={server.name}
-            kind={kind}
+            shelf={shelf}
             items={shown}
             total={wanted ? null : day}
+            totalLabel={shelvesOf(server).length > 1 ? "Whole server, last 24 hours" : "Last 24 hours"}
             selected={selected}
-            onSelect={setPickedName}
+            onSelect={setPickedKey}
           />
         ) : (
           <Empty
@@ -73,7 +79,7 @@ export function ItemsTab({ server, kind, items, day, openName }: Props) {
           ? "Click a price to change it. It applies from the next call, with no restart."
           : "Buyers see nothing that is hidden. Set a price to start selling."}
       </Row>
-      {pricingAll && <PriceAll server={server.name} onClose={() => setPricingAll(false)} />}
+      {pricingAll && <PriceAll server={server} onClose={() => setPricingAll(false)} />}
     </Split>
   );
 }

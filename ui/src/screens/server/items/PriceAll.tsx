@@ -1,18 +1,27 @@
 import { useState } from "react";
+import type { ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Confirm } from "../../../components/Confirm";
 import { Field, TextInput } from "../../../components/Field";
+import { KINDS } from "../../../components/kinds";
+import { plural } from "../../../format/count";
+import { ALL_KINDS, countOf } from "./shelves";
 
-export function PriceAll({ server, onClose }: { server: string; onClose: () => void }) {
+const list = new Intl.ListFormat("en-GB");
+
+export function PriceAll({ server, onClose }: { server: ServerView; onClose: () => void }) {
   const setPrice = useCommand("price_set");
   const [price, setTyped] = useState("");
+  const offered = ALL_KINDS.filter((kind) => countOf(server, kind) > 0).map((kind) =>
+    plural(countOf(server, kind), KINDS[kind].noun),
+  );
   return (
     <Confirm
-      title={`Price everything on ${server}`}
-      description="This replaces every price, and puts hidden items on sale too. Whatever the server adds later still starts out hidden."
+      title={`Price all that ${server.name} offers`}
+      description={`This replaces the price of ${list.format(offered)}. Hidden ones go on sale too. Whatever the server adds later still starts out hidden.`}
       action="Set all prices"
       command={setPrice}
-      onConfirm={() => setPrice.mutate({ server, item: null, price }, { onSuccess: onClose })}
+      onConfirm={() => setPrice.mutate({ server: server.name, item: null, price }, { onSuccess: onClose })}
       onClose={onClose}
     >
       <Field label="Price per call" hint="An amount in US dollars, “free” or “hidden”.">

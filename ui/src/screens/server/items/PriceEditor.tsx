@@ -3,6 +3,7 @@ import { CornerDownRight } from "lucide-react";
 import type { ApiError, ItemView, Price, PriceEffect } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { TextInput } from "../../../components/Field";
+import { KINDS } from "../../../components/kinds";
 import { plural } from "../../../format/count";
 import { formatMoney } from "../../../format/money";
 import styles from "./Items.module.css";
@@ -56,7 +57,7 @@ export function PriceNote({ server, item, typed, refusal }: NoteProps) {
     { enabled: price !== "", placeholderData: keepPreviousData, gcTime: 0 },
   );
   const effect = price !== "" && preview.data;
-  const advice = preview.error?.message ?? (effect ? describe(item.price, effect) : "Type an amount in US dollars.");
+  const advice = preview.error?.message ?? (effect ? describe(item, effect) : "Type an amount in US dollars.");
   return (
     <td className={styles.note}>
       <CornerDownRight />
@@ -76,10 +77,11 @@ export function PriceNote({ server, item, typed, refusal }: NoteProps) {
   );
 }
 
-function describe(before: Price, { price, calls, would_charge_micros }: PriceEffect): string {
+function describe({ kind, price: before }: ItemView, { price, calls, would_charge_micros }: PriceEffect): string {
+  const { use } = KINDS[kind];
   const was = `Was ${formatPrice(before).toLowerCase()}.`;
   if (price.access === "hidden") return `${was} Buyers will not see it.`;
-  if (price.access === "free") return `${was} Calls will be free.`;
-  if (calls === 0) return `${was} Each call will cost ${formatPrice(price)}.`;
-  return `${was} At ${formatPrice(price)}, the last day's ${plural(calls, "call")} would have cost ${formatMoney(would_charge_micros)}.`;
+  if (price.access === "free") return `${was} Each ${use} will be free.`;
+  if (calls === 0) return `${was} Each ${use} will cost ${formatPrice(price)}.`;
+  return `${was} At ${formatPrice(price)}, the last day's ${plural(calls, use)} would have cost ${formatMoney(would_charge_micros)}.`;
 }

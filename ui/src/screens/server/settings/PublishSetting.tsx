@@ -1,17 +1,14 @@
-import { useState } from "react";
 import type { ServerView } from "../../../api/generated";
 import { useCommand, useStatus } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
-import { Choice } from "../../../components/Choice";
-import { Form, Row } from "../../../components/Layout";
+import { Row } from "../../../components/Layout";
 import { ErrorNotice, Notice } from "../../../components/Notice";
-import { SaveRow } from "../../../components/SaveRow";
 import { Setting } from "../../../components/Setting";
 import { navigate } from "../../../state/route";
+import { ANSWERS } from "./memory";
+import { PublishForm, type PublishProps } from "./PublishForm";
 
-type Props = { server: ServerView };
-
-export function PublishSetting({ server }: Props) {
+export function PublishSetting({ server, onEditCommand }: PublishProps) {
   const lacksAddress = useStatus().data?.public === null;
   const openSettings = (
     <Button small onClick={() => navigate({ screen: "settings" })}>
@@ -23,7 +20,7 @@ export function PublishSetting({ server }: Props) {
       title="Publish"
       about="Offers it at your public address. In test mode it answers only keys that you issued there."
     >
-      {server.published ? <Published server={server} /> : <Unpublished server={server} />}
+      {server.published ? <Published server={server} /> : <PublishForm server={server} onEditCommand={onEditCommand} />}
       {server.published && lacksAddress && (
         <Notice tone="neutral" action={openSettings}>
           Nobody outside this computer can reach it until you set a public address.
@@ -33,7 +30,7 @@ export function PublishSetting({ server }: Props) {
   );
 }
 
-function Published({ server }: Props) {
+function Published({ server }: { server: ServerView }) {
   const unpublish = useCommand("unpublish_server");
   return (
     <>
@@ -46,6 +43,7 @@ function Published({ server }: Props) {
           </>
         )}
       </p>
+      {server.remembers && <small>You said that it {ANSWERS[server.remembers]} To answer again, unpublish it.</small>}
       <ErrorNotice error={unpublish.error} />
       <Row>
         <Button busy={unpublish.isPending} onClick={() => unpublish.mutate({ server: server.name })}>
@@ -53,38 +51,5 @@ function Published({ server }: Props) {
         </Button>
       </Row>
     </>
-  );
-}
-
-function Unpublished({ server }: Props) {
-  const publish = useCommand("publish_server");
-  const [remembers, setRemembers] = useState<boolean>();
-  return (
-    <Form
-      aria-label="Publish"
-      onSubmit={() =>
-        remembers !== undefined &&
-        publish.mutate({ server: server.name, remembers: remembers ? "in_files" : "nothing" })
-      }
-    >
-      <p>Does {server.name} remember anything between calls?</p>
-      <Choice
-        group="remembers"
-        title="No, every call stands alone"
-        checked={remembers === false}
-        onPick={() => setRemembers(false)}
-      >
-        Like a search or a conversion: nothing that one buyer sends can show up for another.
-      </Choice>
-      <Choice
-        group="remembers"
-        title="Yes, or I am not sure"
-        checked={remembers === true}
-        onPick={() => setRemembers(true)}
-      >
-        It keeps notes, files, a login or an open browser that a later call could see.
-      </Choice>
-      <SaveRow command={publish} changed={remembers !== undefined} label="Publish" />
-    </Form>
   );
 }

@@ -1,59 +1,31 @@
+import { useRef } from "react";
 import type { ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
-import { Button } from "../../../components/Button";
-import { Form, Row } from "../../../components/Layout";
-import { LaunchFields } from "../../../components/launch/LaunchFields";
-import { useLaunch } from "../../../components/launch/useLaunch";
+import { Row } from "../../../components/Layout";
 import { ErrorNotice } from "../../../components/Notice";
-import { NumberForm } from "../../../components/NumberForm";
-import { SaveRow } from "../../../components/SaveRow";
+import { DAY_SECONDS, NumberForm } from "../../../components/NumberForm";
 import { Setting, SettingList } from "../../../components/Setting";
 import { Switch } from "../../../components/Switch";
+import { IsolationSetting } from "./IsolationSetting";
 import { ModeSetting } from "./ModeSetting";
+import { PoolSetting } from "./PoolSetting";
 import { PublishSetting } from "./PublishSetting";
-
-const DAY_SECONDS = 86_400;
+import { SourceSetting } from "./SourceSetting";
 
 type Props = { server: ServerView };
 
 export function SettingsTab({ server }: Props) {
+  const commandLine = useRef<HTMLTextAreaElement>(null);
   return (
     <SettingList>
-      {server.sample === null && <CommandSetting server={server} />}
+      {server.sample === null && <SourceSetting server={server} lineRef={commandLine} />}
       <ModeSetting server={server} />
-      <PublishSetting server={server} />
+      <PublishSetting server={server} onEditCommand={() => commandLine.current?.focus()} />
+      <IsolationSetting server={server} />
+      {server.isolation !== "shared" && <PoolSetting server={server} />}
       <PrivateSetting server={server} />
       <TimeoutSetting server={server} />
     </SettingList>
-  );
-}
-
-function CommandSetting({ server }: Props) {
-  const launch = useLaunch(server);
-  const update = useCommand("server_update");
-  const { source = null } = launch;
-
-  function discard() {
-    launch.reset();
-    update.reset();
-  }
-
-  return (
-    <Setting
-      title="Command"
-      about="A change is launched first, and saved only if the server starts. Prices stay as they are."
-    >
-      <Form onSubmit={() => update.mutate({ server: server.name, source, options: {} }, { onSuccess: launch.reset })}>
-        <LaunchFields launch={launch} />
-        <SaveRow command={update} changed={launch.isEdited && source !== null} label="Save and restart">
-          {launch.isEdited && (
-            <Button variant="quiet" onClick={discard}>
-              Discard
-            </Button>
-          )}
-        </SaveRow>
-      </Form>
-    </Setting>
   );
 }
 

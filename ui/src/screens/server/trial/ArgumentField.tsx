@@ -14,7 +14,7 @@ export function ArgumentField({ argument, text, problem, onText }: Props) {
     <Field label={label} hint={description} problem={problem}>
       {(control) => {
         if (kind === "choice") {
-          const options = required ? choices : [{ value: "", label: "Not set" }, ...choices];
+          const options = required && text !== "" ? choices : [{ value: "", label: "Not set" }, ...choices];
           return <Select {...control} options={options} value={text} onPick={onText} />;
         }
         if (kind === "json") return <CodeArea {...control} rows={3} placeholder="JSON" value={text} onText={onText} />;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { argumentsOf, problemWith, textOf, toJson } from "./schema";
+import { argumentsOf, fromJson, problemWith, textOf, toJson } from "./schema";
 
 const search = argumentsOf({
   properties: {
@@ -45,4 +45,23 @@ test("a malformed or circular schema still gives a form", () => {
   expect(argumentsOf(null)).toEqual([]);
   const fields = argumentsOf({ properties: { loop: { $ref: "#/properties/loop" }, anything: true }, required: 7 });
   expect(fields.map(({ kind }) => kind)).toEqual(["json", "json"]);
+});
+
+test("raw JSON goes back into the form with its digits, and what it leaves out is emptied", () => {
+  const read = fromJson(search, '{"query":"a, \\"b\\"}", "weight": 1.10, "tags":[{"id":12345678901234567890}, {}]}');
+  const tags = '[{"id":12345678901234567890},{}]';
+  expect(read).toEqual({ typed: typing({ query: 'a, "b"}', order: "", limit: "", weight: "1.10", exact: "", tags }) });
+});
+
+test.each([
+  '{"query":',
+  "[]",
+  '{"other":1}',
+  '{"query":5}',
+  '{"query":""}',
+  '{"query":"a\\nb"}',
+  '{"limit":null}',
+  '{"order":"random"}',
+])("%s stays raw, because the form would lose some of it", (json) => {
+  expect(fromJson(search, json)).toHaveProperty("problem");
 });

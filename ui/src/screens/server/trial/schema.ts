@@ -1,7 +1,7 @@
-// Turns a tool's JSON Schema into form fields, and what was typed into JSON text.
+// Turns an item's JSON Schema into form fields, and what was typed into JSON text.
 // Schemas come from servers, so no part of one is assumed to have the right shape.
 
-import { indentJson, isJson } from "../../../format/json";
+import { indentJson, isJson, membersOf } from "../../../format/json";
 
 type Schema = Record<string, unknown>;
 
@@ -55,7 +55,7 @@ export function textOf(argument: Argument, typed: Typed): string {
 }
 
 export function problemWith({ kind, required }: Argument, text: string): string | undefined {
-  if (text === "") return required ? "The tool needs this." : undefined;
+  if (text === "") return required ? "This is required." : undefined;
   if (kind === "integer" && !INTEGER.test(text)) return "Type a whole number, such as 5.";
   if (kind === "number" && !NUMBER.test(text)) return "Type a number, such as 0.5.";
   if (kind === "json" && !isJson(text)) return 'Type JSON, such as ["a", "b"] or {"a": 1}.';
@@ -70,6 +70,28 @@ export function toJson(all: Argument[], typed: Typed): string {
     return `${JSON.stringify(argument.name)}:${argument.kind === "string" ? JSON.stringify(text) : text}`;
   });
   return indentJson(`{${members.join(",")}}`);
+}
+
+/** The reverse of `toJson`. It gives a problem rather than lose anything that the form cannot hold. */
+export function fromJson(all: Argument[], json: string): { typed: Typed } | { problem: string } {
+  const members = membersOf(json.trim() || "{}");
+  if (!members) return { problem: "This is not a JSON object yet. Mend or clear it to go back to the form." };
+  const typed = new Map(all.map(({ name }) => [name, ""]));
+  for (const [name, value] of members) {
+    const argument = all.find((other) => other.name === name);
+    const text = argument && fieldText(argument, value);
+    if (!text) return { problem: `The form cannot hold “${name}” as it is here. Remove it to go back to the form.` };
+    typed.set(name, text);
+  }
+  return { typed };
+}
+
+function fieldText(argument: Argument, json: string): string | undefined {
+  if (argument.kind === "choice") return argument.choices.find(({ value }) => value === json)?.value;
+  if (argument.kind !== "string") return problemWith(argument, json) ? undefined : json;
+  const value: unknown = JSON.parse(json);
+  // A one-line field would drop the line breaks.
+  return typeof value === "string" && !/[\r\n]/.test(value) ? value : undefined;
 }
 
 /** Looks through local references and "this or null", which is how generators write optional arguments. */

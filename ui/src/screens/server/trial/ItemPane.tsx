@@ -1,63 +1,64 @@
 import { Play } from "lucide-react";
-import { useId, useMemo, useState } from "react";
+import { useId, useState } from "react";
 import type { ItemView, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { CodeArea } from "../../../components/Field";
+import { WrappedName } from "../../../components/ItemName";
+import { KINDS } from "../../../components/kinds";
 import { Form, Row } from "../../../components/Layout";
+import { Notice } from "../../../components/Notice";
 import { Pane, PaneSection } from "../../../components/Pane";
 import { Switch } from "../../../components/Switch";
+import { ChangeNotice } from "../items/ChangeNotice";
 import { formatPrice } from "../items/PriceEditor";
 import { ArgumentField } from "./ArgumentField";
-import { argumentsOf, problemWith, type Typed, textOf, toJson } from "./schema";
+import { problemWith, textOf } from "./schema";
 import styles from "./Trial.module.css";
 import { TrialReport } from "./TrialReport";
+import { useArguments } from "./useArguments";
 
-type Props = { server: ServerView; tool: ItemView; onClose: () => void };
+type Props = { server: ServerView; item: ItemView; onClose: () => void };
 
-export function ToolPane({ server, tool, onClose }: Props) {
+export function ItemPane({ server, item, onClose }: Props) {
   const formId = useId();
   const trial = useCommand("try_call");
-  const all = useMemo(() => argumentsOf(tool.input_schema), [tool.input_schema]);
-  const [typed, setTyped] = useState<Typed>(new Map());
-  const [rawJson, setRawJson] = useState<string | null>(null);
+  const { all, typed, json, raw, showRaw, type, typeRaw } = useArguments(item.input_schema);
   const [submitted, setSubmitted] = useState(false);
   const problems = all.map((argument) => problemWith(argument, textOf(argument, typed)));
-  const obstacle = obstacleTo(server, tool);
+  const obstacle = obstacleTo(server, item);
+  const { kind, name } = item;
+  const { label, noun, use, namedByUri } = KINDS[kind];
 
   function buy() {
     setSubmitted(true);
-    if (rawJson === null && problems.some(Boolean)) return trial.reset();
-    trial.mutate({
-      server: server.name,
-      item: { kind: tool.kind, name: tool.name },
-      arguments: rawJson ?? toJson(all, typed),
-    });
+    if (!raw && problems.some(Boolean)) return trial.reset();
+    trial.mutate({ server: server.name, item: { kind, name }, arguments: json });
   }
 
   const rawToggle = (
     <Row>
       <small>Raw JSON</small>
-      <Switch label="Raw JSON" on={rawJson !== null} onToggle={(on) => setRawJson(on ? toJson(all, typed) : null)} />
+      <Switch label="Raw JSON" on={raw !== undefined} onToggle={showRaw} />
     </Row>
   );
 
   return (
     <Pane
-      label="Tool"
+      label={label}
       title={
-        <h2 className="truncate">
-          <code className={styles.name}>{tool.name}</code>
+        <h2 className={namedByUri ? styles.uri : styles.name}>
+          <WrappedName name={name} />
         </h2>
       }
-      summary={<PriceSummary tool={tool} />}
+      summary={<PriceSummary item={item} />}
       onClose={onClose}
       footer={
         <>
           <small>
             {obstacle ??
               (server.mode === "test"
-                ? "Runs the real tool, and pays with play money."
+                ? `A real ${use}, paid with play money.`
                 : "Uses gifted credit, so it never counts as earned.")}
           </small>
           <Button
@@ -73,15 +74,16 @@ export function ToolPane({ server, tool, onClose }: Props) {
         </>
       }
     >
-      {tool.description && (
+      {item.schema_changed && <ChangeNotice server={server.name} item={item} />}
+      {item.description && (
         <PaneSection title="Description">
-          <p className={styles.description}>{tool.description}</p>
+          <p className={styles.description}>{item.description}</p>
         </PaneSection>
       )}
-      <PaneSection title="Test arguments" aside={rawToggle}>
+      <PaneSection title="Test arguments" aside={!namedByUri && rawToggle}>
         <Form id={formId} onSubmit={buy}>
-          {rawJson !== null ? (
-            <CodeArea aria-label="Arguments as JSON" rows={8} value={rawJson} onText={setRawJson} />
+          {raw ? (
+            <CodeArea aria-label="Arguments as JSON" rows={8} value={json} onText={typeRaw} />
           ) : (
             all.map((argument, position) => (
               <ArgumentField
@@ -89,11 +91,12 @@ export function ToolPane({ server, tool, onClose }: Props) {
                 argument={argument}
                 text={typed.get(argument.name) ?? argument.initial}
                 problem={submitted ? problems[position] : undefined}
-                onText={(text) => setTyped(new Map(typed).set(argument.name, text))}
+                onText={(text) => type(argument.name, text)}
               />
             ))
           )}
-          {rawJson === null && all.length === 0 && <small>This tool takes no arguments.</small>}
+          {raw?.problem && <Notice tone="danger">{raw.problem}</Notice>}
+          {!raw && all.length === 0 && <small>This {noun} takes no arguments.</small>}
         </Form>
       </PaneSection>
       {(trial.data || trial.error) && <TrialReport mode={server.mode} trial={trial.data} error={trial.error} />}
@@ -101,17 +104,17 @@ export function ToolPane({ server, tool, onClose }: Props) {
   );
 }
 
-function PriceSummary({ tool: { price } }: { tool: ItemView }) {
+function PriceSummary({ item: { kind, price } }: { item: ItemView }) {
   if (price.access === "hidden") return "Hidden from buyers.";
   return (
     <>
       <strong>{formatPrice(price)}</strong>{" "}
-      {price.access === "paid" ? "for each call that succeeds." : "for every buyer."}
+      {price.access === "paid" ? `for each ${KINDS[kind].use} that succeeds.` : "for every buyer."}
     </>
   );
 }
 
-function obstacleTo(server: ServerView, tool: ItemView): string | undefined {
-  if (tool.price.access === "hidden") return "Set a price first, or make it free.";
+function obstacleTo(server: ServerView, item: ItemView): string | undefined {
+  if (item.price.access === "hidden") return "Set a price first, or make it free.";
   return server.state === "stopped" ? "Start the server first." : undefined;
 }
