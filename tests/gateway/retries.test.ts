@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Caller } from "../support/caller";
+import { catchUp } from "../support/catch-up";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { onLedgers } from "../support/data-folder";
 import type { Fixture } from "../support/fixture";
@@ -26,11 +27,6 @@ async function hangUp(caller: Caller, fixture: Fixture, meta?: object) {
   connection.abort();
   await expect(calling).rejects.toThrow();
   await catchUp(caller);
-}
-
-/** Nothing shows that Tollbar has taken in what was just sent, but a few round trips come after it. */
-async function catchUp(caller: Caller) {
-  for (let trip = 0; trip < 10; trip++) await caller.request("ping");
 }
 
 describe("with an idempotency key", () => {

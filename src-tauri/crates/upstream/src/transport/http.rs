@@ -144,10 +144,12 @@ impl Http {
             let _ = tokio::time::timeout(Duration::from_millis(50), exchange).await;
         }
         if let Some(Err(failure)) = outcome {
-            if matches!(failure, Failure::NotSent(_)) {
+            // Settled first, so that a handshake learns the cause before it sees the connection end.
+            let is_gone = matches!(failure, Failure::NotSent(_));
+            self.connection.settle(id, Err(failure));
+            if is_gone {
                 self.connection.retire();
             }
-            self.connection.settle(id, Err(failure));
         }
     }
 
