@@ -22,6 +22,7 @@ fn main() {
         std::process::exit(1);
     }
     let app = tauri::Builder::default()
+        .plugin(tauri_plugin_opener::init())
         .invoke_handler(tauri::generate_handler![control])
         .build(tauri::generate_context!())
         .expect("the window's configuration is valid");

@@ -7,6 +7,8 @@ use clap::{Parser, Subcommand};
 use tollbar_engine::api::{Isolation, ItemKind};
 use tollbar_money::Mode;
 
+use crate::output::Secret;
+
 const EXAMPLE: &str = "A first sale:
   tollbar server add docs --sample docs
   tollbar price set docs search_docs 0.01
@@ -73,6 +75,12 @@ pub enum Command {
     /// List payments, and accept those that are held
     #[command(subcommand)]
     Payment(PaymentCommand),
+    /// List wallets' payments, and what is being done about pending ones
+    Settlements {
+        /// Look at the pending ones now
+        #[arg(long)]
+        check: bool,
+    },
     /// Open the public listener, and choose the servers on it
     #[command(subcommand)]
     Publish(PublishCommand),
@@ -92,8 +100,15 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn takes_secret(&self) -> bool {
-        matches!(self, Command::Rail(RailCommand::Add(_)))
+    /// How to ask for the secret that it reads from stdin, if it reads one.
+    pub fn secret(&self) -> Option<Secret> {
+        match self {
+            Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
+            Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
+                || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
+            .then_some(Secret::File),
+            _ => None,
+        }
     }
 }
 
@@ -248,6 +263,11 @@ pub enum RailCommand {
     /// Add a way to pay, or replace its settings
     #[command(subcommand)]
     Add(RailKind),
+    /// Stop taking wallet payments
+    Remove {
+        #[arg(value_parser = ["wallet"])]
+        rail: String,
+    },
     /// List the rails and their webhook URLs
     List,
 }
@@ -258,6 +278,27 @@ pub enum RailKind {
     Custom {
         #[arg(long, value_name = "URL")]
         checkout_url: String,
+    },
+    /// USDC from agents' wallets, by x402 and MPP. It needs your public address, never a private key
+    Wallet {
+        /// Your address, which receives the money
+        #[arg(long, value_name = "ADDRESS")]
+        pay_to: String,
+        /// An id such as eip155:8453, or a name [default: Base Sepolia, or with --live Base]
+        #[arg(long)]
+        network: Option<String>,
+        /// x402.org, payai, dexter, coinbase, or a URL [default: x402.org, or with --live payai]
+        #[arg(long, value_name = "NAME|URL")]
+        facilitator: Option<String>,
+        /// Read a Coinbase API key's JSON file from stdin. Implied by --facilitator coinbase
+        #[arg(long)]
+        coinbase_key: bool,
+        /// A node of that network, for payments whose outcome was lost [default: a public one]
+        #[arg(long, value_name = "URL")]
+        rpc: Option<String>,
+        /// Let facilitators list your published tools in their directories
+        #[arg(long)]
+        bazaar: bool,
     },
 }
 

@@ -51,6 +51,6 @@ fn line(row: &FeedRow) -> String {
     let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
     let (server, name, reason) = (&row.server, &row.name, row.reason.as_deref().unwrap_or_default());
     one_line(
-        format!("{time}  {outcome:6} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {reason}").trim_end(),
+        format!("{time}  {outcome:7} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {reason}").trim_end(),
     )
 }

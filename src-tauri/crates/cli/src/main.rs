@@ -39,7 +39,7 @@ async fn run(args: Args) -> Result<(), Error> {
         return serve::run(&folder, port).await;
     }
     // Read before the folder is opened, so that a waiting prompt keeps no other command out.
-    let secret = if args.command.takes_secret() { output::read_secret()? } else { String::new() };
+    let secret = args.command.secret().map(output::Secret::read).transpose()?;
     let control = Control::open(&folder).await?;
     let cli = Cli { control, out: Output { json: args.json }, mode: args::mode(args.live) };
     let outcome = cli.run(args.command, secret).await;
@@ -55,7 +55,7 @@ struct Cli {
 }
 
 impl Cli {
-    async fn run(&self, command: Command, secret: String) -> Result<(), Error> {
+    async fn run(&self, command: Command, secret: Option<String>) -> Result<(), Error> {
         match command {
             Command::Serve { .. } => unreachable!("serving needs no command's set-up"),
             Command::Status => self.status().await,
@@ -68,6 +68,7 @@ impl Cli {
             Command::Buyer(command) => self.buyer(command).await,
             Command::Rail(command) => self.rail(command, secret).await,
             Command::Payment(command) => self.payment(command).await,
+            Command::Settlements { check } => self.settlements(check).await,
             Command::Feed { once } => self.feed(once).await,
             Command::Earnings => self.earnings().await,
             Command::Audit => self.audit().await,

@@ -6,7 +6,7 @@ use tollbar_money::Mode;
 
 use crate::Cli;
 use crate::args::{BuyerCommand, KeyCommand, PaymentCommand, RailCommand, RailKind};
-use crate::output::{local_time, note, table};
+use crate::output::{local_time, note, table, word};
 
 impl Cli {
     pub fn note_mode(&self) {
@@ -53,20 +53,53 @@ impl Cli {
         }
     }
 
-    pub async fn rail(&self, command: RailCommand, secret: String) -> Result<(), Error> {
+    pub async fn rail(&self, command: RailCommand, secret: Option<String>) -> Result<(), Error> {
         let mode = self.mode;
         match command {
             RailCommand::Add(RailKind::Custom { checkout_url }) => {
-                let describe = |rail: &RailView| format!("Have the provider send its webhooks to {}", rail.webhook_url);
-                self.report(RailAddCustom { mode, checkout_url, secret }, describe).await
+                self.report(RailAddCustom { mode, checkout_url, secret: secret.unwrap_or_default() }, describe_rail)
+                    .await
+            }
+            RailCommand::Add(RailKind::Wallet { pay_to, network, facilitator, rpc: rpc_url, bazaar, .. }) => {
+                self.report(
+                    RailAddWallet { mode, network, pay_to, facilitator, rpc_url, coinbase_key: secret, bazaar },
+                    describe_rail,
+                )
+                .await
+            }
+            RailCommand::Remove { .. } => {
+                self.report(RailRemoveWallet { mode }, |()| "Wallet payments are off.".into()).await
             }
             RailCommand::List => {
-                let row = |rail: &RailView| [rail.rail.clone(), rail.checkout_url.clone(), rail.webhook_url.clone()];
-                let describe = |rails: &Vec<_>| {
-                    table(["RAIL", "CHECKOUT", "WEBHOOK"], rails.iter().map(row), "No rails have been added.")
+                let describe = |rails: &Vec<_>| match rails.is_empty() {
+                    true => "No rails have been added.".into(),
+                    false => rails.iter().map(describe_rail).collect::<Vec<_>>().join("\n"),
                 };
                 self.report(RailList { mode }, describe).await
             }
+        }
+    }
+
+    pub async fn settlements(&self, check: bool) -> Result<(), Error> {
+        let describe = |settlements: &Vec<SettlementView>| {
+            let rows =
+                settlements.iter().map(|SettlementView { at_ms, state, amount_micros, sold, wallet, note, .. }| {
+                    let detail = note.clone().or(wallet.explorer_url.clone()).unwrap_or_default();
+                    let sold = sold.clone().unwrap_or("credit".into());
+                    [
+                        local_time(*at_ms, "%F %R"),
+                        word(state),
+                        amount_micros.to_string(),
+                        sold,
+                        format!("{} {}", wallet.protocol, wallet.payer),
+                        detail,
+                    ]
+                });
+            table(["TIME", "STATE", "AMOUNT", "FOR", "PAYER", ""], rows, "No wallet has paid yet.")
+        };
+        match check {
+            true => self.report(SettlementCheck { mode: self.mode }, describe).await,
+            false => self.report(SettlementList { mode: self.mode }, describe).await,
         }
     }
 
@@ -87,6 +120,7 @@ impl Cli {
                 ("Unspent", totals.unspent_micros.to_string(), "Paid-for credit that buyers still hold"),
                 ("Received", totals.received_micros.to_string(), "Came in through rails, less refunds"),
                 ("Charged", totals.charged_micros.to_string(), "Everything billed, gifted credit included"),
+                ("Pending", totals.pending_micros.to_string(), "Wallet payments of unknown outcome, not counted above"),
                 ("Paid calls", totals.paid_calls.to_string(), ""),
             ];
             let mut lines = rows
@@ -110,6 +144,17 @@ impl Cli {
         let message = format!("The books do not balance.\n{}", audit.problems.join("\n"));
         let unbalanced = Error::new(ErrorCode::Storage, message, "Copy the data folder before you change anything.");
         if audit.balanced { Ok(()) } else { Err(unbalanced) }
+    }
+}
+
+fn describe_rail(rail: &RailView) -> String {
+    match rail {
+        RailView::Custom { checkout_url, webhook_url } => {
+            format!("custom: buyers pay at {checkout_url}. Have the provider send its webhooks to {webhook_url}")
+        }
+        RailView::Wallet(WalletView { network_name, pay_to, facilitator_url, .. }) => {
+            format!("wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}")
+        }
     }
 }
 

@@ -58,15 +58,27 @@ pub fn word(value: &impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
 }
 
-/// From stdin, because arguments show in process lists.
-pub fn read_secret() -> Result<String, Error> {
-    if io::stdin().is_terminal() {
-        note("Paste the signing secret, then press Enter:");
+pub enum Secret {
+    Line,
+    File,
+}
+
+impl Secret {
+    /// From stdin, because arguments show in process lists.
+    pub fn read(self) -> Result<String, Error> {
+        let (prompt, lines) = match self {
+            Secret::Line => ("Paste the secret, then press Enter:", 1),
+            Secret::File => ("Paste the key file, then press Enter and Ctrl-D:", 1000),
+        };
+        if io::stdin().is_terminal() {
+            note(prompt);
+        }
+        let given: Vec<String> =
+            io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
+        let missing =
+            || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add … < secret.txt");
+        (!given.is_empty()).then(|| given.join("\n")).ok_or_else(missing)
     }
-    let mut lines = io::stdin().lines().map_while(Result::ok);
-    let missing =
-        || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add custom … < secret.txt");
-    lines.find(|line| !line.trim().is_empty()).ok_or_else(missing)
 }
 
 /// Asks at a terminal. Anywhere else, the error asks for the option that gives the answer.

@@ -4,7 +4,7 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::PriceCommand;
-use crate::output::table;
+use crate::output::{note, table};
 
 impl Cli {
     /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
@@ -34,10 +34,11 @@ impl Cli {
                     true => Error::invalid(error.message, "Your shell replaced the $0. Leave out the dollar sign."),
                     false => error,
                 })?;
-                self.out.show(&change, |PriceChange { price, items }| match &items[..] {
+                self.out.show(&change, |PriceChange { price, items, .. }| match &items[..] {
                     [item] => format!("{} is now {price}.", item.name),
                     _ => format!("All {} are now {price}.", items.len()),
                 });
+                change.wallet_note.into_iter().for_each(note);
             }
             PriceCommand::List { server } => {
                 self.out.show(&self.control.run(PriceList { server }).await?.items, |items| {

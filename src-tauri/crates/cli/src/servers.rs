@@ -84,7 +84,7 @@ impl Cli {
                 let changed = control.run(ServerMode { server, mode: args::mode(mode == "live") }).await?;
                 self.out.show(&changed, |server| format!("{} is in {} mode.", server.name, server.mode));
                 if !changed.payable {
-                    note("Buyers have no way to pay yet. Add one with `tollbar rail add custom --live`.");
+                    note("Buyers have no way to pay yet. Add one with `tollbar rail add --live`.");
                 }
             }
         }

@@ -46,6 +46,9 @@ impl Engine {
     /// Starts no server and opens no port.
     pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
         let stored = Stored::load(&folder).await?;
+        let wallets =
+            stored.settings.wallets.iter().map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
+        let wallets = wallets.collect::<Result<_, Error>>()?;
         let clock: Clock = Arc::new(tollbar_ledger::now_ms);
         let [test, live] = Mode::ALL.map(|mode| folder.path().join(format!("ledger-{mode}.db")));
         let ledgers = match tokio::join!(Ledger::open(&test, clock.clone()), Ledger::open(&live, clock.clone())) {
@@ -61,7 +64,11 @@ impl Engine {
         let secret = stored.secrets.signing_secret().expect("checked on loading");
         let engine = Arc::new(Engine {
             gateway: Arc::new(Gateway::new(&secret, ledgers.clone(), feed.clone(), clock)),
-            setup: RwLock::new(Arc::new(Setup { stored: stored.clone(), upstreams: HashMap::new() })),
+            setup: RwLock::new(Arc::new(Setup {
+                stored: stored.clone(),
+                upstreams: HashMap::new(),
+                wallets: Default::default(),
+            })),
             listeners: Mutex::default(),
             editing: Mutex::default(),
             server_changed: Arc::default(),
@@ -78,7 +85,7 @@ impl Engine {
             let catalog = engine.folder.read(&catalog_file(server.id)).ok().flatten().unwrap_or_default();
             (server.id, engine.new_upstream(server, &stored.secrets, catalog))
         });
-        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone() };
+        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone(), wallets };
         *engine.editing.lock().await = setup.servers().map(|(server, up)| (server.id, up.status().catalog)).collect();
         engine.gateway.stock(setup.shop());
         *engine.setup.write() = Arc::new(setup);
@@ -111,8 +118,10 @@ impl Engine {
     pub async fn begin_serving(&self) {
         self.serving.store(true, Ordering::Relaxed);
         for mode in Mode::ALL {
-            self.feed.recall(mode, self.ledger(mode)).await;
+            let _ = self.feed.recall(mode, self.ledger(mode)).await.inspect_err(|error| tracing::warn!("{error}"));
         }
+        let gateway = self.gateway.clone();
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(async move { gateway.keep_reconciling().await }));
     }
 
     pub fn is_serving(&self) -> bool {

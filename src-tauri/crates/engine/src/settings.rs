@@ -26,6 +26,7 @@ pub struct Settings {
     pub public: Option<PublicSettings>,
     pub servers: Vec<ServerSettings>,
     pub custom_rails: BTreeMap<Mode, CustomRailSettings>,
+    pub wallets: BTreeMap<Mode, WalletSettings>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -99,6 +100,17 @@ pub struct CustomRailSettings {
     pub secret: SecretId,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct WalletSettings {
+    pub network: String,
+    pub pay_to: String,
+    pub facilitator_url: String,
+    pub coinbase_key: Option<SecretId>,
+    /// `None` for the network's public node.
+    pub rpc_url: Option<SecretId>,
+    pub bazaar: bool,
+}
+
 /// A secret never changes under its id. So secrets are saved first and settings second, and a crash
 /// between the two leaves the old settings whole.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -161,8 +173,9 @@ impl Stored {
                 secrets
             }
         };
-        let (public, servers, custom_rails) = Default::default();
-        let settings = settings.unwrap_or(Settings { format: FORMAT, local_port: 8402, public, servers, custom_rails });
+        let (public, servers, custom_rails, wallets) = Default::default();
+        let settings =
+            settings.unwrap_or(Settings { format: FORMAT, local_port: 8402, public, servers, custom_rails, wallets });
         if secrets.signing_secret().is_none() || settings.secret_ids().any(|id| !secrets.values.contains_key(id)) {
             return Err(problem(
                 "has a secrets.json that lacks some secrets",
@@ -196,7 +209,8 @@ impl Settings {
         let endpoints = sources
             .filter_map(StoredSource::endpoint)
             .flat_map(|endpoint| endpoint.headers.values().chain([&endpoint.url]));
-        envs.chain(endpoints).chain(self.custom_rails.values().map(|rail| &rail.secret))
+        let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
+        envs.chain(endpoints).chain(wallets).chain(self.custom_rails.values().map(|rail| &rail.secret))
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {

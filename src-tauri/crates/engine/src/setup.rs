@@ -8,6 +8,7 @@ use std::time::Duration;
 use tollbar_gateway::{Gateway, Server, ServerTerms, Shop};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
+use tollbar_rails::wallet::Wallet;
 use tollbar_rails::{Rail, SetupError};
 use tollbar_upstream::{Endpoint, Isolation, Launch, Target, Upstream};
 
@@ -20,6 +21,8 @@ use crate::settings::{SecretId, Secrets, ServerSettings, Stored, StoredSource};
 pub struct Setup {
     pub stored: Stored,
     pub upstreams: HashMap<ServerId, Arc<Upstream>>,
+    /// Kept between changes, along with their open connections.
+    pub wallets: BTreeMap<Mode, Arc<Wallet>>,
 }
 
 impl Setup {
@@ -47,6 +50,7 @@ impl Setup {
             (server.name.clone(), Arc::new(Server::new(terms, &server.prices, upstream.clone())))
         });
         Shop {
+            wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
             servers: servers.collect(),
             rails: Mode::ALL.map(|mode| self.custom_rail(mode).into_iter().flatten().collect()),
         }

@@ -12,6 +12,8 @@ mod sale;
 mod seal;
 mod shop;
 mod site;
+mod turns;
+mod wallet;
 mod witness;
 
 use std::sync::Arc;
@@ -26,6 +28,7 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
 use tollbar_money::Mode;
+use tollbar_rails::wallet::Wallet;
 pub use witness::{CallEnd, CallReport, PaymentStep, Witness};
 
 use crate::seal::Seal;
@@ -38,6 +41,8 @@ pub struct Gateway {
     witness: Arc<dyn Witness>,
     clock: Clock,
     retries: sale::Retries,
+    turns: turns::Turns,
+    till: wallet::Till,
     callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
     rooms: body::Rooms,
@@ -51,6 +56,8 @@ impl Gateway {
             seal: Seal::new(secret),
             shop: ArcSwap::default(),
             retries: sale::Retries::default(),
+            turns: turns::Turns::default(),
+            till: wallet::Till::default(),
             callers: mcp::Callers::default(),
             restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),
@@ -81,6 +88,10 @@ impl Gateway {
 
     fn ledger(&self, mode: Mode) -> &Ledger {
         &(*self.ledgers)[mode]
+    }
+
+    fn wallet(&self, mode: Mode) -> Option<Arc<Wallet>> {
+        self.shop.load().wallets[mode].clone()
     }
 
     fn now_seconds(&self) -> i64 {

@@ -9,6 +9,7 @@ use tollbar_mcp::headers::{self, Mirror};
 use tollbar_money::Mode;
 use tollbar_pricing::{Item, ItemKind, Prices, Quote, Uris};
 use tollbar_rails::Rail;
+use tollbar_rails::wallet::Wallet;
 use tollbar_upstream::{Catalog, Definition, Upstream};
 
 use crate::mcp::Listings;
@@ -19,6 +20,7 @@ pub struct Shop {
     pub servers: std::collections::HashMap<String, Arc<Server>>,
     /// By mode. The test rail is not among them: the local listener adds it.
     pub rails: [Vec<Rail>; 2],
+    pub wallets: [Option<Arc<Wallet>>; 2],
 }
 
 #[derive(Clone)]

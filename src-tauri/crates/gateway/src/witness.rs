@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tollbar_ledger::{Buyer, KeyHash, Receipt};
+use tollbar_ledger::{Buyer, KeyHash, Receipt, Settlement};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Item;
 
@@ -13,6 +13,8 @@ pub trait Witness: Send + Sync {
     fn call_ended(&self, report: CallReport<'_>);
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
     fn refund_recorded(&self);
+    /// For a settlement that no call is about to report. It may only have a new reason to be pending.
+    fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool);
 }
 
 pub struct CallReport<'a> {
@@ -25,6 +27,9 @@ pub struct CallReport<'a> {
     pub result: Option<&'a str>,
     /// How long the server took, if the call ran.
     pub duration_ms: Option<u32>,
+    pub settlement: Option<&'a Settlement>,
+    /// What a wallet that got no further claimed to be: its protocol and its address.
+    pub unverified_payer: Option<(&'static str, String)>,
     pub end: CallEnd,
 }
 
@@ -34,13 +39,24 @@ pub enum CallEnd {
     Free,
     /// The charge is zero for a retry that an earlier call paid for.
     Sold(Receipt),
+    /// A wallet's payment of this amount may have gone through.
+    Pending(Micros),
     Failed(String),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum PaymentStep {
     LinkOpened,
-    CheckoutOpened { rail: &'static str, amount: Micros },
-    Credited { amount: Micros },
+    CheckoutOpened {
+        rail: &'static str,
+        amount: Micros,
+    },
+    Credited {
+        amount: Micros,
+    },
     Held,
+    /// A wallet has bought credit at the link.
+    Settled {
+        amount: Micros,
+    },
 }

@@ -38,7 +38,9 @@ CREATE TABLE calls (
     duration_ms INTEGER NOT NULL,
     -- A keyed hash of the request. Arguments themselves are never stored.
     digest BLOB NOT NULL,
-    retry_of INTEGER
+    retry_of INTEGER,
+    -- Set when a wallet paid for it.
+    settlement INTEGER
 ) STRICT;
 
 -- Each entry takes its amount from one account and adds it to another. rules.rs names the accounts.
@@ -84,6 +86,58 @@ CREATE TABLE refunds (
     currency TEXT NOT NULL,
     PRIMARY KEY (rail, payment_provider_id, provider_id)
 ) STRICT, WITHOUT ROWID;
+
+-- A wallet's authorization, from just before it is first sent to be settled.
+CREATE TABLE settlements (
+    id INTEGER PRIMARY KEY,
+    at_ms INTEGER NOT NULL,
+    payer TEXT NOT NULL,
+    protocol TEXT NOT NULL,
+    network TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    idempotency_key BLOB,
+    -- Whose purchase it is, and that buyer's label if the wallet came with no key.
+    key BLOB NOT NULL,
+    label TEXT,
+    -- NULL when it buys credit.
+    product INTEGER,
+    duration_ms INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('pending', 'settled', 'rejected')),
+    -- What settling needs. NULL once nothing can come of the authorization any more.
+    instruction TEXT,
+    -- Why it is pending or was rejected.
+    reason TEXT,
+    payer_at_fault INTEGER NOT NULL DEFAULT 0,
+    ended_at_ms INTEGER,
+    transaction_hash TEXT,
+    call INTEGER,
+    delivered INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE INDEX settlements_open ON settlements (id) WHERE instruction IS NOT NULL;
+CREATE INDEX settlements_undelivered ON settlements (payer, digest) WHERE NOT delivered;
+CREATE INDEX settlements_by_key ON settlements (payer, idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+-- Every authorization that leads to a settlement: the one that is settled, and any later ones for the
+-- same request, which never are.
+CREATE TABLE authorizations (
+    payer TEXT NOT NULL,
+    nonce BLOB NOT NULL,
+    -- A keyed hash of its quote id.
+    quote BLOB NOT NULL,
+    settlement INTEGER NOT NULL,
+    PRIMARY KEY (payer, nonce)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE settlement_results (
+    settlement INTEGER PRIMARY KEY,
+    -- NULL until the settlement has ended.
+    expires_at_ms INTEGER,
+    result TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX settlement_results_by_expiry ON settlement_results (expires_at_ms);
 
 -- The two tables below follow from the ones above, and change in the same transaction.
 CREATE TABLE balances (

@@ -29,7 +29,7 @@ impl Ledger {
 }
 
 /// Each selects one sentence per fault.
-fn checks() -> [String; 7] {
+fn checks() -> [String; 8] {
     let change = |account: Account| format!("amount * ((credit = {0}) - (debit = {0}))", account as i64);
     let [rails, credit, gift, debt, earned] =
         [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
@@ -53,6 +53,13 @@ fn checks() -> [String; 7] {
              FROM (SELECT payment, {rails} AS amount FROM entries WHERE payment IS NOT NULL
                    UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)
              GROUP BY payment HAVING sum(amount) != 0"
+        ),
+        String::from(
+            "SELECT 'Settlement ' || id || ' differs from what was recorded for it.'
+             FROM (SELECT id, amount FROM settlements WHERE state = 'settled'
+                   UNION ALL SELECT settlement, -charged FROM calls WHERE settlement IS NOT NULL
+                   UNION ALL SELECT CAST(provider_id AS INTEGER), -credited FROM payments WHERE rail = 'wallet')
+             GROUP BY id HAVING sum(amount) != 0",
         ),
         format!(
             "WITH rebuilt AS MATERIALIZED (

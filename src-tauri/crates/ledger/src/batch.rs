@@ -110,7 +110,7 @@ impl Batch {
             tally.received -= transfer.change_to(Account::Rails);
             self.draft.entries.push(Entry { buyer: buyer.row, transfer, cause });
         }
-        if let Movement::Charge(price) = movement {
+        if let Movement::Charge(price) | Movement::Direct(price) = movement {
             (tally.paid_calls, tally.charged) = (1, price);
         }
         let product = if let Cause::Call { product, .. } = cause { product } else { NO_PRODUCT };

@@ -124,7 +124,7 @@ impl Ledger {
     ) -> Result<Arc<Buyer>, Error> {
         self.write(move |batch| {
             Box::pin(async move {
-                let buyer = batch.new_buyer(hash, Some(label), servers).await?;
+                let buyer = batch.new_buyer(hash, Some(label), Some(servers)).await?;
                 batch.post(&buyer, Movement::Gift(gift), Cause::Owner);
                 Ok(buyer)
             })
@@ -149,22 +149,22 @@ impl Ledger {
 
 impl Batch {
     /// The key's buyer, who comes into being with the first payment.
-    pub async fn buyer_of(&mut self, hash: KeyHash) -> sqlx::Result<Arc<Buyer>> {
+    pub async fn buyer_of(&mut self, hash: KeyHash, label: Option<String>) -> sqlx::Result<Arc<Buyer>> {
         let known = self.draft.keys.get(&hash).cloned().or_else(|| self.memory.keys.read().get(&hash).cloned());
         match known {
             Some(key) => Ok(key.buyer.clone()),
-            None => self.new_buyer(hash, None, Vec::new()).await,
+            None => self.new_buyer(hash, label, None).await,
         }
     }
 
-    /// Only the owner's buyers start with a label.
+    /// Only a key that the owner issues has a list of servers, even if an empty one.
     async fn new_buyer(
         &mut self,
         hash: KeyHash,
         label: Option<String>,
-        servers: Vec<ServerId>,
+        servers: Option<Vec<ServerId>>,
     ) -> sqlx::Result<Arc<Buyer>> {
-        let (id, issued_by_owner) = (hash.buyer_id(), label.is_some());
+        let (id, issued_by_owner, servers) = (hash.buyer_id(), servers.is_some(), servers.unwrap_or_default());
         let query = sqlx::query("INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?)");
         let row =
             query.bind(&id).bind(&label).bind(self.now_ms).execute(&mut self.connection).await?.last_insert_rowid();

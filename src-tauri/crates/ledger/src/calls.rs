@@ -25,12 +25,13 @@ pub struct Receipt {
     pub charged: Micros,
     /// The part of the charge that gifted credit covered.
     pub gifted: Micros,
-    pub balance: Micros,
+    /// `None` when a wallet paid.
+    pub balance: Option<Micros>,
 }
 
 impl Receipt {
     pub(crate) fn for_retry(call_id: i64, buyer: &Buyer) -> Receipt {
-        Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: buyer.funds().balance() }
+        Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: Some(buyer.funds().balance()) }
     }
 }
 
@@ -41,7 +42,20 @@ pub struct CallRow {
     charged: Micros,
     duration_ms: u32,
     digest: Digest,
-    retry_of: Option<i64>,
+    paid_by: PaidBy,
+}
+
+#[derive(Clone, Copy)]
+pub enum PaidBy {
+    Credit,
+    EarlierCall(i64),
+    Settlement(i64),
+}
+
+impl PaidBy {
+    fn earlier_call(self) -> Option<i64> {
+        if let PaidBy::EarlierCall(id) = self { Some(id) } else { None }
+    }
 }
 
 impl Ledger {
@@ -50,10 +64,15 @@ impl Ledger {
         self.write(move |batch| {
             Box::pin(async move {
                 let (buyer, price) = (hold.buyer().clone(), hold.price());
-                let (id, product) = batch.record_call(&buyer, price, None, sale).await?;
+                let (id, product) = batch.record_call(&buyer, price, PaidBy::Credit, sale).await?;
                 let (before, after) = batch.post(&buyer, Movement::Charge(price), Cause::Call { id, product });
                 batch.spend(hold);
-                Ok(Receipt { call_id: id, charged: price, gifted: before.gift - after.gift, balance: after.balance() })
+                Ok(Receipt {
+                    call_id: id,
+                    charged: price,
+                    gifted: before.gift - after.gift,
+                    balance: Some(after.balance()),
+                })
             })
         })
         .await
@@ -66,24 +85,25 @@ impl Batch {
         &mut self,
         buyer: &Arc<Buyer>,
         charged: Micros,
-        retry_of: Option<i64>,
+        paid_by: PaidBy,
         sale: Sale,
     ) -> sqlx::Result<(i64, i64)> {
         let Sale { product, digest, duration_ms, keep } = sale;
         let (id, product) = (self.next_call_id(), self.product_row(&product).await?);
-        self.draft.calls.push(CallRow { id, buyer: buyer.row, product, charged, duration_ms, digest, retry_of });
+        self.draft.calls.push(CallRow { id, buyer: buyer.row, product, charged, duration_ms, digest, paid_by });
         if let Some((key, result)) = keep {
-            self.store_result(retry_of.unwrap_or(id), buyer, digest, Some(key), result).await?;
+            self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result).await?;
         }
         Ok((id, product))
     }
 }
 
 pub async fn insert(connection: &mut SqliteConnection, at_ms: i64, calls: &[CallRow]) -> sqlx::Result<()> {
-    let head = "INSERT INTO calls (id, at_ms, buyer, product, charged, duration_ms, digest, retry_of)";
-    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
+    let head = "INSERT INTO calls (id, at_ms, buyer, product, charged, duration_ms, digest, retry_of, settlement)";
+    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
         let query = query.bind(call.id).bind(at_ms).bind(call.buyer).bind(call.product).bind(call.charged.0);
-        query.bind(call.duration_ms).bind(call.digest.0.to_vec()).bind(call.retry_of)
+        let settlement = if let PaidBy::Settlement(id) = call.paid_by { Some(id) } else { None };
+        query.bind(call.duration_ms).bind(call.digest.0.to_vec()).bind(call.paid_by.earlier_call()).bind(settlement)
     });
     inserted.await
 }

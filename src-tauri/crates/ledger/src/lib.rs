@@ -14,6 +14,8 @@ mod reports;
 mod retries;
 mod rollups;
 mod rules;
+mod settlements;
+mod settling;
 mod store;
 mod writer;
 
@@ -33,6 +35,8 @@ pub use reports::{RecentCall, Rollup, Totals};
 pub use retries::{Claim, Stored};
 pub use rollups::{Count, Tally};
 pub use rules::Funds;
+pub use settlements::{Settlement, SettlementState, Standing};
+pub use settling::{Ending, Intent, Spend};
 use sqlx::SqlitePool;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;

@@ -9,7 +9,7 @@ use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
 use crate::{Buyer, Error, KeyHash, Ledger, ids};
 
-const DOLLARS: &str = "USD";
+pub const DOLLARS: &str = "USD";
 
 pub struct Payment {
     pub rail: String,
@@ -93,11 +93,11 @@ impl Ledger {
 }
 
 impl Batch {
-    async fn record_payment(&mut self, payment: Payment) -> sqlx::Result<Recorded> {
+    pub async fn record_payment(&mut self, payment: Payment) -> sqlx::Result<Recorded> {
         if self.payment_id(&payment.rail, &payment.provider_id).await?.is_some() {
             return Ok(Recorded::Duplicate);
         }
-        let buyer = self.buyer_of(payment.key).await?;
+        let buyer = self.buyer_of(payment.key, None).await?;
         let sql = "INSERT INTO payments (at_ms, rail, provider_id, buyer, expected, collected, currency)
                    VALUES (?, ?, ?, ?, ?, ?, ?)";
         let query = sqlx::query(sql).bind(self.now_ms).bind(payment.rail).bind(payment.provider_id).bind(buyer.row);
@@ -139,7 +139,7 @@ impl Batch {
     async fn payer(&mut self, id: i64) -> sqlx::Result<Arc<Buyer>> {
         let query = sqlx::query_scalar("SELECT hash FROM keys JOIN payments USING (buyer) WHERE id = ?").bind(id);
         let hash = ids::sixteen(query.fetch_one(&mut self.connection).await?)?;
-        self.buyer_of(KeyHash(hash)).await
+        self.buyer_of(KeyHash(hash), None).await
     }
 
     async fn credit_payment(&mut self, id: i64, amount: Micros) -> sqlx::Result<()> {

@@ -16,6 +16,9 @@ pub struct Totals {
     pub earned: Micros,
     pub received: Micros,
     pub unspent: Micros,
+    /// Settlements of unknown outcome, which no other total counts.
+    pub pending: Micros,
+    pub pending_settlements: i64,
     pub held_payments: i64,
 }
 
@@ -33,17 +36,29 @@ pub struct RecentCall {
     pub charged: Micros,
     pub gifted: Micros,
     pub duration_ms: u32,
+    pub settlement: Option<i64>,
 }
 
 impl Ledger {
     pub async fn totals(&self) -> Result<Totals, Error> {
-        let sql = "SELECT coalesce(sum(paid_calls), 0), coalesce(sum(charged), 0), coalesce(sum(earned), 0),
+        let sql = "WITH pending AS (SELECT amount FROM settlements WHERE instruction IS NOT NULL AND state = 'pending')
+                   SELECT coalesce(sum(paid_calls), 0), coalesce(sum(charged), 0), coalesce(sum(earned), 0),
                           coalesce(sum(received), 0), (SELECT coalesce(sum(credit), 0) FROM balances),
-                          (SELECT count(*) FROM payments WHERE credited IS NULL)
+                          (SELECT count(*) FROM payments WHERE credited IS NULL),
+                          (SELECT coalesce(sum(amount), 0) FROM pending), (SELECT count(*) FROM pending)
                    FROM rollups WHERE quarter = ?";
         let row = sqlx::query(sql).bind(ALL_TIME).fetch_one(&self.readers).await?;
-        let [charged, earned, received, unspent] = [1, 2, 3, 4].map(|column| Micros(row.get(column)));
-        Ok(Totals { paid_calls: row.get(0), charged, earned, received, unspent, held_payments: row.get(5) })
+        let [charged, earned, received, unspent, pending] = [1, 2, 3, 4, 6].map(|column| Micros(row.get(column)));
+        Ok(Totals {
+            paid_calls: row.get(0),
+            charged,
+            earned,
+            received,
+            unspent,
+            pending,
+            pending_settlements: row.get(7),
+            held_payments: row.get(5),
+        })
     }
 
     /// Totals by product for each span from one bound to the next. Bounds count in whole quarter hours.
@@ -85,8 +100,8 @@ impl Ledger {
         let mut snapshot = self.readers.begin().await?;
         let products = products(&mut snapshot).await?;
         // Entries have no index by call, so they are found among the newest: a call has three at most.
-        let sql =
-            "SELECT calls.id, at_ms, coalesce(label, public_id), product, charged, coalesce(gifted, 0), duration_ms
+        let sql = "SELECT calls.id, at_ms, coalesce(label, public_id), product, charged, coalesce(gifted, 0),
+                          duration_ms, settlement
                    FROM (SELECT * FROM calls WHERE retry_of IS NULL ORDER BY id DESC LIMIT ?1) AS calls
                    JOIN buyers ON buyers.id = buyer
                    LEFT JOIN (SELECT call, sum(amount) FILTER (WHERE debit = ?2) AS gifted
@@ -95,18 +110,20 @@ impl Ledger {
                    ORDER BY calls.id";
         let query = sqlx::query_as(sql).bind(limit).bind(crate::rules::Account::Gift as i64);
         let rows = query.fetch_all(&mut *snapshot).await?;
-        let call = |(id, at_ms, buyer, product, charged, gifted, duration_ms): (_, _, _, i64, _, _, _)| {
-            let product = products.get(&product)?.clone();
-            Some(RecentCall {
-                id,
-                at_ms,
-                buyer,
-                product,
-                charged: Micros(charged),
-                gifted: Micros(gifted),
-                duration_ms,
-            })
-        };
+        let call =
+            |(id, at_ms, buyer, product, charged, gifted, duration_ms, settlement): (_, _, _, i64, _, _, _, _)| {
+                let product = products.get(&product)?.clone();
+                Some(RecentCall {
+                    id,
+                    at_ms,
+                    buyer,
+                    product,
+                    charged: Micros(charged),
+                    gifted: Micros(gifted),
+                    duration_ms,
+                    settlement,
+                })
+            };
         Ok(rows.into_iter().filter_map(call).collect())
     }
 }

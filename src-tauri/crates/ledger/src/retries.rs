@@ -8,11 +8,12 @@ use sqlx::{Connection, SqliteConnection};
 use tollbar_money::Micros;
 
 use crate::batch::Batch;
+use crate::calls::PaidBy;
 use crate::{Buyer, Digest, Error, Ledger, Memory, Receipt, Sale, ids};
 
 /// A call charged this soon before a crash may never have been answered.
 pub const CRASH_WINDOW_MS: i64 = 5000;
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 const UNDELIVERED_MS: i64 = 10 * 60 * 1000;
 const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
 
@@ -100,7 +101,7 @@ impl Ledger {
                 let (buyer, call_id) = (claim.buyer.clone(), claim.due.call_id);
                 let query = sqlx::query_scalar("DELETE FROM retries WHERE call = ? RETURNING octet_length(result)");
                 let bytes: Option<Option<i64>> = query.bind(call_id).fetch_optional(&mut batch.connection).await?;
-                batch.record_call(&buyer, Micros::ZERO, Some(call_id), sale).await?;
+                batch.record_call(&buyer, Micros::ZERO, PaidBy::EarlierCall(call_id), sale).await?;
                 batch.draft.after_commit.push(Box::new(move || {
                     claim.buyer.stored_bytes.fetch_sub(bytes.flatten().unwrap_or(0), Relaxed);
                     claim.redeemed = true;
@@ -147,7 +148,13 @@ impl Batch {
         let sql = "DELETE FROM retries WHERE call IN (SELECT call FROM retries WHERE expires_at_ms <= ? LIMIT 10000)
                    RETURNING (SELECT hash FROM keys WHERE keys.buyer = retries.buyer), coalesce(octet_length(result), 0)";
         let freed: Vec<(Vec<u8>, i64)> = sqlx::query_as(sql).bind(self.now_ms).fetch_all(&mut self.connection).await?;
-        let next = sqlx::query_scalar("SELECT min(expires_at_ms) FROM retries");
+        let sql = "DELETE FROM settlement_results WHERE settlement IN
+                   (SELECT settlement FROM settlement_results WHERE expires_at_ms <= ? LIMIT 10000)";
+        sqlx::query(sql).bind(self.now_ms).execute(&mut self.connection).await?;
+        let next = sqlx::query_scalar(
+            "SELECT min(at_ms) FROM (SELECT min(expires_at_ms) AS at_ms FROM retries
+                                     UNION ALL SELECT min(expires_at_ms) FROM settlement_results)",
+        );
         let next: Option<i64> = next.fetch_one(&mut self.connection).await?;
 
         let (memory, now_ms) = (self.memory.clone(), self.now_ms);
@@ -174,7 +181,8 @@ pub async fn recover(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Re
                    FROM heartbeat)
                INSERT OR IGNORE INTO retries (call, buyer, digest, expires_at_ms)
                SELECT coalesce(retry_of, id), buyer, digest, ? FROM crash CROSS JOIN calls
-               WHERE id > coalesce((SELECT id FROM calls WHERE at_ms <= crash.at_ms - ? ORDER BY id DESC LIMIT 1), 0)";
+               WHERE settlement IS NULL
+               AND id > coalesce((SELECT id FROM calls WHERE at_ms <= crash.at_ms - ? ORDER BY id DESC LIMIT 1), 0)";
     sqlx::query(sql).bind(now_ms + DAY_MS).bind(CRASH_WINDOW_MS).execute(&mut *transaction).await?;
     sqlx::query("REPLACE INTO heartbeat VALUES (1, ?)").bind(now_ms).execute(&mut *transaction).await?;
     transaction.commit().await

@@ -62,6 +62,8 @@ pub enum Movement {
     Payment(Micros),
     Charge(Micros),
     Refund(Micros),
+    /// A wallet pays for one call, and the buyer's credit is not touched.
+    Direct(Micros),
 }
 
 pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Transfer> {
@@ -69,6 +71,7 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
     let unused = (Rails, Rails, Micros::ZERO);
     let steps = match movement {
         Movement::Gift(amount) => [(GiftsGiven, Gift, amount), unused, unused],
+        Movement::Direct(price) => [(Rails, Earned, price), unused, unused],
         Movement::Payment(amount) => {
             let repaid = amount.min(-funds.debt);
             [(Rails, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
@@ -103,7 +106,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(402), ..ProptestConfig::default() })]
 
         #[test]
-        fn received_is_always_earned_plus_unspent(steps in prop::collection::vec((0..4, 1..50i64), 0..60)) {
+        fn received_is_always_earned_plus_unspent(steps in prop::collection::vec((0..5, 1..50i64), 0..60)) {
             let (mut funds, mut earned) = (Funds::default(), Micros::ZERO);
             let (mut received, mut balance) = (0, 0);
             for (kind, amount) in steps {
@@ -111,6 +114,7 @@ mod tests {
                     0 => (Movement::Gift(Micros(amount)), amount, 0),
                     1 => (Movement::Payment(Micros(amount)), amount, amount),
                     2 => (Movement::Charge(Micros(amount)), -amount, 0),
+                    3 => (Movement::Direct(Micros(amount)), 0, amount),
                     _ if amount > received => continue,
                     _ => (Movement::Refund(Micros(amount)), -amount, -amount),
                 };

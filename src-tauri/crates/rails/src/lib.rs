@@ -1,7 +1,8 @@
-//! Ways to pay. A rail sends the buyer to a checkout, and learns the outcome from a signed webhook.
+//! Ways to pay: checkouts that report by signed webhook, and wallets that sign an authorization.
 
 mod custom;
 mod signature;
+pub mod wallet;
 
 pub use custom::{Checkout, Event, Rail};
 pub use signature::{Signature, WebhookSecret};

@@ -22,6 +22,7 @@ data! {
         pub unspent_micros: Micros,
         /// Settlements of unknown outcome.
         pub pending_micros: Micros,
+        pub pending_settlements: i64,
         /// Payments that did not match their checkout and wait for the owner. No total counts them.
         pub held_payments: i64,
     }

@@ -22,6 +22,8 @@ data! {
         NameTaken,
         PortTaken,
         LaunchFailed,
+        /// A payment service could not be asked.
+        Unreachable,
         AlreadyRunning,
         Storage,
         Disconnected,

@@ -40,6 +40,8 @@ data! {
         /// A 402.
         PaymentRequired,
         Failed,
+        /// A wallet's payment of unknown outcome. The row is replaced once that is known.
+        Pending,
     }
 
     #[derive(Copy, Default)]
@@ -48,6 +50,7 @@ data! {
         pub free: u32,
         pub payment_required: u32,
         pub failed: u32,
+        pub pending: u32,
     }
 
     pub struct FeedRow {
@@ -62,12 +65,13 @@ data! {
         pub buyer: Option<String>,
         /// What was charged, or for a 402 what was asked.
         pub amount_micros: Option<Micros>,
-        /// `Credit`, `Gifted credit` or `Earlier call`.
+        /// `Credit`, `Gifted credit`, `Earlier call`, `x402` or `MPP`.
         pub paid_by: Option<String>,
+        pub wallet: Option<super::WalletPayment>,
         pub duration_ms: Option<u32>,
         /// The ledger's id, as on the buyer's receipt.
         pub call_id: Option<i64>,
-        /// Why it failed.
+        /// Why it failed, or what is being done about it while it is pending.
         pub reason: Option<String>,
     }
 
@@ -100,6 +104,9 @@ data! {
         Webhook,
         Retry,
         Ran,
+        /// A wallet's authorization was verified.
+        Wallet,
+        Pending,
         Charged,
         Failed,
     }

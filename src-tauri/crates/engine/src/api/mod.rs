@@ -13,6 +13,7 @@ mod status;
 mod trial;
 #[cfg(test)]
 mod typescript;
+mod wallet;
 
 pub use earnings::*;
 pub use error::*;
@@ -26,6 +27,7 @@ pub use servers::*;
 pub use status::*;
 pub use trial::*;
 use ts_rs::TS;
+pub use wallet::*;
 
 use crate::Engine;
 
@@ -112,6 +114,12 @@ commands! {
     buyer_show(BuyerShow) -> BuyerView;
     rail_list(RailList) -> Vec<RailView>;
     rail_add_custom(RailAddCustom) -> RailView;
+    wallet_options(GetWalletOptions) -> WalletOptions;
+    address_check(AddressCheck) -> String;
+    rail_add_wallet(RailAddWallet) -> RailView;
+    rail_remove_wallet(RailRemoveWallet) -> ();
+    settlement_list(SettlementList) -> Vec<SettlementView>;
+    settlement_check(SettlementCheck) -> Vec<SettlementView>;
     payment_list(PaymentList) -> Vec<PaymentView>;
     payment_accept(PaymentAccept) -> ();
 

@@ -62,10 +62,10 @@ data! {
         pub secret: String,
     }
 
-    pub struct RailView {
-        pub rail: String,
-        pub checkout_url: String,
-        pub webhook_url: String,
+    #[serde(tag = "rail", rename_all = "snake_case")]
+    pub enum RailView {
+        Custom { checkout_url: String, webhook_url: String },
+        Wallet(super::WalletView),
     }
 
     pub struct PaymentList {

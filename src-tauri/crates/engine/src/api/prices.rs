@@ -30,6 +30,8 @@ data! {
         pub is_new: bool,
         /// It is still on sale, but its schema is not the one it was priced with. Setting a price clears this.
         pub schema_changed: bool,
+        /// Set when the mode takes wallets, and the price is above what some of them pay by default.
+        pub wallet_note: Option<String>,
         pub day: DayFigures,
     }
 
@@ -55,6 +57,7 @@ data! {
     }
 
     pub struct PriceChange {
+        pub wallet_note: Option<String>,
         pub price: Price,
         pub items: Vec<Item>,
     }
@@ -67,6 +70,7 @@ data! {
     }
 
     pub struct PriceEffect {
+        pub wallet_note: Option<String>,
         pub price: Price,
         /// Answered calls in the last 24 hours, and what they would have cost at this price.
         pub calls: i64,

@@ -25,8 +25,8 @@ impl Engine {
             earned_micros: totals.earned,
             received_micros: totals.received,
             unspent_micros: totals.unspent,
-            // Credit is the only way to pay, and its outcome is always known.
-            pending_micros: Micros::ZERO,
+            pending_micros: totals.pending,
+            pending_settlements: totals.pending_settlements,
             held_payments: totals.held_payments,
         })
     }

@@ -10,5 +10,6 @@ mod server_view;
 mod servers;
 mod sources;
 mod trial;
+mod wallet;
 
 pub use listeners::Listeners;

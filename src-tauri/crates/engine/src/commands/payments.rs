@@ -12,12 +12,12 @@ impl Engine {
     pub(crate) async fn rail_list(&self, RailList { mode }: RailList) -> Result<Vec<RailView>, Error> {
         let status = self.status(GetStatus {}).await?;
         let origin = status.public.map_or(status.local.url, |public| public.address);
-        let view = |rail: Rail| RailView {
-            rail: rail.name.into(),
+        let view = |rail: Rail| RailView::Custom {
             checkout_url: rail.checkout_url().to_string(),
             webhook_url: format!("{origin}/webhooks/{mode}/{}", rail.name),
         };
-        Ok(self.setup().custom_rail(mode).into_iter().flatten().map(view).collect())
+        let setup = self.setup();
+        Ok(setup.custom_rail(mode).into_iter().flatten().map(view).chain(super::wallet::view(&setup, mode)).collect())
     }
 
     pub(crate) async fn rail_add_custom(&self, input: RailAddCustom) -> Result<RailView, Error> {
@@ -38,7 +38,7 @@ impl Engine {
             })
         })
         .await?;
-        let added = self.rail_list(RailList { mode }).await?.pop();
+        let added = self.rail_list(RailList { mode }).await?.into_iter().next();
         added.ok_or_else(|| Error::not_found("The rail was removed just now.", "Add it again."))
     }
 

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use tollbar_gateway::offered;
 use tollbar_ledger::Tally;
-use tollbar_money::Micros;
+use tollbar_money::{Micros, Mode};
 use tollbar_upstream::{Catalog, Definition};
 
 use crate::Engine;
 use crate::api::*;
 use crate::settings::ServerSettings;
+use crate::setup::Setup;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
@@ -71,6 +72,14 @@ pub fn check_offered(server: &str, catalog: &Catalog, item: &Item) -> Result<(),
     Err(Error::not_found(format!("{server} has no {kind} named \"{:.200}\".", item.name), next_step))
 }
 
+/// Wallets refuse to pay above a limit of their own until their owner raises it.
+fn wallet_note(setup: &Setup, mode: Mode, price: Price) -> Option<String> {
+    let price = price.quote().filter(|_| setup.wallets.contains_key(&mode))?.price;
+    let limits = [(Micros::DOLLAR, "x402 wallets"), (Micros(100_000), "some wallets, such as Cloudflare's,")];
+    let (limit, wallets) = limits.into_iter().find(|(limit, _)| price > *limit)?;
+    Some(format!("By default {wallets} pay no more than {limit} at a time, so their owners must raise that limit."))
+}
+
 fn figures(tally: &Tally) -> DayFigures {
     let Tally { paid_calls, free_calls, offers, payments, earned, .. } = *tally;
     DayFigures { calls: paid_calls + free_calls, paid_calls, offers, payments, earned_micros: earned }
@@ -89,7 +98,8 @@ impl Engine {
                 server.prices.set(item.clone(), price, schema_of(definition));
                 items.push(item);
             }
-            Ok(PriceChange { price, items })
+            let mode = server.mode;
+            Ok(PriceChange { wallet_note: wallet_note(setup, mode, price), price, items })
         })
         .await
     }
@@ -107,6 +117,7 @@ impl Engine {
                 input_schema: input_schema(&item, definition),
                 schema_changed: has_changed(server, &item, definition),
                 price: price.unwrap_or_default(),
+                wallet_note: price.and_then(|price| wallet_note(&setup, server.mode, price)),
                 is_new: price.is_none(),
                 day: day.get(&item).map(figures).unwrap_or_default(),
                 kind: item.kind,
@@ -118,11 +129,18 @@ impl Engine {
 
     pub(crate) async fn price_preview(&self, input: PricePreview) -> Result<PriceEffect, Error> {
         let price: Price = input.price.parse()?;
-        let day = self.last_day(self.setup().server(&input.server)?.0).await?;
+        let setup = self.setup();
+        let (server, _) = setup.server(&input.server)?;
+        let (day, wallet_note) = (self.last_day(server).await?, wallet_note(&setup, server.mode, price));
         let calls = day.get(&input.item).map_or(0, |tally| figures(tally).calls);
         let each = price.quote().map_or(Micros::ZERO, |quote| quote.price);
         let too_large = || Error::invalid("That price is too large to work with.", "Type a lower one.");
-        Ok(PriceEffect { price, calls, would_charge_micros: each.checked_mul(calls).ok_or_else(too_large)? })
+        Ok(PriceEffect {
+            wallet_note,
+            price,
+            calls,
+            would_charge_micros: each.checked_mul(calls).ok_or_else(too_large)?,
+        })
     }
 
     async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {

@@ -71,7 +71,9 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         prompts: catalog.prompts.len() as u32,
         flagged: offered(catalog).filter(is_flagged).count() as u32,
         priced: offered(catalog).filter(is_priced).count() as u32,
-        payable: server.mode == Mode::Test || setup.custom_rail(server.mode).is_some(),
+        payable: server.mode == Mode::Test
+            || setup.custom_rail(server.mode).is_some()
+            || setup.wallets.contains_key(&server.mode),
     };
     match &server.source {
         StoredSource::Sample { sample } => view.sample = Some(sample.clone()),

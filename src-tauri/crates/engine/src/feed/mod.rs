@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tollbar_gateway::{CallEnd, CallReport, PaymentStep, Witness};
-use tollbar_ledger::{KeyHash, Ledger, Receipt, ServerId, now_ms};
+use tollbar_ledger::{KeyHash, Ledger, Product, Receipt, ServerId, Settlement, SettlementState, now_ms};
 use tollbar_money::{Micros, Mode};
 use tollbar_upstream::Log;
 
-use crate::api::{Excerpt, Item, ItemKind, Outcome, OutcomeCounts, Topic};
+use crate::api::{Excerpt, Item, ItemKind, Outcome, OutcomeCounts, SettlementView, Topic, WalletPayment};
 use crate::changes::Changes;
 
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
@@ -31,7 +31,7 @@ pub struct Feed {
 struct Recent {
     last_seq: u64,
     /// By outcome, oldest first.
-    calls: [VecDeque<Call>; 4],
+    calls: [VecDeque<Call>; 5],
     payments: VecDeque<Payment>,
     /// Counts for each second that had calls, oldest first.
     seconds: VecDeque<(i64, Vec<(ServerId, OutcomeCounts)>)>,
@@ -48,6 +48,9 @@ struct Call {
     buyer: Option<String>,
     duration_ms: Option<u32>,
     end: CallEnd,
+    wallet: Option<Box<WalletPayment>>,
+    /// While it is pending: its settlement's id, and what is being done.
+    pending: Option<(i64, String)>,
     arguments: Option<Excerpt>,
     result: Option<Excerpt>,
     result_bytes: Option<usize>,
@@ -65,12 +68,53 @@ struct Payment {
 }
 
 impl Call {
+    /// A call that is known only from the ledger.
+    fn on_file(product: &Product, at_ms: i64, buyer: String, duration_ms: u32, end: CallEnd) -> Option<Call> {
+        Some(Call {
+            seq: 0,
+            at_ms,
+            server_id: product.server_id,
+            server: product.server_name.clone(),
+            item: Item::new(ItemKind::named(&product.kind)?, &product.name),
+            key: None,
+            buyer: Some(buyer),
+            duration_ms: Some(duration_ms),
+            end,
+            wallet: None,
+            pending: None,
+            arguments: None,
+            result: None,
+            result_bytes: None,
+            log: None,
+        })
+    }
+
+    fn of_settlement(settlement: &Settlement, at_ms: i64) -> Option<Call> {
+        let Settlement { amount, call_id, duration_ms, .. } = *settlement;
+        let end = match settlement.state {
+            SettlementState::Pending => CallEnd::Pending(amount),
+            SettlementState::Rejected => CallEnd::Failed(SettlementView::from(settlement).note?),
+            SettlementState::Settled => {
+                CallEnd::Sold(Receipt { call_id: call_id?, charged: amount, gifted: Micros::ZERO, balance: None })
+            }
+        };
+        let call = Call::on_file(settlement.product.as_ref()?, at_ms, settlement.key.buyer_id(), duration_ms, end)?;
+        Some(call.paid_through(settlement))
+    }
+
+    fn paid_through(self, settlement: &Settlement) -> Call {
+        let SettlementView { id, wallet, note, .. } = settlement.into();
+        let pending = note.filter(|_| settlement.state == SettlementState::Pending).map(|note| (id, note));
+        Call { buyer: settlement.label.clone().or(self.buyer), wallet: Some(Box::new(wallet)), pending, ..self }
+    }
+
     fn outcome(&self) -> Outcome {
         match &self.end {
             CallEnd::Sold(receipt) if receipt.charged.is_positive() => Outcome::Paid,
             CallEnd::Sold(_) | CallEnd::Free => Outcome::Free,
             CallEnd::Offered(_) => Outcome::PaymentRequired,
             CallEnd::Failed(_) => Outcome::Failed,
+            CallEnd::Pending(_) => Outcome::Pending,
         }
     }
 }
@@ -82,6 +126,7 @@ impl OutcomeCounts {
             Outcome::Free => &mut self.free,
             Outcome::PaymentRequired => &mut self.payment_required,
             Outcome::Failed => &mut self.failed,
+            Outcome::Pending => &mut self.pending,
         }
     }
 }
@@ -99,7 +144,25 @@ fn excerpt(text: &str) -> Excerpt {
 }
 
 impl Recent {
+    /// Takes a settlement's pending row out of the rows and the counts.
+    fn take_pending(&mut self, settlement: i64) -> Option<Call> {
+        let pending = &mut self.calls[Outcome::Pending as usize];
+        let call = pending
+            .remove(pending.iter().position(|call| call.pending.as_ref().is_some_and(|(id, _)| *id == settlement))?)?;
+        let counted =
+            self.seconds.iter_mut().filter(|(second, _)| *second == call.at_ms / 1000).flat_map(|(_, servers)| servers);
+        if let Some((_, counts)) = counted.into_iter().find(|(id, counts)| *id == call.server_id && counts.pending > 0)
+        {
+            counts.pending -= 1;
+        }
+        Some(call)
+    }
+
     fn add(&mut self, mut call: Call) {
+        // A retry that is told "pending" again is the same payment.
+        if let Some(first) = call.pending.as_ref().and_then(|(id, _)| self.take_pending(*id)) {
+            call.duration_ms = call.duration_ms.or(first.duration_ms);
+        }
         let (second, outcome) = (call.at_ms / 1000, call.outcome());
         if self.seconds.back().is_none_or(|(last, _)| *last != second) {
             push_bounded(&mut self.seconds, (second, Vec::new()), MAX_WINDOW_SECONDS as usize);
@@ -122,28 +185,24 @@ impl Feed {
         Feed { modes: Default::default(), changes }
     }
 
-    /// Starts the feed with the last sales on file.
-    pub async fn recall(&self, mode: Mode, ledger: &Ledger) {
-        for call in ledger.recent_calls(ROWS_PER_OUTCOME as u32).await.unwrap_or_default() {
-            let Some(kind) = ItemKind::named(&call.product.kind) else { continue };
-            let receipt =
-                Receipt { call_id: call.id, charged: call.charged, gifted: call.gifted, balance: Micros::ZERO };
-            self.modes[mode].lock().add(Call {
-                seq: 0,
-                at_ms: call.at_ms,
-                server_id: call.product.server_id,
-                server: call.product.server_name.clone(),
-                item: Item { kind, name: call.product.name.clone() },
-                key: None,
-                buyer: Some(call.buyer),
-                duration_ms: Some(call.duration_ms),
-                end: CallEnd::Sold(receipt),
-                arguments: None,
-                result: None,
-                result_bytes: None,
-                log: None,
-            });
+    /// Starts the feed with the last sales on file, and with what is pending.
+    pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
+        let mut calls = Vec::new();
+        for sale in ledger.recent_calls(ROWS_PER_OUTCOME as u32).await? {
+            let receipt = Receipt { call_id: sale.id, charged: sale.charged, gifted: sale.gifted, balance: None };
+            let mut call =
+                Call::on_file(&sale.product, sale.at_ms, sale.buyer, sale.duration_ms, CallEnd::Sold(receipt));
+            if let Some(id) = sale.settlement {
+                let settlement = ledger.settlement(id).await?;
+                call = call.map(|call| call.paid_through(&settlement));
+            }
+            calls.extend(call);
         }
+        let open = ledger.open_settlements().await?;
+        calls.extend(open.iter().filter_map(|settlement| Call::of_settlement(settlement, settlement.at_ms)));
+        calls.sort_by_key(|call| call.at_ms);
+        calls.into_iter().for_each(|call| self.modes[mode].lock().add(call));
+        Ok(())
     }
 
     pub async fn forget_old_excerpts(&self) {
@@ -161,8 +220,17 @@ impl Feed {
 
 impl Witness for Feed {
     fn call_ended(&self, report: CallReport<'_>) {
-        let CallReport { server, item, key, buyer, arguments, result, duration_ms, end } = report;
-        let call = Call {
+        let CallReport { server, item, key, buyer, arguments, result, duration_ms, settlement, unverified_payer, end } =
+            report;
+        let claimed = |(protocol, payer): (&str, _)| WalletPayment {
+            protocol: protocol.into(),
+            payer,
+            transaction: None,
+            explorer_url: None,
+        };
+        let mut call = Call {
+            wallet: unverified_payer.map(claimed).map(Box::new),
+            pending: None,
             seq: 0,
             at_ms: now_ms(),
             server_id: server.terms.id,
@@ -177,6 +245,9 @@ impl Witness for Feed {
             duration_ms,
             end,
         };
+        if let Some(settlement) = settlement {
+            call = call.paid_through(settlement);
+        }
         self.modes[server.terms.mode].lock().add(call);
         self.changes.mark(&[Topic::Feed, Topic::Money]);
     }
@@ -186,6 +257,26 @@ impl Witness for Feed {
         let payment = Payment { at_ms: now_ms(), after_seq: recent.last_seq, key, step };
         push_bounded(&mut recent.payments, payment, ROWS_PER_OUTCOME);
         self.changes.mark(&[Topic::Feed, Topic::Money]);
+    }
+
+    fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool) {
+        self.changes.mark(&[Topic::Feed, Topic::Money]);
+        if settlement.product.is_none() && settlement.state == SettlementState::Settled {
+            return self.payment_moved(mode, settlement.key, PaymentStep::Settled { amount: settlement.amount });
+        }
+        let (mut recent, Some(current)) = (self.modes[mode].lock(), Call::of_settlement(settlement, now_ms())) else {
+            return;
+        };
+        if has_new_state {
+            let first = recent.take_pending(settlement.id).unwrap_or_else(|| current.clone());
+            recent.add(Call { at_ms: current.at_ms, end: current.end, wallet: current.wallet, pending: None, ..first });
+        } else {
+            let is_same = |call: &&mut Call| call.pending.as_ref().is_some_and(|(id, _)| *id == settlement.id);
+            recent.calls[Outcome::Pending as usize]
+                .iter_mut()
+                .filter(is_same)
+                .for_each(|call| call.pending = current.pending.clone());
+        }
     }
 
     fn refund_recorded(&self) {

@@ -8,7 +8,8 @@ use crate::Engine;
 use crate::api::*;
 
 const BARS: i64 = 120;
-const OUTCOMES: [Outcome; 4] = [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed];
+const OUTCOMES: [Outcome; 5] =
+    [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed, Outcome::Pending];
 
 impl Engine {
     pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
@@ -55,6 +56,7 @@ impl Call {
         search.is_empty()
             || format!("{}/{}", self.server, self.item.name).to_lowercase().contains(search)
             || self.buyer.as_ref().is_some_and(|buyer| buyer.to_lowercase().contains(search))
+            || self.wallet.as_ref().is_some_and(|wallet| wallet.payer.to_lowercase().contains(search))
             || matches!(&self.end, CallEnd::Sold(receipt) if search.parse() == Ok(receipt.call_id))
     }
 
@@ -73,6 +75,7 @@ impl Call {
             buyer: self.buyer.clone(),
             amount_micros: None,
             paid_by: None,
+            wallet: self.wallet.as_deref().cloned(),
             duration_ms: self.duration_ms,
             call_id: None,
             reason: None,
@@ -80,11 +83,17 @@ impl Call {
         match &self.end {
             CallEnd::Free => {}
             CallEnd::Offered(price) => row.amount_micros = Some(*price),
+            CallEnd::Pending(amount) => {
+                (row.amount_micros, row.paid_by) =
+                    (Some(*amount), self.wallet.as_ref().map(|wallet| wallet.protocol.clone()));
+                row.reason = self.pending.as_ref().map(|(_, note)| note.clone());
+            }
             CallEnd::Failed(reason) => row.reason = Some(self.masked(reason)),
             CallEnd::Sold(receipt) => {
                 let is_charged = receipt.charged.is_positive();
                 let credit = if receipt.gifted == receipt.charged { "Gifted credit" } else { "Credit" };
-                row.paid_by = Some(if is_charged { credit } else { "Earlier call" }.into());
+                let means = self.wallet.as_ref().map_or(credit, |wallet| &wallet.protocol);
+                row.paid_by = Some(if is_charged { means } else { "Earlier call" }.into());
                 (row.amount_micros, row.call_id) = (is_charged.then_some(receipt.charged), Some(receipt.call_id));
             }
         }

@@ -73,6 +73,9 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
         PaymentStep::Credited { amount } => {
             (StoryStepKind::Webhook, "Webhook verified", format!("Signature valid. {amount} credited."))
         }
+        PaymentStep::Settled { amount } => {
+            (StoryStepKind::Wallet, "Wallet payment settled", format!("{amount} credited."))
+        }
         PaymentStep::Held => {
             (StoryStepKind::Failed, "Payment held", "It differs from its checkout, and waits for you.".into())
         }
@@ -81,9 +84,18 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
 }
 
 fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
-    if is_retry {
-        let started_ms = call.at_ms - i64::from(call.duration_ms.unwrap_or(0));
-        steps.push(step(StoryStepKind::Retry, started_ms, "Call retried", "With the same key."));
+    let started_ms = call.at_ms - i64::from(call.duration_ms.unwrap_or(0));
+    match &call.wallet {
+        Some(wallet) if call.duration_ms.is_some() => {
+            steps.push(step(
+                StoryStepKind::Wallet,
+                started_ms,
+                format!("{} payment verified", wallet.protocol),
+                format!("From {}.", wallet.payer),
+            ));
+        }
+        None if is_retry => steps.push(step(StoryStepKind::Retry, started_ms, "Call retried", "With the same key.")),
+        _ => {}
     }
     if let Some(duration_ms) = call.duration_ms.filter(|_| call.outcome() != Outcome::Failed) {
         let size = |bytes: usize| if bytes < 1000 { format!("{bytes} bytes") } else { format!("{} KB", bytes / 1000) };
@@ -94,10 +106,19 @@ fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
     }
     let (kind, title, detail) = match &call.end {
         CallEnd::Sold(receipt) if receipt.charged.is_positive() => {
-            // The balance after a call is not on file, so calls from before this start have none.
-            let left = call.key.map(|_| format!(" {} left.", receipt.balance)).unwrap_or_default();
-            (StoryStepKind::Charged, format!("Charged {}", receipt.charged), format!("Recorded, then delivered.{left}"))
+            let left = receipt.balance.map(|balance| format!(" {balance} left.")).unwrap_or_default();
+            let detail = if call.wallet.is_some() {
+                "Settled on the chain, then recorded.".into()
+            } else {
+                format!("Recorded, then delivered.{left}")
+            };
+            (StoryStepKind::Charged, format!("Charged {}", receipt.charged), detail)
         }
+        CallEnd::Pending(amount) => (
+            StoryStepKind::Pending,
+            format!("{amount} pending"),
+            call.pending.as_ref().map(|(_, note)| note.clone()).unwrap_or_default(),
+        ),
         CallEnd::Sold(receipt) => (
             StoryStepKind::Retry,
             "Not charged again".into(),

@@ -93,7 +93,11 @@ impl Delivery {
             self.order.caller().filter(|caller| caller.is_introduced).and_then(|caller| caller.implied_key.as_ref());
         match outcome {
             Ok(sold) => {
-                Step::Reply(self.form.relayed(&sold.result, sold.receipt, new_key), sold.undelivered(&self.order))
+                // A wallet comes back as its address, and needs no key.
+                let proof = sold.paid.as_ref().map(|paid| paid.proof());
+                let reply =
+                    self.form.relayed(&sold.result, sold.receipt, proof, new_key.filter(|_| sold.paid.is_none()));
+                Step::Reply(reply, sold.undelivered(&self.order))
             }
             Err(Refusal::Cancelled) if self.form.accepts_stream => Step::Cancelled,
             Err(refusal) => Step::Reply(self.form.refusal(&refusal), None),

@@ -90,7 +90,7 @@ async fn request(
         ("resources/templates/list", _) if features.resources => list(ItemKind::Template)?,
         ("prompts/list", _) if features.prompts => list(ItemKind::Prompt)?,
         ("completion/complete", _) if features.completions => {
-            form.relayed(&complete(&visit, &caller, params).await?, None, None)
+            form.relayed(&complete(&visit, &caller, params).await?, None, None, None)
         }
         ("logging/setLevel", false) if features.logging => set_log_level(&visit, params).map(done)?,
         ("resources/subscribe", false) if features.subscriptions => {
@@ -202,7 +202,7 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
         return Ok(r#"{"completion":{"values":[]}}"#.into());
     }
 
-    let tenant = caller.tenant(&visit.server);
+    let tenant = caller.tenant(visit, visit.wallet);
     let call = tollbar_upstream::Call {
         method: "completion/complete",
         params: forwarded,

@@ -68,7 +68,7 @@ impl Notices {
         restocked.mark_changed();
         Ok(Notices {
             _place: places.clone().try_acquire_owned().map_err(|_| Refusal::Crowded)?,
-            tenant: caller.tenant(&visit.server),
+            tenant: caller.tenant(&visit, visit.wallet),
             updates: visit.server.upstream.updates(),
             ended: visit.site.closing.child_token(),
             unsent: VecDeque::new(),
@@ -219,7 +219,7 @@ impl Drop for Notices {
 /// With no room left, sessions that have no stream to hear anything on give up their subscriptions.
 async fn watch(visit: &Visit, key: Option<&str>, uris: Vec<String>) -> Result<Vec<Watch>, Refusal> {
     let caller = sale::identify(visit, key)?;
-    let tenant = caller.tenant(&visit.server);
+    let tenant = caller.tenant(visit, visit.wallet);
     let attempt = || visit.server.upstream.watch(tenant.as_ref(), uris.clone(), caller.buyer().is_some());
     if let Ok(watches) = attempt().await {
         return Ok(watches);

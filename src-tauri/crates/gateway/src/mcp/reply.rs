@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use serde_json::{Value, json};
 use tollbar_ledger::Receipt;
 use tollbar_mcp::{ErrorCode, Object, Revision, json, message, translate};
+use tollbar_rails::wallet::{Challenge, Proof};
 
 use super::Visit;
 use crate::Server;
 use crate::keys::BuyerKey;
-use crate::sale::{PAYMENT_KEY_META, Refusal};
+use crate::sale::{Offer, PAYMENT_KEY_META, PAYMENT_META, Refusal};
 
 #[derive(Clone)]
 pub struct Form {
@@ -29,6 +30,8 @@ pub struct Form {
 pub struct Reply {
     pub status: StatusCode,
     pub message: String,
+    /// For wallets that work at the HTTP level. They are lost if the reply has to go on a stream.
+    headers: Vec<(&'static str, String)>,
 }
 
 impl Form {
@@ -53,29 +56,34 @@ impl Form {
         self.dressed(fields.clone(), fields.object("_meta").unwrap_or_default())
     }
 
-    /// A server's result. Only Tollbar speaks under `tollbar/`, and only Tollbar is the buyer's peer,
+    /// A server's result. Only Tollbar speaks of payment, and only Tollbar is the buyer's peer,
     /// so the server's words there go. `new_key` is one that the caller needs in order to come back.
-    pub fn relayed(&self, result: &str, receipt: Option<Receipt>, new_key: Option<&BuyerKey>) -> Reply {
+    pub fn relayed(
+        &self,
+        result: &str,
+        receipt: Option<Receipt>,
+        proof: Option<Proof>,
+        new_key: Option<&BuyerKey>,
+    ) -> Reply {
         let parsed = Object::parse(result).unwrap_or_default();
         let (mut fields, mut meta) = (parsed.clone(), parsed.object("_meta").unwrap_or_default());
-        meta.retain(|key| !key.starts_with("tollbar/") && key != translate::SERVER_INFO);
+        meta.retain(|key| !PAYMENT_META.iter().any(|prefix| key.starts_with(prefix)) && key != translate::SERVER_INFO);
         if let Some(Receipt { call_id, charged, balance, .. }) = receipt {
-            meta.set(
-                "tollbar/receipt",
-                format!(r#"{{"call_id":{call_id},"charged_micros":{},"balance_micros":{}}}"#, charged.0, balance.0),
-            );
+            let balance = balance.map(|balance| format!(r#","balance_micros":{}"#, balance.0)).unwrap_or_default();
+            meta.set("tollbar/receipt", format!(r#"{{"call_id":{call_id},"charged_micros":{}{balance}}}"#, charged.0));
         }
+        proof.iter().flat_map(Proof::meta).for_each(|(key, value)| meta.set(key, value));
         if let Some(key) = new_key.map(BuyerKey::reveal) {
             meta.set(PAYMENT_KEY_META, json::quote(key));
             let text = format!(
                 "This server keeps each caller's data apart. To come back to yours, call with payment_key {key}."
             );
-            let note = json!({ "type": "text", "text": text }).to_string();
+            let note = text_block(&text).to_string();
             if let Some(blocks) = parsed.get("content").and_then(json::elements) {
                 fields.set("content", format!("[{}]", [blocks, vec![&note]].concat().join(",")));
             }
         }
-        self.dressed(fields, meta)
+        Reply { headers: proof.as_ref().map(Proof::headers).unwrap_or_default(), ..self.dressed(fields, meta) }
     }
 
     fn dressed<'a>(&'a self, mut fields: Object<'a>, mut meta: Object<'a>) -> Reply {
@@ -92,11 +100,17 @@ impl Form {
 
     pub fn refusal(&self, refusal: &Refusal) -> Reply {
         match refusal {
-            Refusal::ToolFailed(result) => self.relayed(result, None, None),
-            // No `structuredContent`: clients check it against the tool's output schema even on errors.
+            Refusal::ToolFailed(result) => self.relayed(result, None, None, None),
             Refusal::Unpaid(offer) if self.in_band && self.method == "tools/call" => {
-                let content = [json!({ "type": "text", "text": offer.sentence() })];
-                self.result(&json!({ "isError": true, "content": content, "_meta": { "tollbar/payment-required": offer.data() } }).to_string())
+                self.result(&as_result(offer).to_string())
+            }
+            // A result, so that the model reads it and no wallet takes it for a challenge.
+            Refusal::Wallet(declined) if self.in_band && self.method == "tools/call" => {
+                let meta = json!({ "tollbar/payment-status": declined.code() });
+                self.result(
+                    &json!({ "isError": true, "content": [text_block(&declined.to_string())], "_meta": meta })
+                        .to_string(),
+                )
             }
             _ => {
                 let error = refusal.error_object();
@@ -112,15 +126,36 @@ impl Form {
                     _ if self.in_band && refusal.concerns_one_call() => StatusCode::OK,
                     _ => refusal.status(),
                 };
-                Reply::new(status, message::error(&self.id, &error))
+                let challenge = if let Refusal::Unpaid(offer) = refusal { offer.challenge.as_ref() } else { None };
+                let headers = challenge.map(Challenge::headers).unwrap_or_default();
+                Reply { headers, ..Reply::new(status, message::error(&self.id, &error)) }
             }
         }
     }
 }
 
+fn text_block(text: &str) -> Value {
+    json!({ "type": "text", "text": text })
+}
+
+/// An offer as a tool's result. x402 clients look for theirs in the first block.
+fn as_result(offer: &Offer) -> Value {
+    let x402 = offer.challenge.iter().map(|challenge| text_block(&challenge.x402.to_string()));
+    let content: Vec<Value> = x402.chain([text_block(&offer.sentence())]).collect();
+    let mut result =
+        json!({ "isError": true, "content": content, "_meta": { "tollbar/payment-required": offer.data() } });
+    if let Some(challenge) = &offer.challenge {
+        challenge.meta().into_iter().for_each(|(key, value)| result["_meta"][key] = value);
+        if !offer.has_output_schema {
+            result["structuredContent"] = challenge.x402.clone();
+        }
+    }
+    result
+}
+
 impl Reply {
     pub fn new(status: StatusCode, message: String) -> Reply {
-        Reply { status, message }
+        Reply { status, message, headers: Vec::new() }
     }
 
     /// The response, around a body that stands for this reply's message.
@@ -136,7 +171,7 @@ impl Reply {
             StatusCode::SERVICE_UNAVAILABLE => headers.insert(header::RETRY_AFTER, HeaderValue::from_static("5")),
             _ => None,
         };
-        response
+        (AppendHeaders(self.headers), response).into_response()
     }
 }
 

@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use lru::LruCache;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
+use tollbar_ledger::KeyHash;
 use tollbar_mcp::LogLevel;
 use tollbar_upstream::Watch;
 
@@ -17,6 +18,7 @@ pub struct Sessions(Mutex<LruCache<[u8; 16], SessionState>>);
 pub struct SessionState {
     pub has_ended: bool,
     pub log_level: Option<LogLevel>,
+    pub wallet: Option<KeyHash>,
     /// By URI.
     pub subscriptions: HashMap<String, Watch>,
     /// Cancelled to end the session's stream of notices, and when that stream has ended.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
+use tollbar_ledger::KeyHash;
 use tollbar_mcp::{Client, LogLevel, Revision, headers};
 
 use super::Callers;
@@ -18,6 +19,8 @@ pub struct Visit {
     pub session: Option<Session>,
     pub header_key: Option<String>,
     pub client: Client,
+    /// The buyer whose wallet has paid in this session.
+    pub wallet: Option<KeyHash>,
 }
 
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -33,7 +36,7 @@ impl Visit {
         let header_key = [bearer, header_text(headers, "x-api-key")].into_iter().flatten().find(|key| !key.is_empty());
         let client =
             Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
-        Ok(Visit { site, server, session: None, header_key: header_key.map(String::from), client })
+        Ok(Visit { site, server, session: None, wallet: None, header_key: header_key.map(String::from), client })
     }
 
     pub fn open_session(&self, token: &str) -> Result<Session, Refusal> {
@@ -47,8 +50,8 @@ impl Visit {
     }
 
     pub fn join(&mut self, session: Session) -> Result<(), Refusal> {
-        let state = self.callers().sessions.read(&session, |state| (state.has_ended, state.log_level));
-        let (has_ended, log_level) = state.unwrap_or_default();
+        let state = self.callers().sessions.read(&session, |state| (state.has_ended, state.log_level, state.wallet));
+        let (has_ended, log_level, wallet) = state.unwrap_or_default();
         if has_ended {
             return Err(Refusal::NoSuchSession);
         }
@@ -57,7 +60,7 @@ impl Visit {
             abilities: session.abilities,
             log_level: log_level.or(Some(LogLevel::Debug)),
         };
-        self.session = Some(session);
+        (self.session, self.wallet) = (Some(session), wallet);
         Ok(())
     }
 
@@ -66,6 +69,13 @@ impl Visit {
         let mut visit = self.clone();
         let _ = visit.join_from(headers);
         sale::identify(&visit, None).is_ok_and(|caller| caller.buyer().is_some())
+    }
+
+    /// So that the session's free calls reach the same data as those that the wallet pays for.
+    pub fn remember_wallet(&self, buyer: KeyHash) {
+        if let Some(session) = &self.session {
+            self.callers().sessions.change(session, |state| state.wallet = Some(buyer));
+        }
     }
 
     pub fn callers(&self) -> &Callers {

@@ -4,6 +4,7 @@ mod link;
 mod page;
 mod payment_page;
 mod test_checkout;
+mod top_up;
 mod webhook;
 
 pub use link::{Link, OpenedLinks};

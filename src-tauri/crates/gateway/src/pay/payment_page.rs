@@ -10,12 +10,15 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::json;
 use tollbar_ledger::{Count, Product};
+use tollbar_mcp::{Object, json};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::ItemKind;
+use tollbar_rails::wallet::Wallet;
 use tollbar_rails::{Checkout, Rail};
 
 use super::link::{Link, Reference};
 use super::page::{self, Notice};
+use super::top_up::TopUp;
 use crate::site::Site;
 use crate::{PaymentStep, body};
 
@@ -31,6 +34,8 @@ struct PaymentPage {
     description: String,
     price: Micros,
     rails: Vec<Rail>,
+    /// The network that a wallet can pay on, and where it posts to.
+    wallet: Option<(&'static str, String)>,
     /// What the buyer last typed, and what was wrong with it.
     typed: String,
     mistake: Option<String>,
@@ -66,7 +71,8 @@ impl PaymentPage {
         }
         let description = ware.definition.fields().text("description").unwrap_or_default().lines().take(1).collect();
         let (product, price, rails) = (ware.product.clone(), ware.quote.price, site.rails(link.mode));
-        Ok(PaymentPage { link, product, description, price, rails, typed: String::new(), mistake: None })
+        let wallet = site.gateway.wallet(link.mode).map(|wallet| (wallet.network.name, link.url(site)));
+        Ok(PaymentPage { link, product, description, price, rails, wallet, typed: String::new(), mistake: None })
     }
 
     /// Three round amounts, the least of which buys at least one call.
@@ -94,21 +100,43 @@ impl PaymentPage {
         self.link.mode == Mode::Test
     }
 
-    fn choose(&mut self, form: &[u8]) -> Result<(Rail, Micros), String> {
-        let field = |name: &str| url::form_urlencoded::parse(form).find(|(key, _)| key == name).map(|(_, value)| value);
+    /// Within the limit that x402 clients keep to by default, if a call costs no more.
+    fn wallet_amount(&self) -> Micros {
+        self.price.max(Micros::DOLLAR)
+    }
+
+    /// The rail is `None` for a wallet, which names none and may leave out the amount too.
+    fn choose(&mut self, form: &[u8], query: Option<&str>) -> Result<(Option<Rail>, Micros), String> {
+        let fields = || {
+            url::form_urlencoded::parse(form).chain(url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()))
+        };
+        let in_json = |name: &str| {
+            let raw = Object::parse(str::from_utf8(form).ok()?).ok()?.get(name)?.to_owned();
+            Some(json::unquote(&raw).map_or(raw.clone(), String::from))
+        };
+        let field = |name: &str| {
+            in_json(name).or_else(|| fields().find(|(key, _)| key == name).map(|(_, value)| value.into_owned()))
+        };
         let typed = field("amount").filter(|amount| amount != "other").or_else(|| field("other_amount"));
-        self.typed = typed.unwrap_or_default().chars().take(64).collect();
+        let is_wallet = self.wallet.is_some() && field("rail").is_none_or(|name| name == Wallet::RAIL);
+        self.typed =
+            typed.or(is_wallet.then(|| self.wallet_amount().decimal())).unwrap_or_default().chars().take(64).collect();
 
         let rail = self.rails.iter().find(|rail| field("rail").is_some_and(|name| name == rail.name));
-        let rail =
-            rail.ok_or_else(|| match self.rails.iter().map(|rail| rail.name).collect::<Vec<_>>().join(" or ") {
+        if rail.is_none() && !is_wallet {
+            return Err(match self.rail_names().join(" or ") {
                 names if names.is_empty() => "The seller has not set up a way to pay yet.".to_owned(),
                 names => format!("Choose a way to pay: the form field \"rail\" must be {names}."),
-            })?;
+            });
+        }
         match self.typed.parse::<Micros>().map_err(|error| error.to_string())? {
-            amount if (LEAST..=self.most()).contains(&amount) => Ok((rail.clone(), amount)),
+            amount if (LEAST..=self.most()).contains(&amount) => Ok((rail.cloned(), amount)),
             _ => Err(format!("The amount must be from {LEAST} to {}.", self.most())),
         }
+    }
+
+    fn rail_names(&self) -> Vec<&str> {
+        self.rails.iter().map(|rail| rail.name).chain(self.wallet.iter().map(|_| Wallet::RAIL)).collect()
     }
 }
 
@@ -127,7 +155,7 @@ pub async fn show(State(site): State<Arc<Site>>, Path(token): Path<String>, head
                 "mode": page.link.mode,
                 "price_micros": page.price,
                 "currency": "USD",
-                "rails": page.rails.iter().map(|rail| rail.name).collect::<Vec<_>>(),
+                "rails": page.rail_names(),
                 "amounts_micros": page.amounts(),
                 "min_amount_micros": LEAST,
                 "max_amount_micros": page.most(),
@@ -151,8 +179,11 @@ pub async fn open_checkout(State(site): State<Arc<Site>>, Path(token): Path<Stri
         Ok(opened) => opened,
         Err(notice) => return notice.respond(&head.headers),
     };
-    let (rail, amount) = match page.choose(&form) {
-        Ok(choice) => choice,
+    let (rail, amount) = match page.choose(&form, head.uri.query()) {
+        Ok((Some(rail), amount)) => (rail, amount),
+        Ok((None, amount)) => {
+            return TopUp { site, link: page.link, amount, product: page.product }.respond(&head.headers).await;
+        }
         Err(mistake) if page::wants_json(&head.headers) => {
             return page::json(StatusCode::BAD_REQUEST, json!({ "error": mistake }));
         }

@@ -3,6 +3,7 @@
 use axum::http::HeaderMap;
 use tollbar_mcp::{Object, json, translate};
 use tollbar_pricing::{Item, ItemKind};
+use tollbar_rails::wallet::{Carriers, Credential};
 
 use super::Refusal;
 use crate::body::Room;
@@ -14,8 +15,8 @@ pub const PAYMENT_KEY_META: &str = "tollbar/payment-key";
 const PARAMS: [&str; 4] = ["name", "uri", "arguments", "_meta"];
 const MAX_NAME_BYTES: usize = 8192;
 const MAX_IDEMPOTENCY_KEY_BYTES: usize = 1024;
-/// Tollbar's own `_meta` keys, the protocol's, and wallets' credentials.
-const PRIVATE_META: [&str; 4] = ["tollbar/", translate::RESERVED_META, "x402/", "org.paymentauth/"];
+/// The `_meta` keys of Tollbar and of wallets. They pass between buyer and server in neither direction.
+pub const PAYMENT_META: [&str; 4] = ["tollbar/", "x402/", "org.paymentauth/", "mppx/"];
 
 /// A request for something that can be sold: a tool's call, a resource's contents, or a prompt.
 pub struct Call {
@@ -30,6 +31,8 @@ pub struct Call {
     pub meta: String,
     pub payment_key: Option<String>,
     pub idempotency_key: Option<String>,
+    /// A wallet's payment, or why it cannot be read.
+    pub credential: Option<Box<Result<Credential, String>>>,
     /// Raw JSON.
     pub progress_token: Option<String>,
     /// In a later round: the handle from the round before, and the answers to its questions.
@@ -75,8 +78,14 @@ impl Call {
         let mut meta = object("_meta")?;
         let payment_key = take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta));
         let idempotency_key = idempotency_key(headers, &meta)?;
+        let carriers =
+            Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |key: &str| meta.get(key) };
+        let credential = Credential::find(carriers).map(Box::new);
         let progress_token = meta.remove("progressToken").filter(|token| token != "null").map(String::from);
-        meta.retain(|key| !PRIVATE_META.iter().any(|prefix| key.starts_with(prefix)) && !is_progress_token(key));
+        meta.retain(|key| {
+            !PAYMENT_META.iter().chain([&translate::RESERVED_META]).any(|prefix| key.starts_with(prefix))
+                && !is_progress_token(key)
+        });
 
         let answers =
             Some(object("inputResponses")?).filter(|answers| !answers.is_empty()).map(|answers| answers.to_json());
@@ -90,6 +99,7 @@ impl Call {
             meta,
             payment_key,
             idempotency_key,
+            credential,
             progress_token,
             handle,
             answers,

@@ -8,9 +8,9 @@ use tollbar_money::Mode;
 use tollbar_upstream::{Isolation, Tenant};
 
 use super::Refusal;
+use crate::Gateway;
 use crate::keys::{self, BuyerKey};
 use crate::mcp::Visit;
-use crate::{Gateway, Server};
 
 pub struct Caller {
     /// `None` for a caller with neither a key nor a session.
@@ -37,11 +37,18 @@ impl Caller {
         Caller { hash: Some(key.hash()), implied_key: Some(key), is_introduced: true, key: None }
     }
 
-    /// Whose process and folder this caller uses, on a per-buyer server.
-    pub fn tenant(&self, server: &Server) -> Option<Tenant> {
-        let hash = self.hash.filter(|_| server.upstream.isolation() == Isolation::PerBuyer)?;
-        let buyer = self.buyer().map_or_else(|| hash.buyer_id(), |buyer| buyer.id.clone());
-        Some(Tenant { id: format!("{}-{buyer}", server.terms.mode), is_guest: self.key.is_none() })
+    /// Whose process and folder this caller uses, on a per-buyer server. `wallet` is the buyer that a
+    /// verified address is, which a caller without a key of its own goes by.
+    pub fn tenant(&self, visit: &Visit, wallet: Option<KeyHash>) -> Option<Tenant> {
+        let mode = visit.server.terms.mode;
+        let hash = self
+            .own_key()
+            .or(wallet)
+            .or(self.hash)
+            .filter(|_| visit.server.upstream.isolation() == Isolation::PerBuyer)?;
+        let key = visit.site.gateway.ledger(mode).key(hash);
+        let buyer = key.as_ref().map_or_else(|| hash.buyer_id(), |key| key.buyer.id.clone());
+        Some(Tenant { id: format!("{mode}-{buyer}"), is_guest: key.is_none() })
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! [`Call::parse`] comes before this module's one flow, and the transport's reply after it.
 
+mod by_wallet;
 mod call;
 mod identify;
 mod offer;
@@ -10,11 +11,12 @@ mod report;
 mod retries;
 mod sold;
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META};
+pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META, PAYMENT_META};
 pub use identify::{Caller, identify};
-use offer::Offer;
+pub use offer::Offer;
 pub use refusal::Refusal;
 use retries::Earlier;
 pub use retries::{Retries, Undelivered};
@@ -22,13 +24,14 @@ pub use sold::Sold;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{Claim, Digest, Hold, Ledger, Receipt, Sale};
+use tollbar_ledger::{Claim, Digest, Hold, Ledger, Sale};
 use tollbar_mcp::Object;
 use tollbar_upstream::{Audience, Event};
 
 use crate::Gateway;
 use crate::mcp::Visit;
 use crate::shop::Ware;
+use crate::wallet::{Admission, Declined, Goods, Payment, Verified};
 
 /// One call on its way through the sale.
 pub struct Order {
@@ -46,6 +49,7 @@ pub struct Order {
 enum Funding {
     Free,
     Credit(Hold),
+    Wallet(Box<Verified>),
     /// An earlier charge, whose result was lost.
     Owed(Claim),
 }
@@ -66,6 +70,12 @@ impl Order {
     async fn sell(&self) -> Result<Sold, Refusal> {
         let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
         let caller = self.caller.get_or_init(|| caller.with_a_key_if_needed(&self.visit));
+        // What a known authorization paid for is owed, whatever has become of the price or the server.
+        let payment = match self.claim_payment().await? {
+            Some(Admission::Earlier(paid)) => return Ok(self.sold_to_wallet(paid)),
+            Some(Admission::New(payment)) => Some(payment),
+            None => None,
+        };
         let ware = self.ware().ok_or_else(|| Refusal::not_for_sale(self.call.item.kind, &self.call.name))?;
 
         let _turn = self.take_turn().await?;
@@ -82,33 +92,50 @@ impl Order {
 
         // Nobody is asked to pay for a server that is down.
         self.visit.server.upstream.ready().await?;
-        let funding = self.authorize(caller, ware, claim)?;
+        let funding = match self.authorize(caller, ware, claim, payment).await? {
+            ControlFlow::Break(sold) => return Ok(sold),
+            ControlFlow::Continue(funding) => funding,
+        };
         let result = self.run(caller, ware, &funding).await?;
-        let receipt = self.commit(funding, ware, &result).await?;
-        Ok(Sold { result, receipt })
+        self.commit(caller, ware, funding, result).await
     }
 
-    fn authorize(&self, caller: &Caller, ware: &Ware, claim: Option<Claim>) -> Result<Funding, Refusal> {
+    /// One call uses credit or a wallet, never both. It breaks off if the wallet has paid for it already.
+    async fn authorize(
+        &self,
+        caller: &Caller,
+        ware: &Ware,
+        claim: Option<Claim>,
+        payment: Option<Box<Payment>>,
+    ) -> Result<ControlFlow<Sold, Funding>, Refusal> {
         let price = ware.quote.price;
-        if let Some(claim) = claim {
-            return Ok(Funding::Owed(claim));
-        }
-        if !price.is_positive() {
-            return Ok(Funding::Free);
-        }
-        match caller.buyer().and_then(|buyer| buyer.hold(price)) {
-            Some(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
-                Err(Refusal::NoRoom)
-            }
-            Some(hold) => Ok(Funding::Credit(hold)),
-            None => Err(Refusal::Unpaid(Box::new(Offer::new(self, caller, price)))),
-        }
+        Ok(ControlFlow::Continue(match (claim, payment, self.call.credential.as_deref()) {
+            (Some(claim), ..) => Funding::Owed(claim),
+            _ if !price.is_positive() => Funding::Free,
+            (_, Some(payment), _) => match payment.verify().await.map_err(|declined| self.declined(declined))? {
+                Admission::Earlier(paid) => return Ok(ControlFlow::Break(self.sold_to_wallet(paid))),
+                Admission::New(verified) => Funding::Wallet(verified),
+            },
+            (_, _, Some(Err(reason))) => return Err(self.declined(Declined::invalid(reason))),
+            _ => match caller.buyer().and_then(|buyer| buyer.hold(price)) {
+                Some(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
+                    return Err(Refusal::NoRoom);
+                }
+                Some(hold) => Funding::Credit(hold),
+                None => return Err(Offer::refusal(self, caller, price, None)),
+            },
+        }))
     }
 
     /// Forwards a request that is built anew from the very values that were priced.
     async fn run(&self, caller: &Caller, ware: &Ware, funding: &Funding) -> Result<String, Refusal> {
         let (Order { visit, call, .. }, started) = (self, Instant::now());
-        let tenant = caller.tenant(&visit.server);
+        let (mut timeout, mut wallet) = (visit.server.terms.timeout, visit.wallet);
+        if let Funding::Wallet(verified) = funding {
+            timeout = timeout.min(verified.time_left().map_err(|declined| self.declined(declined))?);
+            wallet = Some(verified.payers_key());
+        }
+        let tenant = caller.tenant(visit, wallet);
         let answer = visit.server.upstream.call(tollbar_upstream::Call {
             method: call.method,
             params: call.params(),
@@ -121,7 +148,7 @@ impl Order {
                 events: self.events.clone(),
             },
             tenant: tenant.as_ref(),
-            timeout: visit.server.terms.timeout,
+            timeout,
         });
         let answer = match funding {
             Funding::Free => self.cancelled.run_until_cancelled(answer).await,
@@ -131,12 +158,20 @@ impl Order {
         sold::inspect(answer.ok_or(Refusal::Cancelled)??, visit.server.upstream.log())
     }
 
-    async fn commit(&self, funding: Funding, ware: &Ware, result: &str) -> Result<Option<Receipt>, Refusal> {
-        Ok(match funding {
+    async fn commit(&self, caller: &Caller, ware: &Ware, funding: Funding, result: String) -> Result<Sold, Refusal> {
+        let receipt = match funding {
             Funding::Free => None,
-            Funding::Credit(hold) => Some(self.ledger().charge(hold, self.sale(ware, result)).await?),
-            Funding::Owed(claim) => Some(self.ledger().redeem(claim, self.sale(ware, result)).await?),
-        })
+            Funding::Credit(hold) => Some(self.ledger().charge(hold, self.sale(ware, &result)).await?),
+            Funding::Owed(claim) => Some(self.ledger().redeem(claim, self.sale(ware, &result)).await?),
+            Funding::Wallet(verified) => {
+                let duration_ms = self.duration_ms.get().copied().unwrap_or(0);
+                let goods = Goods { product: Some(ware.product.clone()), key: caller.own_key(), result, duration_ms };
+                return Ok(
+                    self.sold_to_wallet(verified.settle(goods).await.map_err(|declined| self.declined(declined))?)
+                );
+            }
+        };
+        Ok(Sold { result, receipt, paid: None })
     }
 
     fn sale(&self, ware: &Ware, result: &str) -> Sale {

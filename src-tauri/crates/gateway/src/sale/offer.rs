@@ -3,13 +3,19 @@
 use serde_json::{Value, json};
 use tollbar_ledger::KeyHash;
 use tollbar_money::Micros;
+use tollbar_rails::wallet::Challenge;
 
-use super::{Caller, Order};
+use super::{Caller, Order, Refusal};
 use crate::pay::Link;
 
 pub struct Offer {
     pub price: Micros,
     pub hash: KeyHash,
+    /// Why the payment that came with the request was no good.
+    pub fault: Option<String>,
+    pub challenge: Option<Challenge>,
+    /// Clients check `structuredContent` against it even on errors.
+    pub has_output_schema: bool,
     name: String,
     payment_url: String,
     key: Option<String>,
@@ -17,7 +23,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn new(order: &Order, caller: &Caller, price: Micros) -> Offer {
+    pub fn refusal(order: &Order, caller: &Caller, price: Micros, fault: Option<String>) -> Refusal {
         let (site, terms) = (&order.visit.site, &order.visit.server.terms);
         let (hash, key) = match caller.hash {
             Some(hash) => (hash, caller.implied_key.as_ref().map(|key| key.reveal().to_owned())),
@@ -27,14 +33,24 @@ impl Offer {
             }
         };
         let payment_url = Link::new(site, terms, hash, order.call.item.clone()).url(site);
-        Offer {
+        let (name, has_arguments) = (order.call.name.clone(), order.call.has_arguments());
+        let mut offer = Offer {
             price,
             hash,
-            name: order.call.name.clone(),
+            fault,
+            challenge: None,
+            has_output_schema: false,
+            name,
             payment_url,
             key,
-            has_arguments: order.call.has_arguments(),
+            has_arguments,
+        };
+        if site.gateway.wallet(terms.mode).is_some() {
+            offer.challenge = order.purchase().challenge(site, price, &offer.sentence());
+            offer.has_output_schema =
+                order.ware().is_some_and(|ware| ware.definition.fields().get("outputSchema").is_some());
         }
+        Refusal::Unpaid(Box::new(offer))
     }
 
     /// Says all that is needed, because a model sees only text and cannot set headers.
@@ -45,7 +61,8 @@ impl Offer {
             Some(key) => format!("the same session, or with the bearer key {key}"),
             None => "the same key".into(),
         };
-        format!("{name} costs {price}. Pay at {payment_url}, then call again with {with}.")
+        let fault = self.fault.as_ref().map(|fault| format!("{fault} ")).unwrap_or_default();
+        format!("{fault}{name} costs {price}. Pay at {payment_url}, then call again with {with}.")
     }
 
     pub fn data(&self) -> Value {

@@ -10,6 +10,7 @@ use tollbar_upstream::Failure;
 
 use super::Offer;
 use crate::body::BodyError;
+use crate::wallet::Declined;
 
 /// The text is for the buyer, so it names nothing on the owner's computer.
 #[derive(thiserror::Error)]
@@ -31,6 +32,8 @@ pub enum Refusal {
     Rpc(RpcError),
     #[error("{}", .0.sentence())]
     Unpaid(Box<Offer>),
+    #[error(transparent)]
+    Wallet(#[from] Declined),
     #[error("Conflict: this idempotency key was already used for another request.")]
     Conflict,
     #[error("A call with this idempotency key is still running. Try again shortly.")]
@@ -83,6 +86,7 @@ impl Refusal {
             Refusal::Unauthorized(_) => StatusCode::UNAUTHORIZED,
             Refusal::Forbidden => StatusCode::FORBIDDEN,
             Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
+            Refusal::Wallet(declined) => declined.status(),
             Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
             Refusal::NoRoom => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) | Refusal::Crowded => {
@@ -111,7 +115,16 @@ impl Refusal {
                 RpcError { data: json!({ "requiredCapabilities": needed }), ..error }.to_json()
             }
             Refusal::Malformed(error) | Refusal::Rpc(error) => error.to_json(),
-            Refusal::Unpaid(offer) => RpcError { code, message: offer.sentence(), data: offer.data() }.to_json(),
+            Refusal::Unpaid(offer) => {
+                let mut data = offer.data();
+                if let Some(challenge) = &offer.challenge {
+                    (data["x402"], data["challenges"]) = (challenge.x402.clone(), json!([challenge.mpp]));
+                }
+                RpcError { code, message: offer.sentence(), data }.to_json()
+            }
+            Refusal::Wallet(declined) => {
+                RpcError { data: json!({ "status": declined.code() }), ..RpcError::new(code, self) }.to_json()
+            }
             _ => RpcError::new(code, self).to_json(),
         }
     }

@@ -1,19 +1,26 @@
 //! Tells the feed how a call ended, and counts it if it moved no money.
 
-use tollbar_ledger::Count;
+use tollbar_ledger::{Count, Receipt};
+use tollbar_money::Micros;
 
 use super::{Order, Refusal, Sold};
+use crate::wallet::Declined;
 use crate::{CallEnd, CallReport};
 
 impl Order {
     pub(super) fn report(&self, outcome: &Result<Sold, Refusal>) {
         let mut key = self.caller.get().and_then(|caller| caller.hash);
         let (end, result) = match outcome {
-            Ok(Sold { result, receipt }) => (receipt.map_or(CallEnd::Free, CallEnd::Sold), Some(result)),
+            // A wallet's charge has its own row, from when it was settled.
+            Ok(Sold { result, receipt: Some(receipt), paid: Some(paid) }) if !paid.is_first => {
+                (CallEnd::Sold(Receipt { charged: Micros::ZERO, ..*receipt }), Some(result))
+            }
+            Ok(Sold { result, receipt, .. }) => (receipt.map_or(CallEnd::Free, CallEnd::Sold), Some(result)),
             Err(Refusal::Unpaid(offer)) => {
                 key = Some(offer.hash);
-                (CallEnd::Offered(offer.price), None)
+                (offer.fault.clone().map_or(CallEnd::Offered(offer.price), CallEnd::Failed), None)
             }
+            Err(Refusal::Wallet(Declined::Pending(settlement))) => (CallEnd::Pending(settlement.amount), None),
             Err(refusal @ Refusal::ToolFailed(result)) => (CallEnd::Failed(refusal.to_string()), Some(result)),
             Err(Refusal::Ledger(cause)) => (CallEnd::Failed(cause.to_string()), None),
             Err(Refusal::Upstream(failure)) => (CallEnd::Failed(format!("{failure}.")), None),
@@ -23,13 +30,27 @@ impl Order {
             CallEnd::Offered(_) => Some(Count::Offer),
             CallEnd::Free => Some(Count::FreeCall),
             CallEnd::Failed(_) => Some(Count::FailedCall),
-            CallEnd::Sold(_) => None,
+            CallEnd::Sold(_) | CallEnd::Pending(_) => None,
         };
         // Names that are not for sale are not counted, so strangers cannot add rows by inventing them.
         if let Some((count, ware)) = count.zip(self.ware()) {
             self.ledger().count(&ware.product, count);
         }
+        let settlement = match outcome {
+            Ok(sold) => sold.paid.as_ref().map(|paid| &paid.settlement),
+            Err(Refusal::Wallet(declined)) => declined.settlement(),
+            Err(_) => None,
+        };
+        let credential = self
+            .call
+            .credential
+            .as_deref()
+            .and_then(|read| read.as_ref().ok())
+            .filter(|_| matches!(end, CallEnd::Failed(_)));
         self.gateway().witness.call_ended(CallReport {
+            unverified_payer: credential
+                .map(|credential| (credential.protocol.as_str(), credential.authorization.from.to_string())),
+            settlement,
             server: &self.visit.server,
             item: &self.call.item,
             buyer: self.buyer(),

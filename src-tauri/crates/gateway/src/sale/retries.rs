@@ -6,25 +6,21 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Claim, Digest};
 use tollbar_mcp::Object;
-use tollbar_money::Mode;
 
 use super::{Order, Refusal, Sold};
 use crate::shop::Ware;
+use crate::turns::{Subject, Turn};
 
 /// What a call may take beyond its timeout, to start and to be committed.
 const COMMIT_MARGIN: std::time::Duration = std::time::Duration::from_secs(15);
 
-/// One buyer's request, or one buyer's idempotency key.
-type Subject = (Mode, String, Digest);
-
 /// Each token is cancelled when its call has ended and the ledger knows.
 #[derive(Default)]
 pub struct Retries {
-    keyed: Mutex<HashMap<Subject, CancellationToken>>,
     abandoned: Mutex<HashMap<Subject, Vec<CancellationToken>>>,
 }
 
@@ -33,20 +29,6 @@ pub enum Earlier {
     Answered(Sold),
     /// It was charged, and a crash took its result.
     Lost(Claim),
-}
-
-/// Held by the one call that runs under an idempotency key.
-pub struct Turn<'a> {
-    retries: &'a Retries,
-    subject: Subject,
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        if let Some(ended) = self.retries.keyed.lock().remove(&self.subject) {
-            ended.cancel();
-        }
-    }
 }
 
 impl Order {
@@ -72,20 +54,10 @@ impl Order {
     }
 
     /// Waits for any other call of this buyer with the same idempotency key.
-    pub(super) async fn take_turn(&self) -> Result<Option<Turn<'_>>, Refusal> {
+    pub(super) async fn take_turn(&self) -> Result<Option<Turn>, Refusal> {
         let Some(subject) = self.idempotency_key().and_then(|key| self.subject(|| Some(key))) else { return Ok(None) };
-        let (retries, deadline) =
-            (&self.gateway().retries, Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN);
-        loop {
-            let ended = match retries.keyed.lock().entry(subject.clone()) {
-                Entry::Occupied(running) => running.get().clone(),
-                Entry::Vacant(vacant) => {
-                    vacant.insert(CancellationToken::new());
-                    return Ok(Some(Turn { retries, subject }));
-                }
-            };
-            timeout_at(deadline, ended.cancelled()).await.map_err(|_| Refusal::StillRunning)?;
-        }
+        let deadline = Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN;
+        Ok(Some(self.gateway().turns.take(subject, deadline).await.ok_or(Refusal::StillRunning)?))
     }
 
     /// Whether this buyer has paid for this very call already.
@@ -94,7 +66,9 @@ impl Order {
         if let Some(key) = self.idempotency_key() {
             return match ledger.stored(buyer, key).await? {
                 Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
-                Some(stored) => Ok(Earlier::Answered(Sold { result: stored.result, receipt: Some(stored.receipt) })),
+                Some(stored) => {
+                    Ok(Earlier::Answered(Sold { result: stored.result, receipt: Some(stored.receipt), paid: None }))
+                }
                 None => Ok(Earlier::None),
             };
         }
@@ -112,7 +86,7 @@ impl Order {
         let Some(claim) = claim else { return Ok(Earlier::None) };
         let Some(result) = ledger.claimed_result(&claim).await? else { return Ok(Earlier::Lost(claim)) };
         let receipt = ledger.redeem(claim, self.sale(ware, &result)).await?;
-        Ok(Earlier::Answered(Sold { result, receipt: Some(receipt) }))
+        Ok(Earlier::Answered(Sold { result, receipt: Some(receipt), paid: None }))
     }
 
     /// An identical call whose caller has left and that no other retry is waiting for.
@@ -126,7 +100,8 @@ impl Order {
 
     /// The caller has left. The sale goes on, and what it charges for is kept for a retry.
     pub fn finish_alone(self: &Arc<Self>, sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static) {
-        let subject = self.subject(|| self.call.idempotency_key.is_none().then(|| self.digest()));
+        let subject = self
+            .subject(|| (self.call.idempotency_key.is_none() && self.call.credential.is_none()).then(|| self.digest()));
         let (order, ended) = (self.clone(), CancellationToken::new());
         if let Some(subject) = subject.clone() {
             self.gateway().retries.abandoned.lock().entry(subject).or_default().push(ended.clone());
@@ -134,7 +109,8 @@ impl Order {
         self.gateway().tasks.spawn(async move {
             let outcome = sale.await;
             let (Some(subject), Some(buyer)) = (subject, order.buyer()) else { return };
-            if let Ok(Sold { result, receipt: Some(receipt) }) = outcome {
+            // What a wallet paid for is stored already.
+            if let Ok(Sold { result, receipt: Some(receipt), paid: None }) = outcome {
                 // The writer has logged any failure, and nobody is left to tell.
                 let _ = order.ledger().owe(buyer.clone(), receipt.call_id, order.digest(), result).await;
             }
@@ -160,7 +136,9 @@ impl Sold {
 
 impl Undelivered {
     pub fn delivered(mut self) {
-        self.0 = None;
+        if let Some(paid) = self.0.take().and_then(|(_, sold)| sold.paid) {
+            paid.delivered();
+        }
     }
 }
 

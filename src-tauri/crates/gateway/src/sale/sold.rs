@@ -5,12 +5,15 @@ use tollbar_mcp::Object;
 use tollbar_upstream::{Failure, Log};
 
 use super::Refusal;
+use crate::wallet::Paid;
 
 pub struct Sold {
     /// A JSON object, as the server wrote it.
     pub result: String,
     /// `None` for a free call.
     pub receipt: Option<Receipt>,
+    /// Set when a wallet paid.
+    pub paid: Option<Box<Paid>>,
 }
 
 /// Passes a result that can be sold.

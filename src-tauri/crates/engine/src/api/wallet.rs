@@ -1,0 +1,110 @@
+//! The wallet rail, and the settlements that go through it.
+
+use tollbar_money::{Micros, Mode};
+
+use super::data;
+
+data! {
+    pub struct GetWalletOptions {
+        pub mode: Mode,
+    }
+
+    /// The first of each list is the default.
+    pub struct WalletOptions {
+        pub networks: Vec<NetworkOption>,
+        pub facilitators: Vec<FacilitatorOption>,
+    }
+
+    pub struct NetworkOption {
+        /// `eip155:8453`
+        pub id: String,
+        pub name: String,
+        /// The public node that is used unless the owner gives another.
+        pub rpc_url: String,
+    }
+
+    pub struct FacilitatorOption {
+        pub name: String,
+        pub url: String,
+        pub needs_coinbase_key: bool,
+    }
+
+    /// Returns the address with its checksum, or fails with what is wrong. It asks nobody.
+    pub struct AddressCheck {
+        pub address: String,
+    }
+
+    /// Adds the wallet rail or replaces it, once the facilitator and the node have both been asked
+    /// about the network. That can take some seconds.
+    pub struct RailAddWallet {
+        pub mode: Mode,
+        /// An id or a name. Null means the mode's default.
+        pub network: Option<String>,
+        pub pay_to: String,
+        /// A preset's name, or a URL. Null keeps the stored one, or means the default.
+        pub facilitator: Option<String>,
+        /// Secret. Null keeps the stored one while the network stays the same; empty means the public node.
+        pub rpc_url: Option<String>,
+        /// Secret: Coinbase's key file, or the key's id and secret with a space between. Null keeps the
+        /// stored one while the facilitator stays the same.
+        pub coinbase_key: Option<String>,
+        /// Lets facilitators list published tools in their directories.
+        pub bazaar: bool,
+    }
+
+    /// Refused while a settlement is pending.
+    pub struct RailRemoveWallet {
+        pub mode: Mode,
+    }
+
+    pub struct WalletView {
+        pub network: String,
+        pub network_name: String,
+        pub pay_to: String,
+        pub facilitator_url: String,
+        /// Only its scheme and host, since the rest may hold a key. Null for the public node.
+        pub rpc_origin: Option<String>,
+        pub has_coinbase_key: bool,
+        pub bazaar: bool,
+    }
+
+    /// Every pending settlement, and the last 100 of the others. Newest first.
+    pub struct SettlementList {
+        pub mode: Mode,
+    }
+
+    /// Looks at the pending settlements now, instead of at the next turn, and lists them as above.
+    pub struct SettlementCheck {
+        pub mode: Mode,
+    }
+
+    pub struct SettlementView {
+        pub id: i64,
+        pub at_ms: i64,
+        pub state: SettlementState,
+        pub amount_micros: Micros,
+        /// `server/name`, or null for a purchase of credit.
+        pub sold: Option<String>,
+        pub wallet: WalletPayment,
+        /// For a pending one, what is known and what is being done. For a rejected one, why.
+        pub note: Option<String>,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum SettlementState {
+        Pending,
+        Settled,
+        Rejected,
+    }
+
+    pub struct WalletPayment {
+        /// `x402` or `MPP`.
+        pub protocol: String,
+        /// On a failed call this is only what the request claimed.
+        pub payer: String,
+        pub transaction: Option<String>,
+        /// The transaction on a block explorer. A link with `target="_blank"` opens it in the browser.
+        pub explorer_url: Option<String>,
+    }
+}

@@ -1,0 +1,264 @@
+//! Setting up the wallet rail, and showing its settlements.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tollbar_ledger::Settlement;
+use tollbar_money::Mode;
+use tollbar_rails::wallet::{Chain, FACILITATORS, Facilitator, NETWORKS, Network, ServiceError, Wallet, read_address};
+use url::Url;
+
+use crate::Engine;
+use crate::api::*;
+use crate::settings::{Secrets, WalletSettings};
+use crate::setup::Setup;
+
+const FACILITATOR: &str = "The facilitator";
+const NODE: &str = "The chain's node";
+
+fn service_error(service: &str, error: ServiceError) -> Error {
+    let (code, next_step) = match error {
+        ServiceError::Url => (ErrorCode::InvalidInput, "Give its URL in full."),
+        ServiceError::Status(401 | 403) => (ErrorCode::Unreachable, "Check its API key."),
+        _ => (ErrorCode::Unreachable, "Check its URL and your connection, or choose another."),
+    };
+    Error::new(code, format!("{service} {error}."), next_step)
+}
+
+fn networks(mode: Mode) -> impl Iterator<Item = &'static Network> {
+    NETWORKS.iter().filter(move |network| network.mode == mode)
+}
+
+fn network(mode: Mode, typed: &str) -> Result<&'static Network, Error> {
+    let known: Vec<_> = networks(mode).map(|network| format!("{} ({})", network.name, network.id())).collect();
+    let choices = format!("In {mode} mode, choose from: {}.", known.join(", "));
+    match Network::named(typed) {
+        Some(network) if network.mode == mode => Ok(network),
+        Some(Network { name, mode: Mode::Test, .. }) => {
+            Err(Error::invalid(format!("{name} is a test network, and live mode takes real money only."), choices))
+        }
+        Some(Network { name, .. }) => {
+            Err(Error::invalid(format!("{name} carries real money, so it is for live mode only."), choices))
+        }
+        None => Err(Error::invalid(format!("\"{typed:.40}\" is not a network that Tollbar knows."), choices)),
+    }
+}
+
+impl WalletSettings {
+    /// Asks nobody anything.
+    pub fn open(&self, secrets: &Secrets) -> Result<Wallet, Error> {
+        let network = Network::named(&self.network)
+            .ok_or_else(|| Error::invalid(format!("The network {} is unknown.", self.network), ""))?;
+        let key = self
+            .coinbase_key
+            .as_ref()
+            .map(|id| secrets.get(id).parse())
+            .transpose()
+            .map_err(|error| Error::invalid(error, ""))?;
+        Ok(Wallet {
+            pay_to: read_address(&self.pay_to).map_err(|reason| Error::invalid(reason, ""))?,
+            facilitator: Facilitator::new(&self.facilitator_url, key)
+                .map_err(|error| service_error(FACILITATOR, error))?,
+            chain: Chain::new(self.rpc_url.as_ref().map_or(network.rpc_url, |id| secrets.get(id)))
+                .map_err(|error| service_error(NODE, error))?,
+            bazaar: self.bazaar,
+            network,
+        })
+    }
+}
+
+/// Puts the settings into the setup, and returns the rail that they describe.
+fn apply(input: &RailAddWallet, setup: &mut Setup) -> Result<Arc<Wallet>, Error> {
+    let (mode, secrets) = (input.mode, &mut setup.stored.secrets);
+    let before = setup.stored.settings.wallets.get(&mode);
+    let default_network = || networks(mode).next().map(Network::id).unwrap_or_default();
+    let network = network(mode, &input.network.clone().unwrap_or_else(default_network))?.id();
+
+    let mut presets = FACILITATORS.iter().filter(|preset| preset.modes.contains(&mode));
+    let asked = input.facilitator.as_deref().or(before.map(|before| &*before.facilitator_url)).map(str::trim);
+    let preset =
+        presets.find(|preset| asked.is_none_or(|asked| preset.name.eq_ignore_ascii_case(asked) || preset.url == asked));
+    let facilitator_url = preset.map(|preset| preset.url).or(asked).unwrap_or_default().to_owned();
+    let mut secret = |typed: &Option<String>, kept: Option<_>| match typed.as_deref().map(str::trim) {
+        Some("") => None,
+        Some(typed) => Some(secrets.add(typed.into())),
+        None => kept,
+    };
+    let coinbase_key = secret(
+        &input.coinbase_key,
+        before
+            .filter(|before| before.facilitator_url == facilitator_url)
+            .and_then(|before| before.coinbase_key.clone()),
+    );
+    let rpc_url = secret(
+        &input.rpc_url,
+        before.filter(|before| before.network == network).and_then(|before| before.rpc_url.clone()),
+    );
+    if preset.is_some_and(|preset| preset.needs_coinbase_key) && coinbase_key.is_none() {
+        return Err(Error::invalid(
+            "Coinbase's facilitator needs an API key.",
+            "Make a secret API key on Coinbase's developer platform, and give its file.",
+        ));
+    }
+
+    let mut settings = WalletSettings {
+        network,
+        pay_to: input.pay_to.clone(),
+        facilitator_url,
+        coinbase_key,
+        rpc_url,
+        bazaar: input.bazaar,
+    };
+    let wallet = Arc::new(settings.open(secrets)?);
+    settings.pay_to = wallet.pay_to.to_string();
+    setup.stored.settings.wallets.insert(mode, settings);
+    setup.wallets.insert(mode, wallet.clone());
+    Ok(wallet)
+}
+
+pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
+    let (settings, wallet) = (setup.stored.settings.wallets.get(&mode)?, setup.wallets.get(&mode)?);
+    let rpc_url = settings.rpc_url.as_ref().and_then(|id| Url::parse(setup.stored.secrets.get(id)).ok());
+    Some(RailView::Wallet(WalletView {
+        network: settings.network.clone(),
+        network_name: wallet.network.name.into(),
+        pay_to: settings.pay_to.clone(),
+        facilitator_url: settings.facilitator_url.clone(),
+        rpc_origin: rpc_url.map(|url| url.origin().ascii_serialization()),
+        has_coinbase_key: settings.coinbase_key.is_some(),
+        bazaar: settings.bazaar,
+    }))
+}
+
+impl From<&Settlement> for WalletPayment {
+    fn from(settlement: &Settlement) -> WalletPayment {
+        let (network, transaction) = (Network::named(&settlement.network), settlement.transaction.clone());
+        let explorer_url = network.zip(transaction.as_ref()).map(|(network, hash)| network.transaction_url(hash));
+        WalletPayment {
+            protocol: settlement.protocol.clone(),
+            payer: settlement.payer.clone(),
+            transaction,
+            explorer_url,
+        }
+    }
+}
+
+impl From<&Settlement> for SettlementView {
+    fn from(settlement: &Settlement) -> SettlementView {
+        let (state, note) = match (settlement.state, &settlement.reason) {
+            (tollbar_ledger::SettlementState::Pending, reason) => {
+                let known = reason.as_deref().unwrap_or("It has been sent to be settled");
+                (
+                    SettlementState::Pending,
+                    Some(format!("{known}. Tollbar keeps checking the chain until it is paid or expires.")),
+                )
+            }
+            (tollbar_ledger::SettlementState::Rejected, reason) => {
+                (SettlementState::Rejected, reason.as_ref().map(|reason| format!("{reason}.")))
+            }
+            (tollbar_ledger::SettlementState::Settled, _) => (SettlementState::Settled, None),
+        };
+        let sold = settlement.product.as_ref().map(|product| format!("{}/{}", product.server_name, product.name));
+        SettlementView {
+            id: settlement.id,
+            at_ms: settlement.at_ms,
+            state,
+            amount_micros: settlement.amount,
+            sold,
+            wallet: settlement.into(),
+            note,
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) async fn wallet_options(
+        &self,
+        GetWalletOptions { mode }: GetWalletOptions,
+    ) -> Result<WalletOptions, Error> {
+        let networks = networks(mode).map(|network| NetworkOption {
+            id: network.id(),
+            name: network.name.into(),
+            rpc_url: network.rpc_url.into(),
+        });
+        let facilitators =
+            FACILITATORS.iter().filter(|preset| preset.modes.contains(&mode)).map(|preset| FacilitatorOption {
+                name: preset.name.into(),
+                url: preset.url.into(),
+                needs_coinbase_key: preset.needs_coinbase_key,
+            });
+        Ok(WalletOptions { networks: networks.collect(), facilitators: facilitators.collect() })
+    }
+
+    pub(crate) async fn address_check(&self, input: AddressCheck) -> Result<String, Error> {
+        read_address(&input.address).map(|address| address.to_string()).map_err(|reason| Error::invalid(reason, ""))
+    }
+
+    pub(crate) async fn rail_add_wallet(&self, input: RailAddWallet) -> Result<RailView, Error> {
+        let wallet = apply(&input, &mut Setup::clone(&self.setup()))?;
+        let Network { name, chain_id, .. } = wallet.network;
+        self.check_none_stranded(input.mode, Some(wallet.network)).await?;
+        if !wallet.facilitator.supports(wallet.network).await.map_err(|error| service_error(FACILITATOR, error))? {
+            return Err(Error::invalid(
+                format!("The facilitator does not support x402 version 2 exact payments on {name}."),
+                "Choose another facilitator or network.",
+            ));
+        }
+        let found = wallet.chain.id().await.map_err(|error| service_error(NODE, error))?;
+        if found != *chain_id {
+            return Err(Error::invalid(
+                format!("The node has chain id {found}, and {name} has {chain_id}."),
+                format!("Give the URL of a node on {name}."),
+            ));
+        }
+        let added = self.edit(|setup| apply(&input, setup).map(|_| view(setup, input.mode))).await?;
+        Ok(added.expect("it was just added"))
+    }
+
+    pub(crate) async fn rail_remove_wallet(&self, RailRemoveWallet { mode }: RailRemoveWallet) -> Result<(), Error> {
+        self.check_none_stranded(mode, None).await?;
+        self.edit(|setup| {
+            setup.stored.settings.wallets.remove(&mode);
+            setup
+                .wallets
+                .remove(&mode)
+                .map(drop)
+                .ok_or_else(|| Error::not_found(format!("There is no wallet rail in {mode} mode."), ""))
+        })
+        .await
+    }
+
+    /// A pending settlement can be followed only on its own network.
+    async fn check_none_stranded(&self, mode: Mode, kept: Option<&Network>) -> Result<(), Error> {
+        let open = self.ledger(mode).open_settlements().await?;
+        let is_stranded = |open: &&Settlement| {
+            open.state == tollbar_ledger::SettlementState::Pending && kept.is_none_or(|kept| kept.id() != open.network)
+        };
+        match open.iter().find(is_stranded) {
+            Some(pending) => Err(Error::invalid(
+                format!("A payment on {} is still pending.", pending.network),
+                "Wait until it has settled or expired.",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) async fn settlement_list(
+        &self,
+        SettlementList { mode }: SettlementList,
+    ) -> Result<Vec<SettlementView>, Error> {
+        let (open, recent) =
+            (self.ledger(mode).open_settlements().await?, self.ledger(mode).recent_settlements(100).await?);
+        let by_id: BTreeMap<_, _> =
+            open.iter().chain(&recent).map(|settlement| (settlement.id, settlement.into())).collect();
+        Ok(by_id.into_values().rev().collect())
+    }
+
+    pub(crate) async fn settlement_check(
+        &self,
+        SettlementCheck { mode }: SettlementCheck,
+    ) -> Result<Vec<SettlementView>, Error> {
+        self.gateway.reconcile(mode).await?;
+        self.settlement_list(SettlementList { mode }).await
+    }
+}

@@ -1,0 +1,92 @@
+//! Paying at the link with a wallet: one settlement buys credit for many calls.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use serde_json::json;
+use tollbar_ledger::{Count, Product};
+use tollbar_money::Micros;
+use tollbar_rails::wallet::{Carriers, Credential, Listing};
+
+use super::{Link, page};
+use crate::PaymentStep;
+use crate::site::Site;
+use crate::wallet::{Admission, Declined, Goods, Paid, Payment, Purchase};
+
+pub struct TopUp {
+    pub site: Arc<Site>,
+    pub link: Link,
+    pub amount: Micros,
+    /// What the link's 402 was for.
+    pub product: Arc<Product>,
+}
+
+impl TopUp {
+    pub async fn respond(self, headers: &HeaderMap) -> Response {
+        let credential =
+            Credential::find(Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |_: &str| None });
+        let Some(credential) = credential else {
+            return self.challenge(format!("Pay {} to add that much credit.", self.amount));
+        };
+        let (gateway, top_up) = (self.site.gateway.clone(), Arc::new(self));
+        // A task of its own, so that it runs to its end whatever the caller does.
+        let buying = top_up.clone();
+        match gateway.tasks.spawn(async move { buying.buy(credential.map_err(Declined::Invalid)?).await }).await {
+            Ok(Ok(paid)) => {
+                let credited = json!({ "status": "credited", "credited_micros": paid.settlement.amount, "transaction": paid.settlement.transaction });
+                let response =
+                    (AppendHeaders(paid.proof().headers()), page::json(StatusCode::OK, credited)).into_response();
+                paid.delivered();
+                response
+            }
+            Ok(Err(declined @ Declined::Invalid(_))) => top_up.challenge(declined.to_string()),
+            Ok(Err(declined)) => {
+                let retry =
+                    (declined.status() == StatusCode::SERVICE_UNAVAILABLE).then_some([(header::RETRY_AFTER, "5")]);
+                (
+                    retry,
+                    page::json(declined.status(), json!({ "status": declined.code(), "error": declined.to_string() })),
+                )
+                    .into_response()
+            }
+            Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        }
+    }
+
+    fn purchase(&self) -> Purchase {
+        let Link { mode, key, .. } = self.link;
+        let digest = self.site.gateway.seal.digest(["credit", &key.buyer_id(), &key.key_id(), &self.amount.decimal()]);
+        Purchase {
+            mode,
+            digest,
+            timeout: Duration::ZERO,
+            listing: Listing { url: format!("{}/pay", self.site.origin), tool: None },
+        }
+    }
+
+    fn challenge(&self, sentence: String) -> Response {
+        let Some(challenge) = self.purchase().challenge(&self.site, self.amount, &sentence) else {
+            return page::json(StatusCode::BAD_REQUEST, json!({ "error": "This seller takes no wallet payments." }));
+        };
+        (AppendHeaders(challenge.headers()), page::json(StatusCode::PAYMENT_REQUIRED, challenge.x402)).into_response()
+    }
+
+    async fn buy(&self, credential: Credential) -> Result<Box<Paid>, Declined> {
+        let (gateway, Link { mode, key, .. }) = (&self.site.gateway, &self.link);
+        let verified = match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
+            Admission::Earlier(paid) => return Ok(paid),
+            Admission::New(payment) => match payment.verify().await? {
+                Admission::Earlier(paid) => return Ok(paid),
+                Admission::New(verified) => verified,
+            },
+        };
+        gateway.witness.payment_moved(*mode, *key, PaymentStep::CheckoutOpened { rail: "wallet", amount: self.amount });
+        let settled =
+            verified.settle(Goods { product: None, key: Some(*key), result: "{}".into(), duration_ms: 0 }).await;
+        let settlement = settled.as_ref().map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
+        settlement.inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
+        settled.inspect(|_| gateway.ledger(*mode).count(&self.product, Count::Payment))
+    }
+}

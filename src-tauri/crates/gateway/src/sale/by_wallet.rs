@@ -1,0 +1,62 @@
+//! Where the sale meets a wallet's payment.
+
+use serde_json::Value;
+use tollbar_ledger::{KeyHash, Receipt};
+use tollbar_money::Micros;
+use tollbar_pricing::ItemKind;
+use tollbar_rails::wallet::Listing;
+
+use super::{Caller, Offer, Order, Refusal, Sold};
+use crate::wallet::{Admission, Declined, Paid, Payment, Purchase};
+
+impl Order {
+    pub(super) fn purchase(&self) -> Purchase {
+        let (site, terms) = (&self.visit.site, &self.visit.server.terms);
+        let is_listed =
+            site.is_public() && !terms.private && self.gateway().wallet(terms.mode).is_some_and(|wallet| wallet.bazaar);
+        let tool = self.ware().filter(|ware| is_listed && ware.item.kind == ItemKind::Tool).map(|ware| {
+            let fields = ware.definition.fields();
+            let schema: Option<Value> = fields.get("inputSchema").and_then(|raw| serde_json::from_str(raw).ok());
+            (ware.item.name.clone(), fields.text("description").unwrap_or_default().into(), schema.unwrap_or_default())
+        });
+        let listing = Listing { url: format!("{}/mcp/{}/402", site.origin, terms.name), tool };
+        Purchase { mode: terms.mode, digest: self.digest(), timeout: terms.timeout, listing }
+    }
+
+    /// `None` if the request carries no payment that can be read.
+    pub(super) async fn claim_payment(&self) -> Result<Option<Admission<Payment>>, Refusal> {
+        let Some(Ok(credential)) = self.call.credential.as_deref().cloned() else { return Ok(None) };
+        let claimed =
+            Payment::claim(self.visit.site.clone(), self.purchase(), credential, self.call.idempotency_key.as_deref());
+        Ok(Some(claimed.await?))
+    }
+
+    /// Turns a payment that was no good into a new offer, which says why.
+    pub(super) fn declined(&self, declined: Declined) -> Refusal {
+        match (&declined, self.caller().zip(self.ware())) {
+            (Declined::Invalid(_), Some((caller, ware))) => {
+                Offer::refusal(self, caller, ware.quote.price, Some(declined.to_string()))
+            }
+            _ => Refusal::Wallet(declined),
+        }
+    }
+
+    pub(super) fn sold_to_wallet(&self, mut paid: Box<Paid>) -> Sold {
+        let settlement = &paid.settlement;
+        if settlement.label.is_some() {
+            self.visit.remember_wallet(settlement.key);
+        }
+        // A retry that is the first to get the result is also the first to be told the charge.
+        let charged = if settlement.delivered { Micros::ZERO } else { settlement.amount };
+        let receipt =
+            Receipt { call_id: settlement.call_id.unwrap_or_default(), charged, gifted: Micros::ZERO, balance: None };
+        Sold { result: std::mem::take(&mut paid.result), receipt: Some(receipt), paid: Some(paid) }
+    }
+}
+
+impl Caller {
+    /// The key that a wallet's purchase belongs to. A session's key counts only once it has been paid for.
+    pub(super) fn own_key(&self) -> Option<KeyHash> {
+        self.hash.filter(|_| self.implied_key.is_none() || self.buyer().is_some())
+    }
+}

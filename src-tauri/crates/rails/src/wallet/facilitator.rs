@@ -1,0 +1,202 @@
+//! An x402 facilitator, which checks an authorization and puts it on the chain.
+
+use std::time::Duration;
+
+use alloy_primitives::B256;
+use reqwest::{Method, StatusCode};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tollbar_money::Mode;
+
+use super::service::{self, Service};
+use super::{Authorization, CoinbaseKey, Listing, Network, ServiceError, Wallet};
+
+const VERIFY_TIMEOUT: Duration = Duration::from_secs(15);
+/// After this the buyer is told "pending", and the reconciler takes over.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(40);
+
+pub struct Preset {
+    pub name: &'static str,
+    pub url: &'static str,
+    pub modes: &'static [Mode],
+    pub needs_coinbase_key: bool,
+}
+
+/// The first for each mode is its default.
+pub const FACILITATORS: &[Preset] = &[
+    Preset { name: "x402.org", url: "https://x402.org/facilitator", modes: &[Mode::Test], needs_coinbase_key: false },
+    Preset { name: "PayAI", url: "https://facilitator.payai.network", modes: &Mode::ALL, needs_coinbase_key: false },
+    Preset { name: "Dexter", url: "https://x402.dexter.cash", modes: &Mode::ALL, needs_coinbase_key: false },
+    Preset {
+        name: "Coinbase",
+        url: "https://api.cdp.coinbase.com/platform/v2/x402",
+        modes: &Mode::ALL,
+        needs_coinbase_key: true,
+    },
+];
+
+#[derive(Clone)]
+pub struct Facilitator {
+    service: Service,
+    key: Option<CoinbaseKey>,
+}
+
+/// All that settling needs. It is stored before settling starts, so its layout must not change.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Instruction {
+    pub authorization: Authorization,
+    /// Built from Tollbar's own terms, never from the wallet's copy of them.
+    body: Value,
+}
+
+/// The texts are reasons for the buyer.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Valid,
+    TooLittle,
+    Spent,
+    Invalid(String),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Settling {
+    /// With the transaction's hash.
+    Settled(String),
+    Rejected(String),
+    /// The money may have moved.
+    Unknown(String),
+}
+
+impl Wallet {
+    pub fn instruction(&self, authorization: Authorization, listing: &Listing, valid_for_seconds: i64) -> Instruction {
+        let requirements = self.requirements(authorization.amount(), valid_for_seconds);
+        let payment = json!({
+            "x402Version": 2,
+            "resource": { "url": listing.url },
+            "accepted": requirements,
+            "payload": authorization.payload(),
+            "extensions": listing.extensions(),
+        });
+        Instruction {
+            authorization,
+            body: json!({ "x402Version": 2, "paymentPayload": payment, "paymentRequirements": requirements }),
+        }
+    }
+}
+
+impl Facilitator {
+    pub fn new(url: &str, key: Option<CoinbaseKey>) -> Result<Facilitator, ServiceError> {
+        Ok(Facilitator { service: Service::new(url)?, key })
+    }
+
+    async fn ask(
+        &self,
+        route: &str,
+        instruction: Option<&Instruction>,
+        timeout: Duration,
+    ) -> Result<(StatusCode, Value), ServiceError> {
+        let mut url = self.service.url.clone();
+        url.path_segments_mut().map_err(|()| ServiceError::Url)?.pop_if_empty().push(route);
+        let method = if instruction.is_some() { Method::POST } else { Method::GET };
+        let token = self.key.as_ref().map(|key| key.token(method.as_str(), &url));
+        let request = token
+            .into_iter()
+            .fold(self.service.client.request(method, url), |request, token| request.bearer_auth(token));
+        service::exchange(
+            instruction.into_iter().fold(request, |request, instruction| request.json(&instruction.body)),
+            timeout,
+        )
+        .await
+    }
+
+    pub async fn supports(&self, network: &Network) -> Result<bool, ServiceError> {
+        let (status, answer) = self.ask("supported", None, VERIFY_TIMEOUT).await?;
+        let fits = |kind: &Value| {
+            kind["x402Version"] == 2
+                && kind["scheme"] == "exact"
+                && (kind["network"] == network.id() || kind["network"] == "eip155:*")
+        };
+        Ok(answer["kinds"].as_array().ok_or(service::unusable(status))?.iter().any(fits))
+    }
+
+    pub async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
+        let (status, answer) = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
+        match answer["isValid"].as_bool() {
+            Some(true) if status.is_success() => Ok(Verdict::Valid),
+            Some(false) if !status.is_server_error() => {
+                Ok(verdict(answer["invalidReason"].as_str().unwrap_or("no reason")))
+            }
+            _ => Err(service::unusable(status)),
+        }
+    }
+
+    /// Asking twice moves no money twice, but the second answer says nothing about the first attempt.
+    pub async fn settle(&self, instruction: &Instruction) -> Settling {
+        match self.ask("settle", Some(instruction), SETTLE_TIMEOUT).await {
+            Ok((status, answer)) => settling(status, &answer),
+            Err(error) => Settling::Unknown(format!("The facilitator {error}")),
+        }
+    }
+}
+
+/// Facilitators spell their reasons differently, so these go by the words in them.
+fn verdict(reason: &str) -> Verdict {
+    let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
+    match () {
+        () if says(&["insufficient"]) => Verdict::TooLittle,
+        () if says(&["nonce", "already"]) => Verdict::Spent,
+        () if says(&["signature"]) => Verdict::Invalid("The authorization's signature is not valid".into()),
+        () if says(&["valid_before", "expired"]) => Verdict::Invalid("The authorization has expired".into()),
+        () => Verdict::Invalid(format!("The facilitator refused the authorization ({reason:.100})")),
+    }
+}
+
+fn settling(status: StatusCode, answer: &Value) -> Settling {
+    let transaction = answer["transaction"].as_str().and_then(|hash| hash.parse::<B256>().ok());
+    let reason = answer["errorReason"].as_str().unwrap_or("unknown");
+    let is_doubtful = ["pending", "timeout", "timed_out", "unexpected", "unknown", "duplicate"]
+        .iter()
+        .any(|word| reason.contains(word));
+    match (answer["success"].as_bool(), transaction, verdict(reason)) {
+        (Some(true), Some(transaction), _) if status.is_success() => Settling::Settled(transaction.to_string()),
+        // Anyone who has seen an authorization can submit it, so "already used" may mean that we were paid.
+        (Some(false), _, verdict) if is_doubtful || verdict == Verdict::Spent || status.is_server_error() => {
+            Settling::Unknown(format!("The facilitator answered {reason:.100}"))
+        }
+        (Some(false), _, Verdict::Invalid(reason)) => Settling::Rejected(reason),
+        (Some(false), _, _) => Settling::Rejected(Verdict::TOO_LITTLE.into()),
+        _ => Settling::Unknown(format!("The facilitator {}", service::unusable(status))),
+    }
+}
+
+impl Verdict {
+    pub const TOO_LITTLE: &str = "The wallet's USDC balance is too small";
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_clear_answer_settles_or_rejects() {
+        let hash = B256::repeat_byte(1).to_string();
+        let failure = |reason| json!({ "success": false, "errorReason": reason, "transaction": "" });
+        let read = |status, answer: Value| match settling(StatusCode::from_u16(status).unwrap(), &answer) {
+            Settling::Settled(_) => "settled",
+            Settling::Rejected(_) => "rejected",
+            Settling::Unknown(_) => "unknown",
+        };
+        assert_eq!(read(200, json!({ "success": true, "transaction": hash })), "settled");
+        assert_eq!(read(200, failure("invalid_exact_evm_insufficient_balance")), "rejected");
+        assert_eq!(read(400, failure("invalid_exact_evm_signature")), "rejected");
+        for (status, answer) in [
+            (200, json!({ "success": true, "transaction": "" })),
+            (200, failure("settlement_pending")),
+            (200, failure("invalid_exact_evm_nonce_already_used")),
+            (500, failure("insufficient_funds")),
+            (401, Value::Null),
+        ] {
+            assert_eq!(read(status, answer.clone()), "unknown", "{status} {answer}");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! JSON over HTTP to a facilitator or a chain node.
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::{RequestBuilder, StatusCode};
+use serde_json::Value;
+use url::{Host, Url};
+
+const MAX_ANSWER_BYTES: usize = 4 << 20;
+
+/// The text completes a sentence that starts with the service's name. It holds no URL, since a node's has its key.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ServiceError {
+    #[error("needs an https URL, or an http one on this computer")]
+    Url,
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("answered with HTTP status {0}")]
+    Status(u16),
+    #[error("gave an answer that cannot be used: {0}")]
+    Answer(String),
+}
+
+#[derive(Clone)]
+pub struct Service {
+    pub client: reqwest::Client,
+    pub url: Url,
+}
+
+impl Service {
+    pub fn new(typed: &str) -> Result<Service, ServiceError> {
+        let url = Url::parse(typed.trim()).map_err(|_| ServiceError::Url)?;
+        let is_local = matches!(url.host(), Some(Host::Domain("localhost")))
+            || matches!(url.host(), Some(Host::Ipv4(address)) if address.is_loopback())
+            || matches!(url.host(), Some(Host::Ipv6(address)) if address.is_loopback());
+        let builder = reqwest::Client::builder().retry(reqwest::retry::never()).connect_timeout(Duration::from_secs(5));
+        // A settlement sent on a connection that the other side is just closing would be left in doubt.
+        let builder = builder.pool_idle_timeout(Duration::from_secs(3));
+        let builder = match (url.scheme(), is_local) {
+            ("http", true) => builder.no_proxy().tls_certs_only([]),
+            ("https", true) => builder.no_proxy(),
+            ("https", false) => builder.https_only(true),
+            // Whoever sat in between could say that a payment had settled.
+            _ => return Err(ServiceError::Url),
+        };
+        Ok(Service { client: builder.build().map_err(unreachable)?, url })
+    }
+}
+
+/// The body is `Null` if it is not JSON.
+pub async fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Value), ServiceError> {
+    let mut response = request.timeout(timeout).send().await.map_err(unreachable)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        body.extend(chunk);
+        if body.len() > MAX_ANSWER_BYTES {
+            return Err(ServiceError::Answer("it is too large".into()));
+        }
+    }
+    Ok((response.status(), serde_json::from_slice(&body).unwrap_or_default()))
+}
+
+pub fn unusable(status: StatusCode) -> ServiceError {
+    if status.is_success() {
+        ServiceError::Answer("it is not the JSON that was expected".into())
+    } else {
+        ServiceError::Status(status.as_u16())
+    }
+}
+
+fn unreachable(error: reqwest::Error) -> ServiceError {
+    let error = error.without_url();
+    let cause = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
+    ServiceError::Unreachable(cause.map(ToString::to_string).unwrap_or_default())
+}
