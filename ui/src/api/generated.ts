@@ -1,5 +1,10 @@
 // Generated from the engine's control API by `make types`. Do not edit.
 
+/**
+ * Returns the address with its checksum, or fails with what is wrong. It asks nobody.
+ */
+export type AddressCheck = { address: string, };
+
 export type ApiError = { code: ErrorCode, 
 /**
  * May run to several lines.
@@ -105,7 +110,7 @@ unspent_micros: Micros,
 /**
  * Settlements of unknown outcome.
  */
-pending_micros: Micros, 
+pending_micros: Micros, pending_settlements: number, 
 /**
  * Payments that did not match their checkout and wait for the owner. No total counts them.
  */
@@ -138,12 +143,14 @@ url: string | null,
  */
 headers: { [key in string]: string | null }, };
 
-export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "already_running" | "storage" | "disconnected" | "internal";
+export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "already_running" | "storage" | "disconnected" | "internal";
 
 /**
  * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
  */
 export type Excerpt = { text: string, truncated: boolean, total_bytes: number, };
+
+export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, };
 
 /**
  * Fails with `not_found` once the feed has let the row go.
@@ -178,15 +185,15 @@ buyer: string | null,
  */
 amount_micros: Micros | null, 
 /**
- * `Credit`, `Gifted credit` or `Earlier call`.
+ * `Credit`, `Gifted credit`, `Earlier call`, `x402` or `MPP`.
  */
-paid_by: string | null, duration_ms: number | null, 
+paid_by: string | null, wallet: WalletPayment | null, duration_ms: number | null, 
 /**
  * The ledger's id, as on the buyer's receipt.
  */
 call_id: number | null, 
 /**
- * Why it failed.
+ * Why it failed, or what is being done about it while it is pending.
  */
 reason: string | null, };
 
@@ -228,6 +235,8 @@ until_ms?: number, };
 
 export type GetStatus = Record<symbol, never>;
 
+export type GetWalletOptions = { mode: Mode, };
+
 export type Isolation = "shared" | "exclusive" | "per-buyer";
 
 export type IssuedKey = { 
@@ -258,7 +267,11 @@ is_new: boolean,
 /**
  * It is still on sale, but its schema is not the one it was priced with. Setting a price clears this.
  */
-schema_changed: boolean, day: DayFigures, };
+schema_changed: boolean, 
+/**
+ * Set when the mode takes wallets, and the price is above what some of them pay by default.
+ */
+wallet_note: string | null, day: DayFigures, };
 
 export type KeyCreate = { mode: Mode, label: string, 
 /**
@@ -298,9 +311,19 @@ export type Micros = number;
 
 export type Mode = "test" | "live";
 
-export type Outcome = "paid" | "free" | "payment_required" | "failed";
+export type NetworkOption = { 
+/**
+ * `eip155:8453`
+ */
+id: string, name: string, 
+/**
+ * The public node that is used unless the owner gives another.
+ */
+rpc_url: string, };
 
-export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, };
+export type Outcome = "paid" | "free" | "payment_required" | "failed" | "pending";
+
+export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, pending: number, };
 
 /**
  * Credits a held payment to its buyer.
@@ -334,9 +357,9 @@ export type PortSet = { port: number, };
 
 export type Price = { "access": "hidden" } | { "access": "free" } | { "access": "paid", price_micros: Micros, };
 
-export type PriceChange = { price: Price, items: Array<Item>, };
+export type PriceChange = { wallet_note: string | null, price: Price, items: Array<Item>, };
 
-export type PriceEffect = { price: Price, 
+export type PriceEffect = { wallet_note: string | null, price: Price, 
 /**
  * Answered calls in the last 24 hours, and what they would have cost at this price.
  */
@@ -391,9 +414,41 @@ export type PublishServer = { server: string, remembers: Remembers, };
  */
 export type RailAddCustom = { mode: Mode, checkout_url: string, secret: string, };
 
+/**
+ * Adds the wallet rail or replaces it, once the facilitator and the node have both been asked
+ * about the network. That can take some seconds.
+ */
+export type RailAddWallet = { mode: Mode, 
+/**
+ * An id or a name. Null means the mode's default.
+ */
+network: string | null, pay_to: string, 
+/**
+ * A preset's name, or a URL. Null keeps the stored one, or means the default.
+ */
+facilitator: string | null, 
+/**
+ * Secret. Null keeps the stored one while the network stays the same; empty means the public node.
+ */
+rpc_url: string | null, 
+/**
+ * Secret: Coinbase's key file, or the key's id and secret with a space between. Null keeps the
+ * stored one while the facilitator stays the same.
+ */
+coinbase_key: string | null, 
+/**
+ * Lets facilitators list published tools in their directories.
+ */
+bazaar: boolean, };
+
 export type RailList = { mode: Mode, };
 
-export type RailView = { rail: string, checkout_url: string, webhook_url: string, };
+/**
+ * Refused while a settlement is pending.
+ */
+export type RailRemoveWallet = { mode: Mode, };
+
+export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "wallet" } & WalletView;
 
 /**
  * What a server remembers between calls, and where.
@@ -517,6 +572,28 @@ priced: number,
  */
 payable: boolean, };
 
+/**
+ * Looks at the pending settlements now, instead of at the next turn, and lists them as above.
+ */
+export type SettlementCheck = { mode: Mode, };
+
+/**
+ * Every pending settlement, and the last 100 of the others. Newest first.
+ */
+export type SettlementList = { mode: Mode, };
+
+export type SettlementState = "pending" | "settled" | "rejected";
+
+export type SettlementView = { id: number, at_ms: number, state: SettlementState, amount_micros: Micros, 
+/**
+ * `server/name`, or null for a purchase of credit.
+ */
+sold: string | null, wallet: WalletPayment, 
+/**
+ * For a pending one, what is known and what is being done. For a rejected one, why.
+ */
+note: string | null, };
+
 export type Source = { "type": "command", command: string, args: Array<string>, 
 /**
  * On update, a null value keeps the stored one.
@@ -543,7 +620,7 @@ public: PublicListener | null, samples: Array<SampleView>, };
 
 export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, detail: string, };
 
-export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "charged" | "failed";
+export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "failed";
 
 /**
  * A kind of data that has changed, so that whoever shows it reads it again.
@@ -574,6 +651,31 @@ export type UnpublishAddress = Record<symbol, never>;
 
 export type UnpublishServer = { server: string, };
 
+/**
+ * The first of each list is the default.
+ */
+export type WalletOptions = { networks: Array<NetworkOption>, facilitators: Array<FacilitatorOption>, };
+
+export type WalletPayment = { 
+/**
+ * `x402` or `MPP`.
+ */
+protocol: string, 
+/**
+ * On a failed call this is only what the request claimed.
+ */
+payer: string, transaction: string | null, 
+/**
+ * The transaction on a block explorer. A link with `target="_blank"` opens it in the browser.
+ */
+explorer_url: string | null, };
+
+export type WalletView = { network: string, network_name: string, pay_to: string, facilitator_url: string, 
+/**
+ * Only its scheme and host, since the rest may hold a key. Null for the public node.
+ */
+rpc_origin: string | null, has_coinbase_key: boolean, bazaar: boolean, };
+
 export type Commands = {
   status: { input: GetStatus; output: Status };
   port_set: { input: PortSet; output: Status };
@@ -602,6 +704,12 @@ export type Commands = {
   buyer_show: { input: BuyerShow; output: BuyerView };
   rail_list: { input: RailList; output: Array<RailView> };
   rail_add_custom: { input: RailAddCustom; output: RailView };
+  wallet_options: { input: GetWalletOptions; output: WalletOptions };
+  address_check: { input: AddressCheck; output: string };
+  rail_add_wallet: { input: RailAddWallet; output: RailView };
+  rail_remove_wallet: { input: RailRemoveWallet; output: null };
+  settlement_list: { input: SettlementList; output: Array<SettlementView> };
+  settlement_check: { input: SettlementCheck; output: Array<SettlementView> };
   payment_list: { input: PaymentList; output: Array<PaymentView> };
   payment_accept: { input: PaymentAccept; output: null };
   earnings: { input: GetEarnings; output: Earnings };
