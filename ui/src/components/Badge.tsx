@@ -4,7 +4,7 @@ import type { Mode } from "../api/generated";
 import styles from "./Badge.module.css";
 
 /** `toll` means a 402 and `test` means test mode, and neither means anything else. */
-export type Tone = "neutral" | "success" | "toll" | "danger" | "test";
+export type Tone = "neutral" | "success" | "toll" | "danger" | "pending" | "test";
 
 export function Badge({ tone, icon: Icon, children }: { tone: Tone; icon?: LucideIcon; children: ReactNode }) {
   return (

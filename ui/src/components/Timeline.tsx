@@ -1,5 +1,6 @@
 import {
   Check,
+  Clock,
   CreditCard,
   Gift,
   Link,
@@ -9,6 +10,7 @@ import {
   RotateCw,
   Send,
   ShieldCheck,
+  Wallet,
   X,
 } from "lucide-react";
 import type { StoryStepKind, TrialStepKind } from "../api/generated";
@@ -28,11 +30,18 @@ const ICONS: Record<StepKind, LucideIcon> = {
   webhook: ShieldCheck,
   retry: RotateCw,
   ran: Play,
+  wallet: Wallet,
+  pending: Clock,
   charged: Check,
   failed: X,
 };
 
-const TONES: Partial<Record<StepKind, Tone>> = { offer: "toll", charged: "success", failed: "danger" };
+const TONES: Partial<Record<StepKind, Tone>> = {
+  offer: "toll",
+  pending: "pending",
+  charged: "success",
+  failed: "danger",
+};
 
 /** The steps of one sale, oldest first. */
 export function Timeline({ steps }: { steps: Step[] }) {

@@ -9,7 +9,13 @@ import { formatMoney } from "../../format/money";
 import { formatClock } from "../../format/time";
 import styles from "./Feed.module.css";
 
-const NOT_PAID: Record<Outcome, string> = { paid: NONE, free: NONE, payment_required: "Unpaid", failed: "No charge" };
+const NOT_PAID: Record<Outcome, string> = {
+  paid: NONE,
+  free: NONE,
+  payment_required: "Unpaid",
+  failed: "No charge",
+  pending: NONE,
+};
 
 type Props = { rows: FeedRow[]; selectedSeq: number | undefined; onSelect: (row: FeedRow) => void };
 

@@ -22,6 +22,7 @@ const VERBS: Record<Outcome, string> = {
   free: "answered for",
   payment_required: "offered to",
   failed: "failed for",
+  pending: "run for",
 };
 
 type Props = { mode: Mode; row: FeedRow; rows: FeedRow[]; onSelect: (row: FeedRow | undefined) => void };
