@@ -4,9 +4,11 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { ClientCapabilities } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished } from "vitest";
+import { STATELESS } from "../support/stateless-caller";
+
+export { STATELESS };
 
 export const HANDSHAKE = "2025-11-25";
-export const STATELESS = "2026-07-28";
 export type Revision = typeof HANDSHAKE | typeof STATELESS;
 
 export interface ClientOptions {

@@ -36,6 +36,13 @@ test.for(excesses)("%s fails alone, names the limit and costs nothing", async ([
   expect(await buyer.callsCharged()).toBe(1);
 });
 
+test("a request with 100,000 inputResponses is answered", async () => {
+  const buyer = await (await openShop()).newBuyer();
+  const inputResponses = Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [`answer-${index}`, 0]));
+
+  expect((await buyer.request("tools/call", { name: "echo", inputResponses })).said).toBe("hello");
+});
+
 test("a webhook over 1 MiB is refused", async () => {
   const { tollbar, newProspect } = await openShop();
   const provider = await Provider.connect(tollbar);

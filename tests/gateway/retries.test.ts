@@ -4,6 +4,7 @@ import { catchUp } from "../support/catch-up";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { onLedgers } from "../support/data-folder";
 import type { Fixture } from "../support/fixture";
+import { open } from "../support/http";
 import { openShop, PRICE } from "../support/shop";
 import { times } from "../support/times";
 import { Tollbar } from "../support/tollbar";
@@ -99,6 +100,34 @@ describe("when the connection closed before the reply", () => {
     expect((await buyer.call("unique", HELD, { id: 2 })).receipt?.charged_micros).toBe(0);
     expect(fixture.runs()).toHaveLength(1);
     expect((await buyer.call("unique", HELD)).receipt?.charged_micros).toBe(PRICE);
+  });
+
+  test.for([
+    ["plain reply", "application/json", undefined],
+    ["streamed reply", "text/event-stream", { progressToken: 1 }],
+  ] as const)("a large %s that was cut off midway is free on retry", async ([, type, _meta]) => {
+    const { fixture, buyer } = await shopWithBuyer();
+    // More than the sockets' buffers can take.
+    const args = { bytes: 20_000_000, held: true };
+    const params = { name: "large", arguments: args, _meta };
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+    const opening = open(buyer.url, { body, headers: { ...buyer.headers, accept: `application/json, ${type}` } });
+    // A reply goes on a stream once progress has gone before it.
+    if (_meta) await opening;
+    fixture.release();
+    const incoming = await opening;
+    expect(incoming.headers["content-type"]).toContain(type);
+    let bytesRead = 0;
+    for await (const chunk of incoming) {
+      bytesRead += chunk.length;
+      if (bytesRead > 100_000) break;
+    }
+    await catchUp(buyer);
+    const retry = await buyer.call("large", args);
+
+    expect([retry.said?.length, retry.receipt?.charged_micros]).toEqual([args.bytes, 0]);
+    expect(fixture.runs()).toHaveLength(1);
+    expect(await buyer.callsCharged()).toBe(1);
   });
 
   test("another request, or another buyer's, is a sale of its own", async () => {

@@ -104,3 +104,13 @@ test("a refund of spent credit comes off earnings and stands as the buyer's debt
   expect((await prospect.call("echo")).status).toBe(402);
   await tollbar.run("audit");
 });
+
+test("a refund in another currency than its payment is refused, and the payment is flagged", async () => {
+  const { tollbar, provider, payment, balances } = await checkedOut();
+  await provider.report(payment);
+
+  expect(await provider.report(altered(refundOf(payment, 2_000_000), { currency: "EUR" }))).toBe(400);
+  expect(await tollbar.json<PaymentView[]>("payment", "list")).toMatchObject([{ odd_refunds: 1 }]);
+  expect(await balances()).toEqual([5_000_000]);
+  await tollbar.run("audit");
+});

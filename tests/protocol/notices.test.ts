@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { Agent } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { send } from "../support/http";
 import { ERAS, speaking } from "../support/revisions";
 import { META, STATELESS } from "../support/stateless-caller";
+import { times } from "../support/times";
 import { until } from "../support/until";
 import { openProtocolShop, type Setup } from "./shop";
 import { subscribe, UPDATED, updatedUris } from "./subscribing";
@@ -88,6 +90,26 @@ test.for(ERAS)("a subscription outlives a crash of a server of %s", async (revis
   await stranger.call("touch", { uris: [MENU] });
 
   expect((await stream.heard(UPDATED)).params?.uri).toBe(MENU);
+});
+
+test("subscriptions that strangers have abandoned leave room for a buyer's, and for a newcomer's", async () => {
+  const { stranger, newBuyer } = await openProtocolShop({ price: "free" });
+  const agent = new Agent({ keepAlive: true });
+  onTestFinished(() => agent.destroy());
+  // Between them they take all 4,096 that strangers may have.
+  await times(64, async (visitor) => {
+    const session = await stranger.session();
+    for (let note = 0; note < 64; note++) {
+      const { error } = await session.request("resources/subscribe", { uri: `note://${visitor}-${note}` }, { agent });
+      expect(error).toBeUndefined();
+    }
+  });
+  const buyers = await subscribe(await (await newBuyer()).session(), [MENU]);
+  const newcomers = await subscribe(await stranger.session(), [REPORT]);
+  await stranger.call("touch", { uris: [MENU, REPORT] });
+  await Promise.all([buyers.heard(UPDATED), newcomers.heard(UPDATED)]);
+
+  expect([buyers, newcomers].map(updatedUris)).toEqual([[MENU], [REPORT]]);
 });
 
 test("a session that is deleted loses its stream, and takes no more calls", async () => {

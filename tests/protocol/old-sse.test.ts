@@ -4,6 +4,7 @@ import { payWithPlayMoney } from "../support/checkout";
 import { OldSseCaller } from "../support/old-sse-caller";
 import { addShop, PRICE } from "../support/shop";
 import { tampered } from "../support/tampered";
+import { times } from "../support/times";
 import { until } from "../support/until";
 import { ANSWERS_ANYTHING, answersIn, COMPLETION, SAMPLE } from "./questions";
 import { openProtocolShop } from "./shop";
@@ -59,4 +60,18 @@ test("a server's question reaches a buyer on /sse, and the answer returns", asyn
   await client.respond((await client.events.heard(SAMPLE.method)).id, COMPLETION);
 
   expect(answersIn(await calling)).toEqual([COMPLETION]);
+});
+
+test("calls under way on one stream are bounded, and there is room again when they end", async () => {
+  const { fixture, stranger } = await openProtocolShop({ price: "free" });
+  const [client, bound] = [await OldSseCaller.connect(stranger), 32];
+  const underWay = times(bound, () => client.call("echo", { held: true }));
+  await fixture.untilRuns(bound);
+  const refused = await client.call("echo");
+  fixture.release();
+
+  expect((await underWay).map(({ said }) => said)).toEqual(Array(bound).fill("hello"));
+  expect(refused.error?.message).toMatch(/too many/i);
+  expect(fixture.runs()).toHaveLength(bound);
+  await until("a call is taken again", async () => (await client.call("echo")).said === "hello");
 });

@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { payWithPlayMoney } from "../support/checkout";
 import { isAlive, untilEnded } from "../support/processes";
@@ -79,6 +80,21 @@ test("a keyless caller is told a key to come back with, and keeps its data when 
   await payWithPlayMoney((await guest.call("echo", { payment_key })).offer.payment_url);
   expect(await inspect(guest, { payment_key })).toMatchObject({ memory: ["mine"], onFile: "mine" });
   expect((await inspect(guest)).memory).toEqual([]);
+});
+
+test("a guest who has paid keeps their folder when 101 other guests come, and one who has not loses it", async () => {
+  const { stranger, newProspect, setPrice } = await perBuyerShop();
+  await setPrice("inspect", "free");
+  const [customer, passerBy] = [await newProspect(), await newProspect()];
+  const customers = dirname((await inspect(customer, { note: "mine" })).tmpdir);
+  const passerBys = dirname((await inspect(passerBy)).tmpdir);
+  await payWithPlayMoney(customer.paymentUrl);
+  // Each real guest starts a process, so all but the last are only the marks that they would leave.
+  for (let guest = 0; guest < 100; guest++) writeFileSync(join(dirname(customers), "guests", `guest-${guest}`), "");
+  await inspect(stranger);
+
+  expect([customers, passerBys].map(existsSync)).toEqual([true, false]);
+  expect((await inspect(customer)).onFile).toBe("mine");
 });
 
 test("a caller who has not paid starts no process for a priced call", async () => {

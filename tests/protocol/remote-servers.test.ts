@@ -159,6 +159,15 @@ describe("reconnecting", () => {
     },
   );
 
+  test("a call that gets a 400 which mentions a session is not sent again", async () => {
+    const { fixture, newBuyer } = await openProtocolShop({ transport: "http", quirks: ["400-for-calls"] });
+    const buyer = await newBuyer();
+
+    expect((await buyer.call("echo")).error?.message).toContain("session 7 is fully booked");
+    expect(fixture.httpRequests().filter(({ body }) => body.includes("tools/call"))).toHaveLength(1);
+    expect(await buyer.callsCharged()).toBe(0);
+  });
+
   test("a stream that the server closes in mid-call is resumed, and the call runs once", async () => {
     const { fixture, newBuyer } = await openProtocolShop({ transport: "http" });
     const reply = await (await newBuyer()).call("interrupt");

@@ -17,6 +17,7 @@ export interface Manner {
     | "plain-json"
     | "no-stream"
     | "400-for-lost-session"
+    | "400-for-calls"
   )[];
 }
 
