@@ -17,4 +17,6 @@ test("a payment that does not match its checkout is pointed out, and counted now
   await app.sees("[role=note]", "1 payment held for you");
   await app.sees(labelled("Received"), "$0.00");
   await app.photograph("held-payment");
+  await app.click("Review");
+  await app.sees(labelled("Credit payments"), "Held");
 });

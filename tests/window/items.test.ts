@@ -59,8 +59,9 @@ test("sales of every kind read well in Earnings and Feed, and lead back to their
   await app.seesOnly(CALLS, ["everything simple-prompt", `everything ${TEMPLATE}`, `everything ${DOCUMENT}`]);
   await app.click("everything", `${CALLS}:nth-child(2)`);
   await app.sees(labelled("Call"), /Template of everything, sold to b_[0-9a-f]{16}/);
-  await app.seesOnly(`${CALLS} td:nth-child(4)`, Array(3).fill(/^b_[0-9a-f]{16}$/));
+  await app.seesOnly(`${CALLS} td:nth-child(4)`, Array(3).fill(/^b_[0-9a-f]{8}$/));
   expect(await app.cutOff(`${CALLS} td:nth-child(4)`)).toEqual([]);
+  await app.seesOnly(`${labelled("Calls")} thead`, [/Buyer Paid by Amount Duration/]);
   await app.photograph("feed-kinds");
   await app.click("Edit price");
   await app.sees(labelled("Template"), `${TEMPLATE} $0.02 for each read`);

@@ -29,6 +29,8 @@ test("every screen fits the smallest window", async () => {
   await fits("feed", labelled("Call"), "How this sale went");
   await app.click("Earnings");
   await fits("earnings", labelled("By item"), "$0.002");
+  await app.click("Payments");
+  await fits("payments", "main", "Receiving address");
   await app.click("Settings", "nav");
   await fits("settings", "main", "Data folder");
   await app.click("Add a server");

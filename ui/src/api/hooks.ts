@@ -12,10 +12,15 @@ const READS = {
   price_list: ["setup", "money"],
   price_preview: [],
   feed: ["feed"],
-  feed_call: [],
+  feed_call: ["feed"],
   earnings: ["money"],
   earnings_report: ["money"],
   audit: [],
+  rail_list: ["setup"],
+  wallet_options: [],
+  address_check: [],
+  settlement_list: ["money"],
+  payment_list: ["money"],
 } satisfies Partial<Record<Command, Topic[]>>;
 
 type ReadOptions<Data> = Omit<UseQueryOptions<Data, ApiError>, "queryKey" | "queryFn"> & {
@@ -38,10 +43,10 @@ export function useRead<C extends keyof typeof READS>(
 }
 
 /** A command that acts. It stays pending until the screen shows its effect, so old values never flash back. */
-export function useCommand<C extends Command>(command: C) {
+export function useCommand<C extends Command>(command: C, changes: Topic = "setup") {
   return useMutation<Output<C>, ApiError, Input<C>>({
     mutationFn: (input) => control(command, input),
-    onSuccess: () => rereadTopic("setup"),
+    onSuccess: () => rereadTopic(changes),
   });
 }
 

@@ -1,4 +1,4 @@
-import { Check, Circle, Clock, Lock, type LucideIcon, X } from "lucide-react";
+import { Check, Circle, Clock, Hand, Lock, type LucideIcon, X } from "lucide-react";
 import type { Outcome } from "../api/generated";
 import { Badge, type Tone } from "./Badge";
 
@@ -17,6 +17,15 @@ export function OutcomeBadge({ outcome }: { outcome: Outcome }) {
   return (
     <Badge tone={tone} icon={icon}>
       {label}
+    </Badge>
+  );
+}
+
+/** For a payment that waits for the owner. */
+export function HeldBadge() {
+  return (
+    <Badge tone="pending" icon={Hand}>
+      Held
     </Badge>
   );
 }

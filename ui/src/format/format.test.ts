@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { formatShare } from "./count";
+import { shortenId } from "./id";
 import { indentJson } from "./json";
-import { formatMoney } from "./money";
+import { formatMoney, formatMoneyIn } from "./money";
 import { formatSpan } from "./time";
 
 test.each([
@@ -42,4 +43,16 @@ test("indented JSON keeps its strings as they are", () => {
 
 test("an excerpt keeps its digits and may stop inside a string", () => {
   expect(indentJson('{"id":12345678901234567890,"a":"b, c')).toBe('{\n  "id": 12345678901234567890,\n  "a": "b, c');
+});
+
+test("ids are shortened, and labels are not", () => {
+  expect([`0x7c1e${"0".repeat(32)}a94f`, "b_7f3a91c2aabbccdd", "b_team-of-researchers"].map(shortenId)).toEqual([
+    "0x7c1e…a94f",
+    "b_7f3a91c2",
+    "b_team-of-researchers",
+  ]);
+});
+
+test("only dollars get a dollar sign", () => {
+  expect([formatMoneyIn("usd", 5_000_000), formatMoneyIn("eur", 5_000_000)]).toEqual(["$5.00", "5.00 EUR"]);
 });

@@ -9,3 +9,13 @@ export function formatMoney(micros: number): string {
   const fraction = digits.slice(-DECIMALS).replace(/0+$/, "").padEnd(2, "0");
   return `${micros < 0 ? "−" : ""}$${dollars}.${fraction}`;
 }
+
+export function isDollars(currency: string): boolean {
+  return currency.toUpperCase() === "USD";
+}
+
+/** `$5.00` or `5.00 EUR`. */
+export function formatMoneyIn(currency: string, micros: number): string {
+  const dollars = formatMoney(micros);
+  return isDollars(currency) ? dollars : `${dollars.replace("$", "")} ${currency.toUpperCase()}`;
+}

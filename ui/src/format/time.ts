@@ -1,5 +1,17 @@
 const clock = new Intl.DateTimeFormat("en-US", { timeStyle: "medium", hourCycle: "h23" });
 const calendar = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+const moment = new Intl.DateTimeFormat("en-US", {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+
+/** `Jan 31, 14:32` */
+export function formatMoment(atMs: number): string {
+  return moment.format(atMs).replace(" at ", ", ");
+}
 
 /** `14:32:08` */
 export function formatClock(atMs: number): string {

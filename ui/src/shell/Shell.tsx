@@ -5,6 +5,7 @@ import { Loaded } from "../components/Loaded";
 import { ErrorNotice } from "../components/Notice";
 import { EarningsScreen } from "../screens/earnings/EarningsScreen";
 import { FeedScreen } from "../screens/feed/FeedScreen";
+import { PaymentsScreen } from "../screens/payments/PaymentsScreen";
 import { ServerScreen } from "../screens/server/ServerScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { WelcomeScreen } from "../screens/welcome/WelcomeScreen";
@@ -45,6 +46,8 @@ function Screen() {
       return <FeedScreen key={ledger} mode={ledger} />;
     case "earnings":
       return <EarningsScreen key={ledger} mode={ledger} />;
+    case "payments":
+      return <PaymentsScreen key={ledger} mode={ledger} />;
     case "settings":
       return <SettingsScreen />;
   }

@@ -3,7 +3,8 @@ import type { Item, ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
 
 export type Route =
-  { screen: "servers"; server?: string; item?: Item } | { screen: "add-server" | "feed" | "earnings" | "settings" };
+  | { screen: "servers"; server?: string; item?: Item }
+  | { screen: "add-server" | "feed" | "earnings" | "payments" | "settings" };
 
 export const useRoute = create<Route>(() => ({ screen: "servers" }));
 

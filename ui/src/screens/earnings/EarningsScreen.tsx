@@ -3,6 +3,7 @@ import { ChartColumn } from "lucide-react";
 import { useState } from "react";
 import type { EarningsReport, Mode } from "../../api/generated";
 import { useRead } from "../../api/hooks";
+import card from "../../components/Card.module.css";
 import { Select } from "../../components/Field";
 import { PageHeader, Scroll, Spacer } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
@@ -39,7 +40,7 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
       <AuditProblems audit={audit} />
       <Loaded query={report}>
         {(report) => (
-          <Scroll className={styles.cards}>
+          <Scroll className={card.cards}>
             <Loaded query={allTime}>{(allTime) => <Totals report={report} allTime={allTime} />}</Loaded>
             {report.items.length > 0 || report.funnel.offers > 0 ? (
               <>

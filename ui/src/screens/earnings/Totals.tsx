@@ -1,8 +1,8 @@
 import type { Earnings, EarningsReport } from "../../api/generated";
-import { Notice } from "../../components/Notice";
 import { plural } from "../../format/count";
 import { formatMoney } from "../../format/money";
 import styles from "./Earnings.module.css";
+import { Uncounted } from "./Uncounted";
 
 export function Totals({ report, allTime }: { report: EarningsReport; allTime: Earnings }) {
   const totals = [
@@ -12,7 +12,7 @@ export function Totals({ report, allTime }: { report: EarningsReport; allTime: E
     { label: "Unspent credit", micros: allTime.unspent_micros, note: "Owed to buyers right now" },
   ];
   return (
-    <>
+    <div className={styles.card}>
       <div className={styles.totals}>
         {totals.map(({ label, micros, note }) => (
           <section key={label} className={styles.total} aria-label={label}>
@@ -22,13 +22,7 @@ export function Totals({ report, allTime }: { report: EarningsReport; allTime: E
           </section>
         ))}
       </div>
-      {allTime.held_payments > 0 && (
-        <Notice tone="neutral">
-          <strong>{plural(allTime.held_payments, "payment")} held for you,</strong> and not counted above: the amount
-          collected did not match the checkout. Review with{" "}
-          <code>tollbar payment list{allTime.mode === "live" && " --live"}</code>
-        </Notice>
-      )}
-    </>
+      <Uncounted allTime={allTime} />
+    </div>
   );
 }

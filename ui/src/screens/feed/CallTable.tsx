@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { memo } from "react";
 import type { FeedRow, Outcome } from "../../api/generated";
+import { Buyer } from "../../components/Buyer";
 import { ItemName } from "../../components/ItemName";
 import { OutcomeBadge } from "../../components/Outcome";
 import table from "../../components/Table.module.css";
@@ -29,9 +30,9 @@ export function CallTable({ rows, selectedSeq, onSelect }: Props) {
           <th>Outcome</th>
           <th>Server / item</th>
           <th className={table.optional}>Buyer</th>
-          <th className={styles.detail}>Paid by</th>
+          <th className={table.optional}>Paid by</th>
           <th className={table.number}>Amount</th>
-          <th className={clsx(table.number, styles.detail)}>Duration</th>
+          <th className={clsx(table.number, table.optional)}>Duration</th>
         </tr>
       </thead>
       <tbody>
@@ -52,6 +53,7 @@ type RowProps = { row: FeedRow; decimals: number; selected: boolean; onSelect: P
 const CallRow = memo(
   function CallRow({ row, decimals, selected, onSelect }: RowProps) {
     const { outcome, amount_micros, duration_ms } = row;
+    const buyer = row.wallet?.payer ?? row.buyer;
     return (
       <tr className={table.selectable} aria-current={selected}>
         <td className={table.faint}>{formatClock(row.at_ms)}</td>
@@ -63,10 +65,10 @@ const CallRow = memo(
             <ItemName server={row.server} item={row} />
           </button>
         </td>
-        <td className={clsx(table.optional, "truncate", !row.buyer && table.faint)} title={row.buyer ?? undefined}>
-          {row.buyer ?? "No key"}
+        <td className={clsx(table.optional, "truncate", !buyer && table.faint)}>
+          {buyer ? <Buyer name={buyer} /> : "No key"}
         </td>
-        <td className={clsx(styles.detail, "truncate", !row.paid_by && table.faint)}>
+        <td className={clsx(table.optional, "truncate", !row.paid_by && table.faint)}>
           {row.paid_by ?? NOT_PAID[outcome]}
         </td>
         <td className={table.number}>
@@ -83,13 +85,13 @@ const CallRow = memo(
             <span className={table.faint}>{NONE}</span>
           )}
         </td>
-        <td className={clsx(table.number, styles.detail, table.faint)}>
+        <td className={clsx(table.number, table.optional, table.faint)}>
           {duration_ms === null ? NONE : `${formatCount(duration_ms)} ms`}
         </td>
       </tr>
     );
   },
-  // Every read brings new objects, but a call never changes once it is in the feed.
+  // Every read brings new objects, but what a row shows of a call never changes.
   (before, after) =>
     before.row.at_ms === after.row.at_ms && before.decimals === after.decimals && before.selected === after.selected,
 );

@@ -11,11 +11,13 @@ import { OutcomeBadge } from "../../components/Outcome";
 import { CodeBlock, Pane, PaneSection } from "../../components/Pane";
 import { Timeline } from "../../components/Timeline";
 import { plural } from "../../format/count";
+import { shortenId } from "../../format/id";
 import { indentJson } from "../../format/json";
 import { formatMoney } from "../../format/money";
 import { formatClock } from "../../format/time";
 import { navigate } from "../../state/route";
 import styles from "./Feed.module.css";
+import { WalletSection } from "./WalletSection";
 
 const VERBS: Record<Outcome, string> = {
   paid: "sold to",
@@ -29,7 +31,10 @@ type Props = { mode: Mode; row: FeedRow; rows: FeedRow[]; onSelect: (row: FeedRo
 
 export function StoryPane({ mode, row, rows, onSelect }: Props) {
   const { seq, server, kind, name, outcome } = row;
-  const story = useRead("feed_call", { mode, seq }, { gcTime: 0 });
+  const story = useRead("feed_call", { mode, seq }, { gcTime: 0, frozen: outcome !== "pending" });
+  const gone = story.error?.code === "not_found";
+  // A pending row gives way to a new one once its outcome is known.
+  const resolved = gone && outcome === "pending";
   const serverExists = useServers().data?.some((other) => other.name === server);
   const newer = rows.findLast((other) => other.seq > seq);
   const older = rows.find((other) => other.seq < seq);
@@ -39,13 +44,13 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
       title={
         <>
           <h2 className={styles.headline}>{row.amount_micros ? formatMoney(row.amount_micros) : "No charge"}</h2>
-          <OutcomeBadge outcome={outcome} />
+          {!resolved && <OutcomeBadge outcome={outcome} />}
         </>
       }
       summary={
         <>
           <WrappedName name={name} /> {KINDS[kind].label} of {server}, {VERBS[outcome]}{" "}
-          {row.buyer ?? "a caller with no key"}
+          {row.wallet ? shortenId(row.wallet.payer) : (row.buyer ?? "a caller with no key")}
         </>
       }
       actions={
@@ -66,9 +71,11 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
       }
       onClose={() => onSelect(undefined)}
     >
-      {story.error?.code === "not_found" ? (
+      {gone ? (
         <Notice banner tone="neutral">
-          The feed no longer holds this call's details. Pick a newer one.
+          {resolved
+            ? "This payment is no longer pending. A newer row in the feed says how it ended."
+            : "The feed no longer holds this call's details. Pick a newer one."}
         </Notice>
       ) : (
         <Loaded query={story}>{(story) => <Story story={story} />}</Loaded>
@@ -78,12 +85,13 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
 }
 
 function Story({ story }: { story: CallStory }) {
-  const { outcome } = story.row;
+  const { outcome, wallet } = story.row;
   return (
     <>
       <PaneSection title={outcome === "paid" ? "How this sale went" : "How this call went"}>
         <Timeline steps={story.steps.map((step) => ({ ...step, when: formatClock(step.at_ms) }))} />
       </PaneSection>
+      {wallet && <WalletSection wallet={wallet} outcome={outcome} />}
       <ExcerptSection title="Arguments" excerpt={story.arguments} />
       {(story.result || outcome === "paid" || outcome === "free") && (
         <ExcerptSection title="Result" excerpt={story.result} />

@@ -1,6 +1,7 @@
 import type { Mode, ServerView } from "../../api/generated";
 import { isRemote } from "../../components/launch/useLaunch";
 import { ErrorNotice, Notice } from "../../components/Notice";
+import { PaymentsLink } from "../../components/PaymentsLink";
 import { useLedger } from "../../state/preferences";
 
 const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
@@ -28,13 +29,12 @@ export function ServerNotices({ server }: { server: ServerView }) {
           <strong>
             {name} is in {mode} mode, so this page shows {MONEY[mode]}.
           </strong>{" "}
-          The sidebar, Feed and Earnings are showing {MONEY[ledger]}.
+          The sidebar, Feed, Earnings and Payments are showing {MONEY[ledger]}.
         </Notice>
       )}
       {!server.payable && (
-        <Notice banner tone="neutral">
-          <strong>Buyers have no way to pay yet.</strong> Connect a checkout in a terminal:{" "}
-          <code>tollbar rail add custom --live --checkout-url URL</code>
+        <Notice banner tone="neutral" action={<PaymentsLink mode={mode}>Set up payments</PaymentsLink>}>
+          <strong>Buyers have no way to pay yet.</strong> Give a wallet address, or connect your own checkout.
         </Notice>
       )}
     </>

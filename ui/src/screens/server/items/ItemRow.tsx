@@ -11,7 +11,7 @@ import { Segmented } from "../../../components/Segmented";
 import table from "../../../components/Table.module.css";
 import { DayCells } from "./DayCells";
 import styles from "./Items.module.css";
-import { formatPrice, PriceInput, PriceNote } from "./PriceEditor";
+import { formatPrice, PriceInput, PriceNote, WalletNote } from "./PriceEditor";
 
 const ACCESS = [
   { value: "hidden", label: "Hidden" },
@@ -101,8 +101,10 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
         )}
       </td>
       <DayCells day={item.day} />
-      {(typed !== null || setPrice.error) && (
+      {typed !== null || setPrice.error ? (
         <PriceNote server={server} item={item} typed={typed} refusal={setPrice.error} />
+      ) : (
+        item.wallet_note && <WalletNote>{item.wallet_note}</WalletNote>
       )}
     </tr>
   );

@@ -1,5 +1,5 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { CornerDownRight } from "lucide-react";
+import { CornerDownRight, Wallet } from "lucide-react";
 import type { ApiError, ItemView, Price, PriceEffect } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { TextInput } from "../../../components/Field";
@@ -56,7 +56,7 @@ export function PriceNote({ server, item, typed, refusal }: NoteProps) {
     { server, item: { kind: item.kind, name: item.name }, price },
     { enabled: price !== "", placeholderData: keepPreviousData, gcTime: 0 },
   );
-  const effect = price !== "" && preview.data;
+  const effect = price === "" ? undefined : preview.data;
   const advice = preview.error?.message ?? (effect ? describe(item, effect) : "Type an amount in US dollars.");
   return (
     <td className={styles.note}>
@@ -66,13 +66,25 @@ export function PriceNote({ server, item, typed, refusal }: NoteProps) {
           {refusal.message} {refusal.next_step}
         </p>
       ) : (
-        <p role="status">{advice}</p>
+        <p role="status">
+          {advice} {effect?.wallet_note}
+        </p>
       )}
       {typed !== null && (
         <span className={styles.keys}>
           <kbd>Enter</kbd> Save <kbd>Esc</kbd> Cancel
         </span>
       )}
+    </td>
+  );
+}
+
+/** The line under a saved price that some wallets will not pay. */
+export function WalletNote({ children }: { children: string }) {
+  return (
+    <td className={styles.note}>
+      <Wallet />
+      <p>{children}</p>
     </td>
   );
 }

@@ -1,0 +1,55 @@
+import type { FacilitatorOption, Mode, RailAddWallet, WalletOptions, WalletView } from "../../../api/generated";
+
+/** Stands in `preset` for a facilitator that is given by its URL. */
+export const OTHER = "other";
+
+export type Draft = {
+  address: string;
+  network: string;
+  /** A preset's URL, or `OTHER`. */
+  preset: string;
+  otherUrl: string;
+  coinbaseKey: string;
+  /** Null until the owner changes it, which keeps a stored one. */
+  nodeUrl: string | null;
+  bazaar: boolean;
+};
+
+export type DraftProps = {
+  draft: Draft;
+  options: WalletOptions;
+  saved: WalletView | undefined;
+  onChange: (change: Partial<Draft>) => void;
+};
+
+export function presetAt(url: string, options: WalletOptions): FacilitatorOption | undefined {
+  return options.facilitators.find((preset) => preset.url === url);
+}
+
+export function draftOf(saved: WalletView | undefined, options: WalletOptions): Draft {
+  const facilitator = saved?.facilitator_url ?? options.facilitators[0]?.url ?? "";
+  const isPreset = presetAt(facilitator, options) !== undefined;
+  return {
+    address: saved?.pay_to ?? "",
+    network: saved?.network ?? options.networks[0]?.id ?? "",
+    preset: isPreset ? facilitator : OTHER,
+    otherUrl: isPreset ? "" : facilitator,
+    coinbaseKey: "",
+    nodeUrl: null,
+    bazaar: saved?.bazaar ?? false,
+  };
+}
+
+export function inputOf(mode: Mode, draft: Draft, options: WalletOptions): RailAddWallet {
+  // A key typed for Coinbase must not travel to a facilitator that was chosen afterwards.
+  const key = presetAt(draft.preset, options)?.needs_coinbase_key ? draft.coinbaseKey.trim() : "";
+  return {
+    mode,
+    network: draft.network,
+    pay_to: draft.address,
+    facilitator: draft.preset === OTHER ? draft.otherUrl.trim() : draft.preset,
+    rpc_url: draft.nodeUrl,
+    coinbase_key: key || null,
+    bazaar: draft.bazaar,
+  };
+}
