@@ -16,7 +16,7 @@ export function PaymentsScreen({ mode }: { mode: Mode }) {
   return (
     <>
       <PageHeader title="Payments">
-        <small>How buyers pay in {mode} mode. The money goes straight to you.</small>
+        <small>How buyers pay in {mode} mode, and what they have paid.</small>
       </PageHeader>
       <Scroll className={card.cards}>
         {mode === "test" && (
@@ -28,7 +28,11 @@ export function PaymentsScreen({ mode }: { mode: Mode }) {
         <Loaded query={rails}>
           {(rails) => (
             <>
-              <WalletCard mode={mode} wallet={rails.find((view) => view.rail === "wallet")} />
+              <WalletCard
+                mode={mode}
+                startOpen={rails.length === 0}
+                wallet={rails.find((view) => view.rail === "wallet")}
+              />
               <CustomCard mode={mode} custom={rails.find((view) => view.rail === "custom")} />
             </>
           )}

@@ -9,32 +9,33 @@ import { type Fact, Facts, RailCard } from "../RailCard";
 import { presetAt } from "./draft";
 import { WalletForm } from "./WalletForm";
 
-export function WalletCard({ mode, wallet }: { mode: Mode; wallet: WalletView | undefined }) {
+type Props = { mode: Mode; wallet: WalletView | undefined; startOpen: boolean };
+
+export function WalletCard({ mode, wallet, startOpen }: Props) {
   const options = useRead("wallet_options", { mode });
-  const [doing, setDoing] = useState<"edit" | "turn-off">();
+  const [doing, setDoing] = useState<"edit" | "turn-off" | undefined>(startOpen ? "edit" : undefined);
   const close = () => setDoing(undefined);
-  const settled = wallet !== undefined && doing !== "edit";
   return (
     <RailCard
       icon={Wallet}
       title="Agent wallets"
-      about="Agents pay in USDC by themselves, over x402 or MPP, with no sign-up."
+      about="Agents pay in USDC by themselves, over x402 or MPP, straight to your address."
       on={wallet !== undefined}
       actions={
-        settled && (
+        doing !== "edit" && (
           <>
-            <Button onClick={() => setDoing("edit")}>Edit</Button>
-            <Button onClick={() => setDoing("turn-off")}>Turn off</Button>
+            <Button onClick={() => setDoing("edit")}>{wallet ? "Edit" : "Set up"}</Button>
+            {wallet && <Button onClick={() => setDoing("turn-off")}>Turn off</Button>}
           </>
         )
       }
     >
       <Loaded query={options}>
         {(options) =>
-          settled ? (
-            <Facts facts={factsOf(wallet, options)} />
-          ) : (
+          doing === "edit" ? (
             <WalletForm mode={mode} options={options} saved={wallet} onClose={close} />
+          ) : (
+            wallet && <Facts facts={factsOf(wallet, options)} />
           )
         }
       </Loaded>

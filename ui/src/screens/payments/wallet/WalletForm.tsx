@@ -46,6 +46,7 @@ export function WalletForm({ mode, options, saved, onClose }: Props) {
           {(control) => (
             <TextInput
               {...control}
+              autoFocus
               mono
               placeholder="0x…"
               value={address}
@@ -66,7 +67,7 @@ export function WalletForm({ mode, options, saved, onClose }: Props) {
         <Button type="submit" variant="primary" disabled={!check.data || !input.facilitator} busy={add.isPending}>
           {saved ? "Save" : "Accept wallet payments"}
         </Button>
-        {saved && !add.isPending && <Button onClick={onClose}>Cancel</Button>}
+        {!add.isPending && <Button onClick={onClose}>Cancel</Button>}
         <small role="status">{add.isPending && "Checking the facilitator and the network…"}</small>
       </Row>
     </Form>
