@@ -7,7 +7,7 @@
 UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
-THIRD_PARTY := $(PYTHON_CLIENTS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed)
+THIRD_PARTY := $(PYTHON_CLIENTS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed x402/installed)
 PIP_FLAGS := --quiet --disable-pip-version-check
 # The Python SDK whose source archive holds the conformance suite's fixture.
 FIXTURE_SDK := 2.4.1
@@ -49,10 +49,17 @@ build-packages test-packages: %-packages:
 %/node_modules/.package-lock.json: %/package-lock.json
 	npm --prefix $* ci --no-audit --no-fund
 
+define install-requirements
+python3 -m venv --clear $(@D)
+$(@D)/bin/pip install $(PIP_FLAGS) --requirement $<
+touch $@
+endef
+
 tests/.cache/%/installed: tests/clients/python/%.txt
-	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install $(PIP_FLAGS) --requirement $<
-	touch $@
+	$(install-requirements)
+
+tests/.cache/x402/installed: tests/wallets/python/x402.txt
+	$(install-requirements)
 
 tests/.cache/conformance-fixture/installed: tests/.cache/mcp-$(FIXTURE_SDK)/installed
 	rm -rf $(@D)
