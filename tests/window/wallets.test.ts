@@ -45,7 +45,7 @@ test("a wallet rail set up in the window takes a sale, and is edited and turned 
   await app.seesOnly(CALLS, [`Paid shop/echo ${short(payer.address)} x402 $0.01`, "402"]);
   await app.click("shop/echo", CALLS);
   await app.sees(labelled("Wallet"), payer.address);
-  await app.sees(CALLS, /x402 \$0\.01 \d+ ms/);
+  await app.sees(CALLS, /x402 \$0\.01 [\d,]+ ms/);
   const sale = (await tollbar.feed()).at(-1);
   const link = await app.browser.$(`${labelled("Wallet")} a[target=_blank]`).getAttribute("href");
   expect(link).toBe(`https://sepolia.basescan.org/tx/${sale?.wallet?.transaction}`);
@@ -110,7 +110,7 @@ test("a pending settlement stands apart from what is earned until the chain conf
   await app.shrinkToSmallest();
   await app.seesOnly(SETTLEMENTS, ["Paid", "Paid"]);
   await app.photograph("smallest-settlements");
-  expect(await app.cutOff("main :is(section, tr, td)")).toEqual([]);
+  expect(await app.cutOff("main :is(section, tr, td:not(.truncate))")).toEqual([]);
 });
 
 test("a price above what wallets pay by default says so, as it is typed and once it is saved", async () => {

@@ -86,10 +86,17 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
 
 function Story({ story }: { story: CallStory }) {
   const { outcome, wallet } = story.row;
+  const steps = story.steps.map((step) => ({
+    ...step,
+    // The whole address stands under Wallet, where it fits on one line.
+    detail:
+      wallet && step.kind === "wallet" ? step.detail.replace(wallet.payer, () => shortenId(wallet.payer)) : step.detail,
+    when: formatClock(step.at_ms),
+  }));
   return (
     <>
       <PaneSection title={outcome === "paid" ? "How this sale went" : "How this call went"}>
-        <Timeline steps={story.steps.map((step) => ({ ...step, when: formatClock(step.at_ms) }))} />
+        <Timeline steps={steps} />
       </PaneSection>
       {wallet && <WalletSection wallet={wallet} outcome={outcome} />}
       <ExcerptSection title="Arguments" excerpt={story.arguments} />
