@@ -5,12 +5,10 @@ import { PRICE } from "../support/shop";
 import { tampered } from "../support/tampered";
 import { Tollbar } from "../support/tollbar";
 import { newAddress } from "./support/chain";
-import { type Authorization, base64, challengeOf, isChallenge, paying, refusalOf } from "./support/payment";
+import { type Authorization, base64, challengeOf, inSeconds, isChallenge, paying, refusalOf } from "./support/payment";
 import { openWalletShop, type WalletShop } from "./support/rail";
 
 type Mistake = (shop: WalletShop) => Promise<Reply>;
-
-const inSeconds = (seconds: number) => `${Math.floor(Date.now() / 1000) + seconds}`;
 
 function signing(changes: Partial<Authorization>): Mistake {
   return async ({ payer, stranger }) => (await payer.order(stranger, "echo", {}, changes)).send();
@@ -76,15 +74,15 @@ test("a challenge paid after it expired charges nothing and gets a new challenge
   const tollbar = Tollbar.forTest();
   const clock = new Clock(tollbar);
   const { stranger, payer, fixture, expectReceived } = await openWalletShop({ tollbar });
-  const lasting = { validBefore: inSeconds(2 * HOUR) };
-  const { send } = await payer.order(stranger, "echo", {}, lasting);
+  payer.clock = clock;
+  const challenged = await stranger.call("echo");
   clock.advance(HOUR);
-  const refused = await send();
+  const refused = await paying(stranger, await payer.sign(challenged)).call("echo");
 
   expect(refused.error?.message).toContain("offer has expired");
   expect(fixture.runs()).toEqual([]);
   await expectReceived(0);
-  expect((await paying(stranger, await payer.sign(refused, lasting)).call("echo")).said).toBe("hello");
+  expect((await paying(stranger, await payer.sign(refused)).call("echo")).said).toBe("hello");
 });
 
 test.for(["drops the connection", "answers 500"] as const)(

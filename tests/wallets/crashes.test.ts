@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { catchUp } from "../support/catch-up";
+import { Disk } from "../support/disk";
 import { open } from "../support/http";
 import { PRICE } from "../support/shop";
+import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
-import { base64, paying } from "./support/payment";
+import { base64, paying, refusalOf } from "./support/payment";
 import { openWalletShop, type WalletShop } from "./support/rail";
 
 /** Buys `echo`, and kills Tollbar once the sale has reached a step. Gives the way to repeat the request. */
@@ -96,5 +98,32 @@ test("killed while a paid result is on its way, a fresh authorization collects i
 
   expect((await payer.buy(stranger, "large", args)).said?.length).toBe(args.bytes);
   expect(fixture.runs()).toHaveLength(1);
+  await expectReceived(PRICE);
+});
+
+test("with a full disk nothing is settled and no result leaves, and the authorization is still good", async () => {
+  const tollbar = Tollbar.forTest();
+  const disk = new Disk(tollbar);
+  const { stranger, payer, facilitator, expectReceived } = await openWalletShop({ tollbar });
+  const { send } = await payer.order(stranger, "echo");
+  await disk.fill();
+
+  expect(refusalOf(await send())).toBe("unavailable");
+  expect(facilitator.asked("settle")).toEqual([]);
+  await disk.free();
+  expect((await send()).said).toBe("hello");
+  await expectReceived(PRICE);
+});
+
+test("when the disk fills after the money moved, the payment is pending and is recorded later", async () => {
+  const tollbar = Tollbar.forTest();
+  const disk = new Disk(tollbar);
+  const { stranger, payer, facilitator, expectReceived } = await openWalletShop({ tollbar });
+  const { send } = await payer.order(stranger, "echo");
+  facilitator.fail("settle", (work) => disk.fill().then(work));
+
+  expect(refusalOf(await send())).toBe("pending");
+  await disk.free();
+  expect((await send()).said).toBe("hello");
   await expectReceived(PRICE);
 });

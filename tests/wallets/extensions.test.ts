@@ -19,7 +19,8 @@ describe("a payment identifier", () => {
     const first = await buyUnder(ID, payer, stranger);
     await tollbar.restart();
 
-    expect(await buyUnder(ID, payer, stranger)).toMatchObject({ said: first.said, receipt: { charged_micros: 0 } });
+    const repeated = await buyUnder(ID, payer, stranger);
+    expect([repeated.said, repeated.receipt?.charged_micros]).toEqual([first.said, 0]);
     await expectReceived(PRICE);
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Clock, HOUR, MINUTE } from "../support/clock";
+import { Clock, MINUTE } from "../support/clock";
 import { PRICE } from "../support/shop";
 import { times } from "../support/times";
 import { Tollbar } from "../support/tollbar";
@@ -55,7 +55,7 @@ test("a wallet emptied during its call gets no result and is barred for a while,
   expect((await (await newPayer()).buy(stranger, "echo")).said).toBe("hello");
 
   clock.advance(11 * MINUTE);
-  const validBefore = `${Math.floor(clock.now().getTime() / 1000) + HOUR}`;
-  expect((await (await payer.order(stranger, "echo", {}, { validBefore })).send()).said).toBe("hello");
+  payer.clock = clock;
+  expect((await payer.buy(stranger, "echo")).said).toBe("hello");
   await expectReceived(2 * PRICE);
 });

@@ -46,3 +46,32 @@ test("a payment at the link credits once however often it is sent, and only that
   expect((await other.call("echo")).status).toBe(402);
   await expectReceived(DOLLAR);
 });
+
+test("a buyer who has spent credit that came while pending can top up again", async () => {
+  const [{ fetchAs }] = FETCH_WALLETS;
+  const { payer, facilitator, tollbar, newProspect, reconciled, expectReceived } = await openWalletShop();
+  await tollbar.run("price", "set", "shop", "echo", "1");
+  const prospect = await newProspect();
+  facilitator.fail("settle", "does the work, then answers 500");
+  await fetchAs(payer)(prospect.paymentUrl, { method: "POST" });
+  facilitator.mend();
+  await reconciled("settled");
+  expect((await prospect.call("echo")).receipt).toMatchObject({ balance_micros: 0 });
+
+  const again = await fetchAs(payer)((await prospect.call("echo")).offer.payment_url, { method: "POST" });
+  expect(await again.json()).toMatchObject({ status: "credited", credited_micros: DOLLAR });
+  expect((await prospect.call("echo")).said).toBe("hello");
+  await expectReceived(2 * DOLLAR);
+});
+
+test("a pending payment at the link is still answered after its tool is hidden", async () => {
+  const { tollbar, payer, facilitator, newProspect, expectReceived } = await openWalletShop();
+  const { paymentUrl } = await newProspect();
+  const header = { "payment-signature": base64(await payer.sign(await submit(paymentUrl, {}))) };
+  facilitator.fail("settle", "does the work, then answers 500");
+  expect((await submit(paymentUrl, {}, header)).text).toContain("pending");
+  await tollbar.run("price", "set", "shop", "echo", "hidden");
+
+  expect((await submit(paymentUrl, {}, header)).text).toContain('"credited"');
+  await expectReceived(DOLLAR);
+});

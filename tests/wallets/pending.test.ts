@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { HOUR } from "../support/clock";
+import { HOUR, MINUTE } from "../support/clock";
 import { PRICE } from "../support/shop";
 import { until } from "../support/until";
 import { newAddress } from "./support/chain";
-import type { Fault } from "./support/facilitator";
-import { isChallenge, refusalOf } from "./support/payment";
+import { inSeconds, isChallenge, refusalOf } from "./support/payment";
 import { openWalletShop } from "./support/rail";
 
 /** One call has run, and the facilitator has neither moved its money nor said so. */
@@ -17,7 +16,7 @@ async function leftPending({ balance = 100 * PRICE } = {}) {
   return { ...shop, ...order };
 }
 
-function refusing(errorReason: string): Fault {
+function refusing(errorReason: string) {
   return async () => ({ status: 200, json: { success: false, errorReason, transaction: "" } });
 }
 
@@ -31,11 +30,56 @@ test.for(["does the work, then answers 500", "does the work, then drops the conn
 
     expect([refusalOf(pending), isChallenge(pending)]).toEqual(["pending", false]);
     expect(pending.text).not.toContain("hello");
-    expect(await send()).toMatchObject({ said: "hello", receipt: { charged_micros: PRICE } });
+    const repeated = await send();
+    expect([repeated.said, repeated.receipt?.charged_micros]).toEqual(["hello", PRICE]);
     expect(fixture.runs()).toHaveLength(1);
     await expectReceived(PRICE);
   },
 );
+
+test("a transaction that waits to be mined is pending, and is paid once when it is", async () => {
+  const { stranger, payer, chain, reconciled, expectReceived } = await openWalletShop();
+  await chain.client.setAutomine(false);
+  const { send } = await payer.order(stranger, "echo");
+  expect([refusalOf(await send()), refusalOf(await send())]).toEqual(["pending", "pending"]);
+  await chain.client.mine({ blocks: 1 });
+  await reconciled("settled");
+
+  expect((await send()).said).toBe("hello");
+  await expectReceived(PRICE);
+});
+
+test("a facilitator's own failure after the money moved is not blamed on the payer", async () => {
+  const { stranger, payer, facilitator, expectReceived } = await openWalletShop();
+  // The official facilitator's reason for anything that goes wrong while it sends.
+  facilitator.fail("settle", (work) => work().then(refusing("invalid_exact_evm_transaction_failed")));
+  const { send } = await payer.order(stranger, "echo");
+
+  expect(refusalOf(await send())).toBe("pending");
+  expect((await send()).said).toBe("hello");
+  await expectReceived(PRICE);
+});
+
+test("a paid result is still owed when its tool is hidden and its server stopped", async () => {
+  const { tollbar, facilitator, send, expectReceived } = await leftPending();
+  await tollbar.run("price", "set", "shop", "echo", "hidden");
+  await tollbar.run("server", "stop", "shop");
+  facilitator.mend();
+
+  expect((await send()).said).toBe("hello");
+  await expectReceived(PRICE);
+});
+
+test("after a pending payment expires, the same request can be bought anew", async () => {
+  const { stranger, payer, chain, facilitator, reconciled, expectReceived } = await leftPending();
+  await chain.advance(5.5 * MINUTE);
+  await reconciled("rejected");
+  facilitator.mend();
+  const { send } = await payer.order(stranger, "echo", {}, { validBefore: inSeconds(6 * MINUTE) });
+
+  expect((await send()).said).toBe("hello");
+  await expectReceived(PRICE);
+});
 
 test("a pending payment is shown apart from what is earned, with what is being done", async () => {
   const { tollbar, settlements, expectReceived } = await leftPending();
@@ -150,7 +194,7 @@ describe("the reconciler", () => {
 
   test("records a rejected payment that lands later, and its result can be collected", async () => {
     const { stranger, payer, facilitator, reconciled, expectReceived } = await openWalletShop();
-    facilitator.fail("settle", refusing("invalid_exact_evm_transaction_failed"));
+    facilitator.fail("settle", refusing("invalid_exact_evm_insufficient_balance"));
     const { payment, send } = await payer.order(stranger, "echo");
     expect(refusalOf(await send())).toBe("rejected");
     await payer.submit(payment.payload);
@@ -158,6 +202,7 @@ describe("the reconciler", () => {
 
     expect((await send()).said).toBe("hello");
     await expectReceived(PRICE);
-    expect((await payer.buy(stranger)).error?.message).not.toContain("rejected lately");
+    facilitator.mend();
+    expect((await payer.buy(stranger, "echo")).said).toBe("hello");
   });
 });

@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
+import { ANSWERS_ANYTHING, answersIn, FORM, NAME, nextRound } from "../protocol/questions";
+import { openProtocolShop } from "../protocol/shop";
 import type { Caller } from "../support/caller";
+import { ERAS, REVISIONS, speaking } from "../support/revisions";
 import { PRICE } from "../support/shop";
+import { STATELESS } from "../support/stateless-caller";
 import { times } from "../support/times";
 import { NETWORK } from "./support/chain";
 import { base64, isChallenge, type Payment, paying, refusalOf } from "./support/payment";
-import { openWalletShop } from "./support/rail";
+import { openWalletShop, startWalletWorld } from "./support/rail";
 
 test("a wallet's payment moves the price, and the receipt and the feed name its transaction", async () => {
   const { tollbar, stranger, payer, chain, settlements, expectReceived } = await openWalletShop();
@@ -120,6 +124,40 @@ test("a call with both credit and a payment is charged to only one of them", asy
 
   expect((await paying(buyer, payment).call("echo")).said).toBe("hello");
   expect((await buyer.callsCharged()) + (await chain.balanceOf(seller)) / PRICE).toBe(1);
+});
+
+test("a payment that comes with a call that has become free is never settled", async () => {
+  const { tollbar, stranger, payer, expectReceived } = await openWalletShop();
+  const { send } = await payer.order(stranger, "echo");
+  await tollbar.run("price", "set", "shop", "echo", "free");
+
+  expect((await send()).said).toBe("hello");
+  await expectReceived(0);
+});
+
+test.for(REVISIONS)("a client of %s pays in _meta, and gets both receipts", async (revision) => {
+  const { stranger, payer, expectReceived } = await openWalletShop();
+  const client = await speaking(revision, stranger);
+  const payment = await payer.sign(await client.call("echo"));
+  const paid = await client.call("echo", {}, { meta: { "x402/payment": payment, progressToken: 1 } });
+
+  expect([paid.said, paid.receipt?.charged_micros]).toEqual(["hello", PRICE]);
+  expect(paid.result?._meta).toMatchObject({ "x402/payment-response": { success: true } });
+  await expectReceived(PRICE);
+});
+
+test.for(ERAS)("a wallet pays once for a call in which a server of %s asks a question", async (revision) => {
+  const [{ tollbar, stranger }, { chain, seller, addRail, newPayer }] = await Promise.all([
+    openProtocolShop({ revision, flags: ["--isolation", "exclusive"] }),
+    startWalletWorld(),
+  ]);
+  await addRail(tollbar).output();
+  const [client, args] = [await speaking(STATELESS, stranger, ANSWERS_ANYTHING), { questions: [FORM] }];
+  const asked = await (await newPayer()).buy(client, "ask", args);
+  expect(await chain.balanceOf(seller)).toBe(0);
+
+  expect(answersIn(await client.request("tools/call", nextRound(asked, args)))).toEqual([NAME]);
+  expect(await chain.balanceOf(seller)).toBe(PRICE);
 });
 
 test("a wallet pays for a resource", async () => {

@@ -20,11 +20,11 @@ export const FETCH_WALLETS = [
       wrapFetchWithPayment(fetch, new x402Client().register(NETWORK, new ExactEvmScheme(account))) as typeof fetch,
   },
   {
-    name: "mppx's fetch",
+    name: "mppx",
     protocol: "MPP",
     fetchAs: (payer: Payer) => Mppx.create({ methods: mppMethods(payer), polyfill: false }).fetch as typeof fetch,
   },
-];
+] as const;
 
 export async function connectMppx(url: string, payer: Payer) {
   return McpClient.wrap(await connectSdk1(url), { methods: mppMethods(payer) });

@@ -30,7 +30,11 @@ function signerOn(chain: Chain): FacilitatorEvmSigner {
     ...(chain.client as unknown as FacilitatorEvmSigner),
     address: chain.relayer,
     writeContract: (call) => chain.write(call),
-    waitForTransactionReceipt: ({ hash }) => chain.receipt(hash),
+    async waitForTransactionReceipt({ hash }) {
+      // Stands in for the three minutes that it would wait.
+      if (!(await chain.client.getAutomine())) throw new Error("Timed out waiting for the receipt.");
+      return chain.receipt(hash);
+    },
   });
 }
 

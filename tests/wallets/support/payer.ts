@@ -3,10 +3,11 @@ import { authorizationTypes } from "@x402/evm";
 import { type Hex, parseSignature, toHex } from "viem";
 import { generatePrivateKey, privateKeyToAccount } from "viem/accounts";
 import type { Caller } from "../../support/caller";
+import type { Clock } from "../../support/clock";
 import type { Response } from "../../support/http";
 import type { Reply } from "../../support/reply";
 import { CHAIN_ID, type Chain, USDC } from "./chain";
-import { type Authorization, challengeOf, type Payment, paying } from "./payment";
+import { type Authorization, challengeOf, inSeconds, type Payment, paying } from "./payment";
 
 const DOMAIN = { name: "USDC", version: "2", chainId: CHAIN_ID, verifyingContract: USDC } as const;
 
@@ -20,6 +21,9 @@ export class Payer {
   readonly privateKey = generatePrivateKey();
   readonly account = privateKeyToAccount(this.privateKey);
   readonly address = this.account.address;
+
+  /** For a test that moves Tollbar's clock. */
+  clock?: Clock;
 
   constructor(private readonly chain: Chain) {}
 
@@ -41,7 +45,7 @@ export class Payer {
       to: accepted.payTo as Hex,
       value: accepted.amount,
       validAfter: "0",
-      validBefore: `${Math.floor(Date.now() / 1000) + accepted.maxTimeoutSeconds}`,
+      validBefore: inSeconds(accepted.maxTimeoutSeconds, this.clock?.now()),
       nonce: toHex(randomBytes(32)),
       ...changes,
     };

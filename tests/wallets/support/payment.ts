@@ -20,14 +20,21 @@ export interface Payment {
   extensions?: object;
 }
 
+/** A time as an authorization spells it. */
+export function inSeconds(seconds: number, from = new Date()): string {
+  return `${Math.floor(from.getTime() / 1000) + seconds}`;
+}
+
 export function base64(value: object): string {
   return Buffer.from(JSON.stringify(value)).toString("base64");
 }
 
 export function challengeOf({ headers, status, text }: Response): PaymentRequired {
   const header = headers["payment-required"];
-  if (typeof header !== "string") throw new Error(`Expected a challenge, and got ${status}: ${text}`);
-  return JSON.parse(Buffer.from(header, "base64").toString());
+  if (typeof header === "string") return JSON.parse(Buffer.from(header, "base64").toString());
+  const inBand = text.includes("x402/error") && JSON.parse(text).result?._meta["x402/error"];
+  if (!inBand) throw new Error(`Expected a challenge, and got ${status}: ${text}`);
+  return inBand;
 }
 
 /** Whether any wallet could find something in it to pay. */
