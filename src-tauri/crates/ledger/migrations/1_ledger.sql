@@ -117,7 +117,7 @@ CREATE TABLE settlements (
 
 CREATE INDEX settlements_open ON settlements (id) WHERE instruction IS NOT NULL;
 CREATE INDEX settlements_undelivered ON settlements (payer, digest) WHERE NOT delivered;
-CREATE INDEX settlements_by_key ON settlements (payer, idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX settlements_by_key ON settlements (idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 -- Every authorization that leads to a settlement: the one that is settled, and any later ones for the
 -- same request, which never are.
@@ -132,11 +132,14 @@ CREATE TABLE authorizations (
 
 CREATE TABLE settlement_results (
     settlement INTEGER PRIMARY KEY,
+    payer TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
     -- NULL until the settlement has ended.
     expires_at_ms INTEGER,
     result TEXT NOT NULL
 ) STRICT;
 
+CREATE INDEX settlement_results_by_payer ON settlement_results (payer, bytes);
 CREATE INDEX settlement_results_by_expiry ON settlement_results (expires_at_ms);
 
 -- The two tables below follow from the ones above, and change in the same transaction.

@@ -15,7 +15,7 @@ use crate::{Buyer, Digest, Error, Ledger, Memory, Receipt, Sale, ids};
 pub const CRASH_WINDOW_MS: i64 = 5000;
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 const UNDELIVERED_MS: i64 = 10 * 60 * 1000;
-const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
+pub const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
 
 /// The retries that are free once, by buyer and request.
 pub type Owed = HashMap<(i64, Digest), Vec<Due>>;

@@ -6,6 +6,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row};
 use tollbar_money::Micros;
 
+use crate::retries::MAX_STORED_BYTES_PER_BUYER;
 use crate::store::Statement;
 use crate::{Digest, Error, KeyHash, Ledger, Product, ids};
 
@@ -46,6 +47,7 @@ pub struct Settlement {
 pub struct Standing {
     pub pending: i64,
     pub last_fault_ms: Option<i64>,
+    pub has_room_for_results: bool,
 }
 
 /// The settlements that meet a condition.
@@ -112,11 +114,25 @@ impl Ledger {
         self.fetch(select(condition).bind(payer.to_owned()).bind(digest.0.to_vec())).await
     }
 
-    /// The payer's settlement under an idempotency key, for as long as its result is kept.
-    pub async fn keyed_settlement(&self, payer: &str, idempotency_key: Digest) -> Result<Option<Settlement>, Error> {
-        let condition = "payer = ? AND idempotency_key = ? AND state != 'rejected'
-                         AND settlements.id IN (SELECT settlement FROM settlement_results)";
-        Ok(self.fetch(select(condition).bind(payer.to_owned()).bind(idempotency_key.0.to_vec())).await?.pop())
+    /// The settlements under an idempotency key, for as long as their results are kept. Oldest first.
+    fn keyed(whose: &str, idempotency_key: Digest) -> Statement {
+        select(&format!(
+            "idempotency_key = ? AND {whose} = ? AND state != 'rejected'
+             AND settlements.id IN (SELECT settlement FROM settlement_results) ORDER BY settlements.id"
+        ))
+        .bind(idempotency_key.0.to_vec())
+    }
+
+    pub async fn payers_keyed_settlements(
+        &self,
+        payer: &str,
+        idempotency_key: Digest,
+    ) -> Result<Vec<Settlement>, Error> {
+        self.fetch(Ledger::keyed("payer", idempotency_key).bind(payer.to_owned())).await
+    }
+
+    pub async fn keyed_settlement(&self, key: KeyHash, idempotency_key: Digest) -> Result<Option<Settlement>, Error> {
+        Ok(self.fetch(Ledger::keyed("key", idempotency_key).bind(key.0.to_vec())).await?.pop())
     }
 
     /// Those whose authorization could still move money, oldest first.
@@ -137,9 +153,11 @@ impl Ledger {
 
     pub async fn standing(&self, payer: &str) -> Result<Standing, Error> {
         let sql = "SELECT count(*) FILTER (WHERE state = 'pending' AND reason IS NOT NULL),
-                          max(ended_at_ms) FILTER (WHERE payer_at_fault)
-                   FROM settlements WHERE payer = ? AND NOT delivered";
-        let (pending, last_fault_ms) = sqlx::query_as(sql).bind(payer).fetch_one(&self.readers).await?;
-        Ok(Standing { pending, last_fault_ms })
+                          max(ended_at_ms) FILTER (WHERE payer_at_fault),
+                          (SELECT total(bytes) < ?2 FROM settlement_results WHERE payer = ?1)
+                   FROM settlements WHERE payer = ?1 AND NOT delivered";
+        let query = sqlx::query_as(sql).bind(payer).bind(MAX_STORED_BYTES_PER_BUYER);
+        let (pending, last_fault_ms, has_room_for_results) = query.fetch_one(&self.readers).await?;
+        Ok(Standing { pending, last_fault_ms, has_room_for_results })
     }
 }

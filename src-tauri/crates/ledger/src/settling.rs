@@ -105,8 +105,15 @@ impl Batch {
             .bind(intent.duration_ms)
             .bind(intent.instruction);
         let id = query.execute(&mut self.connection).await?.last_insert_rowid();
-        let query = sqlx::query("INSERT INTO settlement_results (settlement, result) VALUES (?, ?)");
-        query.bind(id).bind(intent.result).execute(&mut self.connection).await?;
+        let query =
+            sqlx::query("INSERT INTO settlement_results (settlement, payer, bytes, result) VALUES (?, ?, ?, ?)");
+        query
+            .bind(id)
+            .bind(&intent.spend.payer)
+            .bind(intent.result.len() as i64)
+            .bind(intent.result)
+            .execute(&mut self.connection)
+            .await?;
         self.record_spend(intent.spend, id).await?;
         self.settlement(id).await
     }

@@ -65,11 +65,11 @@ impl Engine {
         match acceptance {
             Acceptance::Credited => Ok(()),
             Acceptance::NotHeld => {
-                Err(Error::not_found(format!("No {mode} payment {id} is held."), "See `tollbar payment list`."))
+                Err(Error::not_found(format!("No {mode} payment {id} is held."), "Look at the list of payments."))
             }
             Acceptance::NeedsAmount { currency } => Err(Error::invalid(
                 format!("Payment {id} was made in {currency:.10}."),
-                "Say what it is worth in dollars, with --amount.",
+                "Give the amount that it is worth in dollars.",
             )),
         }
     }

@@ -236,7 +236,10 @@ impl Engine {
         };
         match open.iter().find(is_stranded) {
             Some(pending) => Err(Error::invalid(
-                format!("A payment on {} is still pending.", pending.network),
+                format!(
+                    "A payment on {} is still pending.",
+                    Network::named(&pending.network).map_or(&*pending.network, |network| network.name)
+                ),
                 "Wait until it has settled or expired.",
             )),
             None => Ok(()),

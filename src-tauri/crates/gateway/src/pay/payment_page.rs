@@ -177,12 +177,22 @@ pub async fn open_checkout(State(site): State<Arc<Site>>, Path(token): Path<Stri
     };
     let (mut page, form) = match opened.await {
         Ok(opened) => opened,
-        Err(notice) => return notice.respond(&head.headers),
+        Err(notice) => {
+            return match site
+                .gateway
+                .seal
+                .open(&token)
+                .and_then(|link| TopUp::at_closed_link(&site, link, &head.headers))
+            {
+                Some(top_up) => top_up.respond(&head.headers).await,
+                None => notice.respond(&head.headers),
+            };
+        }
     };
     let (rail, amount) = match page.choose(&form, head.uri.query()) {
         Ok((Some(rail), amount)) => (rail, amount),
         Ok((None, amount)) => {
-            return TopUp { site, link: page.link, amount, product: page.product }.respond(&head.headers).await;
+            return TopUp { site, link: page.link, amount, product: Some(page.product) }.respond(&head.headers).await;
         }
         Err(mistake) if page::wants_json(&head.headers) => {
             return page::json(StatusCode::BAD_REQUEST, json!({ "error": mistake }));

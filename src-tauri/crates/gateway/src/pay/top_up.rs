@@ -13,21 +13,33 @@ use tollbar_rails::wallet::{Carriers, Credential, Listing};
 use super::{Link, page};
 use crate::PaymentStep;
 use crate::site::Site;
-use crate::wallet::{Admission, Declined, Goods, Paid, Payment, Purchase};
+use crate::wallet::{Admission, Declined, Goods, Paid, Payment, Purchase, Reach};
 
 pub struct TopUp {
     pub site: Arc<Site>,
     pub link: Link,
     pub amount: Micros,
-    /// What the link's 402 was for.
-    pub product: Arc<Product>,
+    /// What the link's 402 was for. `None` once the link takes no new payments.
+    pub product: Option<Arc<Product>>,
+}
+
+fn credential(headers: &HeaderMap) -> Option<Result<Credential, String>> {
+    Credential::find(Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |_: &str| None })
 }
 
 impl TopUp {
+    /// A payment that was made while its link was good can still be asked about.
+    pub fn at_closed_link(site: &Arc<Site>, link: Link, headers: &HeaderMap) -> Option<TopUp> {
+        Some(TopUp {
+            site: site.clone(),
+            link,
+            amount: credential(headers)?.ok()?.authorization.amount(),
+            product: None,
+        })
+    }
+
     pub async fn respond(self, headers: &HeaderMap) -> Response {
-        let credential =
-            Credential::find(Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |_: &str| None });
-        let Some(credential) = credential else {
+        let Some(credential) = credential(headers) else {
             return self.challenge(format!("Pay {} to add that much credit.", self.amount));
         };
         let (gateway, top_up) = (self.site.gateway.clone(), Arc::new(self));
@@ -77,7 +89,10 @@ impl TopUp {
         let (gateway, Link { mode, key, .. }) = (&self.site.gateway, &self.link);
         let verified = match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
             Admission::Earlier(paid) => return Ok(paid),
-            Admission::New(payment) => match payment.verify().await? {
+            Admission::New(_) if self.product.is_none() => {
+                return Err(Declined::Unavailable("this link is no longer good".into()));
+            }
+            Admission::New(payment) => match payment.verify(Reach::All).await? {
                 Admission::Earlier(paid) => return Ok(paid),
                 Admission::New(verified) => verified,
             },
@@ -87,6 +102,9 @@ impl TopUp {
             verified.settle(Goods { product: None, key: Some(*key), result: "{}".into(), duration_ms: 0 }).await;
         let settlement = settled.as_ref().map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
         settlement.inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
-        settled.inspect(|_| gateway.ledger(*mode).count(&self.product, Count::Payment))
+        if let (Ok(_), Some(product)) = (&settled, &self.product) {
+            gateway.ledger(*mode).count(product, Count::Payment);
+        }
+        settled
     }
 }

@@ -1,13 +1,14 @@
 //! Where the sale meets a wallet's payment.
 
 use serde_json::Value;
-use tollbar_ledger::{KeyHash, Receipt};
+use tollbar_ledger::{Digest, KeyHash, Receipt, SettlementState};
 use tollbar_money::Micros;
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Listing;
+use tollbar_upstream::Isolation;
 
 use super::{Caller, Offer, Order, Refusal, Sold};
-use crate::wallet::{Admission, Declined, Paid, Payment, Purchase};
+use crate::wallet::{Admission, Declined, Paid, Payment, Purchase, Reach};
 
 impl Order {
     pub(super) fn purchase(&self) -> Purchase {
@@ -23,12 +24,36 @@ impl Order {
         Purchase { mode: terms.mode, digest: self.digest(), timeout: terms.timeout, listing }
     }
 
+    pub(super) fn reach(&self, caller: &Caller) -> Reach {
+        if self.visit.server.upstream.isolation() == Isolation::PerBuyer {
+            Reach::Key(caller.own_key())
+        } else {
+            Reach::All
+        }
+    }
+
     /// `None` if the request carries no payment that can be read.
     pub(super) async fn claim_payment(&self) -> Result<Option<Admission<Payment>>, Refusal> {
         let Some(Ok(credential)) = self.call.credential.as_deref().cloned() else { return Ok(None) };
         let claimed =
             Payment::claim(self.visit.site.clone(), self.purchase(), credential, self.call.idempotency_key.as_deref());
         Ok(Some(claimed.await?))
+    }
+
+    /// What a wallet bought for this caller's key under an idempotency key, for a repeat that brings no payment.
+    pub(super) async fn bought_by_wallet(&self, idempotency_key: Digest) -> Result<Option<Sold>, Refusal> {
+        let key = self.caller().and_then(Caller::own_key).filter(|_| self.call.credential.is_none());
+        let Some(key) = key else { return Ok(None) };
+        let Some(settlement) = self.ledger().keyed_settlement(key, idempotency_key).await? else { return Ok(None) };
+        if settlement.digest != self.digest() {
+            return Err(Refusal::Conflict);
+        }
+        if settlement.state == SettlementState::Pending {
+            return Err(Refusal::Wallet(Declined::Pending(Box::new(settlement))));
+        }
+        let call_id = settlement.call_id.unwrap_or_default();
+        let receipt = Some(Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: None });
+        Ok(self.ledger().settlement_result(settlement.id).await?.map(|result| Sold { result, receipt, paid: None }))
     }
 
     /// Turns a payment that was no good into a new offer, which says why.
@@ -43,7 +68,7 @@ impl Order {
 
     pub(super) fn sold_to_wallet(&self, mut paid: Box<Paid>) -> Sold {
         let settlement = &paid.settlement;
-        if settlement.label.is_some() {
+        if settlement.label.is_some() && paid.proves_payer() {
             self.visit.remember_wallet(settlement.key);
         }
         // A retry that is the first to get the result is also the first to be told the charge.

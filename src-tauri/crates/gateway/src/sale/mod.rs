@@ -24,7 +24,7 @@ pub use sold::Sold;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{Claim, Digest, Hold, Ledger, Sale};
+use tollbar_ledger::{Claim, Count, Digest, Hold, Ledger, Sale};
 use tollbar_mcp::Object;
 use tollbar_upstream::{Audience, Event};
 
@@ -112,10 +112,12 @@ impl Order {
         Ok(ControlFlow::Continue(match (claim, payment, self.call.credential.as_deref()) {
             (Some(claim), ..) => Funding::Owed(claim),
             _ if !price.is_positive() => Funding::Free,
-            (_, Some(payment), _) => match payment.verify().await.map_err(|declined| self.declined(declined))? {
-                Admission::Earlier(paid) => return Ok(ControlFlow::Break(self.sold_to_wallet(paid))),
-                Admission::New(verified) => Funding::Wallet(verified),
-            },
+            (_, Some(payment), _) => {
+                match payment.verify(self.reach(caller)).await.map_err(|declined| self.declined(declined))? {
+                    Admission::Earlier(paid) => return Ok(ControlFlow::Break(self.sold_to_wallet(paid))),
+                    Admission::New(verified) => Funding::Wallet(verified),
+                }
+            }
             (_, _, Some(Err(reason))) => return Err(self.declined(Declined::invalid(reason))),
             _ => match caller.buyer().and_then(|buyer| buyer.hold(price)) {
                 Some(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
@@ -166,9 +168,9 @@ impl Order {
             Funding::Wallet(verified) => {
                 let duration_ms = self.duration_ms.get().copied().unwrap_or(0);
                 let goods = Goods { product: Some(ware.product.clone()), key: caller.own_key(), result, duration_ms };
-                return Ok(
-                    self.sold_to_wallet(verified.settle(goods).await.map_err(|declined| self.declined(declined))?)
-                );
+                let paid = verified.settle(goods).await.map_err(|declined| self.declined(declined))?;
+                self.ledger().count(&ware.product, Count::Payment);
+                return Ok(self.sold_to_wallet(paid));
             }
         };
         Ok(Sold { result, receipt, paid: None })

@@ -69,7 +69,7 @@ impl Order {
                 Some(stored) => {
                     Ok(Earlier::Answered(Sold { result: stored.result, receipt: Some(stored.receipt), paid: None }))
                 }
-                None => Ok(Earlier::None),
+                None => Ok(self.bought_by_wallet(key).await?.map_or(Earlier::None, Earlier::Answered)),
             };
         }
         if !ware.quote.price.is_positive() {

@@ -17,11 +17,20 @@ const PLACE_WAIT: Duration = Duration::from_secs(5);
 const BARRED_MS: i64 = 10 * 60 * 1000;
 const MAX_FAILED_CHECKS_PER_MINUTE: u32 = 300;
 
+/// Whose allowance a check comes out of. Anyone can name any payer, so only a signature earns more than the last.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Asker {
+    Regular(String),
+    Newcomer,
+    /// A forgery or a smart wallet: only the facilitator can tell.
+    Unproven,
+}
+
 #[derive(Default)]
 pub struct Till {
     places: Mutex<HashMap<String, Weak<Semaphore>>>,
-    /// The minute and its count, for wallets that have never paid here and for those that have.
-    unproven_checks: Mutex<[(i64, u32); 2]>,
+    /// The minute, and its count for each asker.
+    unpaid_checks: Mutex<(i64, HashMap<Asker, u32>)>,
     pub(super) left_open: Notify,
 }
 
@@ -44,20 +53,23 @@ impl Till {
     }
 
     /// Counts a question to the facilitator, which is often metered, until it proves to be a payment.
-    pub(super) fn begin_check(&self, has_paid_before: bool, now_ms: i64) -> Result<(), Declined> {
-        let (mut counts, minute) = (self.unproven_checks.lock(), now_ms / 60_000);
-        let counted = &mut counts[usize::from(has_paid_before)];
-        let so_far = if counted.0 == minute { counted.1 } else { 0 };
-        if so_far >= MAX_FAILED_CHECKS_PER_MINUTE {
+    pub(super) fn begin_check(&self, asker: &Asker, now_ms: i64) -> Result<(), Declined> {
+        let (minute, counts) = &mut *self.unpaid_checks.lock();
+        if std::mem::replace(minute, now_ms / 60_000) != *minute {
+            counts.clear();
+        }
+        let count = counts.entry(asker.clone()).or_default();
+        if *count >= MAX_FAILED_CHECKS_PER_MINUTE {
             return Err(Declined::Unavailable("too many payments have failed their check this minute".into()));
         }
-        *counted = (minute, so_far + 1);
+        *count += 1;
         Ok(())
     }
 
-    pub(super) fn pass_check(&self, has_paid_before: bool) {
-        let (_, count) = &mut self.unproven_checks.lock()[usize::from(has_paid_before)];
-        *count = count.saturating_sub(1);
+    pub(super) fn check_was_paid(&self, asker: &Asker) {
+        if let Some(count) = self.unpaid_checks.lock().1.get_mut(asker) {
+            *count = count.saturating_sub(1);
+        }
     }
 }
 
@@ -65,6 +77,9 @@ pub fn check_standing(standing: &Standing, now_ms: i64) -> Result<(), Declined> 
     match standing.last_fault_ms.map(|at_ms| at_ms + BARRED_MS - now_ms) {
         Some(left_ms) if left_ms > 0 => Err(Declined::Barred(left_ms / 60_000 + 1)),
         _ if standing.pending >= MAX_UNSETTLED as i64 => Err(Declined::TooMany),
+        _ if !standing.has_room_for_results => {
+            Err(Declined::Unavailable("too much is stored for this wallet's retries".into()))
+        }
         _ => Ok(()),
     }
 }

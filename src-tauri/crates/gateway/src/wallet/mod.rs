@@ -12,5 +12,5 @@ mod reconcile;
 
 pub use declined::Declined;
 pub use limits::Till;
-pub use payment::{Admission, Goods, Paid, Payment, Verified};
+pub use payment::{Admission, Goods, Paid, Payment, Reach, Verified};
 pub use quote::Purchase;

@@ -11,8 +11,9 @@ use data_encoding::HEXLOWER;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 use tollbar_ledger::{Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend};
-use tollbar_rails::wallet::{Credential, Instruction, Proof, Settling, Verdict, Wallet};
+use tollbar_rails::wallet::{Credential, Fate, Instruction, Proof, Settling, Verdict, Wallet};
 
+use super::limits::Asker;
 use super::quote::SETTLING_SECONDS;
 use super::{Declined, Purchase, limits};
 use crate::Gateway;
@@ -30,6 +31,16 @@ pub struct Payment {
     spend: Spend,
     idempotency_key: Option<Digest>,
     turns: Vec<Turn>,
+    /// Whether this request showed the payer's signature to be good. A known nonce shows nothing.
+    is_proven: bool,
+}
+
+/// Which of a payer's earlier purchases a new authorization may collect.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    All,
+    /// Results are private to each key, or to the address where there is none.
+    Key(Option<KeyHash>),
 }
 
 pub enum Admission<T> {
@@ -43,6 +54,7 @@ pub struct Verified {
     payment: Payment,
     wallet: Arc<Wallet>,
     instruction: Instruction,
+    asker: Asker,
     _place: OwnedSemaphorePermit,
 }
 
@@ -79,9 +91,10 @@ impl Payment {
             nonce: authorization.nonce.0,
             quote: seal.digest([&*credential.quote]),
         };
-        let idempotency_key = credential.payment_id.as_deref().or(idempotency_key).map(|key| seal.digest([key]));
+        let idempotency_key = idempotency_key.or(credential.payment_id.as_deref()).map(|key| seal.digest([key]));
         let nonce = seal.digest(["nonce", &HEXLOWER.encode(&spend.nonce)]);
-        let mut payment = Payment { site, purchase, credential, spend, idempotency_key, turns: Vec::new() };
+        let mut payment =
+            Payment { site, purchase, credential, spend, idempotency_key, turns: Vec::new(), is_proven: false };
         payment.take_turn(nonce).await?;
 
         let Some((id, quote)) = payment.ledger().authorization(&payment.spend.payer, payment.spend.nonce).await? else {
@@ -98,7 +111,7 @@ impl Payment {
 
     /// Checks the authorization against its quote and with the facilitator. If this payer has paid for
     /// this request and not received it, that is what the authorization gets, and it is never settled.
-    pub async fn verify(mut self) -> Result<Admission<Verified>, Declined> {
+    pub async fn verify(mut self, reach: Reach) -> Result<Admission<Verified>, Declined> {
         let (site, mode) = (self.site.clone(), self.purchase.mode);
         let (gateway, ledger) = (&site.gateway, site.gateway.ledger(mode));
         let wallet = gateway.wallet(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
@@ -108,21 +121,33 @@ impl Payment {
             return Err(Declined::Unavailable("the seller does not take this wallet's".into()));
         }
 
-        let place = gateway.till.take_place(&self.spend.payer).await?;
         let authorization = self.credential.authorization.clone();
+        let (asker, place) = match own_key {
+            _ if !authorization.is_signed_by_payer(wallet.network) => (Asker::Unproven, None),
+            Some(_) => {
+                (Asker::Regular(self.spend.payer.clone()), Some(gateway.till.take_place(&self.spend.payer).await?))
+            }
+            None => (Asker::Newcomer, Some(gateway.till.take_place(&self.spend.payer).await?)),
+        };
         let instruction = wallet.instruction(authorization, &self.purchase.listing, self.purchase.valid_for_seconds());
-        gateway.till.begin_check(own_key.is_some(), (gateway.clock)())?;
+        gateway.till.begin_check(&asker, (gateway.clock)())?;
         let verdict = wallet.facilitator.verify(&instruction).await;
         let can_pay = match verdict.map_err(|error| Declined::Unavailable(format!("the facilitator {error}")))? {
             Verdict::Valid => true,
             // A wallet that the first payment emptied can still show that it is the same payer.
-            Verdict::TooLittle if instruction.authorization.is_signed_by_payer(wallet.network) => false,
+            Verdict::TooLittle if asker != Asker::Unproven => false,
             Verdict::TooLittle => return Err(Declined::invalid(Verdict::TOO_LITTLE)),
             Verdict::Spent => return Err(Declined::Spent),
             Verdict::Invalid(reason) => return Err(Declined::Invalid(reason)),
         };
 
-        if let Some(earlier) = self.earlier_settlement().await? {
+        self.is_proven = true;
+        let place = match place {
+            Some(place) => place,
+            None => gateway.till.take_place(&self.spend.payer).await?,
+        };
+
+        if let Some(earlier) = self.earlier_settlement(reach).await? {
             ledger.stand_in(self.spend.clone(), earlier.id).await?;
             return self.collect(earlier, None).await.map(Admission::Earlier);
         }
@@ -130,18 +155,23 @@ impl Payment {
         if !can_pay {
             return Err(Declined::invalid(Verdict::TOO_LITTLE));
         }
-        gateway.till.pass_check(own_key.is_some());
-        let verified = Verified { payment: self, wallet, instruction, _place: place };
+
+        let verified = Verified { payment: self, wallet, instruction, asker, _place: place };
         verified.time_left().map(|_| Admission::New(Box::new(verified)))
     }
 
-    async fn earlier_settlement(&mut self) -> Result<Option<Settlement>, Declined> {
+    async fn earlier_settlement(&mut self, reach: Reach) -> Result<Option<Settlement>, Declined> {
         let (site, Purchase { mode, digest, .. }) = (self.site.clone(), &self.purchase);
         let (ledger, mode, digest) = (site.gateway.ledger(*mode), *mode, *digest);
+        let payers_key = self.payers_key();
+        let is_in_reach = |settlement: &Settlement| match reach {
+            Reach::All => true,
+            Reach::Key(key) => settlement.key == key.unwrap_or(payers_key),
+        };
         let mut keyed = None;
         if let Some(key) = self.idempotency_key {
             self.take_turn(key).await?;
-            keyed = ledger.keyed_settlement(&self.spend.payer, key).await?;
+            keyed = ledger.payers_keyed_settlements(&self.spend.payer, key).await?.into_iter().rfind(is_in_reach);
         }
         if keyed.as_ref().is_some_and(|keyed| keyed.digest != digest) {
             return Err(Declined::Conflict);
@@ -151,7 +181,11 @@ impl Payment {
             Some(keyed) => vec![ledger.settlement(keyed.id).await?],
             None => ledger.undelivered(&self.spend.payer, digest).await?,
         };
-        for candidate in candidates {
+        for candidate in candidates.into_iter().filter(is_in_reach) {
+            if is_spent_credit(ledger, &candidate) {
+                ledger.mark_delivered(candidate.id).await?;
+                continue;
+            }
             let settlement = site.gateway.find_out(mode, candidate).await?;
             if settlement.state != SettlementState::Rejected {
                 return Ok(Some(settlement));
@@ -195,6 +229,13 @@ impl Payment {
     }
 }
 
+/// A buyer who has drawn on a top-up knows that it arrived.
+fn is_spent_credit(ledger: &Ledger, settlement: &Settlement) -> bool {
+    settlement.product.is_none()
+        && settlement.state == SettlementState::Settled
+        && ledger.key(settlement.key).is_some_and(|key| key.buyer.funds().balance() < settlement.amount)
+}
+
 impl Verified {
     pub fn payers_key(&self) -> KeyHash {
         self.payment.payers_key()
@@ -212,7 +253,7 @@ impl Verified {
     /// Stores the intent with the goods, settles, and records how that went.
     pub async fn settle(self, goods: Goods) -> Result<Box<Paid>, Declined> {
         self.time_left()?;
-        let Verified { payment, wallet, instruction, _place } = self;
+        let Verified { payment, wallet, instruction, asker, _place } = self;
         let (gateway, mode) = (payment.gateway(), payment.purchase.mode);
         let intent = Intent {
             spend: payment.spend.clone(),
@@ -231,9 +272,17 @@ impl Verified {
         let intended = payment.ledger().intend(intent).await?;
 
         let ending = match wallet.facilitator.settle(&instruction).await {
-            Settling::Settled(transaction) => Ending::Settled { transaction },
-            Settling::Rejected(reason) => Ending::Rejected { reason, payer_at_fault: true, is_final: false },
-            Settling::Unknown(reason) => Ending::Unknown { reason },
+            Settling::Settled(transaction) => {
+                gateway.till.check_was_paid(&asker);
+                Ending::Settled { transaction }
+            }
+            Settling::Rejected { reason, payer_at_fault } => {
+                Ending::Rejected { reason, payer_at_fault, is_final: false }
+            }
+            Settling::Failed(_) if was_emptied(&wallet, &instruction, intended.at_ms / 1000).await => {
+                Ending::Rejected { reason: Verdict::TOO_LITTLE.into(), payer_at_fault: true, is_final: false }
+            }
+            Settling::Failed(reason) | Settling::Unknown(reason) => Ending::Unknown { reason },
         };
         // If this cannot be recorded, the intent is still there for the reconciler.
         let settlement = gateway.ledger(mode).end_settlement(intended.id, ending).await.unwrap_or(intended);
@@ -244,12 +293,22 @@ impl Verified {
     }
 }
 
+/// The chain is asked last, as it may be this very payment that left too little.
+async fn was_emptied(wallet: &Wallet, instruction: &Instruction, since_seconds: i64) -> bool {
+    matches!(wallet.facilitator.verify(instruction).await, Ok(Verdict::TooLittle))
+        && matches!(wallet.chain.fate(wallet.network, &instruction.authorization, since_seconds).await, Ok(Fate::Open))
+}
+
 impl Paid {
     pub fn proof(&self) -> Proof {
         let Settlement { network, payer, transaction, ended_at_ms, .. } = &self.settlement;
         let (transaction, at_seconds) =
             (transaction.as_deref().unwrap_or_default(), ended_at_ms.unwrap_or_default() / 1000);
-        Proof::new(network, payer, transaction, &self.payment.credential.quote, at_seconds)
+        Proof::new(network, payer, transaction, &self.payment.credential, at_seconds)
+    }
+
+    pub fn proves_payer(&self) -> bool {
+        self.payment.is_proven
     }
 
     /// From now on, the same request with a new authorization is a new sale.

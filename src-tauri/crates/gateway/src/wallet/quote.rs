@@ -17,6 +17,11 @@ const SIGNING_SECONDS: i64 = 180;
 /// Facilitators refuse an authorization with less than six seconds left.
 pub const SETTLING_SECONDS: i64 = 10;
 
+/// A call that is cut short by its authorization runs unpaid, so it must leave this long, or the call's timeout.
+const LEAST_RUNNING_SECONDS: i64 = 60;
+/// How far the payer's clock may be ahead. A payment stays pending until its authorization ends.
+const CLOCK_MARGIN_SECONDS: i64 = 600;
+
 #[derive(Serialize, Deserialize)]
 struct Quote {
     random: [u8; 12],
@@ -94,6 +99,14 @@ impl Purchase {
             }
             Some(quote) if quote.expires_at_seconds < now => "The offer has expired".into(),
             _ if authorization.valid_before() <= now + SETTLING_SECONDS => "The authorization has expired".into(),
+            _ if authorization.valid_before()
+                < now + SETTLING_SECONDS + LEAST_RUNNING_SECONDS.min(self.timeout.as_secs() as i64) =>
+            {
+                "The authorization ends too soon for the call to finish".into()
+            }
+            _ if authorization.valid_before() > now + self.valid_for_seconds() + CLOCK_MARGIN_SECONDS => {
+                format!("The authorization lasts too long: it must end within {} seconds", self.valid_for_seconds())
+            }
             // The payer's clock may be a little ahead. The facilitator has the last word.
             _ if authorization.valid_after() > now + 60 => "The authorization is not valid yet".into(),
             _ => return Ok(()),

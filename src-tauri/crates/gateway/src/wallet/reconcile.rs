@@ -93,7 +93,7 @@ async fn ending(wallet: &Wallet, instruction: &Instruction, settlement: &Settlem
     // A refusal now proves nothing, as the first attempt may still be on its way.
     match wallet.facilitator.settle(instruction).await {
         Settling::Settled(transaction) => Ending::Settled { transaction },
-        Settling::Rejected(reason) | Settling::Unknown(reason) => {
+        Settling::Rejected { reason, .. } | Settling::Unknown(reason) | Settling::Failed(reason) => {
             Ending::Unknown { reason: format!("{on_chain}. {reason}") }
         }
     }

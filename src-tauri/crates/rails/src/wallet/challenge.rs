@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tollbar_money::Micros;
 
+use super::credential::{Credential, Protocol};
 use super::{Network, Wallet};
 
 /// Many clients and proxies refuse a response whose headers are much longer than this.
@@ -135,13 +136,16 @@ impl Challenge {
 pub struct Proof {
     x402: Value,
     mpp: Value,
+    /// The quote id, which is secret. Only MPP's receipt in `_meta` has to repeat it.
+    challenge_id: Option<String>,
 }
 
 impl Proof {
-    pub fn new(network: &str, payer: &str, transaction: &str, quote: &str, at_seconds: i64) -> Proof {
+    pub fn new(network: &str, payer: &str, transaction: &str, credential: &Credential, at_seconds: i64) -> Proof {
         Proof {
             x402: json!({ "success": true, "payer": payer, "transaction": transaction, "network": network }),
-            mpp: json!({ "status": "success", "method": "evm", "timestamp": timestamp(at_seconds), "reference": transaction, "challengeId": quote }),
+            mpp: json!({ "status": "success", "method": "evm", "timestamp": timestamp(at_seconds), "reference": transaction }),
+            challenge_id: (credential.protocol == Protocol::Mpp).then(|| credential.quote.to_string()),
         }
     }
 
@@ -154,6 +158,10 @@ impl Proof {
     }
 
     pub fn meta(&self) -> [(&'static str, String); 2] {
-        [("x402/payment-response", self.x402.to_string()), ("org.paymentauth/receipt", self.mpp.to_string())]
+        let mut mpp = self.mpp.clone();
+        if let Some(id) = &self.challenge_id {
+            mpp["challengeId"] = id.as_str().into();
+        }
+        [("x402/payment-response", self.x402.to_string()), ("org.paymentauth/receipt", mpp.to_string())]
     }
 }

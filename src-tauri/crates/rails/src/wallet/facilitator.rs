@@ -62,9 +62,14 @@ pub enum Verdict {
 pub enum Settling {
     /// With the transaction's hash.
     Settled(String),
-    Rejected(String),
+    Rejected {
+        reason: String,
+        payer_at_fault: bool,
+    },
     /// The money may have moved.
     Unknown(String),
+    /// The facilitator gave up for a reason that does not say whether the money moved.
+    Failed(String),
 }
 
 impl Wallet {
@@ -139,14 +144,17 @@ impl Facilitator {
     }
 }
 
+const BAD_SIGNATURE: &str = "The authorization's signature is not valid";
+const EXPIRED: &str = "The authorization has expired";
+
 /// Facilitators spell their reasons differently, so these go by the words in them.
 fn verdict(reason: &str) -> Verdict {
     let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
     match () {
         () if says(&["insufficient"]) => Verdict::TooLittle,
         () if says(&["nonce", "already"]) => Verdict::Spent,
-        () if says(&["signature"]) => Verdict::Invalid("The authorization's signature is not valid".into()),
-        () if says(&["valid_before", "expired"]) => Verdict::Invalid("The authorization has expired".into()),
+        () if says(&["signature"]) => Verdict::Invalid(BAD_SIGNATURE.into()),
+        () if says(&["valid_before", "expired"]) => Verdict::Invalid(EXPIRED.into()),
         () => Verdict::Invalid(format!("The facilitator refused the authorization ({reason:.100})")),
     }
 }
@@ -154,17 +162,20 @@ fn verdict(reason: &str) -> Verdict {
 fn settling(status: StatusCode, answer: &Value) -> Settling {
     let transaction = answer["transaction"].as_str().and_then(|hash| hash.parse::<B256>().ok());
     let reason = answer["errorReason"].as_str().unwrap_or("unknown");
-    let is_doubtful = ["pending", "timeout", "timed_out", "unexpected", "unknown", "duplicate"]
-        .iter()
-        .any(|word| reason.contains(word));
+    let rejected = |reason: &str, payer_at_fault| Settling::Rejected { reason: reason.into(), payer_at_fault };
+    let answered = format!("The facilitator answered {reason:.100}");
     match (answer["success"].as_bool(), transaction, verdict(reason)) {
         (Some(true), Some(transaction), _) if status.is_success() => Settling::Settled(transaction.to_string()),
-        // Anyone who has seen an authorization can submit it, so "already used" may mean that we were paid.
-        (Some(false), _, verdict) if is_doubtful || verdict == Verdict::Spent || status.is_server_error() => {
-            Settling::Unknown(format!("The facilitator answered {reason:.100}"))
+        (Some(false), transaction, _) if transaction.is_some() || status.is_server_error() => {
+            Settling::Failed(answered)
         }
-        (Some(false), _, Verdict::Invalid(reason)) => Settling::Rejected(reason),
-        (Some(false), _, _) => Settling::Rejected(Verdict::TOO_LITTLE.into()),
+        (Some(false), _, Verdict::TooLittle) if !reason.contains("gas") => rejected(Verdict::TOO_LITTLE, true),
+        (Some(false), _, Verdict::Invalid(why)) if why == BAD_SIGNATURE || why == EXPIRED => {
+            rejected(&why, why == BAD_SIGNATURE)
+        }
+        // A facilitator's catch-all covers a lost reply from its node. And anyone who has seen an
+        // authorization can submit it, so "already used" may mean that we were paid.
+        (Some(false), ..) => Settling::Failed(answered),
         _ => Settling::Unknown(format!("The facilitator {}", service::unusable(status))),
     }
 }
@@ -183,8 +194,8 @@ mod tests {
         let failure = |reason| json!({ "success": false, "errorReason": reason, "transaction": "" });
         let read = |status, answer: Value| match settling(StatusCode::from_u16(status).unwrap(), &answer) {
             Settling::Settled(_) => "settled",
-            Settling::Rejected(_) => "rejected",
-            Settling::Unknown(_) => "unknown",
+            Settling::Rejected { .. } => "rejected",
+            Settling::Unknown(_) | Settling::Failed(_) => "unknown",
         };
         assert_eq!(read(200, json!({ "success": true, "transaction": hash })), "settled");
         assert_eq!(read(200, failure("invalid_exact_evm_insufficient_balance")), "rejected");
@@ -192,6 +203,7 @@ mod tests {
         for (status, answer) in [
             (200, json!({ "success": true, "transaction": "" })),
             (200, failure("settlement_pending")),
+            (200, failure("invalid_exact_evm_transaction_failed")),
             (200, failure("invalid_exact_evm_nonce_already_used")),
             (500, failure("insufficient_funds")),
             (401, Value::Null),
