@@ -75,6 +75,11 @@ pub enum Command {
     /// List payments, and accept those that are held
     #[command(subcommand)]
     Payment(PaymentCommand),
+    /// Refund a call
+    #[command(subcommand)]
+    Call(CallCommand),
+    /// Show or change how you appear on buyers' pages
+    Seller(SellerChanges),
     /// List wallets' payments, and what is being done about pending ones
     Settlements {
         /// Look at the pending ones now
@@ -104,6 +109,7 @@ impl Command {
     pub fn secret(&self) -> Option<Secret> {
         match self {
             Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
+            Command::Rail(RailCommand::Add(RailKind::Stripe { .. })) => Some(Secret::Words),
             Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
                 || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
             .then_some(Secret::File),
@@ -270,10 +276,20 @@ pub enum RailCommand {
     },
     /// List the rails and their webhook URLs
     List,
+    /// Read what Stripe has reported since the last time, and mend its webhook endpoint
+    Check,
+    /// List the webhooks received since Tollbar started, with the reason for any refusal
+    Webhooks,
 }
 
 #[derive(Subcommand)]
 pub enum RailKind {
+    /// Cards, through Stripe Checkout. Reads the secret key from stdin, and after it any whsec_ secret of your own
+    Stripe {
+        /// Where Stripe's API is, for tests [default: Stripe's own]
+        #[arg(long, value_name = "URL")]
+        api_url: Option<String>,
+    },
     /// Any provider that sends Standard Webhooks. Reads the whsec_ secret from stdin
     Custom {
         #[arg(long, value_name = "URL")]
@@ -303,9 +319,39 @@ pub enum RailKind {
 }
 
 #[derive(Subcommand)]
+pub enum CallCommand {
+    /// Give a call's charge back to its buyer as credit
+    Refund { id: i64 },
+}
+
+/// What is left out stays as it is, and an empty text clears its field.
+#[derive(clap::Args)]
+pub struct SellerChanges {
+    #[arg(long)]
+    pub name: Option<String>,
+    #[arg(long)]
+    pub tagline: Option<String>,
+    /// An email or web address
+    #[arg(long, value_name = "ADDRESS")]
+    pub contact: Option<String>,
+    #[arg(long, value_name = "URL")]
+    pub terms: Option<String>,
+    /// The amounts of credit to offer, in dollars
+    #[arg(long, num_args = 1.., value_name = "AMOUNT")]
+    pub amounts: Option<Vec<String>>,
+}
+
+#[derive(Subcommand)]
 pub enum PaymentCommand {
     /// List the payments, newest first
     List,
+    /// Send money back to the payer, and take the credit back
+    Refund {
+        id: i64,
+        /// In dollars [default: all that is left]
+        #[arg(long, allow_hyphen_values = true)]
+        amount: Option<String>,
+    },
     /// Credit a held payment to its buyer
     Accept {
         id: i64,

@@ -6,6 +6,8 @@ mod money;
 mod output;
 mod prices;
 mod publish;
+mod rails;
+mod seller;
 mod serve;
 mod servers;
 
@@ -68,6 +70,8 @@ impl Cli {
             Command::Buyer(command) => self.buyer(command).await,
             Command::Rail(command) => self.rail(command, secret).await,
             Command::Payment(command) => self.payment(command).await,
+            Command::Call(command) => self.call(command).await,
+            Command::Seller(changes) => self.seller(changes).await,
             Command::Settlements { check } => self.settlements(check).await,
             Command::Feed { once } => self.feed(once).await,
             Command::Earnings => self.earnings().await,

@@ -5,8 +5,8 @@ use tollbar_engine::api::*;
 use tollbar_money::Mode;
 
 use crate::Cli;
-use crate::args::{BuyerCommand, KeyCommand, PaymentCommand, RailCommand, RailKind};
-use crate::output::{local_time, note, table, word};
+use crate::args::{BuyerCommand, CallCommand, KeyCommand, PaymentCommand};
+use crate::output::{local_time, note, table};
 
 impl Cli {
     pub fn note_mode(&self) {
@@ -16,7 +16,7 @@ impl Cli {
         });
     }
 
-    async fn report<C: Command>(&self, command: C, describe: impl FnOnce(&C::Output) -> String) -> Result<(), Error>
+    pub async fn report<C: Command>(&self, command: C, describe: impl FnOnce(&C::Output) -> String) -> Result<(), Error>
     where
         C::Output: Serialize,
     {
@@ -46,60 +46,10 @@ impl Cli {
     pub async fn buyer(&self, command: BuyerCommand) -> Result<(), Error> {
         let mode = self.mode;
         match command {
-            BuyerCommand::List => self.report(BuyerList { mode }, |buyers| buyer_table(buyers)).await,
+            BuyerCommand::List => self.report(BuyerList { mode, in_debt: None }, |buyers| buyer_table(buyers)).await,
             BuyerCommand::Show { buyer } => {
                 self.report(BuyerShow { mode, buyer }, |buyer| buyer_table(std::slice::from_ref(buyer))).await
             }
-        }
-    }
-
-    pub async fn rail(&self, command: RailCommand, secret: Option<String>) -> Result<(), Error> {
-        let mode = self.mode;
-        match command {
-            RailCommand::Add(RailKind::Custom { checkout_url }) => {
-                self.report(RailAddCustom { mode, checkout_url, secret: secret.unwrap_or_default() }, describe_rail)
-                    .await
-            }
-            RailCommand::Add(RailKind::Wallet { pay_to, network, facilitator, rpc: rpc_url, bazaar, .. }) => {
-                self.report(
-                    RailAddWallet { mode, network, pay_to, facilitator, rpc_url, coinbase_key: secret, bazaar },
-                    describe_rail,
-                )
-                .await
-            }
-            RailCommand::Remove { .. } => {
-                self.report(RailRemoveWallet { mode }, |()| "Wallet payments are off.".into()).await
-            }
-            RailCommand::List => {
-                let describe = |rails: &Vec<_>| match rails.is_empty() {
-                    true => "No rails have been added.".into(),
-                    false => rails.iter().map(describe_rail).collect::<Vec<_>>().join("\n"),
-                };
-                self.report(RailList { mode }, describe).await
-            }
-        }
-    }
-
-    pub async fn settlements(&self, check: bool) -> Result<(), Error> {
-        let describe = |settlements: &Vec<SettlementView>| {
-            let rows =
-                settlements.iter().map(|SettlementView { at_ms, state, amount_micros, sold, wallet, note, .. }| {
-                    let detail = note.clone().or(wallet.explorer_url.clone()).unwrap_or_default();
-                    let sold = sold.clone().unwrap_or("credit".into());
-                    [
-                        local_time(*at_ms, "%F %R"),
-                        word(state),
-                        amount_micros.to_string(),
-                        sold,
-                        format!("{} {}", wallet.protocol, wallet.payer),
-                        detail,
-                    ]
-                });
-            table(["TIME", "STATE", "AMOUNT", "FOR", "PAYER", ""], rows, "No wallet has paid yet.")
-        };
-        match check {
-            true => self.report(SettlementCheck { mode: self.mode }, describe).await,
-            false => self.report(SettlementList { mode: self.mode }, describe).await,
         }
     }
 
@@ -107,10 +57,21 @@ impl Cli {
         let mode = self.mode;
         match command {
             PaymentCommand::List => self.report(PaymentList { mode }, |payments| payment_table(payments)).await,
+            PaymentCommand::Refund { id, amount } => {
+                let describe = |payment: &PaymentView| {
+                    format!("Refunds of payment {id} now stand at {}.", payment.refunded_micros)
+                };
+                self.report(PaymentRefund { mode, id, amount }, describe).await
+            }
             PaymentCommand::Accept { id, amount } => {
                 self.report(PaymentAccept { mode, id, amount }, |()| format!("Payment {id} is credited.")).await
             }
         }
+    }
+
+    pub async fn call(&self, CallCommand::Refund { id: call_id }: CallCommand) -> Result<(), Error> {
+        self.report(CallRefund { mode: self.mode, call_id }, |amount| format!("The buyer has {amount} back as credit."))
+            .await
     }
 
     pub async fn earnings(&self) -> Result<(), Error> {
@@ -121,6 +82,8 @@ impl Cli {
                 ("Received", totals.received_micros.to_string(), "Came in through rails, less refunds"),
                 ("Charged", totals.charged_micros.to_string(), "Everything billed, gifted credit included"),
                 ("Pending", totals.pending_micros.to_string(), "Wallet payments of unknown outcome, not counted above"),
+                ("Fees", totals.fees_micros.to_string(), "Kept by providers, not taken off above"),
+                ("Owed", totals.debt_micros.to_string(), "Credit that was spent, then refunded or disputed"),
                 ("Paid calls", totals.paid_calls.to_string(), ""),
             ];
             let mut lines = rows
@@ -144,17 +107,6 @@ impl Cli {
         let message = format!("The books do not balance.\n{}", audit.problems.join("\n"));
         let unbalanced = Error::new(ErrorCode::Storage, message, "Copy the data folder before you change anything.");
         if audit.balanced { Ok(()) } else { Err(unbalanced) }
-    }
-}
-
-fn describe_rail(rail: &RailView) -> String {
-    match rail {
-        RailView::Custom { checkout_url, webhook_url } => {
-            format!("custom: buyers pay at {checkout_url}. Have the provider send its webhooks to {webhook_url}")
-        }
-        RailView::Wallet(WalletView { network_name, pay_to, facilitator_url, .. }) => {
-            format!("wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}")
-        }
     }
 }
 
@@ -186,7 +138,18 @@ fn payment_table(payments: &[PaymentView]) -> String {
                 .credited_micros
                 .map_or(format!("held: expected {}", payment.expected_micros), |amount| amount.to_string())
                 + if payment.odd_refunds > 0 { " (a refund in another currency was not applied)" } else { "" },
+            match payment.refunded_micros {
+                amount if payment.disputed => format!("{amount} (disputed)"),
+                amount => {
+                    if amount.is_positive() {
+                        amount.to_string()
+                    } else {
+                        String::new()
+                    }
+                }
+            },
+            payment.fee_micros.map(|fee| fee.to_string()).unwrap_or_default(),
         ]
     });
-    table(["ID", "TIME", "PAYMENT", "BUYER", "COLLECTED", "CREDITED"], rows, "No payments yet.")
+    table(["ID", "TIME", "PAYMENT", "BUYER", "COLLECTED", "CREDITED", "REFUNDED", "FEE"], rows, "No payments yet.")
 }

@@ -60,6 +60,8 @@ pub fn word(value: &impl Serialize) -> String {
 
 pub enum Secret {
     Line,
+    /// One line at a terminal, and all that is piped in.
+    Words,
     File,
 }
 
@@ -67,7 +69,8 @@ impl Secret {
     /// From stdin, because arguments show in process lists.
     pub fn read(self) -> Result<String, Error> {
         let (prompt, lines) = match self {
-            Secret::Line => ("Paste the secret, then press Enter:", 1),
+            Secret::Words if !io::stdin().is_terminal() => ("", 10),
+            Secret::Line | Secret::Words => ("Paste the secret, then press Enter:", 1),
             Secret::File => ("Paste the key file, then press Enter and Ctrl-D:", 1000),
         };
         if io::stdin().is_terminal() {
@@ -77,7 +80,7 @@ impl Secret {
             io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
         let missing =
             || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add … < secret.txt");
-        (!given.is_empty()).then(|| given.join("\n")).ok_or_else(missing)
+        (!given.is_empty()).then(|| given.join("\n").trim_start_matches('\u{feff}').to_owned()).ok_or_else(missing)
     }
 }
 

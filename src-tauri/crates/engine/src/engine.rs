@@ -32,6 +32,8 @@ pub struct Engine {
     pub feed: Arc<Feed>,
     pub changes: Arc<Changes>,
     pub listeners: Mutex<Listeners>,
+    /// Held while a refund is made or a webhook endpoint is changed.
+    pub asking_provider: Mutex<()>,
     ledgers: Arc<[Ledger; 2]>,
     setup: RwLock<Arc<Setup>>,
     /// Held while the setup changes. It guards the catalogs as they were last saved.
@@ -49,6 +51,12 @@ impl Engine {
         let wallets =
             stored.settings.wallets.iter().map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
         let wallets = wallets.collect::<Result<_, Error>>()?;
+        let stripes = stored
+            .settings
+            .stripes
+            .iter()
+            .map(|(mode, stripe)| Ok((*mode, Arc::new(stripe.open(*mode, &stored.secrets)?))));
+        let stripes = stripes.collect::<Result<_, Error>>()?;
         let clock: Clock = Arc::new(tollbar_ledger::now_ms);
         let [test, live] = Mode::ALL.map(|mode| folder.path().join(format!("ledger-{mode}.db")));
         let ledgers = match tokio::join!(Ledger::open(&test, clock.clone()), Ledger::open(&live, clock.clone())) {
@@ -61,16 +69,18 @@ impl Engine {
         };
         let changes = Arc::new(Changes::new());
         let feed = Arc::new(Feed::new(changes.clone()));
-        let secret = stored.secrets.signing_secret().expect("checked on loading");
+        let secret = stored.secrets.signing_secret;
         let engine = Arc::new(Engine {
             gateway: Arc::new(Gateway::new(&secret, ledgers.clone(), feed.clone(), clock)),
             setup: RwLock::new(Arc::new(Setup {
                 stored: stored.clone(),
                 upstreams: HashMap::new(),
                 wallets: Default::default(),
+                stripes: Default::default(),
             })),
             listeners: Mutex::default(),
             editing: Mutex::default(),
+            asking_provider: Mutex::default(),
             server_changed: Arc::default(),
             serving: AtomicBool::new(false),
             stopped: CancellationToken::new(),
@@ -85,7 +95,7 @@ impl Engine {
             let catalog = engine.folder.read(&catalog_file(server.id)).ok().flatten().unwrap_or_default();
             (server.id, engine.new_upstream(server, &stored.secrets, catalog))
         });
-        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone(), wallets };
+        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone(), wallets, stripes };
         *engine.editing.lock().await = setup.servers().map(|(server, up)| (server.id, up.status().catalog)).collect();
         engine.gateway.stock(setup.shop());
         *engine.setup.write() = Arc::new(setup);
@@ -115,13 +125,23 @@ impl Engine {
         self.restock().await;
     }
 
-    pub async fn begin_serving(&self) {
+    pub async fn begin_serving(self: &Arc<Self>) {
         self.serving.store(true, Ordering::Relaxed);
         for mode in Mode::ALL {
-            let _ = self.feed.recall(mode, self.ledger(mode)).await.inspect_err(|error| tracing::warn!("{error}"));
+            let loaded =
+                tokio::join!(self.feed.recall(mode, self.ledger(mode)), self.gateway.load_open_checkouts(mode));
+            let _ = loaded.0.and(loaded.1).inspect_err(|error| tracing::warn!("{error}"));
         }
-        let gateway = self.gateway.clone();
-        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(async move { gateway.keep_reconciling().await }));
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().keep_up_with_rails()));
+    }
+
+    async fn keep_up_with_rails(self: Arc<Self>) {
+        tokio::join!(
+            self.gateway.keep_reconciling(),
+            self.gateway.keep_catching_up(Mode::Test),
+            self.gateway.keep_catching_up(Mode::Live),
+            self.point_stripe_at_public_address(),
+        );
     }
 
     pub fn is_serving(&self) -> bool {

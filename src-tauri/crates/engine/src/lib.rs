@@ -12,6 +12,7 @@ mod engine;
 mod feed;
 mod folder;
 mod host;
+mod secrets;
 mod settings;
 mod setup;
 

@@ -1,22 +1,21 @@
-//! What the owner has set up, as it is stored: `settings.json`, with its secrets apart in `secrets.json`.
+//! What the owner has set up, as it is stored: `settings.json`. Secrets are only named there.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::SigningSecret;
+use tollbar_gateway::Seller;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::Prices;
 
 use crate::api::{Error, ErrorCode, Isolation, Remembers};
 use crate::folder::Folder;
+pub use crate::secrets::{SecretId, Secrets};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
 const FORMAT: u32 = 1;
 const SETTINGS_FILE: &str = "settings.json";
-const SECRETS_FILE: &str = "secrets.json";
 pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +26,8 @@ pub struct Settings {
     pub servers: Vec<ServerSettings>,
     pub custom_rails: BTreeMap<Mode, CustomRailSettings>,
     pub wallets: BTreeMap<Mode, WalletSettings>,
+    pub stripes: BTreeMap<Mode, StripeSettings>,
+    pub seller: Seller,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -111,31 +112,13 @@ pub struct WalletSettings {
     pub bazaar: bool,
 }
 
-/// A secret never changes under its id. So secrets are saved first and settings second, and a crash
-/// between the two leaves the old settings whole.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct SecretId(String);
-
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Secrets {
-    signing_secret: String,
-    values: BTreeMap<SecretId, String>,
-}
-
-impl Secrets {
-    pub fn add(&mut self, value: String) -> SecretId {
-        let id = SecretId(HEXLOWER.encode(&rand::random::<[u8; 8]>()));
-        self.values.insert(id.clone(), value);
-        id
-    }
-
-    pub fn get(&self, id: &SecretId) -> &str {
-        self.values.get(id).map_or("", String::as_str)
-    }
-
-    pub fn signing_secret(&self) -> Option<SigningSecret> {
-        HEXLOWER.decode(self.signing_secret.as_bytes()).ok()?.try_into().ok()
-    }
+pub struct StripeSettings {
+    pub key: SecretId,
+    pub signing_secret: Option<SecretId>,
+    /// The id of Tollbar's own endpoint, and the URL that Stripe has for it while it is on.
+    pub endpoint: Option<(String, Option<String>)>,
+    pub api_url: Option<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -157,47 +140,31 @@ impl Stored {
         if folder.read::<Header>(SETTINGS_FILE)?.is_some_and(|header| header.format > FORMAT) {
             return Err(problem("was written by a newer Tollbar", "Update Tollbar to open it."));
         }
-        let (settings, secrets) = (folder.read::<Settings>(SETTINGS_FILE)?, folder.read::<Secrets>(SECRETS_FILE)?);
-        let secrets = match secrets {
-            Some(secrets) => secrets,
-            // A new signing secret would void every open link and checkout.
-            None if settings.is_some() => {
-                return Err(problem("has lost secrets.json", "Restore that file from a copy."));
-            }
-            None => {
-                let secrets = Secrets {
-                    signing_secret: HEXLOWER.encode(&rand::random::<SigningSecret>()),
-                    values: BTreeMap::new(),
-                };
-                folder.write(SECRETS_FILE, &secrets).await?;
-                secrets
-            }
-        };
-        let (public, servers, custom_rails, wallets) = Default::default();
-        let settings =
-            settings.unwrap_or(Settings { format: FORMAT, local_port: 8402, public, servers, custom_rails, wallets });
-        if secrets.signing_secret().is_none() || settings.secret_ids().any(|id| !secrets.values.contains_key(id)) {
-            return Err(problem(
-                "has a secrets.json that lacks some secrets",
-                "Restore both JSON files from one copy.",
-            ));
-        }
+        let settings = folder.read::<Settings>(SETTINGS_FILE)?;
+        let is_new = settings.is_none();
+        let (public, servers, custom_rails, wallets, stripes, seller) = Default::default();
+        let settings = settings.unwrap_or(Settings {
+            format: FORMAT,
+            local_port: 8402,
+            public,
+            servers,
+            custom_rails,
+            wallets,
+            stripes,
+            seller,
+        });
+        let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
         Ok(Stored { settings, secrets })
     }
 
     pub async fn save(&mut self, folder: &Folder, before: &Stored) -> Result<(), Error> {
         if self.secrets != before.secrets {
-            folder.write(SECRETS_FILE, &self.secrets).await?;
+            self.secrets.save(folder).await?;
         }
         if self.settings != before.settings {
             folder.write(SETTINGS_FILE, &self.settings).await?;
         }
-        let held = self.secrets.values.len();
-        self.secrets.values.retain(|id, _| self.settings.secret_ids().any(|used| used == id));
-        if self.secrets.values.len() < held {
-            // The change itself is saved. Unused secrets that stay now go with a later write.
-            let _ = folder.write(SECRETS_FILE, &self.secrets).await;
-        }
+        self.secrets.keep_only(folder, &self.settings.secret_ids().cloned().collect()).await;
         Ok(())
     }
 }
@@ -210,7 +177,8 @@ impl Settings {
             .filter_map(StoredSource::endpoint)
             .flat_map(|endpoint| endpoint.headers.values().chain([&endpoint.url]));
         let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
-        envs.chain(endpoints).chain(wallets).chain(self.custom_rails.values().map(|rail| &rail.secret))
+        let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
+        envs.chain(endpoints).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {

@@ -8,6 +8,8 @@ use std::time::Duration;
 use tollbar_gateway::{Gateway, Server, ServerTerms, Shop};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
+use tollbar_rails::custom::Custom;
+use tollbar_rails::stripe::Stripe;
 use tollbar_rails::wallet::Wallet;
 use tollbar_rails::{Rail, SetupError};
 use tollbar_upstream::{Endpoint, Isolation, Launch, Target, Upstream};
@@ -23,6 +25,7 @@ pub struct Setup {
     pub upstreams: HashMap<ServerId, Arc<Upstream>>,
     /// Kept between changes, along with their open connections.
     pub wallets: BTreeMap<Mode, Arc<Wallet>>,
+    pub stripes: BTreeMap<Mode, Arc<Stripe>>,
 }
 
 impl Setup {
@@ -35,10 +38,16 @@ impl Setup {
         self.stored.settings.servers.iter().map(|server| (server, &self.upstreams[&server.id]))
     }
 
-    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Rail, SetupError>> {
+    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Custom, SetupError>> {
         let rail = self.stored.settings.custom_rails.get(&mode)?;
         let secret = self.stored.secrets.get(&rail.secret).parse();
-        Some(secret.and_then(|secret| Rail::new(Rail::CUSTOM, &rail.checkout_url, secret)))
+        Some(secret.and_then(|secret| Custom::new(&rail.checkout_url, secret)))
+    }
+
+    /// The checkouts that the owner has set up, in the order in which buyers see them.
+    pub fn rails(&self, mode: Mode) -> Vec<Rail> {
+        let custom = self.custom_rail(mode).into_iter().flatten().map(|custom| Rail::Custom(Arc::new(custom)));
+        self.stripes.get(&mode).cloned().map(Rail::Stripe).into_iter().chain(custom).collect()
     }
 
     pub fn shop(&self) -> Shop {
@@ -52,7 +61,8 @@ impl Setup {
         Shop {
             wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
             servers: servers.collect(),
-            rails: Mode::ALL.map(|mode| self.custom_rail(mode).into_iter().flatten().collect()),
+            rails: Mode::ALL.map(|mode| self.rails(mode)),
+            seller: Arc::new(self.stored.settings.seller.clone()),
         }
     }
 }

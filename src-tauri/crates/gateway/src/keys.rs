@@ -1,5 +1,6 @@
 //! Buyers' keys and MCP sessions. Both are random and signed, and neither is stored.
 
+use axum::http::HeaderMap;
 use data_encoding::BASE32_DNSSEC;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -39,6 +40,14 @@ fn prefix(mode: Mode) -> &'static str {
 /// A key as it was meant: a model may copy it together with the end of the offer's sentence.
 pub fn tidy(sent: &str) -> &str {
     sent.trim_matches(|c: char| c.is_whitespace() || matches!(c, '.' | ',' | '`' | '"' | '\''))
+}
+
+pub fn in_headers(headers: &HeaderMap) -> Option<&str> {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+    let bearer = text("authorization")
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    [bearer.map(|(_, key)| key), text("x-api-key")].into_iter().flatten().find(|key| !key.is_empty())
 }
 
 pub fn hash(key: &str) -> KeyHash {

@@ -3,11 +3,13 @@
 //! The gateway is told what is for sale through [`Gateway::stock`]. It has no way to change that
 //! itself, so nothing that arrives over TCP can act as the owner.
 
+mod allowance;
 mod body;
 mod keys;
 mod listener;
 mod mcp;
 mod pay;
+mod providers;
 mod sale;
 mod seal;
 mod shop;
@@ -21,8 +23,9 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 pub use keys::BuyerKey;
 pub use listener::Listener;
+pub use providers::RecordError;
 pub use seal::SigningSecret;
-pub use shop::{Server, ServerTerms, Shop, offered};
+pub use shop::{Seller, Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
@@ -43,6 +46,8 @@ pub struct Gateway {
     retries: sale::Retries,
     turns: turns::Turns,
     till: wallet::Till,
+    catch_ups: [providers::CatchUps; 2],
+    open_checkouts: [providers::OpenCheckouts; 2],
     callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
     rooms: body::Rooms,
@@ -58,6 +63,8 @@ impl Gateway {
             retries: sale::Retries::default(),
             turns: turns::Turns::default(),
             till: wallet::Till::default(),
+            catch_ups: Default::default(),
+            open_checkouts: Default::default(),
             callers: mcp::Callers::default(),
             restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),

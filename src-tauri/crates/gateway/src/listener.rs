@@ -68,10 +68,7 @@ fn routes(site: Arc<Site>) -> Router {
         .route("/mcp/{server}/402", endpoint())
         .route("/mcp/{server}/sse", get(mcp::open_old_stream))
         .route("/mcp/{server}/messages", post(mcp::post_to_old_stream))
-        .route("/pay/{token}", get(pay::show).post(pay::open_checkout))
-        .route("/pay/{token}/return", get(pay::welcome_back))
-        .route("/checkout/test", get(pay::show_test_checkout).post(pay::complete_test_checkout))
-        .route("/webhooks/{mode}/{rail}", post(pay::webhook))
+        .merge(pay::routes())
         .fallback((StatusCode::NOT_FOUND, "There is nothing here. MCP servers are at /mcp/NAME.\n"))
         .with_state(site)
 }

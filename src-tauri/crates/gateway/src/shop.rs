@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use tollbar_ledger::{Product, ServerId};
 use tollbar_mcp::headers::{self, Mirror};
-use tollbar_money::Mode;
+use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind, Prices, Quote, Uris};
 use tollbar_rails::Rail;
 use tollbar_rails::wallet::Wallet;
@@ -21,6 +22,31 @@ pub struct Shop {
     /// By mode. The test rail is not among them: the local listener adds it.
     pub rails: [Vec<Rail>; 2],
     pub wallets: [Option<Arc<Wallet>>; 2],
+    pub seller: Arc<Seller>,
+}
+
+/// How the owner appears on buyers' pages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seller {
+    pub name: Option<String>,
+    pub tagline: Option<String>,
+    /// An `https:` or `mailto:` URL, like the next.
+    pub contact_url: Option<String>,
+    pub terms_url: Option<String>,
+    /// The amounts of credit to choose from, smallest first.
+    pub amounts: Vec<Micros>,
+}
+
+impl Default for Seller {
+    fn default() -> Seller {
+        Seller {
+            name: None,
+            tagline: None,
+            contact_url: None,
+            terms_url: None,
+            amounts: [5, 10, 25].map(Micros::dollars).into(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -53,6 +79,15 @@ pub(crate) struct Ware {
     pub quote: Quote,
     pub product: Arc<Product>,
     pub mirrors: Vec<Mirror>,
+}
+
+impl Ware {
+    /// The start of its description.
+    pub fn summary(&self) -> String {
+        let description =
+            self.definition.fields().text("description").unwrap_or_default().trim().lines().take(1).collect::<String>();
+        if description.chars().count() > 160 { format!("{description:.159}…") } else { description }
+    }
 }
 
 /// Everything in a catalog, under the names that prices go by.

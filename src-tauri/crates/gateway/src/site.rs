@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::ServerId;
+use tollbar_ledger::{KeyHash, ServerId};
 use tollbar_money::Mode;
+use tollbar_rails::custom::Custom;
 use tollbar_rails::{Rail, WebhookSecret};
 use url::{Host, Url};
 
-use crate::{Gateway, Server};
+use crate::{Gateway, Seller, Server};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -82,7 +83,7 @@ impl Site {
             Reach::Public(address) => address.to_string(),
         };
         let secret = WebhookSecret::new(&gateway.seal.derive::<32>("test rail", &[]));
-        let test_rail = Rail::new(Rail::TEST, &format!("{origin}/checkout/test"), secret).ok();
+        let test_rail = Custom::new(&format!("{origin}/checkout/test"), secret).ok().map(Arc::new).map(Rail::Test);
         Site {
             test_rail: test_rail.filter(|_| reach == Reach::Local),
             closing: CancellationToken::new(),
@@ -127,13 +128,41 @@ impl Site {
         server.terms.published || !self.is_public()
     }
 
+    /// Strangers must not spend play money on real tools.
+    pub fn admits_strangers(&self, server: &Server) -> bool {
+        !(server.terms.private || server.terms.mode == Mode::Test && self.is_public())
+    }
+
+    /// Whether credit on this key could buy anything here.
+    pub fn sells_to(&self, mode: Mode, key: KeyHash) -> bool {
+        let is_issued = self.gateway.ledger(mode).key(key).is_some_and(|key| key.issued_by_owner);
+        let is_open = |server: &Server| {
+            server.terms.mode == mode && self.serves(server) && (is_issued || self.admits_strangers(server))
+        };
+        self.gateway
+            .shop
+            .load()
+            .servers
+            .values()
+            .any(|server| is_open(server) && server.wares.iter().any(|ware| ware.quote.price.is_positive()))
+    }
+
+    pub fn seller(&self) -> Arc<Seller> {
+        self.gateway.shop.load().seller.clone()
+    }
+
+    /// With its port, if it has one.
+    pub fn host(&self) -> &str {
+        self.origin.split_once("://").map_or("", |(_, authority)| authority)
+    }
+
     pub fn rails(&self, mode: Mode) -> Vec<Rail> {
         let test_rail = self.test_rail.iter().filter(|_| mode == Mode::Test);
-        test_rail.chain(&self.gateway.shop.load().rails[mode]).cloned().collect()
+        self.gateway.shop.load().rails[mode].iter().chain(test_rail).cloned().collect()
     }
 
     pub fn rail(&self, mode: Mode, name: &str) -> Option<Rail> {
-        self.rails(mode).into_iter().find(|rail| rail.name == name)
+        self.rails(mode).into_iter().find(|rail| rail.name() == name)
     }
 }
 

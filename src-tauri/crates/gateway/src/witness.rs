@@ -12,7 +12,11 @@ use crate::Server;
 pub trait Witness: Send + Sync {
     fn call_ended(&self, report: CallReport<'_>);
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
-    fn refund_recorded(&self);
+    fn books_changed(&self);
+    /// What was done with it, or why it was refused.
+    fn webhook_received(&self, mode: Mode, rail: &'static str, outcome: Result<&'static str, String>);
+    /// Stripe was asked something, and this is what went wrong, if anything did.
+    fn provider_asked(&self, mode: Mode, problem: Option<String>);
     /// For a settlement that no call is about to report. It may only have a new reason to be pending.
     fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool);
 }

@@ -40,7 +40,9 @@ CREATE TABLE calls (
     digest BLOB NOT NULL,
     retry_of INTEGER,
     -- Set when a wallet paid for it.
-    settlement INTEGER
+    settlement INTEGER,
+    -- The same buyer's call before this one. The chain does an index's job and costs no write.
+    previous INTEGER
 ) STRICT;
 
 -- Each entry takes its amount from one account and adds it to another. rules.rs names the accounts.
@@ -60,11 +62,21 @@ CREATE TRIGGER entries_last BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, '
 CREATE TRIGGER calls_stay BEFORE UPDATE ON calls BEGIN SELECT RAISE(ABORT, 'calls are append-only'); END;
 CREATE TRIGGER calls_last BEFORE DELETE ON calls BEGIN SELECT RAISE(ABORT, 'calls are append-only'); END;
 
+-- Calls whose charge the owner gave back as credit.
+CREATE TABLE returned_calls (
+    call INTEGER PRIMARY KEY,
+    at_ms INTEGER NOT NULL
+) STRICT;
+
 CREATE TABLE payments (
     id INTEGER PRIMARY KEY,
     at_ms INTEGER NOT NULL,
     rail TEXT NOT NULL,
     provider_id TEXT NOT NULL,
+    -- What the provider's refunds call it.
+    charge_id TEXT NOT NULL,
+    -- The nonce of the checkout that it paid.
+    checkout BLOB,
     buyer INTEGER NOT NULL,
     expected INTEGER NOT NULL,
     collected INTEGER NOT NULL,
@@ -73,18 +85,47 @@ CREATE TABLE payments (
     credited INTEGER,
     -- How much of what was credited has been taken back.
     refunded INTEGER NOT NULL DEFAULT 0,
+    -- What the provider kept. NULL while that is not known.
+    fee INTEGER,
+    -- After a recovery: the new buyer, the credit that moved there, and `refunded` at that time.
+    moved_to INTEGER,
+    moved INTEGER NOT NULL DEFAULT 0,
+    refunded_before_move INTEGER NOT NULL DEFAULT 0,
     UNIQUE (rail, provider_id)
 ) STRICT;
 
--- A refund may arrive before its payment, so it names the payment by the provider's id.
+CREATE INDEX payments_by_charge ON payments (rail, charge_id);
+CREATE INDEX payments_by_checkout ON payments (checkout) WHERE checkout IS NOT NULL;
+CREATE INDEX payments_by_buyer ON payments (buyer);
+
+-- Refunds and disputes. One may arrive before its payment, so it names the payment as the provider does.
 CREATE TABLE refunds (
     rail TEXT NOT NULL,
-    payment_provider_id TEXT NOT NULL,
+    charge_id TEXT NOT NULL,
     provider_id TEXT NOT NULL,
     at_ms INTEGER NOT NULL,
     amount INTEGER NOT NULL,
     currency TEXT NOT NULL,
-    PRIMARY KEY (rail, payment_provider_id, provider_id)
+    is_dispute INTEGER NOT NULL,
+    -- False once it has failed or been won. The report with the latest time decides.
+    stands INTEGER NOT NULL,
+    as_of_seconds INTEGER NOT NULL,
+    fee INTEGER NOT NULL,
+    PRIMARY KEY (rail, charge_id, provider_id)
+) STRICT, WITHOUT ROWID;
+
+-- Open checkouts that the provider can be asked about, for when no webhook comes.
+CREATE TABLE checkouts (
+    nonce BLOB PRIMARY KEY,
+    key BLOB NOT NULL,
+    session TEXT NOT NULL,
+    at_ms INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Until when each provider's events have all been read.
+CREATE TABLE catch_ups (
+    rail TEXT PRIMARY KEY,
+    until_seconds INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 -- A wallet's authorization, from just before it is first sent to be settled.
@@ -147,7 +188,8 @@ CREATE TABLE balances (
     buyer INTEGER PRIMARY KEY,
     credit INTEGER NOT NULL,
     gift INTEGER NOT NULL,
-    debt INTEGER NOT NULL
+    debt INTEGER NOT NULL,
+    last_call INTEGER
 ) STRICT;
 
 -- Quarter hours since 1970, which fit every time zone's midnight; -1 is all time.

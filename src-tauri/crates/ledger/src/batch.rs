@@ -35,6 +35,7 @@ pub struct Draft {
 struct DraftPurse {
     buyer: Arc<Buyer>,
     funds: Funds,
+    last_call: Option<i64>,
     spent_holds: Vec<Hold>,
 }
 
@@ -124,6 +125,15 @@ impl Batch {
         self.purse(&hold.buyer().clone()).spent_holds.push(hold);
     }
 
+    /// Makes a call the buyer's last, and returns the one before it.
+    pub fn chain_call(&mut self, buyer: &Arc<Buyer>, id: i64) -> Option<i64> {
+        self.purse(buyer).last_call.replace(id)
+    }
+
+    pub fn funds_of(&mut self, buyer: &Arc<Buyer>) -> Funds {
+        self.purse(buyer).funds
+    }
+
     pub fn tally(&mut self, quarter: i64, product: i64, tally: &Tally) {
         for quarter in [quarter, ALL_TIME] {
             *self.draft.tallies.entry((quarter, product)).or_default() += tally;
@@ -131,7 +141,12 @@ impl Batch {
     }
 
     fn purse(&mut self, buyer: &Arc<Buyer>) -> &mut DraftPurse {
-        let fresh = || DraftPurse { buyer: buyer.clone(), funds: buyer.funds(), spent_holds: Vec::new() };
+        let fresh = || DraftPurse {
+            buyer: buyer.clone(),
+            funds: buyer.funds(),
+            last_call: buyer.last_call(),
+            spent_holds: Vec::new(),
+        };
         self.draft.purses.entry(buyer.row).or_insert_with(fresh)
     }
 
@@ -152,10 +167,10 @@ impl Batch {
         });
         entries.await?;
 
-        let funds: Vec<_> = draft.purses.iter().map(|(row, purse)| (*row, purse.funds)).collect();
-        let sql = ["REPLACE INTO balances (buyer, credit, gift, debt)", "(?,?,?,?)", ""];
-        let balances = store::insert(connection, sql, &funds, |query, (row, funds)| {
-            query.bind(*row).bind(funds.credit.0).bind(funds.gift.0).bind(funds.debt.0)
+        let funds: Vec<_> = draft.purses.iter().map(|(row, purse)| (*row, purse.funds, purse.last_call)).collect();
+        let sql = ["REPLACE INTO balances (buyer, credit, gift, debt, last_call)", "(?,?,?,?,?)", ""];
+        let balances = store::insert(connection, sql, &funds, |query, (row, funds, last_call)| {
+            query.bind(*row).bind(funds.credit.0).bind(funds.gift.0).bind(funds.debt.0).bind(*last_call)
         });
         balances.await?;
 
@@ -168,7 +183,7 @@ impl Batch {
             self.last_call_ms = Some(self.now_ms);
         }
         for purse in draft.purses.into_values() {
-            purse.buyer.settle(purse.funds, purse.spent_holds);
+            purse.buyer.settle(purse.funds, purse.last_call, purse.spent_holds);
         }
         if !draft.keys.is_empty() {
             self.memory.keys.write().extend(draft.keys);

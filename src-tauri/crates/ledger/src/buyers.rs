@@ -25,6 +25,7 @@ pub struct Buyer {
 struct Purse {
     /// As committed.
     funds: Funds,
+    last_call: Option<i64>,
     held: Micros,
 }
 
@@ -46,13 +47,24 @@ pub struct Hold {
 }
 
 impl Buyer {
-    fn new(row: i64, id: String, label: Option<String>, funds: Funds, stored_bytes: i64) -> Arc<Buyer> {
-        let purse = Mutex::new(Purse { funds, held: Micros::ZERO });
+    fn new(
+        row: i64,
+        id: String,
+        label: Option<String>,
+        funds: Funds,
+        last_call: Option<i64>,
+        stored_bytes: i64,
+    ) -> Arc<Buyer> {
+        let purse = Mutex::new(Purse { funds, last_call, held: Micros::ZERO });
         Arc::new(Buyer { row, id, label, purse, stored_bytes: stored_bytes.into() })
     }
 
     pub fn funds(&self) -> Funds {
         self.purse.lock().funds
+    }
+
+    pub(crate) fn last_call(&self) -> Option<i64> {
+        self.purse.lock().last_call
     }
 
     pub fn name(&self) -> &str {
@@ -69,9 +81,9 @@ impl Buyer {
     }
 
     /// One step, so that no call sees a charge and its hold both, or neither.
-    pub(crate) fn settle(&self, funds: Funds, mut spent: Vec<Hold>) {
+    pub(crate) fn settle(&self, funds: Funds, last_call: Option<i64>, mut spent: Vec<Hold>) {
         let mut purse = self.purse.lock();
-        purse.funds = funds;
+        (purse.funds, purse.last_call) = (funds, last_call);
         purse.held -= spent.iter_mut().map(|hold| std::mem::take(&mut hold.price)).sum();
     }
 }
@@ -135,12 +147,19 @@ impl Ledger {
     /// The buyer keeps its balance and its history.
     pub async fn revoke(&self, key: &Key) -> Result<(), Error> {
         let key = Key { revoked: true, ..key.clone() };
+        self.write(move |batch| Box::pin(batch.add_key(key))).await
+    }
+
+    /// Revokes a key and gives its buyer another with the same rights. False if it is unknown or
+    /// revoked, or if the other is in use.
+    pub async fn replace_key(&self, old: KeyHash, new: KeyHash) -> Result<bool, Error> {
         self.write(move |batch| {
             Box::pin(async move {
-                let query = sqlx::query("UPDATE keys SET revoked = 1 WHERE hash = ?").bind(&key.hash.0[..]);
-                query.execute(&mut batch.connection).await?;
-                batch.draft.keys.insert(key.hash, Arc::new(key));
-                Ok(())
+                let Some(key) = batch.key(old).filter(|key| !key.revoked && batch.key(new).is_none()) else {
+                    return Ok(false);
+                };
+                batch.add_key(Key { revoked: true, ..Key::clone(&key) }).await?;
+                batch.add_key(Key { hash: new, ..Key::clone(&key) }).await.map(|()| true)
             })
         })
         .await
@@ -150,8 +169,7 @@ impl Ledger {
 impl Batch {
     /// The key's buyer, who comes into being with the first payment.
     pub async fn buyer_of(&mut self, hash: KeyHash, label: Option<String>) -> sqlx::Result<Arc<Buyer>> {
-        let known = self.draft.keys.get(&hash).cloned().or_else(|| self.memory.keys.read().get(&hash).cloned());
-        match known {
+        match self.key(hash) {
             Some(key) => Ok(key.buyer.clone()),
             None => self.new_buyer(hash, label, None).await,
         }
@@ -168,33 +186,60 @@ impl Batch {
         let query = sqlx::query("INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?)");
         let row =
             query.bind(&id).bind(&label).bind(self.now_ms).execute(&mut self.connection).await?.last_insert_rowid();
-        let scope = servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
-        let query = sqlx::query("INSERT INTO keys (hash, buyer, issued_by_owner, servers) VALUES (?, ?, ?, ?)");
-        query.bind(&hash.0[..]).bind(row).bind(issued_by_owner).bind(scope).execute(&mut self.connection).await?;
-
-        let buyer = Buyer::new(row, id, label, Funds::default(), 0);
-        let key = Key { hash, buyer: buyer.clone(), issued_by_owner, servers, revoked: false };
-        self.draft.keys.insert(hash, Arc::new(key));
+        let buyer = Buyer::new(row, id, label, Funds::default(), None, 0);
+        self.add_key(Key { hash, buyer: buyer.clone(), issued_by_owner, servers, revoked: false }).await?;
         Ok(buyer)
+    }
+
+    async fn add_key(&mut self, key: Key) -> sqlx::Result<()> {
+        let scope = key.servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
+        let query =
+            sqlx::query("REPLACE INTO keys (hash, buyer, issued_by_owner, servers, revoked) VALUES (?, ?, ?, ?, ?)");
+        query
+            .bind(&key.hash.0[..])
+            .bind(key.buyer.row)
+            .bind(key.issued_by_owner)
+            .bind(scope)
+            .bind(key.revoked)
+            .execute(&mut self.connection)
+            .await?;
+        self.draft.keys.insert(key.hash, Arc::new(key));
+        Ok(())
+    }
+
+    /// As of this transaction.
+    fn key(&self, hash: KeyHash) -> Option<Arc<Key>> {
+        self.draft.keys.get(&hash).cloned().or_else(|| self.memory.keys.read().get(&hash).cloned())
+    }
+
+    /// The buyer in a row of the `buyers` table.
+    pub async fn buyer_in_row(&mut self, row: i64) -> sqlx::Result<Arc<Buyer>> {
+        let hash = sqlx::query_scalar("SELECT hash FROM keys WHERE buyer = ?")
+            .bind(row)
+            .fetch_one(&mut self.connection)
+            .await?;
+        self.buyer_of(KeyHash(ids::sixteen(hash)?), None).await
     }
 }
 
 pub async fn load(connection: &mut SqliteConnection) -> sqlx::Result<HashMap<KeyHash, Arc<Key>>> {
-    type Row = (Vec<u8>, bool, String, bool, i64, String, Option<String>, i64, i64, i64, i64);
+    type Row = (Vec<u8>, bool, String, bool, i64, String, Option<String>, i64, i64, i64, i64, Option<i64>);
     let sql = "SELECT hash, issued_by_owner, servers, revoked, buyers.id, public_id, label,
-                      coalesce(credit, 0), coalesce(gift, 0), coalesce(debt, 0), coalesce(bytes, 0)
+                      coalesce(credit, 0), coalesce(gift, 0), coalesce(debt, 0), coalesce(bytes, 0), last_call
                FROM keys JOIN buyers ON buyers.id = keys.buyer
                LEFT JOIN balances USING (buyer)
                LEFT JOIN (SELECT buyer, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (buyer)";
     let rows: Vec<Row> = sqlx::query_as(sql).fetch_all(connection).await?;
     let mut buyers = HashMap::default();
-    let keys =
-        rows.into_iter().map(|(hash, issued_by_owner, servers, revoked, row, id, label, credit, gift, debt, bytes)| {
+    let keys = rows.into_iter().map(
+        |(hash, issued_by_owner, servers, revoked, row, id, label, credit, gift, debt, bytes, last_call)| {
             let funds = Funds { credit: Micros(credit), gift: Micros(gift), debt: Micros(debt) };
-            let buyer = buyers.entry(row).or_insert_with(|| Buyer::new(row, id, label, funds, bytes)).clone();
+            let buyer =
+                buyers.entry(row).or_insert_with(|| Buyer::new(row, id, label, funds, last_call, bytes)).clone();
             let hash = KeyHash(ids::sixteen(hash)?);
             let servers = servers.split_whitespace().map(ids::server_id).collect::<sqlx::Result<_>>()?;
             Ok((hash, Arc::new(Key { hash, buyer, issued_by_owner, servers, revoked })))
-        });
+        },
+    );
     keys.collect()
 }

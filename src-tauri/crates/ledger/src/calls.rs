@@ -43,6 +43,7 @@ pub struct CallRow {
     duration_ms: u32,
     digest: Digest,
     paid_by: PaidBy,
+    previous: Option<i64>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +91,17 @@ impl Batch {
     ) -> sqlx::Result<(i64, i64)> {
         let Sale { product, digest, duration_ms, keep } = sale;
         let (id, product) = (self.next_call_id(), self.product_row(&product).await?);
-        self.draft.calls.push(CallRow { id, buyer: buyer.row, product, charged, duration_ms, digest, paid_by });
+        let previous = self.chain_call(buyer, id);
+        self.draft.calls.push(CallRow {
+            id,
+            buyer: buyer.row,
+            product,
+            charged,
+            duration_ms,
+            digest,
+            paid_by,
+            previous,
+        });
         if let Some((key, result)) = keep {
             self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result).await?;
         }
@@ -99,11 +110,17 @@ impl Batch {
 }
 
 pub async fn insert(connection: &mut SqliteConnection, at_ms: i64, calls: &[CallRow]) -> sqlx::Result<()> {
-    let head = "INSERT INTO calls (id, at_ms, buyer, product, charged, duration_ms, digest, retry_of, settlement)";
-    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
+    let head =
+        "INSERT INTO calls (id, at_ms, buyer, product, charged, duration_ms, digest, retry_of, settlement, previous)";
+    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
         let query = query.bind(call.id).bind(at_ms).bind(call.buyer).bind(call.product).bind(call.charged.0);
         let settlement = if let PaidBy::Settlement(id) = call.paid_by { Some(id) } else { None };
-        query.bind(call.duration_ms).bind(call.digest.0.to_vec()).bind(call.paid_by.earlier_call()).bind(settlement)
+        query
+            .bind(call.duration_ms)
+            .bind(call.digest.0.to_vec())
+            .bind(call.paid_by.earlier_call())
+            .bind(settlement)
+            .bind(call.previous)
     });
     inserted.await
 }

@@ -20,6 +20,9 @@ pub struct Totals {
     pub pending: Micros,
     pub pending_settlements: i64,
     pub held_payments: i64,
+    /// What buyers owe for credit that was spent and then taken back.
+    pub debt: Micros,
+    pub fees: Micros,
 }
 
 pub struct Rollup {
@@ -45,10 +48,12 @@ impl Ledger {
                    SELECT coalesce(sum(paid_calls), 0), coalesce(sum(charged), 0), coalesce(sum(earned), 0),
                           coalesce(sum(received), 0), (SELECT coalesce(sum(credit), 0) FROM balances),
                           (SELECT count(*) FROM payments WHERE credited IS NULL),
-                          (SELECT coalesce(sum(amount), 0) FROM pending), (SELECT count(*) FROM pending)
+                          (SELECT coalesce(sum(amount), 0) FROM pending), (SELECT count(*) FROM pending),
+                          (SELECT coalesce(-sum(debt), 0) FROM balances)
                    FROM rollups WHERE quarter = ?";
         let row = sqlx::query(sql).bind(ALL_TIME).fetch_one(&self.readers).await?;
-        let [charged, earned, received, unspent, pending] = [1, 2, 3, 4, 6].map(|column| Micros(row.get(column)));
+        let [charged, earned, received, unspent, pending, debt] =
+            [1, 2, 3, 4, 6, 8].map(|column| Micros(row.get(column)));
         Ok(Totals {
             paid_calls: row.get(0),
             charged,
@@ -56,9 +61,18 @@ impl Ledger {
             received,
             unspent,
             pending,
+            debt,
+            fees: self.fees_since(0).await?,
             pending_settlements: row.get(7),
             held_payments: row.get(5),
         })
+    }
+
+    /// What providers have kept of payments, and charged for disputes.
+    pub async fn fees_since(&self, at_ms: i64) -> Result<Micros, Error> {
+        let sql = "SELECT (SELECT coalesce(sum(fee), 0) FROM payments WHERE at_ms >= ?1)
+                        + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds JOIN payments USING (rail, charge_id) WHERE refunds.at_ms >= ?1)";
+        Ok(Micros(sqlx::query_scalar(sql).bind(at_ms).fetch_one(&self.readers).await?))
     }
 
     /// Totals by product for each span from one bound to the next. Bounds count in whole quarter hours.

@@ -17,6 +17,8 @@ pub enum Account {
     Debt = 7,
     /// The other side of `Debt`: earnings that wait for repayment.
     Unpaid = 8,
+    /// Credit on its way from one buyer to another. It is zero after every transaction.
+    Moving = 9,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,28 +66,39 @@ pub enum Movement {
     Refund(Micros),
     /// A wallet pays for one call, and the buyer's credit is not touched.
     Direct(Micros),
+    /// The owner gives a charge back, each part to where it came from.
+    Return {
+        paid: Micros,
+        gifted: Micros,
+    },
+    MoveOut(Micros),
+    MoveIn(Micros),
 }
 
 pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Transfer> {
     use Account::*;
-    let unused = (Rails, Rails, Micros::ZERO);
+    // New credit repays debt first.
+    let credited = |from, amount: Micros| {
+        let repaid = amount.min(-funds.debt);
+        vec![(from, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
+    };
     let steps = match movement {
-        Movement::Gift(amount) => [(GiftsGiven, Gift, amount), unused, unused],
-        Movement::Direct(price) => [(Rails, Earned, price), unused, unused],
-        Movement::Payment(amount) => {
-            let repaid = amount.min(-funds.debt);
-            [(Rails, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
-        }
+        Movement::Gift(amount) => vec![(GiftsGiven, Gift, amount)],
+        Movement::Direct(price) => vec![(Rails, Earned, price)],
+        Movement::Payment(amount) => credited(Rails, amount),
+        Movement::MoveOut(amount) => vec![(Credit, Moving, amount)],
+        Movement::MoveIn(amount) => credited(Moving, amount),
+        Movement::Return { paid, gifted } => [credited(Earned, paid), vec![(GiftsSpent, Gift, gifted)]].concat(),
         // Gifts go first, so that what the buyer paid stays refundable for longest. A charge falls
         // short only if a refund took the credit while the call ran.
         Movement::Charge(price) => {
             let gifted = price.min(funds.gift);
             let paid = (price - gifted).min(funds.credit);
-            [(Gift, GiftsSpent, gifted), (Credit, Earned, paid), (Debt, Unpaid, price - gifted - paid)]
+            vec![(Gift, GiftsSpent, gifted), (Credit, Earned, paid), (Debt, Unpaid, price - gifted - paid)]
         }
         Movement::Refund(amount) => {
             let spent = amount - amount.min(funds.credit);
-            [(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)]
+            vec![(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)]
         }
     };
     steps.into_iter().filter(|step| step.2.is_positive()).map(|(debit, credit, amount)| Transfer {

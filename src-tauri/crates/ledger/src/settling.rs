@@ -73,8 +73,7 @@ impl Ledger {
     }
 
     pub async fn mark_delivered(&self, id: i64) -> Result<(), Error> {
-        let query = sqlx::query("UPDATE settlements SET delivered = 1 WHERE id = ?").bind(id);
-        self.write(move |batch| Box::pin(async move { query.execute(&mut batch.connection).await.map(drop) })).await
+        self.execute(sqlx::query("UPDATE settlements SET delivered = 1 WHERE id = ?").bind(id)).await
     }
 }
 
@@ -169,8 +168,17 @@ impl Batch {
         let Settlement { id, key, amount, digest, duration_ms, .. } = *settlement;
         let Some(product) = settlement.product.clone() else {
             let (rail, provider_id, currency) = ("wallet".into(), id.to_string(), DOLLARS.into());
-            self.record_payment(Payment { rail, provider_id, key, expected: amount, collected: amount, currency })
-                .await?;
+            self.record_payment(Payment {
+                rail,
+                charge_id: id.to_string(),
+                provider_id,
+                checkout: None,
+                key,
+                expected: amount,
+                collected: amount,
+                currency,
+            })
+            .await?;
             return Ok(None);
         };
         let buyer = self.buyer_of(key, settlement.label.clone()).await?;

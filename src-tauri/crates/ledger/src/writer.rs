@@ -11,6 +11,7 @@ use tokio::time::MissedTickBehavior;
 
 use crate::batch::Batch;
 use crate::retries::CRASH_WINDOW_MS;
+use crate::store::Statement;
 use crate::{Error, Ledger, Memory};
 
 const MAX_BATCH: usize = 4096;
@@ -55,6 +56,11 @@ where
 }
 
 impl Ledger {
+    /// For a change that is one statement and moves no money.
+    pub(crate) async fn execute(&self, statement: Statement) -> Result<(), Error> {
+        self.write(move |batch| Box::pin(async move { statement.execute(&mut batch.connection).await.map(drop) })).await
+    }
+
     /// Returns once the change is on disk. An `Err` from it fails its whole batch, so a change that
     /// turns a request down must say so in its output.
     pub(crate) async fn write<T: Send + 'static>(

@@ -75,6 +75,8 @@ impl Books {
         let payment = Payment {
             rail: "custom".into(),
             provider_id: id.into(),
+            charge_id: id.into(),
+            checkout: Some(CheckoutId([id.as_bytes()[id.len() - 1]; 16])),
             key: KEY,
             expected,
             collected,
@@ -84,13 +86,21 @@ impl Books {
     }
 
     async fn refund(&self, payment: &str, id: &str, amount: i64, currency: &str) {
-        let (payment_provider_id, provider_id) = (payment.into(), id.into());
+        self.take_back(payment, id, amount, currency, true, 0).await;
+    }
+
+    async fn take_back(&self, payment: &str, id: &str, amount: i64, currency: &str, stands: bool, as_of_seconds: i64) {
+        let (rail, charge_id, provider_id, currency) = ("custom".into(), payment.into(), id.into(), currency.into());
         let refund = Refund {
-            rail: "custom".into(),
-            payment_provider_id,
+            rail,
+            charge_id,
             provider_id,
             amount: Micros(amount),
-            currency: currency.into(),
+            currency,
+            is_dispute: false,
+            stands,
+            as_of_seconds,
+            fee: Micros::ZERO,
         };
         self.ledger.record_refund(refund).await.unwrap();
     }
@@ -135,6 +145,52 @@ async fn refunds_count_once_in_any_order_and_never_exceed_the_payment() {
     let totals = books.ledger.totals().await.unwrap();
     assert_eq!((books.balance(), totals.received.0, totals.earned.0, totals.unspent.0), (-40, 0, 0, 0));
     assert!(books.buy(1, REQUEST).await.is_none());
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_refund_that_fails_gives_the_credit_back_in_whatever_order_it_is_reported() {
+    for reports in [[(true, 1), (false, 2), (true, 1)], [(false, 2), (true, 1), (true, 2)]] {
+        let books = Books::new().await;
+        books.pay("p1", 100, 100, "USD").await;
+        books.buy(70, REQUEST).await;
+        for (stands, as_of_seconds) in reports {
+            books.take_back("p1", "r1", 100, "USD", stands, as_of_seconds).await;
+        }
+        let totals = books.ledger.totals().await.unwrap();
+        assert_eq!((books.balance(), totals.earned.0, totals.debt.0), (30, 70, 0));
+        assert_eq!(books.problems().await, [""; 0]);
+    }
+}
+
+#[tokio::test]
+async fn a_recovery_moves_only_its_own_payments_credit_and_later_refunds_follow_it() {
+    let books = Books::new().await;
+    books.pay("p1", 100, 100, "USD").await;
+    books.pay("p2", 500, 500, "USD").await;
+    books.buy(30, REQUEST).await;
+    let (checkout, new_key) = (CheckoutId([b'1'; 16]), KeyHash([8; 16]));
+    for _ in 0..2 {
+        assert_eq!(books.ledger.recover(checkout, new_key).await.unwrap(), Recovery::Moved(Micros(70)));
+    }
+    let recovered = || books.ledger.key(new_key).unwrap().buyer.funds().balance().0;
+    assert_eq!((books.balance(), recovered()), (500, 70));
+
+    books.refund("p1", "r1", 100, "USD").await;
+    assert_eq!((books.balance(), recovered()), (470, 0));
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_returned_call_goes_back_once_to_where_it_came_from() {
+    let books = Books::new().await;
+    books.ledger.issue_key(KEY, "gifted".into(), Vec::new(), Micros(4)).await.unwrap();
+    books.pay("p1", 100, 100, "USD").await;
+    let call_id = books.buy(10, REQUEST).await.unwrap().call_id;
+    assert_eq!(books.ledger.return_call(call_id).await.unwrap(), Return::Credited(Micros(10)));
+    assert_eq!(books.ledger.return_call(call_id).await.unwrap(), Return::Already);
+    let funds = books.buyer().funds();
+    assert_eq!((funds.credit.0, funds.gift.0, books.ledger.totals().await.unwrap().earned.0), (100, 4, 0));
     assert_eq!(books.problems().await, [""; 0]);
 }
 

@@ -16,12 +16,17 @@ pub struct Micros(pub i64);
 
 impl Micros {
     pub const ZERO: Micros = Micros(0);
+    pub const CENT: Micros = Micros(10_000);
     pub const DOLLAR: Micros = Micros(1_000_000);
     /// The largest single amount: a billion dollars, which JavaScript still holds exactly.
     pub const MAX: Micros = Micros::dollars(1_000_000_000);
 
     pub const fn dollars(dollars: i32) -> Micros {
         Micros(dollars as i64 * Micros::DOLLAR.0)
+    }
+
+    pub fn is_whole_cents(self) -> bool {
+        self.0 % Micros::CENT.0 == 0
     }
 
     pub fn is_positive(self) -> bool {

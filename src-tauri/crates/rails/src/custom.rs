@@ -4,46 +4,33 @@ use serde::{Deserialize, Serialize};
 use tollbar_money::Micros;
 use url::Url;
 
-use crate::{SetupError, Signature, WebhookError, WebhookSecret};
+use crate::{Checkout, Event, SetupError, Signature, WebhookError, WebhookSecret};
 
-#[derive(Clone)]
-pub struct Rail {
-    pub name: &'static str,
+pub struct Custom {
     checkout_url: Url,
     secret: WebhookSecret,
 }
 
-/// The query that a checkout is opened with.
 #[derive(Serialize, Deserialize)]
-pub struct Checkout {
-    pub reference: String,
-    pub amount_micros: Micros,
-    pub return_url: String,
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", content = "data")]
-pub enum Event {
+enum Wire {
     #[serde(rename = "payment.succeeded")]
     Paid { payment_id: String, reference: Option<String>, amount_micros: Micros, currency: String },
     #[serde(rename = "payment.refunded")]
     Refunded { payment_id: String, refund_id: String, amount_micros: Micros, currency: String },
 }
 
-impl Rail {
-    pub const CUSTOM: &str = "custom";
-    pub const TEST: &str = "test";
-
-    pub fn new(name: &'static str, checkout_url: &str, secret: WebhookSecret) -> Result<Rail, SetupError> {
+impl Custom {
+    pub fn new(checkout_url: &str, secret: WebhookSecret) -> Result<Custom, SetupError> {
         let parsed = Url::parse(checkout_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        Ok(Rail { name, checkout_url: parsed.ok_or_else(|| SetupError::CheckoutUrl(checkout_url.into()))?, secret })
+        Ok(Custom { checkout_url: parsed.ok_or_else(|| SetupError::CheckoutUrl(checkout_url.into()))?, secret })
     }
 
     pub fn checkout_url(&self) -> &Url {
         &self.checkout_url
     }
 
-    pub fn open(&self, checkout: &Checkout) -> Url {
+    pub(crate) fn open(&self, checkout: &Checkout) -> Url {
         let mut url = self.checkout_url.clone();
         url.query_pairs_mut()
             .append_pair("reference", &checkout.reference)
@@ -52,36 +39,61 @@ impl Rail {
         url
     }
 
-    /// Plays the provider's part: the body of a webhook, and its signature.
-    pub fn sign(&self, id: String, now_seconds: i64, event: &Event) -> (Vec<u8>, Signature) {
-        let body = serde_json::to_vec(event).expect("an event always serializes");
-        let signature = self.secret.sign(id, now_seconds, &body);
+    /// Plays the provider's part: the body of the webhook for a payment, and its signature.
+    pub fn report(
+        &self,
+        payment_id: String,
+        reference: String,
+        amount_micros: Micros,
+        now_seconds: i64,
+    ) -> (Vec<u8>, Signature) {
+        let event = Wire::Paid { payment_id, reference: Some(reference), amount_micros, currency: "USD".into() };
+        let body = serde_json::to_vec(&event).expect("an event always serializes");
+        let signature = self.secret.sign(format!("evt_{:016x}", rand::random::<u64>()), now_seconds, &body);
         (body, signature)
     }
 
-    /// `None` for a genuine event of a kind that does not concern Tollbar.
-    pub fn read(&self, signature: &Signature, now_seconds: i64, body: &[u8]) -> Result<Option<Event>, WebhookError> {
+    pub(crate) fn read<'a>(
+        &self,
+        header: impl Fn(&str) -> Option<&'a str>,
+        now_seconds: i64,
+        body: &[u8],
+    ) -> Result<Option<Event>, WebhookError> {
         #[derive(Deserialize)]
         struct Envelope {
             r#type: String,
         }
 
-        self.secret.verify(signature, now_seconds, body)?;
+        self.secret.verify(&Signature::from_headers(header)?, now_seconds, body)?;
         let malformed = |error: serde_json::Error| WebhookError::Malformed(error.to_string());
         let envelope: Envelope = serde_json::from_slice(body).map_err(malformed)?;
         if !matches!(envelope.r#type.as_str(), "payment.succeeded" | "payment.refunded") {
             return Ok(None);
         }
-        let mut event: Event = serde_json::from_slice(body).map_err(malformed)?;
-        let (Event::Paid { payment_id, amount_micros, currency, .. }
-        | Event::Refunded { payment_id, amount_micros, currency, .. }) = &mut event;
-        currency.make_ascii_uppercase();
-        if !amount_micros.is_positive() || *amount_micros > Micros::MAX {
+        let event: Wire = serde_json::from_slice(body).map_err(malformed)?;
+        let (Wire::Paid { payment_id, amount_micros, currency, .. }
+        | Wire::Refunded { payment_id, amount_micros, currency, .. }) = &event;
+        let (charge_id, amount, currency) = (payment_id.clone(), *amount_micros, currency.to_ascii_uppercase());
+        if !amount.is_positive() || amount > Micros::MAX {
             return Err(WebhookError::Malformed(format!("amount_micros must be from 1 to {}", Micros::MAX.0)));
         }
-        if payment_id.is_empty() || matches!(&event, Event::Refunded { refund_id, .. } if refund_id.is_empty()) {
+        if charge_id.is_empty() || matches!(&event, Wire::Refunded { refund_id, .. } if refund_id.is_empty()) {
             return Err(WebhookError::Malformed("an id is empty".into()));
         }
-        Ok(Some(event))
+        Ok(Some(match event {
+            Wire::Paid { payment_id, reference, .. } => {
+                Event::Paid { payment_id, charge_id, reference, amount, currency }
+            }
+            Wire::Refunded { refund_id: id, .. } => Event::TakenBack {
+                charge_id,
+                id,
+                amount,
+                currency,
+                is_dispute: false,
+                stands: true,
+                as_of_seconds: 0,
+                fee: Micros::ZERO,
+            },
+        }))
     }
 }

@@ -1,23 +1,17 @@
 //! Ways to pay: checkouts that report by signed webhook, and wallets that sign an authorization.
 
-mod custom;
+pub mod custom;
+mod event;
+mod rail;
+mod service;
 mod signature;
+pub mod stripe;
 pub mod wallet;
 
-pub use custom::{Checkout, Event, Rail};
+pub use event::{Event, WebhookError};
+pub use rail::{Checkout, Opened, Rail};
+pub use service::ServiceError;
 pub use signature::{Signature, WebhookSecret};
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum WebhookError {
-    #[error("The header {0} is missing or unreadable.")]
-    Header(&'static str),
-    #[error("The webhook-timestamp is more than five minutes from this computer's clock.")]
-    Stale,
-    #[error("No signature matches. Check that both sides have the same whsec_ secret.")]
-    Forged,
-    #[error("The event is malformed: {0}.")]
-    Malformed(String),
-}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {

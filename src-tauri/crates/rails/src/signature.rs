@@ -52,15 +52,18 @@ impl WebhookSecret {
 
     /// Any one of several signatures will do, so that a provider can rotate its secret.
     pub fn verify(&self, signature: &Signature, now_seconds: i64, body: &[u8]) -> Result<(), WebhookError> {
-        let sent: i64 = signature.timestamp.parse().map_err(|_| WebhookError::Header("webhook-timestamp"))?;
-        if sent.abs_diff(now_seconds) > TOLERANCE_SECONDS {
-            return Err(WebhookError::Stale);
-        }
+        check_timestamp(&signature.timestamp, "webhook-timestamp", now_seconds)?;
         let mac = self.mac(&signature.id, &signature.timestamp, body);
         let mut offered = signature.signatures.split(' ').filter_map(|entry| entry.strip_prefix("v1,"));
         let matches = |tag: &str| BASE64.decode(tag.as_bytes()).is_ok_and(|tag| mac.clone().verify_slice(&tag).is_ok());
         if offered.any(matches) { Ok(()) } else { Err(WebhookError::Forged) }
     }
+}
+
+/// In both directions, so that an event cannot be signed now to be replayed later.
+pub(crate) fn check_timestamp(text: &str, header: &'static str, now_seconds: i64) -> Result<(), WebhookError> {
+    let sent: i64 = text.parse().map_err(|_| WebhookError::Header(header))?;
+    if sent.abs_diff(now_seconds) > TOLERANCE_SECONDS { Err(WebhookError::Stale) } else { Ok(()) }
 }
 
 impl FromStr for WebhookSecret {

@@ -23,6 +23,10 @@ data! {
         /// Settlements of unknown outcome.
         pub pending_micros: Micros,
         pub pending_settlements: i64,
+        /// What providers have kept, as far as they have said. No other total takes it off.
+        pub fees_micros: Micros,
+        /// What buyers owe for credit that was spent and then refunded or disputed.
+        pub debt_micros: Micros,
         /// Payments that did not match their checkout and wait for the owner. No total counts them.
         pub held_payments: i64,
     }
@@ -40,7 +44,8 @@ data! {
         pub charged_micros: Micros,
         pub earned_micros: Micros,
         pub received_micros: Micros,
-        /// The part of `earned_micros` that belongs to no tool: refunds of spent credit, and their repayment.
+        pub fees_micros: Micros,
+        /// The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
         pub adjustments_micros: Micros,
         /// What sold, highest earnings first.
         pub items: Vec<ItemEarnings>,

@@ -83,6 +83,8 @@ data! {
 
     pub struct CallStory {
         pub row: FeedRow,
+        /// Whether the owner has refunded this call.
+        pub refunded: bool,
         /// Oldest first.
         pub steps: Vec<StoryStep>,
         /// Null once they are no longer held.

@@ -8,8 +8,10 @@ mod error;
 mod feed;
 mod payments;
 mod prices;
+mod seller;
 mod servers;
 mod status;
+mod stripe;
 mod trial;
 #[cfg(test)]
 mod typescript;
@@ -20,11 +22,13 @@ pub use error::*;
 pub use feed::*;
 pub use payments::*;
 pub use prices::*;
+pub use seller::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use servers::*;
 pub use status::*;
+pub use stripe::*;
 pub use trial::*;
 use ts_rs::TS;
 pub use wallet::*;
@@ -114,6 +118,9 @@ commands! {
     buyer_show(BuyerShow) -> BuyerView;
     rail_list(RailList) -> Vec<RailView>;
     rail_add_custom(RailAddCustom) -> RailView;
+    rail_add_stripe(RailAddStripe) -> RailView;
+    stripe_check(StripeCheck) -> RailView;
+    webhook_list(WebhookList) -> Vec<WebhookView>;
     wallet_options(GetWalletOptions) -> WalletOptions;
     address_check(AddressCheck) -> String;
     rail_add_wallet(RailAddWallet) -> RailView;
@@ -121,6 +128,10 @@ commands! {
     settlement_list(SettlementList) -> Vec<SettlementView>;
     settlement_check(SettlementCheck) -> Vec<SettlementView>;
     payment_list(PaymentList) -> Vec<PaymentView>;
+    payment_refund(PaymentRefund) -> PaymentView;
+    call_refund(CallRefund) -> tollbar_money::Micros;
+    seller(GetSeller) -> SellerView;
+    seller_set(SellerSet) -> SellerView;
     payment_accept(PaymentAccept) -> ();
 
     earnings(GetEarnings) -> Earnings;

@@ -28,6 +28,9 @@ data! {
 
     pub struct BuyerList {
         pub mode: Mode,
+        /// Only those whose balance is negative.
+        #[ts(optional)]
+        pub in_debt: Option<bool>,
     }
 
     pub struct BuyerShow {
@@ -65,9 +68,11 @@ data! {
     #[serde(tag = "rail", rename_all = "snake_case")]
     pub enum RailView {
         Custom { checkout_url: String, webhook_url: String },
+        Stripe(super::StripeView),
         Wallet(super::WalletView),
     }
 
+    /// The last 1,000, newest first.
     pub struct PaymentList {
         pub mode: Mode,
     }
@@ -86,6 +91,40 @@ data! {
         pub credited_micros: Option<Micros>,
         /// Refunds in another currency than the payment's, which took no credit back.
         pub odd_refunds: i64,
+        /// What its refunds and disputes stand at.
+        pub refunded_micros: Micros,
+        pub disputed: bool,
+        /// What the provider kept, once that is known.
+        pub fee_micros: Option<Micros>,
+        /// What `payment_refund` can still give back. Zero where Tollbar cannot refund through the rail.
+        pub refundable_micros: Micros,
+    }
+
+    /// Sends money back through the rail, and takes the credit back. Credit that was spent becomes debt.
+    pub struct PaymentRefund {
+        pub mode: Mode,
+        pub id: i64,
+        /// In dollars, as typed. Null means all that is left.
+        pub amount: Option<String>,
+    }
+
+    /// Gives one call's charge back to its buyer as credit, once. Returns the amount.
+    pub struct CallRefund {
+        pub mode: Mode,
+        pub call_id: i64,
+    }
+
+    /// Since Tollbar started. Newest first.
+    pub struct WebhookList {
+        pub mode: Mode,
+    }
+
+    pub struct WebhookView {
+        pub at_ms: i64,
+        pub rail: String,
+        pub accepted: bool,
+        /// What was done, in a word such as `credited` or `duplicate`; or why it was refused.
+        pub outcome: String,
     }
 
     /// Credits a held payment to its buyer.

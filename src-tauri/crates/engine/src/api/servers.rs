@@ -120,6 +120,8 @@ data! {
         pub url: String,
         /// Where everyone else does, once it is published and there is a public address.
         pub public_url: Option<String>,
+        /// The page where people buy a key, if the server has one: public if it can be, else local.
+        pub storefront_url: Option<String>,
         pub published: bool,
         /// What the owner said when publishing it.
         pub remembers: Option<super::Remembers>,

@@ -59,7 +59,10 @@ impl Engine {
     }
 
     pub(crate) async fn buyer_list(&self, input: BuyerList) -> Result<Vec<BuyerView>, Error> {
-        Ok(self.ledger(input.mode).buyers().iter().map(view).collect())
+        let buyers = self.ledger(input.mode).buyers();
+        let asked =
+            buyers.iter().filter(|(buyer, _)| input.in_debt != Some(true) || buyer.funds().balance() < Micros::ZERO);
+        Ok(asked.map(view).collect())
     }
 
     pub(crate) async fn buyer_show(&self, BuyerShow { mode, buyer: asked }: BuyerShow) -> Result<BuyerView, Error> {

@@ -26,6 +26,8 @@ impl Engine {
             received_micros: totals.received,
             unspent_micros: totals.unspent,
             pending_micros: totals.pending,
+            fees_micros: totals.fees,
+            debt_micros: totals.debt,
             pending_settlements: totals.pending_settlements,
             held_payments: totals.held_payments,
         })
@@ -37,7 +39,8 @@ impl Engine {
         let days = days.map_err(|error| Error::invalid(format!("The time zone cannot be used: {error}."), ""))?;
         let bounds_ms: Vec<i64> = days.iter().map(|(_, start_ms)| *start_ms).collect();
         let spans = self.ledger(input.mode).rollups(&bounds_ms).await?;
-        Ok(report(days.into_iter().map(|(date, _)| date), &spans))
+        let fees = self.ledger(input.mode).fees_since(bounds_ms[0]).await?;
+        Ok(report(days.into_iter().map(|(date, _)| date), &spans, fees))
     }
 
     pub(crate) async fn audit(&self, RunAudit { mode }: RunAudit) -> Result<Audit, Error> {
@@ -59,7 +62,7 @@ fn sum<'a>(rollups: impl IntoIterator<Item = &'a Rollup>) -> Tally {
     total
 }
 
-fn report(dates: impl Iterator<Item = Date>, spans: &[Vec<Rollup>]) -> EarningsReport {
+fn report(dates: impl Iterator<Item = Date>, spans: &[Vec<Rollup>], fees: Micros) -> EarningsReport {
     let mut by_product = BTreeMap::<&Arc<Product>, Tally>::new();
     for rollup in spans.iter().flatten() {
         if let Some(product) = &rollup.product {
@@ -94,6 +97,7 @@ fn report(dates: impl Iterator<Item = Date>, spans: &[Vec<Rollup>]) -> EarningsR
         charged_micros: total.charged,
         earned_micros: total.earned,
         received_micros: total.received,
+        fees_micros: fees,
         adjustments_micros: sum(spans.iter().flatten().filter(|rollup| rollup.product.is_none())).earned,
         items: sold.iter().filter_map(item).collect(),
         days: dates.zip(spans).map(day).collect(),

@@ -141,6 +141,8 @@ impl Engine {
             }
             (Err(error), _) => return Err(error),
         }
+        drop(listeners);
+        self.point_stripe_at_public_address().await;
         Ok(PublicListener { address: public.address, port: public.port, listening: self.is_serving(), problem: None })
     }
 
@@ -150,6 +152,8 @@ impl Engine {
         if let Some(Ok(public)) = listeners.public.take() {
             public.close().await;
         }
+        drop(listeners);
+        self.point_stripe_at_public_address().await;
         Ok(())
     }
 }

@@ -6,9 +6,12 @@ mod isolation;
 mod listeners;
 mod payments;
 mod prices;
+mod refunds;
+mod seller;
 mod server_view;
 mod servers;
 mod sources;
+mod stripe;
 mod trial;
 mod wallet;
 

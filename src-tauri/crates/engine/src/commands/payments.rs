@@ -1,23 +1,59 @@
 //! Rails, and the payments that came in through them.
 
-use tollbar_ledger::Acceptance;
-use tollbar_money::Micros;
+use tollbar_ledger::{Acceptance, PaymentRecord, Payments};
+use tollbar_money::{Micros, Mode};
+use tollbar_rails::custom::Custom;
 use tollbar_rails::{Rail, SetupError};
 
 use crate::Engine;
 use crate::api::*;
 use crate::settings::CustomRailSettings;
 
+const PAYMENTS_LISTED: u32 = 1000;
+
+pub fn webhook_url(origin: &str, mode: Mode, rail: &str) -> String {
+    format!("{origin}/webhooks/{mode}/{rail}")
+}
+
+impl From<PaymentRecord> for PaymentView {
+    fn from(payment: PaymentRecord) -> PaymentView {
+        PaymentView {
+            refundable_micros: super::refunds::refundable(&payment),
+            id: payment.id,
+            at_ms: payment.at_ms,
+            rail: payment.rail,
+            payment_id: payment.provider_id,
+            buyer: payment.buyer,
+            currency: payment.currency,
+            expected_micros: payment.expected,
+            collected_micros: payment.collected,
+            credited_micros: payment.credited,
+            odd_refunds: payment.odd_refunds,
+            refunded_micros: payment.taken_back,
+            disputed: payment.is_disputed,
+            fee_micros: payment.fee,
+        }
+    }
+}
+
 impl Engine {
-    pub(crate) async fn rail_list(&self, RailList { mode }: RailList) -> Result<Vec<RailView>, Error> {
+    pub(super) async fn webhook_origin(&self) -> Result<String, Error> {
         let status = self.status(GetStatus {}).await?;
-        let origin = status.public.map_or(status.local.url, |public| public.address);
-        let view = |rail: Rail| RailView::Custom {
+        Ok(status.public.map_or(status.local.url, |public| public.address))
+    }
+
+    pub(crate) async fn rail_list(&self, RailList { mode }: RailList) -> Result<Vec<RailView>, Error> {
+        let (setup, origin) = (self.setup(), self.webhook_origin().await?);
+        let view = |rail: Custom| RailView::Custom {
             checkout_url: rail.checkout_url().to_string(),
-            webhook_url: format!("{origin}/webhooks/{mode}/{}", rail.name),
+            webhook_url: webhook_url(&origin, mode, Rail::CUSTOM),
         };
-        let setup = self.setup();
-        Ok(setup.custom_rail(mode).into_iter().flatten().map(view).chain(super::wallet::view(&setup, mode)).collect())
+        let mut rails: Vec<_> = setup.custom_rail(mode).into_iter().flatten().map(view).collect();
+        if setup.stripes.contains_key(&mode) {
+            rails.push(self.stripe_view(mode).await?);
+        }
+        rails.extend(super::wallet::view(&setup, mode));
+        Ok(rails)
     }
 
     pub(crate) async fn rail_add_custom(&self, input: RailAddCustom) -> Result<RailView, Error> {
@@ -43,19 +79,13 @@ impl Engine {
     }
 
     pub(crate) async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
-        let views = self.ledger(input.mode).payments().await?.into_iter().map(|payment| PaymentView {
-            id: payment.id,
-            at_ms: payment.at_ms,
-            rail: payment.rail,
-            payment_id: payment.provider_id,
-            buyer: payment.buyer,
-            currency: payment.currency,
-            expected_micros: payment.expected,
-            collected_micros: payment.collected,
-            credited_micros: payment.credited,
-            odd_refunds: payment.odd_refunds,
-        });
-        Ok(views.collect())
+        Ok(self
+            .ledger(input.mode)
+            .payments(Payments::All, PAYMENTS_LISTED)
+            .await?
+            .into_iter()
+            .map(Into::into)
+            .collect())
     }
 
     pub(crate) async fn payment_accept(&self, PaymentAccept { mode, id, amount }: PaymentAccept) -> Result<(), Error> {

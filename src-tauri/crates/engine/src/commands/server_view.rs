@@ -38,6 +38,9 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         server.prices.get(item).is_none() || prices::has_changed(server, item, definition)
     };
     let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
+    let public_origin = listeners.public.as_ref().filter(|_| server.remembers.is_some()).map(|public| &public.address);
+    let storefront_origin =
+        (!server.private).then(|| public_origin.filter(|_| server.mode == Mode::Live).unwrap_or(&listeners.local.url));
     let mut view = ServerView {
         id: server.id.to_string(),
         name: server.name.clone(),
@@ -46,7 +49,8 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         problem: status.problem.as_ref().map(ToString::to_string),
         mode: server.mode,
         url: url(&listeners.local.url),
-        public_url: listeners.public.as_ref().filter(|_| server.remembers.is_some()).map(|public| url(&public.address)),
+        public_url: public_origin.map(|origin| url(origin)),
+        storefront_url: storefront_origin.map(|origin| format!("{origin}/s/{}", server.name)),
         published: server.remembers.is_some(),
         remembers: server.remembers,
         private: server.private,
@@ -72,7 +76,7 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         flagged: offered(catalog).filter(is_flagged).count() as u32,
         priced: offered(catalog).filter(is_priced).count() as u32,
         payable: server.mode == Mode::Test
-            || setup.custom_rail(server.mode).is_some()
+            || !setup.rails(server.mode).is_empty()
             || setup.wallets.contains_key(&server.mode),
     };
     match &server.source {

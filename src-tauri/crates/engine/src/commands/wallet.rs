@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use tollbar_ledger::Settlement;
 use tollbar_money::Mode;
-use tollbar_rails::wallet::{Chain, FACILITATORS, Facilitator, NETWORKS, Network, ServiceError, Wallet, read_address};
+use tollbar_rails::ServiceError;
+use tollbar_rails::wallet::{Chain, FACILITATORS, Facilitator, NETWORKS, Network, Wallet, read_address};
 use url::Url;
 
 use crate::Engine;

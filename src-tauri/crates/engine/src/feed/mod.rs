@@ -1,5 +1,6 @@
 //! Recent calls and payments, in memory only. Recording never waits for a window.
 
+mod health;
 mod query;
 mod story;
 
@@ -24,6 +25,7 @@ const EXCERPT_MS: i64 = 10 * 60 * 1000;
 
 pub struct Feed {
     modes: [Mutex<Recent>; 2],
+    health: [Mutex<health::Health>; 2],
     changes: Arc<Changes>,
 }
 
@@ -182,7 +184,7 @@ impl Recent {
 
 impl Feed {
     pub fn new(changes: Arc<Changes>) -> Feed {
-        Feed { modes: Default::default(), changes }
+        Feed { modes: Default::default(), health: Default::default(), changes }
     }
 
     /// Starts the feed with the last sales on file, and with what is pending.
@@ -279,7 +281,15 @@ impl Witness for Feed {
         }
     }
 
-    fn refund_recorded(&self) {
+    fn webhook_received(&self, mode: Mode, rail: &'static str, outcome: Result<&'static str, String>) {
+        self.note_webhook(mode, rail, outcome);
+    }
+
+    fn provider_asked(&self, mode: Mode, problem: Option<String>) {
+        self.note_stripe_problem(mode, problem);
+    }
+
+    fn books_changed(&self) {
         self.changes.mark(&[Topic::Money]);
     }
 }

@@ -1,6 +1,7 @@
 //! Tells one sale from its 402 to its charge, out of what the feed still holds.
 
 use tollbar_gateway::{CallEnd, PaymentStep};
+use tollbar_money::Mode;
 
 use super::{Call, Payment, Recent};
 use crate::Engine;
@@ -8,13 +9,21 @@ use crate::api::*;
 
 impl Engine {
     pub(crate) async fn feed_call(&self, FeedCall { mode, seq }: FeedCall) -> Result<CallStory, Error> {
+        let mut story = self.story_in_memory(mode, seq)?;
+        if let Some(call_id) = story.row.call_id {
+            story.refunded = self.ledger(mode).is_returned(call_id).await?;
+        }
+        Ok(story)
+    }
+
+    fn story_in_memory(&self, mode: Mode, seq: u64) -> Result<CallStory, Error> {
         let recent = self.feed.modes[mode].lock();
         let call = recent.calls.iter().flatten().find(|call| call.seq == seq);
         let call =
             call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
         let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
         let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
-        Ok(CallStory { row: call.row(), steps: recent.story(call), arguments, result })
+        Ok(CallStory { row: call.row(), steps: recent.story(call), arguments, result, refunded: false })
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use axum::http::{HeaderMap, header};
+use axum::http::HeaderMap;
 use tollbar_ledger::KeyHash;
 use tollbar_mcp::{Client, LogLevel, Revision, headers};
 
 use super::Callers;
 use crate::Server;
-use crate::keys::Session;
+use crate::keys::{self, Session};
 use crate::sale::{self, Refusal};
 use crate::site::Site;
 
@@ -31,9 +31,7 @@ impl Visit {
     /// A caller that has said nothing about itself. It gets results as they are, and no log.
     pub fn new(site: Arc<Site>, server: &str, headers: &HeaderMap) -> Result<Visit, Refusal> {
         let server = site.server(server).ok_or(Refusal::NoSuchServer)?;
-        let bearer = header_text(headers, header::AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
-        let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key);
-        let header_key = [bearer, header_text(headers, "x-api-key")].into_iter().flatten().find(|key| !key.is_empty());
+        let header_key = keys::in_headers(headers);
         let client =
             Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
         Ok(Visit { site, server, session: None, wallet: None, header_key: header_key.map(String::from), client })

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use lru::LruCache;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_ledger::{CheckoutId, KeyHash, ServerId};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Item;
 
@@ -49,15 +49,13 @@ impl Link {
 /// on to it, so its layout must not change.
 #[derive(Serialize, Deserialize)]
 pub struct Reference {
-    /// Makes each checkout's reference its own.
-    pub nonce: [u8; 8],
+    pub checkout: CheckoutId,
     pub mode: Mode,
     pub rail: String,
     pub key: KeyHash,
     pub amount: Micros,
     /// Whose 402 led here, for the funnel.
-    pub server: ServerId,
-    pub item: Item,
+    pub offer: Option<(ServerId, Item)>,
 }
 
 impl Sealed for Reference {

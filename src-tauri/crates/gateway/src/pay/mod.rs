@@ -1,13 +1,32 @@
-//! From a 402's link to credit: the payment page, the checkout, and the provider's webhook.
+//! The pages that buyers see, and the way from each to a checkout and back. They need no script.
 
+mod account;
+mod checkout;
+mod cookies;
+mod fields;
 mod link;
 mod page;
 mod payment_page;
+mod return_page;
+mod storefront;
 mod test_checkout;
 mod top_up;
 mod webhook;
 
-pub use link::{Link, OpenedLinks};
-pub use payment_page::{open_checkout, show, welcome_back};
-pub use test_checkout::{complete_test_checkout, show_test_checkout};
-pub use webhook::webhook;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::{get, post};
+pub use link::{Link, OpenedLinks, Reference};
+
+use crate::site::Site;
+
+pub fn routes() -> Router<Arc<Site>> {
+    Router::new()
+        .route("/pay/{token}", get(payment_page::show).post(payment_page::submit))
+        .route("/return/{ticket}", get(return_page::show))
+        .route("/s/{server}", get(storefront::show).post(storefront::submit))
+        .route("/account", get(account::show).post(account::submit))
+        .route("/checkout/test", get(test_checkout::show).post(test_checkout::submit))
+        .route("/webhooks/{mode}/{rail}", post(webhook::receive))
+}

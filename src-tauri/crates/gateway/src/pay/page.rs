@@ -2,9 +2,13 @@
 
 use askama::Template;
 use axum::Json;
+use axum::extract::Request;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use serde_json::json;
+use serde_json::{Value, json};
+
+use super::fields::Fields;
+use crate::site::Site;
 
 const HEADERS: [(header::HeaderName, &str); 5] = [
     (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
@@ -22,8 +26,32 @@ pub fn html(status: StatusCode, page: &impl Template) -> Response {
     }
 }
 
-pub fn json(status: StatusCode, value: serde_json::Value) -> Response {
+pub fn json(status: StatusCode, value: Value) -> Response {
     (status, HEADERS, Json(value)).into_response()
+}
+
+/// The page, or the same as JSON for a caller that asks for that.
+pub fn either(request: &HeaderMap, page: &impl Template, value: impl FnOnce() -> Value) -> Response {
+    if wants_json(request) { json(StatusCode::OK, value()) } else { html(StatusCode::OK, page) }
+}
+
+pub fn merged(mut object: Value, more: Value) -> Value {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+    object
+}
+
+/// Reads what was posted, and answers with what `handle` makes of it.
+pub async fn submitted(
+    site: &Site,
+    request: Request,
+    handle: impl AsyncFnOnce(&Fields) -> Result<Response, Notice>,
+) -> Response {
+    match Fields::read(site, request).await {
+        Ok(fields) => handle(&fields).await.unwrap_or_else(|notice| notice.respond(&fields.headers)),
+        Err(refused) => *refused,
+    }
 }
 
 pub fn wants_json(headers: &HeaderMap) -> bool {
@@ -45,10 +73,20 @@ impl Notice {
     }
 
     pub fn respond(&self, request: &HeaderMap) -> Response {
-        match (wants_json(request), self.status.is_success()) {
-            (false, _) => html(self.status, self),
-            (true, true) => json(self.status, json!({ "message": format!("{}. {}", self.title, self.text) })),
-            (true, false) => json(self.status, json!({ "error": format!("{}. {}", self.title, self.text) })),
+        if wants_json(request) {
+            json(self.status, json!({ "error": format!("{}. {}", self.title, self.text) }))
+        } else {
+            html(self.status, self)
         }
+    }
+}
+
+impl From<tollbar_ledger::Error> for Notice {
+    fn from(_: tollbar_ledger::Error) -> Notice {
+        Notice::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The seller's books cannot be reached",
+            "Nothing was changed. Try again in a little while.",
+        )
     }
 }

@@ -70,7 +70,7 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
             _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
         }));
     }
-    let only_issued_keys = terms.private || terms.mode == Mode::Test && visit.site.is_public();
+    let only_issued_keys = !visit.site.admits_strangers(&visit.server);
     match key.as_deref() {
         Some(Key { revoked: true, .. }) => Err(Refusal::Unauthorized("This key has been revoked.")),
         None | Some(Key { issued_by_owner: false, .. }) if only_issued_keys => {

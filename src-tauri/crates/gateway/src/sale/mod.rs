@@ -12,6 +12,7 @@ mod retries;
 mod sold;
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META, PAYMENT_META};
@@ -40,6 +41,7 @@ pub struct Order {
     /// Stops a free call. A paid one runs to its end.
     pub cancelled: CancellationToken,
     events: Option<mpsc::Sender<Event>>,
+    is_abandoned: AtomicBool,
     caller: OnceLock<Caller>,
     digest: OnceLock<Digest>,
     duration_ms: OnceLock<u32>,
@@ -56,8 +58,8 @@ enum Funding {
 
 impl Order {
     pub fn new(visit: Visit, call: Call, events: Option<mpsc::Sender<Event>>) -> Order {
-        let (cancelled, caller, digest, duration_ms) = Default::default();
-        Order { visit, call, cancelled, events, caller, digest, duration_ms }
+        let (cancelled, is_abandoned, caller, digest, duration_ms) = Default::default();
+        Order { visit, call, cancelled, events, is_abandoned, caller, digest, duration_ms }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -68,7 +70,7 @@ impl Order {
 
     /// Sells one call. Nothing priced leaves before its charge is on disk.
     async fn sell(&self) -> Result<Sold, Refusal> {
-        let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
+        let caller = self.identify().await?;
         let caller = self.caller.get_or_init(|| caller.with_a_key_if_needed(&self.visit));
         // What a known authorization paid for is owed, whatever has become of the price or the server.
         let payment = match self.claim_payment().await? {
@@ -98,6 +100,20 @@ impl Order {
         };
         let result = self.run(caller, ware, &funding).await?;
         self.commit(caller, ware, funding, result).await
+    }
+
+    /// A caller who is short of credit may have just paid at a checkout whose webhook has not come.
+    async fn identify(&self) -> Result<Caller, Refusal> {
+        let (mode, caller) = (self.visit.server.terms.mode, identify(&self.visit, self.call.payment_key.as_deref())?);
+        let balance = caller.buyer().map(|buyer| buyer.funds().balance()).unwrap_or_default();
+        let is_short = self.ware().is_some_and(|ware| ware.quote.price.is_positive() && balance < ware.quote.price);
+        let Some(key) = caller.hash.filter(|key| is_short && self.gateway().has_open_checkout(mode, *key)) else {
+            return Ok(caller);
+        };
+        Box::pin(self.gateway().ask_about_checkouts(mode, key, None)).await;
+        let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
+        // Nothing has been sent yet, so a caller who left meanwhile is simply not served.
+        if self.is_abandoned.load(Ordering::Relaxed) { Err(Refusal::Cancelled) } else { Ok(caller) }
     }
 
     /// One call uses credit or a wallet, never both. It breaks off if the wallet has paid for it already.

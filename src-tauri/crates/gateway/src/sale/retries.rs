@@ -102,6 +102,7 @@ impl Order {
     pub fn finish_alone(self: &Arc<Self>, sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static) {
         let subject = self
             .subject(|| (self.call.idempotency_key.is_none() && self.call.credential.is_none()).then(|| self.digest()));
+        self.is_abandoned.store(true, std::sync::atomic::Ordering::Relaxed);
         let (order, ended) = (self.clone(), CancellationToken::new());
         if let Some(subject) = subject.clone() {
             self.gateway().retries.abandoned.lock().entry(subject).or_default().push(ended.clone());

@@ -62,7 +62,7 @@ impl Purchase {
             price,
             expires_at_seconds,
         });
-        let realm = site.origin.split_once("://").map_or("", |(_, authority)| authority);
+        let realm = site.host();
         Some(wallet.challenge(&Bill {
             amount: price,
             quote: &quote,

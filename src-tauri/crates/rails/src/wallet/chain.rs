@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::service::{self, Service};
-use super::{Authorization, Network, ServiceError};
+use super::{Authorization, Network};
+use crate::ServiceError;
+use crate::service::{self, Answer, Service};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Public nodes refuse to search many more blocks than this at once.
@@ -57,7 +58,7 @@ impl Chain {
             .client
             .post(self.0.url.clone())
             .json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        let (status, answer) = service::exchange(request, TIMEOUT).await?;
+        let Answer { status, body: answer, .. } = service::exchange(request, TIMEOUT).await?;
         if let Some(message) = answer["error"]["message"].as_str() {
             return Err(ServiceError::Answer(format!("{message:.200}")));
         }

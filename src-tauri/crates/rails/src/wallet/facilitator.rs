@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tollbar_money::Mode;
 
-use super::service::{self, Service};
-use super::{Authorization, CoinbaseKey, Listing, Network, ServiceError, Wallet};
+use super::{Authorization, CoinbaseKey, Listing, Network, Wallet};
+use crate::ServiceError;
+use crate::service::{self, Answer, Service};
 
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(15);
 /// After this the buyer is told "pending", and the reconciler takes over.
@@ -99,7 +100,7 @@ impl Facilitator {
         route: &str,
         instruction: Option<&Instruction>,
         timeout: Duration,
-    ) -> Result<(StatusCode, Value), ServiceError> {
+    ) -> Result<Answer, ServiceError> {
         let mut url = self.service.url.clone();
         url.path_segments_mut().map_err(|()| ServiceError::Url)?.pop_if_empty().push(route);
         let method = if instruction.is_some() { Method::POST } else { Method::GET };
@@ -115,7 +116,7 @@ impl Facilitator {
     }
 
     pub async fn supports(&self, network: &Network) -> Result<bool, ServiceError> {
-        let (status, answer) = self.ask("supported", None, VERIFY_TIMEOUT).await?;
+        let Answer { status, body: answer, .. } = self.ask("supported", None, VERIFY_TIMEOUT).await?;
         let fits = |kind: &Value| {
             kind["x402Version"] == 2
                 && kind["scheme"] == "exact"
@@ -125,7 +126,7 @@ impl Facilitator {
     }
 
     pub async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
-        let (status, answer) = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
+        let Answer { status, body: answer, .. } = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
         match answer["isValid"].as_bool() {
             Some(true) if status.is_success() => Ok(Verdict::Valid),
             Some(false) if !status.is_server_error() => {
@@ -138,7 +139,7 @@ impl Facilitator {
     /// Asking twice moves no money twice, but the second answer says nothing about the first attempt.
     pub async fn settle(&self, instruction: &Instruction) -> Settling {
         match self.ask("settle", Some(instruction), SETTLE_TIMEOUT).await {
-            Ok((status, answer)) => settling(status, &answer),
+            Ok(answer) => settling(answer.status, &answer.body),
             Err(error) => Settling::Unknown(format!("The facilitator {error}")),
         }
     }

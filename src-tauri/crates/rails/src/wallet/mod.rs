@@ -10,7 +10,6 @@ mod coinbase;
 mod credential;
 mod facilitator;
 mod network;
-mod service;
 
 pub use alloy_primitives::Address;
 pub use authorization::{Authorization, read_address};
@@ -20,7 +19,6 @@ pub use coinbase::CoinbaseKey;
 pub use credential::{Carriers, Credential, Protocol};
 pub use facilitator::{FACILITATORS, Facilitator, Instruction, Preset, Settling, Verdict};
 pub use network::{NETWORKS, Network};
-pub use service::ServiceError;
 
 #[derive(Clone)]
 pub struct Wallet {

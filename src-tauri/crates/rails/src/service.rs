@@ -1,8 +1,9 @@
-//! JSON over HTTP to a facilitator or a chain node.
+//! JSON over HTTP to a payment service.
 
 use std::error::Error;
 use std::time::Duration;
 
+use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
 use url::{Host, Url};
@@ -48,8 +49,14 @@ impl Service {
     }
 }
 
-/// The body is `Null` if it is not JSON.
-pub async fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Value), ServiceError> {
+pub struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// `Null` if it is not JSON.
+    pub body: Value,
+}
+
+pub async fn exchange(request: RequestBuilder, timeout: Duration) -> Result<Answer, ServiceError> {
     let mut response = request.timeout(timeout).send().await.map_err(unreachable)?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
@@ -58,7 +65,8 @@ pub async fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(Sta
             return Err(ServiceError::Answer("it is too large".into()));
         }
     }
-    Ok((response.status(), serde_json::from_slice(&body).unwrap_or_default()))
+    let body = serde_json::from_slice(&body).unwrap_or_default();
+    Ok(Answer { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
 }
 
 pub fn unusable(status: StatusCode) -> ServiceError {

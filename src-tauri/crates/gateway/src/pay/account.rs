@@ -1,0 +1,232 @@
+//! A buyer's own page: balance, history, more credit and a new key. Only the key opens it.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tollbar_ledger::{CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery};
+use tollbar_money::{Micros, Mode};
+
+use super::checkout::{CreditForm, Start, Ticket};
+use super::cookies;
+use super::fields::Fields;
+use super::page::{self, Notice};
+use crate::seal::Sealed;
+use crate::site::Site;
+use crate::{BuyerKey, Seller, keys};
+
+const PATH: &str = "/account";
+const SIGNED_IN_DAYS: i64 = 1;
+const ROWS: u32 = 100;
+
+/// Moves what is unspent of one payment to a new key. Buyers keep these, so the layout must not change.
+#[derive(Serialize, Deserialize)]
+pub struct RecoveryCode {
+    pub mode: Mode,
+    pub checkout: CheckoutId,
+}
+
+impl Sealed for RecoveryCode {
+    const PURPOSE: &'static str = "recovery";
+    const PREFIX: &'static str = "tb_recovery_";
+}
+
+/// A cookie that stands for a key, so that the key itself is in no URL and no cookie.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Holder {
+    mode: Mode,
+    key: KeyHash,
+    expires_at_seconds: i64,
+}
+
+impl Sealed for Holder {
+    const PURPOSE: &'static str = "account";
+}
+
+impl Holder {
+    fn of_key(site: &Site, typed: &str) -> Option<Holder> {
+        let (gateway, key) = (&site.gateway, keys::tidy(typed));
+        let mode = keys::claimed_mode(key).filter(|mode| keys::is_genuine(&gateway.seal, *mode, key))?;
+        Holder { mode, key: keys::hash(key), expires_at_seconds: gateway.now_seconds() + SIGNED_IN_DAYS * 24 * 60 * 60 }
+            .if_good(site)
+    }
+
+    fn of_request(site: &Site, headers: &HeaderMap) -> Option<Holder> {
+        match keys::in_headers(headers) {
+            Some(key) => Holder::of_key(site, key),
+            None => cookies::get::<Holder>(site, headers)?.if_good(site),
+        }
+    }
+
+    fn if_good(self, site: &Site) -> Option<Holder> {
+        let is_revoked = site.gateway.ledger(self.mode).key(self.key).is_some_and(|key| key.revoked);
+        (!is_revoked && self.expires_at_seconds > site.gateway.now_seconds()).then_some(self)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn {
+    mistake: Option<&'static str>,
+}
+
+#[derive(Template)]
+#[template(path = "new_key.html")]
+struct NewKey<'a> {
+    key: &'a str,
+    /// `None` while the buyer has yet to confirm that the key is saved.
+    done: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "account.html")]
+struct Account {
+    mode: Mode,
+    seller: Arc<Seller>,
+    /// `None` until the key has been paid for.
+    buyer: Option<String>,
+    balance: Micros,
+    calls: Vec<CallRecord>,
+    payments: Vec<PaymentRecord>,
+    /// `None` while nothing that credit could buy is on sale.
+    form: Option<CreditForm>,
+}
+
+impl Account {
+    async fn open(site: &Site, Holder { mode, key, .. }: Holder) -> Result<Account, Notice> {
+        let (ledger, mut calls, mut payments) = (site.gateway.ledger(mode), Vec::new(), Vec::new());
+        let buyer = ledger.key(key).map(|key| key.buyer.clone());
+        if let Some(buyer) = &buyer {
+            (calls, payments) =
+                (ledger.calls_of(buyer, ROWS).await?, ledger.payments(Payments::Of(buyer), ROWS).await?);
+        }
+        Ok(Account {
+            seller: site.seller(),
+            balance: buyer.as_ref().map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
+            buyer: buyer.map(|buyer| buyer.id.clone()),
+            form: site.sells_to(mode, key).then(|| CreditForm::new(site, mode, None)),
+            mode,
+            calls,
+            payments,
+        })
+    }
+
+    fn heading(&self) -> &str {
+        self.seller.name.as_deref().unwrap_or("Your account")
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        let calls = self.calls.iter().map(|call| {
+            json!({ "call_id": call.id, "at_ms": call.at_ms, "server": call.server, "name": call.name, "charged_micros": call.charged, "refunded": call.is_returned })
+        });
+        let payments = self.payments.iter().map(|payment| {
+            json!({ "at_ms": payment.at_ms, "rail": payment.rail, "credited_micros": payment.credited, "refunded_micros": payment.taken_back })
+        });
+        let (calls, payments): (Vec<_>, Vec<_>) = (calls.collect(), payments.collect());
+        let own = json!({ "buyer": self.buyer, "mode": self.mode, "balance_micros": self.balance, "calls": calls, "payments": payments });
+        page::merged(own, self.form.as_ref().map(CreditForm::to_json).unwrap_or_default())
+    }
+}
+
+fn utc(at_ms: &i64) -> String {
+    jiff::Timestamp::from_millisecond(*at_ms).unwrap_or_default().strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
+    match (page::wants_json(headers), mistake) {
+        (true, _) => page::json(
+            StatusCode::UNAUTHORIZED,
+            json!({ "error": mistake.unwrap_or("Send a valid key as Authorization: Bearer KEY.") }),
+        ),
+        (false, None) if keys::in_headers(headers).is_none() => page::html(StatusCode::OK, &SignIn { mistake }),
+        (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignIn { mistake }),
+    }
+}
+
+pub async fn show(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
+    let Some(holder) = Holder::of_request(&site, &headers) else { return signed_out(&headers, None) };
+    match Account::open(&site, holder).await {
+        Ok(account) => page::either(&headers, &account, || account.to_json()),
+        Err(notice) => notice.respond(&headers),
+    }
+}
+
+pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response {
+    page::submitted(&site, request, async |fields: &Fields| {
+        let enter = |holder: Option<&Holder>| {
+            (cookies::set(&site, PATH, holder, SIGNED_IN_DAYS), Redirect::to(PATH)).into_response()
+        };
+        match (fields.get("action"), Holder::of_request(&site, &fields.headers)) {
+            (Some("sign_in"), _) => Ok(match Holder::of_key(&site, fields.get("key").unwrap_or_default()) {
+                Some(holder) => enter(Some(&holder)),
+                None => signed_out(&fields.headers, Some("That key is not valid here, or has been replaced.")),
+            }),
+            (Some("sign_out"), _) => Ok(enter(None)),
+            (Some("recover"), _) => recover(&site, fields).await,
+            (_, None) => Ok(signed_out(&fields.headers, Some("Enter your key first."))),
+            (Some("new_key"), Some(holder)) => replace_key(&site, holder, fields).await,
+            (_, Some(holder)) => top_up(&site, holder, fields).await,
+        }
+    })
+    .await
+}
+
+async fn top_up(site: &Site, holder: Holder, fields: &Fields) -> Result<Response, Notice> {
+    let mut account = Account::open(site, holder).await?;
+    let choice = account.form.as_mut().and_then(|form| form.choose(fields));
+    let form = account
+        .form
+        .as_ref()
+        .ok_or_else(|| Notice::new(StatusCode::GONE, "Nothing is for sale now", "Nothing has been charged."))?;
+    let Some(choice) = choice else { return Ok(form.refuse(fields, &account)) };
+    Ticket { checkout: CheckoutId(rand::random()), mode: holder.mode, key: holder.key, start: Start::Account }
+        .open(site, choice, None)
+        .await
+}
+
+/// A person sees the new key before the old one ends, so that a lost page locks nobody out.
+async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Response, Notice> {
+    let minted = site.gateway.mint_key(old.mode);
+    let key = fields.get("new_key").unwrap_or(minted.reveal());
+    if fields.get("new_key").is_none() && !page::wants_json(&fields.headers) {
+        return Ok(page::html(StatusCode::OK, &NewKey { key, done: None }));
+    }
+    let refused = || {
+        Notice::new(StatusCode::CONFLICT, "The key was not replaced", "It has no credit yet, or was replaced already.")
+    };
+    let new = Holder::of_key(site, key).filter(|new| new.mode == old.mode).ok_or_else(refused)?;
+    site.gateway.ledger(old.mode).replace_key(old.key, new.key).await?.then_some(()).ok_or_else(refused)?;
+    site.gateway.witness.books_changed();
+    Ok(hand_over(site, fields, key, "Your old key no longer works. Your credit and history are on this one.".into()))
+}
+
+/// The same code always gives the same key, so reloading the page loses nothing.
+async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
+    let code = site.gateway.seal.open::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
+    let Some(RecoveryCode { mode, checkout }) = code else {
+        return Ok(signed_out(&fields.headers, Some("That recovery code is not valid here.")));
+    };
+    let key = BuyerKey::new(&site.gateway.seal, mode, site.gateway.seal.derive("recovered key", &checkout.0));
+    let refused = |text| Err(Notice::new(StatusCode::CONFLICT, "There is nothing to recover", text));
+    match site.gateway.ledger(mode).recover(checkout, key.hash()).await? {
+        Recovery::Moved(_) if Holder::of_key(site, key.reveal()).is_none() => {
+            refused("This code has been used, and its key replaced.")
+        }
+        Recovery::Moved(amount) => {
+            site.gateway.witness.books_changed();
+            Ok(hand_over(site, fields, key.reveal(), format!("{amount} of unspent credit has moved to this key.")))
+        }
+        Recovery::NothingLeft => refused("That payment's credit has been spent or refunded."),
+        Recovery::InUse => refused("Calls are using that credit right now. Try again when they have ended."),
+    }
+}
+
+fn hand_over(site: &Site, fields: &Fields, key: &str, done: String) -> Response {
+    let page = NewKey { key, done: Some(done) };
+    let cookie = cookies::set(site, PATH, Holder::of_key(site, key).as_ref(), SIGNED_IN_DAYS);
+    (cookie, page::either(&fields.headers, &page, || json!({ "key": key, "message": page.done }))).into_response()
+}

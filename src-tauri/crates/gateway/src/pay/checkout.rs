@@ -1,0 +1,183 @@
+//! The form that buys credit, which three pages share, and the step from it to a provider.
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tollbar_ledger::{CheckoutId, KeyHash, OpenCheckout, ServerId};
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Item;
+use tollbar_rails::{Checkout, Rail};
+
+use super::fields::Fields;
+use super::page::{self, Notice};
+use super::{Reference, cookies};
+use crate::PaymentStep;
+use crate::seal::Sealed;
+use crate::site::Site;
+
+pub const LEAST: Micros = Micros::CENT;
+const MOST: Micros = Micros::dollars(10_000);
+/// Long enough for a bank payment to clear.
+const CLAIM_DAYS: i64 = 30;
+/// Stripe holds 500 characters of a reference. A longer name is left out of the funnel.
+const MAX_NAME_BYTES: usize = 200;
+
+#[derive(Template)]
+#[template(path = "credit_form.html")]
+pub struct CreditForm {
+    pub rails: Vec<Rail>,
+    pub amounts: Vec<Micros>,
+    /// What a call costs, for the estimates.
+    price: Option<Micros>,
+    /// What the buyer last typed, and what was wrong with it.
+    typed: String,
+    mistake: Option<String>,
+}
+
+impl askama::filters::HtmlSafe for CreditForm {}
+
+impl CreditForm {
+    /// Offers those of the owner's amounts that buy at least one call.
+    pub fn new(site: &Site, mode: Mode, price: Option<Micros>) -> CreditForm {
+        let least = price.unwrap_or(LEAST);
+        let mut amounts: Vec<Micros> =
+            site.seller().amounts.iter().copied().filter(|amount| *amount >= least).collect();
+        if amounts.is_empty() {
+            let dollars = (least.0 + Micros::DOLLAR.0 - 1) / Micros::DOLLAR.0;
+            amounts = [1, 2, 5].map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX)).into();
+        }
+        CreditForm { rails: site.rails(mode), amounts, price, typed: String::new(), mistake: None }
+    }
+
+    fn most(&self) -> Micros {
+        self.amounts.iter().copied().fold(MOST, Micros::max)
+    }
+
+    fn calls_for(&self, amount: Micros) -> String {
+        match self.price.map(|price| amount.0 / price.0) {
+            None => String::new(),
+            Some(1) => "1 call".into(),
+            // Formatted as whole dollars, for the thousands marks.
+            Some(calls) => {
+                format!("about {} calls", whole(Micros(calls.saturating_mul(Micros::DOLLAR.0))).trim_start_matches('$'))
+            }
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        let rails: Vec<_> = self.rails.iter().map(Rail::name).collect();
+        json!({ "currency": "USD", "rails": rails, "amounts_micros": self.amounts, "min_amount_micros": LEAST, "max_amount_micros": self.most() })
+    }
+
+    pub fn amount(&self, typed: &str) -> Result<Micros, String> {
+        match typed.parse::<Micros>().map_err(|error| error.to_string())? {
+            amount if (LEAST..=self.most()).contains(&amount) => Ok(amount),
+            _ => Err(format!("The amount must be from {LEAST} to {}.", self.most())),
+        }
+    }
+
+    /// After a mistake, the form shows it beside what was typed.
+    pub fn choose(&mut self, fields: &Fields) -> Option<(Rail, Micros)> {
+        let typed = fields.get("amount").filter(|amount| *amount != "other").or(fields.get("other_amount"));
+        self.typed = format!("{:.64}", typed.unwrap_or_default());
+        let chosen = match self.rails.iter().find(|rail| fields.get("rail") == Some(rail.name())) {
+            Some(rail) => self
+                .amount(&self.typed)
+                .and_then(|amount| rail.objection(amount).map_or(Ok((rail.clone(), amount)), Err)),
+            None if self.rails.is_empty() => Err("The seller has not set up a checkout yet.".into()),
+            None => {
+                let names: Vec<_> = self.rails.iter().map(Rail::name).collect();
+                Err(format!("Choose a way to pay: the form field \"rail\" must be {}.", names.join(" or ")))
+            }
+        };
+        chosen.map_err(|mistake| self.mistake = Some(mistake)).ok()
+    }
+
+    /// The answer to a mistake, given the page that this form is on.
+    pub fn refuse(&self, fields: &Fields, page: &impl Template) -> Response {
+        match page::wants_json(&fields.headers) {
+            true => page::json(StatusCode::BAD_REQUEST, json!({ "error": self.mistake })),
+            false => page::html(StatusCode::BAD_REQUEST, page),
+        }
+    }
+}
+
+fn whole(amount: Micros) -> String {
+    amount.to_string().trim_end_matches(".00").to_owned()
+}
+
+/// Where a checkout began, which decides what its buyer is told afterwards.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Start {
+    Link,
+    Storefront(ServerId),
+    Account,
+}
+
+/// In the address that a buyer returns to. The provider sees it, so it proves nothing.
+#[derive(Serialize, Deserialize)]
+pub struct Ticket {
+    pub checkout: CheckoutId,
+    pub mode: Mode,
+    pub key: KeyHash,
+    pub start: Start,
+}
+
+impl Sealed for Ticket {
+    const PURPOSE: &'static str = "ticket";
+}
+
+/// A cookie that only the browser which began a checkout has.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Began(pub CheckoutId);
+
+impl Sealed for Began {
+    const PURPOSE: &'static str = "began";
+}
+
+impl Ticket {
+    /// Sends the buyer to the provider. `offer` is the 402 that led here.
+    pub async fn open(
+        self,
+        site: &Site,
+        (rail, amount): (Rail, Micros),
+        offer: Option<(ServerId, Item)>,
+    ) -> Result<Response, Notice> {
+        let (gateway, Ticket { checkout: id, mode, key, .. }) = (&site.gateway, &self);
+        let (id, mode, key) = (*id, *mode, *key);
+        if matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key) {
+            let text = "Finish one that is open already, or try again in a little while.";
+            return Err(Notice::new(StatusCode::TOO_MANY_REQUESTS, "Too many checkouts have been opened", text));
+        }
+        let offer = offer.filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
+        let reference =
+            gateway.seal.close(&Reference { checkout: id, mode, rail: rail.name().into(), key, amount, offer });
+        let return_path = format!("/return/{}", gateway.seal.close(&self));
+        let checkout =
+            Checkout { reference, amount_micros: amount, return_url: format!("{}{return_path}", site.origin) };
+
+        let unavailable = || {
+            Notice::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The checkout could not be opened",
+                "Nothing has been charged. Try again in a little while.",
+            )
+        };
+        let seller = site.seller().name.clone().unwrap_or_else(|| site.host().to_owned());
+        let opened = rail.open(&checkout, &seller, gateway.now_seconds()).await.map_err(|error| {
+            gateway.witness.provider_asked(mode, Some(error.to_string()));
+            unavailable()
+        })?;
+        if let Some(session) = opened.session {
+            gateway
+                .remember_checkout(mode, OpenCheckout { id, key, session, at_ms: (gateway.clock)() })
+                .await
+                .map_err(|_| unavailable())?;
+        }
+        gateway.witness.payment_moved(mode, key, PaymentStep::CheckoutOpened { rail: rail.name(), amount });
+        Ok((cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS), Redirect::to(opened.url.as_str()))
+            .into_response())
+    }
+}

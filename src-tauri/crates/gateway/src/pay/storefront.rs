@@ -1,0 +1,123 @@
+//! A server's public page: what it sells, how to connect, and credit on a new key.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::{Path, Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use serde::Serialize;
+use serde_json::json;
+use tollbar_ledger::CheckoutId;
+use tollbar_money::Mode;
+
+use super::checkout::{CreditForm, Start, Ticket};
+use super::fields::Fields;
+use super::page::{self, Notice};
+use crate::site::Site;
+use crate::{BuyerKey, Seller, Server};
+
+#[derive(Template)]
+#[template(path = "storefront.html")]
+struct Storefront {
+    mode: Mode,
+    seller: Arc<Seller>,
+    server: Arc<Server>,
+    url: String,
+    snippets: Vec<Snippet>,
+    /// `None` if everything is free.
+    form: Option<CreditForm>,
+}
+
+#[derive(Serialize)]
+pub struct Snippet {
+    pub client: &'static str,
+    pub text: String,
+}
+
+fn url_of(site: &Site, server: &Server) -> String {
+    format!("{}/mcp/{}", site.origin, server.terms.name)
+}
+
+/// A server's name and a key hold nothing that a shell treats specially.
+pub fn snippets(site: &Site, server: &Server, key: &str) -> Vec<Snippet> {
+    let (name, url) = (&server.terms.name, url_of(site, server));
+    let config = json!({ "mcpServers": { name: { "type": "http", "url": url, "headers": { "Authorization": format!("Bearer {key}") } } } });
+    let list = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
+    vec![
+        Snippet {
+            client: "Claude Code",
+            text: format!("claude mcp add --transport http {name} '{url}' --header 'Authorization: Bearer {key}'"),
+        },
+        Snippet { client: "An mcp.json file", text: format!("{config:#}") },
+        Snippet { client: "curl", text: format!("curl '{url}' -H 'Authorization: Bearer {key}' -d '{list}'") },
+    ]
+}
+
+/// Worked out from the checkout, so that it is stored nowhere and can still be shown once it is paid for.
+pub fn key_for(site: &Site, mode: Mode, checkout: CheckoutId) -> BuyerKey {
+    BuyerKey::new(&site.gateway.seal, mode, site.gateway.seal.derive("storefront key", &checkout.0))
+}
+
+impl Storefront {
+    /// A server that answers only the owner's keys has no storefront.
+    fn open(site: &Site, name: &str) -> Result<Storefront, Notice> {
+        let server = site.server(name).filter(|server| site.admits_strangers(server));
+        let server = server.ok_or_else(|| {
+            Notice::new(StatusCode::NOT_FOUND, "There is nothing for sale here", "Check the address.")
+        })?;
+        let cheapest = server.wares.iter().map(|ware| ware.quote.price).filter(|price| price.is_positive()).min();
+        let (mode, url, snippets) = (server.terms.mode, url_of(site, &server), snippets(site, &server, "YOUR_KEY"));
+        Ok(Storefront {
+            form: cheapest.map(|price| CreditForm::new(site, mode, Some(price))),
+            seller: site.seller(),
+            mode,
+            server,
+            url,
+            snippets,
+        })
+    }
+
+    fn heading(&self) -> &str {
+        self.seller.name.as_deref().unwrap_or(&self.server.terms.name)
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        let items = self.server.wares.iter().map(|ware| {
+            json!({ "kind": ware.item.kind, "name": ware.item.name, "description": ware.summary(), "price_micros": ware.quote.price })
+        });
+        let own = json!({
+            "seller": self.seller.name, "server": self.server.terms.name, "mode": self.mode, "url": self.url,
+            "items": items.collect::<Vec<_>>(), "snippets": self.snippets,
+        });
+        page::merged(own, self.form.as_ref().map(CreditForm::to_json).unwrap_or_default())
+    }
+}
+
+pub async fn show(State(site): State<Arc<Site>>, Path(name): Path<String>, headers: HeaderMap) -> Response {
+    match Storefront::open(&site, &name) {
+        Ok(page) => page::either(&headers, &page, || page.to_json()),
+        Err(notice) => notice.respond(&headers),
+    }
+}
+
+pub async fn submit(State(site): State<Arc<Site>>, Path(name): Path<String>, request: Request) -> Response {
+    page::submitted(&site, request, async |fields: &Fields| {
+        let mut page = Storefront::open(&site, &name)?;
+        let choice = page.form.as_mut().and_then(|form| form.choose(fields));
+        let form = page.form.as_ref().ok_or_else(|| {
+            Notice::new(StatusCode::BAD_REQUEST, "Everything here is free", "There is no credit to buy.")
+        })?;
+        let Some(choice) = choice else { return Ok(form.refuse(fields, &page)) };
+        let (checkout, mode) = (CheckoutId(rand::random()), page.mode);
+        Ticket {
+            checkout,
+            mode,
+            key: key_for(&site, mode, checkout).hash(),
+            start: Start::Storefront(page.server.terms.id),
+        }
+        .open(&site, choice, None)
+        .await
+    })
+    .await
+}

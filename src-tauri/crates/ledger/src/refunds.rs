@@ -1,0 +1,118 @@
+//! Money that goes back: a payment's refunds and disputes, and a single call's charge.
+//!
+//! Refunds are not booked one by one. After each report, the credit that is taken back is brought to
+//! what all the payment's refunds add up to, so their order and their repeats do not matter.
+
+use tollbar_money::Micros;
+
+use crate::batch::{Batch, Cause};
+use crate::rules::{Account, Movement};
+use crate::{Error, Ledger};
+
+/// A refund or a dispute, as it stood at one time.
+pub struct Refund {
+    pub rail: String,
+    pub charge_id: String,
+    pub provider_id: String,
+    /// Its own amount, in the currency of its payment.
+    pub amount: Micros,
+    pub currency: String,
+    pub is_dispute: bool,
+    pub stands: bool,
+    pub as_of_seconds: i64,
+    pub fee: Micros,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Return {
+    Credited(Micros),
+    Already,
+    NoSuchCharge,
+    /// A wallet that has no key could never spend the credit.
+    NoKey,
+}
+
+impl Ledger {
+    /// False if its currency is not its payment's, so that it takes no credit back.
+    pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
+        self.write(move |batch| Box::pin(batch.record_refund(refund))).await
+    }
+
+    /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
+    pub async fn return_call(&self, call_id: i64) -> Result<Return, Error> {
+        // Entries have no index by call, so this search stays off the writer. They never change.
+        let sql = "SELECT buyer, charged, (SELECT label IS NOT NULL FROM settlements WHERE id = settlement),
+                          (SELECT coalesce(sum(amount), 0) FROM entries WHERE call = calls.id AND debit = ?)
+                   FROM calls WHERE id = ? AND charged > 0";
+        let query = sqlx::query_as(sql).bind(Account::Gift as i64).bind(call_id);
+        let (row, charged, gifted) = match query.fetch_optional(&self.readers).await? {
+            None => return Ok(Return::NoSuchCharge),
+            Some((_, _, Some(true), _)) => return Ok(Return::NoKey),
+            Some((row, charged, _, gifted)) => (row, Micros(charged), Micros(gifted)),
+        };
+        self.write(move |batch| {
+            Box::pin(async move {
+                let query =
+                    sqlx::query("INSERT OR IGNORE INTO returned_calls VALUES (?, ?)").bind(call_id).bind(batch.now_ms);
+                if query.execute(&mut batch.connection).await?.rows_affected() == 0 {
+                    return Ok(Return::Already);
+                }
+                let buyer = batch.buyer_in_row(row).await?;
+                batch.post(&buyer, Movement::Return { paid: charged - gifted, gifted }, Cause::Owner);
+                Ok(Return::Credited(charged))
+            })
+        })
+        .await
+    }
+}
+
+impl Batch {
+    async fn record_refund(&mut self, refund: Refund) -> sqlx::Result<bool> {
+        // Reports of the same second cannot be ordered. An ending comes after what it ends, and a
+        // refund that has failed never comes back.
+        let sql = "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds, fee = excluded.fee
+                   WHERE iif(is_dispute, (excluded.as_of_seconds, -excluded.stands) >= (as_of_seconds, -stands), NOT excluded.stands)";
+        let query =
+            sqlx::query(sql).bind(&refund.rail).bind(&refund.charge_id).bind(refund.provider_id).bind(self.now_ms);
+        let query = query.bind(refund.amount.0).bind(&refund.currency).bind(refund.is_dispute).bind(refund.stands);
+        query.bind(refund.as_of_seconds).bind(refund.fee.0).execute(&mut self.connection).await?;
+
+        let query = sqlx::query_as("SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?")
+            .bind(refund.currency);
+        let Some((id, is_same_currency)) =
+            query.bind(refund.rail).bind(refund.charge_id).fetch_optional(&mut self.connection).await?
+        else {
+            return Ok(true);
+        };
+        self.apply_refunds(id).await.map(|()| is_same_currency)
+    }
+
+    /// Takes back the share of the credit that the standing refunds make up of what was collected.
+    pub async fn apply_refunds(&mut self, id: i64) -> sqlx::Result<()> {
+        type Row = (i64, i64, i64, i64, i64, Option<i64>, i64, i64);
+        let sql = "SELECT credited, refunded, collected, min(collected, sum(amount * stands)), buyer, moved_to, moved, refunded_before_move
+                   FROM payments JOIN refunds USING (rail, charge_id, currency) WHERE id = ? AND credited IS NOT NULL GROUP BY id";
+        let row: Option<Row> = sqlx::query_as(sql).bind(id).fetch_optional(&mut self.connection).await?;
+        let Some((credited, before, collected, refunded, payer, moved_to, moved, refunded_before_move)) = row else {
+            return Ok(());
+        };
+        let due = (i128::from(credited) * i128::from(refunded) / i128::from(collected.max(1))) as i64;
+        sqlx::query("UPDATE payments SET refunded = ? WHERE id = ?")
+            .bind(due)
+            .bind(id)
+            .execute(&mut self.connection)
+            .await?;
+
+        // Credit that a recovery moved is the payment's unspent part, so it goes first.
+        let of_moved = |total: i64| (total - refunded_before_move).clamp(0, moved);
+        let from_moved = of_moved(due) - of_moved(before);
+        for (row, more) in moved_to.map(|row| (row, from_moved)).into_iter().chain([(payer, due - before - from_moved)])
+        {
+            let movement = if more > 0 { Movement::Refund(Micros(more)) } else { Movement::Payment(Micros(-more)) };
+            let buyer = self.buyer_in_row(row).await?;
+            self.post(&buyer, movement, Cause::Payment { id });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! What a provider reports, in the same terms for every provider and however it was learnt.
+
+use tollbar_money::Micros;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Paid {
+        payment_id: String,
+        /// What the provider's refunds call this payment.
+        charge_id: String,
+        /// `None` for the seller's other business.
+        reference: Option<String>,
+        amount: Micros,
+        currency: String,
+    },
+    /// A checkout that can no longer be paid.
+    Closed { reference: String },
+    /// Money that went back to the payer, by a refund or a dispute, as it stood at one time.
+    TakenBack {
+        charge_id: String,
+        id: String,
+        amount: Micros,
+        currency: String,
+        is_dispute: bool,
+        /// False for a refund that failed, or a dispute that the seller won.
+        stands: bool,
+        as_of_seconds: i64,
+        fee: Micros,
+    },
+    /// Something was refunded, and the provider has to be asked what.
+    RefundsChanged { charge_id: String, reference: Option<String> },
+    /// A fee may have become known.
+    ChargeChanged,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WebhookError {
+    #[error("The header {0} is missing or unreadable.")]
+    Header(&'static str),
+    #[error("The webhook's timestamp is more than five minutes from this computer's clock.")]
+    Stale,
+    #[error("No signature matches. Check that both sides have the same whsec_ secret.")]
+    Forged,
+    #[error("This rail has no signing secret yet.")]
+    NoSecret,
+    #[error("The event belongs to the other mode.")]
+    WrongMode,
+    #[error("The event is malformed: {0}.")]
+    Malformed(String),
+}
