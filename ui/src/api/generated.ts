@@ -17,7 +17,11 @@ next_step: string, };
 
 export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
 
-export type BuyerList = { mode: Mode, };
+export type BuyerList = { mode: Mode, 
+/**
+ * Only those whose balance is negative.
+ */
+in_debt?: boolean, };
 
 export type BuyerShow = { mode: Mode, 
 /**
@@ -35,7 +39,16 @@ balance_micros: Micros,
  */
 gifted_micros: Micros, keys: Array<KeyView>, };
 
+/**
+ * Gives one call's charge back to its buyer as credit, once. Returns the amount.
+ */
+export type CallRefund = { mode: Mode, call_id: number, };
+
 export type CallStory = { row: FeedRow, 
+/**
+ * Whether the owner has refunded this call.
+ */
+refunded: boolean, 
 /**
  * Oldest first.
  */
@@ -112,13 +125,21 @@ unspent_micros: Micros,
  */
 pending_micros: Micros, pending_settlements: number, 
 /**
+ * What providers have kept, as far as they have said. No other total takes it off.
+ */
+fees_micros: Micros, 
+/**
+ * What buyers owe for credit that was spent and then refunded or disputed.
+ */
+debt_micros: Micros, 
+/**
  * Payments that did not match their checkout and wait for the owner. No total counts them.
  */
 held_payments: number, };
 
-export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, 
+export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, fees_micros: Micros, 
 /**
- * The part of `earned_micros` that belongs to no tool: refunds of spent credit, and their repayment.
+ * The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
  */
 adjustments_micros: Micros, 
 /**
@@ -233,6 +254,8 @@ after_seq: number, limit: number,
  */
 until_ms?: number, };
 
+export type GetSeller = Record<symbol, never>;
+
 export type GetStatus = Record<symbol, never>;
 
 export type GetWalletOptions = { mode: Mode, };
@@ -334,7 +357,19 @@ export type PaymentAccept = { mode: Mode, id: number,
  */
 amount: string | null, };
 
+/**
+ * The last 1,000, newest first.
+ */
 export type PaymentList = { mode: Mode, };
+
+/**
+ * Sends money back through the rail, and takes the credit back. Credit that was spent becomes debt.
+ */
+export type PaymentRefund = { mode: Mode, id: number, 
+/**
+ * In dollars, as typed. Null means all that is left.
+ */
+amount: string | null, };
 
 export type PaymentView = { id: number, at_ms: number, rail: string, 
 /**
@@ -348,7 +383,19 @@ credited_micros: Micros | null,
 /**
  * Refunds in another currency than the payment's, which took no credit back.
  */
-odd_refunds: number, };
+odd_refunds: number, 
+/**
+ * What its refunds and disputes stand at.
+ */
+refunded_micros: Micros, disputed: boolean, 
+/**
+ * What the provider kept, once that is known.
+ */
+fee_micros: Micros | null, 
+/**
+ * What `payment_refund` can still give back. Zero where Tollbar cannot refund through the rail.
+ */
+refundable_micros: Micros, };
 
 /**
  * Moves the local listener, now and for later starts.
@@ -415,6 +462,24 @@ export type PublishServer = { server: string, remembers: Remembers, };
 export type RailAddCustom = { mode: Mode, checkout_url: string, secret: string, };
 
 /**
+ * Adds the rail or replaces its key, once Stripe has accepted that. With a public address and no
+ * signing secret, Tollbar registers its own webhook endpoint.
+ */
+export type RailAddStripe = { mode: Mode, 
+/**
+ * A secret or restricted key of that mode.
+ */
+key: string, 
+/**
+ * Only for an endpoint that the owner has made in Stripe's dashboard.
+ */
+signing_secret: string | null, 
+/**
+ * Null means Stripe's own.
+ */
+api_url: string | null, };
+
+/**
  * Adds the wallet rail or replaces it, once the facilitator and the node have both been asked
  * about the network. That can take some seconds.
  */
@@ -448,7 +513,7 @@ export type RailList = { mode: Mode, };
  */
 export type RailRemoveWallet = { mode: Mode, };
 
-export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "wallet" } & WalletView;
+export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "stripe" } & StripeView | { "rail": "wallet" } & WalletView;
 
 /**
  * What a server remembers between calls, and where.
@@ -461,6 +526,21 @@ export type Remembers = "nothing" | "in_memory" | "in_files" | "elsewhere";
 export type RunAudit = { mode: Mode, };
 
 export type SampleView = { name: string, description: string, };
+
+/**
+ * What is left out stays as it is, and an empty text clears its field.
+ */
+export type SellerSet = { name?: string, tagline?: string, 
+/**
+ * An email address or a web address.
+ */
+contact?: string, terms?: string, 
+/**
+ * From one to five amounts of credit to offer, as typed.
+ */
+amounts?: Array<string>, };
+
+export type SellerView = { name: string | null, tagline: string | null, contact_url: string | null, terms_url: string | null, amounts_micros: Array<Micros>, };
 
 /**
  * Returns once what the server offers is known. If it cannot start, nothing is saved.
@@ -526,7 +606,11 @@ url: string,
 /**
  * Where everyone else does, once it is published and there is a public address.
  */
-public_url: string | null, published: boolean, 
+public_url: string | null, 
+/**
+ * The page where people buy a key, if the server has one: public if it can be, else local.
+ */
+storefront_url: string | null, published: boolean, 
 /**
  * What the owner said when publishing it.
  */
@@ -623,6 +707,31 @@ export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, det
 export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "failed";
 
 /**
+ * Reads what Stripe has reported since the last time, and mends the webhook endpoint.
+ */
+export type StripeCheck = { mode: Mode, };
+
+export type StripeView = { 
+/**
+ * The key's last four characters.
+ */
+key_ending: string, webhooks: StripeWebhooks, 
+/**
+ * Where Stripe sends events, or where the owner's own endpoint must point.
+ */
+webhook_url: string, 
+/**
+ * Until when all of Stripe's events have been read.
+ */
+caught_up_ms: number | null, 
+/**
+ * What last went wrong in talking to Stripe, until something goes right.
+ */
+problem: string | null, };
+
+export type StripeWebhooks = "registered" | "pasted" | "none";
+
+/**
  * A kind of data that has changed, so that whoever shows it reads it again.
  */
 export type Topic = "setup" | "logs" | "feed" | "money";
@@ -676,6 +785,17 @@ export type WalletView = { network: string, network_name: string, pay_to: string
  */
 rpc_origin: string | null, has_coinbase_key: boolean, bazaar: boolean, };
 
+/**
+ * Since Tollbar started. Newest first.
+ */
+export type WebhookList = { mode: Mode, };
+
+export type WebhookView = { at_ms: number, rail: string, accepted: boolean, 
+/**
+ * What was done, in a word such as `credited` or `duplicate`; or why it was refused.
+ */
+outcome: string, };
+
 export type Commands = {
   status: { input: GetStatus; output: Status };
   port_set: { input: PortSet; output: Status };
@@ -704,6 +824,9 @@ export type Commands = {
   buyer_show: { input: BuyerShow; output: BuyerView };
   rail_list: { input: RailList; output: Array<RailView> };
   rail_add_custom: { input: RailAddCustom; output: RailView };
+  rail_add_stripe: { input: RailAddStripe; output: RailView };
+  stripe_check: { input: StripeCheck; output: RailView };
+  webhook_list: { input: WebhookList; output: Array<WebhookView> };
   wallet_options: { input: GetWalletOptions; output: WalletOptions };
   address_check: { input: AddressCheck; output: string };
   rail_add_wallet: { input: RailAddWallet; output: RailView };
@@ -711,6 +834,10 @@ export type Commands = {
   settlement_list: { input: SettlementList; output: Array<SettlementView> };
   settlement_check: { input: SettlementCheck; output: Array<SettlementView> };
   payment_list: { input: PaymentList; output: Array<PaymentView> };
+  payment_refund: { input: PaymentRefund; output: PaymentView };
+  call_refund: { input: CallRefund; output: Micros };
+  seller: { input: GetSeller; output: SellerView };
+  seller_set: { input: SellerSet; output: SellerView };
   payment_accept: { input: PaymentAccept; output: null };
   earnings: { input: GetEarnings; output: Earnings };
   earnings_report: { input: GetEarningsReport; output: EarningsReport };
