@@ -39,6 +39,7 @@ if [ "${1:-}" = test ]; then
   [ "$(uname)" = Linux ] || fail "The black-box tests need Linux. Elsewhere, run: cargo test --workspace"
   need webkit2gtk-driver "WebKitWebDriver" has WebKitWebDriver
   need xvfb "Xvfb" has Xvfb
+  need chromium "Chromium" has chromium
   need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit

@@ -1,0 +1,103 @@
+import { statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { filesHolding } from "../support/data-folder";
+import type { Tollbar } from "../support/tollbar";
+import { until } from "../support/until";
+import type { FakeStripe } from "./fake-stripe";
+import { DOLLAR, shopBesideStripe, shopWithoutWebhooks, stripeShop } from "./support/shop";
+
+/** The fake stands in for the tunnel: it calls the loopback port with the public name as `Host`. */
+async function publish({ tollbar, stripe }: { tollbar: Tollbar; stripe: FakeStripe }, address: string) {
+  const { port } = await tollbar.json<{ port: number }>("publish", "address", address, "--port", "0");
+  stripe.tunnel = `http://127.0.0.1:${port}`;
+}
+
+function untilPointedAt(stripe: FakeStripe, address: string) {
+  const isThere = () => stripe.endpoints.some(({ url, status }) => url.startsWith(address) && status === "enabled");
+  return until(`an endpoint points at ${address}`, isThere);
+}
+
+test("a key of the other mode, of the wrong kind or unknown to Stripe is refused, and not repeated", async () => {
+  const { tollbar, stripe, rail } = await shopBesideStripe({ live: true });
+  const reasons = {
+    sk_test_abc123: /test key.*live/,
+    pk_live_abc123: /publishable/,
+    whsec_abc123: /sk_live_/,
+    sk_live_abc123: /Invalid API Key/,
+  };
+  for (const [key, reason] of Object.entries(reasons)) {
+    const { code, stdout, stderr } = await stripe.addTo(tollbar, key).ended;
+    expect.soft([code, stdout + stderr]).toEqual([1, expect.stringMatching(reason)]);
+    expect.soft(stdout + stderr).not.toContain(key);
+  }
+
+  expect(await rail()).toBeUndefined();
+  expect(stripe.requests).toHaveLength(1);
+});
+
+test("with a public address, one key registers an endpoint that follows the address", async () => {
+  const shop = await shopBesideStripe({ live: true });
+  const { tollbar, stripe, atCheckout, balances, rail } = shop;
+  await publish(shop, "https://first.test");
+  await stripe.addTo(tollbar).output();
+  expect(await rail()).toMatchObject({ webhooks: "registered", webhook_url: stripe.endpoint.url });
+
+  await publish(shop, "https://second.test");
+  await untilPointedAt(stripe, "https://second.test");
+  await tollbar.restart();
+  await shop.owner("rail", "check");
+  expect(stripe.endpoints).toMatchObject([{ url: "https://second.test/webhooks/live/stripe" }]);
+  stripe.pay((await atCheckout()).session);
+  await stripe.flush();
+  expect(await balances()).toEqual([5 * DOLLAR]);
+});
+
+test("the endpoint is made when an address first comes, and is off while there is none", async () => {
+  const shop = await shopWithoutWebhooks();
+  const { tollbar, stripe, rail } = shop;
+  expect([(await rail())?.webhooks, stripe.endpoints]).toEqual(["none", []]);
+
+  await publish(shop, "https://first.test");
+  await untilPointedAt(stripe, "https://first.test");
+  await tollbar.run("unpublish", "address");
+  await until("the endpoint is off", () => stripe.endpoints[0]?.status === "disabled");
+  await publish(shop, "https://second.test");
+  await untilPointedAt(stripe, "https://second.test");
+  expect(stripe.endpoints).toHaveLength(1);
+});
+
+test("a check replaces an endpoint that was deleted, and pasting the key again adds none", async () => {
+  const shop = await shopBesideStripe();
+  const { tollbar, stripe, owner, atCheckout, balances } = shop;
+  await publish(shop, "https://first.test");
+  await stripe.addTo(tollbar).output();
+  stripe.endpoints.length = 0;
+  await owner("rail", "check");
+  expect(stripe.endpoints).toHaveLength(1);
+
+  await stripe.addTo(tollbar).output();
+  expect(stripe.endpoints.filter(({ status }) => status === "enabled")).toHaveLength(1);
+  stripe.pay((await atCheckout()).session);
+  await stripe.flush();
+  expect(await balances()).toEqual([5 * DOLLAR]);
+});
+
+test("with a pasted secret, Tollbar leaves the endpoints alone and says where to point one", async () => {
+  const shop = await stripeShop();
+  await publish(shop, "https://first.test");
+
+  const webhook_url = "https://first.test/webhooks/test/stripe";
+  expect(await shop.owner("rail", "check")).toMatchObject({ webhooks: "pasted", webhook_url });
+  expect(shop.stripe.requestsTo("POST /v1/webhook_endpoints")).toEqual([]);
+});
+
+test("with no keychain, the secrets are in one file that only the owner can read, and in no output", async () => {
+  const { tollbar, stripe, rail } = await stripeShop();
+  const printed = JSON.stringify(await rail()) + (await tollbar.run("rail", "list")) + tollbar.owner.stderr;
+
+  for (const secret of [stripe.key, stripe.endpoint.secret]) {
+    expect(filesHolding(tollbar, secret).map((path) => statSync(path).mode & 0o777)).toEqual([0o600]);
+    expect(printed).not.toContain(secret);
+  }
+  expect((await rail())?.key_ending).toBe(stripe.key.slice(-4));
+});
