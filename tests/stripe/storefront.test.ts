@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { filesHolding } from "../support/data-folder";
 import { send } from "../support/http";
+import { Program } from "../support/program";
 import { addShop, PRICE } from "../support/shop";
 import { bearer, begin, read } from "./support/pages";
 import { DOLLAR, paidShop, stripeShop } from "./support/shop";
@@ -14,6 +15,15 @@ test("the storefront gives tools, prices, the owner's amounts and snippets as JS
   expect(front.amounts_micros).toEqual([2 * DOLLAR, 7.5 * DOLLAR]);
   expect(front.items).toContainEqual(expect.objectContaining({ name: "echo", price_micros: PRICE }));
   expect(front.snippets[0].text).toContain(stranger.url);
+});
+
+test("the curl snippet works as it is written", async () => {
+  const { tollbar, buyer } = await paidShop();
+  const { snippets } = await read(`${tollbar.origin}/s/shop`);
+  const { text } = snippets.find(({ client }: { client: string }) => client === "curl");
+  const curl = new Program("sh", ["-c", text.replace("YOUR_KEY", buyer.key)], { env: tollbar.env });
+
+  expect(await curl.output()).toContain('"name":"echo"');
 });
 
 test("a private or unknown server has no storefront", async () => {
