@@ -15,7 +15,7 @@ test("a live server that cannot be paid leads to Payments, where a checkout is c
   const app = await openWindow(tollbar);
   await app.click("Set up payments");
   await app.sees("main header", "in live mode");
-  await app.sees(WALLETS, "Receiving address");
+  await app.sees(WALLETS, "Set up");
   await app.photograph("payments-empty");
 
   const secret = newSecret();
@@ -68,6 +68,7 @@ test("held payments come first and are accepted, and an odd refund is pointed ou
 test("a receiving address is checked as it is typed, and a key is asked for only where it is needed", async () => {
   const app = await openWindow((await openShop()).tollbar);
   await app.click("Payments");
+  await app.click("Set up", WALLETS);
   await app.sees(WALLETS, "Tollbar never needs a private key");
 
   await app.fill("Receiving address", ADDRESS.replace("5aA", "5aa"));

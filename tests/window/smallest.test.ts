@@ -30,6 +30,7 @@ test("every screen fits the smallest window", async () => {
   await app.click("Earnings");
   await fits("earnings", labelled("By item"), "$0.002");
   await app.click("Payments");
+  await app.click("Set up", labelled("Agent wallets"));
   await fits("payments", "main", "Receiving address");
   await app.click("Settings", "nav");
   await fits("settings", "main", "Data folder");

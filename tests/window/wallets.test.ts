@@ -18,6 +18,7 @@ test("a wallet rail set up in the window takes a sale, and is edited and turned 
   const { chain, facilitator, node, seller } = world;
   const app = await openWindow(tollbar);
   await app.click("Payments");
+  await app.click("Set up", WALLETS);
   await app.choose("Facilitator", "Another URL");
   await app.fill("Facilitator's URL", facilitator.url);
   await app.click("Advanced");

@@ -11,6 +11,7 @@ type Props = {
   description: string;
   action: string;
   destructive?: boolean;
+  disabled?: boolean;
   command: { isPending: boolean; error: ApiError | null };
   onConfirm: () => void;
   onClose: () => void;
@@ -18,7 +19,8 @@ type Props = {
 };
 
 /** A dialog that asks before a command runs, and stays open to show why it failed. */
-export function Confirm({ title, description, action, destructive, command, onConfirm, onClose, children }: Props) {
+export function Confirm(props: Props) {
+  const { title, description, action, destructive, disabled, command, onConfirm, onClose, children } = props;
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>
@@ -31,7 +33,12 @@ export function Confirm({ title, description, action, destructive, command, onCo
             <ErrorNotice error={command.error} />
             <Row className={styles.actions}>
               <Button onClick={onClose}>Cancel</Button>
-              <Button type="submit" variant={destructive ? "danger" : "primary"} busy={command.isPending}>
+              <Button
+                type="submit"
+                variant={destructive ? "danger" : "primary"}
+                disabled={disabled}
+                busy={command.isPending}
+              >
                 {action}
               </Button>
             </Row>

@@ -1,4 +1,4 @@
-import { Check, Circle, Clock, Hand, Lock, type LucideIcon, X } from "lucide-react";
+import { Check, Circle, Clock, Hand, Lock, type LucideIcon, TriangleAlert, Undo2, X } from "lucide-react";
 import type { Outcome } from "../api/generated";
 import { Badge, type Tone } from "./Badge";
 
@@ -26,6 +26,22 @@ export function HeldBadge() {
   return (
     <Badge tone="pending" icon={Hand}>
       Held
+    </Badge>
+  );
+}
+
+export function RefundedBadge() {
+  return (
+    <Badge tone="neutral" icon={Undo2}>
+      Refunded
+    </Badge>
+  );
+}
+
+export function DebtBadge() {
+  return (
+    <Badge tone="danger" icon={TriangleAlert}>
+      In debt
     </Badge>
   );
 }

@@ -44,7 +44,7 @@ export function ByItem({ report }: { report: EarningsReport }) {
         {report.adjustments_micros !== 0 && (
           <tr>
             <td className={styles.adjustments} colSpan={3}>
-              Refunds of spent credit, less repayments
+              Refunds of calls and spent credit, less repayments
             </td>
             <td className={table.number}>{formatMoney(report.adjustments_micros)}</td>
           </tr>

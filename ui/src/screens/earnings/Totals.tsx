@@ -9,6 +9,7 @@ export function Totals({ report, allTime }: { report: EarningsReport; allTime: E
     { label: "Earned", micros: report.earned_micros, note: `From ${plural(report.paid_calls, "paid call")}` },
     { label: "Charged", micros: report.charged_micros, note: "Gifted credit included" },
     { label: "Received", micros: report.received_micros, note: "Payments, less refunds" },
+    { label: "Fees", micros: report.fees_micros, note: "Not deducted elsewhere" },
     { label: "Unspent credit", micros: allTime.unspent_micros, note: "Owed to buyers right now" },
   ];
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Earnings, Mode } from "../../api/generated";
-import { HeldBadge, OutcomeBadge } from "../../components/Outcome";
+import { DebtBadge, HeldBadge, OutcomeBadge } from "../../components/Outcome";
 import { PaymentsLink } from "../../components/PaymentsLink";
 import { plural } from "../../format/count";
 import { formatMoney } from "../../format/money";
@@ -8,7 +8,7 @@ import styles from "./Earnings.module.css";
 
 /** Money that no total counts yet. */
 export function Uncounted({ allTime }: { allTime: Earnings }) {
-  const { mode, pending_micros, pending_settlements, held_payments } = allTime;
+  const { mode, pending_micros, pending_settlements, held_payments, debt_micros } = allTime;
   return (
     <>
       {pending_settlements > 0 && (
@@ -21,6 +21,12 @@ export function Uncounted({ allTime }: { allTime: Earnings }) {
         <Strip label="Held payments" badge={<HeldBadge />} mode={mode}>
           <strong>{plural(held_payments, "payment")} held for you,</strong> and not counted above: what was collected
           did not match the checkout.
+        </Strip>
+      )}
+      {debt_micros > 0 && (
+        <Strip label="Debt" badge={<DebtBadge />} mode={mode}>
+          <strong>Buyers owe {formatMoney(debt_micros)}</strong> for credit that they spent before it was refunded or
+          disputed. Their paid calls are blocked.
         </Strip>
       )}
     </>

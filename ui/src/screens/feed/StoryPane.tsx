@@ -5,9 +5,10 @@ import { Button, IconButton } from "../../components/Button";
 import { CopyButton } from "../../components/CopyButton";
 import { WrappedName } from "../../components/ItemName";
 import { KINDS } from "../../components/kinds";
+import { Row } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
-import { OutcomeBadge } from "../../components/Outcome";
+import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
 import { CodeBlock, Pane, PaneSection } from "../../components/Pane";
 import { Timeline } from "../../components/Timeline";
 import { plural } from "../../format/count";
@@ -17,6 +18,7 @@ import { formatMoney } from "../../format/money";
 import { formatClock } from "../../format/time";
 import { navigate } from "../../state/route";
 import styles from "./Feed.module.css";
+import { RefundCall } from "./RefundCall";
 import { WalletSection } from "./WalletSection";
 
 const VERBS: Record<Outcome, string> = {
@@ -44,7 +46,7 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
       title={
         <>
           <h2 className={styles.headline}>{row.amount_micros ? formatMoney(row.amount_micros) : "No charge"}</h2>
-          {!resolved && <OutcomeBadge outcome={outcome} />}
+          {story.data?.refunded ? <RefundedBadge /> : !resolved && <OutcomeBadge outcome={outcome} />}
         </>
       }
       summary={
@@ -62,11 +64,14 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
       footer={
         <>
           <small>{row.call_id === null ? formatClock(row.at_ms) : `Call ${row.call_id}`}</small>
-          {serverExists && (
-            <Button small onClick={() => navigate({ screen: "servers", server, item: { kind, name } })}>
-              Edit price
-            </Button>
-          )}
+          <Row>
+            {story.data && <RefundCall key={seq} mode={mode} story={story.data} onRefunded={() => story.refetch()} />}
+            {serverExists && (
+              <Button small onClick={() => navigate({ screen: "servers", server, item: { kind, name } })}>
+                Edit price
+              </Button>
+            )}
+          </Row>
         </>
       }
       onClose={() => onSelect(undefined)}

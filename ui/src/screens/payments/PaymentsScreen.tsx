@@ -6,13 +6,20 @@ import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { CreditPayments } from "./CreditPayments";
 import { CustomCard } from "./CustomCard";
+import { Debts } from "./Debts";
 import { Settlements } from "./Settlements";
+import { SellerCard } from "./seller/SellerCard";
+import { StripeCard } from "./stripe/StripeCard";
+import { Webhooks } from "./Webhooks";
 import { WalletCard } from "./wallet/WalletCard";
 
 export function PaymentsScreen({ mode }: { mode: Mode }) {
   const rails = useRead("rail_list", { mode });
   const settlements = useRead("settlement_list", { mode });
   const payments = useRead("payment_list", { mode });
+  const debtors = useRead("buyer_list", { mode, in_debt: true });
+  const webhooks = useRead("webhook_list", { mode });
+  const seller = useRead("seller", {});
   return (
     <>
       <PageHeader title="Payments">
@@ -25,20 +32,20 @@ export function PaymentsScreen({ mode }: { mode: Mode }) {
             to rehearse it.
           </Notice>
         )}
+        <Loaded query={debtors}>{(all) => all.length > 0 && <Debts buyers={all} />}</Loaded>
         <Loaded query={rails}>
           {(rails) => (
             <>
-              <WalletCard
-                mode={mode}
-                startOpen={rails.length === 0}
-                wallet={rails.find((view) => view.rail === "wallet")}
-              />
+              <StripeCard mode={mode} stripe={rails.find((view) => view.rail === "stripe")} />
+              <WalletCard mode={mode} wallet={rails.find((view) => view.rail === "wallet")} />
               <CustomCard mode={mode} custom={rails.find((view) => view.rail === "custom")} />
             </>
           )}
         </Loaded>
         <Loaded query={settlements}>{(all) => all.length > 0 && <Settlements mode={mode} settlements={all} />}</Loaded>
         <Loaded query={payments}>{(all) => all.length > 0 && <CreditPayments mode={mode} payments={all} />}</Loaded>
+        <Loaded query={webhooks}>{(all) => all.length > 0 && <Webhooks webhooks={all} />}</Loaded>
+        <Loaded query={seller}>{(seller) => <SellerCard seller={seller} />}</Loaded>
       </Scroll>
     </>
   );

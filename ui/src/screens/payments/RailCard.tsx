@@ -6,9 +6,9 @@ import { CopyButton } from "../../components/CopyButton";
 import { Row } from "../../components/Layout";
 import styles from "./RailCard.module.css";
 
-type Props = { icon: LucideIcon; title: string; about: string; on: boolean; actions: ReactNode; children: ReactNode };
+type Props = { icon: LucideIcon; title: string; about: string; on?: boolean; actions: ReactNode; children: ReactNode };
 
-/** One way for buyers to pay. */
+/** One way for buyers to pay or, without `on`, settings that they all share. */
 export function RailCard({ icon: Icon, title, about, on, actions, children }: Props) {
   return (
     <section className={card.card} aria-label={title}>
@@ -19,9 +19,11 @@ export function RailCard({ icon: Icon, title, about, on, actions, children }: Pr
         <div className={styles.words}>
           <Row>
             <h2>{title}</h2>
-            <Badge tone={on ? "success" : "neutral"} icon={on ? Check : undefined}>
-              {on ? "On" : "Off"}
-            </Badge>
+            {on !== undefined && (
+              <Badge tone={on ? "success" : "neutral"} icon={on ? Check : undefined}>
+                {on ? "On" : "Off"}
+              </Badge>
+            )}
           </Row>
           <small>{about}</small>
         </div>

@@ -14,19 +14,20 @@ type Props<Entry> = {
   about: string;
   action?: ReactNode;
   notice?: ReactNode;
+  /** Which columns it has. */
+  layout: "settlements" | "payments" | "debts" | "webhooks";
   headings: ReactNode;
   entries: Entry[];
   /** Those that are still open come first, and are never out of sight. */
-  isOpen: (entry: Entry) => boolean;
+  isOpen?: (entry: Entry) => boolean;
   children: (entry: Entry) => ReactNode;
 };
 
-/** A card that lists payments, newest first. */
-export function Records<Entry extends { id: number }>(props: Props<Entry>) {
-  const { title, about, action, notice, headings, entries, isOpen, children } = props;
+/** A card that lists records in the order given. */
+export function Records<Entry extends { id: number | string }>(props: Props<Entry>) {
+  const { title, about, action, notice, layout, headings, entries, isOpen = () => false, children } = props;
   const [limit, setLimit] = useState(ROWS_AT_FIRST);
-  const newestFirst = entries.toSorted((one, other) => other.id - one.id);
-  const closed = newestFirst.filter((entry) => !isOpen(entry));
+  const closed = entries.filter((entry) => !isOpen(entry));
   return (
     <section className={clsx(card.card, styles.records)} aria-label={title}>
       <Row className={styles.head}>
@@ -36,12 +37,12 @@ export function Records<Entry extends { id: number }>(props: Props<Entry>) {
         {action}
       </Row>
       {notice}
-      <table className={clsx(table.table, styles.rows)}>
+      <table className={clsx(table.table, styles.rows)} data-layout={layout}>
         <thead>
           <tr>{headings}</tr>
         </thead>
         <tbody>
-          {[...newestFirst.filter(isOpen), ...closed.slice(0, limit)].map((entry) => (
+          {[...entries.filter(isOpen), ...closed.slice(0, limit)].map((entry) => (
             <tr key={entry.id} data-open={isOpen(entry)}>
               {children(entry)}
             </tr>

@@ -31,9 +31,10 @@ export function Settlements({ mode, settlements }: { mode: Mode; settlements: Se
   return (
     <Records
       title="Wallet settlements"
-      about="Counted once the chain confirms them"
+      about="Counted once they have settled"
       action={settlements.some(isPending) && checkNow}
       notice={<ErrorNotice banner error={check.error} />}
+      layout="settlements"
       headings={
         <>
           <th>Time</th>
@@ -45,7 +46,7 @@ export function Settlements({ mode, settlements }: { mode: Mode; settlements: Se
           <th className={table.number}>Amount</th>
         </>
       }
-      entries={settlements}
+      entries={settlements.toSorted((one, other) => other.id - one.id)}
       isOpen={isPending}
     >
       {({ at_ms, state, sold, wallet, amount_micros, note }) => (

@@ -1,8 +1,10 @@
+import { ArrowUpRight } from "lucide-react";
 import type { ServerView } from "../../api/generated";
 import { useCommand } from "../../api/hooks";
 import { ModeBadge } from "../../components/Badge";
 import { CopyButton } from "../../components/CopyButton";
 import { Spacer } from "../../components/Layout";
+import link from "../../components/Link.module.css";
 import { ErrorNotice } from "../../components/Notice";
 import { STATE_WORDS } from "../../components/ServerState";
 import { Switch } from "../../components/Switch";
@@ -36,6 +38,18 @@ export function ServerHeader({ server }: { server: ServerView }) {
           </code>
           <CopyButton text={url} what="the server's URL" />
         </div>
+        {server.storefront_url && (
+          <a
+            className={link.link}
+            href={server.storefront_url}
+            title={server.storefront_url}
+            target="_blank"
+            rel="noreferrer"
+          >
+            Storefront
+            <ArrowUpRight />
+          </a>
+        )}
         <Spacer />
         {state === "running" && <small className={styles.uptime}>Up {formatSpan(now - server.since_ms)}</small>}
         <span className={styles.state} role="status" data-tone={state === "crashed" ? "danger" : undefined}>

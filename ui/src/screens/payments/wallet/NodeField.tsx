@@ -1,46 +1,31 @@
-import { ChevronDown, ChevronRight } from "lucide-react";
-import { useState } from "react";
+import { Advanced } from "../../../components/Advanced";
 import { Button } from "../../../components/Button";
 import { Field, TextInput } from "../../../components/Field";
 import { Row } from "../../../components/Layout";
 import type { DraftProps } from "./draft";
-import styles from "./WalletForm.module.css";
 
 export function NodeField({ draft, options, saved, onChange }: DraftProps) {
-  const [open, setOpen] = useState(Boolean(saved?.rpc_origin));
   const kept = draft.nodeUrl === null && saved?.network === draft.network && saved.rpc_origin;
   const publicUrl = options.networks.find(({ id }) => id === draft.network)?.rpc_url;
   return (
-    <>
-      <Button
-        small
-        variant="quiet"
-        className={styles.disclosure}
-        icon={open ? ChevronDown : ChevronRight}
-        aria-expanded={open}
-        onClick={() => setOpen(!open)}
+    <Advanced startOpen={Boolean(saved?.rpc_origin)}>
+      <Field
+        label="Node URL"
+        hint={`Tollbar reads the chain there when a facilitator's answer is lost. Empty ${kept ? "keeps the stored one" : "means the public node"}.`}
       >
-        Advanced
-      </Button>
-      {open && (
-        <Field
-          label="Node URL"
-          hint={`Tollbar reads the chain there when a facilitator's answer is lost. Empty ${kept ? "keeps the stored one" : "means the public node"}.`}
-        >
-          {(control) => (
-            <Row>
-              <TextInput
-                {...control}
-                mono
-                placeholder={kept ? `${kept} (stored)` : publicUrl}
-                value={draft.nodeUrl ?? ""}
-                onText={(text) => onChange({ nodeUrl: text.trim() || null })}
-              />
-              {kept && <Button onClick={() => onChange({ nodeUrl: "" })}>Use the public node</Button>}
-            </Row>
-          )}
-        </Field>
-      )}
-    </>
+        {(control) => (
+          <Row>
+            <TextInput
+              {...control}
+              mono
+              placeholder={kept ? `${kept} (stored)` : publicUrl}
+              value={draft.nodeUrl ?? ""}
+              onText={(text) => onChange({ nodeUrl: text.trim() || null })}
+            />
+            {kept && <Button onClick={() => onChange({ nodeUrl: "" })}>Use the public node</Button>}
+          </Row>
+        )}
+      </Field>
+    </Advanced>
   );
 }

@@ -9,11 +9,11 @@ import { type Fact, Facts, RailCard } from "../RailCard";
 import { presetAt } from "./draft";
 import { WalletForm } from "./WalletForm";
 
-type Props = { mode: Mode; wallet: WalletView | undefined; startOpen: boolean };
+type Props = { mode: Mode; wallet: WalletView | undefined };
 
-export function WalletCard({ mode, wallet, startOpen }: Props) {
+export function WalletCard({ mode, wallet }: Props) {
   const options = useRead("wallet_options", { mode });
-  const [doing, setDoing] = useState<"edit" | "turn-off" | undefined>(startOpen ? "edit" : undefined);
+  const [doing, setDoing] = useState<"edit" | "turn-off">();
   const close = () => setDoing(undefined);
   return (
     <RailCard
