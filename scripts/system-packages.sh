@@ -40,6 +40,9 @@ if [ "${1:-}" = test ]; then
   need webkit2gtk-driver "WebKitWebDriver" has WebKitWebDriver
   need xvfb "Xvfb" has Xvfb
   need chromium "Chromium" has chromium
+  need dbus-daemon "D-Bus" has dbus-daemon
+  need gnome-keyring "GNOME Keyring" has gnome-keyring-daemon
+  need dbus-bin "dbus-send" has dbus-send
   need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit

@@ -17,6 +17,7 @@ export class Tollbar {
     PATH: process.env.PATH,
     SHELL: "/bin/sh",
     TOLLBAR_DATA_DIR: this.dataDir,
+    TOLLBAR_KEYCHAIN: "off",
   };
   /** Words that go before the binary in `serve`, and that end by executing it in their place. */
   launcher: string[] = [];
