@@ -54,6 +54,8 @@ test.for<[string, string, Mistake]>([
   ["another scheme", "scheme", accepting({ scheme: "upto" })],
   ["another wallet's signature", "signature", signedByAnother],
   ["an expired authorization", "expired", signing({ validBefore: inSeconds(-1) })],
+  ["an authorization about to expire", "ends too soon", (shop) => signing({ validBefore: inSeconds(30) })(shop)],
+  ["an authorization that never ends", "lasts too long", signing({ validBefore: inSeconds(1000 * HOUR) })],
   ["an authorization for later", "not valid yet", signing({ validAfter: inSeconds(HOUR) })],
   ["an authorization that is spent on the chain", "used already", cancelled],
   ["too small a balance", "balance is too small", tooPoor],

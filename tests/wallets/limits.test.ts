@@ -4,7 +4,7 @@ import { PRICE } from "../support/shop";
 import { times } from "../support/times";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
-import { isChallenge, refusalOf } from "./support/payment";
+import { isChallenge, paying, refusalOf } from "./support/payment";
 import { openWalletShop } from "./support/rail";
 
 const MOST_UNSETTLED = 8;
@@ -57,5 +57,21 @@ test("a wallet emptied during its call gets no result and is barred for a while,
   clock.advance(11 * MINUTE);
   payer.clock = clock;
   expect((await payer.buy(stranger, "echo")).said).toBe("hello");
+  await expectReceived(2 * PRICE);
+});
+
+test("a flood of forgeries in a wallet's name stops neither that wallet nor a new one", async () => {
+  const { stranger, payer, newPayer, facilitator, expectReceived } = await openWalletShop();
+  const challenged = await stranger.call("echo");
+  const forged = await payer.sign(challenged);
+  forged.payload.signature = (await payer.sign(challenged)).payload.signature;
+  await until("forgeries are no longer checked", async () => {
+    const refusals = await times(50, () => paying(stranger, forged).call("echo"));
+    return refusals.some((refused) => refusalOf(refused) === "unavailable");
+  });
+
+  expect((await payer.buy(stranger, "echo")).said).toBe("hello");
+  expect((await (await newPayer()).buy(stranger, "echo")).said).toBe("hello");
+  expect(facilitator.asked("settle")).toHaveLength(2);
   await expectReceived(2 * PRICE);
 });

@@ -151,6 +151,12 @@ impl Ledger {
         Ok(sqlx::query_scalar(sql).bind(id).bind((self.memory.clock)()).fetch_optional(&self.readers).await?)
     }
 
+    pub async fn has_paid(&self, payer: &str) -> Result<bool, Error> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM authorizations CROSS JOIN settlements ON id = settlement
+                                  WHERE authorizations.payer = ? AND state = 'settled')";
+        Ok(sqlx::query_scalar(sql).bind(payer).fetch_one(&self.readers).await?)
+    }
+
     pub async fn standing(&self, payer: &str) -> Result<Standing, Error> {
         let sql = "SELECT count(*) FILTER (WHERE state = 'pending' AND reason IS NOT NULL),
                           max(ended_at_ms) FILTER (WHERE payer_at_fault),

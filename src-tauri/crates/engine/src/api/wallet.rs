@@ -38,7 +38,7 @@ data! {
     /// about the network. That can take some seconds.
     pub struct RailAddWallet {
         pub mode: Mode,
-        /// An id or a name. Null means the mode's default.
+        /// An id or a name. Null keeps the stored one, or means the mode's default.
         pub network: Option<String>,
         pub pay_to: String,
         /// A preset's name, or a URL. Null keeps the stored one, or means the default.

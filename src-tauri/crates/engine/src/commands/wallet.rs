@@ -72,7 +72,8 @@ impl WalletSettings {
 fn apply(input: &RailAddWallet, setup: &mut Setup) -> Result<Arc<Wallet>, Error> {
     let (mode, secrets) = (input.mode, &mut setup.stored.secrets);
     let before = setup.stored.settings.wallets.get(&mode);
-    let default_network = || networks(mode).next().map(Network::id).unwrap_or_default();
+    let default_network =
+        || before.map(|before| before.network.clone()).or(networks(mode).next().map(Network::id)).unwrap_or_default();
     let network = network(mode, &input.network.clone().unwrap_or_else(default_network))?.id();
 
     let mut presets = FACILITATORS.iter().filter(|preset| preset.modes.contains(&mode));

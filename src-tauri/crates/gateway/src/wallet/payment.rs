@@ -116,19 +116,19 @@ impl Payment {
         let (gateway, ledger) = (&site.gateway, site.gateway.ledger(mode));
         let wallet = gateway.wallet(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
         self.purchase.check(&site, &wallet, &self.credential)?;
-        let own_key = ledger.key(self.payers_key());
-        if own_key.as_ref().is_some_and(|key| key.revoked) {
+        if ledger.key(self.payers_key()).is_some_and(|key| key.revoked) {
             return Err(Declined::Unavailable("the seller does not take this wallet's".into()));
         }
 
         let authorization = self.credential.authorization.clone();
-        let (asker, place) = match own_key {
-            _ if !authorization.is_signed_by_payer(wallet.network) => (Asker::Unproven, None),
-            Some(_) => {
-                (Asker::Regular(self.spend.payer.clone()), Some(gateway.till.take_place(&self.spend.payer).await?))
-            }
-            None => (Asker::Newcomer, Some(gateway.till.take_place(&self.spend.payer).await?)),
+        let asker = match authorization.is_signed_by_payer(wallet.network) {
+            true if ledger.has_paid(&self.spend.payer).await? => Asker::Regular(self.spend.payer.clone()),
+            true => Asker::Newcomer,
+            false => Asker::Unproven,
         };
+        // A forgery takes none of its victim's places.
+        let place =
+            if asker == Asker::Unproven { None } else { Some(gateway.till.take_place(&self.spend.payer).await?) };
         let instruction = wallet.instruction(authorization, &self.purchase.listing, self.purchase.valid_for_seconds());
         gateway.till.begin_check(&asker, (gateway.clock)())?;
         let verdict = wallet.facilitator.verify(&instruction).await;
