@@ -19,6 +19,10 @@ async function namedShop() {
 
 async function payByCard(page: Page, total: string): Promise<void> {
   await press(page, "by card");
+  await payAtStripe(page, total);
+}
+
+async function payAtStripe(page: Page, total: string): Promise<void> {
   await untilHeading(page, `Pay ${total}`);
   await press(page, "Card");
   await untilHeading(page, `${total} of credit has been added`);
@@ -72,9 +76,13 @@ test("a person buys a key at the storefront, then tops it up and replaces it at 
   const [{ tollbar, stranger }, page, elsewhere] = await Promise.all([namedShop(), newPage(), newPage()]);
   await page.goto(`${tollbar.origin}/s/shop`);
   await photograph(page, "storefront");
-  await payByCard(page, "$5.00");
-  await photograph(page, "storefront-return");
+  await press(page, "by card");
   const key = await shown(page, "tb_live_");
+  await photograph(page, "storefront-key");
+  await page.getByRole("link", { name: "Continue to payment" }).click();
+  await payAtStripe(page, "$5.00");
+  await photograph(page, "storefront-return");
+  expect(await shown(page, "tb_live_")).toBe(key);
   expect((await stranger.withKey(key).call("echo")).status).toBe(200);
   await elsewhere.goto(page.url());
   await untilHeading(elsewhere, "$5.00 of credit has been added");

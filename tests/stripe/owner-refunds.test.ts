@@ -37,7 +37,8 @@ test("a bad amount or an unknown payment refunds nothing", async () => {
 test("a refund whose answers were all lost is made once, though the owner asks again", async () => {
   const { stripe, refund, refundedCents, balances } = await refundable();
   stripe.fail("POST /v1/refunds", "lost", "lost", "lost", "lost");
-  expect((await refund("--amount", "1")).code).toBe(1);
+  expect(await refund("--amount", "1")).toMatchObject({ code: 1, stderr: expect.stringContaining("may have been") });
+  await stripe.flush();
   expect((await refund("--amount", "1")).code).toBe(0);
 
   expect(refundedCents()).toEqual([100]);

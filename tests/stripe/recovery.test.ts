@@ -72,3 +72,30 @@ test("the code of a refunded payment cannot take the key's other credit", async 
   expect((await recover(shop, code)).status).toBe(409);
   expect(await shop.balances()).toEqual([5 * DOLLAR]);
 });
+
+test("a refund that fails after a recovery gives its credit to the new key", async () => {
+  const shop = await stripeShop();
+  const agent = await shop.newProspect();
+  const { code, session } = await payAt(shop, agent.paymentUrl);
+  const refund = shop.stripe.refund(session, 200);
+  await shop.stripe.flush();
+  const { key } = await recover(shop, code);
+  shop.stripe.failRefund(refund);
+  await shop.stripe.flush();
+
+  expect((await shop.stranger.withKey(key).call("echo")).receipt?.balance_micros).toBe(5 * DOLLAR - PRICE);
+  expect((await agent.call("echo")).status).toBe(402);
+  await shop.tollbar.run("audit");
+});
+
+test("a key that the owner issued gets no recovery code, and a revoked key's code moves nothing", async () => {
+  const shop = await stripeShop();
+  const { code } = await payAt(shop, (await shop.newProspect()).paymentUrl);
+  const [buyer] = await shop.owner<{ keys: { key_id: string }[] }[]>("buyer", "list");
+  await shop.owner("key", "revoke", `${buyer?.keys[0]?.key_id}`);
+  expect((await recover(shop, code)).status).toBe(409);
+
+  const { key } = await shop.owner<{ key: string }>("key", "create", "guest");
+  const { offer } = await shop.stranger.withKey(key).call("echo");
+  expect((await payAt(shop, offer.payment_url)).code).toBeNull();
+});

@@ -101,3 +101,16 @@ test("with no keychain, the secrets are in one file that only the owner can read
   }
   expect((await rail())?.key_ending).toBe(stripe.key.slice(-4));
 });
+
+test("an endpoint that could not be moved is moved later, and one that Stripe turned off is on after a start", async () => {
+  const shop = await shopWithoutWebhooks();
+  const { tollbar, stripe } = shop;
+  stripe.fail("POST /v1/webhook_endpoints", 500, 500, 500, 500);
+  await publish(shop, "https://first.test");
+  await untilPointedAt(stripe, "https://first.test");
+
+  stripe.endpoint.status = "disabled";
+  await tollbar.restart();
+  await untilPointedAt(stripe, "https://first.test");
+  expect(stripe.endpoints).toHaveLength(1);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { filesHolding } from "../support/data-folder";
-import { send } from "../support/http";
+import { redirectOf, send, submit } from "../support/http";
 import { Program } from "../support/program";
 import { addShop, PRICE } from "../support/shop";
 import { bearer, begin, read } from "./support/pages";
@@ -45,7 +45,7 @@ test("on the public address, only a live, published server has a storefront, and
   expect((await send(url, { headers })).status).toBe(404);
 });
 
-test("a new key is shown only once it is paid for, and only in the browser that began its checkout", async () => {
+test("the return page shows a new key only in the browser that began its checkout", async () => {
   const { tollbar, stripe, stranger } = await stripeShop();
   const url = `${tollbar.origin}/s/shop`;
   const [own, other] = [await begin(stripe, url), await begin(stripe, url)];
@@ -87,4 +87,12 @@ test("the seller's links must be web or email addresses, and the amounts payable
   for (const flags of mistakes) expect.soft((await tollbar.attempt("seller", ...flags)).code, `${flags}`).not.toBe(0);
 
   expect(await tollbar.json("seller")).toEqual(before);
+});
+
+test("a buyer who never returns from the checkout has the key already", async () => {
+  const { tollbar, stripe, stranger } = await stripeShop();
+  const begun = await submit(`${tollbar.origin}/s/shop`, { rail: "stripe", amount: "5" });
+  stripe.pay(stripe.sessionAt(redirectOf(begun)));
+  await stripe.flush();
+  expect((await stranger.withKey(JSON.parse(begun.text).key).call("echo")).status).toBe(200);
 });

@@ -475,7 +475,7 @@ key: string,
  */
 signing_secret: string | null, 
 /**
- * Null means Stripe's own.
+ * Null keeps the stored one, or means Stripe's own.
  */
 api_url: string | null, };
 
@@ -485,7 +485,7 @@ api_url: string | null, };
  */
 export type RailAddWallet = { mode: Mode, 
 /**
- * An id or a name. Null means the mode's default.
+ * An id or a name. Null keeps the stored one, or means the mode's default.
  */
 network: string | null, pay_to: string, 
 /**

@@ -49,8 +49,9 @@ fn line(row: &FeedRow) -> String {
     let amount = row.amount_micros.map(|amount| amount.to_string()).unwrap_or_default();
     let duration = row.duration_ms.map(|ms| format!("{ms} ms")).unwrap_or_default();
     let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
-    let (server, name, reason) = (&row.server, &row.name, row.reason.as_deref().unwrap_or_default());
+    let (server, name) = (&row.server, &row.name);
+    let detail = row.reason.clone().or(row.call_id.map(|id| format!("call {id}"))).unwrap_or_default();
     one_line(
-        format!("{time}  {outcome:7} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {reason}").trim_end(),
+        format!("{time}  {outcome:7} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end(),
     )
 }

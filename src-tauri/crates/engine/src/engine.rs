@@ -34,6 +34,7 @@ pub struct Engine {
     pub listeners: Mutex<Listeners>,
     /// Held while a refund is made or a webhook endpoint is changed.
     pub asking_provider: Mutex<()>,
+    pub endpoint_failed: Notify,
     ledgers: Arc<[Ledger; 2]>,
     setup: RwLock<Arc<Setup>>,
     /// Held while the setup changes. It guards the catalogs as they were last saved.
@@ -81,6 +82,7 @@ impl Engine {
             listeners: Mutex::default(),
             editing: Mutex::default(),
             asking_provider: Mutex::default(),
+            endpoint_failed: Notify::new(),
             server_changed: Arc::default(),
             serving: AtomicBool::new(false),
             stopped: CancellationToken::new(),
@@ -140,7 +142,7 @@ impl Engine {
             self.gateway.keep_reconciling(),
             self.gateway.keep_catching_up(Mode::Test),
             self.gateway.keep_catching_up(Mode::Live),
-            self.point_stripe_at_public_address(),
+            self.keep_stripe_pointed(),
         );
     }
 

@@ -114,6 +114,14 @@ CREATE TABLE refunds (
     PRIMARY KEY (rail, charge_id, provider_id)
 ) STRICT, WITHOUT ROWID;
 
+-- The owner's refunds that have had no clear answer. The name is the provider's idempotency key.
+CREATE TABLE refund_attempts (
+    payment INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (payment, amount)
+) STRICT, WITHOUT ROWID;
+
 -- Open checkouts that the provider can be asked about, for when no webhook comes.
 CREATE TABLE checkouts (
     nonce BLOB PRIMARY KEY,

@@ -20,8 +20,6 @@ pub struct PaymentRecord {
     pub credited: Option<Micros>,
     /// In the payment's currency: what refunds and disputes now stand at.
     pub taken_back: Micros,
-    /// How many have been reported, failed ones too.
-    pub refunds: i64,
     pub is_disputed: bool,
     /// Refunds in another currency than the payment's, which take no credit back.
     pub odd_refunds: i64,
@@ -52,7 +50,7 @@ impl Ledger {
     pub async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error> {
         let select = |condition: &str| {
             sqlx::query(AssertSqlSafe(format!(
-                "SELECT p.*, public_id, count(r.provider_id) AS refunds,
+                "SELECT p.*, public_id, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
                         min(collected, coalesce(sum(r.amount) FILTER (WHERE stands AND r.currency = p.currency), 0)) AS taken_back,
                         count(*) FILTER (WHERE stands AND is_dispute) > 0 AS is_disputed,
                         count(*) FILTER (WHERE r.currency != p.currency) AS odd_refunds
@@ -114,9 +112,8 @@ fn read_payment(row: SqliteRow) -> sqlx::Result<PaymentRecord> {
         currency: row.try_get("currency")?,
         credited: amount("credited")?,
         taken_back: amount("taken_back")?.unwrap_or_default(),
-        refunds: row.try_get("refunds")?,
         is_disputed: row.try_get("is_disputed")?,
         odd_refunds: row.try_get("odd_refunds")?,
-        fee: amount("fee")?,
+        fee: amount("all_fees")?,
     })
 }

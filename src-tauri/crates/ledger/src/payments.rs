@@ -47,6 +47,8 @@ pub enum Recovery {
     NothingLeft,
     /// Calls in progress hold some of the credit.
     InUse,
+    /// The owner issued the buyer's key, or has revoked it.
+    NotAllowed,
 }
 
 impl Ledger {
@@ -121,6 +123,10 @@ impl Batch {
         let Some((id, row, kept, moved, later)) = found else { return Ok(Recovery::NothingLeft) };
         if moved > 0 {
             return Ok(Recovery::Moved(Micros(moved)));
+        }
+        let sql = "SELECT EXISTS (SELECT 1 FROM keys WHERE buyer = ? AND NOT issued_by_owner AND NOT revoked)";
+        if !sqlx::query_scalar::<_, bool>(sql).bind(row).fetch_one(&mut self.connection).await? {
+            return Ok(Recovery::NotAllowed);
         }
         let old = self.buyer_in_row(row).await?;
         let unspent = Micros(kept).min(self.funds_of(&old).credit - Micros(later));

@@ -38,6 +38,18 @@ impl Ledger {
         self.write(move |batch| Box::pin(batch.record_refund(refund))).await
     }
 
+    /// The name of a refund that is about to be asked for. It stays the same until the attempt is ended.
+    pub async fn begin_refund(&self, payment: i64, amount: Micros) -> Result<String, Error> {
+        let sql = "INSERT INTO refund_attempts VALUES (?, ?, 'tollbar-refund-' || hex(randomblob(16)))
+                   ON CONFLICT DO UPDATE SET name = name RETURNING name";
+        let query = sqlx::query_scalar(sql).bind(payment).bind(amount.0);
+        self.write(move |batch| Box::pin(query.fetch_one(&mut batch.connection))).await
+    }
+
+    pub async fn end_refund(&self, attempt: String) -> Result<(), Error> {
+        self.execute(sqlx::query("DELETE FROM refund_attempts WHERE name = ?").bind(attempt)).await
+    }
+
     /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
     pub async fn return_call(&self, call_id: i64) -> Result<Return, Error> {
         // Entries have no index by call, so this search stays off the writer. They never change.
@@ -98,15 +110,14 @@ impl Batch {
             return Ok(());
         };
         let due = (i128::from(credited) * i128::from(refunded) / i128::from(collected.max(1))) as i64;
-        sqlx::query("UPDATE payments SET refunded = ? WHERE id = ?")
-            .bind(due)
-            .bind(id)
-            .execute(&mut self.connection)
-            .await?;
+        // What comes back from before a recovery would have been moved by it.
+        let restored = (refunded_before_move - due).max(0);
+        let sql = "UPDATE payments SET refunded = ?1, moved = moved + ?2, refunded_before_move = refunded_before_move - ?2 WHERE id = ?3";
+        sqlx::query(sql).bind(due).bind(restored).bind(id).execute(&mut self.connection).await?;
 
         // Credit that a recovery moved is the payment's unspent part, so it goes first.
         let of_moved = |total: i64| (total - refunded_before_move).clamp(0, moved);
-        let from_moved = of_moved(due) - of_moved(before);
+        let from_moved = of_moved(due) - of_moved(before) - restored;
         for (row, more) in moved_to.map(|row| (row, from_moved)).into_iter().chain([(payer, due - before - from_moved)])
         {
             let movement = if more > 0 { Movement::Refund(Micros(more)) } else { Movement::Payment(Micros(-more)) };

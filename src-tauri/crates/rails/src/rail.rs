@@ -44,9 +44,13 @@ impl Rail {
         }
     }
 
+    pub fn least(&self) -> Micros {
+        if matches!(self, Rail::Stripe(_)) { Stripe::LEAST } else { Micros::CENT }
+    }
+
     /// Why the rail cannot collect this amount, if it cannot.
     pub fn objection(&self, amount: Micros) -> Option<String> {
-        let least = if matches!(self, Rail::Stripe(_)) { Stripe::LEAST } else { Micros::CENT };
+        let least = self.least();
         match self {
             _ if amount < least => Some(format!("The amount must be at least {least}.")),
             Rail::Stripe(_) if !amount.is_whole_cents() => Some("A card payment must be in whole cents.".into()),

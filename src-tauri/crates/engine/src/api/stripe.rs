@@ -13,7 +13,7 @@ data! {
         pub key: String,
         /// Only for an endpoint that the owner has made in Stripe's dashboard.
         pub signing_secret: Option<String>,
-        /// Null means Stripe's own.
+        /// Null keeps the stored one, or means Stripe's own.
         pub api_url: Option<String>,
     }
 

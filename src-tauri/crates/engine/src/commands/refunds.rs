@@ -1,6 +1,6 @@
 //! The owner gives money back: a payment through its rail, or one call as credit.
 
-use tollbar_ledger::{PaymentRecord, Payments, Return};
+use tollbar_ledger::{PaymentRecord, Payments, Refund, Return};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::{Event, Rail};
 
@@ -48,45 +48,48 @@ impl Engine {
             return Err(Error::invalid(format!("The refund must be more than $0 and at most {left}."), ""));
         }
 
-        // The same until a refund is recorded, so repeating one whose answer was lost refunds nothing more.
-        let attempt = format!("tollbar-refund-{}-{}-{}", payment.provider_id, payment.refunds, amount.0);
-        let PaymentRecord { rail, charge_id, currency, .. } = payment;
-        if rail == Rail::TEST {
-            let (stands, as_of_seconds, fee) = (true, tollbar_ledger::now_ms() / 1000, Micros::ZERO);
-            let refund = tollbar_ledger::Refund {
-                rail,
-                charge_id,
-                provider_id: attempt,
-                amount,
-                currency,
-                is_dispute: false,
-                stands,
-                as_of_seconds,
-                fee,
-            };
+        if payment.rail == Rail::STRIPE {
+            self.refund_through_stripe(mode, &payment, amount).await?;
+        } else {
+            let PaymentRecord { rail, charge_id, currency, .. } = payment;
+            let (provider_id, as_of_seconds) =
+                (format!("{:032x}", rand::random::<u128>()), tollbar_ledger::now_ms() / 1000);
+            let (is_dispute, stands, fee) = (false, true, Micros::ZERO);
+            let refund =
+                Refund { rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee };
             self.ledger(mode).record_refund(refund).await?;
             self.changes.mark(&[Topic::Money]);
-        } else {
-            if !amount.is_whole_cents() {
-                return Err(Error::invalid("A card refund must be in whole cents.", ""));
-            }
-            let stripe = self.setup().stripe(mode)?;
-            let Some(event) = stripe.refund(&charge_id, amount, &attempt).await? else {
-                return Err(Error::new(
-                    ErrorCode::Unreachable,
-                    "Stripe's answer cannot be used.",
-                    "Look for the refund in Stripe's dashboard.",
-                ));
-            };
-            let has_failed = matches!(event, Event::TakenBack { stands: false, .. });
-            self.gateway.record(mode, &Rail::Stripe(stripe), event).await.map_err(|error| {
-                Error::new(ErrorCode::Storage, error, "Stripe has made the refund. Check the rail to record it.")
-            })?;
-            if has_failed {
-                return Err(Error::invalid("Stripe could not make the refund.", "Its dashboard gives the reason."));
-            }
         }
         Ok(self.payment(mode, id).await?.into())
+    }
+
+    /// The attempt outlives a lost answer and a crash, so that repeating it refunds nothing more.
+    async fn refund_through_stripe(&self, mode: Mode, payment: &PaymentRecord, amount: Micros) -> Result<(), Error> {
+        if !amount.is_whole_cents() {
+            return Err(Error::invalid("A card refund must be in whole cents.", ""));
+        }
+        let (stripe, ledger) = (self.setup().stripe(mode)?, self.ledger(mode));
+        let attempt = ledger.begin_refund(payment.id, amount).await?;
+        let in_doubt = |cause: String| {
+            let next_step = "The refund may have been made. Repeating it within a day, for the same amount, is safe.";
+            Error::new(ErrorCode::Unreachable, cause, next_step)
+        };
+        let outcome = match stripe.refund(&payment.charge_id, amount, &attempt).await {
+            Ok(Some(event)) => {
+                let has_failed = matches!(event, Event::TakenBack { stands: false, .. });
+                self.gateway
+                    .record(mode, &Rail::Stripe(stripe), event)
+                    .await
+                    .map_err(|error| in_doubt(error.to_string()))?;
+                let failure = Error::invalid("Stripe could not make the refund.", "Its dashboard gives the reason.");
+                if has_failed { Err(failure) } else { Ok(()) }
+            }
+            Ok(None) => return Err(in_doubt("Stripe's answer cannot be used.".into())),
+            Err(error) if error.is_lasting() => Err(error.into()),
+            Err(error) => return Err(in_doubt(error.to_string())),
+        };
+        ledger.end_refund(attempt).await.map_err(|error| in_doubt(error.to_string()))?;
+        outcome
     }
 
     pub(crate) async fn call_refund(&self, CallRefund { mode, call_id }: CallRefund) -> Result<Micros, Error> {

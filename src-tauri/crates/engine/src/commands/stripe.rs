@@ -1,7 +1,9 @@
 //! Setting up the Stripe rail, and keeping its webhook endpoint pointed at the public address.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::time::sleep;
 use tollbar_gateway::RecordError;
 use tollbar_money::Mode;
 use tollbar_rails::Rail;
@@ -12,6 +14,9 @@ use crate::Engine;
 use crate::api::*;
 use crate::settings::{Secrets, StripeSettings};
 use crate::setup::Setup;
+
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
 
 impl From<StripeError> for Error {
     fn from(error: StripeError) -> Error {
@@ -82,6 +87,7 @@ impl Engine {
                 "Leave it out, and Tollbar registers its own endpoint.",
             ));
         }
+        let api_url = api_url.or_else(|| self.setup().stored.settings.stripes.get(&mode)?.api_url.clone());
         let stripe = Stripe::new(mode, key, None, api_url.as_deref().unwrap_or(Stripe::API_URL))?;
         stripe.check_key().await?;
 
@@ -89,7 +95,8 @@ impl Engine {
         if self.ledger(mode).caught_up(Rail::STRIPE).await?.is_none() {
             self.ledger(mode).mark_caught_up(Rail::STRIPE, tollbar_ledger::now_ms() / 1000).await?;
         }
-        let before = self.setup().stored.settings.stripes.get(&mode).cloned();
+        let before =
+            self.setup().stored.settings.stripes.get(&mode).filter(|before| !before.has_pasted_secret()).cloned();
         let (mut signing_secret, mut endpoint) =
             before.map_or((None, None), |before| (before.signing_secret, before.endpoint));
         if let Some((id, url)) = &mut endpoint {
@@ -110,7 +117,8 @@ impl Engine {
         .await?;
         drop(one_at_a_time);
         // The rail works without these two, and its view says what went wrong.
-        let _ = (self.point_stripe(mode, false).await, self.gateway.catch_up(mode).await);
+        self.point_stripe_at_public_address().await;
+        let _ = self.gateway.catch_up(mode).await;
         self.stripe_view(mode).await
     }
 
@@ -122,9 +130,27 @@ impl Engine {
         self.stripe_view(mode).await
     }
 
-    /// A failure shows in the rail's view.
+    /// Stripe turns off an endpoint that has failed for days, so it is set again at start and on waking.
+    pub(crate) async fn keep_stripe_pointed(&self) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let (test, live) = tokio::join!(self.point_stripe(Mode::Test, true), self.point_stripe(Mode::Live, true));
+            let is_to_repeat =
+                [test, live].into_iter().filter_map(Result::err).any(|error| error.code == ErrorCode::Unreachable);
+            tokio::select! {
+                () = sleep(pause), if is_to_repeat => pause = LONGEST_PAUSE.min(pause * 2),
+                () = self.endpoint_failed.notified(), if !is_to_repeat => pause = FIRST_PAUSE,
+                () = self.gateway.woken() => pause = FIRST_PAUSE,
+            }
+        }
+    }
+
+    /// A failure shows in the rail's view, and is tried again.
     pub(crate) async fn point_stripe_at_public_address(&self) {
-        let _ = tokio::join!(self.point_stripe(Mode::Test, false), self.point_stripe(Mode::Live, false));
+        let (test, live) = tokio::join!(self.point_stripe(Mode::Test, false), self.point_stripe(Mode::Live, false));
+        if test.and(live).is_err() {
+            self.endpoint_failed.notify_one();
+        }
     }
 
     async fn point_stripe(&self, mode: Mode, doubts_stripe: bool) -> Result<(), Error> {
@@ -143,7 +169,7 @@ impl Engine {
             let mut new_secret = None;
             settings.endpoint = match (settings.endpoint.take(), wanted) {
                 (None, None) => return Ok(()),
-                (Some((_, url)), wanted) if url == wanted && !doubts_stripe => return Ok(()),
+                (Some((_, url)), wanted) if url == wanted && (url.is_none() || !doubts_stripe) => return Ok(()),
                 (Some((id, _)), wanted) if stripe.point(&id, wanted.as_deref()).await? || wanted.is_none() => {
                     Some((id, wanted))
                 }

@@ -186,6 +186,7 @@ async fn top_up(site: &Site, holder: Holder, fields: &Fields) -> Result<Response
     Ticket { checkout: CheckoutId(rand::random()), mode: holder.mode, key: holder.key, start: Start::Account }
         .open(site, choice, None)
         .await
+        .map(IntoResponse::into_response)
 }
 
 /// A person sees the new key before the old one ends, so that a lost page locks nobody out.
@@ -221,6 +222,7 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
             Ok(hand_over(site, fields, key.reveal(), format!("{amount} of unspent credit has moved to this key.")))
         }
         Recovery::NothingLeft => refused("That payment's credit has been spent or refunded."),
+        Recovery::NotAllowed => refused("The seller manages the key that this payment was for. Ask them."),
         Recovery::InUse => refused("Calls are using that credit right now. Try again when they have ended."),
     }
 }

@@ -1,14 +1,18 @@
 //! The form that buys credit, which three pages share, and the step from it to a provider.
 
+use std::time::Duration;
+
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 use tollbar_ledger::{CheckoutId, KeyHash, OpenCheckout, ServerId};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Item;
 use tollbar_rails::{Checkout, Rail};
+use url::Url;
 
 use super::fields::Fields;
 use super::page::{self, Notice};
@@ -19,6 +23,7 @@ use crate::site::Site;
 
 pub const LEAST: Micros = Micros::CENT;
 const MOST: Micros = Micros::dollars(10_000);
+const TURN_WAIT: Duration = Duration::from_secs(10);
 /// Long enough for a bank payment to clear.
 const CLAIM_DAYS: i64 = 30;
 /// Stripe holds 500 characters of a reference. A longer name is left out of the funnel.
@@ -51,6 +56,10 @@ impl CreditForm {
         CreditForm { rails: site.rails(mode), amounts, price, typed: String::new(), mistake: None }
     }
 
+    fn least(&self) -> Micros {
+        self.rails.iter().map(Rail::least).min().unwrap_or(LEAST)
+    }
+
     fn most(&self) -> Micros {
         self.amounts.iter().copied().fold(MOST, Micros::max)
     }
@@ -68,7 +77,8 @@ impl CreditForm {
 
     pub fn to_json(&self) -> Value {
         let rails: Vec<_> = self.rails.iter().map(Rail::name).collect();
-        json!({ "currency": "USD", "rails": rails, "amounts_micros": self.amounts, "min_amount_micros": LEAST, "max_amount_micros": self.most() })
+
+        json!({ "currency": "USD", "rails": rails, "amounts_micros": self.amounts, "min_amount_micros": self.least(), "max_amount_micros": self.most() })
     }
 
     pub fn amount(&self, typed: &str) -> Result<Micros, String> {
@@ -137,17 +147,32 @@ impl Sealed for Began {
     const PURPOSE: &'static str = "began";
 }
 
+/// As a response, it sends the buyer to the provider.
+pub struct Departure {
+    pub cookie: [(HeaderName, String); 1],
+    pub url: Url,
+}
+
+impl IntoResponse for Departure {
+    fn into_response(self) -> Response {
+        (self.cookie, Redirect::to(self.url.as_str())).into_response()
+    }
+}
+
 impl Ticket {
-    /// Sends the buyer to the provider. `offer` is the 402 that led here.
+    /// `offer` is the 402 that led here.
     pub async fn open(
         self,
         site: &Site,
         (rail, amount): (Rail, Micros),
         offer: Option<(ServerId, Item)>,
-    ) -> Result<Response, Notice> {
+    ) -> Result<Departure, Notice> {
         let (gateway, Ticket { checkout: id, mode, key, .. }) = (&site.gateway, &self);
         let (id, mode, key) = (*id, *mode, *key);
-        if matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key) {
+        // One at a time for a key, so that each counts the one before.
+        let subject = (mode, key.key_id(), gateway.seal.digest(["checkout"]));
+        let turn = gateway.turns.take(subject, Instant::now() + TURN_WAIT).await;
+        if turn.is_none() || matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key) {
             let text = "Finish one that is open already, or try again in a little while.";
             return Err(Notice::new(StatusCode::TOO_MANY_REQUESTS, "Too many checkouts have been opened", text));
         }
@@ -177,7 +202,6 @@ impl Ticket {
                 .map_err(|_| unavailable())?;
         }
         gateway.witness.payment_moved(mode, key, PaymentStep::CheckoutOpened { rail: rail.name(), amount });
-        Ok((cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS), Redirect::to(opened.url.as_str()))
-            .into_response())
+        Ok(Departure { cookie: cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS), url: opened.url })
     }
 }

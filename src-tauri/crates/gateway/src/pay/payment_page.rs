@@ -6,7 +6,7 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use tollbar_ledger::{CheckoutId, Count, Product};
 use tollbar_money::{Micros, Mode};
@@ -130,6 +130,7 @@ pub async fn submit(State(site): State<Arc<Site>>, Path(token): Path<String>, re
         Ticket { checkout: CheckoutId(rand::random()), mode, key, start: Start::Link }
             .open(&site, choice, Some((server, item)))
             .await
+            .map(IntoResponse::into_response)
     })
     .await
 }

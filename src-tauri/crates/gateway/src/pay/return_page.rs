@@ -16,6 +16,7 @@ use super::checkout::{Began, Start, Ticket};
 use super::cookies;
 use super::page::{self, Notice};
 use super::storefront::{self, Snippet};
+use crate::Seller;
 use crate::site::Site;
 
 /// The page reloads itself every two seconds, this many times.
@@ -25,6 +26,7 @@ const RELOADS: u32 = 30;
 #[template(path = "return.html")]
 struct ReturnPage {
     mode: Mode,
+    seller: Arc<Seller>,
     start: Start,
     /// `None` until the payment is on the books.
     payment: Option<PaymentRecord>,
@@ -65,10 +67,18 @@ pub async fn show(
         let reloads = query.as_deref().and_then(|query| query.strip_prefix("n=")?.parse().ok()).unwrap_or(0u32);
         let next_reload = (payment.is_none() && reloads < RELOADS).then(|| reloads + 1);
         let is_own = payment.is_some() && cookies::get(&site, &headers) == Some(Began(checkout));
-        let mut page =
-            ReturnPage { mode, start, payment, next_reload, key: None, snippets: Vec::new(), recovery_code: None };
+        let mut page = ReturnPage {
+            mode,
+            seller: site.seller(),
+            start,
+            payment,
+            next_reload,
+            key: None,
+            snippets: Vec::new(),
+            recovery_code: None,
+        };
         match start {
-            Start::Link if is_own => {
+            Start::Link if is_own && site.gateway.ledger(mode).key(key).is_some_and(|key| !key.issued_by_owner) => {
                 page.recovery_code = Some(site.gateway.seal.close(&RecoveryCode { mode, checkout }))
             }
             Start::Storefront(server) if is_own => {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, StatusCode};
-use axum::response::Response;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::json;
 use tollbar_ledger::CheckoutId;
@@ -59,6 +59,15 @@ pub fn key_for(site: &Site, mode: Mode, checkout: CheckoutId) -> BuyerKey {
     BuyerKey::new(&site.gateway.seal, mode, site.gateway.seal.derive("storefront key", &checkout.0))
 }
 
+/// The key comes before the payment, as the way back may be gone by then: the seller's address can change.
+#[derive(Template)]
+#[template(path = "save_key.html")]
+struct SaveKey<'a> {
+    mode: Mode,
+    key: &'a str,
+    checkout_url: String,
+}
+
 impl Storefront {
     /// A server that answers only the owner's keys has no storefront.
     fn open(site: &Site, name: &str) -> Result<Storefront, Notice> {
@@ -110,14 +119,21 @@ pub async fn submit(State(site): State<Arc<Site>>, Path(name): Path<String>, req
         })?;
         let Some(choice) = choice else { return Ok(form.refuse(fields, &page)) };
         let (checkout, mode) = (CheckoutId(rand::random()), page.mode);
-        Ticket {
-            checkout,
-            mode,
-            key: key_for(&site, mode, checkout).hash(),
-            start: Start::Storefront(page.server.terms.id),
-        }
-        .open(&site, choice, None)
-        .await
+        let key = key_for(&site, mode, checkout);
+        let ticket = Ticket { checkout, mode, key: key.hash(), start: Start::Storefront(page.server.terms.id) };
+        let departure = ticket.open(&site, choice, None).await?;
+        let handed = SaveKey { mode, key: key.reveal(), checkout_url: departure.url.to_string() };
+        let accepted = fields.headers.get(header::ACCEPT).and_then(|accepted| accepted.to_str().ok());
+        Ok(match accepted.is_some_and(|accepted| accepted.contains("text/html")) {
+            true => (departure.cookie, page::html(StatusCode::OK, &handed)).into_response(),
+            false => {
+                let body = page::json(
+                    StatusCode::SEE_OTHER,
+                    json!({ "key": handed.key, "checkout_url": handed.checkout_url }),
+                );
+                (departure.cookie, [(header::LOCATION, handed.checkout_url)], body).into_response()
+            }
+        })
     })
     .await
 }

@@ -55,7 +55,8 @@ impl Gateway {
         tokio::join!(catch_up, fees);
     }
 
-    async fn woken(&self) {
+    /// Returns when the computer has woken from sleep.
+    pub async fn woken(&self) {
         let mut before_ms = (self.clock)();
         loop {
             sleep(TICK).await;
