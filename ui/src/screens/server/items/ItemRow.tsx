@@ -40,7 +40,8 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
 
   function finish() {
     flushSync(() => type(null));
-    priceButton.current?.focus();
+    // A save ends later, by when the owner may be typing somewhere else.
+    if (document.activeElement === document.body) priceButton.current?.focus();
   }
 
   function save(text: string, onSuccess?: () => void) {
