@@ -16,7 +16,6 @@ interface Options {
 
 /** A shop and a Stripe account that do not know each other yet. */
 export async function shopBesideStripe({ tollbar = Tollbar.forTest(), live = false }: Options = {}) {
-  tollbar.env.TOLLBAR_KEYCHAIN = "off";
   const [shop, stripe] = await Promise.all([openShop({ tollbar }), FakeStripe.forTest({ live })]);
   if (live) await tollbar.run("server", "mode", "shop", "live");
   const owner = <T>(...args: string[]) => tollbar.json<T>(...args, ...(live ? ["--live"] : []));
