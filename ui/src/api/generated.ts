@@ -15,13 +15,66 @@ message: string,
  */
 next_step: string, };
 
+export type ArgumentView = { 
+/**
+ * With dots for a nested one.
+ */
+name: string, 
+/**
+ * Numbers take every operator. Text and booleans take `=` and `!=`. Text and lists have a length.
+ * All but a boolean can be a unit.
+ */
+kind: ValueKind, 
+/**
+ * The only values that its schema allows; empty if it names none.
+ */
+choices: Array<string>, default: string | null, 
+/**
+ * True if a call that leaves it out pays the dearest price: it is optional and has no default.
+ */
+dearest_when_absent: boolean, };
+
 export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
 
+/**
+ * What is left out stays as it is, and an empty text clears its field. All are as typed.
+ */
+export type BuyerChanges = { label?: string, blocked?: boolean, 
+/**
+ * A whole percentage such as `20` or `20%`, or `free`.
+ */
+discount?: string, 
+/**
+ * The most that the buyer may be charged from one midnight UTC to the next.
+ */
+daily_cap?: string, free_per_minute?: string, failed_per_minute?: string, at_once?: string, };
+
+/**
+ * Gives credit, which never counts as earned.
+ */
+export type BuyerCredit = { mode: Mode, buyer: string, amount: string, };
+
+/**
+ * Every buyer, oldest first.
+ */
 export type BuyerList = { mode: Mode, 
 /**
  * Only those whose balance is negative.
  */
 in_debt?: boolean, };
+
+/**
+ * Each puts the greatest or latest first, except `name`.
+ */
+export type BuyerOrder = "newest" | "last_call" | "spent" | "balance" | "name";
+
+export type BuyerPage = { buyers: Array<BuyerView>, 
+/**
+ * How many match the search.
+ */
+total: number, };
+
+export type BuyerSet = { mode: Mode, buyer: string, changes: BuyerChanges, };
 
 export type BuyerShow = { mode: Mode, 
 /**
@@ -29,7 +82,7 @@ export type BuyerShow = { mode: Mode,
  */
 buyer: string, };
 
-export type BuyerView = { id: string, label: string | null, 
+export type BuyerView = { id: string, label: string | null, created_at_ms: number, 
 /**
  * Negative when the buyer owes for credit that was spent and then refunded.
  */
@@ -37,7 +90,72 @@ balance_micros: Micros,
 /**
  * The part of the balance that the owner gave.
  */
-gifted_micros: Micros, keys: Array<KeyView>, };
+gifted_micros: Micros, 
+/**
+ * Everything billed, gifted credit included.
+ */
+spent_micros: Micros, 
+/**
+ * Since midnight UTC.
+ */
+spent_today_micros: Micros, paid_calls: number, 
+/**
+ * Of the last paid call.
+ */
+last_call_ms: number | null, blocked: boolean, 
+/**
+ * 100 is free access.
+ */
+discount_percent: number, daily_cap_micros: Micros | null, 
+/**
+ * Each is null where the default limit applies.
+ */
+free_per_minute: number | null, failed_per_minute: number | null, at_once: number | null, 
+/**
+ * Oldest first.
+ */
+keys: Array<KeyView>, };
+
+/**
+ * What is left out does not narrow.
+ */
+export type CallFilter = { 
+/**
+ * Calendar days, as `2027-01-31`, both included.
+ */
+from?: string, to?: string, 
+/**
+ * An IANA name. Null means this computer's.
+ */
+time_zone?: string, 
+/**
+ * By name, even if it has been removed.
+ */
+server?: string, item?: Item, 
+/**
+ * An id, or a label that only one buyer has.
+ */
+buyer?: string, };
+
+export type CallList = { mode: Mode, filter: CallFilter, 
+/**
+ * The `next` of the page before. Null starts at the newest.
+ */
+before: number | null, 
+/**
+ * Up to 1,000.
+ */
+limit: number, };
+
+export type CallPage = { 
+/**
+ * Newest first. A search that has read for long stops early, so a short page need not be the last.
+ */
+calls: Array<CallView>, 
+/**
+ * Null at the end.
+ */
+next: number | null, };
 
 /**
  * Gives one call's charge back to its buyer as credit, once. Returns the amount.
@@ -50,6 +168,10 @@ export type CallStory = { row: FeedRow,
  */
 refunded: boolean, 
 /**
+ * Why its price applied. Null if it got no quote.
+ */
+price_reason: string | null, 
+/**
  * Oldest first.
  */
 steps: Array<StoryStep>, 
@@ -57,6 +179,20 @@ steps: Array<StoryStep>,
  * Null once they are no longer held.
  */
 arguments: Excerpt | null, result: Excerpt | null, };
+
+export type CallView = { id: number, at_ms: number, server: string, kind: ItemKind, name: string, buyer: string, buyer_label: string | null, charged_micros: Micros, 
+/**
+ * The part of the charge that paid-for credit or a wallet covered.
+ */
+earned_micros: Micros, cost_micros: Micros, 
+/**
+ * `Credit`, `Gifted credit`, `x402` or `MPP`.
+ */
+paid_by: string, duration_ms: number, 
+/**
+ * Why this price applied.
+ */
+price_reason: string, refunded: boolean, };
 
 export type CommandLine = { 
 /**
@@ -76,6 +212,20 @@ suggested_name: string, };
  * Splits a pasted command line, so that the owner sees what will run before it does.
  */
 export type CommandLineRead = { line: string, };
+
+export type Condition = { 
+/**
+ * With dots for a nested one: `options.limit`.
+ */
+argument: string, 
+/**
+ * Tests how many characters or items it has, instead of its value.
+ */
+length: boolean, operator: Operator, 
+/**
+ * As typed. `=` with several means "one of", and `!=` "none of"; the others take one number.
+ */
+values: Array<string>, };
 
 export type DayEarnings = { 
 /**
@@ -125,9 +275,21 @@ unspent_micros: Micros,
  */
 pending_micros: Micros, pending_settlements: number, 
 /**
- * What providers have kept, as far as they have said. No other total takes it off.
+ * What providers have kept, as far as they have said. Only profit takes it off.
  */
 fees_micros: Micros, 
+/**
+ * What calls cost the owner, free ones included.
+ */
+cost_micros: Micros, 
+/**
+ * The part of that which went to free calls.
+ */
+free_cost_micros: Micros, 
+/**
+ * Earned, less cost and fees.
+ */
+profit_micros: Micros, 
 /**
  * What buyers owe for credit that was spent and then refunded or disputed.
  */
@@ -137,7 +299,7 @@ debt_micros: Micros,
  */
 held_payments: number, };
 
-export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, fees_micros: Micros, 
+export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, fees_micros: Micros, cost_micros: Micros, free_cost_micros: Micros, profit_micros: Micros, 
 /**
  * The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
  */
@@ -198,15 +360,15 @@ export type FeedRow = {
  */
 seq: number, at_ms: number, outcome: Outcome, server: string, kind: ItemKind, name: string, 
 /**
- * The buyer's label or id. Null for a caller with no key.
+ * The buyer's label or id. Null for a caller who has never paid.
  */
-buyer: string | null, 
+buyer: string | null, buyer_id: string | null, 
 /**
  * What was charged, or for a 402 what was asked.
  */
 amount_micros: Micros | null, 
 /**
- * `Credit`, `Gifted credit`, `Earlier call`, `x402` or `MPP`.
+ * `Credit`, `Gifted credit`, `Allowance`, `Earlier call`, `x402` or `MPP`.
  */
 paid_by: string | null, wallet: WalletPayment | null, duration_ms: number | null, 
 /**
@@ -218,7 +380,22 @@ call_id: number | null,
  */
 reason: string | null, };
 
+/**
+ * Which header the tunnel or proxy sets. A caller can forge any other.
+ */
+export type Forwarding = "none" | "cloudflare" | "forwarded_for";
+
 export type Funnel = { offers: number, links_opened: number, payments: number, };
+
+export type GetBuyerPage = { mode: Mode, 
+/**
+ * Part of a name, a buyer's id or a key's id.
+ */
+search: string, order: BuyerOrder, offset: number, 
+/**
+ * Up to 500.
+ */
+limit: number, };
 
 export type GetEarnings = { mode: Mode, };
 
@@ -254,6 +431,10 @@ after_seq: number, limit: number,
  */
 until_ms?: number, };
 
+export type GetLimits = Record<symbol, never>;
+
+export type GetPlan = { server: string, item: Item, };
+
 export type GetSeller = Record<symbol, never>;
 
 export type GetStatus = Record<symbol, never>;
@@ -272,43 +453,104 @@ export type Item = { kind: ItemKind, name: string, };
 
 export type ItemEarnings = { server: string, kind: ItemKind, name: string, paid_calls: number, charged_micros: Micros, earned_micros: Micros, };
 
+export type ItemEditView = { item: Item, 
+/**
+ * Both in words.
+ */
+before: string, after: string, };
+
 /**
  * Links and references hold a variant's position, so new kinds go at the end.
  */
 export type ItemKind = "tool" | "resource" | "template" | "prompt";
+
+export type ItemPlan = { item: Item, draft: PlanDraft, };
 
 export type ItemView = { kind: ItemKind, name: string, description: string, 
 /**
  * What `try_call` takes, as a JSON Schema: a tool's own, or one made from a prompt's arguments
  * or a template's URI.
  */
-input_schema: unknown, price: Price, 
+input_schema: unknown, 
+/**
+ * The base price.
+ */
+price: Price, rules: number, free_per_day: number, 
+/**
+ * The whole plan in words.
+ */
+summary: string, 
 /**
  * It appeared after the server was added, and the owner has not yet priced or hidden it.
  */
 is_new: boolean, 
 /**
- * It is still on sale, but its schema is not the one it was priced with. Setting a price clears this.
+ * It is still on sale, but its schema is not the one it was priced with. Saving its plan clears this.
  */
 schema_changed: boolean, 
+/**
+ * Set while a changed schema under its rules makes every call cost this, its dearest price.
+ */
+dearest_micros: Micros | null, 
 /**
  * Set when the mode takes wallets, and the price is above what some of them pay by default.
  */
 wallet_note: string | null, day: DayFigures, };
 
-export type KeyCreate = { mode: Mode, label: string, 
+export type KeyCreate = { mode: Mode, 
+/**
+ * The name of a new buyer. With `buyer` it is not read.
+ */
+label: string, 
+/**
+ * Gives the key to this buyer instead of a new one.
+ */
+buyer?: string, 
 /**
  * Credit to give, as typed. It never counts as earned.
  */
 credit: string | null, 
 /**
+ * As in `buyer_set`.
+ */
+discount?: string, 
+/**
  * The only servers that the key may call. Empty means every server that is not private.
  */
 servers: Array<string>, };
 
+export type KeyOrigin = "owner" | "checkout" | "wallet";
+
 export type KeyRevoke = { mode: Mode, key_id: string, };
 
-export type KeyView = { key_id: string, revoked: boolean, };
+/**
+ * Revokes a key, and gives its buyer a new one with the same rights.
+ */
+export type KeyRotate = { mode: Mode, key_id: string, };
+
+export type KeyView = { key_id: string, origin: KeyOrigin, revoked: boolean, 
+/**
+ * The names of the only servers that it may call; empty for no limit.
+ */
+servers: Array<string>, };
+
+/**
+ * For each buyer, and for each address of callers who have never paid.
+ */
+export type Limits = { free_per_minute: number, 
+/**
+ * Each paid call earns one back.
+ */
+failed_per_minute: number, at_once: number, stranger_at_once: number, };
+
+/**
+ * What is left out stays as it is, and an empty text restores the default. All are as typed.
+ */
+export type LimitsSet = { free_per_minute?: string, failed_per_minute?: string, 
+/**
+ * At least 64.
+ */
+at_once?: string, stranger_at_once?: string, };
 
 export type LocalListener = { port: number, 
 /**
@@ -323,6 +565,12 @@ problem: ApiError | null, };
 export type LogLine = { at_ms: number, source: LogSource, text: string, };
 
 export type LogSource = "stderr" | "stdout" | "tollbar";
+
+export type Margin = { price_micros: Micros, 
+/**
+ * Negative when the price is below the cost.
+ */
+percent: number, };
 
 /**
  * An amount in millionths of a US dollar.
@@ -344,6 +592,8 @@ id: string, name: string,
  */
 rpc_url: string, };
 
+export type Operator = "<" | "<=" | ">" | ">=" | "=" | "!=";
+
 export type Outcome = "paid" | "free" | "payment_required" | "failed" | "pending";
 
 export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, pending: number, };
@@ -360,7 +610,7 @@ amount: string | null, };
 /**
  * The last 1,000, newest first.
  */
-export type PaymentList = { mode: Mode, };
+export type PaymentList = { mode: Mode, buyer?: string, };
 
 /**
  * Sends money back through the rail, and takes the credit back. Credit that was spent becomes debt.
@@ -397,20 +647,119 @@ fee_micros: Micros | null,
  */
 refundable_micros: Micros, };
 
+export type PlanDraft = { 
+/**
+ * For calls that match no rule.
+ */
+base: PriceDraft, 
+/**
+ * The first match wins.
+ */
+rules: Array<RuleDraft>, 
+/**
+ * How many base-price calls a day each buyer gets free. Empty means none.
+ */
+free_per_day: string, 
+/**
+ * What one call costs the owner. Empty means nothing.
+ */
+cost: string, };
+
+export type PlanEffect = { summary: string, wallet_note: string | null, 
+/**
+ * For each different price above zero, cheapest first. Empty without a cost.
+ */
+margins: Array<Margin>, replay: Replay, };
+
+/**
+ * What a call would cost a buyer with no discount and no free calls left. Arguments that the
+ * gateway would refuse fail with its reason.
+ */
+export type PlanQuote = { server: string, item: Item, 
+/**
+ * Null means the plan in force.
+ */
+draft: PlanDraft | null, 
+/**
+ * A JSON object, as text.
+ */
+arguments: string, };
+
+/**
+ * Saves all the plans as one change, or none. An error about a rule starts with `Rule N: `.
+ */
+export type PlanSet = { server: string, plans: Array<ItemPlan>, };
+
+/**
+ * Fails as `plan_set` would, and saves nothing.
+ */
+export type PlanTry = { server: string, item: Item, draft: PlanDraft, 
+/**
+ * An IANA name. Null means this computer's.
+ */
+time_zone: string | null, };
+
+export type PlanView = { draft: PlanDraft, 
+/**
+ * `20 free a day, then $0.002 per call; $0.05 when limit > 100.`
+ */
+summary: string, 
+/**
+ * What rules can read. Resources and templates have none.
+ */
+arguments: Array<ArgumentView>, };
+
 /**
  * Moves the local listener, now and for later starts.
  */
 export type PortSet = { port: number, };
 
-export type Price = { "access": "hidden" } | { "access": "free" } | { "access": "paid", price_micros: Micros, };
+export type Price = { "access": "hidden" } | { "access": "free" } | { "access": "paid", price_micros: Micros, } | { "access": "per_unit", price_micros: Micros, argument: string, floor_micros: Micros, ceiling_micros: Micros, };
 
-export type PriceChange = { wallet_note: string | null, price: Price, items: Array<Item>, };
+export type PriceChange = { 
+/**
+ * For `price_undo`. Null if nothing changed.
+ */
+id: number | null, wallet_note: string | null, 
+/**
+ * The first item's base price, and its whole plan in words.
+ */
+price: Price, summary: string, items: Array<Item>, };
+
+export type PriceDraft = { 
+/**
+ * An amount or `free`; for a base price also `hidden`.
+ */
+amount: string, 
+/**
+ * Makes the amount that of one unit.
+ */
+per_unit: UnitDraft | null, };
+
+export type PriceEditView = { id: number, at_ms: number, 
+/**
+ * Set when this change undid another.
+ */
+undoes: number | null, 
+/**
+ * False once any of its items has another plan than this change gave it.
+ */
+can_undo: boolean, items: Array<ItemEditView>, };
 
 export type PriceEffect = { wallet_note: string | null, price: Price, 
 /**
- * Answered calls in the last 24 hours, and what they would have cost at this price.
+ * Answered calls in the last 24 hours, and what they would have cost with this base price.
  */
 calls: number, would_charge_micros: Micros, };
+
+/**
+ * The last 100 changes, newest first.
+ */
+export type PriceHistory = { server: string, 
+/**
+ * Only the changes to this one.
+ */
+item: Item | null, };
 
 export type PriceList = { server: string, };
 
@@ -419,11 +768,14 @@ export type PriceList = { server: string, };
  */
 export type PricePreview = { server: string, item: Item, price: string, };
 
+/**
+ * Sets the base price, as one change. Rules, allowance and cost stay.
+ */
 export type PriceSet = { server: string, 
 /**
  * Null sets everything that the server offers now.
  */
-item: Item | null, 
+items: Array<Item> | null, 
 /**
  * As typed: an amount, `free` or `hidden`.
  */
@@ -433,7 +785,20 @@ export type PriceSheet = { items: Array<ItemView>,
 /**
  * The sum over all items.
  */
-day: DayFigures, };
+day: DayFigures, 
+/**
+ * Since midnight UTC: what counts against the server's two caps on free calls.
+ */
+free_cost_today_micros: Micros, stranger_calls_today: number, };
+
+/**
+ * Returns the change that this makes.
+ */
+export type PriceUndo = { server: string, 
+/**
+ * Null means the latest that has not been undone, so repeating it goes further back.
+ */
+id: number | null, };
 
 export type PublicListener = { 
 /**
@@ -443,18 +808,28 @@ address: string,
 /**
  * The loopback port that the tunnel or proxy must point at.
  */
-port: number, listening: boolean, problem: ApiError | null, };
+port: number, forwarding: Forwarding, listening: boolean, problem: ApiError | null, };
 
 export type PublishAddress = { address: string, 
 /**
  * Null keeps the current port, at first 8403. Zero picks a free one.
  */
-port: number | null, };
+port: number | null, 
+/**
+ * Left out, it stays as it is while the address does, and is otherwise `none`.
+ */
+forwarding?: Forwarding, };
 
 /**
  * Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
  */
 export type PublishServer = { server: string, remembers: Remembers, };
+
+export type QuoteView = { price_micros: Micros, reason: string, 
+/**
+ * The rule that applies, from 0. Null for the base price.
+ */
+rule: number | null, };
 
 /**
  * Adds the custom rail, or replaces its URL and secret.
@@ -521,6 +896,55 @@ export type RailView = { "rail": "custom", checkout_url: string, webhook_url: st
 export type Remembers = "nothing" | "in_memory" | "in_files" | "elsewhere";
 
 /**
+ * What past calls would have been charged, had they all been made just the same.
+ */
+export type Replay = { source: ReplaySource, calls: number, 
+/**
+ * Calls of the last seven days that could not be tried.
+ */
+left_out: number, 
+/**
+ * Says which calls were tried, and that the same demand is assumed.
+ */
+caveat: string, 
+/**
+ * One for each rule in order, one for the base price, and a last one for calls that are free to their buyer.
+ */
+lines: Array<ReplayLine>, 
+/**
+ * Seven, oldest first.
+ */
+days: Array<ReplayDay>, would_charge_micros: Micros, 
+/**
+ * What the same calls were really charged.
+ */
+charged_micros: Micros, cost_micros: Micros, 
+/**
+ * The part of the cost that goes to free calls.
+ */
+free_cost_micros: Micros, profit_micros: Micros, };
+
+export type ReplayDay = { 
+/**
+ * `2027-01-31`
+ */
+date: string, 
+/**
+ * One amount for each of `lines`.
+ */
+series_micros: Array<Micros>, };
+
+export type ReplayLine = { label: string, calls: number, would_charge_micros: Micros, };
+
+export type ReplaySource = "week" | "feed";
+
+export type RuleDraft = { 
+/**
+ * All of them must hold.
+ */
+when: Array<Condition>, price: PriceDraft, };
+
+/**
  * Reads the whole ledger, so it takes seconds on a large one.
  */
 export type RunAudit = { mode: Mode, };
@@ -568,7 +992,15 @@ max_processes?: number,
 /**
  * How long such a process lives without a call: 600 by default.
  */
-idle_seconds?: number, };
+idle_seconds?: number, 
+/**
+ * How many allowance calls a day all who have never paid get together: 10,000 by default.
+ */
+stranger_calls_per_day?: number, 
+/**
+ * The most that free calls may cost the owner in a day, as typed. Empty means no cap.
+ */
+free_cost_cap?: string, };
 
 /**
  * Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
@@ -614,7 +1046,7 @@ storefront_url: string | null, published: boolean,
 /**
  * What the owner said when publishing it.
  */
-remembers: Remembers | null, private: boolean, sample: string | null, 
+remembers: Remembers | null, private: boolean, stranger_calls_per_day: number, free_cost_cap_micros: Micros | null, sample: string | null, 
 /**
  * Null for a sample or a remote server.
  */
@@ -756,9 +1188,25 @@ export type TryCall = { server: string, item: Item,
  */
 arguments: string, };
 
+export type UnitDraft = { 
+/**
+ * A number counts as its value, rounded up; a list as its items; a text as its characters.
+ */
+argument: string, 
+/**
+ * The least that a call costs. Empty means one unit.
+ */
+floor: string, 
+/**
+ * The most that a call costs.
+ */
+ceiling: string, };
+
 export type UnpublishAddress = Record<symbol, never>;
 
 export type UnpublishServer = { server: string, };
+
+export type ValueKind = "number" | "text" | "boolean" | "list";
 
 /**
  * The first of each list is the default.
@@ -815,11 +1263,23 @@ export type Commands = {
   price_list: { input: PriceList; output: PriceSheet };
   price_set: { input: PriceSet; output: PriceChange };
   price_preview: { input: PricePreview; output: PriceEffect };
+  plan: { input: GetPlan; output: PlanView };
+  plan_set: { input: PlanSet; output: PriceChange };
+  plan_try: { input: PlanTry; output: PlanEffect };
+  plan_quote: { input: PlanQuote; output: QuoteView };
+  price_history: { input: PriceHistory; output: Array<PriceEditView> };
+  price_undo: { input: PriceUndo; output: PriceEditView };
   try_call: { input: TryCall; output: Trial };
   feed: { input: GetFeed; output: FeedPage };
   feed_call: { input: FeedCall; output: CallStory };
   key_create: { input: KeyCreate; output: IssuedKey };
   key_revoke: { input: KeyRevoke; output: null };
+  key_rotate: { input: KeyRotate; output: IssuedKey };
+  buyer_page: { input: GetBuyerPage; output: BuyerPage };
+  buyer_set: { input: BuyerSet; output: BuyerView };
+  buyer_credit: { input: BuyerCredit; output: BuyerView };
+  limits: { input: GetLimits; output: Limits };
+  limits_set: { input: LimitsSet; output: Limits };
   buyer_list: { input: BuyerList; output: Array<BuyerView> };
   buyer_show: { input: BuyerShow; output: BuyerView };
   rail_list: { input: RailList; output: Array<RailView> };
@@ -839,6 +1299,7 @@ export type Commands = {
   seller: { input: GetSeller; output: SellerView };
   seller_set: { input: SellerSet; output: SellerView };
   payment_accept: { input: PaymentAccept; output: null };
+  call_list: { input: CallList; output: CallPage };
   earnings: { input: GetEarnings; output: Earnings };
   earnings_report: { input: GetEarningsReport; output: EarningsReport };
   audit: { input: RunAudit; output: Audit };

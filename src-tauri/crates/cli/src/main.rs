@@ -1,9 +1,11 @@
 //! `tollbar`: the owner's commands, and serving without a window.
 
 mod args;
+mod buyers;
 mod feed;
 mod money;
 mod output;
+mod price_set;
 mod prices;
 mod publish;
 mod rails;
@@ -68,6 +70,7 @@ impl Cli {
             Command::Try { server, name, kind, arguments } => self.try_call(server, name, kind.kind, arguments).await,
             Command::Key(command) => self.key(command).await,
             Command::Buyer(command) => self.buyer(command).await,
+            Command::Limits { limits, stranger_at_once } => self.limits(limits, stranger_at_once).await,
             Command::Rail(command) => self.rail(command, secret).await,
             Command::Payment(command) => self.payment(command).await,
             Command::Call(command) => self.call(command).await,

@@ -5,7 +5,7 @@ use tollbar_engine::api::*;
 use tollbar_money::Mode;
 
 use crate::Cli;
-use crate::args::{BuyerCommand, CallCommand, KeyCommand, PaymentCommand};
+use crate::args::{CallCommand, PaymentCommand};
 use crate::output::{local_time, note, table};
 
 impl Cli {
@@ -26,37 +26,12 @@ impl Cli {
         Ok(())
     }
 
-    pub async fn key(&self, command: KeyCommand) -> Result<(), Error> {
-        let mode = self.mode;
-        match command {
-            KeyCommand::Create { name: label, credit, server: servers } => {
-                let describe = |IssuedKey { key, key_id, buyer }: &_| {
-                    format!(
-                        "Key     {key}\nKey id  {key_id}\nBuyer   {buyer}\nCopy the key now: only its hash is stored."
-                    )
-                };
-                self.report(KeyCreate { mode, label, credit, servers }, describe).await
-            }
-            KeyCommand::Revoke { key_id } => {
-                self.report(KeyRevoke { mode, key_id }, |()| "The key is revoked.".into()).await
-            }
-        }
-    }
-
-    pub async fn buyer(&self, command: BuyerCommand) -> Result<(), Error> {
-        let mode = self.mode;
-        match command {
-            BuyerCommand::List => self.report(BuyerList { mode, in_debt: None }, |buyers| buyer_table(buyers)).await,
-            BuyerCommand::Show { buyer } => {
-                self.report(BuyerShow { mode, buyer }, |buyer| buyer_table(std::slice::from_ref(buyer))).await
-            }
-        }
-    }
-
     pub async fn payment(&self, command: PaymentCommand) -> Result<(), Error> {
         let mode = self.mode;
         match command {
-            PaymentCommand::List => self.report(PaymentList { mode }, |payments| payment_table(payments)).await,
+            PaymentCommand::List => {
+                self.report(PaymentList { mode, buyer: None }, |payments| payment_table(payments)).await
+            }
             PaymentCommand::Refund { id, amount } => {
                 let describe = |payment: &PaymentView| {
                     format!("Refunds of payment {id} now stand at {}.", payment.refunded_micros)
@@ -78,11 +53,14 @@ impl Cli {
         let describe = |totals: &Earnings| {
             let rows = [
                 ("Earned", totals.earned_micros.to_string(), "Paid-for credit that buyers have spent"),
+                ("Profit", totals.profit_micros.to_string(), "Earned, less your costs and providers' fees"),
+                ("Cost", totals.cost_micros.to_string(), "What calls cost you, free ones included"),
+                ("Free tier", totals.free_cost_micros.to_string(), "The part of the cost that went to free calls"),
                 ("Unspent", totals.unspent_micros.to_string(), "Paid-for credit that buyers still hold"),
                 ("Received", totals.received_micros.to_string(), "Came in through rails, less refunds"),
                 ("Charged", totals.charged_micros.to_string(), "Everything billed, gifted credit included"),
                 ("Pending", totals.pending_micros.to_string(), "Wallet payments of unknown outcome, not counted above"),
-                ("Fees", totals.fees_micros.to_string(), "Kept by providers, not taken off above"),
+                ("Fees", totals.fees_micros.to_string(), "Kept by providers, taken off profit only"),
                 ("Owed", totals.debt_micros.to_string(), "Credit that was spent, then refunded or disputed"),
                 ("Paid calls", totals.paid_calls.to_string(), ""),
             ];
@@ -110,23 +88,7 @@ impl Cli {
     }
 }
 
-fn buyer_table(buyers: &[BuyerView]) -> String {
-    let rows = buyers.iter().map(|buyer| {
-        let keys =
-            buyer.keys.iter().map(|key| format!("{}{}", key.key_id, if key.revoked { " (revoked)" } else { "" }));
-        let (balance, gifted) = (buyer.balance_micros.to_string(), buyer.gifted_micros.to_string());
-        [
-            buyer.id.clone(),
-            buyer.label.clone().unwrap_or_default(),
-            balance,
-            gifted,
-            keys.collect::<Vec<_>>().join(", "),
-        ]
-    });
-    table(["BUYER", "NAME", "BALANCE", "OF IT GIFTED", "KEYS"], rows, "No buyers yet.")
-}
-
-fn payment_table(payments: &[PaymentView]) -> String {
+pub fn payment_table(payments: &[PaymentView]) -> String {
     let rows = payments.iter().map(|payment| {
         [
             payment.id.to_string(),

@@ -3,12 +3,12 @@
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::args::PriceCommand;
-use crate::output::{note, table};
+use crate::args::{PriceCommand, Target};
+use crate::output::{local_time, table, word};
 
 impl Cli {
     /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
-    async fn item(&self, server: &str, name: String, kind: Option<ItemKind>) -> Result<Item, Error> {
+    pub async fn item(&self, server: &str, name: String, kind: Option<ItemKind>) -> Result<Item, Error> {
         let offered = self.control.run(PriceList { server: server.into() }).await?.items;
         let own = offered.iter().find(|item| item.name == name).map(|item| item.kind);
         let guess = match name.contains(':') {
@@ -19,41 +19,59 @@ impl Cli {
         Ok(Item::new(kind.or(own).unwrap_or(guess), name))
     }
 
+    async fn target(&self, Target { server, name, kind }: Target) -> Result<(String, Item), Error> {
+        let item = self.item(&server, name, kind.kind).await?;
+        Ok((server, item))
+    }
+
     pub async fn price(&self, command: PriceCommand) -> Result<(), Error> {
         match command {
-            PriceCommand::Set { server, name, kind, price, all } => {
+            PriceCommand::Set(args) => self.set_price(*args).await?,
+            PriceCommand::Show(target) => {
+                let (server, item) = self.target(target).await?;
+                self.out.show(&self.control.run(GetPlan { server, item }).await?, describe_plan);
+            }
+            PriceCommand::RemoveRule { target, number } => {
+                let (server, item) = self.target(target).await?;
+                let mut draft = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
+                if !(1..=draft.rules.len()).contains(&number) {
+                    return Err(Error::invalid(
+                        format!("{} has no rule {number}.", item.name),
+                        "See `tollbar price show`.",
+                    ));
+                }
+                draft.rules.remove(number - 1);
+                self.show_change(&self.control.run(PlanSet { server, plans: vec![ItemPlan { item, draft }] }).await?);
+            }
+            PriceCommand::Quote { target, arguments } => {
+                let (server, item) = self.target(target).await?;
+                let quote = self.control.run(PlanQuote { server, item, draft: None, arguments }).await?;
+                self.out.show(&quote, |quote| format!("{}\n{}", quote.price_micros, quote.reason));
+            }
+            PriceCommand::History { server, name, kind } => {
                 let item = match name {
                     Some(name) => Some(self.item(&server, name, kind.kind).await?),
                     None => None,
                 };
-                let price = price.or(all).unwrap_or_default();
-                // A shell turns an unquoted $0.05 into its own name followed by ".05".
-                let was_expanded = price.contains("sh.");
-                let change = self.control.run(PriceSet { server, item, price }).await;
-                let change = change.map_err(|error| match was_expanded {
-                    true => Error::invalid(error.message, "Your shell replaced the $0. Leave out the dollar sign."),
-                    false => error,
-                })?;
-                self.out.show(&change, |PriceChange { price, items, .. }| match &items[..] {
-                    [item] => format!("{} is now {price}.", item.name),
-                    _ => format!("All {} are now {price}.", items.len()),
+                self.out.show(&self.control.run(PriceHistory { server, item }).await?, |edits| edit_table(edits));
+            }
+            PriceCommand::Undo { server, id } => {
+                self.out.show(&self.control.run(PriceUndo { server, id }).await?, |edit| {
+                    edit_table(std::slice::from_ref(edit))
                 });
-                change.wallet_note.into_iter().for_each(note);
             }
             PriceCommand::List { server } => {
                 self.out.show(&self.control.run(PriceList { server }).await?.items, |items| {
                     let rows = items.iter().map(|item| {
-                        let price = format!(
-                            "{}{}",
-                            item.price,
-                            if item.is_new {
-                                " (new)"
-                            } else if item.schema_changed {
-                                " (schema changed)"
-                            } else {
-                                ""
-                            }
-                        );
+                        let mut price = match item.rules + item.free_per_day {
+                            0 => item.price.to_string(),
+                            _ => item.summary.trim_end_matches('.').into(),
+                        };
+                        price += &match item.dearest_micros {
+                            Some(dearest) => format!(" (schema changed, so every call costs {dearest})"),
+                            None if item.schema_changed => " (schema changed)".into(),
+                            None => if item.is_new { " (new)" } else { "" }.into(),
+                        };
                         [
                             item.kind.as_str().into(),
                             item.name.clone(),
@@ -86,4 +104,30 @@ impl Cli {
         let failed = trial.steps.iter().find(|step| !step.ok);
         failed.map_or(Ok(()), |step| Err(Error::invalid(format!("{}. {}", step.title, step.detail), "")))
     }
+}
+
+fn describe_plan(PlanView { draft, summary, arguments }: &PlanView) -> String {
+    let rules = draft.read().map(|plan| plan.rules).unwrap_or_default();
+    let mut lines = vec![summary.clone()];
+    lines.extend(rules.iter().zip(1..).map(|(rule, number)| format!("Rule {number}: {rule}")));
+    lines.extend((!draft.cost.is_empty()).then(|| format!("Your cost per call: ${}", draft.cost)));
+    let rows = arguments.iter().map(|argument| {
+        let absent = if argument.dearest_when_absent { "the dearest price" } else { "(required)" };
+        let absent = argument.default.clone().unwrap_or(absent.into());
+        [argument.name.clone(), word(&argument.kind), absent, argument.choices.join(", ")]
+    });
+    let arguments =
+        table(["ARGUMENT", "KIND", "WHEN ABSENT", "ONE OF"], rows, "It has no arguments that a rule can read.");
+    format!("{}\n\n{arguments}", lines.join("\n"))
+}
+
+fn edit_table(edits: &[PriceEditView]) -> String {
+    let rows = edits.iter().flat_map(|edit| {
+        let id = edit.undoes.map_or(edit.id.to_string(), |undone| format!("{} (undoes {undone})", edit.id));
+        let row = move |own: &ItemEditView| {
+            [id.clone(), local_time(edit.at_ms, "%F %R"), own.item.name.clone(), own.before.clone(), own.after.clone()]
+        };
+        edit.items.iter().map(row)
+    });
+    table(["CHANGE", "TIME", "NAME", "BEFORE", "AFTER"], rows, "No price has been changed yet.")
 }

@@ -28,11 +28,16 @@ impl Cli {
 
     pub async fn publish(&self, command: PublishCommand) -> Result<(), Error> {
         match command {
-            PublishCommand::Address { url: address, port } => {
-                let public = self.control.run(PublishAddress { address, port }).await?;
+            PublishCommand::Address { url: address, port, forwarding } => {
+                let public = self.control.run(PublishAddress { address, port, forwarding }).await?;
                 self.out.show(&public, |PublicListener { address, port, .. }| {
                     format!("Point {address} at http://127.0.0.1:{port}, keeping the Host header.")
                 });
+                if public.forwarding == Forwarding::None {
+                    note(
+                        "Callers who have never paid share one allowance and one set of limits. To tell them apart, see --forwarding.",
+                    );
+                }
                 self.note_if_idle();
             }
             PublishCommand::Server { name: server, remembers, keeps } => {

@@ -100,8 +100,23 @@ impl Cli {
 
 impl OptionArgs {
     fn with(self, private: Option<bool>) -> ServerOptions {
-        let OptionArgs { timeout: timeout_seconds, isolation, max_processes, idle: idle_seconds } = self;
-        ServerOptions { timeout_seconds, private, isolation, max_processes, idle_seconds }
+        let OptionArgs {
+            timeout: timeout_seconds,
+            isolation,
+            max_processes,
+            idle: idle_seconds,
+            stranger_calls_per_day,
+            free_cost_cap,
+        } = self;
+        ServerOptions {
+            timeout_seconds,
+            private,
+            isolation,
+            max_processes,
+            idle_seconds,
+            stranger_calls_per_day,
+            free_cost_cap,
+        }
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Engine {
     pub listeners: Mutex<Listeners>,
     /// Held while a refund is made or a webhook endpoint is changed.
     pub asking_provider: Mutex<()>,
+    /// Held while a buyer's terms are read and written back.
+    pub changing_buyer: Mutex<()>,
     pub endpoint_failed: Notify,
     ledgers: Arc<[Ledger; 2]>,
     setup: RwLock<Arc<Setup>>,
@@ -82,6 +84,7 @@ impl Engine {
             listeners: Mutex::default(),
             editing: Mutex::default(),
             asking_provider: Mutex::default(),
+            changing_buyer: Mutex::default(),
             endpoint_failed: Notify::new(),
             server_changed: Arc::default(),
             serving: AtomicBool::new(false),

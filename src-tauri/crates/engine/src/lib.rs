@@ -4,6 +4,7 @@
 //! owner through [`Control`].
 
 pub mod api;
+mod calendar;
 mod changes;
 mod command_line;
 mod commands;
@@ -12,6 +13,7 @@ mod engine;
 mod feed;
 mod folder;
 mod host;
+mod price_history;
 mod secrets;
 mod settings;
 mod setup;

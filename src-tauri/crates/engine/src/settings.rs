@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::Seller;
+use tollbar_gateway::{Forwarding, Limits, Seller};
 use tollbar_ledger::ServerId;
-use tollbar_money::Mode;
+use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Prices;
 
 use crate::api::{Error, ErrorCode, Isolation, Remembers};
 use crate::folder::Folder;
+use crate::price_history::History;
 pub use crate::secrets::{SecretId, Secrets};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
@@ -28,12 +29,14 @@ pub struct Settings {
     pub wallets: BTreeMap<Mode, WalletSettings>,
     pub stripes: BTreeMap<Mode, StripeSettings>,
     pub seller: Seller,
+    pub limits: Limits,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct PublicSettings {
     pub address: String,
     pub port: u16,
+    pub forwarding: Forwarding,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +55,10 @@ pub struct ServerSettings {
     /// `None` for the isolation's default.
     pub max_processes: Option<u32>,
     pub idle_seconds: u32,
+    pub stranger_calls_per_day: u32,
+    pub free_cost_cap: Option<Micros>,
     pub prices: Prices,
+    pub price_history: History,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -142,7 +148,7 @@ impl Stored {
         }
         let settings = folder.read::<Settings>(SETTINGS_FILE)?;
         let is_new = settings.is_none();
-        let (public, servers, custom_rails, wallets, stripes, seller) = Default::default();
+        let (public, servers, custom_rails, wallets, stripes, seller, limits) = Default::default();
         let settings = settings.unwrap_or(Settings {
             format: FORMAT,
             local_port: 8402,
@@ -152,6 +158,7 @@ impl Stored {
             wallets,
             stripes,
             seller,
+            limits,
         });
         let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
         Ok(Stored { settings, secrets })

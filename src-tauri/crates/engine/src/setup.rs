@@ -52,15 +52,13 @@ impl Setup {
 
     pub fn shop(&self) -> Shop {
         let servers = self.servers().map(|(server, upstream)| {
-            let ServerSettings { id, mode, private, .. } = *server;
-            let published = server.remembers.is_some();
-            let terms =
-                ServerTerms { id, name: server.name.clone(), mode, private, published, timeout: server.timeout() };
-            (server.name.clone(), Arc::new(Server::new(terms, &server.prices, upstream.clone())))
+            (server.name.clone(), Arc::new(Server::new(server.terms(), &server.prices, upstream.clone())))
         });
         Shop {
             wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
             servers: servers.collect(),
+            limits: self.stored.settings.limits,
+            forwarding: self.stored.settings.public.as_ref().map(|public| public.forwarding).unwrap_or_default(),
             rails: Mode::ALL.map(|mode| self.rails(mode)),
             seller: Arc::new(self.stored.settings.seller.clone()),
         }
@@ -72,6 +70,12 @@ static OWN_PROGRAM: LazyLock<String> =
     LazyLock::new(|| std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned());
 
 impl ServerSettings {
+    pub fn terms(&self) -> ServerTerms {
+        let ServerSettings { id, mode, private, stranger_calls_per_day, free_cost_cap, .. } = *self;
+        let (name, published, timeout) = (self.name.clone(), self.remembers.is_some(), self.timeout());
+        ServerTerms { id, name, mode, private, published, timeout, stranger_calls_per_day, free_cost_cap }
+    }
+
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.into())
     }

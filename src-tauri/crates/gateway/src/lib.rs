@@ -5,7 +5,9 @@
 
 mod allowance;
 mod body;
+mod client_address;
 mod keys;
+mod limits;
 mod listener;
 mod mcp;
 mod pay;
@@ -21,9 +23,12 @@ mod witness;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+pub use client_address::{ClientAddress, Forwarding};
 pub use keys::BuyerKey;
+pub use limits::Limits;
 pub use listener::Listener;
 pub use providers::RecordError;
+pub use sale::{FreeTierUse, Quoted};
 pub use seal::SigningSecret;
 pub use shop::{Seller, Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
@@ -45,6 +50,7 @@ pub struct Gateway {
     clock: Clock,
     retries: sale::Retries,
     turns: turns::Turns,
+    turnstile: limits::Turnstile,
     till: wallet::Till,
     catch_ups: [providers::CatchUps; 2],
     open_checkouts: [providers::OpenCheckouts; 2],
@@ -62,6 +68,7 @@ impl Gateway {
             shop: ArcSwap::default(),
             retries: sale::Retries::default(),
             turns: turns::Turns::default(),
+            turnstile: limits::Turnstile::default(),
             till: wallet::Till::default(),
             catch_ups: Default::default(),
             open_checkouts: Default::default(),

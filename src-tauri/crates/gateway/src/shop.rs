@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use tollbar_ledger::{Product, ServerId};
 use tollbar_mcp::headers::{self, Mirror};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::{Item, ItemKind, Prices, Quote, Uris};
+use tollbar_pricing::{Item, ItemKind, Prices, Tariff, Uris};
 use tollbar_rails::Rail;
 use tollbar_rails::wallet::Wallet;
 use tollbar_upstream::{Catalog, Definition, Upstream};
 
 use crate::mcp::Listings;
+use crate::{Forwarding, Limits};
 
 #[derive(Default)]
 pub struct Shop {
@@ -23,6 +24,8 @@ pub struct Shop {
     pub rails: [Vec<Rail>; 2],
     pub wallets: [Option<Arc<Wallet>>; 2],
     pub seller: Arc<Seller>,
+    pub limits: Limits,
+    pub forwarding: Forwarding,
 }
 
 /// How the owner appears on buyers' pages.
@@ -57,6 +60,8 @@ pub struct ServerTerms {
     pub private: bool,
     pub published: bool,
     pub timeout: Duration,
+    pub stranger_calls_per_day: u32,
+    pub free_cost_cap: Option<Micros>,
 }
 
 pub struct Server {
@@ -76,12 +81,34 @@ pub struct Server {
 pub(crate) struct Ware {
     pub item: Item,
     pub definition: Definition,
-    pub quote: Quote,
+    pub tariff: Arc<Tariff>,
+    /// The tariff's.
+    pub shape: i64,
     pub product: Arc<Product>,
     pub mirrors: Vec<Mirror>,
 }
 
 impl Ware {
+    pub fn is_priced(&self) -> bool {
+        self.tariff.dearest.is_positive()
+    }
+
+    /// The price of every call, if they all have the same.
+    pub fn flat_price(&self) -> Option<Micros> {
+        let varies = self.tariff.plan.reads_arguments() && !self.tariff.is_stale();
+        (!varies).then_some(self.tariff.dearest)
+    }
+
+    /// The price of a call that matches no rule, with one unit if it has units.
+    pub fn base_price(&self) -> Micros {
+        self.flat_price().unwrap_or_else(|| self.tariff.plan.base.of(Some(1)))
+    }
+
+    /// The plan in words, where one price does not say it all.
+    pub fn terms(&self) -> Option<String> {
+        (self.flat_price().is_none() || self.tariff.has_allowance()).then(|| self.tariff.summary())
+    }
+
     /// The start of its description.
     pub fn summary(&self) -> String {
         let description =
@@ -101,15 +128,16 @@ impl Server {
     pub fn new(terms: ServerTerms, prices: &Prices, upstream: Arc<Upstream>) -> Server {
         let catalog = upstream.status().catalog;
         let on_sale = offered(&catalog).filter_map(|(item, definition)| {
-            let quote = prices.get(&item)?.quote()?;
+            let tariff = Arc::new(prices.get(&item)?.tariff(&item, &definition.fields())?);
             let (kind, name) = (item.kind.as_str().to_owned(), item.name.clone());
             let product = Arc::new(Product { server_id: terms.id, server_name: terms.name.clone(), kind, name });
             let mirrors = headers::mirrors(&definition.fields().object("inputSchema").unwrap_or_default());
-            Some(Ware { item, definition: definition.clone(), quote, product, mirrors })
+            Some(Ware { item, definition: definition.clone(), shape: tariff.shape(), tariff, product, mirrors })
         });
         let wares: Vec<Ware> = on_sale.collect();
         let positions = wares.iter().map(|ware| ware.item.clone()).zip(0..).collect();
-        let uris = Uris::new(offered(&catalog).map(|(item, _)| (item.clone(), prices.get(&item).unwrap_or_default())));
+        let dearest = |item: &Item| prices.get(item)?.plan.dearest();
+        let uris = Uris::new(offered(&catalog).map(|(item, _)| (item.clone(), dearest(&item))));
         let info = serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
         Server { terms, upstream, catalog, listings: Listings::default(), info, wares, positions, uris }
     }

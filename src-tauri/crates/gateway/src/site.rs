@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_ledger::{KeyHash, Origin, ServerId};
 use tollbar_money::Mode;
 use tollbar_rails::custom::Custom;
 use tollbar_rails::{Rail, WebhookSecret};
 use url::{Host, Url};
 
-use crate::{Gateway, Seller, Server};
+use crate::shop::Ware;
+use crate::{ClientAddress, Gateway, Seller, Server};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -115,6 +116,13 @@ impl Site {
         }
     }
 
+    pub fn client_address(&self, headers: &HeaderMap) -> ClientAddress {
+        match self.reach {
+            Reach::Local => ClientAddress::ThisComputer,
+            Reach::Public(_) => self.gateway.shop.load().forwarding.client_address(headers),
+        }
+    }
+
     pub fn server(&self, name: &str) -> Option<Arc<Server>> {
         self.gateway.shop.load().servers.get(name).filter(|server| self.serves(server)).cloned()
     }
@@ -135,7 +143,11 @@ impl Site {
 
     /// Whether credit on this key could buy anything here.
     pub fn sells_to(&self, mode: Mode, key: KeyHash) -> bool {
-        let is_issued = self.gateway.ledger(mode).key(key).is_some_and(|key| key.issued_by_owner);
+        let key = self.gateway.ledger(mode).key(key);
+        if key.as_ref().is_some_and(|key| key.buyer.terms().blocked) {
+            return false;
+        }
+        let is_issued = key.is_some_and(|key| key.origin == Origin::Owner);
         let is_open = |server: &Server| {
             server.terms.mode == mode && self.serves(server) && (is_issued || self.admits_strangers(server))
         };
@@ -144,7 +156,7 @@ impl Site {
             .load()
             .servers
             .values()
-            .any(|server| is_open(server) && server.wares.iter().any(|ware| ware.quote.price.is_positive()))
+            .any(|server| is_open(server) && server.wares.iter().any(Ware::is_priced))
     }
 
     pub fn seller(&self) -> Arc<Seller> {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use tollbar_ledger::{Buyer, KeyHash, Receipt, Settlement};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::Item;
+use tollbar_pricing::{Item, Tariff};
 
-use crate::Server;
+use crate::{ClientAddress, Quoted, Server};
 
 /// Called on the buyer's path, so it must return at once.
 pub trait Witness: Send + Sync {
@@ -27,6 +27,9 @@ pub struct CallReport<'a> {
     /// The key that was sent or implied, or that a 402 handed out.
     pub key: Option<KeyHash>,
     pub buyer: Option<&'a Arc<Buyer>>,
+    pub address: ClientAddress,
+    /// `None` if it ended before it had a price.
+    pub quoted: Option<(&'a Arc<Tariff>, Quoted)>,
     pub arguments: &'a str,
     pub result: Option<&'a str>,
     /// How long the server took, if the call ran.
@@ -41,6 +44,8 @@ pub struct CallReport<'a> {
 pub enum CallEnd {
     Offered(Micros),
     Free,
+    /// One of the day's free calls.
+    Allowance,
     /// The charge is zero for a retry that an earlier call paid for.
     Sold(Receipt),
     /// A wallet's payment of this amount may have gone through.

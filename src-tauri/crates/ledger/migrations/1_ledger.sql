@@ -4,19 +4,26 @@ CREATE TABLE buyers (
     id INTEGER PRIMARY KEY,
     public_id TEXT NOT NULL,
     label TEXT,
-    created_at_ms INTEGER NOT NULL
+    created_at_ms INTEGER NOT NULL,
+    blocked INTEGER NOT NULL DEFAULT 0,
+    discount_percent INTEGER NOT NULL DEFAULT 0,
+    daily_cap INTEGER,
+    -- NULL where the default limit applies.
+    free_per_minute INTEGER,
+    failed_per_minute INTEGER,
+    at_once INTEGER
 ) STRICT;
 
 CREATE TABLE keys (
-    hash BLOB PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
     buyer INTEGER NOT NULL,
-    issued_by_owner INTEGER NOT NULL,
+    -- keys.rs names the origins.
+    origin INTEGER NOT NULL,
     -- The ids of the only servers it may call, separated by spaces; empty for no limit.
     servers TEXT NOT NULL,
     revoked INTEGER NOT NULL DEFAULT 0
-) STRICT, WITHOUT ROWID;
-
-CREATE INDEX keys_by_buyer ON keys (buyer);
+) STRICT;
 
 -- What was sold. A row outlives its server.
 CREATE TABLE products (
@@ -28,6 +35,12 @@ CREATE TABLE products (
     UNIQUE (server_id, kind, name)
 ) STRICT;
 
+-- Why a price applied, in words. They come from the owner's rules, never from a call.
+CREATE TABLE reasons (
+    id INTEGER PRIMARY KEY,
+    text TEXT NOT NULL UNIQUE
+) STRICT;
+
 -- Calls that were charged, and retries that an earlier charge covered.
 CREATE TABLE calls (
     id INTEGER PRIMARY KEY,
@@ -35,6 +48,13 @@ CREATE TABLE calls (
     buyer INTEGER NOT NULL,
     product INTEGER NOT NULL,
     charged INTEGER NOT NULL,
+    earned INTEGER NOT NULL,
+    gifted INTEGER NOT NULL,
+    -- What it cost the owner.
+    cost INTEGER NOT NULL,
+    reason INTEGER NOT NULL,
+    -- For a price per unit.
+    units INTEGER,
     duration_ms INTEGER NOT NULL,
     -- A keyed hash of the request. Arguments themselves are never stored.
     digest BLOB NOT NULL,
@@ -97,6 +117,8 @@ CREATE TABLE payments (
 CREATE INDEX payments_by_charge ON payments (rail, charge_id);
 CREATE INDEX payments_by_checkout ON payments (checkout) WHERE checkout IS NOT NULL;
 CREATE INDEX payments_by_buyer ON payments (buyer);
+CREATE INDEX payments_by_time ON payments (at_ms, fee);
+CREATE INDEX payments_held ON payments (id) WHERE credited IS NULL;
 
 -- Refunds and disputes. One may arrive before its payment, so it names the payment as the provider does.
 CREATE TABLE refunds (
@@ -152,6 +174,10 @@ CREATE TABLE settlements (
     -- NULL when it buys credit.
     product INTEGER,
     duration_ms INTEGER NOT NULL,
+    -- These three go to its call.
+    price_reason TEXT NOT NULL,
+    units INTEGER,
+    cost INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('pending', 'settled', 'rejected')),
     -- What settling needs. NULL once nothing can come of the authorization any more.
     instruction TEXT,
@@ -197,24 +223,67 @@ CREATE TABLE balances (
     credit INTEGER NOT NULL,
     gift INTEGER NOT NULL,
     debt INTEGER NOT NULL,
+    paid_calls INTEGER NOT NULL,
+    spent INTEGER NOT NULL,
+    last_paid_ms INTEGER,
+    -- On the UTC day of last_paid_ms.
+    spent_that_day INTEGER NOT NULL,
     last_call INTEGER
 ) STRICT;
 
--- Quarter hours since 1970, which fit every time zone's midnight; -1 is all time.
--- Product 0 takes what belongs to no product. The last five columns are counts, not money.
+-- Periods since 1970, each `span` quarter hours long: 1, which fits every time zone's midnight, or 96.
+-- Product 0 takes what belongs to no product, and -1 is the sum of all.
 CREATE TABLE rollups (
-    quarter INTEGER NOT NULL,
+    span INTEGER NOT NULL,
+    period INTEGER NOT NULL,
     product INTEGER NOT NULL,
+    first_call INTEGER,
+    last_call INTEGER,
     paid_calls INTEGER NOT NULL,
     charged INTEGER NOT NULL,
     earned INTEGER NOT NULL,
     received INTEGER NOT NULL,
-    free_calls INTEGER NOT NULL,
-    failed_calls INTEGER NOT NULL,
-    offers INTEGER NOT NULL,
-    links_opened INTEGER NOT NULL,
-    payments INTEGER NOT NULL,
-    PRIMARY KEY (quarter, product)
+    cost INTEGER NOT NULL,
+    -- From here on they count what has no row of its own.
+    free_cost INTEGER NOT NULL,
+    free_calls INTEGER NOT NULL DEFAULT 0,
+    failed_calls INTEGER NOT NULL DEFAULT 0,
+    offers INTEGER NOT NULL DEFAULT 0,
+    links_opened INTEGER NOT NULL DEFAULT 0,
+    payments INTEGER NOT NULL DEFAULT 0,
+    duration_ms INTEGER NOT NULL DEFAULT 0,
+    within_10ms INTEGER NOT NULL DEFAULT 0,
+    within_30ms INTEGER NOT NULL DEFAULT 0,
+    within_100ms INTEGER NOT NULL DEFAULT 0,
+    within_300ms INTEGER NOT NULL DEFAULT 0,
+    within_1s INTEGER NOT NULL DEFAULT 0,
+    within_3s INTEGER NOT NULL DEFAULT 0,
+    within_10s INTEGER NOT NULL DEFAULT 0,
+    slower INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (span, period, product)
+) STRICT, WITHOUT ROWID;
+
+-- How the last eight days' answered calls were priced, for trying another price. counts.rs has the columns.
+CREATE TABLE demand (
+    product INTEGER NOT NULL,
+    quarter INTEGER NOT NULL,
+    shape INTEGER NOT NULL,
+    lines INTEGER NOT NULL,
+    -- -1 for none.
+    units INTEGER NOT NULL,
+    discount_percent INTEGER NOT NULL,
+    is_allowance INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    charged INTEGER NOT NULL,
+    PRIMARY KEY (product, quarter, shape, lines, units, discount_percent, is_allowance)
+) STRICT, WITHOUT ROWID;
+
+-- What has been used free on a UTC day. The subject is a keyed hash of whose quota it is.
+CREATE TABLE quotas (
+    day INTEGER NOT NULL,
+    subject BLOB NOT NULL,
+    used INTEGER NOT NULL,
+    PRIMARY KEY (day, subject)
 ) STRICT, WITHOUT ROWID;
 
 -- Charged calls that a retry gets free. With an idempotency key, every repeat gets the result.

@@ -4,7 +4,7 @@
 
 use sqlx::AssertSqlSafe;
 
-use crate::rollups::{ALL_TIME, QUARTER_MS};
+use crate::rollups::{ALL_PRODUCTS, DAY, QUARTER, QUARTER_MS};
 use crate::rules::Account;
 use crate::{Error, Ledger};
 
@@ -29,7 +29,7 @@ impl Ledger {
 }
 
 /// Each selects one sentence per fault.
-fn checks() -> [String; 8] {
+fn checks() -> [String; 9] {
     let change = |account: Account| format!("amount * ((credit = {0}) - (debit = {0}))", account as i64);
     let [rails, credit, gift, debt, earned] =
         [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
@@ -43,10 +43,18 @@ fn checks() -> [String; 8] {
                    UNION ALL SELECT buyer, -credit, -gift, -debt FROM balances)
              GROUP BY buyer HAVING sum(c) != 0 OR sum(g) != 0 OR sum(d) != 0"
         ),
-        String::from(
+        format!(
             "SELECT 'The charge for call ' || call || ' differs from its entries.'
-             FROM (SELECT call, amount FROM entries WHERE call IS NOT NULL UNION ALL SELECT id, -charged FROM calls)
-             GROUP BY call HAVING sum(amount) != 0",
+             FROM (SELECT call, amount, {earned} AS e, -{gift} AS g FROM entries WHERE call IS NOT NULL
+                   UNION ALL SELECT id, -charged, -earned, -gifted FROM calls)
+             GROUP BY call HAVING sum(amount) != 0 OR sum(e) != 0 OR sum(g) != 0"
+        ),
+        String::from(
+            "SELECT 'What buyer ' || coalesce((SELECT public_id FROM buyers WHERE id = buyer), buyer)
+                    || ' has spent differs from its calls.'
+             FROM (SELECT buyer, 1 AS n, charged FROM calls WHERE retry_of IS NULL
+                   UNION ALL SELECT buyer, -paid_calls, -spent FROM balances)
+             GROUP BY buyer HAVING sum(n) != 0 OR sum(charged) != 0",
         ),
         format!(
             "SELECT 'Payment ' || payment || ' differs from its entries.'
@@ -63,20 +71,22 @@ fn checks() -> [String; 8] {
         ),
         format!(
             "WITH rebuilt AS MATERIALIZED (
-                 SELECT quarter, product, sum(n) AS n, sum(c) AS c, sum(e) AS e, sum(r) AS r FROM (
-                     SELECT at_ms / {QUARTER_MS} AS quarter, product, 1 AS n, charged AS c, 0 AS e, 0 AS r
-                     FROM calls WHERE retry_of IS NULL
+                 SELECT quarter, product, sum(n) AS n, sum(c) AS c, sum(e) AS e, sum(r) AS r, sum(cost) AS cost FROM (
+                     SELECT at_ms / {QUARTER_MS} AS quarter, product, retry_of IS NULL AS n, charged AS c, 0 AS e, 0 AS r, cost
+                     FROM calls
                      UNION ALL
-                     SELECT entries.at_ms / {QUARTER_MS}, coalesce(product, 0), 0, 0, {earned}, -{rails}
+                     SELECT entries.at_ms / {QUARTER_MS}, coalesce(product, 0), 0, 0, {earned}, -{rails}, 0
                      FROM entries LEFT JOIN calls ON calls.id = call)
-                 GROUP BY quarter, product)
-             SELECT 'The totals for ' || coalesce((SELECT name FROM products WHERE id = product), 'payments')
-                    || iif(quarter < 0, '', ' at ' || datetime(quarter * {QUARTER_MS} / 1000, 'unixepoch') || ' UTC')
-                    || ' differ from the entries.'
-             FROM (SELECT * FROM rebuilt
-                   UNION ALL SELECT {ALL_TIME}, product, n, c, e, r FROM rebuilt
-                   UNION ALL SELECT quarter, product, -paid_calls, -charged, -earned, -received FROM rollups)
-             GROUP BY quarter, product HAVING sum(n) != 0 OR sum(c) != 0 OR sum(e) != 0 OR sum(r) != 0"
+                 GROUP BY quarter, product),
+             levels (span, is_sum) AS (VALUES ({QUARTER}, false), ({QUARTER}, true), ({DAY}, false), ({DAY}, true))
+             SELECT 'The totals for '
+                    || coalesce((SELECT name FROM products WHERE id = product), iif(product, 'everything', 'payments'))
+                    || ' from ' || datetime(span * period * {QUARTER_MS} / 1000, 'unixepoch') || ' UTC differ from the entries.'
+             FROM (SELECT span, quarter / span AS period, iif(is_sum, {ALL_PRODUCTS}, product) AS product, n, c, e, r, cost
+                   FROM rebuilt, levels
+                   UNION ALL SELECT span, period, product, -paid_calls, -charged, -earned, -received, -cost FROM rollups)
+             GROUP BY span, period, product
+             HAVING sum(n) != 0 OR sum(c) != 0 OR sum(e) != 0 OR sum(r) != 0 OR sum(cost) != 0"
         ),
         format!(
             "SELECT 'What was received is not what was earned plus what is unspent.'

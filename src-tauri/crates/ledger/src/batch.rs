@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use sqlx::{Executor, SqliteConnection};
+use tollbar_money::Micros;
 
 use crate::calls::CallRow;
-use crate::rollups::{ALL_TIME, NO_PRODUCT, quarter_of};
+use crate::rollups::{Addition, NO_PRODUCT, quarter_of};
 use crate::rules::{self, Account, Movement, Transfer};
-use crate::{Buyer, Error, Funds, Hold, Key, KeyHash, Memory, Product, Tally, store};
+use crate::{Buyer, Digest, Error, Funds, Hold, Key, KeyHash, Memory, Product, Purse, Tally, store};
 
 pub struct Batch {
     pub connection: SqliteConnection,
@@ -20,23 +21,31 @@ pub struct Batch {
     pub draft: Draft,
     last_call_id: i64,
     products: HashMap<Arc<Product>, i64>,
+    reasons: HashMap<String, i64>,
 }
 
 #[derive(Default)]
 pub struct Draft {
     pub calls: Vec<CallRow>,
+    pub buyers: Vec<Arc<Buyer>>,
+    pub quotas: HashMap<(i64, Digest), i64>,
     pub keys: HashMap<KeyHash, Arc<Key>>,
     pub after_commit: Vec<Box<dyn FnOnce() + Send + Sync>>,
     entries: Vec<Entry>,
     purses: HashMap<i64, DraftPurse>,
-    tallies: HashMap<(i64, i64), Tally>,
+    tallies: HashMap<(i64, i64), Addition>,
 }
 
 struct DraftPurse {
     buyer: Arc<Buyer>,
-    funds: Funds,
-    last_call: Option<i64>,
+    purse: Purse,
     spent_holds: Vec<Hold>,
+}
+
+pub struct Posted {
+    pub before: Funds,
+    pub after: Funds,
+    pub earned: Micros,
 }
 
 struct Entry {
@@ -56,8 +65,8 @@ impl Batch {
     pub async fn new(mut connection: SqliteConnection, memory: Arc<Memory>) -> sqlx::Result<Batch> {
         let last_call_id =
             sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM calls").fetch_one(&mut connection).await?;
-        let (draft, products) = Default::default();
-        Ok(Batch { connection, memory, now_ms: 0, last_call_ms: None, draft, last_call_id, products })
+        let (draft, products, reasons) = Default::default();
+        Ok(Batch { connection, memory, now_ms: 0, last_call_ms: None, draft, last_call_id, products, reasons })
     }
 
     pub async fn transact(&mut self, changes: impl AsyncFnOnce(&mut Batch) -> sqlx::Result<()>) -> Result<(), Error> {
@@ -79,6 +88,7 @@ impl Batch {
                 // After a full disk SQLite has rolled back already, and this fails harmlessly.
                 let _ = self.connection.execute("ROLLBACK").await;
                 self.products.clear();
+                self.reasons.clear();
                 Err(error.into())
             }
         }
@@ -100,24 +110,34 @@ impl Batch {
         Ok(row)
     }
 
-    /// Moves a buyer's money by the rules, and returns the funds before and after.
-    pub fn post(&mut self, buyer: &Arc<Buyer>, movement: Movement, cause: Cause) -> (Funds, Funds) {
-        let before = self.purse(buyer).funds;
-        let mut after = before;
-        let mut tally = Tally::default();
+    pub async fn reason_row(&mut self, text: String) -> sqlx::Result<i64> {
+        if let Some(row) = self.reasons.get(&text) {
+            return Ok(*row);
+        }
+        let sql = "INSERT INTO reasons (text) VALUES (?) ON CONFLICT DO UPDATE SET text = text RETURNING id";
+        let row = sqlx::query_scalar(sql).bind(&text).fetch_one(&mut self.connection).await?;
+        self.reasons.insert(text, row);
+        Ok(row)
+    }
+
+    /// Moves a buyer's money by the rules.
+    pub fn post(&mut self, buyer: &Arc<Buyer>, movement: Movement, cause: Cause) -> Posted {
+        let mut purse = self.purse(buyer).purse;
+        let (before, mut tally) = (purse.funds, Tally::default());
         for transfer in rules::transfers(before, movement) {
-            after.apply(transfer);
+            purse.funds.apply(transfer);
             tally.earned += transfer.change_to(Account::Earned);
             tally.received -= transfer.change_to(Account::Rails);
             self.draft.entries.push(Entry { buyer: buyer.row, transfer, cause });
         }
         if let Movement::Charge(price) | Movement::Direct(price) = movement {
             (tally.paid_calls, tally.charged) = (1, price);
+            purse.count_charge(price, self.now_ms);
         }
         let product = if let Cause::Call { product, .. } = cause { product } else { NO_PRODUCT };
         self.tally(quarter_of(self.now_ms), product, &tally);
-        self.purse(buyer).funds = after;
-        (before, after)
+        self.purse(buyer).purse = purse;
+        Posted { before, after: purse.funds, earned: tally.earned }
     }
 
     /// The hold ends at the instant that the new balance shows, or when the batch fails.
@@ -125,28 +145,24 @@ impl Batch {
         self.purse(&hold.buyer().clone()).spent_holds.push(hold);
     }
 
-    /// Makes a call the buyer's last, and returns the one before it.
-    pub fn chain_call(&mut self, buyer: &Arc<Buyer>, id: i64) -> Option<i64> {
-        self.purse(buyer).last_call.replace(id)
+    /// Makes a call the last of its buyer and of its rollups, and returns the buyer's call before it.
+    pub fn chain_call(&mut self, buyer: &Arc<Buyer>, id: i64, product: i64, cost: Micros) -> Option<i64> {
+        let addition = self.draft.tallies.entry((quarter_of(self.now_ms), product)).or_default();
+        addition.include_calls((id, id));
+        addition.tally.cost += cost;
+        self.purse(buyer).purse.last_call.replace(id)
     }
 
     pub fn funds_of(&mut self, buyer: &Arc<Buyer>) -> Funds {
-        self.purse(buyer).funds
+        self.purse(buyer).purse.funds
     }
 
     pub fn tally(&mut self, quarter: i64, product: i64, tally: &Tally) {
-        for quarter in [quarter, ALL_TIME] {
-            *self.draft.tallies.entry((quarter, product)).or_default() += tally;
-        }
+        self.draft.tallies.entry((quarter, product)).or_default().tally += tally;
     }
 
     fn purse(&mut self, buyer: &Arc<Buyer>) -> &mut DraftPurse {
-        let fresh = || DraftPurse {
-            buyer: buyer.clone(),
-            funds: buyer.funds(),
-            last_call: buyer.last_call(),
-            spent_holds: Vec::new(),
-        };
+        let fresh = || DraftPurse { buyer: buyer.clone(), purse: buyer.purse(), spent_holds: Vec::new() };
         self.draft.purses.entry(buyer.row).or_insert_with(fresh)
     }
 
@@ -167,14 +183,17 @@ impl Batch {
         });
         entries.await?;
 
-        let funds: Vec<_> = draft.purses.iter().map(|(row, purse)| (*row, purse.funds, purse.last_call)).collect();
-        let sql = ["REPLACE INTO balances (buyer, credit, gift, debt, last_call)", "(?,?,?,?,?)", ""];
-        let balances = store::insert(connection, sql, &funds, |query, (row, funds, last_call)| {
-            query.bind(*row).bind(funds.credit.0).bind(funds.gift.0).bind(funds.debt.0).bind(*last_call)
+        let purses: Vec<_> = draft.purses.iter().map(|(row, draft)| (*row, draft.purse)).collect();
+        let sql = ["REPLACE INTO balances", "(?,?,?,?,?,?,?,?,?)", ""];
+        let balances = store::insert(connection, sql, &purses, |query, (row, purse)| {
+            let query = query.bind(*row).bind(purse.funds.credit.0).bind(purse.funds.gift.0).bind(purse.funds.debt.0);
+            let query = query.bind(purse.paid_calls).bind(purse.spent.0).bind(purse.last_paid_ms);
+            query.bind(purse.spent_that_day.0).bind(purse.last_call)
         });
         balances.await?;
 
-        crate::rollups::add(connection, &draft.tallies.drain().collect::<Vec<_>>()).await
+        crate::quotas::add(connection, &draft.quotas.drain().collect::<Vec<_>>()).await?;
+        crate::rollups::add(connection, draft.tallies.drain()).await
     }
 
     fn publish(&mut self, draft: Draft) {
@@ -182,10 +201,11 @@ impl Batch {
             self.last_call_id += draft.calls.len() as i64;
             self.last_call_ms = Some(self.now_ms);
         }
-        for purse in draft.purses.into_values() {
-            purse.buyer.settle(purse.funds, purse.last_call, purse.spent_holds);
+        for DraftPurse { buyer, purse, spent_holds } in draft.purses.into_values() {
+            buyer.settle(purse, spent_holds);
         }
         if !draft.keys.is_empty() {
+            self.memory.buyers.write().extend(draft.buyers);
             self.memory.keys.write().extend(draft.keys);
         }
         draft.after_commit.into_iter().for_each(|step| step());

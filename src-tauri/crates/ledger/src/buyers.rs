@@ -1,90 +1,185 @@
-//! Buyers, the keys that reach them, and holds on their credit.
+//! Buyers, the terms that the owner gives them, and holds on their credit.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
-use foldhash::HashMap;
 use parking_lot::Mutex;
-use sqlx::SqliteConnection;
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
-use crate::{Error, Funds, KeyHash, Ledger, ServerId, ids};
+use crate::{DAY_MS, Error, Funds, KeyHash, Ledger};
 
 pub struct Buyer {
-    pub(crate) row: i64,
+    /// Unique within its ledger.
+    pub row: i64,
     pub id: String,
-    pub label: Option<String>,
-    purse: Mutex<Purse>,
+    pub created_at_ms: i64,
+    state: Mutex<State>,
     /// The size of the results that are stored for this buyer's retries.
     pub(crate) stored_bytes: AtomicI64,
 }
 
-struct Purse {
-    /// As committed.
-    funds: Funds,
-    last_call: Option<i64>,
+/// All but the holds is as committed.
+#[derive(Default)]
+struct State {
+    label: Option<String>,
+    terms: Terms,
+    keys: Vec<KeyHash>,
+    purse: Purse,
     held: Micros,
+    /// What wallets are about to pay. It counts only towards the daily cap.
+    held_by_wallets: Micros,
 }
 
-#[derive(Clone)]
-pub struct Key {
-    pub hash: KeyHash,
-    pub buyer: Arc<Buyer>,
-    /// False for a key that a caller was handed in a 402.
-    pub issued_by_owner: bool,
-    /// The only servers that it may call; empty for no limit.
-    pub servers: Vec<ServerId>,
-    pub revoked: bool,
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Terms {
+    pub blocked: bool,
+    /// 100 is free access.
+    pub discount_percent: u8,
+    pub daily_cap: Option<Micros>,
+    /// These three are `None` where the default limit applies.
+    pub free_per_minute: Option<u32>,
+    pub failed_per_minute: Option<u32>,
+    pub at_once: Option<u32>,
 }
 
-/// Credit set aside, in memory, for one call. Dropping it gives the credit back.
+/// A buyer's row in `balances`.
+#[derive(Clone, Copy, Default)]
+pub struct Purse {
+    pub funds: Funds,
+    pub paid_calls: i64,
+    pub spent: Micros,
+    pub last_paid_ms: Option<i64>,
+    /// On the day of `last_paid_ms`.
+    pub(crate) spent_that_day: Micros,
+    pub(crate) last_call: Option<i64>,
+}
+
+impl Purse {
+    pub fn spent_today(&self, now_ms: i64) -> Micros {
+        let is_today = self.last_paid_ms.is_some_and(|at_ms| at_ms / DAY_MS == now_ms / DAY_MS);
+        if is_today { self.spent_that_day } else { Micros::ZERO }
+    }
+
+    pub(crate) fn count_charge(&mut self, price: Micros, now_ms: i64) {
+        self.spent_that_day = self.spent_today(now_ms) + price;
+        (self.paid_calls, self.spent, self.last_paid_ms) = (self.paid_calls + 1, self.spent + price, Some(now_ms));
+    }
+}
+
+/// An amount set aside, in memory, for one call. Dropping it gives the amount back.
 pub struct Hold {
     buyer: Arc<Buyer>,
     price: Micros,
+    is_of_credit: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Shortfall {
+    Credit,
+    DailyCap(Micros),
+}
+
+impl State {
+    fn check_cap(&self, price: Micros, now_ms: i64) -> Result<(), Shortfall> {
+        let would_spend = || self.purse.spent_today(now_ms) + self.held + self.held_by_wallets + price;
+        self.terms.daily_cap.filter(|cap| would_spend() > *cap).map_or(Ok(()), |cap| Err(Shortfall::DailyCap(cap)))
+    }
 }
 
 impl Buyer {
-    fn new(
-        row: i64,
-        id: String,
-        label: Option<String>,
-        funds: Funds,
-        last_call: Option<i64>,
-        stored_bytes: i64,
-    ) -> Arc<Buyer> {
-        let purse = Mutex::new(Purse { funds, last_call, held: Micros::ZERO });
-        Arc::new(Buyer { row, id, label, purse, stored_bytes: stored_bytes.into() })
+    pub fn purse(&self) -> Purse {
+        self.state.lock().purse
     }
 
     pub fn funds(&self) -> Funds {
-        self.purse.lock().funds
+        self.state.lock().purse.funds
     }
 
-    pub(crate) fn last_call(&self) -> Option<i64> {
-        self.purse.lock().last_call
+    pub fn terms(&self) -> Terms {
+        self.state.lock().terms
     }
 
-    pub fn name(&self) -> &str {
-        self.label.as_deref().unwrap_or(&self.id)
+    pub fn label(&self) -> Option<String> {
+        self.state.lock().label.clone()
     }
 
-    /// `None` if the balance, less what calls in flight hold, is below the price.
-    pub fn hold(self: &Arc<Self>, price: Micros) -> Option<Hold> {
-        let mut purse = self.purse.lock();
-        (purse.funds.balance() - purse.held >= price).then(|| {
-            purse.held += price;
-            Hold { buyer: self.clone(), price }
+    /// Oldest first.
+    pub fn keys(&self) -> Vec<KeyHash> {
+        self.state.lock().keys.clone()
+    }
+
+    /// What calls in flight hold counts as spent. The cap comes first, so nobody buys credit in vain.
+    pub fn hold(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<Hold, Shortfall> {
+        let mut state = self.state.lock();
+        state.check_cap(price, now_ms)?;
+        self.hold_credit(&mut state, price).ok_or(Shortfall::Credit)
+    }
+
+    /// For credit that is moved, which no cap limits.
+    pub(crate) fn hold_to_move(self: &Arc<Self>, amount: Micros) -> Option<Hold> {
+        self.hold_credit(&mut self.state.lock(), amount)
+    }
+
+    fn hold_credit(self: &Arc<Self>, state: &mut State, price: Micros) -> Option<Hold> {
+        (state.purse.funds.balance() - state.held >= price).then(|| {
+            state.held += price;
+            Hold { buyer: self.clone(), price, is_of_credit: true }
         })
     }
 
+    pub fn hold_for_wallet(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<Hold, Shortfall> {
+        let mut state = self.state.lock();
+        state.check_cap(price, now_ms)?;
+        state.held_by_wallets += price;
+        Ok(Hold { buyer: self.clone(), price, is_of_credit: false })
+    }
+
     /// One step, so that no call sees a charge and its hold both, or neither.
-    pub(crate) fn settle(&self, funds: Funds, last_call: Option<i64>, mut spent: Vec<Hold>) {
-        let mut purse = self.purse.lock();
-        (purse.funds, purse.last_call) = (funds, last_call);
-        purse.held -= spent.iter_mut().map(|hold| std::mem::take(&mut hold.price)).sum();
+    pub(crate) fn settle(&self, purse: Purse, mut spent: Vec<Hold>) {
+        let mut state = self.state.lock();
+        state.purse = purse;
+        state.held -= spent.iter_mut().map(|hold| std::mem::take(&mut hold.price)).sum();
+    }
+
+    pub(crate) fn note_key(&self, hash: KeyHash) {
+        self.state.lock().keys.push(hash);
+    }
+
+    pub(crate) const SELECT: &str =
+        "SELECT buyers.*, balances.*, bytes FROM buyers LEFT JOIN balances ON balances.buyer = id
+         LEFT JOIN (SELECT buyer AS id, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (id)
+         ORDER BY id";
+
+    pub(crate) fn read(row: SqliteRow) -> sqlx::Result<Arc<Buyer>> {
+        let number = |column| row.try_get::<Option<i64>, _>(column).map(Option::unwrap_or_default);
+        let amount = |column| number(column).map(Micros);
+        let purse = Purse {
+            funds: Funds { credit: amount("credit")?, gift: amount("gift")?, debt: amount("debt")? },
+            paid_calls: number("paid_calls")?,
+            spent: amount("spent")?,
+            last_paid_ms: row.try_get("last_paid_ms")?,
+            spent_that_day: amount("spent_that_day")?,
+            last_call: row.try_get("last_call")?,
+        };
+        let terms = Terms {
+            blocked: row.try_get("blocked")?,
+            discount_percent: row.try_get("discount_percent")?,
+            daily_cap: row.try_get::<Option<i64>, _>("daily_cap")?.map(Micros),
+            free_per_minute: row.try_get("free_per_minute")?,
+            failed_per_minute: row.try_get("failed_per_minute")?,
+            at_once: row.try_get("at_once")?,
+        };
+        Ok(Arc::new(Buyer {
+            row: row.try_get("id")?,
+            id: row.try_get("public_id")?,
+            created_at_ms: row.try_get("created_at_ms")?,
+            state: Mutex::new(State { label: row.try_get("label")?, terms, purse, ..State::default() }),
+            stored_bytes: number("bytes")?.into(),
+        }))
     }
 }
 
@@ -101,145 +196,71 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         if self.price.is_positive() {
-            self.buyer.purse.lock().held -= self.price;
+            let state = &mut *self.buyer.state.lock();
+            *if self.is_of_credit { &mut state.held } else { &mut state.held_by_wallets } -= self.price;
         }
     }
 }
 
 impl Ledger {
-    /// `None` for a key that the owner did not issue and that nobody has paid for.
-    pub fn key(&self, hash: KeyHash) -> Option<Arc<Key>> {
-        self.memory.keys.read().get(&hash).cloned()
+    /// Oldest first.
+    pub fn buyers(&self) -> Vec<Arc<Buyer>> {
+        self.memory.buyers.read().clone()
     }
 
-    /// Looks through every key, so it is not for the path of a call.
-    pub fn has_buyer(&self, id: &str) -> bool {
-        self.memory.keys.read().values().any(|key| key.buyer.id == id)
+    /// Looks through every buyer, so it is not for the path of a call.
+    pub fn buyer(&self, id: &str) -> Option<Arc<Buyer>> {
+        self.memory.buyers.read().iter().find(|buyer| buyer.id == id).cloned()
     }
 
-    /// Every buyer with its keys, oldest buyer first.
-    pub fn buyers(&self) -> Vec<(Arc<Buyer>, Vec<Arc<Key>>)> {
-        let mut buyers = BTreeMap::new();
-        for key in self.memory.keys.read().values() {
-            buyers.entry(key.buyer.row).or_insert_with(|| (key.buyer.clone(), Vec::new())).1.push(key.clone());
-        }
-        buyers.into_values().collect()
-    }
-
-    /// Starts a buyer with an owner's key, and with `gift` as credit that is never counted as earned.
-    pub async fn issue_key(
-        &self,
-        hash: KeyHash,
-        label: String,
-        servers: Vec<ServerId>,
-        gift: Micros,
-    ) -> Result<Arc<Buyer>, Error> {
+    /// The credit is never counted as earned.
+    pub async fn give_credit(&self, buyer: Arc<Buyer>, amount: Micros) -> Result<(), Error> {
         self.write(move |batch| {
-            Box::pin(async move {
-                let buyer = batch.new_buyer(hash, Some(label), Some(servers)).await?;
-                batch.post(&buyer, Movement::Gift(gift), Cause::Owner);
-                Ok(buyer)
-            })
+            Box::pin(async move { Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner)) })
         })
         .await
     }
 
-    /// The buyer keeps its balance and its history.
-    pub async fn revoke(&self, key: &Key) -> Result<(), Error> {
-        let key = Key { revoked: true, ..key.clone() };
-        self.write(move |batch| Box::pin(batch.add_key(key))).await
-    }
-
-    /// Revokes a key and gives its buyer another with the same rights. False if it is unknown or
-    /// revoked, or if the other is in use.
-    pub async fn replace_key(&self, old: KeyHash, new: KeyHash) -> Result<bool, Error> {
-        self.write(move |batch| {
-            Box::pin(async move {
-                let Some(key) = batch.key(old).filter(|key| !key.revoked && batch.key(new).is_none()) else {
-                    return Ok(false);
-                };
-                batch.add_key(Key { revoked: true, ..Key::clone(&key) }).await?;
-                batch.add_key(Key { hash: new, ..Key::clone(&key) }).await.map(|()| true)
-            })
-        })
-        .await
+    pub async fn change_buyer(&self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> Result<(), Error> {
+        self.write(move |batch| Box::pin(batch.change_buyer(buyer, label, terms))).await
     }
 }
 
 impl Batch {
-    /// The key's buyer, who comes into being with the first payment.
-    pub async fn buyer_of(&mut self, hash: KeyHash, label: Option<String>) -> sqlx::Result<Arc<Buyer>> {
-        match self.key(hash) {
-            Some(key) => Ok(key.buyer.clone()),
-            None => self.new_buyer(hash, label, None).await,
-        }
-    }
-
-    /// Only a key that the owner issues has a list of servers, even if an empty one.
-    async fn new_buyer(
-        &mut self,
-        hash: KeyHash,
-        label: Option<String>,
-        servers: Option<Vec<ServerId>>,
-    ) -> sqlx::Result<Arc<Buyer>> {
-        let (id, issued_by_owner, servers) = (hash.buyer_id(), servers.is_some(), servers.unwrap_or_default());
+    /// The caller must give it a key.
+    pub async fn new_buyer(&mut self, id: String, label: Option<String>) -> sqlx::Result<Arc<Buyer>> {
         let query = sqlx::query("INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?)");
         let row =
             query.bind(&id).bind(&label).bind(self.now_ms).execute(&mut self.connection).await?.last_insert_rowid();
-        let buyer = Buyer::new(row, id, label, Funds::default(), None, 0);
-        self.add_key(Key { hash, buyer: buyer.clone(), issued_by_owner, servers, revoked: false }).await?;
+        let state = Mutex::new(State { label, ..State::default() });
+        let buyer = Arc::new(Buyer { row, id, created_at_ms: self.now_ms, state, stored_bytes: 0.into() });
+        self.draft.buyers.push(buyer.clone());
         Ok(buyer)
     }
 
-    async fn add_key(&mut self, key: Key) -> sqlx::Result<()> {
-        let scope = key.servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
-        let query =
-            sqlx::query("REPLACE INTO keys (hash, buyer, issued_by_owner, servers, revoked) VALUES (?, ?, ?, ?, ?)");
-        query
-            .bind(&key.hash.0[..])
-            .bind(key.buyer.row)
-            .bind(key.issued_by_owner)
-            .bind(scope)
-            .bind(key.revoked)
-            .execute(&mut self.connection)
-            .await?;
-        self.draft.keys.insert(key.hash, Arc::new(key));
+    pub async fn change_buyer(&mut self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> sqlx::Result<()> {
+        let sql = "UPDATE buyers SET label = ?, blocked = ?, discount_percent = ?, daily_cap = ?, free_per_minute = ?,
+                                     failed_per_minute = ?, at_once = ? WHERE id = ?";
+        let query = sqlx::query(sql).bind(&label).bind(terms.blocked).bind(terms.discount_percent);
+        let query = query.bind(terms.daily_cap.map(|cap| cap.0)).bind(terms.free_per_minute);
+        query.bind(terms.failed_per_minute).bind(terms.at_once).bind(buyer.row).execute(&mut self.connection).await?;
+        self.draft.after_commit.push(Box::new(move || {
+            let mut state = buyer.state.lock();
+            (state.label, state.terms) = (label, terms);
+        }));
         Ok(())
     }
 
-    /// As of this transaction.
-    fn key(&self, hash: KeyHash) -> Option<Arc<Key>> {
-        self.draft.keys.get(&hash).cloned().or_else(|| self.memory.keys.read().get(&hash).cloned())
-    }
-
-    /// The buyer in a row of the `buyers` table.
-    pub async fn buyer_in_row(&mut self, row: i64) -> sqlx::Result<Arc<Buyer>> {
-        let hash = sqlx::query_scalar("SELECT hash FROM keys WHERE buyer = ?")
-            .bind(row)
-            .fetch_one(&mut self.connection)
-            .await?;
-        self.buyer_of(KeyHash(ids::sixteen(hash)?), None).await
+    /// The buyer in a row of the `buyers` table, as of this transaction.
+    pub fn buyer_in_row(&self, row: i64) -> sqlx::Result<Arc<Buyer>> {
+        let new = || self.draft.buyers.iter().find(|buyer| buyer.row == row).cloned();
+        self.memory.buyer_in_row(row).or_else(new).ok_or(sqlx::Error::RowNotFound)
     }
 }
 
-pub async fn load(connection: &mut SqliteConnection) -> sqlx::Result<HashMap<KeyHash, Arc<Key>>> {
-    type Row = (Vec<u8>, bool, String, bool, i64, String, Option<String>, i64, i64, i64, i64, Option<i64>);
-    let sql = "SELECT hash, issued_by_owner, servers, revoked, buyers.id, public_id, label,
-                      coalesce(credit, 0), coalesce(gift, 0), coalesce(debt, 0), coalesce(bytes, 0), last_call
-               FROM keys JOIN buyers ON buyers.id = keys.buyer
-               LEFT JOIN balances USING (buyer)
-               LEFT JOIN (SELECT buyer, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (buyer)";
-    let rows: Vec<Row> = sqlx::query_as(sql).fetch_all(connection).await?;
-    let mut buyers = HashMap::default();
-    let keys = rows.into_iter().map(
-        |(hash, issued_by_owner, servers, revoked, row, id, label, credit, gift, debt, bytes, last_call)| {
-            let funds = Funds { credit: Micros(credit), gift: Micros(gift), debt: Micros(debt) };
-            let buyer =
-                buyers.entry(row).or_insert_with(|| Buyer::new(row, id, label, funds, last_call, bytes)).clone();
-            let hash = KeyHash(ids::sixteen(hash)?);
-            let servers = servers.split_whitespace().map(ids::server_id).collect::<sqlx::Result<_>>()?;
-            Ok((hash, Arc::new(Key { hash, buyer, issued_by_owner, servers, revoked })))
-        },
-    );
-    keys.collect()
+impl crate::Memory {
+    pub fn buyer_in_row(&self, row: i64) -> Option<Arc<Buyer>> {
+        let buyers = self.buyers.read();
+        buyers.binary_search_by_key(&row, |buyer| buyer.row).ok().map(|at| buyers[at].clone())
+    }
 }

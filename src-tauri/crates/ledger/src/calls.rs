@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sqlx::SqliteConnection;
 use tollbar_money::Micros;
 
-use crate::batch::{Batch, Cause};
+use crate::batch::{Batch, Cause, Posted};
 use crate::rules::Movement;
 use crate::{Buyer, Digest, Error, Hold, Ledger, Product, store};
 
@@ -14,8 +14,25 @@ pub struct Sale {
     pub product: Arc<Product>,
     pub digest: Digest,
     pub duration_ms: u32,
+    pub basis: Basis,
     /// An idempotency key, and the result that its repeats will get.
     pub keep: Option<(Digest, String)>,
+}
+
+/// Why a call had its price, and what it cost the owner.
+#[derive(Clone, Debug, Default)]
+pub struct Basis {
+    /// Each different one is stored once, so it must hold nothing from the call.
+    pub reason: String,
+    pub units: Option<i64>,
+    pub cost: Micros,
+}
+
+impl std::fmt::Display for Basis {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.reason)?;
+        self.units.map_or(Ok(()), |units| write!(f, " Units: {units}."))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +57,11 @@ pub struct CallRow {
     buyer: i64,
     product: i64,
     charged: Micros,
+    earned: Micros,
+    gifted: Micros,
+    cost: Micros,
+    reason: i64,
+    units: Option<i64>,
     duration_ms: u32,
     digest: Digest,
     paid_by: PaidBy,
@@ -64,16 +86,9 @@ impl Ledger {
     pub async fn charge(&self, hold: Hold, sale: Sale) -> Result<Receipt, Error> {
         self.write(move |batch| {
             Box::pin(async move {
-                let (buyer, price) = (hold.buyer().clone(), hold.price());
-                let (id, product) = batch.record_call(&buyer, price, PaidBy::Credit, sale).await?;
-                let (before, after) = batch.post(&buyer, Movement::Charge(price), Cause::Call { id, product });
+                let receipt = batch.record_call(&hold.buyer().clone(), hold.price(), PaidBy::Credit, sale).await?;
                 batch.spend(hold);
-                Ok(Receipt {
-                    call_id: id,
-                    charged: price,
-                    gifted: before.gift - after.gift,
-                    balance: Some(after.balance()),
-                })
+                Ok(receipt)
             })
         })
         .await
@@ -81,22 +96,35 @@ impl Ledger {
 }
 
 impl Batch {
-    /// Returns the ids of the call and its product.
+    /// Adds the call, and moves its money.
     pub async fn record_call(
         &mut self,
         buyer: &Arc<Buyer>,
         charged: Micros,
         paid_by: PaidBy,
         sale: Sale,
-    ) -> sqlx::Result<(i64, i64)> {
-        let Sale { product, digest, duration_ms, keep } = sale;
+    ) -> sqlx::Result<Receipt> {
+        let Sale { product, digest, duration_ms, basis: Basis { reason, units, cost }, keep } = sale;
         let (id, product) = (self.next_call_id(), self.product_row(&product).await?);
-        let previous = self.chain_call(buyer, id);
+        let reason = self.reason_row(reason).await?;
+        let previous = self.chain_call(buyer, id, product, cost);
+        let movement = match paid_by {
+            PaidBy::Credit => Movement::Charge(charged),
+            PaidBy::Settlement(_) => Movement::Direct(charged),
+            PaidBy::EarlierCall(_) => Movement::Nothing,
+        };
+        let Posted { before, after, earned } = self.post(buyer, movement, Cause::Call { id, product });
+        let gifted = before.gift - after.gift;
         self.draft.calls.push(CallRow {
             id,
             buyer: buyer.row,
             product,
             charged,
+            earned,
+            gifted,
+            cost,
+            reason,
+            units,
             duration_ms,
             digest,
             paid_by,
@@ -105,22 +133,20 @@ impl Batch {
         if let Some((key, result)) = keep {
             self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result).await?;
         }
-        Ok((id, product))
+        Ok(Receipt { call_id: id, charged, gifted, balance: Some(after.balance()) })
     }
 }
 
 pub async fn insert(connection: &mut SqliteConnection, at_ms: i64, calls: &[CallRow]) -> sqlx::Result<()> {
     let head =
-        "INSERT INTO calls (id, at_ms, buyer, product, charged, duration_ms, digest, retry_of, settlement, previous)";
-    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
-        let query = query.bind(call.id).bind(at_ms).bind(call.buyer).bind(call.product).bind(call.charged.0);
+        "INSERT INTO calls (id, at_ms, buyer, product, charged, earned, gifted, cost, reason, units, duration_ms,
+                                   digest, retry_of, settlement, previous)";
+    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
+        let money = [call.charged, call.earned, call.gifted, call.cost].map(|amount| amount.0);
+        let numbers = [call.id, at_ms, call.buyer, call.product].into_iter().chain(money).chain([call.reason]);
         let settlement = if let PaidBy::Settlement(id) = call.paid_by { Some(id) } else { None };
-        query
-            .bind(call.duration_ms)
-            .bind(call.digest.0.to_vec())
-            .bind(call.paid_by.earlier_call())
-            .bind(settlement)
-            .bind(call.previous)
+        let query = numbers.fold(query, |query, number| query.bind(number)).bind(call.units).bind(call.duration_ms);
+        query.bind(&call.digest.0[..]).bind(call.paid_by.earlier_call()).bind(settlement).bind(call.previous)
     });
     inserted.await
 }

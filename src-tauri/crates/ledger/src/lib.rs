@@ -6,12 +6,16 @@
 mod audit;
 mod batch;
 mod buyers;
+mod call_history;
 mod calls;
 mod checkouts;
+mod counts;
 mod error;
-mod history;
 mod ids;
+mod keys;
+mod payment_history;
 mod payments;
+mod quotas;
 mod refunds;
 mod reports;
 mod retries;
@@ -27,25 +31,31 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
 pub use audit::Audit;
-pub use buyers::{Buyer, Hold, Key};
-pub use calls::{Receipt, Sale};
+pub use buyers::{Buyer, Hold, Purse, Shortfall, Terms};
+pub use call_history::{CallPage, CallQuery, CallRecord};
+pub use calls::{Basis, Receipt, Sale};
 pub use checkouts::{CheckoutId, OpenCheckout};
+pub use counts::{Count, Counts, Demand, DemandRecord};
 pub use error::Error;
 use foldhash::HashMap;
-pub use history::{CallRecord, PaymentRecord, Payments};
 pub use ids::{Digest, KeyHash, Product, ServerId};
+pub use keys::{Holder, Issue, Key, Origin};
 use parking_lot::{Mutex, RwLock};
+pub use payment_history::{PaymentRecord, Payments};
 pub use payments::{Acceptance, Payment, Recorded, Recovery};
+pub use quotas::{Reservation, Share};
 pub use refunds::{Refund, Return};
-pub use reports::{RecentCall, Rollup, Totals};
+pub use reports::{Rollup, Snapshot, Totals};
 pub use retries::{Claim, Stored};
-pub use rollups::{Count, Tally};
+pub use rollups::{LATENCY_BOUNDS_MS, Tally};
 pub use rules::Funds;
 pub use settlements::{Settlement, SettlementState, Standing};
 pub use settling::{Ending, Intent, Spend};
 use sqlx::SqlitePool;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+
+pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 /// Unix time in milliseconds.
 pub type Clock = Arc<dyn Fn() -> i64 + Send + Sync>;
@@ -65,9 +75,12 @@ pub struct Ledger {
 /// What the writer and its callers share. Keys and balances change only after a commit.
 struct Memory {
     clock: Clock,
+    /// In the order of their rows.
+    buyers: RwLock<Vec<Arc<Buyer>>>,
+    quotas: Mutex<quotas::Quotas>,
     keys: RwLock<HashMap<KeyHash, Arc<Key>>>,
     owed: Mutex<retries::Owed>,
-    counts: Mutex<HashMap<(i64, Arc<Product>), Tally>>,
+    counts: Mutex<HashMap<(i64, Arc<Product>), Counts>>,
     /// When the next stored retry expires.
     next_expiry_ms: AtomicI64,
 }
@@ -77,8 +90,11 @@ impl Ledger {
     pub async fn open(path: &Path, clock: Clock) -> Result<Ledger, Error> {
         let (mut connection, readers) = store::open(path).await?;
         retries::recover(&mut connection, clock()).await?;
+        let buyers = sqlx::query(Buyer::SELECT).try_map(Buyer::read).fetch_all(&mut connection).await?;
         let memory = Arc::new(Memory {
-            keys: RwLock::new(buyers::load(&mut connection).await?),
+            keys: RwLock::new(keys::load(&mut connection, &buyers).await?),
+            buyers: RwLock::new(buyers),
+            quotas: Mutex::new(quotas::load(&mut connection, clock()).await?),
             owed: Mutex::new(retries::load(&mut connection).await?),
             counts: Mutex::default(),
             next_expiry_ms: AtomicI64::new(0),

@@ -5,7 +5,7 @@ use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
-use crate::{CheckoutId, Error, KeyHash, Ledger};
+use crate::{CheckoutId, Error, KeyHash, Ledger, Origin};
 
 pub const DOLLARS: &str = "USD";
 
@@ -47,7 +47,7 @@ pub enum Recovery {
     NothingLeft,
     /// Calls in progress hold some of the credit.
     InUse,
-    /// The owner issued the buyer's key, or has revoked it.
+    /// The owner issued the buyer's key, has revoked it, or has blocked the buyer.
     NotAllowed,
 }
 
@@ -107,7 +107,7 @@ impl Batch {
     async fn credit_payment(&mut self, id: i64, amount: Micros) -> sqlx::Result<()> {
         let query = sqlx::query_scalar("UPDATE payments SET credited = ? WHERE id = ? RETURNING buyer");
         let row = query.bind(amount.0).bind(id).fetch_one(&mut self.connection).await?;
-        let buyer = self.buyer_in_row(row).await?;
+        let buyer = self.buyer_in_row(row)?;
         self.post(&buyer, Movement::Payment(amount), Cause::Payment { id });
         self.apply_refunds(id).await
     }
@@ -124,16 +124,16 @@ impl Batch {
         if moved > 0 {
             return Ok(Recovery::Moved(Micros(moved)));
         }
-        let sql = "SELECT EXISTS (SELECT 1 FROM keys WHERE buyer = ? AND NOT issued_by_owner AND NOT revoked)";
-        if !sqlx::query_scalar::<_, bool>(sql).bind(row).fetch_one(&mut self.connection).await? {
+        let old = self.buyer_in_row(row)?;
+        let is_own = |hash| self.key(hash).is_some_and(|key| key.origin == Origin::Checkout && !key.revoked);
+        if old.terms().blocked || !old.keys().into_iter().any(is_own) {
             return Ok(Recovery::NotAllowed);
         }
-        let old = self.buyer_in_row(row).await?;
         let unspent = Micros(kept).min(self.funds_of(&old).credit - Micros(later));
         if !unspent.is_positive() {
             return Ok(Recovery::NothingLeft);
         }
-        let Some(hold) = old.hold(unspent) else { return Ok(Recovery::InUse) };
+        let Some(hold) = old.hold_to_move(unspent) else { return Ok(Recovery::InUse) };
         let new = self.buyer_of(new_key, None).await?;
         self.post(&old, Movement::MoveOut(unspent), Cause::Payment { id });
         self.spend(hold);

@@ -6,7 +6,7 @@
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
-use crate::rules::{Account, Movement};
+use crate::rules::Movement;
 use crate::{Error, Ledger};
 
 /// A refund or a dispute, as it stood at one time.
@@ -52,15 +52,14 @@ impl Ledger {
 
     /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
     pub async fn return_call(&self, call_id: i64) -> Result<Return, Error> {
-        // Entries have no index by call, so this search stays off the writer. They never change.
-        let sql = "SELECT buyer, charged, (SELECT label IS NOT NULL FROM settlements WHERE id = settlement),
-                          (SELECT coalesce(sum(amount), 0) FROM entries WHERE call = calls.id AND debit = ?)
-                   FROM calls WHERE id = ? AND charged > 0";
-        let query = sqlx::query_as(sql).bind(Account::Gift as i64).bind(call_id);
+        let sql = "SELECT buyer, charged, gifted FROM calls WHERE id = ? AND charged > 0";
+        let query = sqlx::query_as::<_, (i64, i64, i64)>(sql).bind(call_id);
         let (row, charged, gifted) = match query.fetch_optional(&self.readers).await? {
             None => return Ok(Return::NoSuchCharge),
-            Some((_, _, Some(true), _)) => return Ok(Return::NoKey),
-            Some((row, charged, _, gifted)) => (row, Micros(charged), Micros(gifted)),
+            Some((row, ..)) if self.memory.buyer_in_row(row).is_some_and(|buyer| self.is_only_a_wallet(&buyer)) => {
+                return Ok(Return::NoKey);
+            }
+            Some((row, charged, gifted)) => (row, Micros(charged), Micros(gifted)),
         };
         self.write(move |batch| {
             Box::pin(async move {
@@ -69,7 +68,7 @@ impl Ledger {
                 if query.execute(&mut batch.connection).await?.rows_affected() == 0 {
                     return Ok(Return::Already);
                 }
-                let buyer = batch.buyer_in_row(row).await?;
+                let buyer = batch.buyer_in_row(row)?;
                 batch.post(&buyer, Movement::Return { paid: charged - gifted, gifted }, Cause::Owner);
                 Ok(Return::Credited(charged))
             })
@@ -121,7 +120,7 @@ impl Batch {
         for (row, more) in moved_to.map(|row| (row, from_moved)).into_iter().chain([(payer, due - before - from_moved)])
         {
             let movement = if more > 0 { Movement::Refund(Micros(more)) } else { Movement::Payment(Micros(-more)) };
-            let buyer = self.buyer_in_row(row).await?;
+            let buyer = self.buyer_in_row(row)?;
             self.post(&buyer, movement, Cause::Payment { id });
         }
         Ok(())

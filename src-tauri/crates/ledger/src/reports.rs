@@ -1,20 +1,18 @@
-//! Reading totals and history. Nothing here waits for the writer longer than one commit.
+//! Reading totals. Nothing here waits for the writer longer than one commit.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sqlx::Row;
+use sqlx::{AssertSqlSafe, Row, Sqlite, SqliteConnection, Transaction};
 use tollbar_money::Micros;
 
-use crate::rollups::{ALL_TIME, quarter_of};
-use crate::{Error, Ledger, Product, Tally, ids};
+use crate::rollups::{ALL_PRODUCTS, DAY, cover, quarter_of};
+use crate::{DAY_MS, Error, Ledger, Product, Tally, ids};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
-    pub paid_calls: i64,
-    pub charged: Micros,
-    pub earned: Micros,
-    pub received: Micros,
+    pub tally: Tally,
     pub unspent: Micros,
     /// Settlements of unknown outcome, which no other total counts.
     pub pending: Micros,
@@ -31,118 +29,135 @@ pub struct Rollup {
     pub tally: Tally,
 }
 
-pub struct RecentCall {
-    pub id: i64,
-    pub at_ms: i64,
-    pub buyer: String,
-    pub product: Arc<Product>,
-    pub charged: Micros,
-    pub gifted: Micros,
-    pub duration_ms: u32,
-    pub settlement: Option<i64>,
+/// The books at one instant, so that figures read one after another agree.
+/// Times count in whole quarter hours.
+pub struct Snapshot {
+    pub(crate) transaction: Transaction<'static, Sqlite>,
 }
 
 impl Ledger {
+    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.flush_counts().await;
+        Ok(Snapshot { transaction: self.readers.begin().await? })
+    }
+
     pub async fn totals(&self) -> Result<Totals, Error> {
+        let mut snapshot = self.snapshot().await?;
         let sql = "WITH pending AS (SELECT amount FROM settlements WHERE instruction IS NOT NULL AND state = 'pending')
-                   SELECT coalesce(sum(paid_calls), 0), coalesce(sum(charged), 0), coalesce(sum(earned), 0),
-                          coalesce(sum(received), 0), (SELECT coalesce(sum(credit), 0) FROM balances),
-                          (SELECT count(*) FROM payments WHERE credited IS NULL),
-                          (SELECT coalesce(sum(amount), 0) FROM pending), (SELECT count(*) FROM pending),
-                          (SELECT coalesce(-sum(debt), 0) FROM balances)
-                   FROM rollups WHERE quarter = ?";
-        let row = sqlx::query(sql).bind(ALL_TIME).fetch_one(&self.readers).await?;
-        let [charged, earned, received, unspent, pending, debt] =
-            [1, 2, 3, 4, 6, 8].map(|column| Micros(row.get(column)));
+                   SELECT coalesce(sum(credit), 0), coalesce(-sum(debt), 0), (SELECT coalesce(sum(amount), 0) FROM pending),
+                          (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL)
+                   FROM balances";
+        let row = sqlx::query(sql).fetch_one(&mut *snapshot.transaction).await?;
+        let [unspent, debt, pending] = [0, 1, 2].map(|column| Micros(row.get(column)));
+        let all_time = snapshot.all_time().await?;
         Ok(Totals {
-            paid_calls: row.get(0),
-            charged,
-            earned,
-            received,
+            tally: snapshot.series(&[all_time.start, all_time.end], None).await?[0],
+            fees: snapshot.fees(0..i64::MAX).await?,
+            pending_settlements: row.get(3),
+            held_payments: row.get(4),
             unspent,
             pending,
             debt,
-            fees: self.fees_since(0).await?,
-            pending_settlements: row.get(7),
-            held_payments: row.get(5),
         })
-    }
-
-    /// What providers have kept of payments, and charged for disputes.
-    pub async fn fees_since(&self, at_ms: i64) -> Result<Micros, Error> {
-        let sql = "SELECT (SELECT coalesce(sum(fee), 0) FROM payments WHERE at_ms >= ?1)
-                        + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds JOIN payments USING (rail, charge_id) WHERE refunds.at_ms >= ?1)";
-        Ok(Micros(sqlx::query_scalar(sql).bind(at_ms).fetch_one(&self.readers).await?))
-    }
-
-    /// Totals by product for each span from one bound to the next. Bounds count in whole quarter hours.
-    pub async fn rollups(&self, bounds_ms: &[i64]) -> Result<Vec<Vec<Rollup>>, Error> {
-        // On a full disk the counts are lost, but the owner must still see the money.
-        let _ = self.flush_counts().await;
-        let mut snapshot = self.readers.begin().await?;
-        let products = products(&mut snapshot).await?;
-        let sql = "SELECT product, sum(paid_calls), sum(charged), sum(earned), sum(received), sum(free_calls),
-                          sum(failed_calls), sum(offers), sum(links_opened), sum(payments)
-                   FROM rollups WHERE quarter >= ? AND quarter < ? GROUP BY product";
-        let mut spans = Vec::new();
-        for span in bounds_ms.windows(2) {
-            let query = sqlx::query(sql).bind(quarter_of(span[0]).max(0)).bind(quarter_of(span[1]));
-            let rollups = query.fetch_all(&mut *snapshot).await?.into_iter().map(|row| {
-                let [charged, earned, received] = [2, 3, 4].map(|column| Micros(row.get(column)));
-                let [paid_calls, free_calls, failed_calls, offers, links_opened, payments] =
-                    [1, 5, 6, 7, 8, 9].map(|column| row.get(column));
-                let tally = Tally {
-                    paid_calls,
-                    charged,
-                    earned,
-                    received,
-                    free_calls,
-                    failed_calls,
-                    offers,
-                    links_opened,
-                    payments,
-                };
-                Rollup { product: products.get(&row.get::<i64, _>(0)).cloned(), tally }
-            });
-            spans.push(rollups.collect());
-        }
-        Ok(spans)
-    }
-
-    /// The last charged calls, oldest first.
-    pub async fn recent_calls(&self, limit: u32) -> Result<Vec<RecentCall>, Error> {
-        let mut snapshot = self.readers.begin().await?;
-        let products = products(&mut snapshot).await?;
-        // Entries have no index by call, so they are found among the newest: a call has three at most.
-        let sql = "SELECT calls.id, at_ms, coalesce(label, public_id), product, charged, coalesce(gifted, 0),
-                          duration_ms, settlement
-                   FROM (SELECT * FROM calls WHERE retry_of IS NULL ORDER BY id DESC LIMIT ?1) AS calls
-                   JOIN buyers ON buyers.id = buyer
-                   LEFT JOIN (SELECT call, sum(amount) FILTER (WHERE debit = ?2) AS gifted
-                              FROM (SELECT * FROM entries WHERE call IS NOT NULL ORDER BY id DESC LIMIT 3 * ?1)
-                              GROUP BY call) ON call = calls.id
-                   ORDER BY calls.id";
-        let query = sqlx::query_as(sql).bind(limit).bind(crate::rules::Account::Gift as i64);
-        let rows = query.fetch_all(&mut *snapshot).await?;
-        let call =
-            |(id, at_ms, buyer, product, charged, gifted, duration_ms, settlement): (_, _, _, i64, _, _, _, _)| {
-                let product = products.get(&product)?.clone();
-                Some(RecentCall {
-                    id,
-                    at_ms,
-                    buyer,
-                    product,
-                    charged: Micros(charged),
-                    gifted: Micros(gifted),
-                    duration_ms,
-                    settlement,
-                })
-            };
-        Ok(rows.into_iter().filter_map(call).collect())
     }
 }
 
-async fn products(connection: &mut sqlx::SqliteConnection) -> sqlx::Result<HashMap<i64, Arc<Product>>> {
+/// Rows of `bucket, span, first, end` in SQL, for the runs of periods between each bound and the next.
+fn runs(bounds_ms: &[i64]) -> String {
+    let runs = bounds_ms.windows(2).enumerate().flat_map(|(bucket, bounds)| {
+        let run =
+            move |(span, periods): (i64, Range<i64>)| format!(",({bucket},{span},{},{})", periods.start, periods.end);
+        cover(quarter_of(bounds[0]).max(0)..quarter_of(bounds[1])).into_iter().map(run)
+    });
+    // No period has this span, but there must be a row.
+    format!("VALUES (0,0,0,0){}", runs.collect::<String>())
+}
+
+impl Snapshot {
+    /// From the first day with anything on it to the end of the last.
+    pub async fn all_time(&mut self) -> Result<Range<i64>, Error> {
+        let sql = "SELECT (SELECT coalesce(min(period), 0) FROM rollups WHERE span = ?1),
+                          (SELECT coalesce(max(period) + 1, 0) FROM rollups WHERE span = ?1)";
+        let (first, end): (i64, i64) = sqlx::query_as(sql).bind(DAY).fetch_one(&mut *self.transaction).await?;
+        Ok(first * DAY_MS..end * DAY_MS)
+    }
+
+    /// What providers have kept of payments, and charged for disputes.
+    pub async fn fees(&mut self, span_ms: Range<i64>) -> Result<Micros, Error> {
+        let sql = "SELECT (SELECT coalesce(sum(fee), 0) FROM payments WHERE at_ms >= ?1 AND at_ms < ?2 AND fee > 0)
+                        + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id)
+                           WHERE refunds.at_ms >= ?1 AND refunds.at_ms < ?2)";
+        let query = sqlx::query_scalar(sql).bind(span_ms.start).bind(span_ms.end);
+        Ok(Micros(query.fetch_one(&mut *self.transaction).await?))
+    }
+
+    pub async fn by_product(&mut self, span_ms: Range<i64>) -> Result<Vec<Rollup>, Error> {
+        let products = products(&mut self.transaction).await?;
+        let sql = format!(
+            "WITH runs (bucket, size, first, end) AS ({})
+             SELECT {}, product FROM runs CROSS JOIN rollups
+             WHERE span = size AND period >= first AND period < end AND product != {ALL_PRODUCTS} GROUP BY product",
+            runs(&[span_ms.start, span_ms.end]),
+            Tally::sums(),
+        );
+        let query = sqlx::query(AssertSqlSafe(sql)).persistent(false).try_map(|row| {
+            Ok(Rollup { tally: Tally::read(&row)?, product: products.get(&row.try_get::<i64, _>("product")?).cloned() })
+        });
+        Ok(query.fetch_all(&mut *self.transaction).await?)
+    }
+
+    /// A total for each span from one bound to the next: of one product, or of everything.
+    pub async fn series(&mut self, bounds_ms: &[i64], product: Option<&Product>) -> Result<Vec<Tally>, Error> {
+        // One look-up for each period, which skips the other products' rows.
+        let sql = format!(
+            "WITH RECURSIVE periods (bucket, size, at, end) AS (
+                 SELECT * FROM ({}) UNION ALL SELECT bucket, size, at + 1, end FROM periods WHERE at + 1 < end)
+             SELECT {}, bucket FROM periods CROSS JOIN rollups
+             WHERE span = size AND period = at AND product = iif(?1 IS NULL, {ALL_PRODUCTS},
+                   (SELECT id FROM products WHERE server_id = ?1 AND kind = ?2 AND name = ?3))
+             GROUP BY bucket",
+            runs(bounds_ms),
+            Tally::sums(),
+        );
+        let query =
+            sqlx::query(AssertSqlSafe(sql)).persistent(false).bind(product.map(|own| own.server_id.to_string()));
+        let query = query.bind(product.map(|own| &own.kind)).bind(product.map(|own| &own.name));
+        let mut series = vec![Tally::default(); bounds_ms.len().saturating_sub(1)];
+        for row in query.fetch_all(&mut *self.transaction).await? {
+            series[row.try_get::<u32, _>("bucket")? as usize] = Tally::read(&row)?;
+        }
+        Ok(series)
+    }
+
+    /// The ids that the calls of this time lie between, for these products or for all. Newest first.
+    pub(crate) async fn call_ranges(
+        &mut self,
+        span_ms: Range<i64>,
+        products: Option<&[i64]>,
+    ) -> Result<Vec<(i64, i64)>, Error> {
+        let all_time = self.all_time().await?;
+        let products = products.unwrap_or(&[ALL_PRODUCTS]).iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+        let sql = format!(
+            "WITH RECURSIVE periods (bucket, size, at, end) AS (
+                 SELECT * FROM ({}) UNION ALL SELECT bucket, size, at + 1, end FROM periods WHERE at + 1 < end)
+             SELECT min(first_call), max(last_call) FROM periods CROSS JOIN rollups
+             WHERE span = size AND period = at AND product IN ({products}) AND last_call IS NOT NULL
+             GROUP BY size, at ORDER BY 2 DESC",
+            runs(&[span_ms.start.max(all_time.start), span_ms.end.min(all_time.end)]),
+        );
+        let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(sql)).persistent(false);
+        let mut ranges = query.fetch_all(&mut *self.transaction).await?;
+        // They overlap only if the clock has been set back.
+        ranges.dedup_by(|older, newer| {
+            let is_joined = older.1 + 1 >= newer.0;
+            newer.0 = if is_joined { newer.0.min(older.0) } else { newer.0 };
+            is_joined
+        });
+        Ok(ranges)
+    }
+}
+
+pub async fn products(connection: &mut SqliteConnection) -> sqlx::Result<HashMap<i64, Arc<Product>>> {
     let sql = "SELECT id, server_id, server_name, kind, name FROM products";
     let rows: Vec<(i64, String, String, String, String)> = sqlx::query_as(sql).fetch_all(connection).await?;
     let product = |(row, server_id, server_name, kind, name): (_, String, _, _, _)| {

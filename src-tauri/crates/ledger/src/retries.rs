@@ -9,11 +9,10 @@ use tollbar_money::Micros;
 
 use crate::batch::Batch;
 use crate::calls::PaidBy;
-use crate::{Buyer, Digest, Error, Ledger, Memory, Receipt, Sale, ids};
+use crate::{Buyer, DAY_MS, Digest, Error, Ledger, Memory, Receipt, Sale, ids};
 
 /// A call charged this soon before a crash may never have been answered.
 pub const CRASH_WINDOW_MS: i64 = 5000;
-pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 const UNDELIVERED_MS: i64 = 10 * 60 * 1000;
 pub const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
 
@@ -146,8 +145,8 @@ impl Batch {
     /// Deletes a bounded number of rows, so that no sale waits long behind it.
     pub async fn expire_retries(&mut self) -> sqlx::Result<()> {
         let sql = "DELETE FROM retries WHERE call IN (SELECT call FROM retries WHERE expires_at_ms <= ? LIMIT 10000)
-                   RETURNING (SELECT hash FROM keys WHERE keys.buyer = retries.buyer), coalesce(octet_length(result), 0)";
-        let freed: Vec<(Vec<u8>, i64)> = sqlx::query_as(sql).bind(self.now_ms).fetch_all(&mut self.connection).await?;
+                   RETURNING buyer, coalesce(octet_length(result), 0)";
+        let freed: Vec<(i64, i64)> = sqlx::query_as(sql).bind(self.now_ms).fetch_all(&mut self.connection).await?;
         let sql = "DELETE FROM settlement_results WHERE settlement IN
                    (SELECT settlement FROM settlement_results WHERE expires_at_ms <= ? LIMIT 10000)";
         sqlx::query(sql).bind(self.now_ms).execute(&mut self.connection).await?;
@@ -161,11 +160,8 @@ impl Batch {
         self.draft.after_commit.push(Box::new(move || {
             memory.next_expiry_ms.store(next.unwrap_or(i64::MAX), Relaxed);
             memory.owed.lock().retain(|_, dues| dues.iter().any(|due| due.expires_at_ms > now_ms));
-            let keys = memory.keys.read();
-            for (hash, bytes) in freed {
-                if let Some(key) = ids::sixteen(hash).ok().and_then(|hash| keys.get(&crate::KeyHash(hash))) {
-                    key.buyer.stored_bytes.fetch_sub(bytes, Relaxed);
-                }
+            for (row, bytes) in freed {
+                memory.buyer_in_row(row).map(|buyer| buyer.stored_bytes.fetch_sub(bytes, Relaxed));
             }
         }));
         Ok(())

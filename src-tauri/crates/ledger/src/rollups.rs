@@ -1,23 +1,38 @@
-//! Totals by quarter hour and product, so that no report has to read calls.
-//!
-//! Money changes them in its own transaction. Events that move no money, such as 402s, write no row:
-//! they are counted in memory and added every few seconds.
+//! Totals by quarter hour and by day, for each product and for all, so that no report has to read calls.
 
-use std::ops::AddAssign;
-use std::sync::Arc;
+use std::ops::{AddAssign, Range};
+use std::sync::LazyLock;
 
-use sqlx::SqliteConnection;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Row, SqliteConnection};
 use tollbar_money::Micros;
 
-use crate::batch::Batch;
-use crate::{Error, Ledger, Memory, Product, store};
+use crate::store;
 
 pub const QUARTER_MS: i64 = 15 * 60 * 1000;
-pub const ALL_TIME: i64 = -1;
+/// The lengths of a period, in quarter hours.
+pub const QUARTER: i64 = 1;
+pub const DAY: i64 = 96;
+pub const ALL_PRODUCTS: i64 = -1;
 pub const NO_PRODUCT: i64 = 0;
+/// The upper ends of all but the last of [`Tally::latencies`].
+pub const LATENCY_BOUNDS_MS: [u32; 7] = [10, 30, 100, 300, 1000, 3000, 10_000];
 
 pub fn quarter_of(at_ms: i64) -> i64 {
     at_ms / QUARTER_MS
+}
+
+/// The fewest runs of periods that make up these quarter hours.
+pub fn cover(quarters: Range<i64>) -> Vec<(i64, Range<i64>)> {
+    let days = (quarters.start + DAY - 1) / DAY..quarters.end / DAY;
+    let mut runs = match days.is_empty() {
+        true => vec![(QUARTER, quarters)],
+        false => {
+            vec![(QUARTER, quarters.start..days.start * DAY), (QUARTER, days.end * DAY..quarters.end), (DAY, days)]
+        }
+    };
+    runs.retain(|(_, periods)| !periods.is_empty());
+    runs
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,85 +41,152 @@ pub struct Tally {
     pub charged: Micros,
     pub earned: Micros,
     pub received: Micros,
+    /// What the calls on file cost the owner, and what free calls did.
+    pub cost: Micros,
+    pub free_cost: Micros,
     pub free_calls: i64,
     pub failed_calls: i64,
     pub offers: i64,
     pub links_opened: i64,
     pub payments: i64,
+    /// The sum over the calls in `latencies`.
+    pub duration_ms: i64,
+    /// Calls that ran, by how long they took.
+    pub latencies: [i64; 8],
+}
+
+/// In the order of [`Tally::columns`]. Most commits change only the first six.
+const COLUMNS: [&str; 20] = [
+    "paid_calls",
+    "charged",
+    "earned",
+    "received",
+    "cost",
+    "free_cost",
+    "free_calls",
+    "failed_calls",
+    "offers",
+    "links_opened",
+    "payments",
+    "duration_ms",
+    "within_10ms",
+    "within_30ms",
+    "within_100ms",
+    "within_300ms",
+    "within_1s",
+    "within_3s",
+    "within_10s",
+    "slower",
+];
+const MONEY_COLUMNS: usize = 6;
+
+impl Tally {
+    fn columns(&mut self) -> impl Iterator<Item = &mut i64> {
+        let money = [&mut self.charged, &mut self.earned, &mut self.received, &mut self.cost, &mut self.free_cost];
+        let counts = [
+            &mut self.free_calls,
+            &mut self.failed_calls,
+            &mut self.offers,
+            &mut self.links_opened,
+            &mut self.payments,
+            &mut self.duration_ms,
+        ];
+        [&mut self.paid_calls]
+            .into_iter()
+            .chain(money.map(|amount| &mut amount.0))
+            .chain(counts)
+            .chain(&mut self.latencies)
+    }
+
+    /// The SQL for a sum of each column.
+    pub(crate) fn sums() -> String {
+        COLUMNS.map(|column| format!("sum({column})")).join(", ")
+    }
+
+    /// From a row that starts with [`Tally::sums`].
+    pub(crate) fn read(row: &SqliteRow) -> sqlx::Result<Tally> {
+        let mut tally = Tally::default();
+        for (at, column) in tally.columns().enumerate() {
+            *column = row.try_get(at)?;
+        }
+        Ok(tally)
+    }
 }
 
 impl AddAssign<&Tally> for Tally {
     fn add_assign(&mut self, other: &Tally) {
-        self.paid_calls += other.paid_calls;
-        self.charged += other.charged;
-        self.earned += other.earned;
-        self.received += other.received;
-        self.free_calls += other.free_calls;
-        self.failed_calls += other.failed_calls;
-        self.offers += other.offers;
-        self.links_opened += other.links_opened;
-        self.payments += other.payments;
+        self.columns().zip({ *other }.columns()).for_each(|(own, other)| *own = own.saturating_add(*other));
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Count {
-    FreeCall,
-    FailedCall,
-    Offer,
-    LinkOpened,
-    Payment,
+/// What one transaction adds to one row.
+#[derive(Clone, Default)]
+pub struct Addition {
+    pub tally: Tally,
+    /// The first and the last call.
+    pub calls: Option<(i64, i64)>,
 }
 
-impl Ledger {
-    pub fn count(&self, product: &Arc<Product>, count: Count) {
-        let quarter = quarter_of((self.memory.clock)());
-        let mut counts = self.memory.counts.lock();
-        let tally = counts.entry((quarter, product.clone())).or_default();
-        *match count {
-            Count::FreeCall => &mut tally.free_calls,
-            Count::FailedCall => &mut tally.failed_calls,
-            Count::Offer => &mut tally.offers,
-            Count::LinkOpened => &mut tally.links_opened,
-            Count::Payment => &mut tally.payments,
-        } += 1;
-    }
-
-    pub(crate) async fn flush_counts(&self) -> Result<(), Error> {
-        // Even with nothing to add, this waits for a flush that is under way.
-        self.write(|batch| Box::pin(batch.take_counts())).await
+impl Addition {
+    pub fn include_calls(&mut self, (first, last): (i64, i64)) {
+        self.calls = Some(self.calls.map_or((first, last), |own| (own.0.min(first), own.1.max(last))));
     }
 }
 
-impl Memory {
-    pub fn has_counts(&self) -> bool {
-        !self.counts.lock().is_empty()
-    }
-}
-
-impl Batch {
-    pub async fn take_counts(&mut self) -> sqlx::Result<()> {
-        let counts = std::mem::take(&mut *self.memory.counts.lock());
-        for ((quarter, product), tally) in counts {
-            let product = self.product_row(&product).await?;
-            self.tally(quarter, product, &tally);
+/// Takes additions by quarter hour and product.
+pub async fn add(
+    connection: &mut SqliteConnection,
+    additions: impl Iterator<Item = ((i64, i64), Addition)>,
+) -> sqlx::Result<()> {
+    static STATEMENTS: LazyLock<[[String; 3]; 2]> = LazyLock::new(|| {
+        [MONEY_COLUMNS, COLUMNS.len()].map(|count| {
+            let additions = COLUMNS[..count].iter().map(|column| format!("{column} = {column} + excluded.{column}"));
+            [
+                format!(
+                    "INSERT INTO rollups (span, period, product, first_call, last_call, {})",
+                    COLUMNS[..count].join(", ")
+                ),
+                format!("(?,?,?,?,?{})", ",?".repeat(count)),
+                format!(
+                    " ON CONFLICT DO UPDATE SET first_call = coalesce(first_call, excluded.first_call),
+                      last_call = coalesce(excluded.last_call, last_call), {}",
+                    additions.collect::<Vec<_>>().join(", ")
+                ),
+            ]
+        })
+    });
+    let mut rows = foldhash::HashMap::<[i64; 3], Addition>::default();
+    for ((quarter, product), addition) in additions {
+        for key in [QUARTER, DAY]
+            .into_iter()
+            .flat_map(|span| [product, ALL_PRODUCTS].map(|product| [span, quarter / span, product]))
+        {
+            let row = rows.entry(key).or_default();
+            row.tally += &addition.tally;
+            addition.calls.into_iter().for_each(|calls| row.include_calls(calls));
         }
-        Ok(())
     }
-}
-
-pub async fn add(connection: &mut SqliteConnection, tallies: &[((i64, i64), Tally)]) -> sqlx::Result<()> {
-    let tail = " ON CONFLICT DO UPDATE SET
-        paid_calls = paid_calls + excluded.paid_calls, charged = charged + excluded.charged,
-        earned = earned + excluded.earned, received = received + excluded.received,
-        free_calls = free_calls + excluded.free_calls, failed_calls = failed_calls + excluded.failed_calls,
-        offers = offers + excluded.offers, links_opened = links_opened + excluded.links_opened,
-        payments = payments + excluded.payments";
-    let sql = ["INSERT INTO rollups", "(?,?,?,?,?,?,?,?,?,?,?)", tail];
-    let added = store::insert(connection, sql, tallies, |query, ((quarter, product), tally)| {
-        let money = [tally.paid_calls, tally.charged.0, tally.earned.0, tally.received.0];
-        let counts = [tally.free_calls, tally.failed_calls, tally.offers, tally.links_opened, tally.payments];
-        [*quarter, *product].into_iter().chain(money).chain(counts).fold(query, |query, value| query.bind(value))
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    let has_counts = rows.iter_mut().any(|(_, row)| row.tally.columns().skip(MONEY_COLUMNS).any(|count| *count != 0));
+    let (sql, count) = if has_counts { (&STATEMENTS[1], COLUMNS.len()) } else { (&STATEMENTS[0], MONEY_COLUMNS) };
+    let added = store::insert(connection, sql.each_ref().map(String::as_str), &rows, |query, (key, row)| {
+        let (query, (first, last)) = (key.iter().fold(query, |query, part| query.bind(*part)), row.calls.unzip());
+        { row.tally }.columns().take(count).fold(query.bind(first).bind(last), |query, value| query.bind(*value))
     });
     added.await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_is_covered_exactly() {
+        for (start, end) in [(0, 0), (3, 90), (90, 100), (96, 192), (95, 193), (22, 1000)] {
+            let runs = cover(start..end).into_iter();
+            let mut quarters: Vec<i64> = runs.flat_map(|(span, run)| run.start * span..run.end * span).collect();
+            quarters.sort_unstable();
+            assert_eq!(quarters, (start..end).collect::<Vec<_>>());
+        }
+    }
 }

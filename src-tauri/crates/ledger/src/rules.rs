@@ -73,6 +73,8 @@ pub enum Movement {
     },
     MoveOut(Micros),
     MoveIn(Micros),
+    /// A retry that an earlier call paid for.
+    Nothing,
 }
 
 pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Transfer> {
@@ -83,6 +85,7 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
         vec![(from, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
     };
     let steps = match movement {
+        Movement::Nothing => Vec::new(),
         Movement::Gift(amount) => vec![(GiftsGiven, Gift, amount)],
         Movement::Direct(price) => vec![(Rails, Earned, price)],
         Movement::Payment(amount) => credited(Rails, amount),

@@ -8,7 +8,7 @@ use tollbar_money::Micros;
 
 use crate::retries::MAX_STORED_BYTES_PER_BUYER;
 use crate::store::Statement;
-use crate::{Digest, Error, KeyHash, Ledger, Product, ids};
+use crate::{Basis, Digest, Error, KeyHash, Ledger, Product, ids};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SettlementState {
@@ -33,6 +33,7 @@ pub struct Settlement {
     /// `None` when it buys credit.
     pub product: Option<Arc<Product>>,
     pub duration_ms: u32,
+    pub basis: Basis,
     pub state: SettlementState,
     /// Present while the authorization could still be settled, even if it was rejected.
     pub instruction: Option<String>,
@@ -75,6 +76,11 @@ pub fn read(row: SqliteRow) -> sqlx::Result<Settlement> {
         label: row.try_get("label")?,
         product: row.try_get::<Option<String>, _>("server_id")?.map(product).transpose()?,
         duration_ms: row.try_get("duration_ms")?,
+        basis: Basis {
+            reason: row.try_get("price_reason")?,
+            units: row.try_get("units")?,
+            cost: Micros(row.try_get("cost")?),
+        },
         state: match row.try_get("state")? {
             "pending" => SettlementState::Pending,
             "settled" => SettlementState::Settled,

@@ -8,13 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tollbar_money::Micros;
 
-use crate::batch::{Batch, Cause};
+use crate::batch::Batch;
 use crate::calls::PaidBy;
 use crate::payments::DOLLARS;
-use crate::retries::DAY_MS;
-use crate::rules::Movement;
 use crate::settlements::{read, select};
-use crate::{Digest, Error, KeyHash, Ledger, Payment, Product, Sale, Settlement, SettlementState};
+use crate::{Basis, DAY_MS, Digest, Error, KeyHash, Ledger, Payment, Product, Sale, Settlement, SettlementState};
 
 /// The use of one authorization.
 #[derive(Clone)]
@@ -38,6 +36,7 @@ pub struct Intent {
     /// `None` to buy credit.
     pub product: Option<Arc<Product>>,
     pub duration_ms: u32,
+    pub basis: Basis,
     pub instruction: String,
     pub result: String,
 }
@@ -89,8 +88,8 @@ impl Batch {
         };
         let sql =
             "INSERT INTO settlements (at_ms, payer, protocol, network, amount, digest, idempotency_key, key, label,
-                                            product, duration_ms, instruction, state)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')";
+                                            product, duration_ms, instruction, price_reason, units, cost, state)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending')";
         let query =
             sqlx::query(sql).bind(self.now_ms).bind(&intent.spend.payer).bind(intent.protocol).bind(intent.network);
         let query = query
@@ -103,6 +102,7 @@ impl Batch {
             .bind(product)
             .bind(intent.duration_ms)
             .bind(intent.instruction);
+        let query = query.bind(intent.basis.reason).bind(intent.basis.units).bind(intent.basis.cost.0);
         let id = query.execute(&mut self.connection).await?.last_insert_rowid();
         let query =
             sqlx::query("INSERT INTO settlement_results (settlement, payer, bytes, result) VALUES (?, ?, ?, ?)");
@@ -182,9 +182,7 @@ impl Batch {
             return Ok(None);
         };
         let buyer = self.buyer_of(key, settlement.label.clone()).await?;
-        let sale = Sale { product, digest, duration_ms, keep: None };
-        let (call, product) = self.record_call(&buyer, amount, PaidBy::Settlement(id), sale).await?;
-        self.post(&buyer, Movement::Direct(amount), Cause::Call { id: call, product });
-        Ok(Some(call))
+        let sale = Sale { product, digest, duration_ms, basis: settlement.basis.clone(), keep: None };
+        Ok(Some(self.record_call(&buyer, amount, PaidBy::Settlement(id), sale).await?.call_id))
     }
 }

@@ -32,7 +32,7 @@ pub async fn open(path: &Path) -> Result<(SqliteConnection, SqlitePool), Error> 
         // Stored results are wiped when they expire.
         .pragma("secure_delete", "ON")
         .pragma("journal_size_limit", (32 << 20).to_string())
-        .statement_cache_capacity(5 * ROWS_PER_STATEMENT)
+        .statement_cache_capacity(8 * ROWS_PER_STATEMENT)
         .connect()
         .await
         .map_err(|error| failed(&error))?;
@@ -54,7 +54,7 @@ pub type Statement = Query<'static, Sqlite, SqliteArguments>;
 /// Runs `INSERT … VALUES (?, …), (?, …) TAIL` over all rows.
 pub async fn insert<T>(
     connection: &mut SqliteConnection,
-    [head, row, tail]: [&'static str; 3],
+    [head, row, tail]: [&str; 3],
     rows: &[T],
     bind: impl Fn(Statement, &T) -> Statement,
 ) -> sqlx::Result<()> {

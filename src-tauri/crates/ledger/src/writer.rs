@@ -12,7 +12,7 @@ use tokio::time::MissedTickBehavior;
 use crate::batch::Batch;
 use crate::retries::CRASH_WINDOW_MS;
 use crate::store::Statement;
-use crate::{Error, Ledger, Memory};
+use crate::{DAY_MS, Error, Ledger, Memory};
 
 const MAX_BATCH: usize = 4096;
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -140,9 +140,13 @@ impl Writer {
         if !(beat || count || expire) {
             return Ok(());
         }
+        let is_new_day = self.heartbeat_ms / DAY_MS != now_ms / DAY_MS;
         (self.heartbeat_ms, self.counted_ms) = (now_ms, now_ms);
         let chores = self.batch.transact(async |batch| {
             sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(now_ms).execute(&mut batch.connection).await?;
+            if is_new_day {
+                batch.forget_past_days().await?;
+            }
             if expire {
                 batch.expire_retries().await?;
             }

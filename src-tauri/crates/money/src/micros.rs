@@ -37,6 +37,11 @@ impl Micros {
         self.0.checked_mul(times).map(Micros)
     }
 
+    /// Rounded up, so that only the whole 100% makes a price free.
+    pub fn less_percent(self, percent: u8) -> Micros {
+        Micros(((i128::from(self.0) * i128::from(100 - percent.min(100)) + 99) / 100) as i64)
+    }
+
     /// The amount with no symbol or grouping, as a form field holds it: `1234.50`.
     pub fn decimal(self) -> String {
         self.to_string().replace(['$', ','], "")

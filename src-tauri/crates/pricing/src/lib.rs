@@ -1,11 +1,30 @@
 //! What the owner sells, and what one call costs. No I/O.
 //!
-//! Whatever has no price here is hidden: a name is never free because it is unknown.
+//! A [`PlanDraft`] is read into a [`Plan`], which is stored. Together with its tool's schema, a plan
+//! makes a [`Tariff`], which gives each call a [`Quote`].
+//!
+//! Whatever has no price here is hidden, and whatever is in doubt costs the most that it could.
 
+mod condition;
+mod draft;
+mod gauge;
 mod item;
+mod plan;
 mod price;
+mod prices;
+mod reach;
+mod reading;
+mod schema;
+mod tariff;
 mod uris;
 
+pub use condition::{Condition, Operator};
+pub use draft::{PlanDraft, PriceDraft, RuleDraft, UnitDraft};
 pub use item::{Item, ItemKind};
-pub use price::{Price, Prices, Quote};
+pub use plan::{Plan, PlanError, Rule};
+pub use price::Price;
+pub use prices::{Priced, Prices, input_schema};
+pub use reading::ArgumentError;
+pub use schema::{Field, ValueKind};
+pub use tariff::{Quote, Tariff};
 pub use uris::Uris;

@@ -1,6 +1,5 @@
-//! A server's prices, and the quote that they give for a call.
+//! One price: hidden, free, flat, or by the unit.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -8,9 +7,7 @@ use serde::{Deserialize, Serialize};
 use tollbar_money::{AmountError, Micros};
 use ts_rs::TS;
 
-use crate::{Item, ItemKind};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "access", rename_all = "snake_case")]
 pub enum Price {
     #[default]
@@ -19,22 +16,48 @@ pub enum Price {
     Paid {
         price_micros: Micros,
     },
-}
-
-/// What one call costs. It stands for that call even if the price changes while it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Quote {
-    pub price: Micros,
+    PerUnit {
+        price_micros: Micros,
+        argument: String,
+        floor_micros: Micros,
+        ceiling_micros: Micros,
+    },
 }
 
 impl Price {
-    /// Nothing is quoted for what is hidden.
-    pub fn quote(self) -> Option<Quote> {
-        match self {
-            Price::Hidden => None,
-            Price::Free => Some(Quote { price: Micros::ZERO }),
-            Price::Paid { price_micros } => Some(Quote { price: price_micros }),
+    /// `None` for what is hidden.
+    pub fn dearest(&self) -> Option<Micros> {
+        (*self != Price::Hidden).then(|| self.of(None))
+    }
+
+    /// An unknown number of units costs the ceiling.
+    pub fn of(&self, units: Option<i64>) -> Micros {
+        match *self {
+            Price::Hidden | Price::Free => Micros::ZERO,
+            Price::Paid { price_micros } => price_micros,
+            Price::PerUnit { price_micros, floor_micros, ceiling_micros, .. } => {
+                let total = units.and_then(|units| price_micros.checked_mul(units));
+                total.unwrap_or(ceiling_micros).max(floor_micros).min(ceiling_micros)
+            }
         }
+    }
+
+    /// How a number of units comes to its price.
+    pub fn working(&self, units: i64) -> String {
+        match self {
+            Price::PerUnit { price_micros, argument, floor_micros, .. } => match self.of(Some(units)) {
+                total if price_micros.checked_mul(units) == Some(total) => {
+                    format!("{argument}: {units} × {price_micros}")
+                }
+                total if total == *floor_micros => "the least for a call".into(),
+                _ => "the most for a call".into(),
+            },
+            flat => flat.to_string(),
+        }
+    }
+
+    pub fn unit(&self) -> Option<&str> {
+        if let Price::PerUnit { argument, .. } = self { Some(argument) } else { None }
     }
 }
 
@@ -59,38 +82,10 @@ impl fmt::Display for Price {
             Price::Hidden => f.pad("hidden"),
             Price::Free => f.pad("free"),
             Price::Paid { price_micros } => price_micros.fmt(f),
+            Price::PerUnit { price_micros, argument, floor_micros, ceiling_micros } => {
+                write!(f, "{price_micros} × {argument} (from {floor_micros} to {ceiling_micros} a call)")
+            }
         }
-    }
-}
-
-/// Every item that the owner has seen, by its exact name. A price outlives its item, so a tool that
-/// is missing for one start comes back as it was.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Prices(BTreeMap<ItemKind, BTreeMap<String, Priced>>);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Priced {
-    price: Price,
-    /// Stands for the item's schema when the owner last set its price.
-    schema: String,
-}
-
-impl Prices {
-    /// `None` for an item that the owner has not seen, which is hidden too.
-    pub fn get(&self, item: &Item) -> Option<Price> {
-        Some(self.priced(item)?.price)
-    }
-
-    pub fn has_other_schema(&self, item: &Item, schema: &str) -> bool {
-        self.priced(item).is_some_and(|priced| priced.schema != schema)
-    }
-
-    fn priced(&self, item: &Item) -> Option<&Priced> {
-        self.0.get(&item.kind)?.get(&item.name)
-    }
-
-    pub fn set(&mut self, item: Item, price: Price, schema: String) {
-        self.0.entry(item.kind).or_default().insert(item.name, Priced { price, schema });
     }
 }
 
@@ -105,13 +100,5 @@ mod tests {
         assert_eq!("$0.00".parse(), Ok(Price::Free));
         assert_eq!("0.5".parse(), Ok(Price::Paid { price_micros: Micros(500_000) }));
         assert!("0.0000001".parse::<Price>().is_err());
-    }
-
-    #[test]
-    fn names_match_exactly() {
-        let mut prices = Prices::default();
-        prices.set(Item::new(ItemKind::Tool, "search"), Price::Free, String::new());
-        assert_eq!(prices.get(&Item::new(ItemKind::Tool, "search")), Some(Price::Free));
-        assert_eq!(prices.get(&Item::new(ItemKind::Tool, "Search")), None);
     }
 }

@@ -7,8 +7,12 @@ use std::collections::HashMap;
 
 use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
+use tollbar_money::Micros;
 
-use crate::{Item, ItemKind, Price};
+use crate::{Item, ItemKind};
+
+/// `None` for what is hidden.
+type Price = Option<Micros>;
 
 #[derive(Default)]
 pub struct Uris {
@@ -52,7 +56,7 @@ impl Uris {
         let alike = self.resources.get(&spelled_plainly).map_or(&[][..], Vec::as_slice);
         // A server always prefers a resource that it lists to a template.
         if let Some((item, price)) = alike.iter().find(|(item, _)| item.name == uri) {
-            return price.quote().map(|_| item);
+            return price.map(|_| item);
         }
         let climbs = spelled_plainly.split(['/', ':']).any(|segment| matches!(segment, "." | ".."));
         let is_suspect = climbs || uri.trim() != uri || spelled_plainly.contains(char::is_control);
@@ -66,7 +70,7 @@ impl Uris {
         let reachable = templates
             .map(|template| (&template.item, template.price))
             .chain(alike.iter().map(|(item, price)| (item, *price)));
-        let quotes: Option<Vec<_>> = reachable.map(|(item, price)| Some((price.quote()?.price, item))).collect();
+        let quotes: Option<Vec<_>> = reachable.map(|(item, price)| Some((price?, item))).collect();
         quotes?.into_iter().max_by_key(|(price, _)| *price).map(|(_, item)| item)
     }
 }
@@ -112,7 +116,11 @@ mod tests {
 
     fn uris(offered: &[(&str, &str)]) -> Uris {
         let kind = |name: &str| if name.contains('{') { ItemKind::Template } else { ItemKind::Resource };
-        Uris::new(offered.iter().map(|(name, price)| (Item::new(kind(name), *name), price.parse().unwrap())))
+        Uris::new(
+            offered
+                .iter()
+                .map(|(name, price)| (Item::new(kind(name), *name), price.parse::<crate::Price>().unwrap().dearest())),
+        )
     }
 
     #[test]

@@ -23,8 +23,14 @@ data! {
         /// Settlements of unknown outcome.
         pub pending_micros: Micros,
         pub pending_settlements: i64,
-        /// What providers have kept, as far as they have said. No other total takes it off.
+        /// What providers have kept, as far as they have said. Only profit takes it off.
         pub fees_micros: Micros,
+        /// What calls cost the owner, free ones included.
+        pub cost_micros: Micros,
+        /// The part of that which went to free calls.
+        pub free_cost_micros: Micros,
+        /// Earned, less cost and fees.
+        pub profit_micros: Micros,
         /// What buyers owe for credit that was spent and then refunded or disputed.
         pub debt_micros: Micros,
         /// Payments that did not match their checkout and wait for the owner. No total counts them.
@@ -45,6 +51,9 @@ data! {
         pub earned_micros: Micros,
         pub received_micros: Micros,
         pub fees_micros: Micros,
+        pub cost_micros: Micros,
+        pub free_cost_micros: Micros,
+        pub profit_micros: Micros,
         /// The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
         pub adjustments_micros: Micros,
         /// What sold, highest earnings first.

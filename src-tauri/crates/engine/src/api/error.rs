@@ -62,6 +62,12 @@ impl From<tollbar_money::AmountError> for Error {
     }
 }
 
+impl From<tollbar_pricing::PlanError> for Error {
+    fn from(error: tollbar_pricing::PlanError) -> Error {
+        Error::invalid(error, "")
+    }
+}
+
 impl From<tollbar_ledger::Error> for Error {
     fn from(error: tollbar_ledger::Error) -> Error {
         Error::new(ErrorCode::Storage, error, "Nothing was changed.")

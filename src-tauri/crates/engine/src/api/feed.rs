@@ -61,11 +61,12 @@ data! {
         pub server: String,
         pub kind: ItemKind,
         pub name: String,
-        /// The buyer's label or id. Null for a caller with no key.
+        /// The buyer's label or id. Null for a caller who has never paid.
         pub buyer: Option<String>,
+        pub buyer_id: Option<String>,
         /// What was charged, or for a 402 what was asked.
         pub amount_micros: Option<Micros>,
-        /// `Credit`, `Gifted credit`, `Earlier call`, `x402` or `MPP`.
+        /// `Credit`, `Gifted credit`, `Allowance`, `Earlier call`, `x402` or `MPP`.
         pub paid_by: Option<String>,
         pub wallet: Option<super::WalletPayment>,
         pub duration_ms: Option<u32>,
@@ -85,6 +86,8 @@ data! {
         pub row: FeedRow,
         /// Whether the owner has refunded this call.
         pub refunded: bool,
+        /// Why its price applied. Null if it got no quote.
+        pub price_reason: Option<String>,
         /// Oldest first.
         pub steps: Vec<StoryStep>,
         /// Null once they are no longer held.

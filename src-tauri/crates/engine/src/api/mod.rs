@@ -3,10 +3,13 @@
 //! The table below yields the dispatcher, the typed calls that the CLI makes, and the window's
 //! TypeScript (`ui/src/api/generated.ts`).
 
+mod buyers;
 mod earnings;
 mod error;
 mod feed;
+mod history;
 mod payments;
+mod plans;
 mod prices;
 mod seller;
 mod servers;
@@ -17,10 +20,13 @@ mod trial;
 mod typescript;
 mod wallet;
 
+pub use buyers::*;
 pub use earnings::*;
 pub use error::*;
 pub use feed::*;
+pub use history::*;
 pub use payments::*;
+pub use plans::*;
 pub use prices::*;
 pub use seller::*;
 use serde::de::DeserializeOwned;
@@ -107,6 +113,12 @@ commands! {
     price_list(PriceList) -> PriceSheet;
     price_set(PriceSet) -> PriceChange;
     price_preview(PricePreview) -> PriceEffect;
+    plan(GetPlan) -> PlanView;
+    plan_set(PlanSet) -> PriceChange;
+    plan_try(PlanTry) -> PlanEffect;
+    plan_quote(PlanQuote) -> QuoteView;
+    price_history(PriceHistory) -> Vec<PriceEditView>;
+    price_undo(PriceUndo) -> PriceEditView;
     try_call(TryCall) -> Trial;
 
     feed(GetFeed) -> FeedPage;
@@ -114,6 +126,12 @@ commands! {
 
     key_create(KeyCreate) -> IssuedKey;
     key_revoke(KeyRevoke) -> ();
+    key_rotate(KeyRotate) -> IssuedKey;
+    buyer_page(GetBuyerPage) -> BuyerPage;
+    buyer_set(BuyerSet) -> BuyerView;
+    buyer_credit(BuyerCredit) -> BuyerView;
+    limits(GetLimits) -> Limits;
+    limits_set(LimitsSet) -> Limits;
     buyer_list(BuyerList) -> Vec<BuyerView>;
     buyer_show(BuyerShow) -> BuyerView;
     rail_list(RailList) -> Vec<RailView>;
@@ -134,6 +152,7 @@ commands! {
     seller_set(SellerSet) -> SellerView;
     payment_accept(PaymentAccept) -> ();
 
+    call_list(CallList) -> CallPage;
     earnings(GetEarnings) -> Earnings;
     earnings_report(GetEarningsReport) -> EarningsReport;
     audit(RunAudit) -> Audit;

@@ -1,59 +1,10 @@
-//! Keys, buyers, rails and payments.
+//! Rails and payments.
 
 use tollbar_money::{Micros, Mode};
 
 use super::data;
 
 data! {
-    pub struct KeyCreate {
-        pub mode: Mode,
-        pub label: String,
-        /// Credit to give, as typed. It never counts as earned.
-        pub credit: Option<String>,
-        /// The only servers that the key may call. Empty means every server that is not private.
-        pub servers: Vec<String>,
-    }
-
-    pub struct IssuedKey {
-        /// Shown this once: only its hash is stored.
-        pub key: String,
-        pub key_id: String,
-        pub buyer: String,
-    }
-
-    pub struct KeyRevoke {
-        pub mode: Mode,
-        pub key_id: String,
-    }
-
-    pub struct BuyerList {
-        pub mode: Mode,
-        /// Only those whose balance is negative.
-        #[ts(optional)]
-        pub in_debt: Option<bool>,
-    }
-
-    pub struct BuyerShow {
-        pub mode: Mode,
-        /// An id, or a label that only one buyer has.
-        pub buyer: String,
-    }
-
-    pub struct BuyerView {
-        pub id: String,
-        pub label: Option<String>,
-        /// Negative when the buyer owes for credit that was spent and then refunded.
-        pub balance_micros: Micros,
-        /// The part of the balance that the owner gave.
-        pub gifted_micros: Micros,
-        pub keys: Vec<KeyView>,
-    }
-
-    pub struct KeyView {
-        pub key_id: String,
-        pub revoked: bool,
-    }
-
     pub struct RailList {
         pub mode: Mode,
     }
@@ -75,6 +26,8 @@ data! {
     /// The last 1,000, newest first.
     pub struct PaymentList {
         pub mode: Mode,
+        #[ts(optional)]
+        pub buyer: Option<String>,
     }
 
     pub struct PaymentView {

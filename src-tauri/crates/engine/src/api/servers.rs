@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tollbar_money::Mode;
+use tollbar_money::{Micros, Mode};
 pub use tollbar_upstream::{Isolation, LogLine, State as ServerState};
 
 use super::data;
@@ -66,6 +66,10 @@ data! {
         pub max_processes: Option<u32>,
         /// How long such a process lives without a call: 600 by default.
         pub idle_seconds: Option<u32>,
+        /// How many allowance calls a day all who have never paid get together: 10,000 by default.
+        pub stranger_calls_per_day: Option<u32>,
+        /// The most that free calls may cost the owner in a day, as typed. Empty means no cap.
+        pub free_cost_cap: Option<String>,
     }
 
     /// Returns once what the server offers is known. If it cannot start, nothing is saved.
@@ -126,6 +130,8 @@ data! {
         /// What the owner said when publishing it.
         pub remembers: Option<super::Remembers>,
         pub private: bool,
+        pub stranger_calls_per_day: u32,
+        pub free_cost_cap_micros: Option<Micros>,
         pub sample: Option<String>,
         /// Null for a sample or a remote server.
         pub command: Option<String>,

@@ -1,5 +1,7 @@
 //! The listeners, and what is published on the public one.
 
+pub use tollbar_gateway::Forwarding;
+
 use super::data;
 
 data! {
@@ -28,6 +30,7 @@ data! {
         pub address: String,
         /// The loopback port that the tunnel or proxy must point at.
         pub port: u16,
+        pub forwarding: Forwarding,
         pub listening: bool,
         pub problem: Option<super::Error>,
     }
@@ -46,6 +49,9 @@ data! {
         pub address: String,
         /// Null keeps the current port, at first 8403. Zero picks a free one.
         pub port: Option<u16>,
+        /// Left out, it stays as it is while the address does, and is otherwise `none`.
+        #[ts(optional)]
+        pub forwarding: Option<Forwarding>,
     }
 
     pub struct UnpublishAddress {}

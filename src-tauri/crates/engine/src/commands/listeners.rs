@@ -82,7 +82,8 @@ impl Engine {
                 listening: open(&listeners.local).is_some(),
                 problem: problem(&listeners.local),
             },
-            public: settings.public.clone().map(|PublicSettings { address, port }| PublicListener {
+            public: settings.public.clone().map(|PublicSettings { address, port, forwarding }| PublicListener {
+                forwarding,
                 address,
                 port,
                 listening: open(&listeners.public).is_some(),
@@ -114,7 +115,10 @@ impl Engine {
         let mut listeners = self.listeners.lock().await;
         let before = self.setup().stored.settings.public.clone();
         let port = input.port.or(before.as_ref().map(|public| public.port)).unwrap_or(DEFAULT_PUBLIC_PORT);
-        let mut public = PublicSettings { address: address(&input.address)?.to_string(), port };
+        let address = address(&input.address)?.to_string();
+        // Another address may be another kind of tunnel, which lets the old header through from callers.
+        let kept = before.as_ref().filter(|before| before.address == address).map(|before| before.forwarding);
+        let mut public = PublicSettings { address, port, forwarding: input.forwarding.or(kept).unwrap_or_default() };
 
         // A new address on the same port needs the old listener out of the way first.
         let in_the_way = listeners.public.take_if(|slot| slot.as_ref().is_ok_and(|old| old.port == port));
@@ -143,7 +147,13 @@ impl Engine {
         }
         drop(listeners);
         self.point_stripe_at_public_address().await;
-        Ok(PublicListener { address: public.address, port: public.port, listening: self.is_serving(), problem: None })
+        Ok(PublicListener {
+            address: public.address,
+            port: public.port,
+            forwarding: public.forwarding,
+            listening: self.is_serving(),
+            problem: None,
+        })
     }
 
     pub(crate) async fn unpublish_address(&self, _: UnpublishAddress) -> Result<(), Error> {

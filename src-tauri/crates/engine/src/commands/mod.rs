@@ -2,11 +2,16 @@
 
 mod buyers;
 mod earnings;
+mod history;
 mod isolation;
+mod keys;
+mod limits;
 mod listeners;
 mod payments;
+mod plans;
 mod prices;
 mod refunds;
+mod replay;
 mod seller;
 mod server_view;
 mod servers;
@@ -15,4 +20,5 @@ mod stripe;
 mod trial;
 mod wallet;
 
+pub use history::kind_of_credit;
 pub use listeners::Listeners;

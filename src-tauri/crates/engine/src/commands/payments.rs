@@ -79,13 +79,9 @@ impl Engine {
     }
 
     pub(crate) async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
-        Ok(self
-            .ledger(input.mode)
-            .payments(Payments::All, PAYMENTS_LISTED)
-            .await?
-            .into_iter()
-            .map(Into::into)
-            .collect())
+        let buyer = input.buyer.map(|buyer| self.find_buyer(input.mode, &buyer)).transpose()?;
+        let which = buyer.as_deref().map_or(Payments::All, Payments::Of);
+        Ok(self.ledger(input.mode).payments(which, PAYMENTS_LISTED).await?.into_iter().map(Into::into).collect())
     }
 
     pub(crate) async fn payment_accept(&self, PaymentAccept { mode, id, amount }: PaymentAccept) -> Result<(), Error> {

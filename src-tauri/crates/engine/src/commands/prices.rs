@@ -1,11 +1,11 @@
-//! Setting prices, and showing each with its last day's figures.
+//! Setting base prices, showing each with its last day's figures, and undoing changes.
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
 use tollbar_gateway::offered;
-use tollbar_ledger::Tally;
+use tollbar_ledger::{DAY_MS, Tally};
 use tollbar_money::{Micros, Mode};
+use tollbar_pricing::{Plan, Priced, Tariff, input_schema};
 use tollbar_upstream::{Catalog, Definition};
 
 use crate::Engine;
@@ -13,56 +13,13 @@ use crate::api::*;
 use crate::settings::ServerSettings;
 use crate::setup::Setup;
 
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
-
-/// Stands for what an item takes and returns, however the server orders its keys.
-pub fn schema_of(definition: &Definition) -> String {
-    let mut schemas = json!(["inputSchema", "outputSchema", "arguments"].map(|key| field(definition, key)));
-    schemas.sort_all_objects();
-    blake3::hash(schemas.to_string().as_bytes()).to_hex()[..16].to_owned()
-}
-
-/// Only what is on sale is worth the owner's attention.
-pub fn has_changed(server: &ServerSettings, item: &Item, definition: &Definition) -> bool {
-    server.prices.get(item).and_then(Price::quote).is_some()
-        && server.prices.has_other_schema(item, &schema_of(definition))
-}
-
-fn field(definition: &Definition, key: &str) -> Value {
-    definition.fields().get(key).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
-}
-
-fn input_schema(item: &Item, definition: &Definition) -> Value {
-    match item.kind {
-        ItemKind::Tool => field(definition, "inputSchema"),
-        ItemKind::Resource => json!({ "type": "object", "properties": {} }),
-        ItemKind::Template => {
-            let uri = json!({ "type": "string", "description": "The template, with its parts in braces filled in.", "examples": [item.name] });
-            json!({ "type": "object", "properties": { "uri": uri }, "required": ["uri"] })
-        }
-        ItemKind::Prompt => {
-            let arguments = field(definition, "arguments");
-            let named = arguments
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|argument| Some((argument["name"].as_str()?, argument)));
-            let property = |(name, argument): (_, &Value)| {
-                (name, json!({ "type": "string", "description": argument["description"].as_str().unwrap_or_default() }))
-            };
-            let required: Vec<_> =
-                named.clone().filter(|(_, argument)| argument["required"] == true).map(|(name, _)| name).collect();
-            json!({ "type": "object", "properties": Value::from_iter(named.map(property)), "required": required })
-        }
+pub fn find_offered<'a>(server: &str, catalog: &'a Catalog, item: &Item) -> Result<&'a Definition, Error> {
+    let of_its_kind =
+        || offered(catalog).filter(|(known, _)| known.kind == item.kind).map(|(_, definition)| definition);
+    if let Some(definition) = of_its_kind().find(|definition| definition.name == item.name) {
+        return Ok(definition);
     }
-}
-
-pub fn check_offered(server: &str, catalog: &Catalog, item: &Item) -> Result<(), Error> {
-    let names: Vec<String> =
-        offered(catalog).filter(|(known, _)| known.kind == item.kind).map(|(known, _)| known.name).collect();
-    if names.contains(&item.name) {
-        return Ok(());
-    }
+    let names: Vec<&str> = of_its_kind().map(|definition| &*definition.name).collect();
     let (kind, more) = (item.kind.as_str(), if names.len() > 30 { " and more" } else { "" });
     let next_step = match names.iter().find(|name| name.eq_ignore_ascii_case(item.name.trim())) {
         Some(name) => format!("Did you mean \"{name}\"?"),
@@ -73,11 +30,36 @@ pub fn check_offered(server: &str, catalog: &Catalog, item: &Item) -> Result<(),
 }
 
 /// Wallets refuse to pay above a limit of their own until their owner raises it.
-fn wallet_note(setup: &Setup, mode: Mode, price: Price) -> Option<String> {
-    let price = price.quote().filter(|_| setup.wallets.contains_key(&mode))?.price;
+pub fn wallet_note(setup: &Setup, mode: Mode, plan: &Plan) -> Option<String> {
+    let price = plan.dearest().filter(|_| setup.wallets.contains_key(&mode))?;
     let limits = [(Micros::DOLLAR, "x402 wallets"), (Micros(100_000), "some wallets, such as Cloudflare's,")];
     let (limit, wallets) = limits.into_iter().find(|(limit, _)| price > *limit)?;
     Some(format!("By default {wallets} pay no more than {limit} at a time, so their owners must raise that limit."))
+}
+
+/// Saves plans as one change.
+pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Result<PriceChange, Error> {
+    let first = plans.first().map(|(_, priced)| priced.plan.clone()).unwrap_or_default();
+    let items = plans.iter().map(|(item, _)| item.clone()).collect();
+    let server = setup.stored.settings.server_mut(server)?;
+    let (id, mode) = (server.price_history.apply(&mut server.prices, plans, None).map(|edit| edit.id), server.mode);
+    Ok(PriceChange {
+        id,
+        wallet_note: wallet_note(setup, mode, &first),
+        summary: first.to_string(),
+        price: first.base,
+        items,
+    })
+}
+
+/// Rules that no longer fit the tool stay as they are, and so does their flag.
+fn with_base(server: &ServerSettings, item: &Item, definition: &Definition, base: Price) -> Priced {
+    let (before, fields) = (server.prices.get(item).cloned().unwrap_or_default(), definition.fields());
+    let plan = Plan { base, ..before.plan };
+    match plan.rules.is_empty() || Tariff::checked(plan.clone(), item.kind, &input_schema(item, &fields)).is_ok() {
+        true => Priced::new(plan, &fields),
+        false => Priced { plan, schema: before.schema },
+    }
 }
 
 fn figures(tally: &Tally) -> DayFigures {
@@ -89,17 +71,17 @@ impl Engine {
     pub(crate) async fn price_set(&self, input: PriceSet) -> Result<PriceChange, Error> {
         let price: Price = input.price.parse()?;
         self.edit(|setup| {
-            let catalog = setup.server(&input.server)?.1.status().catalog;
-            input.item.iter().try_for_each(|item| check_offered(&input.server, &catalog, item))?;
-            let server = setup.stored.settings.server_mut(&input.server)?;
-            let chosen = offered(&catalog).filter(|(item, _)| input.item.as_ref().is_none_or(|wanted| wanted == item));
-            let mut items = Vec::new();
-            for (item, definition) in chosen {
-                server.prices.set(item.clone(), price, schema_of(definition));
-                items.push(item);
-            }
-            let mode = server.mode;
-            Ok(PriceChange { wallet_note: wallet_note(setup, mode, price), price, items })
+            let (server, upstream) = setup.server(&input.server)?;
+            let catalog = upstream.status().catalog;
+            let named = |item: Item| find_offered(&server.name, &catalog, &item).map(|definition| (item, definition));
+            let chosen: Vec<_> = match input.items {
+                Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
+                None => offered(&catalog).collect(),
+            };
+            let plan =
+                |(item, definition): (Item, _)| (item.clone(), with_base(server, &item, definition, price.clone()));
+            let plans = chosen.into_iter().map(plan).collect();
+            save(setup, &input.server, plans)
         })
         .await
     }
@@ -108,44 +90,55 @@ impl Engine {
         let setup = self.setup();
         let (server, upstream) = setup.server(&input.server)?;
         let (catalog, day) = (upstream.status().catalog, self.last_day(server).await?);
-        let mut total = Tally::default();
+        let (mut total, unseen) = (Tally::default(), Priced::default());
         day.values().for_each(|tally| total += tally);
         let items = offered(&catalog).map(|(item, definition)| {
-            let (fields, price) = (definition.fields(), server.prices.get(&item));
+            let (fields, priced) = (definition.fields(), server.prices.get(&item));
+            let (plan, schema_changed) =
+                (&priced.unwrap_or(&unseen).plan, priced.is_some_and(|own| own.has_changed(&fields)));
             ItemView {
                 description: fields.text("description").unwrap_or_default().into(),
-                input_schema: input_schema(&item, definition),
-                schema_changed: has_changed(server, &item, definition),
-                price: price.unwrap_or_default(),
-                wallet_note: price.and_then(|price| wallet_note(&setup, server.mode, price)),
-                is_new: price.is_none(),
+                input_schema: input_schema(&item, &fields),
+                schema_changed,
+                dearest_micros: plan.dearest().filter(|_| schema_changed && plan.reads_arguments()),
+                price: plan.base.clone(),
+                rules: plan.rules.len() as u32,
+                free_per_day: plan.free_per_day,
+                summary: plan.to_string(),
+                wallet_note: wallet_note(&setup, server.mode, plan),
+                is_new: priced.is_none(),
                 day: day.get(&item).map(figures).unwrap_or_default(),
                 kind: item.kind,
                 name: item.name,
             }
         });
-        Ok(PriceSheet { items: items.collect(), day: figures(&total) })
-    }
-
-    pub(crate) async fn price_preview(&self, input: PricePreview) -> Result<PriceEffect, Error> {
-        let price: Price = input.price.parse()?;
-        let setup = self.setup();
-        let (server, _) = setup.server(&input.server)?;
-        let (day, wallet_note) = (self.last_day(server).await?, wallet_note(&setup, server.mode, price));
-        let calls = day.get(&input.item).map_or(0, |tally| figures(tally).calls);
-        let each = price.quote().map_or(Micros::ZERO, |quote| quote.price);
-        let too_large = || Error::invalid("That price is too large to work with.", "Type a lower one.");
-        Ok(PriceEffect {
-            wallet_note,
-            price,
-            calls,
-            would_charge_micros: each.checked_mul(calls).ok_or_else(too_large)?,
+        let today = self.gateway.free_tier_today(&server.terms());
+        Ok(PriceSheet {
+            items: items.collect(),
+            day: figures(&total),
+            free_cost_today_micros: today.cost,
+            stranger_calls_today: today.stranger_calls,
         })
     }
 
+    pub(crate) async fn price_history(&self, input: PriceHistory) -> Result<Vec<PriceEditView>, Error> {
+        let setup = self.setup();
+        let (server, _) = setup.server(&input.server)?;
+        Ok(server.price_history.views(&server.prices, input.item.as_ref()))
+    }
+
+    pub(crate) async fn price_undo(&self, input: PriceUndo) -> Result<PriceEditView, Error> {
+        self.edit(|setup| {
+            let server = setup.stored.settings.server_mut(&input.server)?;
+            Ok(server.price_history.undo(&mut server.prices, input.id)?.view(&server.prices))
+        })
+        .await
+    }
+
     async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {
-        let spans = self.ledger(server.mode).rollups(&[tollbar_ledger::now_ms() - DAY_MS, i64::MAX]).await?;
-        let own = spans.into_iter().flatten().filter_map(|rollup| {
+        let now_ms = tollbar_ledger::now_ms();
+        let rollups = self.ledger(server.mode).snapshot().await?.by_product(now_ms - DAY_MS..now_ms + DAY_MS).await?;
+        let own = rollups.into_iter().filter_map(|rollup| {
             let product = rollup.product.filter(|product| product.server_id == server.id)?;
             Some((Item { kind: ItemKind::named(&product.kind)?, name: product.name.clone() }, rollup.tally))
         });

@@ -1,10 +1,9 @@
 //! A server as the window and the command line show it. No secret is in it.
 
 use tollbar_gateway::offered;
-use tollbar_money::Mode;
-use tollbar_upstream::{BUYER_DIR, Upstream};
+use tollbar_money::{Micros, Mode};
+use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
 
-use super::prices;
 use crate::api::*;
 use crate::settings::{ServerSettings, StoredSource};
 use crate::setup::Setup;
@@ -33,9 +32,11 @@ fn without_secrets(url: &str) -> String {
 fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &Upstream) -> ServerView {
     let (status, secrets) = (upstream.status(), &setup.stored.secrets);
     let (catalog, endpoint) = (&status.catalog, server.endpoint(secrets));
-    let is_priced = |(item, _): &(Item, _)| matches!(server.prices.get(item), Some(Price::Paid { .. }));
-    let is_flagged = |(item, definition): &(Item, &_)| {
-        server.prices.get(item).is_none() || prices::has_changed(server, item, definition)
+    let is_priced = |(item, _): &(Item, _)| {
+        server.prices.get(item).and_then(|priced| priced.plan.dearest()).is_some_and(Micros::is_positive)
+    };
+    let is_flagged = |(item, definition): &(Item, &Definition)| {
+        server.prices.get(item).is_none_or(|priced| priced.has_changed(&definition.fields()))
     };
     let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
     let public_origin = listeners.public.as_ref().filter(|_| server.remembers.is_some()).map(|public| &public.address);
@@ -54,6 +55,8 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         published: server.remembers.is_some(),
         remembers: server.remembers,
         private: server.private,
+        stranger_calls_per_day: server.stranger_calls_per_day,
+        free_cost_cap_micros: server.free_cost_cap,
         sample: None,
         command: None,
         args: Vec::new(),

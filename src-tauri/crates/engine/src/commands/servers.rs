@@ -3,9 +3,10 @@
 use tollbar_gateway::offered;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
+use tollbar_pricing::{Plan, Priced};
 use tollbar_upstream::{Catalog, PORT};
 
-use super::{isolation, prices, sources};
+use super::{isolation, sources};
 use crate::Engine;
 use crate::api::*;
 use crate::settings::ServerSettings;
@@ -28,7 +29,10 @@ impl Engine {
                 isolation: Isolation::Shared,
                 max_processes: None,
                 idle_seconds: 600,
+                stranger_calls_per_day: 10_000,
+                free_cost_cap: None,
                 prices: Default::default(),
+                price_history: Default::default(),
             };
             sources::apply(&input.options, &mut server)?;
             isolation::check(&server, &setup.stored.secrets)?;
@@ -36,8 +40,9 @@ impl Engine {
             Ok(())
         };
         let hide_all = |server: &mut ServerSettings, catalog: &Catalog| {
-            offered(catalog)
-                .for_each(|(item, definition)| server.prices.set(item, Price::Hidden, prices::schema_of(definition)));
+            offered(catalog).for_each(|(item, definition)| {
+                _ = server.prices.set(item, Priced::new(Plan::default(), &definition.fields()))
+            });
         };
         if let Err(error) = self.launch_then_save(name, add, hide_all).await {
             let _ = std::fs::remove_dir_all(self.folder.path().join("buyers").join(id.to_string()));

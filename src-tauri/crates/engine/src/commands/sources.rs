@@ -76,6 +76,9 @@ pub fn apply(options: &ServerOptions, server: &mut ServerSettings) -> Result<(),
         within(options.timeout_seconds, "A timeout", DAY_SECONDS)?.unwrap_or(server.timeout_seconds);
     server.idle_seconds = within(options.idle_seconds, "An idle time", DAY_SECONDS)?.unwrap_or(server.idle_seconds);
     server.max_processes = within(options.max_processes, "A process limit", 256)?.or(server.max_processes);
+    server.stranger_calls_per_day = options.stranger_calls_per_day.unwrap_or(server.stranger_calls_per_day);
+    server.free_cost_cap =
+        options.free_cost_cap.as_deref().map_or(Ok(server.free_cost_cap), super::buyers::read_cap)?;
     server.private = options.private.unwrap_or(server.private);
     server.isolation = options.isolation.unwrap_or(server.isolation);
     Ok(())

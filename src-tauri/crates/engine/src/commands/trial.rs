@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tollbar_gateway::Reach;
 use tollbar_money::{Micros, Mode};
 
-use super::prices::check_offered;
+use super::plans;
 use crate::Engine;
 use crate::api::*;
 
@@ -24,20 +24,9 @@ impl Engine {
     pub(crate) async fn try_call(&self, input: TryCall) -> Result<Trial, Error> {
         let (setup, item) = (self.setup(), input.item);
         let (server, upstream) = setup.server(&input.server)?;
-        let arguments = Some(input.arguments.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
-        let arguments = serde_json::from_str(arguments).map_err(|error| {
-            Error::invalid(
-                format!("The arguments are not a JSON object: {error}."),
-                r#"Write them like {"query": "refunds"}."#,
-            )
-        })?;
-        check_offered(&server.name, &upstream.status().catalog, &item)?;
-        let quote = server.prices.get(&item).and_then(Price::quote).ok_or_else(|| {
-            Error::invalid(
-                format!("{} is hidden, so buyers cannot call it.", item.name),
-                "Give it a price first, or mark it free.",
-            )
-        })?;
+        let quote = plans::quote(&setup.tariff(&server.name, &item)?, &input.arguments)?;
+        let arguments =
+            serde_json::from_str(Some(input.arguments.trim()).filter(|text| !text.is_empty()).unwrap_or("{}"))?;
         if !server.enabled {
             return Err(Error::invalid(format!("{} is stopped.", server.name), "Start it first."));
         }
@@ -53,12 +42,15 @@ impl Engine {
         local.problem.map_or(Ok(()), Err)?;
         let origin = own_listener.as_ref().map_or(&local.url, |listener| &listener.origin);
 
-        let mut walk = Walk::new(item, arguments);
+        let mut walk = Walk::new(item, arguments, quote.price.is_positive());
         let gift = (server.mode == Mode::Live && quote.price.is_positive()).then_some(quote.price);
         let mut key = None;
         if gift.is_some() || server.private {
             let (label, credit, servers) = ("Test buyer".into(), gift.map(Micros::decimal), vec![server.name.clone()]);
-            key = Some(self.key_create(KeyCreate { mode: server.mode, label, credit, servers }).await?);
+            key = Some(
+                self.key_create(KeyCreate { mode: server.mode, label, buyer: None, credit, discount: None, servers })
+                    .await?,
+            );
         }
         if let Some(gift) = gift {
             walk.step(
@@ -93,6 +85,7 @@ struct Receipt {
 struct Walk {
     item: Item,
     arguments: JsonObject,
+    has_price: bool,
     trial: Trial,
     /// What is being attempted, for when it fails.
     attempt: TrialStepKind,
@@ -100,9 +93,9 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(item: Item, arguments: JsonObject) -> Walk {
+    fn new(item: Item, arguments: JsonObject, has_price: bool) -> Walk {
         let trial = Trial { steps: Vec::new(), succeeded: false, result: None, charged_micros: Micros::ZERO };
-        Walk { item, arguments, trial, attempt: TrialStepKind::Call, since: Instant::now() }
+        Walk { item, arguments, has_price, trial, attempt: TrialStepKind::Call, since: Instant::now() }
     }
 
     async fn buy(&mut self, url: &str, key: Option<&str>) -> Result<(), Failure> {
@@ -134,7 +127,11 @@ impl Walk {
             return Err(format!("The tool reported an error, so nothing was charged: {text:.500}").into());
         }
         let receipt = Receipt::deserialize(&answer["_meta"]["tollbar/receipt"]).ok();
-        let detail = receipt.as_ref().map_or("It is free, so nothing was charged.".into(), |receipt| {
+        let free = match self.has_price {
+            true => "It was one of today's free calls, so nothing was charged.",
+            false => "It is free, so nothing was charged.",
+        };
+        let detail = receipt.as_ref().map_or(free.into(), |receipt| {
             format!("Charged {}. {} left.", receipt.charged_micros, receipt.balance_micros)
         });
         let title = if self.attempt == TrialStepKind::Retry { "Call retried".into() } else { self.asked() };

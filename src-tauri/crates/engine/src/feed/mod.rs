@@ -1,5 +1,6 @@
 //! Recent calls and payments, in memory only. Recording never waits for a window.
 
+mod answered;
 mod health;
 mod query;
 mod story;
@@ -9,9 +10,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tollbar_gateway::{CallEnd, CallReport, PaymentStep, Witness};
-use tollbar_ledger::{KeyHash, Ledger, Product, Receipt, ServerId, Settlement, SettlementState, now_ms};
+use tollbar_gateway::{CallEnd, CallReport, ClientAddress, PaymentStep, Quoted, Witness};
+use tollbar_ledger::{
+    Basis, Buyer, CallQuery, KeyHash, Ledger, Product, Receipt, ServerId, Settlement, SettlementState, now_ms,
+};
 use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Tariff;
 use tollbar_upstream::Log;
 
 use crate::api::{Excerpt, Item, ItemKind, Outcome, OutcomeCounts, SettlementView, Topic, WalletPayment};
@@ -47,7 +51,11 @@ struct Call {
     server: String,
     item: Item,
     key: Option<KeyHash>,
-    buyer: Option<String>,
+    buyer: Option<Arc<Buyer>>,
+    address: ClientAddress,
+    /// Why it had its price: put into words only when shown, unless the ledger has those already.
+    quoted: Option<(Arc<Tariff>, Quoted)>,
+    basis: Option<Box<Basis>>,
     duration_ms: Option<u32>,
     end: CallEnd,
     wallet: Option<Box<WalletPayment>>,
@@ -71,7 +79,7 @@ struct Payment {
 
 impl Call {
     /// A call that is known only from the ledger.
-    fn on_file(product: &Product, at_ms: i64, buyer: String, duration_ms: u32, end: CallEnd) -> Option<Call> {
+    fn on_file(product: &Product, at_ms: i64, basis: Basis, duration_ms: u32, end: CallEnd) -> Option<Call> {
         Some(Call {
             seq: 0,
             at_ms,
@@ -79,7 +87,10 @@ impl Call {
             server: product.server_name.clone(),
             item: Item::new(ItemKind::named(&product.kind)?, &product.name),
             key: None,
-            buyer: Some(buyer),
+            buyer: None,
+            address: ClientAddress::Unknown,
+            quoted: None,
+            basis: Some(Box::new(basis)),
             duration_ms: Some(duration_ms),
             end,
             wallet: None,
@@ -100,20 +111,20 @@ impl Call {
                 CallEnd::Sold(Receipt { call_id: call_id?, charged: amount, gifted: Micros::ZERO, balance: None })
             }
         };
-        let call = Call::on_file(settlement.product.as_ref()?, at_ms, settlement.key.buyer_id(), duration_ms, end)?;
+        let call = Call::on_file(settlement.product.as_ref()?, at_ms, settlement.basis.clone(), duration_ms, end)?;
         Some(call.paid_through(settlement))
     }
 
     fn paid_through(self, settlement: &Settlement) -> Call {
         let SettlementView { id, wallet, note, .. } = settlement.into();
         let pending = note.filter(|_| settlement.state == SettlementState::Pending).map(|note| (id, note));
-        Call { buyer: settlement.label.clone().or(self.buyer), wallet: Some(Box::new(wallet)), pending, ..self }
+        Call { wallet: Some(Box::new(wallet)), pending, ..self }
     }
 
     fn outcome(&self) -> Outcome {
         match &self.end {
             CallEnd::Sold(receipt) if receipt.charged.is_positive() => Outcome::Paid,
-            CallEnd::Sold(_) | CallEnd::Free => Outcome::Free,
+            CallEnd::Sold(_) | CallEnd::Free | CallEnd::Allowance => Outcome::Free,
             CallEnd::Offered(_) => Outcome::PaymentRequired,
             CallEnd::Failed(_) => Outcome::Failed,
             CallEnd::Pending(_) => Outcome::Pending,
@@ -190,11 +201,12 @@ impl Feed {
     /// Starts the feed with the last sales on file, and with what is pending.
     pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
         let mut calls = Vec::new();
-        for sale in ledger.recent_calls(ROWS_PER_OUTCOME as u32).await? {
+        for sale in ledger.calls(&CallQuery::default(), None, ROWS_PER_OUTCOME as u32).await?.calls.into_iter().rev() {
             let receipt = Receipt { call_id: sale.id, charged: sale.charged, gifted: sale.gifted, balance: None };
             let mut call =
-                Call::on_file(&sale.product, sale.at_ms, sale.buyer, sale.duration_ms, CallEnd::Sold(receipt));
-            if let Some(id) = sale.settlement {
+                Call::on_file(&sale.product, sale.at_ms, sale.basis, sale.duration_ms, CallEnd::Sold(receipt))
+                    .map(|call| Call { buyer: Some(sale.buyer), ..call });
+            if let Some((id, _)) = sale.settlement {
                 let settlement = ledger.settlement(id).await?;
                 call = call.map(|call| call.paid_through(&settlement));
             }
@@ -222,8 +234,20 @@ impl Feed {
 
 impl Witness for Feed {
     fn call_ended(&self, report: CallReport<'_>) {
-        let CallReport { server, item, key, buyer, arguments, result, duration_ms, settlement, unverified_payer, end } =
-            report;
+        let CallReport {
+            server,
+            item,
+            key,
+            buyer,
+            address,
+            quoted,
+            arguments,
+            result,
+            duration_ms,
+            settlement,
+            unverified_payer,
+            end,
+        } = report;
         let claimed = |(protocol, payer): (&str, _)| WalletPayment {
             protocol: protocol.into(),
             payer,
@@ -238,7 +262,10 @@ impl Witness for Feed {
             server_id: server.terms.id,
             server: server.terms.name.clone(),
             item: item.clone(),
-            buyer: buyer.map(|buyer| buyer.name().to_owned()),
+            buyer: buyer.cloned(),
+            quoted: quoted.map(|(tariff, quoted)| (tariff.clone(), quoted)),
+            basis: None,
+            address,
             arguments: Some(excerpt(arguments)),
             result: result.map(excerpt),
             result_bytes: result.map(str::len),

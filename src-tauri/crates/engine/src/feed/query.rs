@@ -55,9 +55,28 @@ impl Call {
     fn mentions(&self, search: &str) -> bool {
         search.is_empty()
             || format!("{}/{}", self.server, self.item.name).to_lowercase().contains(search)
-            || self.buyer.as_ref().is_some_and(|buyer| buyer.to_lowercase().contains(search))
+            || self.buyer.as_ref().is_some_and(|buyer| {
+                buyer.id.contains(search) || buyer.label().is_some_and(|label| label.to_lowercase().contains(search))
+            })
             || self.wallet.as_ref().is_some_and(|wallet| wallet.payer.to_lowercase().contains(search))
             || matches!(&self.end, CallEnd::Sold(receipt) if search.parse() == Ok(receipt.call_id))
+    }
+
+    /// A wallet is no buyer until it has paid.
+    fn buyer_name(&self) -> Option<String> {
+        let wallet = self.wallet.as_ref().filter(|_| self.duration_ms.is_some() || self.outcome() != Outcome::Failed);
+        let named = self.buyer.as_ref().map(|buyer| buyer.label().unwrap_or_else(|| buyer.id.clone()));
+        named.or_else(|| wallet.map(|wallet| wallet.payer.clone()))
+    }
+
+    pub(super) fn price_reason(&self) -> Option<String> {
+        let quoted = || self.quoted.as_ref().map(|(tariff, quoted)| quoted.basis(tariff).to_string());
+        let reason = self.basis.as_ref().map(ToString::to_string).or_else(quoted)?;
+        Some(if matches!(self.end, CallEnd::Allowance) {
+            format!("One of the day's free calls. {reason}")
+        } else {
+            reason
+        })
     }
 
     pub(super) fn masked(&self, text: &str) -> String {
@@ -72,7 +91,8 @@ impl Call {
             server: self.server.clone(),
             kind: self.item.kind,
             name: self.item.name.clone(),
-            buyer: self.buyer.clone(),
+            buyer: self.buyer_name(),
+            buyer_id: self.buyer.as_ref().map(|buyer| buyer.id.clone()),
             amount_micros: None,
             paid_by: None,
             wallet: self.wallet.as_deref().cloned(),
@@ -82,6 +102,7 @@ impl Call {
         };
         match &self.end {
             CallEnd::Free => {}
+            CallEnd::Allowance => row.paid_by = Some("Allowance".into()),
             CallEnd::Offered(price) => row.amount_micros = Some(*price),
             CallEnd::Pending(amount) => {
                 (row.amount_micros, row.paid_by) =
@@ -91,7 +112,7 @@ impl Call {
             CallEnd::Failed(reason) => row.reason = Some(self.masked(reason)),
             CallEnd::Sold(receipt) => {
                 let is_charged = receipt.charged.is_positive();
-                let credit = if receipt.gifted == receipt.charged { "Gifted credit" } else { "Credit" };
+                let credit = crate::commands::kind_of_credit(receipt.charged, receipt.gifted);
                 let means = self.wallet.as_ref().map_or(credit, |wallet| &wallet.protocol);
                 row.paid_by = Some(if is_charged { means } else { "Earlier call" }.into());
                 (row.amount_micros, row.call_id) = (is_charged.then_some(receipt.charged), Some(receipt.call_id));

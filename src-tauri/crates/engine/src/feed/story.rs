@@ -23,7 +23,14 @@ impl Engine {
             call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
         let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
         let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
-        Ok(CallStory { row: call.row(), steps: recent.story(call), arguments, result, refunded: false })
+        Ok(CallStory {
+            row: call.row(),
+            steps: recent.story(call),
+            arguments,
+            result,
+            refunded: false,
+            price_reason: call.price_reason(),
+        })
     }
 }
 
@@ -134,7 +141,7 @@ fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
             format!("A retry of call {}, which was paid for.", receipt.call_id),
         ),
         CallEnd::Failed(reason) => (StoryStepKind::Failed, "Failed, with no charge".into(), call.masked(reason)),
-        CallEnd::Free | CallEnd::Offered(_) => return,
+        CallEnd::Free | CallEnd::Allowance | CallEnd::Offered(_) => return,
     };
     steps.push(step(kind, call.at_ms, title, detail));
 }

@@ -22,8 +22,7 @@ pub struct Listings([[[OnceLock<String>; 2]; 2]; 4]);
 impl Server {
     pub(super) fn listing(&self, kind: ItemKind, keyless: bool, revision: Revision) -> &str {
         self.listings.0[kind as usize][usize::from(keyless)][usize::from(revision.is_stateless())].get_or_init(|| {
-            let needs_key =
-                |ware: &Ware| ware.quote.price.is_positive() || self.upstream.isolation() == Isolation::PerBuyer;
+            let needs_key = |ware: &Ware| ware.is_priced() || self.upstream.isolation() == Isolation::PerBuyer;
             let wares = self.wares.iter().filter(|ware| ware.item.kind == kind);
             let entries: Vec<String> = wares.map(|ware| entry(ware, keyless && needs_key(ware), revision)).collect();
             let field = ["tools", "resources", "resourceTemplates", "prompts"][kind as usize];
@@ -33,13 +32,16 @@ impl Server {
 }
 
 fn entry(ware: &Ware, offers_key: bool, revision: Revision) -> String {
-    let (fields, price) = (ware.definition.fields(), ware.quote.price);
-    let tag = json!({ "price_micros": price, "currency": "USD" }).to_string();
+    let (fields, tariff, price) = (ware.definition.fields(), &ware.tariff, ware.base_price());
+    let tag = json!({ "price_micros": price, "max_price_micros": tariff.dearest, "currency": "USD", "summary": tariff.summary() });
+    let tag = tag.to_string();
     let mut entry =
         fields.clone().with("_meta", fields.object("_meta").unwrap_or_default().with("tollbar/price", tag).to_json());
-    if price.is_positive() {
+    if ware.is_priced() {
         let each = if matches!(ware.item.kind, ItemKind::Resource | ItemKind::Template) { "read" } else { "call" };
-        let description = format!("{}\n\nCosts {price} per {each}.", fields.text("description").unwrap_or_default());
+        let words =
+            ware.terms().map_or_else(|| format!("Costs {price} per {each}."), |terms| format!("Price: {terms}"));
+        let description = format!("{}\n\n{words}", fields.text("description").unwrap_or_default());
         entry.set("description", json::quote(description.trim_start()));
     }
     match ware.item.kind {

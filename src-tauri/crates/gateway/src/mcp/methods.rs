@@ -202,6 +202,7 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
         return Ok(r#"{"completion":{"values":[]}}"#.into());
     }
 
+    let _place = visit.take_place(caller.visitor(visit), true)?;
     let tenant = caller.tenant(visit, visit.wallet);
     let call = tollbar_upstream::Call {
         method: "completion/complete",

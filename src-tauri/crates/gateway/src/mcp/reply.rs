@@ -127,7 +127,8 @@ impl Form {
                     _ => refusal.status(),
                 };
                 let challenge = if let Refusal::Unpaid(offer) = refusal { offer.challenge.as_ref() } else { None };
-                let headers = challenge.map(Challenge::headers).unwrap_or_default();
+                let mut headers = challenge.map(Challenge::headers).unwrap_or_default();
+                headers.extend(refusal.retry_after_seconds().map(|seconds| ("retry-after", seconds.to_string())));
                 Reply { headers, ..Reply::new(status, message::error(&self.id, &error)) }
             }
         }

@@ -7,10 +7,11 @@ use tollbar_ledger::KeyHash;
 use tollbar_mcp::{Client, LogLevel, Revision, headers};
 
 use super::Callers;
-use crate::Server;
 use crate::keys::{self, Session};
+use crate::limits::{Place, Visitor};
 use crate::sale::{self, Refusal};
 use crate::site::Site;
+use crate::{ClientAddress, Server};
 
 #[derive(Clone)]
 pub struct Visit {
@@ -18,6 +19,7 @@ pub struct Visit {
     pub server: Arc<Server>,
     pub session: Option<Session>,
     pub header_key: Option<String>,
+    pub address: ClientAddress,
     pub client: Client,
     /// The buyer whose wallet has paid in this session.
     pub wallet: Option<KeyHash>,
@@ -34,7 +36,15 @@ impl Visit {
         let header_key = keys::in_headers(headers);
         let client =
             Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
-        Ok(Visit { site, server, session: None, wallet: None, header_key: header_key.map(String::from), client })
+        Ok(Visit {
+            address: site.client_address(headers),
+            site,
+            server,
+            session: None,
+            wallet: None,
+            header_key: header_key.map(String::from),
+            client,
+        })
     }
 
     pub fn open_session(&self, token: &str) -> Result<Session, Refusal> {
@@ -74,6 +84,11 @@ impl Visit {
         if let Some(session) = &self.session {
             self.callers().sessions.change(session, |state| state.wallet = Some(buyer));
         }
+    }
+
+    pub fn take_place(&self, visitor: Visitor<'_>, is_free: bool) -> Result<Place, Refusal> {
+        let gateway = &self.site.gateway;
+        Ok(gateway.turnstile.enter(visitor, gateway.shop.load().limits, is_free, (gateway.clock)())?)
     }
 
     pub fn callers(&self) -> &Callers {

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tollbar_ledger::{CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery};
+use tollbar_ledger::{CallQuery, CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery};
 use tollbar_money::{Micros, Mode};
 
 use super::checkout::{CreditForm, Start, Ticket};
@@ -101,8 +101,8 @@ impl Account {
         let (ledger, mut calls, mut payments) = (site.gateway.ledger(mode), Vec::new(), Vec::new());
         let buyer = ledger.key(key).map(|key| key.buyer.clone());
         if let Some(buyer) = &buyer {
-            (calls, payments) =
-                (ledger.calls_of(buyer, ROWS).await?, ledger.payments(Payments::Of(buyer), ROWS).await?);
+            calls = ledger.calls(&CallQuery { buyer: Some(buyer), ..CallQuery::default() }, None, ROWS).await?.calls;
+            payments = ledger.payments(Payments::Of(buyer), ROWS).await?;
         }
         Ok(Account {
             seller: site.seller(),
@@ -121,7 +121,8 @@ impl Account {
 
     fn to_json(&self) -> serde_json::Value {
         let calls = self.calls.iter().map(|call| {
-            json!({ "call_id": call.id, "at_ms": call.at_ms, "server": call.server, "name": call.name, "charged_micros": call.charged, "refunded": call.is_returned })
+            json!({ "call_id": call.id, "at_ms": call.at_ms, "server": call.product.server_name, "name": call.product.name,
+ "charged_micros": call.charged, "refunded": call.is_returned })
         });
         let payments = self.payments.iter().map(|payment| {
             json!({ "at_ms": payment.at_ms, "rail": payment.rail, "credited_micros": payment.credited, "refunded_micros": payment.taken_back })

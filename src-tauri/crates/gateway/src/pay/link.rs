@@ -22,6 +22,8 @@ pub struct Link {
     pub key: KeyHash,
     pub server: ServerId,
     pub item: Item,
+    /// What the call was quoted.
+    pub price: Micros,
     pub expires_at_seconds: i64,
 }
 
@@ -30,12 +32,13 @@ impl Sealed for Link {
 }
 
 impl Link {
-    pub fn new(site: &Site, terms: &ServerTerms, key: KeyHash, item: Item) -> Link {
+    pub fn new(site: &Site, terms: &ServerTerms, key: KeyHash, item: Item, price: Micros) -> Link {
         Link {
             mode: terms.mode,
             key,
             server: terms.id,
             item,
+            price,
             expires_at_seconds: site.gateway.now_seconds() + LINK_SECONDS,
         }
     }

@@ -30,6 +30,7 @@ struct PaymentPage {
     product: Arc<Product>,
     description: String,
     price: Micros,
+    terms: Option<String>,
     form: CreditForm,
     /// The network that a wallet can pay on, and where it posts to.
     wallet: Option<(&'static str, String)>,
@@ -52,13 +53,20 @@ impl PaymentPage {
             return Err(gone("This link has expired", ASK_AGAIN));
         }
         let (mode, server) = (link.mode, site.server_by_id(link.server, link.mode));
-        let ware =
-            server.as_ref().and_then(|server| server.ware(&link.item)).filter(|ware| ware.quote.price.is_positive());
+        let ware = server.as_ref().and_then(|server| server.ware(&link.item)).filter(|ware| ware.is_priced());
         let ware = ware.ok_or_else(|| gone("This is no longer for sale", "Nothing has been charged."))?;
         let ledger = site.gateway.ledger(mode);
-        if ledger.key(link.key).is_some_and(|key| key.revoked) {
+        let key = ledger.key(link.key);
+        let terms = key.as_ref().map(|key| key.buyer.terms()).unwrap_or_default();
+        if key.is_some_and(|key| key.revoked) {
             return Err(gone("This link's key has been revoked", "Credit bought here could not be spent."));
         }
+        if terms.blocked {
+            return Err(gone("The seller has blocked this link's buyer", "Credit bought here could not be spent."));
+        }
+        // A link holds no arguments, so only a flat price can be brought up to date.
+        let current = ware.flat_price().map(|price| price.less_percent(terms.discount_percent));
+        let price = current.filter(|price| price.is_positive()).unwrap_or(link.price);
         if site.gateway.opened_links.is_first_visit(&link) {
             ledger.count(&ware.product, Count::LinkOpened);
             site.gateway.witness.payment_moved(mode, link.key, PaymentStep::LinkOpened);
@@ -67,8 +75,9 @@ impl PaymentPage {
             seller: site.seller(),
             product: ware.product.clone(),
             description: ware.summary(),
-            price: ware.quote.price,
-            form: CreditForm::new(site, mode, Some(ware.quote.price)),
+            price,
+            terms: ware.terms(),
+            form: CreditForm::new(site, mode, Some(price)),
             wallet: site.gateway.wallet(mode).map(|wallet| (wallet.network.name, link.url(site))),
             link,
             mode,

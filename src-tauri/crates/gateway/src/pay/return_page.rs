@@ -78,7 +78,14 @@ pub async fn show(
             recovery_code: None,
         };
         match start {
-            Start::Link if is_own && site.gateway.ledger(mode).key(key).is_some_and(|key| !key.issued_by_owner) => {
+            Start::Link
+                if is_own
+                    && site
+                        .gateway
+                        .ledger(mode)
+                        .key(key)
+                        .is_some_and(|key| key.origin != tollbar_ledger::Origin::Owner) =>
+            {
                 page.recovery_code = Some(site.gateway.seal.close(&RecoveryCode { mode, checkout }))
             }
             Start::Storefront(server) if is_own => {

@@ -75,7 +75,13 @@ impl Storefront {
         let server = server.ok_or_else(|| {
             Notice::new(StatusCode::NOT_FOUND, "There is nothing for sale here", "Check the address.")
         })?;
-        let cheapest = server.wares.iter().map(|ware| ware.quote.price).filter(|price| price.is_positive()).min();
+        let cheapest = server
+            .wares
+            .iter()
+            .flat_map(|ware| ware.tariff.plan.prices())
+            .map(|price| price.of(Some(1)))
+            .filter(|price| price.is_positive())
+            .min();
         let (mode, url, snippets) = (server.terms.mode, url_of(site, &server), snippets(site, &server, "YOUR_KEY"));
         Ok(Storefront {
             form: cheapest.map(|price| CreditForm::new(site, mode, Some(price))),
@@ -93,7 +99,8 @@ impl Storefront {
 
     fn to_json(&self) -> serde_json::Value {
         let items = self.server.wares.iter().map(|ware| {
-            json!({ "kind": ware.item.kind, "name": ware.item.name, "description": ware.summary(), "price_micros": ware.quote.price })
+            json!({ "kind": ware.item.kind, "name": ware.item.name, "description": ware.summary(), "price_micros": ware.base_price(),
+ "max_price_micros": ware.tariff.dearest, "summary": ware.tariff.summary() })
         });
         let own = json!({
             "seller": self.seller.name, "server": self.server.terms.name, "mode": self.mode, "url": self.url,

@@ -98,8 +98,15 @@ impl TopUp {
             },
         };
         gateway.witness.payment_moved(*mode, *key, PaymentStep::CheckoutOpened { rail: "wallet", amount: self.amount });
-        let settled =
-            verified.settle(Goods { product: None, key: Some(*key), result: "{}".into(), duration_ms: 0 }).await;
+        let settled = verified
+            .settle(Goods {
+                product: None,
+                key: Some(*key),
+                result: "{}".into(),
+                duration_ms: 0,
+                basis: Default::default(),
+            })
+            .await;
         let settlement = settled.as_ref().map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
         settlement.inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
         if let (Ok(_), Some(product)) = (&settled, &self.product) {

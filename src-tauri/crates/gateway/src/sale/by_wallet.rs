@@ -52,15 +52,15 @@ impl Order {
             return Err(Refusal::Wallet(Declined::Pending(Box::new(settlement))));
         }
         let call_id = settlement.call_id.unwrap_or_default();
-        let receipt = Some(Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: None });
-        Ok(self.ledger().settlement_result(settlement.id).await?.map(|result| Sold { result, receipt, paid: None }))
+        let receipt = Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: None };
+        Ok(self.ledger().settlement_result(settlement.id).await?.map(|result| Sold::again(result, receipt)))
     }
 
     /// Turns a payment that was no good into a new offer, which says why.
     pub(super) fn declined(&self, declined: Declined) -> Refusal {
-        match (&declined, self.caller().zip(self.ware())) {
-            (Declined::Invalid(_), Some((caller, ware))) => {
-                Offer::refusal(self, caller, ware.quote.price, Some(declined.to_string()))
+        match (&declined, self.caller().zip(self.ware().zip(self.quoted.get()))) {
+            (Declined::Invalid(_), Some((caller, quoted))) => {
+                Offer::refusal(self, caller, quoted, Some(declined.to_string()))
             }
             _ => Refusal::Wallet(declined),
         }
@@ -75,7 +75,7 @@ impl Order {
         let charged = if settlement.delivered { Micros::ZERO } else { settlement.amount };
         let receipt =
             Receipt { call_id: settlement.call_id.unwrap_or_default(), charged, gifted: Micros::ZERO, balance: None };
-        Sold { result: std::mem::take(&mut paid.result), receipt: Some(receipt), paid: Some(paid) }
+        Sold { result: std::mem::take(&mut paid.result), receipt: Some(receipt), paid: Some(paid), is_allowance: false }
     }
 }
 

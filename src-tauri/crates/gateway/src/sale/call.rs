@@ -2,6 +2,7 @@
 
 use axum::http::HeaderMap;
 use tollbar_mcp::{Object, json, translate};
+use tollbar_money::Micros;
 use tollbar_pricing::{Item, ItemKind};
 use tollbar_rails::wallet::{Carriers, Credential};
 
@@ -31,6 +32,8 @@ pub struct Call {
     pub meta: String,
     pub payment_key: Option<String>,
     pub idempotency_key: Option<String>,
+    /// The most that the caller will pay.
+    pub max_price: Option<Micros>,
     /// A wallet's payment, or why it cannot be read.
     pub credential: Option<Box<Result<Credential, String>>>,
     /// Raw JSON.
@@ -78,6 +81,7 @@ impl Call {
         let mut meta = object("_meta")?;
         let payment_key = take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta));
         let idempotency_key = idempotency_key(headers, &meta)?;
+        let max_price = max_price(headers, &meta)?;
         let carriers =
             Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |key: &str| meta.get(key) };
         let credential = Credential::find(carriers).map(Box::new);
@@ -99,6 +103,7 @@ impl Call {
             meta,
             payment_key,
             idempotency_key,
+            max_price,
             credential,
             progress_token,
             handle,
@@ -161,4 +166,16 @@ fn idempotency_key(headers: &HeaderMap, meta: &Object<'_>) -> Result<Option<Stri
         )),
         key => Ok(key.filter(|key| !key.is_empty()).map(String::from)),
     }
+}
+
+/// The lowest of all that were sent. One that cannot be read is refused, never ignored.
+fn max_price(headers: &HeaderMap, meta: &Object<'_>) -> Result<Option<Micros>, Refusal> {
+    let in_headers = headers.get_all("tollbar-max-price-micros").iter().map(|value| value.to_str().unwrap_or_default());
+    let read =
+        |raw: &str| raw.trim_matches('"').parse::<u64>().map(|micros| Micros(micros.try_into().unwrap_or(i64::MAX)));
+    let all: Result<Vec<Micros>, _> = in_headers.chain(meta.get("tollbar/max-price-micros")).map(read).collect();
+    let unreadable = |_| {
+        Refusal::invalid("maximum price", "it must be a whole number of millionths of a dollar, so 20000 for $0.02")
+    };
+    Ok(all.map_err(unreadable)?.into_iter().min())
 }

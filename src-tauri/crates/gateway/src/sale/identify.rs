@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tollbar_ledger::{Buyer, Key, KeyHash};
+use tollbar_ledger::{Buyer, Key, KeyHash, Origin};
 use tollbar_money::Mode;
 
 use tollbar_upstream::{Isolation, Tenant};
@@ -10,6 +10,7 @@ use tollbar_upstream::{Isolation, Tenant};
 use super::Refusal;
 use crate::Gateway;
 use crate::keys::{self, BuyerKey};
+use crate::limits::Visitor;
 use crate::mcp::Visit;
 
 pub struct Caller {
@@ -26,6 +27,10 @@ pub struct Caller {
 impl Caller {
     pub fn buyer(&self) -> Option<&Arc<Buyer>> {
         self.key.as_ref().map(|key| &key.buyer)
+    }
+
+    pub fn visitor(&self, visit: &Visit) -> Visitor<'_> {
+        self.buyer().map_or(Visitor::Stranger(visit.address), |buyer| Visitor::Buyer(visit.server.terms.mode, buyer))
     }
 
     /// A per-buyer server keeps what it is told under a key, so a caller with none gets one.
@@ -73,7 +78,8 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
     let only_issued_keys = !visit.site.admits_strangers(&visit.server);
     match key.as_deref() {
         Some(Key { revoked: true, .. }) => Err(Refusal::Unauthorized("This key has been revoked.")),
-        None | Some(Key { issued_by_owner: false, .. }) if only_issued_keys => {
+        Some(key) if key.buyer.terms().blocked => Err(Refusal::Blocked),
+        None | Some(Key { origin: Origin::Checkout | Origin::Wallet, .. }) if only_issued_keys => {
             Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
         }
         Some(Key { servers, .. }) if (terms.private || !servers.is_empty()) && !servers.contains(&terms.id) => {
@@ -86,8 +92,8 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
 impl Gateway {
     /// Whether the ledger knows the tenant that [`Caller::tenant`] gave this id.
     pub fn is_buyer(&self, tenant: &str) -> bool {
-        Mode::ALL
-            .into_iter()
-            .any(|mode| tenant.strip_prefix(&format!("{mode}-")).is_some_and(|id| self.ledger(mode).has_buyer(id)))
+        Mode::ALL.into_iter().any(|mode| {
+            tenant.strip_prefix(&format!("{mode}-")).is_some_and(|id| self.ledger(mode).buyer(id).is_some())
+        })
     }
 }

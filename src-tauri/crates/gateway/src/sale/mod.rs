@@ -2,10 +2,13 @@
 //!
 //! [`Call::parse`] comes before this module's one flow, and the transport's reply after it.
 
+mod authorize;
 mod by_wallet;
 mod call;
+mod free_tier;
 mod identify;
 mod offer;
+mod quote;
 mod refusal;
 mod report;
 mod retries;
@@ -15,9 +18,12 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use authorize::Funding;
 pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META, PAYMENT_META};
+pub use free_tier::FreeTierUse;
 pub use identify::{Caller, identify};
 pub use offer::Offer;
+pub use quote::Quoted;
 pub use refusal::Refusal;
 use retries::Earlier;
 pub use retries::{Retries, Undelivered};
@@ -25,14 +31,15 @@ pub use sold::Sold;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{Claim, Count, Digest, Hold, Ledger, Sale};
+use tollbar_ledger::{Basis, Count, Digest, Ledger, Sale};
 use tollbar_mcp::Object;
-use tollbar_upstream::{Audience, Event};
+use tollbar_upstream::{Audience, Event, Failure};
 
 use crate::Gateway;
+use crate::limits::Ending;
 use crate::mcp::Visit;
 use crate::shop::Ware;
-use crate::wallet::{Admission, Declined, Goods, Payment, Verified};
+use crate::wallet::{Admission, Goods};
 
 /// One call on its way through the sale.
 pub struct Order {
@@ -43,23 +50,15 @@ pub struct Order {
     events: Option<mpsc::Sender<Event>>,
     is_abandoned: AtomicBool,
     caller: OnceLock<Caller>,
+    quoted: OnceLock<Quoted>,
     digest: OnceLock<Digest>,
     duration_ms: OnceLock<u32>,
 }
 
-/// What lets a call run.
-enum Funding {
-    Free,
-    Credit(Hold),
-    Wallet(Box<Verified>),
-    /// An earlier charge, whose result was lost.
-    Owed(Claim),
-}
-
 impl Order {
     pub fn new(visit: Visit, call: Call, events: Option<mpsc::Sender<Event>>) -> Order {
-        let (cancelled, is_abandoned, caller, digest, duration_ms) = Default::default();
-        Order { visit, call, cancelled, events, is_abandoned, caller, digest, duration_ms }
+        let (cancelled, is_abandoned, caller, quoted, digest, duration_ms) = Default::default();
+        Order { visit, call, cancelled, events, is_abandoned, caller, quoted, digest, duration_ms }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -92,22 +91,38 @@ impl Order {
             return Err(Refusal::invalid("requestState", "it has expired or was used already. Call again without it"));
         }
 
+        let quoted = ware.quote(caller.buyer().map(Arc::as_ref), &self.call.arguments)?;
+        let quoted = self.quoted.get_or_init(|| quoted);
+
         // Nobody is asked to pay for a server that is down.
         self.visit.server.upstream.ready().await?;
-        let funding = match self.authorize(caller, ware, claim, payment).await? {
-            ControlFlow::Break(sold) => return Ok(sold),
-            ControlFlow::Continue(funding) => funding,
+        let funding = match claim {
+            Some(claim) => Funding::Owed(claim),
+            None => match self.authorize(caller, (ware, quoted), payment).await? {
+                ControlFlow::Break(sold) => return Ok(sold),
+                ControlFlow::Continue(funding) => funding,
+            },
         };
-        let result = self.run(caller, ware, &funding).await?;
-        self.commit(caller, ware, funding, result).await
+        let place = self.take_place(caller, &funding)?;
+        let result = self.run(caller, ware, &funding).await;
+        place.leave(match &result {
+            Ok(_) if !funding.is_free() => Ending::Paid,
+            Ok(_) | Err(Refusal::Upstream(Failure::Busy | Failure::NotRunning)) => Ending::Neither,
+            Err(_) => Ending::Failed,
+        });
+        self.commit(caller, (ware, quoted), funding, result?).await
     }
 
     /// A caller who is short of credit may have just paid at a checkout whose webhook has not come.
     async fn identify(&self) -> Result<Caller, Refusal> {
         let (mode, caller) = (self.visit.server.terms.mode, identify(&self.visit, self.call.payment_key.as_deref())?);
-        let balance = caller.buyer().map(|buyer| buyer.funds().balance()).unwrap_or_default();
-        let is_short = self.ware().is_some_and(|ware| ware.quote.price.is_positive() && balance < ware.quote.price);
-        let Some(key) = caller.hash.filter(|key| is_short && self.gateway().has_open_checkout(mode, *key)) else {
+        let is_short = || {
+            let buyer = caller.buyer().map(Arc::as_ref);
+            let quoted = self.ware().and_then(|ware| ware.quote(buyer, &self.call.arguments).ok());
+            let balance = buyer.map(|buyer| buyer.funds().balance()).unwrap_or_default();
+            quoted.is_some_and(|quoted| quoted.price.is_positive() && balance < quoted.price)
+        };
+        let Some(key) = caller.hash.filter(|key| self.gateway().has_open_checkout(mode, *key) && is_short()) else {
             return Ok(caller);
         };
         Box::pin(self.gateway().ask_about_checkouts(mode, key, None)).await;
@@ -116,40 +131,11 @@ impl Order {
         if self.is_abandoned.load(Ordering::Relaxed) { Err(Refusal::Cancelled) } else { Ok(caller) }
     }
 
-    /// One call uses credit or a wallet, never both. It breaks off if the wallet has paid for it already.
-    async fn authorize(
-        &self,
-        caller: &Caller,
-        ware: &Ware,
-        claim: Option<Claim>,
-        payment: Option<Box<Payment>>,
-    ) -> Result<ControlFlow<Sold, Funding>, Refusal> {
-        let price = ware.quote.price;
-        Ok(ControlFlow::Continue(match (claim, payment, self.call.credential.as_deref()) {
-            (Some(claim), ..) => Funding::Owed(claim),
-            _ if !price.is_positive() => Funding::Free,
-            (_, Some(payment), _) => {
-                match payment.verify(self.reach(caller)).await.map_err(|declined| self.declined(declined))? {
-                    Admission::Earlier(paid) => return Ok(ControlFlow::Break(self.sold_to_wallet(paid))),
-                    Admission::New(verified) => Funding::Wallet(verified),
-                }
-            }
-            (_, _, Some(Err(reason))) => return Err(self.declined(Declined::invalid(reason))),
-            _ => match caller.buyer().and_then(|buyer| buyer.hold(price)) {
-                Some(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
-                    return Err(Refusal::NoRoom);
-                }
-                Some(hold) => Funding::Credit(hold),
-                None => return Err(Offer::refusal(self, caller, price, None)),
-            },
-        }))
-    }
-
     /// Forwards a request that is built anew from the very values that were priced.
     async fn run(&self, caller: &Caller, ware: &Ware, funding: &Funding) -> Result<String, Refusal> {
         let (Order { visit, call, .. }, started) = (self, Instant::now());
         let (mut timeout, mut wallet) = (visit.server.terms.timeout, visit.wallet);
-        if let Funding::Wallet(verified) = funding {
+        if let Funding::Wallet { verified, .. } = funding {
             timeout = timeout.min(verified.time_left().map_err(|declined| self.declined(declined))?);
             wallet = Some(verified.payers_key());
         }
@@ -168,32 +154,53 @@ impl Order {
             tenant: tenant.as_ref(),
             timeout,
         });
-        let answer = match funding {
-            Funding::Free => self.cancelled.run_until_cancelled(answer).await,
-            _ => Some(answer.await),
+        let answer = match funding.is_free() {
+            true => self.cancelled.run_until_cancelled(answer).await,
+            false => Some(answer.await),
         };
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
         sold::inspect(answer.ok_or(Refusal::Cancelled)??, visit.server.upstream.log())
     }
 
-    async fn commit(&self, caller: &Caller, ware: &Ware, funding: Funding, result: String) -> Result<Sold, Refusal> {
+    async fn commit(
+        &self,
+        caller: &Caller,
+        (ware, quoted): (&Ware, &Quoted),
+        funding: Funding,
+        result: String,
+    ) -> Result<Sold, Refusal> {
+        let (ledger, cost) = (self.ledger(), ware.tariff.plan.cost_micros);
+        let is_allowance = matches!(funding, Funding::Allowance(_));
         let receipt = match funding {
-            Funding::Free => None,
-            Funding::Credit(hold) => Some(self.ledger().charge(hold, self.sale(ware, &result)).await?),
-            Funding::Owed(claim) => Some(self.ledger().redeem(claim, self.sale(ware, &result)).await?),
-            Funding::Wallet(verified) => {
-                let duration_ms = self.duration_ms.get().copied().unwrap_or(0);
-                let goods = Goods { product: Some(ware.product.clone()), key: caller.own_key(), result, duration_ms };
+            Funding::Free(None) => None,
+            Funding::Free(Some(reservation)) | Funding::Allowance(reservation) => {
+                ledger.give_away(reservation, ware.product.clone(), cost).await.map(|()| None)?
+            }
+            Funding::Credit(hold) => {
+                Some(ledger.charge(hold, self.sale(ware, quoted.basis(&ware.tariff), &result)).await?)
+            }
+            Funding::Owed(claim) => {
+                Some(ledger.redeem(claim, self.sale(ware, Basis { cost, ..Basis::default() }, &result)).await?)
+            }
+            Funding::Wallet { verified, _hold } => {
+                let (duration_ms, mut basis) =
+                    (self.duration_ms.get().copied().unwrap_or(0), quoted.basis(&ware.tariff));
+                if verified.amount() != quoted.price {
+                    basis = Basis { reason: "The price that an earlier offer quoted.".into(), units: None, cost };
+                }
+                let goods =
+                    Goods { product: Some(ware.product.clone()), key: caller.own_key(), result, duration_ms, basis };
                 let paid = verified.settle(goods).await.map_err(|declined| self.declined(declined))?;
-                self.ledger().count(&ware.product, Count::Payment);
+                ledger.count(&ware.product, Count::Payment);
                 return Ok(self.sold_to_wallet(paid));
             }
         };
-        Ok(Sold { result, receipt, paid: None })
+        Ok(Sold { result, receipt, paid: None, is_allowance })
     }
 
-    fn sale(&self, ware: &Ware, result: &str) -> Sale {
+    fn sale(&self, ware: &Ware, basis: Basis, result: &str) -> Sale {
         Sale {
+            basis,
             product: ware.product.clone(),
             digest: self.digest(),
             duration_ms: self.duration_ms.get().copied().unwrap_or(0),
@@ -203,6 +210,10 @@ impl Order {
 
     pub fn gateway(&self) -> &Arc<Gateway> {
         &self.visit.site.gateway
+    }
+
+    fn now_ms(&self) -> i64 {
+        (self.gateway().clock)()
     }
 
     fn ledger(&self) -> &Ledger {

@@ -5,8 +5,9 @@ use tollbar_ledger::KeyHash;
 use tollbar_money::Micros;
 use tollbar_rails::wallet::Challenge;
 
-use super::{Caller, Order, Refusal};
+use super::{Caller, Order, Quoted, Refusal};
 use crate::pay::Link;
+use crate::shop::Ware;
 
 pub struct Offer {
     pub price: Micros,
@@ -17,14 +18,16 @@ pub struct Offer {
     /// Clients check `structuredContent` against it even on errors.
     pub has_output_schema: bool,
     name: String,
+    /// Empty for a plain price, and otherwise starts with a space.
+    why: String,
     payment_url: String,
     key: Option<String>,
     has_arguments: bool,
 }
 
 impl Offer {
-    pub fn refusal(order: &Order, caller: &Caller, price: Micros, fault: Option<String>) -> Refusal {
-        let (site, terms) = (&order.visit.site, &order.visit.server.terms);
+    pub fn refusal(order: &Order, caller: &Caller, (ware, quoted): (&Ware, &Quoted), fault: Option<String>) -> Refusal {
+        let (site, terms, price) = (&order.visit.site, &order.visit.server.terms, quoted.price);
         let (hash, key) = match caller.hash {
             Some(hash) => (hash, caller.implied_key.as_ref().map(|key| key.reveal().to_owned())),
             None => {
@@ -32,7 +35,7 @@ impl Offer {
                 (key.hash(), Some(key.reveal().to_owned()))
             }
         };
-        let payment_url = Link::new(site, terms, hash, order.call.item.clone()).url(site);
+        let payment_url = Link::new(site, terms, hash, order.call.item.clone(), price).url(site);
         let (name, has_arguments) = (order.call.name.clone(), order.call.has_arguments());
         let mut offer = Offer {
             price,
@@ -41,32 +44,35 @@ impl Offer {
             challenge: None,
             has_output_schema: false,
             name,
+            why: quoted.why(ware),
             payment_url,
             key,
             has_arguments,
         };
         if site.gateway.wallet(terms.mode).is_some() {
             offer.challenge = order.purchase().challenge(site, price, &offer.sentence());
-            offer.has_output_schema =
-                order.ware().is_some_and(|ware| ware.definition.fields().get("outputSchema").is_some());
+            offer.has_output_schema = ware.definition.fields().get("outputSchema").is_some();
         }
         Refusal::Unpaid(Box::new(offer))
     }
 
     /// Says all that is needed, because a model sees only text and cannot set headers.
     pub fn sentence(&self) -> String {
-        let Offer { name, price, payment_url, .. } = self;
+        let Offer { name, price, why, payment_url, .. } = self;
         let with = match &self.key {
             Some(key) if self.has_arguments => format!("payment_key {key}"),
             Some(key) => format!("the same session, or with the bearer key {key}"),
             None => "the same key".into(),
         };
         let fault = self.fault.as_ref().map(|fault| format!("{fault} ")).unwrap_or_default();
-        format!("{fault}{name} costs {price}. Pay at {payment_url}, then call again with {with}.")
+        format!("{fault}{name} costs {price}{why}. Pay at {payment_url}, then call again with {with}.")
     }
 
     pub fn data(&self) -> Value {
         let mut data = json!({ "price_micros": self.price, "currency": "USD", "payment_url": self.payment_url });
+        if !self.why.is_empty() {
+            data["reason"] = format!("{}{}.", self.price, self.why).into();
+        }
         if let Some(key) = &self.key {
             data["key"] = key.as_str().into();
         }

@@ -5,11 +5,13 @@ use std::fmt::Display;
 use axum::http::StatusCode;
 use serde_json::json;
 use tollbar_mcp::{ErrorCode, Object, RpcError};
+use tollbar_money::Micros;
 use tollbar_pricing::ItemKind;
 use tollbar_upstream::Failure;
 
 use super::Offer;
 use crate::body::BodyError;
+use crate::limits::Limited;
 use crate::wallet::Declined;
 
 /// The text is for the buyer, so it names nothing on the owner's computer.
@@ -28,6 +30,12 @@ pub enum Refusal {
     Unauthorized(&'static str),
     #[error("This key was not issued for this server.")]
     Forbidden,
+    #[error("The seller has blocked this buyer.")]
+    Blocked,
+    #[error(transparent)]
+    Limited(#[from] Limited),
+    #[error("This call costs {price}, which is above your maximum of {most}. It did not run, and nothing was charged.")]
+    TooDear { price: Micros, most: Micros },
     #[error(transparent)]
     Rpc(RpcError),
     #[error("{}", .0.sentence())]
@@ -84,11 +92,12 @@ impl Refusal {
             Refusal::Malformed(_) => StatusCode::BAD_REQUEST,
             Refusal::NoSuchServer | Refusal::NoSuchSession => StatusCode::NOT_FOUND,
             Refusal::Unauthorized(_) => StatusCode::UNAUTHORIZED,
-            Refusal::Forbidden => StatusCode::FORBIDDEN,
+            Refusal::Forbidden | Refusal::Blocked => StatusCode::FORBIDDEN,
+            Refusal::TooDear { .. } => StatusCode::PRECONDITION_FAILED,
             Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
             Refusal::Wallet(declined) => declined.status(),
             Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
-            Refusal::NoRoom => StatusCode::TOO_MANY_REQUESTS,
+            Refusal::NoRoom | Refusal::Limited(_) => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) | Refusal::Crowded => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
@@ -96,10 +105,17 @@ impl Refusal {
         }
     }
 
+    pub fn retry_after_seconds(&self) -> Option<i64> {
+        match self {
+            Refusal::Limited(limited) => Some(limited.retry_after_seconds),
+            _ => (self.status() == StatusCode::TOO_MANY_REQUESTS).then_some(5),
+        }
+    }
+
     /// False when the fault lies with the request as a whole, its session or its key.
     pub fn concerns_one_call(&self) -> bool {
         use Refusal::*;
-        !matches!(self, Body(_) | Malformed(_) | NoSuchServer | NoSuchSession | Unauthorized(_) | Forbidden)
+        !matches!(self, Body(_) | Malformed(_) | NoSuchServer | NoSuchSession | Unauthorized(_) | Forbidden | Blocked)
     }
 
     /// The JSON-RPC error object. Tollbar's own refusals take their HTTP status as their code.
@@ -124,6 +140,14 @@ impl Refusal {
             }
             Refusal::Wallet(declined) => {
                 RpcError { data: json!({ "status": declined.code() }), ..RpcError::new(code, self) }.to_json()
+            }
+            Refusal::Limited(Limited { retry_after_seconds, .. }) => {
+                RpcError { data: json!({ "retry_after_seconds": retry_after_seconds }), ..RpcError::new(code, self) }
+                    .to_json()
+            }
+            Refusal::TooDear { price, .. } => {
+                RpcError { data: json!({ "price_micros": price, "currency": "USD" }), ..RpcError::new(code, self) }
+                    .to_json()
             }
             _ => RpcError::new(code, self).to_json(),
         }

@@ -12,9 +12,10 @@ impl Order {
         let mut key = self.caller.get().and_then(|caller| caller.hash);
         let (end, result) = match outcome {
             // A wallet's charge has its own row, from when it was settled.
-            Ok(Sold { result, receipt: Some(receipt), paid: Some(paid) }) if !paid.is_first => {
+            Ok(Sold { result, receipt: Some(receipt), paid: Some(paid), .. }) if !paid.is_first => {
                 (CallEnd::Sold(Receipt { charged: Micros::ZERO, ..*receipt }), Some(result))
             }
+            Ok(Sold { result, is_allowance: true, .. }) => (CallEnd::Allowance, Some(result)),
             Ok(Sold { result, receipt, .. }) => (receipt.map_or(CallEnd::Free, CallEnd::Sold), Some(result)),
             Err(Refusal::Unpaid(offer)) => {
                 key = Some(offer.hash);
@@ -28,19 +29,32 @@ impl Order {
         };
         let count = match end {
             CallEnd::Offered(_) => Some(Count::Offer),
-            CallEnd::Free => Some(Count::FreeCall),
+            CallEnd::Free | CallEnd::Allowance => Some(Count::FreeCall),
             CallEnd::Failed(_) => Some(Count::FailedCall),
             CallEnd::Sold(_) | CallEnd::Pending(_) => None,
         };
         // Names that are not for sale are not counted, so strangers cannot add rows by inventing them.
-        if let Some((count, ware)) = count.zip(self.ware()) {
-            self.ledger().count(&ware.product, count);
+        let (ware, duration_ms) = (self.ware(), self.duration_ms.get().copied());
+        let charged = match end {
+            CallEnd::Free | CallEnd::Allowance => Some(Micros::ZERO),
+            CallEnd::Sold(receipt) => Some(receipt.charged).filter(|charged| charged.is_positive()),
+            _ => None,
+        };
+        if let Some(ware) = ware {
+            self.ledger().counting(&ware.product, |counts| {
+                count.into_iter().for_each(|count| counts.add(count));
+                duration_ms.into_iter().for_each(|duration_ms| counts.add_run(duration_ms));
+                if let Some((quoted, charged)) = self.quoted.get().zip(charged) {
+                    counts.add_demand(quoted.demand(ware, matches!(end, CallEnd::Allowance)), charged);
+                }
+            });
         }
         let settlement = match outcome {
             Ok(sold) => sold.paid.as_ref().map(|paid| &paid.settlement),
             Err(Refusal::Wallet(declined)) => declined.settlement(),
             Err(_) => None,
         };
+        let wallets_key = settlement.and_then(|settlement| self.ledger().key(settlement.key));
         let credential = self
             .call
             .credential
@@ -53,10 +67,12 @@ impl Order {
             settlement,
             server: &self.visit.server,
             item: &self.call.item,
-            buyer: self.buyer(),
+            buyer: self.buyer().or(wallets_key.as_ref().map(|key| &key.buyer)),
             arguments: &self.call.arguments,
             result: result.map(String::as_str),
-            duration_ms: self.duration_ms.get().copied(),
+            quoted: ware.map(|ware| &ware.tariff).zip(self.quoted.get().copied()),
+            address: self.visit.address,
+            duration_ms,
             key,
             end,
         });

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{Claim, Digest};
+use tollbar_ledger::{Basis, Claim, Digest};
 use tollbar_mcp::Object;
 
 use super::{Order, Refusal, Sold};
@@ -66,13 +66,11 @@ impl Order {
         if let Some(key) = self.idempotency_key() {
             return match ledger.stored(buyer, key).await? {
                 Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
-                Some(stored) => {
-                    Ok(Earlier::Answered(Sold { result: stored.result, receipt: Some(stored.receipt), paid: None }))
-                }
+                Some(stored) => Ok(Earlier::Answered(Sold::again(stored.result, stored.receipt))),
                 None => Ok(self.bought_by_wallet(key).await?.map_or(Earlier::None, Earlier::Answered)),
             };
         }
-        if !ware.quote.price.is_positive() {
+        if !ware.is_priced() {
             return Ok(Earlier::None);
         }
 
@@ -85,8 +83,8 @@ impl Order {
         claim = claim.or_else(|| ledger.claim(buyer, self.digest()));
         let Some(claim) = claim else { return Ok(Earlier::None) };
         let Some(result) = ledger.claimed_result(&claim).await? else { return Ok(Earlier::Lost(claim)) };
-        let receipt = ledger.redeem(claim, self.sale(ware, &result)).await?;
-        Ok(Earlier::Answered(Sold { result, receipt: Some(receipt), paid: None }))
+        let receipt = ledger.redeem(claim, self.sale(ware, Basis::default(), &result)).await?;
+        Ok(Earlier::Answered(Sold::again(result, receipt)))
     }
 
     /// An identical call whose caller has left and that no other retry is waiting for.
@@ -111,7 +109,7 @@ impl Order {
             let outcome = sale.await;
             let (Some(subject), Some(buyer)) = (subject, order.buyer()) else { return };
             // What a wallet paid for is stored already.
-            if let Ok(Sold { result, receipt: Some(receipt), paid: None }) = outcome {
+            if let Ok(Sold { result, receipt: Some(receipt), paid: None, .. }) = outcome {
                 // The writer has logged any failure, and nobody is left to tell.
                 let _ = order.ledger().owe(buyer.clone(), receipt.call_id, order.digest(), result).await;
             }

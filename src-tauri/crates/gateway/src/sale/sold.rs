@@ -14,6 +14,14 @@ pub struct Sold {
     pub receipt: Option<Receipt>,
     /// Set when a wallet paid.
     pub paid: Option<Box<Paid>>,
+    pub is_allowance: bool,
+}
+
+impl Sold {
+    /// What an earlier call paid for.
+    pub fn again(result: String, receipt: Receipt) -> Sold {
+        Sold { result, receipt: Some(receipt), paid: None, is_allowance: false }
+    }
 }
 
 /// Passes a result that can be sold.

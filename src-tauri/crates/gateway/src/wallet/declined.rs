@@ -21,6 +21,8 @@ pub enum Declined {
     Rejected(Box<Settlement>),
     #[error("A payment from this wallet was rejected lately. It can pay again in {0} minutes.")]
     Barred(i64),
+    #[error("The seller has blocked this wallet. Nothing was charged.")]
+    Blocked,
     #[error("This wallet has too many unsettled payments. Try again shortly.")]
     TooMany,
     #[error("Wallet payments cannot be taken right now: {0}. Nothing was charged.")]
@@ -39,7 +41,7 @@ impl Declined {
         match self {
             Declined::Invalid(_) => StatusCode::PAYMENT_REQUIRED,
             Declined::Spent | Declined::Conflict | Declined::StillRunning => StatusCode::CONFLICT,
-            Declined::Rejected(_) | Declined::Barred(_) => StatusCode::FORBIDDEN,
+            Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => StatusCode::FORBIDDEN,
             Declined::TooMany => StatusCode::TOO_MANY_REQUESTS,
             Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
@@ -55,6 +57,7 @@ impl Declined {
             Declined::Pending(_) => "pending",
             Declined::Rejected(_) => "rejected",
             Declined::Barred(_) => "barred",
+            Declined::Blocked => "blocked",
             Declined::TooMany => "too_many",
             Declined::Unavailable(_) | Declined::Ledger(_) => "unavailable",
         }

@@ -10,7 +10,8 @@ use std::time::Duration;
 use data_encoding::HEXLOWER;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
-use tollbar_ledger::{Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend};
+use tollbar_ledger::{Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend};
+use tollbar_money::Micros;
 use tollbar_rails::wallet::{Credential, Fate, Instruction, Proof, Settling, Verdict, Wallet};
 
 use super::limits::Asker;
@@ -65,6 +66,7 @@ pub struct Goods {
     pub key: Option<KeyHash>,
     pub result: String,
     pub duration_ms: u32,
+    pub basis: Basis,
 }
 
 /// Dropping it leaves the result to be collected by a retry.
@@ -116,8 +118,8 @@ impl Payment {
         let (gateway, ledger) = (&site.gateway, site.gateway.ledger(mode));
         let wallet = gateway.wallet(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
         self.purchase.check(&site, &wallet, &self.credential)?;
-        if ledger.key(self.payers_key()).is_some_and(|key| key.revoked) {
-            return Err(Declined::Unavailable("the seller does not take this wallet's".into()));
+        if ledger.key(self.payers_key()).is_some_and(|key| key.revoked || key.buyer.terms().blocked) {
+            return Err(Declined::Blocked);
         }
 
         let authorization = self.credential.authorization.clone();
@@ -215,6 +217,10 @@ impl Payment {
         Ok(())
     }
 
+    pub fn amount(&self) -> Micros {
+        self.credential.authorization.amount()
+    }
+
     /// The buyer that an address is. No key has this hash, so only the wallet itself can act as it.
     fn payers_key(&self) -> KeyHash {
         KeyHash(self.gateway().seal.derive("wallet buyer", self.credential.authorization.from.as_slice()))
@@ -237,6 +243,10 @@ fn is_spent_credit(ledger: &Ledger, settlement: &Settlement) -> bool {
 }
 
 impl Verified {
+    pub fn amount(&self) -> Micros {
+        self.payment.amount()
+    }
+
     pub fn payers_key(&self) -> KeyHash {
         self.payment.payers_key()
     }
@@ -266,6 +276,7 @@ impl Verified {
             label: goods.key.is_none().then(|| payment.spend.payer.clone()),
             product: goods.product,
             duration_ms: goods.duration_ms,
+            basis: goods.basis,
             instruction: serde_json::to_string(&instruction).expect("an instruction always serializes"),
             result: goods.result.clone(),
         };

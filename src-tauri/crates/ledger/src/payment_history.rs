@@ -1,4 +1,4 @@
-//! Lists of payments, and of one buyer's calls.
+//! Lists of payments.
 
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row};
@@ -36,15 +36,6 @@ pub enum Payments<'a> {
     WithoutFee { rail: &'a str, since_ms: i64 },
 }
 
-pub struct CallRecord {
-    pub id: i64,
-    pub at_ms: i64,
-    pub server: String,
-    pub name: String,
-    pub charged: Micros,
-    pub is_returned: bool,
-}
-
 impl Ledger {
     /// Newest first.
     pub async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error> {
@@ -69,32 +60,6 @@ impl Ledger {
             }
         };
         Ok(query.try_map(read_payment).fetch_all(&self.readers).await?)
-    }
-
-    /// A buyer's last charged calls, newest first.
-    pub async fn calls_of(&self, buyer: &Buyer, limit: u32) -> Result<Vec<CallRecord>, Error> {
-        let sql = "WITH RECURSIVE own AS (SELECT * FROM calls WHERE id = ?
-                                          UNION ALL SELECT calls.* FROM calls JOIN own ON calls.id = own.previous LIMIT ?)
-                   SELECT own.id, at_ms, server_name, name, charged, own.id IN (SELECT call FROM returned_calls)
-                   FROM own JOIN products ON products.id = product WHERE charged > 0 ORDER BY own.id DESC";
-        let rows = sqlx::query_as(sql).bind(buyer.last_call()).bind(limit).fetch_all(&self.readers).await?;
-        let record = |(id, at_ms, server, name, charged, is_returned)| CallRecord {
-            id,
-            at_ms,
-            server,
-            name,
-            charged: Micros(charged),
-            is_returned,
-        };
-        Ok(rows.into_iter().map(record).collect())
-    }
-
-    pub async fn is_returned(&self, call_id: i64) -> Result<bool, Error> {
-        Ok(sqlx::query("SELECT 1 FROM returned_calls WHERE call = ?")
-            .bind(call_id)
-            .fetch_optional(&self.readers)
-            .await?
-            .is_some())
     }
 }
 

@@ -1,119 +1,6 @@
-//! The ledger through its public methods, on real SQLite files and a clock that the test moves.
+//! Payments, charges, retries and the audit.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
-
-use futures_util::future::join_all;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
-use sqlx::{Connection, Executor, SqliteConnection};
-use tollbar_ledger::*;
-use tollbar_money::Micros;
-
-const KEY: KeyHash = KeyHash([7; 16]);
-const REQUEST: Digest = Digest([1; 16]);
-const MINUTE_MS: i64 = 60_000;
-
-struct Books {
-    folder: tempfile::TempDir,
-    now_ms: Arc<AtomicI64>,
-    product: Arc<Product>,
-    ledger: Ledger,
-}
-
-async fn open(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Result<Ledger, Error> {
-    let now_ms = now_ms.clone();
-    Ledger::open(&folder.path().join("ledger.db"), Arc::new(move || now_ms.load(Ordering::SeqCst))).await
-}
-
-impl Books {
-    async fn new() -> Books {
-        let (folder, now_ms) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
-        let product = Product {
-            server_id: ServerId::random(),
-            server_name: "docs".into(),
-            kind: "tool".into(),
-            name: "find".into(),
-        };
-        Books { ledger: open(&folder, &now_ms).await.unwrap(), folder, now_ms, product: Arc::new(product) }
-    }
-
-    fn wait(&self, ms: i64) {
-        self.now_ms.fetch_add(ms, Ordering::SeqCst);
-    }
-
-    async fn crash(&mut self) {
-        self.ledger = open(&self.folder, &self.now_ms).await.unwrap();
-    }
-
-    async fn restart(&mut self) {
-        self.ledger.close().await;
-        self.crash().await;
-    }
-
-    async fn tamper(&self, sql: &'static str) {
-        let path = self.folder.path().join("ledger.db");
-        let mut connection = SqliteConnection::connect(path.to_str().unwrap()).await.unwrap();
-        connection.execute(sql).await.unwrap();
-        connection.close().await.unwrap();
-    }
-
-    fn buyer(&self) -> Arc<Buyer> {
-        self.ledger.key(KEY).unwrap().buyer.clone()
-    }
-
-    fn balance(&self) -> i64 {
-        self.ledger.key(KEY).map_or(0, |key| key.buyer.funds().balance().0)
-    }
-
-    fn sale(&self, digest: Digest) -> Sale {
-        Sale { product: self.product.clone(), digest, duration_ms: 1, keep: None }
-    }
-
-    async fn pay(&self, id: &str, expected: i64, collected: i64, currency: &str) -> Recorded {
-        let (expected, collected) = (Micros(expected), Micros(collected));
-        let payment = Payment {
-            rail: "custom".into(),
-            provider_id: id.into(),
-            charge_id: id.into(),
-            checkout: Some(CheckoutId([id.as_bytes()[id.len() - 1]; 16])),
-            key: KEY,
-            expected,
-            collected,
-            currency: currency.into(),
-        };
-        self.ledger.record_payment(payment).await.unwrap()
-    }
-
-    async fn refund(&self, payment: &str, id: &str, amount: i64, currency: &str) {
-        self.take_back(payment, id, amount, currency, true, 0).await;
-    }
-
-    async fn take_back(&self, payment: &str, id: &str, amount: i64, currency: &str, stands: bool, as_of_seconds: i64) {
-        let (rail, charge_id, provider_id, currency) = ("custom".into(), payment.into(), id.into(), currency.into());
-        let refund = Refund {
-            rail,
-            charge_id,
-            provider_id,
-            amount: Micros(amount),
-            currency,
-            is_dispute: false,
-            stands,
-            as_of_seconds,
-            fee: Micros::ZERO,
-        };
-        self.ledger.record_refund(refund).await.unwrap();
-    }
-
-    async fn buy(&self, price: i64, digest: Digest) -> Option<Receipt> {
-        let hold = self.ledger.key(KEY)?.buyer.hold(Micros(price))?;
-        Some(self.ledger.charge(hold, self.sale(digest)).await.unwrap())
-    }
-
-    async fn problems(&self) -> Vec<String> {
-        self.ledger.audit().await.unwrap().problems
-    }
-}
+use super::*;
 
 #[tokio::test]
 async fn one_payment_reported_many_times_at_once_is_credited_once() {
@@ -143,7 +30,7 @@ async fn refunds_count_once_in_any_order_and_never_exceed_the_payment() {
     books.buy(40, REQUEST).await.unwrap();
     books.refund("p1", "r3", 999, "USD").await;
     let totals = books.ledger.totals().await.unwrap();
-    assert_eq!((books.balance(), totals.received.0, totals.earned.0, totals.unspent.0), (-40, 0, 0, 0));
+    assert_eq!((books.balance(), totals.tally.received.0, totals.tally.earned.0, totals.unspent.0), (-40, 0, 0, 0));
     assert!(books.buy(1, REQUEST).await.is_none());
     assert_eq!(books.problems().await, [""; 0]);
 }
@@ -158,7 +45,7 @@ async fn a_refund_that_fails_gives_the_credit_back_in_whatever_order_it_is_repor
             books.take_back("p1", "r1", 100, "USD", stands, as_of_seconds).await;
         }
         let totals = books.ledger.totals().await.unwrap();
-        assert_eq!((books.balance(), totals.earned.0, totals.debt.0), (30, 70, 0));
+        assert_eq!((books.balance(), totals.tally.earned.0, totals.debt.0), (30, 70, 0));
         assert_eq!(books.problems().await, [""; 0]);
     }
 }
@@ -184,13 +71,13 @@ async fn a_recovery_moves_only_its_own_payments_credit_and_later_refunds_follow_
 #[tokio::test]
 async fn a_returned_call_goes_back_once_to_where_it_came_from() {
     let books = Books::new().await;
-    books.ledger.issue_key(KEY, "gifted".into(), Vec::new(), Micros(4)).await.unwrap();
+    books.issue(4).await;
     books.pay("p1", 100, 100, "USD").await;
     let call_id = books.buy(10, REQUEST).await.unwrap().call_id;
     assert_eq!(books.ledger.return_call(call_id).await.unwrap(), Return::Credited(Micros(10)));
     assert_eq!(books.ledger.return_call(call_id).await.unwrap(), Return::Already);
     let funds = books.buyer().funds();
-    assert_eq!((funds.credit.0, funds.gift.0, books.ledger.totals().await.unwrap().earned.0), (100, 4, 0));
+    assert_eq!((funds.credit.0, funds.gift.0, books.ledger.totals().await.unwrap().tally.earned.0), (100, 4, 0));
     assert_eq!(books.problems().await, [""; 0]);
 }
 
@@ -214,7 +101,7 @@ async fn a_failed_commit_charges_nothing_and_releases_the_hold() {
     let books = Books::new().await;
     books.pay("p1", 10, 10, "USD").await;
     books.tamper("CREATE TRIGGER fail BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END").await;
-    let hold = books.buyer().hold(Micros(10)).unwrap();
+    let hold = books.buyer().hold(Micros(10), 0).unwrap();
     assert!(books.ledger.charge(hold, books.sale(REQUEST)).await.is_err());
     assert_eq!(books.balance(), 10);
 
@@ -229,7 +116,7 @@ async fn a_result_kept_under_an_idempotency_key_lasts_a_day() {
     books.pay("p1", 100, 100, "USD").await;
     let key = Digest([9; 16]);
     let sale = Sale { keep: Some((key, "{}".into())), ..books.sale(REQUEST) };
-    books.ledger.charge(books.buyer().hold(Micros(10)).unwrap(), sale).await.unwrap();
+    books.ledger.charge(books.buyer().hold(Micros(10), 0).unwrap(), sale).await.unwrap();
 
     books.crash().await;
     assert!(books.ledger.claim(&books.buyer(), REQUEST).is_none());
@@ -284,8 +171,10 @@ async fn only_calls_of_the_five_seconds_before_a_crash_run_free() {
 async fn the_audit_finds_each_kind_of_tampering() {
     for (sql, finding) in [
         ("UPDATE balances SET credit = credit + 1", "The balance of buyer b_070707070707"),
-        ("UPDATE rollups SET earned = 1 WHERE quarter = -1 AND product = 1", "The totals for find differ"),
-        ("UPDATE rollups SET paid_calls = 2 WHERE quarter > 0 AND product = 1", "find at 2027-01-15 08:00:00 UTC"),
+        ("UPDATE rollups SET earned = 1 WHERE span = 96 AND product = 1", "The totals for find from"),
+        ("UPDATE rollups SET paid_calls = 2 WHERE span = 1 AND product = 1", "find from 2027-01-15 08:00:00 UTC"),
+        ("UPDATE rollups SET cost = 5 WHERE product = -1", "The totals for everything"),
+        ("UPDATE balances SET spent = 0", "has spent differs"),
         ("UPDATE payments SET credited = 99", "Payment 1"),
         ("DROP TRIGGER calls_stay; UPDATE calls SET charged = 9", "The charge for call 1"),
         ("DROP TRIGGER entries_last; DELETE FROM entries WHERE id = 1", "Entries are missing"),
@@ -315,7 +204,7 @@ async fn random_histories_keep_the_books_balanced() {
         let (mut books, mut random) = (Books::new().await, StdRng::seed_from_u64(seed));
         let (mut balance, mut received, mut charged) = (300, 0, 0);
         let mut refundable = Vec::new();
-        books.ledger.issue_key(KEY, "seeded".into(), Vec::new(), Micros(balance)).await.unwrap();
+        books.issue(balance).await;
         for step in 0..120 {
             let (id, amount) = (step.to_string(), random.random_range(1..100));
             books.wait(random.random_range(0..10 * MINUTE_MS));
@@ -341,8 +230,8 @@ async fn random_histories_keep_the_books_balanced() {
             assert_eq!(books.balance(), balance, "seed {seed}");
         }
         let totals = books.ledger.totals().await.unwrap();
-        assert_eq!((totals.received.0, totals.charged.0), (received, charged), "seed {seed}");
-        assert_eq!(totals.received, totals.earned + totals.unspent, "seed {seed}");
+        assert_eq!((totals.tally.received.0, totals.tally.charged.0), (received, charged), "seed {seed}");
+        assert_eq!(totals.tally.received, totals.tally.earned + totals.unspent, "seed {seed}");
         assert_eq!(books.problems().await, [""; 0], "seed {seed}");
     }
 }

@@ -1,0 +1,141 @@
+//! The command line's grammar. Its comments are the help text.
+
+mod buyers;
+mod money;
+mod prices;
+mod publish;
+mod servers;
+
+use std::path::PathBuf;
+
+pub use buyers::*;
+use clap::{Parser, Subcommand};
+pub use money::*;
+pub use prices::*;
+pub use publish::*;
+pub use servers::*;
+use tollbar_money::Mode;
+
+use crate::output::Secret;
+
+const EXAMPLE: &str = "A first sale:
+  tollbar server add docs --sample docs
+  tollbar price set docs search_docs 0.01
+  tollbar try docs search_docs '{\"query\": \"refunds\"}'
+  tollbar earnings";
+
+/// Sell calls to your MCP servers
+#[derive(Parser)]
+#[command(name = "tollbar", version, after_help = EXAMPLE)]
+pub struct Args {
+    /// Where settings and ledgers are kept [env: TOLLBAR_DATA_DIR]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Act on real money. Without it, commands about money act on test mode
+    #[arg(long, global = true)]
+    pub live: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+pub fn mode(live: bool) -> Mode {
+    if live { Mode::Live } else { Mode::Test }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the servers and sell calls to them, without a window
+    Serve {
+        /// The local port, this time only; 0 picks a free one [default: 8402]
+        #[arg(long)]
+        port: Option<u16>,
+    },
+    /// Show whether Tollbar is running, and where it listens
+    Status,
+    /// Add, run and remove MCP servers
+    #[command(subcommand)]
+    Server(ServerCommand),
+    /// Set, try, list and undo prices and their rules
+    #[command(subcommand)]
+    Price(PriceCommand),
+    /// Buy one call as a test buyer: call, 402, pay, webhook, retry
+    Try {
+        server: String,
+        /// A tool, a prompt, or the URI or URI template of a resource
+        name: String,
+        #[command(flatten)]
+        kind: KindArg,
+        /// A JSON object. For a template, it holds the "uri" to read
+        #[arg(default_value = "{}")]
+        arguments: String,
+    },
+    /// Issue, rotate and revoke buyers' keys
+    #[command(subcommand)]
+    Key(KeyCommand),
+    /// Show buyers, and change their credit and terms
+    #[command(subcommand)]
+    Buyer(BuyerCommand),
+    /// Show or change the limits on each caller's free, failed and concurrent calls
+    Limits {
+        #[command(flatten)]
+        limits: LimitArgs,
+        /// Calls at once from one address that has never paid
+        #[arg(long, value_name = "N|default")]
+        stranger_at_once: Option<String>,
+    },
+    /// Set up ways to pay
+    #[command(subcommand)]
+    Rail(RailCommand),
+    /// List payments, and accept those that are held
+    #[command(subcommand)]
+    Payment(PaymentCommand),
+    /// Refund a call
+    #[command(subcommand)]
+    Call(CallCommand),
+    /// Show or change how you appear on buyers' pages
+    Seller(SellerChanges),
+    /// List wallets' payments, and what is being done about pending ones
+    Settlements {
+        /// Look at the pending ones now
+        #[arg(long)]
+        check: bool,
+    },
+    /// Open the public listener, and choose the servers on it
+    #[command(subcommand)]
+    Publish(PublishCommand),
+    /// Close the public listener, or take a server off it
+    #[command(subcommand)]
+    Unpublish(UnpublishCommand),
+    /// Print recent calls, and follow new ones
+    Feed {
+        /// Print the recent calls and exit
+        #[arg(long)]
+        once: bool,
+    },
+    /// Show what has been earned, received and left unspent
+    Earnings,
+    /// Rebuild every balance and total from the entries; exit 0 only if they agree
+    Audit,
+}
+
+impl Command {
+    /// How to ask for the secret that it reads from stdin, if it reads one.
+    pub fn secret(&self) -> Option<Secret> {
+        match self {
+            Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
+            Command::Rail(RailCommand::Add(RailKind::Stripe { .. })) => Some(Secret::Words),
+            Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
+                || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
+            .then_some(Secret::File),
+            _ => None,
+        }
+    }
+}
+
+/// Reads one of the control API's own words.
+fn api_word<T: serde::de::DeserializeOwned>(typed: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(typed.to_lowercase().into())
+}

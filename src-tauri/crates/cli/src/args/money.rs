@@ -1,0 +1,100 @@
+//! `rail`, `call`, `seller` and `payment`.
+
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum RailCommand {
+    /// Add a way to pay, or replace its settings
+    #[command(subcommand)]
+    Add(RailKind),
+    /// Stop taking wallet payments
+    Remove {
+        #[arg(value_parser = ["wallet"])]
+        rail: String,
+    },
+    /// List the rails and their webhook URLs
+    List,
+    /// Read what Stripe has reported since the last time, and mend its webhook endpoint
+    Check,
+    /// List the webhooks received since Tollbar started, with the reason for any refusal
+    Webhooks,
+}
+
+#[derive(Subcommand)]
+pub enum RailKind {
+    /// Cards, through Stripe Checkout. Reads the secret key from stdin, and after it any whsec_ secret of your own
+    Stripe {
+        /// Where Stripe's API is, for tests [default: Stripe's own]
+        #[arg(long, value_name = "URL")]
+        api_url: Option<String>,
+    },
+    /// Any provider that sends Standard Webhooks. Reads the whsec_ secret from stdin
+    Custom {
+        #[arg(long, value_name = "URL")]
+        checkout_url: String,
+    },
+    /// USDC from agents' wallets, by x402 and MPP. It needs your public address, never a private key
+    Wallet {
+        /// Your address, which receives the money
+        #[arg(long, value_name = "ADDRESS")]
+        pay_to: String,
+        /// An id such as eip155:8453, or a name [default: Base Sepolia, or with --live Base]
+        #[arg(long)]
+        network: Option<String>,
+        /// x402.org, payai, dexter, coinbase, or a URL [default: x402.org, or with --live payai]
+        #[arg(long, value_name = "NAME|URL")]
+        facilitator: Option<String>,
+        /// Read a Coinbase API key's JSON file from stdin. Implied by --facilitator coinbase
+        #[arg(long)]
+        coinbase_key: bool,
+        /// A node of that network, for payments whose outcome was lost [default: a public one]
+        #[arg(long, value_name = "URL")]
+        rpc: Option<String>,
+        /// Let facilitators list your published tools in their directories
+        #[arg(long)]
+        bazaar: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum CallCommand {
+    /// Give a call's charge back to its buyer as credit
+    Refund { id: i64 },
+}
+
+/// What is left out stays as it is, and an empty text clears its field.
+#[derive(clap::Args)]
+pub struct SellerChanges {
+    #[arg(long)]
+    pub name: Option<String>,
+    #[arg(long)]
+    pub tagline: Option<String>,
+    /// An email or web address
+    #[arg(long, value_name = "ADDRESS")]
+    pub contact: Option<String>,
+    #[arg(long, value_name = "URL")]
+    pub terms: Option<String>,
+    /// The amounts of credit to offer, in dollars
+    #[arg(long, num_args = 1.., value_name = "AMOUNT")]
+    pub amounts: Option<Vec<String>>,
+}
+
+#[derive(Subcommand)]
+pub enum PaymentCommand {
+    /// List the payments, newest first
+    List,
+    /// Send money back to the payer, and take the credit back
+    Refund {
+        id: i64,
+        /// In dollars [default: all that is left]
+        #[arg(long, allow_hyphen_values = true)]
+        amount: Option<String>,
+    },
+    /// Credit a held payment to its buyer
+    Accept {
+        id: i64,
+        /// In dollars [default: what was collected]
+        #[arg(long, allow_hyphen_values = true)]
+        amount: Option<String>,
+    },
+}

@@ -1,0 +1,101 @@
+//! `server`.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use clap::builder::BoolishValueParser;
+use tollbar_engine::api::Isolation;
+
+use super::api_word;
+
+#[derive(Subcommand)]
+pub enum ServerCommand {
+    /// Launch a server or connect to one, and learn what it offers, which starts out hidden
+    #[command(after_help = "Examples:
+  tollbar server add weather --env API_KEY -- npx -y weather-mcp
+  tollbar server add search --url https://mcp.example.com/mcp --header 'Authorization: Bearer …'
+  tollbar server add local --url 'http://127.0.0.1:{port}/mcp' -- python server.py --port '{port}'
+  tollbar server add memory --isolation per-buyer --env 'MEMORY_FILE_PATH={buyer_dir}/memory.jsonl' \\
+    -- npx -y @modelcontextprotocol/server-memory")]
+    Add {
+        name: String,
+        #[command(flatten)]
+        options: OptionArgs,
+        /// Answer only keys that you issue for this server
+        #[arg(long)]
+        private: bool,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+    /// Change how a server runs, or who may call it. A command, URL or sample replaces the whole source
+    Set {
+        name: String,
+        #[command(flatten)]
+        options: OptionArgs,
+        /// Whether to answer only keys that you issue for this server
+        #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new())]
+        private: Option<bool>,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+    /// List the servers and their states
+    List,
+    /// Start a server, now and whenever Tollbar starts
+    Start { name: String },
+    /// Stop a server and every process that it started
+    Stop { name: String },
+    /// Remove a server and its prices; its sales stay in the ledger
+    Remove { name: String },
+    /// Print what a server has written lately
+    Logs { name: String },
+    /// Choose whether a server takes play money or real money
+    Mode {
+        name: String,
+        #[arg(value_parser = ["test", "live"])]
+        mode: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A variable for the server. With no value, it is taken from this shell and stays out of its history
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub env: Vec<String>,
+    /// The folder to run in [default: this one]
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// Connect over HTTP: to a remote server, or to the command once it listens. {port} is a free port
+    #[arg(long)]
+    pub url: Option<String>,
+    /// A secret header for the server
+    #[arg(long, value_name = "'NAME: VALUE'", requires = "url")]
+    pub header: Vec<String>,
+    /// Run a built-in example instead of a command
+    #[arg(long, conflicts_with_all = ["env", "cwd", "command", "url"])]
+    pub sample: Option<String>,
+    /// The command that starts the server, and its arguments
+    #[arg(last = true)]
+    pub command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct OptionArgs {
+    /// How long a call may take [default: 120]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u32>,
+    /// One process for all calls, one call at a time in each process, or a process for each buyer [default: shared]
+    #[arg(long, value_name = "shared|exclusive|per-buyer", value_parser = api_word::<Isolation>)]
+    pub isolation: Option<Isolation>,
+    /// The most processes that take calls [default: 4 if exclusive, 16 if per-buyer]
+    #[arg(long, value_name = "N")]
+    pub max_processes: Option<u32>,
+    /// How long such a process lives without a call [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub idle: Option<u32>,
+    /// How many allowance calls a day all who have never paid get together [default: 10000]
+    #[arg(long, value_name = "N")]
+    pub stranger_calls_per_day: Option<u32>,
+    /// The most that free calls may cost you in a day
+    #[arg(long, value_name = "AMOUNT|none", allow_hyphen_values = true)]
+    pub free_cost_cap: Option<String>,
+}

@@ -1,0 +1,111 @@
+//! `price set`: turns its options into a change to each item's plan, and saves or tries that.
+
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::args::PriceSetArgs;
+use crate::output::{note, table};
+
+impl PriceSetArgs {
+    fn changes_only_the_base(&self) -> bool {
+        self.when.is_empty()
+            && !self.dry_run
+            && [&self.per, &self.free_per_day, &self.cost].iter().all(|one| one.is_none())
+    }
+
+    fn amend(&self, mut draft: PlanDraft, amount: &str) -> PlanDraft {
+        let (floor, ceiling) = (self.floor.clone().unwrap_or_default(), self.ceiling.clone().unwrap_or_default());
+        let per_unit = self.per.clone().map(|argument| UnitDraft { argument, floor, ceiling });
+        let (price, when) = (PriceDraft { amount: amount.into(), per_unit }, self.when.clone());
+        match draft.rules.iter_mut().find(|rule| rule.when == when) {
+            _ if when.is_empty() => draft.base = price,
+            Some(same) => same.price = price,
+            None => draft.rules.insert(if self.last { draft.rules.len() } else { 0 }, RuleDraft { when, price }),
+        }
+        let free_per_day = self.free_per_day.clone().unwrap_or(draft.free_per_day);
+        PlanDraft { free_per_day, cost: self.cost.clone().unwrap_or(draft.cost), ..draft }
+    }
+}
+
+impl Cli {
+    pub async fn set_price(&self, mut args: PriceSetArgs) -> Result<(), Error> {
+        let amount = args.words.pop().or(args.all.clone()).unwrap_or_default();
+        // A shell turns an unquoted $0.05 into its own name followed by ".05".
+        let was_expanded = amount.contains("sh.");
+        self.save_or_try(&args, amount).await.map_err(|error| match error {
+            _ if was_expanded => {
+                Error::invalid(error.message, "Your shell replaced the $0. Leave out the dollar sign.")
+            }
+            _ if error.message.contains("narrower rule first") && !args.last => {
+                Error::invalid(error.message, "A new rule goes first. To check it after the others, add --last.")
+            }
+            _ => error,
+        })
+    }
+
+    async fn save_or_try(&self, args: &PriceSetArgs, amount: String) -> Result<(), Error> {
+        let (server, mut items) = (args.server.clone(), Vec::new());
+        for name in &args.words {
+            items.push(self.item(&server, name.clone(), args.kind.kind).await?);
+        }
+        if args.all.is_some() {
+            let offered = self.control.run(PriceList { server: server.clone() }).await?.items;
+            items = offered.into_iter().map(|item| Item::new(item.kind, item.name)).collect();
+        }
+        if args.changes_only_the_base() {
+            self.show_change(&self.control.run(PriceSet { server, items: Some(items), price: amount }).await?);
+            return Ok(());
+        }
+        let mut plans = Vec::new();
+        for item in items {
+            let draft = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
+            plans.push(ItemPlan { item, draft: args.amend(draft, &amount) });
+        }
+        if !args.dry_run {
+            let change = self.control.run(PlanSet { server, plans }).await?;
+            self.show_change(&change);
+            if change.price == Price::Hidden {
+                note("That is saved, and applies once it has a base price or is marked free.");
+            }
+            return Ok(());
+        }
+        for ItemPlan { item, draft } in plans {
+            let effect = self.control.run(PlanTry { server: server.clone(), item, draft, time_zone: None }).await?;
+            self.out.show(&effect, describe_effect);
+        }
+        note("Nothing was saved.");
+        Ok(())
+    }
+
+    pub fn show_change(&self, change: &PriceChange) {
+        self.out.show(change, |PriceChange { price, items, summary, .. }| match &items[..] {
+            [item]
+                if !summary
+                    .trim_end_matches(" per call.")
+                    .trim_end_matches('.')
+                    .eq_ignore_ascii_case(&price.to_string()) =>
+            {
+                format!("{} is now: {summary}", item.name)
+            }
+            [item] => format!("{} is now {price}.", item.name),
+            _ => format!("All {} are now {price}.", items.len()),
+        });
+        change.wallet_note.iter().for_each(note);
+    }
+}
+
+fn describe_effect(PlanEffect { summary, margins, replay, wallet_note }: &PlanEffect) -> String {
+    let lines = replay.lines.iter().filter(|line| line.calls > 0);
+    let rows = lines.map(|line| [line.label.clone(), line.calls.to_string(), line.would_charge_micros.to_string()]);
+    let totals = format!(
+        "Would have charged {}, against {}. Profit after {} in costs: {}.",
+        replay.would_charge_micros, replay.charged_micros, replay.cost_micros, replay.profit_micros
+    );
+    let mut text = vec![summary.clone()];
+    text.extend(margins.iter().map(|margin| format!("Margin at {}: {}%", margin.price_micros, margin.percent)));
+    if replay.calls > 0 {
+        text.extend([format!("\n{}\n", table(["PRICE", "CALLS", "WOULD CHARGE"], rows, "")), totals]);
+    }
+    text.extend([replay.caveat.clone()].into_iter().chain(wallet_note.clone()));
+    text.join("\n")
+}

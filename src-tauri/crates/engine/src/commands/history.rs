@@ -1,0 +1,60 @@
+//! The charged calls on file, a page at a time.
+
+use tollbar_ledger::{CallQuery, CallRecord, Product};
+use tollbar_money::Micros;
+
+use crate::Engine;
+use crate::api::*;
+use crate::calendar::Calendar;
+
+const MAX_PAGE: u32 = 1000;
+
+/// In words, for a charge that no wallet paid.
+pub fn kind_of_credit(charged: Micros, gifted: Micros) -> &'static str {
+    if gifted == charged { "Gifted credit" } else { "Credit" }
+}
+
+fn view(call: CallRecord) -> Option<CallView> {
+    Some(CallView {
+        id: call.id,
+        at_ms: call.at_ms,
+        server: call.product.server_name.clone(),
+        kind: ItemKind::named(&call.product.kind)?,
+        name: call.product.name.clone(),
+        buyer: call.buyer.id.clone(),
+        buyer_label: call.buyer.label(),
+        charged_micros: call.charged,
+        earned_micros: call.earned,
+        cost_micros: call.basis.cost,
+        paid_by: call
+            .settlement
+            .map_or_else(|| kind_of_credit(call.charged, call.gifted).into(), |(_, protocol)| protocol),
+        duration_ms: call.duration_ms,
+        price_reason: call.basis.to_string(),
+        refunded: call.is_returned,
+    })
+}
+
+impl Engine {
+    pub(crate) async fn call_list(
+        &self,
+        CallList { mode, filter, before, limit }: CallList,
+    ) -> Result<CallPage, Error> {
+        let buyer = filter.buyer.as_deref().map(|buyer| self.find_buyer(mode, buyer)).transpose()?;
+        let is_wanted = |product: &Product| {
+            filter.server.as_ref().is_none_or(|server| *server == product.server_name)
+                && filter
+                    .item
+                    .as_ref()
+                    .is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
+        };
+        let query = CallQuery {
+            span_ms: Calendar::new(filter.time_zone.as_deref())?
+                .span_ms(filter.from.as_deref(), filter.to.as_deref())?,
+            buyer: buyer.as_deref(),
+            is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(&is_wanted),
+        };
+        let page = self.ledger(mode).calls(&query, before, limit.min(MAX_PAGE)).await?;
+        Ok(CallPage { calls: page.calls.into_iter().filter_map(view).collect(), next: page.next })
+    }
+}
