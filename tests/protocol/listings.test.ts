@@ -23,7 +23,15 @@ test.for(ERAS)(
         const priced = expect.objectContaining({
           name,
           description: expect.stringMatching(new RegExp(`^${description}.*\\$0\\.01`, "s")),
-          _meta: { "vendor/shelf": 7, "tollbar/price": { price_micros: PRICE, currency: "USD" } },
+          _meta: {
+            "vendor/shelf": 7,
+            "tollbar/price": {
+              price_micros: PRICE,
+              max_price_micros: PRICE,
+              currency: "USD",
+              summary: expect.stringContaining("$0.01"),
+            },
+          },
           "x-unknown-to-sdks": { kept: true },
         });
 

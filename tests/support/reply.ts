@@ -5,6 +5,7 @@ export interface Offer {
   currency: string;
   payment_url: string;
   key?: string;
+  reason?: string;
 }
 
 export interface Receipt {
@@ -15,7 +16,9 @@ export interface Receipt {
 
 export interface Tool {
   name: string;
+  description?: string;
   inputSchema: { properties?: Record<string, object> };
+  _meta?: Record<string, unknown>;
 }
 
 interface Result {

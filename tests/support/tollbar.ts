@@ -2,7 +2,15 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { BuyerView, Earnings, FeedRow, IssuedKey, ServerView } from "../../ui/src/api/generated";
+import type {
+  BuyerView,
+  CallView,
+  Earnings,
+  FeedRow,
+  IssuedKey,
+  PaymentView,
+  ServerView,
+} from "../../ui/src/api/generated";
 import { binaryPath } from "./paths";
 import { Program, type ProgramOptions } from "./program";
 
@@ -55,6 +63,13 @@ export class Tollbar {
     return this.start(args).output();
   }
 
+  /** Runs a command that must fail, and gives its reason. */
+  async refusal(...args: string[]): Promise<string> {
+    const { code, stderr, stdout } = await this.attempt(...args);
+    if (!code) throw new Error(`Expected "${args.join(" ")}" to fail, and got: ${stdout}`);
+    return stderr;
+  }
+
   async json<T>(...args: string[]): Promise<T> {
     return JSON.parse(await this.run("--json", ...args));
   }
@@ -89,8 +104,17 @@ export class Tollbar {
     return this.json("key", "create", label, ...flags);
   }
 
+  buyer(buyer: string, ...flags: string[]): Promise<BuyerView> {
+    return this.json("buyer", "show", buyer, ...flags);
+  }
+
   async balance(buyer: string, ...flags: string[]): Promise<number> {
-    return (await this.json<BuyerView>("buyer", "show", buyer, ...flags)).balance_micros;
+    return (await this.buyer(buyer, ...flags)).balance_micros;
+  }
+
+  /** Newest first. */
+  history(buyer: string): Promise<{ calls: CallView[]; payments: PaymentView[] }> {
+    return this.json("buyer", "history", buyer);
   }
 
   async server(name: string): Promise<ServerView | undefined> {
