@@ -16,10 +16,11 @@ export function Choice({ group, title, checked, onPick, children }: Props) {
   );
 }
 
+/** It has no `legend`: WebKit counts one's height twice at first, and what follows then jumps under a click. */
 export function Question({ text, children }: { text: string; children: ReactNode }) {
   return (
-    <fieldset className={styles.question}>
-      <legend>{text}</legend>
+    <fieldset className={styles.question} aria-label={text}>
+      <p>{text}</p>
       {children}
     </fieldset>
   );
