@@ -68,8 +68,18 @@ export class AppWindow {
     return (await this.field(name)).getValue();
   }
 
-  async press(key: "Enter" | "Escape" | "Backspace"): Promise<void> {
+  async press(key: "Enter" | "Escape" | "Backspace" | "Tab" | "ArrowDown" | "ArrowUp"): Promise<void> {
     await this.browser.keys(Key[key]);
+  }
+
+  /** Reads the key that a dialog shows once, and closes it. */
+  async takeNewKey(): Promise<string> {
+    const shown = `${labelled("New key")} code`;
+    await this.sees(shown, /^tb_/);
+    const [key = ""] = await this.texts(shown);
+    await this.click("Done");
+    await this.seesOnly(shown, []);
+    return key;
   }
 
   /** A caller with no key, at the address that the sidebar shows. */
@@ -124,11 +134,14 @@ export class AppWindow {
       this.browser.execute(
         (selector, name) => {
           const usable = [...document.querySelectorAll<HTMLInputElement>(selector)].filter(
-            (element) => !element.disabled && element.ariaDisabled !== "true",
+            // What lies behind a dialog is hidden from a screen reader, and out of a pointer's reach.
+            (element) => !element.disabled && element.ariaDisabled !== "true" && !element.closest("[aria-hidden=true]"),
           );
           const control = usable.find((element) =>
             (element.ariaLabel ?? (element.labels?.[0] ?? element).innerText).trim().startsWith(name),
           );
+          // Tabs move aside when their counts arrive, and a click aimed before that would miss.
+          if (control?.role === "tab" && !control.parentElement?.querySelector("small")) return undefined;
           control?.scrollIntoView({ block: "nearest" });
           return control;
         },

@@ -70,5 +70,5 @@ test("a call is refunded once from the feed", async () => {
   await app.click("Older call");
   await app.click("Newer call");
   await app.sees(`${CALL} header`, "Refunded");
-  await app.seesOnly(`${CALL} footer button`, ["Edit price"]);
+  await app.seesOnly(`${CALL} ${labelled("How this sale went")} button`, []);
 });

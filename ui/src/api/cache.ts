@@ -65,9 +65,11 @@ export async function followChanges(): Promise<void> {
 
 // Watches the date, because a timer set for midnight fires late after the computer sleeps.
 function followMidnight(): void {
-  let day = new Date().toDateString();
+  // Reports go by this computer's day, and caps and allowances by UTC's.
+  const dates = (now = new Date()) => `${now.toDateString()} ${now.getUTCDate()}`;
+  let day = dates();
   setInterval(() => {
-    const today = new Date().toDateString();
+    const today = dates();
     if (today !== day) noteChange("money");
     day = today;
   }, DATE_CHECK_MS);

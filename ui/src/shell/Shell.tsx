@@ -3,6 +3,7 @@ import { useServers, useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
 import { Loaded } from "../components/Loaded";
 import { ErrorNotice } from "../components/Notice";
+import { BuyersScreen } from "../screens/buyers/BuyersScreen";
 import { EarningsScreen } from "../screens/earnings/EarningsScreen";
 import { FeedScreen } from "../screens/feed/FeedScreen";
 import { PaymentsScreen } from "../screens/payments/PaymentsScreen";
@@ -46,6 +47,8 @@ function Screen() {
       return <FeedScreen key={ledger} mode={ledger} />;
     case "earnings":
       return <EarningsScreen key={ledger} mode={ledger} />;
+    case "buyers":
+      return <BuyersScreen key={ledger} mode={ledger} openId={route.buyer} />;
     case "payments":
       return <PaymentsScreen key={ledger} mode={ledger} />;
     case "settings":

@@ -1,4 +1,4 @@
-import { Activity, ChartColumn, CreditCard, type LucideIcon, Plus, Server, Settings } from "lucide-react";
+import { Activity, ChartColumn, CreditCard, type LucideIcon, Plus, Server, Settings, Users } from "lucide-react";
 import logo from "../../../icons/icon.svg";
 import type { ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
@@ -45,6 +45,7 @@ export function Sidebar() {
       )}
       <ScreenLink screen="feed" icon={Activity} label="Feed" current={screen === "feed"} />
       <ScreenLink screen="earnings" icon={ChartColumn} label="Earnings" current={screen === "earnings"} />
+      <ScreenLink screen="buyers" icon={Users} label="Buyers" current={screen === "buyers"} />
       <ScreenLink screen="payments" icon={CreditCard} label="Payments" current={screen === "payments"} />
       <Spacer />
       <StatusCard />

@@ -3,12 +3,13 @@
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import type { Mode } from "../api/generated";
+import { openBuyer, useRoute } from "./route";
 
 export type Theme = "system" | "light" | "dark";
 
 type Preferences = {
   theme: Theme;
-  /** Whose figures Feed, Earnings and the sidebar show. It never changes a server's mode. */
+  /** Whose figures Feed, Earnings, Buyers and the sidebar show. It never changes a server's mode. */
   ledger: Mode;
 };
 
@@ -19,6 +20,8 @@ export const usePreferences = create<Preferences>()(
 export const useLedger = () => usePreferences((preferences) => preferences.ledger);
 
 export function showLedger(ledger: Mode): void {
+  // A buyer belongs to one ledger.
+  if (useRoute.getState().screen === "buyers" && ledger !== usePreferences.getState().ledger) openBuyer(undefined);
   usePreferences.setState({ ledger });
 }
 

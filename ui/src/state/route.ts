@@ -4,12 +4,18 @@ import { useServers } from "../api/hooks";
 
 export type Route =
   | { screen: "servers"; server?: string; item?: Item }
+  | { screen: "buyers"; buyer?: string }
   | { screen: "add-server" | "feed" | "earnings" | "payments" | "settings" };
 
 export const useRoute = create<Route>(() => ({ screen: "servers" }));
 
 export function navigate(route: Route): void {
   useRoute.setState(route, true);
+}
+
+/** Shows the list of buyers, with this one beside it. */
+export function openBuyer(buyer: string | undefined): void {
+  navigate({ screen: "buyers", buyer });
 }
 
 /** The server on screen: the one asked for or, if that is gone, the first. */

@@ -1,12 +1,12 @@
 import { clsx } from "clsx";
 import { memo } from "react";
 import type { FeedRow, Outcome } from "../../api/generated";
+import { AlignedMoney, decimalsOf } from "../../components/AlignedMoney";
 import { Buyer } from "../../components/Buyer";
 import { ItemName } from "../../components/ItemName";
 import { OutcomeBadge } from "../../components/Outcome";
 import table from "../../components/Table.module.css";
 import { formatCount, NONE } from "../../format/count";
-import { formatMoney } from "../../format/money";
 import { formatClock } from "../../format/time";
 import styles from "./Feed.module.css";
 
@@ -44,10 +44,6 @@ export function CallTable({ rows, selectedSeq, onSelect }: Props) {
   );
 }
 
-function decimalsOf(micros: number | null): number {
-  return formatMoney(micros ?? 0).replace(/.*\./, "").length;
-}
-
 type RowProps = { row: FeedRow; decimals: number; selected: boolean; onSelect: Props["onSelect"] };
 
 const CallRow = memo(
@@ -73,13 +69,8 @@ const CallRow = memo(
         </td>
         <td className={table.number}>
           {amount_micros ? (
-            // The padding stands for missing decimals, which lines the amounts up on their points.
-            <span
-              className={styles.amount}
-              data-outcome={outcome}
-              style={{ paddingRight: `${decimals - decimalsOf(amount_micros)}ch` }}
-            >
-              {formatMoney(amount_micros)}
+            <span className={styles.amount} data-outcome={outcome}>
+              <AlignedMoney micros={amount_micros} decimals={decimals} />
             </span>
           ) : (
             <span className={table.faint}>{NONE}</span>

@@ -1,4 +1,5 @@
 import { ChevronDown, ChevronUp } from "lucide-react";
+import type { ReactNode } from "react";
 import type { CallStory, Excerpt, FeedRow, Mode, Outcome } from "../../api/generated";
 import { useRead, useServers } from "../../api/hooks";
 import { Button, IconButton } from "../../components/Button";
@@ -16,7 +17,7 @@ import { shortenId } from "../../format/id";
 import { indentJson } from "../../format/json";
 import { formatMoney } from "../../format/money";
 import { formatClock } from "../../format/time";
-import { navigate } from "../../state/route";
+import { navigate, openBuyer } from "../../state/route";
 import styles from "./Feed.module.css";
 import { RefundCall } from "./RefundCall";
 import { WalletSection } from "./WalletSection";
@@ -32,7 +33,7 @@ const VERBS: Record<Outcome, string> = {
 type Props = { mode: Mode; row: FeedRow; rows: FeedRow[]; onSelect: (row: FeedRow | undefined) => void };
 
 export function StoryPane({ mode, row, rows, onSelect }: Props) {
-  const { seq, server, kind, name, outcome } = row;
+  const { seq, server, kind, name, outcome, buyer_id } = row;
   const story = useRead("feed_call", { mode, seq }, { gcTime: 0, frozen: outcome !== "pending" });
   const gone = story.error?.code === "not_found";
   // A pending row gives way to a new one once its outcome is known.
@@ -65,7 +66,11 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
         <>
           <small>{row.call_id === null ? formatClock(row.at_ms) : `Call ${row.call_id}`}</small>
           <Row>
-            {story.data && <RefundCall key={seq} mode={mode} story={story.data} onRefunded={() => story.refetch()} />}
+            {buyer_id && (
+              <Button small onClick={() => openBuyer(buyer_id)}>
+                View buyer
+              </Button>
+            )}
             {serverExists && (
               <Button small onClick={() => navigate({ screen: "servers", server, item: { kind, name } })}>
                 Edit price
@@ -83,13 +88,20 @@ export function StoryPane({ mode, row, rows, onSelect }: Props) {
             : "The feed no longer holds this call's details. Pick a newer one."}
         </Notice>
       ) : (
-        <Loaded query={story}>{(story) => <Story story={story} />}</Loaded>
+        <Loaded query={story}>
+          {(told) => (
+            <Story
+              story={told}
+              action={<RefundCall key={seq} mode={mode} story={told} onRefunded={() => story.refetch()} />}
+            />
+          )}
+        </Loaded>
       )}
     </Pane>
   );
 }
 
-function Story({ story }: { story: CallStory }) {
+function Story({ story, action }: { story: CallStory; action: ReactNode }) {
   const { outcome, wallet } = story.row;
   const steps = story.steps.map((step) => ({
     ...step,
@@ -100,9 +112,14 @@ function Story({ story }: { story: CallStory }) {
   }));
   return (
     <>
-      <PaneSection title={outcome === "paid" ? "How this sale went" : "How this call went"}>
+      <PaneSection title={outcome === "paid" ? "How this sale went" : "How this call went"} aside={action}>
         <Timeline steps={steps} />
       </PaneSection>
+      {story.price_reason && (
+        <PaneSection title="Why this price">
+          <p className={styles.reason}>{story.price_reason}</p>
+        </PaneSection>
+      )}
       {wallet && <WalletSection wallet={wallet} outcome={outcome} />}
       <ExcerptSection title="Arguments" excerpt={story.arguments} />
       {(story.result || outcome === "paid" || outcome === "free") && (

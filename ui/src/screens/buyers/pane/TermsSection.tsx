@@ -1,0 +1,54 @@
+import { useState } from "react";
+import { useCommand } from "../../../api/hooks";
+import { Confirm } from "../../../components/Confirm";
+import { PaneSection } from "../../../components/Pane";
+import { TextField } from "../../../components/TextField";
+import { formatMoney } from "../../../format/money";
+import { type BuyerProps, type DialogProps, nameOf } from "../buyer";
+import { DiscountField } from "../DiscountField";
+import { describeDiscount, discountText, draftOf } from "../discount";
+import { DialogButton } from "./DialogButton";
+import { Fact, Facts } from "./Facts";
+
+export function TermsSection({ mode, buyer }: BuyerProps) {
+  const edit = (
+    <DialogButton dialog={(close) => <EditTerms mode={mode} buyer={buyer} onClose={close} />}>Edit terms</DialogButton>
+  );
+  return (
+    <PaneSection title="Terms" aside={edit}>
+      <Facts>
+        <Fact label="What they pay">{describeDiscount(buyer.discount_percent)}</Fact>
+        <Fact label="Daily cap">{buyer.daily_cap_micros === null ? "None" : formatMoney(buyer.daily_cap_micros)}</Fact>
+      </Facts>
+    </PaneSection>
+  );
+}
+
+function EditTerms({ mode, buyer, onClose }: DialogProps) {
+  const set = useCommand("buyer_set", "money");
+  const [discountDraft, setDiscountDraft] = useState(draftOf(buyer.discount_percent));
+  const [cap, setCap] = useState(buyer.daily_cap_micros === null ? "" : formatMoney(buyer.daily_cap_micros));
+  const changes = { discount: discountText(discountDraft), daily_cap: cap.trim() };
+  return (
+    <Confirm
+      title={`Terms for ${nameOf(buyer)}`}
+      description="They apply from the next call, on every server."
+      action="Save"
+      disabled={changes.discount === undefined}
+      command={set}
+      onConfirm={() => set.mutate({ mode, buyer: buyer.id, changes }, { onSuccess: onClose })}
+      onClose={onClose}
+    >
+      <DiscountField draft={discountDraft} onChange={setDiscountDraft} />
+      <TextField
+        label="Daily cap"
+        hint="The most they can spend in a day. A call that would pass it is refused until midnight UTC."
+        placeholder="No cap"
+        inputMode="decimal"
+        style={{ width: 130 }}
+        value={cap}
+        onText={setCap}
+      />
+    </Confirm>
+  );
+}
