@@ -67,19 +67,25 @@ test("isolation and its limits are saved, and the processes are counted as they 
   await app.photograph("isolation");
 });
 
-test("the Private switch and the timeout apply to the next call", async () => {
-  const { tollbar, stranger, newBuyer } = await openShop();
+test("the Private switch, a key issued beside it and the timeout apply to the next call", async () => {
+  const { tollbar, stranger } = await openShop();
   const app = await openWindow(tollbar);
   await app.click("Settings", "main");
 
   await app.click("Private");
-  await app.sees(labelled("Private"), "tollbar key create NAME --server shop");
+  await app.sees(labelled("Private"), "Only keys that you issued");
   expect((await stranger.call("echo")).status).toBe(401);
 
   await app.fill("Seconds per call", "1");
   await app.press("Enter");
   await app.sees(labelled("Timeout"), "Saved");
   await app.photograph("private-and-timeout");
-  const invited = await newBuyer("1", "--server", "shop");
+  await app.click("Issue a key");
+  await app.fill("Name", "teammate");
+  await app.click("Free access");
+  await app.click("Issue key");
+  const invited = stranger.withKey(await app.takeNewKey());
   expect((await invited.call("echo", { held: true })).text).toMatch(/\b1 s/);
+  await app.click("See buyers");
+  await app.sees(labelled("Buyers"), "teammate Free access");
 });

@@ -48,7 +48,7 @@ test("one key connects Stripe, and a check finds a payment that no webhook repor
   await app.seesOnly("[role=dialog]", []);
   expect(stripe.refunds).toMatchObject([{ amount: 200 }]);
   await app.click("Earnings");
-  await app.sees(labelled("Fees"), "$0.45");
+  await app.sees(labelled("Profit"), "$0.45 fees");
 });
 
 test("webhooks are listed with the reason for a refusal, and a dispute is pointed out", async () => {

@@ -6,10 +6,10 @@ import { SaveRow } from "./SaveRow";
 export const LAST_PORT = 65_535;
 export const DAY_SECONDS = 86_400;
 
-/** Why `text` is not a whole number from 1 to `most`, if it is not. */
-export function wholeNumberProblem(text: string, most: number): string | undefined {
-  const fits = /^\d+$/.test(text.trim()) && Number(text) >= 1 && Number(text) <= most;
-  return fits ? undefined : `Type a whole number from 1 to ${most}.`;
+/** Why `text` is not a whole number from `least` to `most`, if it is not. */
+export function wholeNumberProblem(text: string, most: number, least = 1): string | undefined {
+  const fits = /^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most;
+  return fits ? undefined : `Type a whole number from ${least} to ${most}.`;
 }
 
 type FieldProps = { label: string; most: number; text: string; onText: (text: string) => void };

@@ -17,3 +17,8 @@ export function Setting({ title, about, children }: { title: string; about: stri
     </section>
   );
 }
+
+/** Short fields, two to a row. */
+export function SettingGrid({ children }: { children: ReactNode }) {
+  return <div className={styles.grid}>{children}</div>;
+}

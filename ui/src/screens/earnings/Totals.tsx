@@ -5,24 +5,38 @@ import styles from "./Earnings.module.css";
 import { Uncounted } from "./Uncounted";
 
 export function Totals({ report, allTime }: { report: EarningsReport; allTime: Earnings }) {
+  const cost = formatMoney(report.cost_micros);
   const totals = [
     { label: "Earned", micros: report.earned_micros, note: `From ${plural(report.paid_calls, "paid call")}` },
-    { label: "Charged", micros: report.charged_micros, note: "Gifted credit included" },
+    {
+      label: "Profit",
+      title: "Profit after costs and fees",
+      micros: report.profit_micros,
+      note: `Less ${cost} costs, ${formatMoney(report.fees_micros)} fees`,
+    },
     { label: "Received", micros: report.received_micros, note: "Payments, less refunds" },
-    { label: "Fees", micros: report.fees_micros, note: "Not deducted elsewhere" },
     { label: "Unspent credit", micros: allTime.unspent_micros, note: "Owed to buyers right now" },
   ];
   return (
     <div className={styles.card}>
       <div className={styles.totals}>
-        {totals.map(({ label, micros, note }) => (
+        {totals.map(({ label, title = label, micros, note }) => (
           <section key={label} className={styles.total} aria-label={label}>
-            <h2 className={styles.totalLabel}>{label}</h2>
+            <h2 className={styles.totalLabel}>{title}</h2>
             <strong className={styles.figure}>{formatMoney(micros)}</strong>
             <small>{note}</small>
           </section>
         ))}
       </div>
+      {report.cost_micros > 0 && (
+        <div className={styles.strip} role="note" aria-label="Costs">
+          <p>
+            <strong>Answering calls cost you {cost},</strong> by the cost per call that you set with each price.{" "}
+            <strong>The free tier took {formatMoney(report.free_cost_micros)}</strong> of that: calls that nobody was
+            charged for.
+          </p>
+        </div>
+      )}
       <Uncounted allTime={allTime} />
     </div>
   );

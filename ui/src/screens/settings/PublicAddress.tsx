@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { PublicListener } from "../../api/generated";
+import type { Forwarding, PublicListener } from "../../api/generated";
 import { useCommand } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Field, TextInput } from "../../components/Field";
@@ -8,12 +8,20 @@ import { ErrorNotice, Notice } from "../../components/Notice";
 import { LAST_PORT, wholeNumberProblem } from "../../components/NumberForm";
 import { SaveRow } from "../../components/SaveRow";
 import { Setting } from "../../components/Setting";
+import { ForwardingChoice } from "./ForwardingChoice";
+
+type Draft = { address: string; port: string; forwarding: Forwarding };
 
 export function PublicAddress({ listener }: { listener: PublicListener | null }) {
   const publish = useCommand("publish_address");
   const unpublish = useCommand("unpublish_address");
-  const [draft, setDraft] = useState<{ address: string; port: string }>();
-  const { address, port } = draft ?? { address: listener?.address ?? "", port: String(listener?.port ?? "") };
+  const [draft, setDraft] = useState<Draft>();
+  const shown = draft ?? {
+    address: listener?.address ?? "",
+    port: String(listener?.port ?? ""),
+    forwarding: listener?.forwarding ?? "none",
+  };
+  const { address, port, forwarding } = shown;
   const portProblem = port ? wholeNumberProblem(port, LAST_PORT) : undefined;
   const worthSaving = draft !== undefined || listener?.listening === false;
   const thenFollowEngine = { onSuccess: () => setDraft(undefined) };
@@ -30,7 +38,9 @@ export function PublicAddress({ listener }: { listener: PublicListener | null })
         </Notice>
       )}
       <Form
-        onSubmit={() => publish.mutate({ address: address.trim(), port: port ? Number(port) : null }, thenFollowEngine)}
+        onSubmit={() =>
+          publish.mutate({ address: address.trim(), port: port ? Number(port) : null, forwarding }, thenFollowEngine)
+        }
       >
         <Field label="Address">
           {(control) => (
@@ -39,7 +49,7 @@ export function PublicAddress({ listener }: { listener: PublicListener | null })
               mono
               placeholder="https://mcp.example.com"
               value={address}
-              onText={(address) => setDraft({ address, port })}
+              onText={(address) => setDraft({ ...shown, address })}
             />
           )}
         </Field>
@@ -51,10 +61,11 @@ export function PublicAddress({ listener }: { listener: PublicListener | null })
               style={{ width: 110 }}
               placeholder="8403"
               value={port}
-              onText={(port) => setDraft({ address, port })}
+              onText={(port) => setDraft({ ...shown, port })}
             />
           )}
         </Field>
+        <ForwardingChoice value={forwarding} onPick={(forwarding) => setDraft({ ...shown, forwarding })} />
         <SaveRow command={publish} changed={worthSaving && address.trim() !== "" && !portProblem}>
           {listener && (
             <Button busy={unpublish.isPending} onClick={() => unpublish.mutate({}, thenFollowEngine)}>

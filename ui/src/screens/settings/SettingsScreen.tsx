@@ -9,6 +9,7 @@ import { LAST_PORT, NumberForm } from "../../components/NumberForm";
 import { Segmented } from "../../components/Segmented";
 import { Setting, SettingList } from "../../components/Setting";
 import { type Theme, usePreferences } from "../../state/preferences";
+import { DefaultLimits } from "./DefaultLimits";
 import { PublicAddress } from "./PublicAddress";
 
 const THEMES: Option<Theme>[] = [
@@ -37,6 +38,7 @@ export function SettingsScreen() {
             <>
               <LocalPort listener={status.local} />
               <PublicAddress listener={status.public} />
+              <DefaultLimits />
               <Setting title="Data folder" about={`Where Tollbar ${status.version} keeps its settings and ledgers.`}>
                 <Row>
                   <code>{status.data_dir}</code>

@@ -1,14 +1,13 @@
 import { useRef } from "react";
 import type { ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
-import { Row } from "../../../components/Layout";
-import { ErrorNotice } from "../../../components/Notice";
 import { DAY_SECONDS, NumberForm } from "../../../components/NumberForm";
 import { Setting, SettingList } from "../../../components/Setting";
-import { Switch } from "../../../components/Switch";
+import { FreeCallsSetting } from "./FreeCallsSetting";
 import { IsolationSetting } from "./IsolationSetting";
 import { ModeSetting } from "./ModeSetting";
 import { PoolSetting } from "./PoolSetting";
+import { PrivateSetting } from "./PrivateSetting";
 import { PublishSetting } from "./PublishSetting";
 import { SourceSetting } from "./SourceSetting";
 
@@ -24,34 +23,9 @@ export function SettingsTab({ server }: Props) {
       <IsolationSetting server={server} />
       {server.isolation !== "shared" && <PoolSetting server={server} />}
       <PrivateSetting server={server} />
+      <FreeCallsSetting server={server} />
       <TimeoutSetting server={server} />
     </SettingList>
-  );
-}
-
-function PrivateSetting({ server }: Props) {
-  const update = useCommand("server_update");
-  return (
-    <Setting title="Private" about="A private server answers only keys that you issued for it.">
-      <Row>
-        <Switch
-          label="Private"
-          on={server.private}
-          onToggle={(on) => update.mutate({ server: server.name, source: null, options: { private: on } })}
-        />
-        {server.private ? "Only keys that you issued" : "Anyone who can reach it may buy"}
-      </Row>
-      {server.private && (
-        <small>
-          Issue one with{" "}
-          <code>
-            tollbar key create NAME --server {server.name}
-            {server.mode === "live" && " --live"}
-          </code>
-        </small>
-      )}
-      <ErrorNotice error={update.error} />
-    </Setting>
   );
 }
 
