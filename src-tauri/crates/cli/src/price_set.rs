@@ -53,8 +53,8 @@ impl Cli {
             items = offered.into_iter().map(|item| Item::new(item.kind, item.name)).collect();
         }
         if args.changes_only_the_base() {
-            self.show_change(&self.control.run(PriceSet { server, items: Some(items), price: amount }).await?);
-            return Ok(());
+            let change = self.control.run(PriceSet { server, items: Some(items), price: amount }).await?;
+            return self.show_change(&args.server, &change).await;
         }
         let mut plans = Vec::new();
         for item in items {
@@ -63,21 +63,24 @@ impl Cli {
         }
         if !args.dry_run {
             let change = self.control.run(PlanSet { server, plans }).await?;
-            self.show_change(&change);
+            self.show_change(&args.server, &change).await?;
             if change.price == Price::Hidden {
                 note("That is saved, and applies once it has a base price or is marked free.");
             }
             return Ok(());
         }
         for ItemPlan { item, draft } in plans {
-            let effect = self.control.run(PlanTry { server: server.clone(), item, draft, time_zone: None }).await?;
-            self.out.show(&effect, describe_effect);
+            let effect = self
+                .control
+                .run(PlanTry { server: server.clone(), item: item.clone(), draft, time_zone: None })
+                .await?;
+            self.out.show(&effect, |effect| format!("{}: {}", item.name, describe_effect(effect)));
         }
         note("Nothing was saved.");
         Ok(())
     }
 
-    pub fn show_change(&self, change: &PriceChange) {
+    pub async fn show_change(&self, server: &str, change: &PriceChange) -> Result<(), Error> {
         self.out.show(change, |PriceChange { price, items, summary, .. }| match &items[..] {
             [item]
                 if !summary
@@ -91,6 +94,25 @@ impl Cli {
             _ => format!("All {} are now {price}.", items.len()),
         });
         change.wallet_note.iter().for_each(note);
+        self.note_exceptions(server, &change.items).await
+    }
+
+    /// Says where a price is not simply what was just shown.
+    pub async fn note_exceptions(&self, server: &str, items: &[Item]) -> Result<(), Error> {
+        let offered = self.control.run(PriceList { server: server.into() }).await?.items;
+        for view in offered.iter().filter(|view| items.contains(&Item::new(view.kind, &view.name))) {
+            match view.dearest_micros {
+                Some(dearest) => note(format_args!(
+                    "The schema of {} has changed, so every call costs {dearest} until you mend its rules and set its price again.",
+                    view.name
+                )),
+                None if items.len() > 1 && view.rules > 0 => {
+                    note(format_args!("{} keeps its rules: {}", view.name, view.summary))
+                }
+                None => {}
+            }
+        }
+        Ok(())
     }
 }
 

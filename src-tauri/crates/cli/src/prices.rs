@@ -29,7 +29,11 @@ impl Cli {
             PriceCommand::Set(args) => self.set_price(*args).await?,
             PriceCommand::Show(target) => {
                 let (server, item) = self.target(target).await?;
-                self.out.show(&self.control.run(GetPlan { server, item }).await?, describe_plan);
+                self.out.show(
+                    &self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?,
+                    describe_plan,
+                );
+                self.note_exceptions(&server, &[item]).await?;
             }
             PriceCommand::RemoveRule { target, number } => {
                 let (server, item) = self.target(target).await?;
@@ -41,7 +45,9 @@ impl Cli {
                     ));
                 }
                 draft.rules.remove(number - 1);
-                self.show_change(&self.control.run(PlanSet { server, plans: vec![ItemPlan { item, draft }] }).await?);
+                let change =
+                    self.control.run(PlanSet { server: server.clone(), plans: vec![ItemPlan { item, draft }] }).await?;
+                self.show_change(&server, &change).await?;
             }
             PriceCommand::Quote { target, arguments } => {
                 let (server, item) = self.target(target).await?;

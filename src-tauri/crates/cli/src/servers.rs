@@ -31,8 +31,12 @@ impl Cli {
                     let (access, isolation) =
                         (if server.private { "private" } else { "not private" }, word(&server.isolation));
                     format!(
-                        "{} is {access} and {isolation}, and its calls may take {} seconds.",
-                        server.name, server.timeout_seconds
+                        "{} is {access} and {isolation}, and its calls may take {} seconds.\n\
+                         A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.",
+                        server.name,
+                        server.timeout_seconds,
+                        server.stranger_calls_per_day,
+                        server.free_cost_cap_micros.map_or("no cap".into(), |cap| format!("a cap of {cap}")),
                     )
                 });
             }

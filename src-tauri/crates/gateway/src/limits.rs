@@ -22,7 +22,7 @@ const MAX_ADDRESSES: usize = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Limits {
     pub free_per_minute: u32,
-    /// Each paid call earns one back.
+    /// For free calls, and again for paid ones, where each that succeeds earns one back.
     pub failed_per_minute: u32,
     pub at_once: u32,
     pub stranger_at_once: u32,
@@ -84,7 +84,8 @@ struct Usage {
     running: u32,
     minute_ends_ms: i64,
     free: u32,
-    failed: u32,
+    /// Of paid calls and of free ones, so that the second kind never stops the first.
+    failed: [u32; 2],
 }
 
 #[derive(Clone, Default)]
@@ -101,6 +102,7 @@ struct Crowd {
 pub struct Place {
     turnstile: Turnstile,
     who: Who,
+    is_free: bool,
     ending: Ending,
 }
 
@@ -134,10 +136,10 @@ impl Turnstile {
         let usage = crowd.usage.entry(who).or_default();
         // The second test is for a clock that was set back.
         if usage.minute_ends_ms <= now_ms || usage.minute_ends_ms > now_ms + MINUTE_MS {
-            *usage = Usage { running: usage.running, minute_ends_ms: now_ms + MINUTE_MS, free: 0, failed: 0 };
+            *usage = Usage { running: usage.running, minute_ends_ms: now_ms + MINUTE_MS, free: 0, failed: [0; 2] };
         }
         let (reason, end_ms) = match () {
-            () if usage.failed >= failed => {
+            () if usage.failed[usize::from(is_free)] >= failed => {
                 (format!("Too many calls have failed: the limit is {failed} a minute"), usage.minute_ends_ms)
             }
             () if is_free && usage.free >= free => {
@@ -150,7 +152,7 @@ impl Turnstile {
             () => {
                 (usage.running, usage.free) = (usage.running + 1, usage.free + u32::from(is_free));
                 crowd.strangers_running += u32::from(is_stranger);
-                return Ok(Place { turnstile: self.clone(), who, ending: Ending::Neither });
+                return Ok(Place { turnstile: self.clone(), who, is_free, ending: Ending::Neither });
             }
         };
         Err(Limited::until(reason, end_ms, now_ms))
@@ -169,10 +171,11 @@ impl Drop for Place {
         crowd.strangers_running -= u32::from(matches!(self.who, Who::Stranger(_)));
         if let Some(usage) = crowd.usage.get_mut(&self.who) {
             usage.running -= 1;
-            usage.failed = match self.ending {
-                Ending::Paid => usage.failed.saturating_sub(1),
-                Ending::Failed => usage.failed + 1,
-                Ending::Neither => usage.failed,
+            let failed = &mut usage.failed[usize::from(self.is_free)];
+            *failed = match self.ending {
+                Ending::Paid => failed.saturating_sub(1),
+                Ending::Failed => *failed + 1,
+                Ending::Neither => *failed,
             };
         }
     }

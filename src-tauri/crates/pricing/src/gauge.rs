@@ -62,7 +62,9 @@ impl Gauge {
         match self.aspect {
             Aspect::Length => lengths.contains(&read),
             Aspect::Number => {
-                range.contains(&read) && (choices.is_empty() || choices.iter().any(|one| one.as_f64() == Some(read)))
+                range.contains(&read)
+                    && !(self.field.is_whole && read.fract().abs() > 0.0)
+                    && (choices.is_empty() || choices.iter().any(|one| one.as_f64() == Some(read)))
             }
             Aspect::Boolean | Aspect::Text => true,
         }

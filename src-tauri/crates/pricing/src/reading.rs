@@ -141,14 +141,14 @@ impl Gauge {
 
     fn position(&self, text: &str) -> Reading {
         fn folded(text: &str) -> impl Iterator<Item = char> {
-            text.trim().chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+            text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
         }
-        let choices = &self.field.choices;
+        let (choices, trimmed) = (&self.field.choices, text.trim());
         match self.texts.iter().position(|known| known == text) {
             Some(at) => Ok(at as f64),
             None if choices.iter().any(|choice| choice == text) => Ok(OTHER_TEXT),
             None if !choices.is_empty() => Err(Doubt::OutsideSchema),
-            None if self.texts.iter().any(|known| folded(known).eq(folded(text))) => Err(Doubt::Misspelled),
+            None if self.texts.iter().any(|known| folded(known).eq(folded(trimmed))) => Err(Doubt::Misspelled),
             None => Ok(OTHER_TEXT),
         }
     }

@@ -166,6 +166,7 @@ impl<'a> Reader<'a> {
     }
 
     fn field(&mut self, path: &[&'a str], schemas: Vec<&'a Value>, is_required: bool) -> Field {
+        let alternatives = schemas.len();
         let parts = self.parts(schemas);
         let types: Types = parts.iter().map(|part| Types::stated(part)).collect();
         let types = if types == Types::default() { Types::ANY } else { types };
@@ -174,7 +175,10 @@ impl<'a> Reader<'a> {
 
         let defaults: Vec<&Value> = parts.iter().filter_map(|part| part.get("default")).collect();
         let default = defaults.first().filter(|first| !first.is_null() && defaults.iter().all(|other| other == *first));
-        let default = default.map(ToString::to_string).filter(|raw| types.has(Types::of(raw)));
+        let default = default
+            .filter(|_| defaults.len() >= alternatives)
+            .map(ToString::to_string)
+            .filter(|raw| types.has(Types::of(raw)));
 
         // One alternative's bounds do not hold for another.
         let bound = |key: &str| parts.iter().filter(|_| typed.len() <= 1).find_map(|part| part[key].as_f64());

@@ -35,8 +35,11 @@ pub struct Quote {
     pub price: Micros,
     /// The rule that set the price, from 0; one past the last for the base price. `None` if the tariff is stale.
     pub line: Option<usize>,
-    /// A bit for each line that might have applied. With `units`, it is enough to price the call again.
+    /// A bit for each line that might have applied. With the most units that any of them counted, it is
+    /// enough to price the call again.
     pub lines: u64,
+    pub most_units: Option<i64>,
+    /// Those of the line that set the price.
     pub units: Option<i64>,
     doubt: Option<(usize, Doubt)>,
 }
@@ -82,7 +85,8 @@ impl Tariff {
         if let Some(root) = &self.root {
             root.read(arguments, &self.gauges, &mut readings)?;
         }
-        let mut quote = Quote { price: self.dearest, line: None, lines: 0, units: None, doubt: None };
+        let mut quote =
+            Quote { price: self.dearest, line: None, lines: 0, most_units: Some(0), units: None, doubt: None };
         let doubt_of = |gauge: usize| readings[gauge].err().map(|doubt| (gauge, doubt));
         for (at, line) in self.lines.iter().enumerate() {
             if line.tests.iter().any(|test| readings[test.gauge].is_ok_and(|read| !test.passes(read))) {
@@ -97,6 +101,9 @@ impl Tariff {
             let price = line.price.of(units);
             if quote.line.is_none() || price > quote.price {
                 (quote.price, quote.line, quote.units) = (price, Some(at), units);
+            }
+            if counted.is_some() {
+                quote.most_units = quote.most_units.zip(units).map(|(most, units)| most.max(units));
             }
             quote.lines |= 1 << at;
             quote.doubt = quote.doubt.or(doubt).or(uncounted);
@@ -129,8 +136,13 @@ impl Tariff {
         self.plan.has_allowance() && !self.is_stale()
     }
 
+    /// Not a call that a priced rule may have matched, nor one whose units are unknown.
     pub fn allowance_covers(&self, quote: &Quote) -> bool {
-        self.has_allowance() && quote.line == Some(self.plan.rules.len())
+        let may_apply = |(at, rule): (usize, &Rule)| quote.lines & 1 << at != 0 && rule.price != Price::Free;
+        self.has_allowance()
+            && quote.line == Some(self.plan.rules.len())
+            && quote.units.is_some() == self.plan.base.unit().is_some()
+            && !self.plan.rules.iter().enumerate().any(may_apply)
     }
 
     /// The whole tariff in words.

@@ -90,7 +90,7 @@ proptest! {
             prop_assert!(quote.price >= Micros(first_match(&rules, call).map_or(base, |at| rules[at].1)));
         }
         prop_assert!(quote.price <= tariff.dearest);
-        prop_assert_eq!(tariff.requote(quote.lines, quote.units), (quote.line.unwrap(), quote.price));
+        prop_assert_eq!(tariff.requote(quote.lines, quote.most_units), (quote.line.unwrap(), quote.price));
     }
 
     #[test]
@@ -160,4 +160,23 @@ fn nested_arguments_are_found_through_references_that_loop() {
     assert_eq!(price(json!({ "options": null })), Some(5));
     assert_eq!(price(json!({ "options": "{\"inner\":{\"depth\":4}}" })), None);
     assert_eq!(price(json!({ "options": { "Inner": { "depth": 4 } } })), None);
+}
+
+#[test]
+fn what_may_be_a_heavy_call_gets_neither_a_default_nor_the_allowance() {
+    let (price_micros, floor_micros, ceiling_micros) = (Micros(1), Micros(1), Micros(900));
+    let base = Price::PerUnit { price_micros, argument: "limit".into(), floor_micros, ceiling_micros };
+    let plan = Plan { free_per_day: 5, ..plan(base, &[(&["limit = 200"], paid(500))]) };
+    let limits = [json!({ "type": "integer", "default": 5 }), json!({ "type": "integer" })];
+    let schema = json!({ "oneOf": limits.map(|limit| json!({ "properties": { "limit": limit } })) });
+    let tariff = Tariff::checked(plan, ItemKind::Tool, &schema).unwrap();
+    for (arguments, expected) in [
+        ("{}", (900, false)),
+        (r#"{"limit":-1}"#, (900, false)),
+        (r#"{"limit":200.5}"#, (900, false)),
+        (r#"{"limit":7.0}"#, (7, true)),
+    ] {
+        let quote = tariff.quote(arguments).unwrap();
+        assert_eq!((quote.price.0, tariff.allowance_covers(&quote)), expected, "{arguments}");
+    }
 }

@@ -30,6 +30,8 @@ pub struct Call<'a> {
     /// Whose process to use on a per-buyer server. Without one, the call is not a buyer's own.
     pub tenant: Option<&'a Tenant>,
     pub timeout: Duration,
+    /// It makes way for paid calls where they have to queue.
+    pub is_free: bool,
 }
 
 /// What one round adds to the request.
@@ -101,7 +103,7 @@ impl Upstream {
             (Isolation::Exclusive, _) if revision.is_stateless() => (None, Abilities::default()),
             (Isolation::Exclusive, _) => (None, client.abilities.without_roots()),
         };
-        let (worker, lease) = pool.lease(tenant, Profile { revision, abilities }).await?;
+        let (worker, lease) = pool.lease(tenant, Profile { revision, abilities }, call.is_free).await?;
         Ok((worker, Some(lease)))
     }
 }

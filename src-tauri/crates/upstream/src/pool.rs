@@ -23,7 +23,10 @@ pub struct Pool {
     seat_freed: Notify,
     /// Gives calls to an exclusive server their turns in the order in which they came.
     turns: Arc<Semaphore>,
-    waiting_room: Semaphore,
+    /// One fewer, and taken first, so that a paid call finds a process or is next in line.
+    free_turns: Arc<Semaphore>,
+    /// For paid calls, and for free ones.
+    waiting_rooms: [Semaphore; 2],
     stop: CancellationToken,
     tasks: TaskTracker,
 }
@@ -50,6 +53,7 @@ pub struct Lease {
     /// is not given to anyone else, who would get the rest of that call's logs and questions.
     pub is_in_use: bool,
     turn: Option<OwnedSemaphorePermit>,
+    _free_turn: Option<OwnedSemaphorePermit>,
 }
 
 impl Seat {
@@ -69,13 +73,15 @@ impl Seat {
 impl Pool {
     pub fn new(shared: Arc<Shared>, stop: CancellationToken) -> Arc<Pool> {
         let turns = Arc::new(Semaphore::new(shared.target.max_processes));
+        let free_turns = Arc::new(Semaphore::new(shared.target.max_processes.max(2) - 1));
         let (seats, seat_freed, tasks) = Default::default();
         Arc::new(Pool {
             shared,
             seats,
             seat_freed,
             turns,
-            waiting_room: Semaphore::new(MAX_WAITING_CALLS),
+            free_turns,
+            waiting_rooms: [MAX_WAITING_CALLS; 2].map(Semaphore::new),
             stop,
             tasks,
         })
@@ -100,16 +106,19 @@ impl Pool {
         self: &Arc<Self>,
         tenant: Option<&Tenant>,
         profile: Profile,
+        is_free: bool,
     ) -> Result<(Arc<Worker>, Lease), Failure> {
-        let _waiting = self.waiting_room.try_acquire().map_err(|_| Failure::Busy)?;
+        let _waiting = self.waiting_rooms[usize::from(is_free)].try_acquire().map_err(|_| Failure::Busy)?;
         let seated = async {
+            let queues_twice = tenant.is_none() && is_free;
+            let _free_turn = if queues_twice { self.free_turns.clone().acquire_owned().await.ok() } else { None };
             let turn = if tenant.is_none() { self.turns.clone().acquire_owned().await.ok() } else { None };
             loop {
                 let mut freed = pin!(self.seat_freed.notified());
                 freed.as_mut().enable();
                 match self.take_seat(tenant, profile) {
                     Some((worker, seat)) => {
-                        return (worker, Lease { pool: self.clone(), seat, is_in_use: false, turn });
+                        return (worker, Lease { pool: self.clone(), seat, is_in_use: false, turn, _free_turn });
                     }
                     None => freed.await,
                 }

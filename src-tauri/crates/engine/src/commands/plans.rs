@@ -20,6 +20,19 @@ impl Setup {
         Ok(Tariff::checked(draft.read()?, item.kind, &schema)?)
     }
 
+    /// Rules can always be taken away, even if those that are left do not fit the tool either.
+    fn priced(&self, server: &str, item: &Item, draft: &PlanDraft) -> Result<Priced, Error> {
+        let (before, plan) = (self.server(server)?.0.prices.get(item).cloned().unwrap_or_default(), draft.read()?);
+        let mut kept = before.plan.rules.iter();
+        let only_removes = plan.base == before.plan.base
+            && plan.rules.len() < kept.len()
+            && plan.rules.iter().all(|rule| kept.any(|old| old == rule));
+        match self.checked(server, item, draft) {
+            Err(_) if only_removes => Ok(Priced { plan, ..before }),
+            checked => Ok(Priced::new(checked?.plan, &self.definition(server, item)?.fields())),
+        }
+    }
+
     /// The tariff in force.
     pub(super) fn tariff(&self, server: &str, item: &Item) -> Result<Tariff, Error> {
         let (definition, priced) = (self.definition(server, item)?, self.server(server)?.0.prices.get(item));
@@ -76,10 +89,10 @@ impl Engine {
         self.edit(|setup| {
             let checked = |ItemPlan { item, draft }: &ItemPlan| {
                 let named = |error: Error| Error { message: format!("{}: {}", item.name, error.message), ..error };
-                let tariff = setup
-                    .checked(&server, item, draft)
-                    .map_err(|error| if plans.len() > 1 { named(error) } else { error })?;
-                Ok((item.clone(), Priced::new(tariff.plan, &setup.definition(&server, item)?.fields())))
+                let priced = setup
+                    .priced(&server, item, draft)
+                    .map_err(|error| if plans.len() > 1 { named(error) } else { error });
+                Ok((item.clone(), priced?))
             };
             let plans = plans.iter().map(checked).collect::<Result<_, Error>>()?;
             prices::save(setup, &server, plans)

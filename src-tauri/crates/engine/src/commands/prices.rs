@@ -52,11 +52,13 @@ pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Resu
     })
 }
 
-/// Rules that no longer fit the tool stay as they are, and so does their flag.
-fn with_base(server: &ServerSettings, item: &Item, definition: &Definition, base: Price) -> Priced {
+/// Rules keep their flag unless they fit the tool, and it is this one tool that the owner has in mind.
+fn with_base(server: &ServerSettings, (item, definition): (&Item, &Definition), base: Price, is_alone: bool) -> Priced {
     let (before, fields) = (server.prices.get(item).cloned().unwrap_or_default(), definition.fields());
     let plan = Plan { base, ..before.plan };
-    match plan.rules.is_empty() || Tariff::checked(plan.clone(), item.kind, &input_schema(item, &fields)).is_ok() {
+    match plan.rules.is_empty()
+        || is_alone && Tariff::checked(plan.clone(), item.kind, &input_schema(item, &fields)).is_ok()
+    {
         true => Priced::new(plan, &fields),
         false => Priced { plan, schema: before.schema },
     }
@@ -78,8 +80,10 @@ impl Engine {
                 Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
                 None => offered(&catalog).collect(),
             };
-            let plan =
-                |(item, definition): (Item, _)| (item.clone(), with_base(server, &item, definition, price.clone()));
+            let is_alone = chosen.len() == 1;
+            let plan = |(item, definition): (Item, _)| {
+                (item.clone(), with_base(server, (&item, definition), price.clone(), is_alone))
+            };
             let plans = chosen.into_iter().map(plan).collect();
             save(setup, &input.server, plans)
         })

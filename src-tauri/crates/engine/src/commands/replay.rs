@@ -77,7 +77,7 @@ impl Engine {
             let is_allowance =
                 discount_percent < 100 && tariff.allowance_covers(&quote) && *used < tariff.plan.free_per_day;
             *used += u32::from(is_allowance);
-            let demand = Demand { shape, lines: quote.lines, units: quote.units, discount_percent, is_allowance };
+            let demand = Demand { shape, lines: quote.lines, units: quote.most_units, discount_percent, is_allowance };
             Some(DemandRecord { at_ms: call.at_ms, demand, calls: 1, charged: call.charged })
         });
         let from_feed: Vec<_> = requoted.collect();

@@ -213,6 +213,7 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
         audience: Audience { client: visit.client, wants_progress: false, events: None },
         tenant: tenant.as_ref(),
         timeout: visit.server.terms.timeout,
+        is_free: true,
     };
     Ok(visit.server.upstream.call(call).await?)
 }

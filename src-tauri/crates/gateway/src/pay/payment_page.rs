@@ -52,11 +52,12 @@ impl PaymentPage {
         if link.expires_at_seconds < site.gateway.now_seconds() {
             return Err(gone("This link has expired", ASK_AGAIN));
         }
-        let (mode, server) = (link.mode, site.server_by_id(link.server, link.mode));
+        let (mode, ledger) = (link.mode, site.gateway.ledger(link.mode));
+        let key = ledger.key(link.key);
+        let server =
+            site.server_by_id(link.server, mode).filter(|server| site.admit_key(server, key.as_deref()).is_ok());
         let ware = server.as_ref().and_then(|server| server.ware(&link.item)).filter(|ware| ware.is_priced());
         let ware = ware.ok_or_else(|| gone("This is no longer for sale", "Nothing has been charged."))?;
-        let ledger = site.gateway.ledger(mode);
-        let key = ledger.key(link.key);
         let terms = key.as_ref().map(|key| key.buyer.terms()).unwrap_or_default();
         if key.is_some_and(|key| key.revoked) {
             return Err(gone("This link's key has been revoked", "Credit bought here could not be spent."));

@@ -8,10 +8,11 @@ use tollbar_money::Mode;
 use tollbar_upstream::{Isolation, Tenant};
 
 use super::Refusal;
-use crate::Gateway;
 use crate::keys::{self, BuyerKey};
 use crate::limits::Visitor;
 use crate::mcp::Visit;
+use crate::site::Site;
+use crate::{Gateway, Server};
 
 pub struct Caller {
     /// `None` for a caller with neither a key nor a session.
@@ -75,17 +76,28 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
             _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
         }));
     }
-    let only_issued_keys = !visit.site.admits_strangers(&visit.server);
     match key.as_deref() {
         Some(Key { revoked: true, .. }) => Err(Refusal::Unauthorized("This key has been revoked.")),
         Some(key) if key.buyer.terms().blocked => Err(Refusal::Blocked),
-        None | Some(Key { origin: Origin::Checkout | Origin::Wallet, .. }) if only_issued_keys => {
-            Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
+        known => visit.site.admit_key(&visit.server, known),
+    }?;
+    Ok(Caller { hash, implied_key, is_introduced: false, key })
+}
+
+impl Site {
+    /// Whether this server answers a key of this kind. `None` is one that the ledger does not know.
+    pub fn admit_key(&self, server: &Server, key: Option<&Key>) -> Result<(), Refusal> {
+        match key {
+            None | Some(Key { origin: Origin::Checkout | Origin::Wallet, .. }) if !self.admits_strangers(server) => {
+                Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
+            }
+            Some(Key { servers, .. })
+                if (server.terms.private || !servers.is_empty()) && !servers.contains(&server.terms.id) =>
+            {
+                Err(Refusal::Forbidden)
+            }
+            _ => Ok(()),
         }
-        Some(Key { servers, .. }) if (terms.private || !servers.is_empty()) && !servers.contains(&terms.id) => {
-            Err(Refusal::Forbidden)
-        }
-        _ => Ok(Caller { hash, implied_key, is_introduced: false, key }),
     }
 }
 

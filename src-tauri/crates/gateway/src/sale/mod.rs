@@ -45,7 +45,7 @@ use crate::wallet::{Admission, Goods};
 pub struct Order {
     pub visit: Visit,
     pub call: Call,
-    /// Stops a free call. A paid one runs to its end.
+    /// Stops a call that costs nobody anything. Any other runs to its end, and counts.
     pub cancelled: CancellationToken,
     events: Option<mpsc::Sender<Event>>,
     is_abandoned: AtomicBool,
@@ -153,10 +153,11 @@ impl Order {
             },
             tenant: tenant.as_ref(),
             timeout,
+            is_free: funding.is_free(),
         });
-        let answer = match funding.is_free() {
-            true => self.cancelled.run_until_cancelled(answer).await,
-            false => Some(answer.await),
+        let answer = match funding {
+            Funding::Free(None) => self.cancelled.run_until_cancelled(answer).await,
+            _ => Some(answer.await),
         };
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
         sold::inspect(answer.ok_or(Refusal::Cancelled)??, visit.server.upstream.log())

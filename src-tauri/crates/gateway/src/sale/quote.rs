@@ -40,7 +40,7 @@ impl Quoted {
     }
 
     pub(super) fn demand(&self, ware: &Ware, is_allowance: bool) -> Demand {
-        let Quote { lines, units, .. } = self.list;
+        let Quote { lines, most_units: units, .. } = self.list;
         Demand { shape: ware.shape, lines, units, discount_percent: self.discount_percent, is_allowance }
     }
 
