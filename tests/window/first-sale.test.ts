@@ -9,6 +9,7 @@ test("a first run ends with a sale in Feed and Earnings", async () => {
   const tollbar = Tollbar.forTest();
   const app = await openWindow(tollbar);
   await app.sees("main", /Make your first sale.*Start the docs sample.*Step 1 of 4/);
+  await app.seesOnly(`${labelled("Try a sample server")} label`, [/^docs ./, /^warehouse ./, /^market ./]);
   await app.photograph("welcome");
 
   await app.click("Start the docs sample");
@@ -23,7 +24,7 @@ test("a first run ends with a sale in Feed and Earnings", async () => {
   await app.fill("Price of search_docs", "0,002");
   await app.sees(labelled("Tools"), "Each call will cost $0.002");
   await app.press("Enter");
-  await app.sees(labelled("Tool"), "$0.002 for each call");
+  await app.sees(labelled("Tool"), "$0.002 per call.");
   expect(await app.valueOf("query")).not.toBe("");
 
   await app.click("Test as a buyer");

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Provider } from "../support/provider";
 import { labelled } from "./app-window";
 import { openWindow } from "./desktop";
+import { REPLAY } from "./pricing";
 import { officialServer, startRemote, tollbarWith } from "./real-servers";
 
 const TABS = "[role=tab]";
@@ -19,6 +20,8 @@ test("a resource, a template and a prompt are priced and bought like a tool", as
     await app.click(`Set a price for ${name}`);
     await app.fill(`Price of ${name}`, price);
     await app.press("Enter");
+    // The fields move down as this section comes in.
+    await app.sees(REPLAY, "to try it on yet");
     for (const [field, text] of Object.entries(typed)) await app.fill(field, text);
     await app.click("Test as a buyer");
     await app.sees(labelled("How the test went"), `Paid ${price}`);
@@ -26,7 +29,7 @@ test("a resource, a template and a prompt are priced and bought like a tool", as
 
   await app.click("Resources");
   await sell(DOCUMENT, "$0.03");
-  await app.sees(labelled("Resource"), /\$0\.03 for each read.*Architecture/);
+  await app.sees(labelled("Resource"), /\$0\.03 per call.*Architecture/);
   await app.photograph("resources");
   await sell(TEMPLATE, "$0.02", { uri: "demo://resource/dynamic/text/7" });
   await app.sees(labelled("Result"), "Resource 7");
@@ -64,7 +67,7 @@ test("sales of every kind read well in Earnings and Feed, and lead back to their
   await app.seesOnly(`${labelled("Calls")} thead`, [/Buyer Paid by Amount Duration/]);
   await app.photograph("feed-kinds");
   await app.click("Edit price");
-  await app.sees(labelled("Template"), `${TEMPLATE} $0.02 for each read`);
+  await app.sees(labelled("Template"), `${TEMPLATE} $0.02 per call`);
 });
 
 test("each kind has a tab with its count, and Price all says that it covers them all", async () => {

@@ -13,9 +13,10 @@ export function StackedBar({ parts, ceiling }: Props) {
     <div className={styles.bar}>
       {parts
         .filter(({ value }) => value > 0)
-        .map(({ color, value }) => (
+        .map(({ color, value }, position) => (
           <div
-            key={color}
+            // biome-ignore lint/suspicious/noArrayIndexKey: two parts may have the same colour
+            key={position}
             className={styles.part}
             style={{ height: `${share(value, ceiling) * 100}%`, backgroundColor: color }}
           />

@@ -1,29 +1,49 @@
 import { clsx } from "clsx";
+import { TriangleAlert, Wallet } from "lucide-react";
 import { memo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import type { ItemView, Price } from "../../../api/generated";
+import type { ItemView, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Badge } from "../../../components/Badge";
-import { Button } from "../../../components/Button";
 import { WrappedName } from "../../../components/ItemName";
-import { keyOf } from "../../../components/kinds";
+import { KINDS, keyOf } from "../../../components/kinds";
 import { Segmented } from "../../../components/Segmented";
 import table from "../../../components/Table.module.css";
+import { formatMoney } from "../../../format/money";
+import { editsKey, useEdits } from "../plan/edits";
 import { DayCells } from "./DayCells";
 import styles from "./Items.module.css";
-import { formatPrice, PriceInput, PriceNote, WalletNote } from "./PriceEditor";
+import { PriceButton } from "./PriceButton";
+import { formatPrice, PriceInput, PriceNote, RowNote } from "./PriceEditor";
+
+export type Access = "hidden" | "free" | "paid";
+
+export function accessOf({ price }: ItemView): Access {
+  return price.access === "per_unit" ? "paid" : price.access;
+}
 
 const ACCESS = [
   { value: "hidden", label: "Hidden" },
   { value: "free", label: "Free" },
   { value: "paid", label: "Paid", accent: true },
-] satisfies { value: Price["access"]; label: string; accent?: boolean }[];
+] satisfies { value: Access; label: string; accent?: boolean }[];
 
-type Props = { server: string; item: ItemView; selected: boolean; onSelect: (key: string) => void };
+type Props = {
+  server: string;
+  serverId: ServerView["id"];
+  item: ItemView;
+  /** Open in the pane. */
+  selected: boolean;
+  /** Among those to price together. */
+  ticked: boolean;
+  onSelect: (key: string) => void;
+  onTick: (keys: string[], ticked: boolean) => void;
+};
 
-export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect }: Props) {
+export const ItemRow = memo(function ItemRow({ server, serverId, item, selected, ticked, onSelect, onTick }: Props) {
   const { kind, name, price } = item;
   const setPrice = useCommand("price_set");
+  const unsaved = useEdits(editsKey(serverId, item)) !== undefined;
   const [typed, setTyped] = useState<string | null>(null);
   const priceButton = useRef<HTMLButtonElement>(null);
   const select = () => onSelect(keyOf(item));
@@ -35,7 +55,8 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
 
   function edit() {
     select();
-    type(price.access === "paid" ? formatPrice(price) : "");
+    // One field would flatten a price per unit, so that is edited in the pane.
+    if (price.access !== "per_unit") type(price.access === "paid" ? formatPrice(price) : "");
   }
 
   function finish() {
@@ -45,10 +66,10 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
   }
 
   function save(text: string, onSuccess?: () => void) {
-    setPrice.mutate({ server, item: { kind, name }, price: text }, { onSuccess });
+    setPrice.mutate({ server, items: [{ kind, name }], price: text }, { onSuccess });
   }
 
-  function pickAccess(access: Price["access"]) {
+  function pickAccess(access: Access) {
     if (access === "paid") return edit();
     select();
     setTyped(null);
@@ -58,12 +79,20 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
   return (
     <tr className={table.selectable} aria-current={selected}>
       <td className={styles.nameCell}>
+        <input
+          type="checkbox"
+          className={styles.tick}
+          aria-label={`Select ${name}`}
+          checked={ticked}
+          onChange={() => onTick([keyOf(item)], !ticked)}
+        />
         <div className={styles.title}>
           <button type="button" className={clsx(table.opener, styles.name)} onClick={select}>
             <WrappedName name={name} />
           </button>
           {item.is_new && <Badge tone="success">New</Badge>}
           {item.schema_changed && <Badge tone="success">Changed</Badge>}
+          {unsaved && <Badge tone="pending">Unsaved</Badge>}
         </div>
         <small className={clsx(styles.description, "truncate")}>
           {kind === "template" && <span className={styles.kind}>Template</span>}{" "}
@@ -71,7 +100,7 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
         </small>
       </td>
       <td>
-        <Segmented label={`Access to ${name}`} options={ACCESS} value={price.access} onPick={pickAccess} />
+        <Segmented label={`Access to ${name}`} options={ACCESS} value={accessOf(item)} onPick={pickAccess} />
       </td>
       <td className={styles.priceCell}>
         {typed !== null ? (
@@ -84,28 +113,19 @@ export const ItemRow = memo(function ItemRow({ server, item, selected, onSelect 
             onCancel={finish}
             onLeave={() => type(null)}
           />
-        ) : price.access === "hidden" ? (
-          <Button ref={priceButton} small aria-label={`Set a price for ${name}`} onClick={edit}>
-            Set a price
-          </Button>
         ) : (
-          <button
-            ref={priceButton}
-            type="button"
-            className={styles.price}
-            data-access={price.access}
-            aria-label={`Change the price of ${name}, now ${formatPrice(price)}`}
-            onClick={edit}
-          >
-            {formatPrice(price)}
-          </button>
+          <PriceButton ref={priceButton} item={item} onClick={edit} />
         )}
       </td>
       <DayCells day={item.day} />
       {typed !== null || setPrice.error ? (
         <PriceNote server={server} item={item} typed={typed} refusal={setPrice.error} />
+      ) : item.dearest_micros !== null ? (
+        <RowNote
+          icon={TriangleAlert}
+        >{`Every ${KINDS[kind].use} costs ${formatMoney(item.dearest_micros)} until you check its rules.`}</RowNote>
       ) : (
-        item.wallet_note && <WalletNote>{item.wallet_note}</WalletNote>
+        item.wallet_note && <RowNote icon={Wallet}>{item.wallet_note}</RowNote>
       )}
     </tr>
   );

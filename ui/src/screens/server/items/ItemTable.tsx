@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import type { DayFigures, ItemView } from "../../../api/generated";
+import type { DayFigures, ItemView, ServerView } from "../../../api/generated";
 import { KINDS, keyOf } from "../../../components/kinds";
 import table from "../../../components/Table.module.css";
 import { DayCells, FIGURE } from "./DayCells";
@@ -8,23 +8,40 @@ import styles from "./Items.module.css";
 import type { Shelf } from "./shelves";
 
 type Props = {
-  server: string;
+  server: ServerView;
   shelf: Shelf;
   items: ItemView[];
   /** Null while a filter hides some of what it sums. */
   total: DayFigures | null;
   totalLabel: string;
   selected: ItemView | undefined;
+  ticked: ReadonlySet<string>;
   onSelect: (key: string) => void;
+  onTick: (keys: string[], ticked: boolean) => void;
 };
 
-export function ItemTable({ server, shelf, items, total, totalLabel, selected, onSelect }: Props) {
+export function ItemTable({ server, shelf, items, total, totalLabel, selected, ticked, onSelect, onTick }: Props) {
   const { label, use } = KINDS[shelf.kinds[0]];
+  const keys = items.map(keyOf);
+  const allTicked = keys.every((key) => ticked.has(key));
+  const someTicked = keys.some((key) => ticked.has(key));
   return (
     <table className={clsx(table.table, styles.items)} aria-label={shelf.title}>
       <thead>
         <tr>
-          <th>{label}</th>
+          <th>
+            <input
+              type="checkbox"
+              ref={(box) => {
+                if (box) box.indeterminate = someTicked && !allTicked;
+              }}
+              className={styles.tick}
+              aria-label="Select all shown"
+              checked={allTicked}
+              onChange={() => onTick(keys, !allTicked)}
+            />
+            {label}
+          </th>
           <th>Access</th>
           <th>Price per {use}</th>
           <th className={FIGURE}>24 h {use}s</th>
@@ -34,7 +51,16 @@ export function ItemTable({ server, shelf, items, total, totalLabel, selected, o
       </thead>
       <tbody>
         {items.map((item) => (
-          <ItemRow key={keyOf(item)} server={server} item={item} selected={item === selected} onSelect={onSelect} />
+          <ItemRow
+            key={keyOf(item)}
+            server={server.name}
+            serverId={server.id}
+            item={item}
+            selected={item === selected}
+            ticked={ticked.has(keyOf(item))}
+            onSelect={onSelect}
+            onTick={onTick}
+          />
         ))}
       </tbody>
       {total && (

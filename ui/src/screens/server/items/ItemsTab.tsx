@@ -1,16 +1,21 @@
-import { Info, SearchX, Tags, Wrench } from "lucide-react";
-import { useState } from "react";
+import { History, SearchX, Tags, Wrench, X } from "lucide-react";
+import { useCallback, useState } from "react";
 import type { DayFigures, Item, ItemView, ServerView } from "../../../api/generated";
-import { Button } from "../../../components/Button";
+import { Button, IconButton } from "../../../components/Button";
 import { Empty } from "../../../components/Empty";
 import { SearchInput } from "../../../components/Field";
 import { keyOf } from "../../../components/kinds";
 import { Row, Scroll, Spacer, Split } from "../../../components/Layout";
-import { ItemPane } from "../trial/ItemPane";
+import { HistoryPane } from "../history/HistoryPane";
+import { LastChange } from "../history/LastChange";
+import { ItemPane } from "./ItemPane";
+import { accessOf } from "./ItemRow";
 import styles from "./Items.module.css";
 import { ItemTable } from "./ItemTable";
 import { PriceAll } from "./PriceAll";
+import { PriceSelected } from "./PriceSelected";
 import { type Shelf, shelvesOf } from "./shelves";
+import { useTicks } from "./useTicks";
 
 type Props = { server: ServerView; shelf: Shelf; items: ItemView[]; day: DayFigures; openItem?: Item };
 
@@ -20,7 +25,15 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
   const [pickedKey, setPickedKey] = useState<string | null | undefined>(
     openItem && shelf.kinds.includes(openItem.kind) ? keyOf(openItem) : undefined,
   );
-  const [pricingAll, setPricingAll] = useState(false);
+  const [pricing, setPricing] = useState<"all" | "ticked">();
+  // It takes the pane's place. A null item means the whole server's.
+  const [history, setHistory] = useState<{ item: Item | null }>();
+  const ticks = useTicks();
+  const ticked = items.filter((item) => ticks.keys.has(keyOf(item)));
+  const select = useCallback((key: string) => {
+    setPickedKey(key);
+    setHistory(undefined);
+  }, []);
   const plural = shelf.title.toLowerCase();
   const selected = pickedKey === undefined ? items[0] : items.find((item) => keyOf(item) === pickedKey);
   const wanted = filter.trim().toLowerCase();
@@ -36,32 +49,54 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
     );
   }
 
+  const pane = history ? (
+    <HistoryPane server={server.name} item={history.item} onClose={() => setHistory(undefined)} />
+  ) : (
+    selected && (
+      <ItemPane
+        key={keyOf(selected)}
+        server={server}
+        item={selected}
+        onHistory={() => setHistory({ item: { kind: selected.kind, name: selected.name } })}
+        onClose={() => setPickedKey(null)}
+      />
+    )
+  );
+
   return (
-    <Split
-      pane={
-        selected && (
-          <ItemPane key={keyOf(selected)} server={server} item={selected} onClose={() => setPickedKey(null)} />
-        )
-      }
-    >
+    <Split pane={pane}>
       <Row className={styles.toolbar}>
         <SearchInput label={`Filter ${plural}`} value={filter} onText={setFilter} />
         <Spacer />
-        <small className={styles.tally}>{tally(items)}</small>
-        <Button icon={Tags} onClick={() => setPricingAll(true)}>
-          Price all
-        </Button>
+        {ticked.length > 0 ? (
+          <>
+            <Button icon={Tags} onClick={() => setPricing("ticked")}>
+              Price {ticked.length} selected
+            </Button>
+            <IconButton variant="plain" icon={X} label="Clear the selection" onClick={ticks.clear} />
+          </>
+        ) : (
+          <>
+            <small className={styles.tally}>{tally(items)}</small>
+            <Button icon={Tags} onClick={() => setPricing("all")}>
+              Price all
+            </Button>
+          </>
+        )}
+        <IconButton variant="plain" icon={History} label="Price history" onClick={() => setHistory({ item: null })} />
       </Row>
       <Scroll>
         {shown.length > 0 ? (
           <ItemTable
-            server={server.name}
+            server={server}
             shelf={shelf}
             items={shown}
             total={wanted ? null : day}
             totalLabel={shelvesOf(server).length > 1 ? "Whole server, last 24 hours" : "Last 24 hours"}
             selected={selected}
-            onSelect={setPickedKey}
+            ticked={ticks.keys}
+            onSelect={select}
+            onTick={ticks.set}
           />
         ) : (
           <Empty
@@ -73,13 +108,24 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
           </Empty>
         )}
       </Scroll>
-      <Row className={styles.hint}>
-        <Info />
-        {server.priced > 0
-          ? "Click a price to change it. It applies from the next call, with no restart."
-          : "Buyers see nothing that is hidden. Set a price to start selling."}
-      </Row>
-      {pricingAll && <PriceAll server={server} onClose={() => setPricingAll(false)} />}
+      <LastChange
+        server={server.name}
+        hint={
+          server.priced > 0
+            ? "Click a price to change it. It applies from the next call, with no restart."
+            : "Buyers see nothing that is hidden. Set a price to start selling."
+        }
+      />
+      {pricing === "all" && <PriceAll server={server} onClose={() => setPricing(undefined)} />}
+      {pricing === "ticked" && (
+        <PriceSelected
+          server={server.name}
+          shelf={shelf}
+          items={ticked}
+          onDone={ticks.clear}
+          onClose={() => setPricing(undefined)}
+        />
+      )}
     </Split>
   );
 }
@@ -88,7 +134,7 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
 function tally(items: ItemView[]): string {
   return ["paid", "free", "hidden"]
     .flatMap((access) => {
-      const count = items.filter((item) => item.price.access === access).length;
+      const count = items.filter((item) => accessOf(item) === access).length;
       return count > 0 ? `${count} ${access}` : [];
     })
     .join(", ");

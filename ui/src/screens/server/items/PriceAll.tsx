@@ -18,10 +18,10 @@ export function PriceAll({ server, onClose }: { server: ServerView; onClose: () 
   return (
     <Confirm
       title={`Price all that ${server.name} offers`}
-      description={`This replaces the price of ${list.format(offered)}. Hidden ones go on sale too. Whatever the server adds later still starts out hidden.`}
+      description={`This replaces the price of ${list.format(offered)}. Hidden ones go on sale too, and rules stay. Whatever the server adds later still starts out hidden.`}
       action="Set all prices"
       command={setPrice}
-      onConfirm={() => setPrice.mutate({ server: server.name, item: null, price }, { onSuccess: onClose })}
+      onConfirm={() => setPrice.mutate({ server: server.name, items: null, price }, { onSuccess: onClose })}
       onClose={onClose}
     >
       <Field label="Price per call" hint="An amount in US dollars, “free” or “hidden”.">

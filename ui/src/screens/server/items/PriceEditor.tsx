@@ -1,5 +1,5 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { CornerDownRight, Wallet } from "lucide-react";
+import { CornerDownRight, type LucideIcon } from "lucide-react";
 import type { ApiError, ItemView, Price, PriceEffect } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { TextInput } from "../../../components/Field";
@@ -9,7 +9,7 @@ import { formatMoney } from "../../../format/money";
 import styles from "./Items.module.css";
 
 export function formatPrice(price: Price): string {
-  if (price.access === "paid") return formatMoney(price.price_micros);
+  if ("price_micros" in price) return formatMoney(price.price_micros);
   return price.access === "free" ? "Free" : "Hidden";
 }
 
@@ -79,21 +79,23 @@ export function PriceNote({ server, item, typed, refusal }: NoteProps) {
   );
 }
 
-/** The line under a saved price that some wallets will not pay. */
-export function WalletNote({ children }: { children: string }) {
+/** The line under a saved price that the owner should know more about. */
+export function RowNote({ icon: Icon, children }: { icon: LucideIcon; children: string }) {
   return (
     <td className={styles.note}>
-      <Wallet />
+      <Icon />
       <p>{children}</p>
     </td>
   );
 }
 
-function describe({ kind, price: before }: ItemView, { price, calls, would_charge_micros }: PriceEffect): string {
+function describe(item: ItemView, { price, calls, would_charge_micros }: PriceEffect): string {
+  const { kind, price: before, rules, free_per_day } = item;
   const { use } = KINDS[kind];
   const was = `Was ${formatPrice(before).toLowerCase()}.`;
+  const each = rules > 0 || free_per_day > 0 ? `Its rules stay, and every other ${use}` : `Each ${use}`;
   if (price.access === "hidden") return `${was} Buyers will not see it.`;
-  if (price.access === "free") return `${was} Each ${use} will be free.`;
-  if (calls === 0) return `${was} Each ${use} will cost ${formatPrice(price)}.`;
+  if (price.access === "free") return `${was} ${each} will be free.`;
+  if (calls === 0) return `${was} ${each} will cost ${formatPrice(price)}.`;
   return `${was} At ${formatPrice(price)}, the last day's ${plural(calls, use)} would have cost ${formatMoney(would_charge_micros)}.`;
 }

@@ -17,7 +17,7 @@ export function ArgumentField({ argument, text, problem, onText }: Props) {
           const options = required && text !== "" ? choices : [{ value: "", label: "Not set" }, ...choices];
           return <Select {...control} options={options} value={text} onPick={onText} />;
         }
-        if (kind === "json") return <CodeArea {...control} rows={3} placeholder="JSON" value={text} onText={onText} />;
+        if (kind === "json") return <CodeArea {...control} rows={2} placeholder="JSON" value={text} onText={onText} />;
         return (
           <TextInput {...control} inputMode={kind === "string" ? "text" : "decimal"} value={text} onText={onText} />
         );
