@@ -97,10 +97,17 @@ test("past the limit on failed calls a buyer gets 429, and each paid call earns 
     expect((await buyer.call("browse", FAILING)).said).toBe("it went wrong");
     expect((await buyer.call("browse")).said).toBe("found");
   }
-  expect(await statusesOf(buyer, 3, FAILING)).toEqual([200, 200, 200]);
+  expect(tally(await times(3, () => buyer.call("browse", FAILING)))).toEqual({ 200: 3 });
 
   expectTooMany(await buyer.call("browse", FAILING));
   expect((await (await newBuyer()).call("browse")).said).toBe("found");
+});
+
+test("free calls that fail never stop a buyer's paid ones", async () => {
+  const buyer = await (await shopWithLimits("--failed-per-minute", "2")).newBuyer();
+
+  expect(await statusesOf(buyer, 3, FAILING)).toEqual([200, 200, 429]);
+  expect((await buyer.call("browse")).said).toBe("found");
 });
 
 test("calls that never reached the server are not failures", async () => {

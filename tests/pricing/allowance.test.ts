@@ -52,6 +52,14 @@ test("the allowance covers only calls at the base price", async () => {
   expect(await statusesOf(stranger, 2, { limit: 50 })).toEqual([200, 402]);
 });
 
+test("the allowance does not cover a call whose units are unknown", async () => {
+  const { setPrice, stranger } = await freePerDay(1);
+  await setPrice("0.001", "--per", "limit", "--ceiling", "1");
+
+  expect(await statusesOf(stranger, 1)).toEqual([402]);
+  expect(await statusesOf(stranger, 2, { limit: 5 })).toEqual([200, 402]);
+});
+
 test("a stranger who pays becomes a buyer with an allowance of their own", async () => {
   const { stranger } = await freePerDay(1);
   await stranger.call("search");

@@ -49,6 +49,7 @@ test("a value outside the schema's bounds or choices pays the dearest price", as
     '{"rows":1000}': CENT,
     '{"rows":0}': DEAR,
     '{"rows":1001}': DEAR,
+    '{"rows":500.5}': DEAR,
     '{"format":"xml"}': 3 * CENT,
   });
 });
