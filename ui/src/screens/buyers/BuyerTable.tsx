@@ -56,7 +56,10 @@ export function BuyerTable({ listing, firstPage, openId, onOpen }: Props) {
               <th className={clsx(table.number, table.optional)}>Last paid call</th>
             </tr>
           </thead>
-          <tbody style={{ height: list.getTotalSize(), paddingTop: rows[0]?.start }} onKeyDown={moveFocus}>
+          <tbody
+            style={{ height: list.getTotalSize(), paddingTop: rows[0]?.start }}
+            onKeyDown={(event) => moveFocus(event, scroller.current)}
+          >
             {rows.map(({ index }) => {
               const buyer = buyerAt(index);
               return (
@@ -82,13 +85,15 @@ export function BuyerTable({ listing, firstPage, openId, onOpen }: Props) {
   );
 }
 
-function moveFocus(event: KeyboardEvent): void {
+function moveFocus(event: KeyboardEvent, scroller: HTMLElement | null): void {
   if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
   event.preventDefault();
   const row = document.activeElement?.closest("tr");
   const next = event.key === "ArrowDown" ? row?.nextElementSibling : row?.previousElementSibling;
   next?.querySelector("button")?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
+  // The browser tells of a scroll only with the next frame, and a held key would run out of rows before then.
+  scroller?.dispatchEvent(new Event("scroll"));
 }
 
 type CellProps = { buyer: BuyerView; decimals: number; isTabStop: boolean; onOpen: Props["onOpen"] };
