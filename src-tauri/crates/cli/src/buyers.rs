@@ -5,8 +5,10 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{BuyerCommand, KeyCommand, LimitArgs};
+use crate::look::{Shown, table};
 use crate::money::payment_table;
-use crate::output::{local_time, table, word};
+use crate::output::word;
+use crate::reports::call_table;
 
 const CALLS_LISTED: u32 = 100;
 
@@ -25,9 +27,7 @@ impl Cli {
                 self.report(KeyCreate { mode, label, buyer, credit: None, discount: None, servers }, describe).await
             }
             KeyCommand::Rotate { key_id } => self.report(KeyRotate { mode, key_id }, describe).await,
-            KeyCommand::Revoke { key_id } => {
-                self.report(KeyRevoke { mode, key_id }, |()| "The key is revoked.".into()).await
-            }
+            KeyCommand::Revoke { key_id } => self.report(KeyRevoke { mode, key_id }, |()| "The key is revoked.").await,
         }
     }
 
@@ -66,11 +66,11 @@ impl Cli {
 
     async fn buyer_history(&self, buyer: String) -> Result<(), Error> {
         let (mode, filter) = (self.mode, CallFilter { buyer: Some(buyer.clone()), ..CallFilter::default() });
-        let calls = self.control.run(CallList { mode, filter, before: None, limit: CALLS_LISTED }).await?.calls;
+        let calls = self.find_calls(filter, CALLS_LISTED).await?;
         let payments = self.control.run(PaymentList { mode, buyer: Some(buyer) }).await?;
         self.note_mode();
         let history = json!({ "calls": calls, "payments": payments });
-        self.out.show(&history, |_| format!("{}\n\n{}", call_table(&calls), payment_table(&payments)));
+        self.out.show(&history, |_| call_table(&calls, "No paid calls yet.").then(payment_table(&payments)));
         Ok(())
     }
 
@@ -107,7 +107,7 @@ fn terms(buyer: &BuyerView) -> String {
     terms.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn buyer_table(buyers: &[BuyerView]) -> String {
+fn buyer_table(buyers: &[BuyerView]) -> Shown {
     let rows = buyers.iter().map(|buyer| {
         let keys =
             buyer.keys.iter().map(|key| format!("{}{}", key.key_id, if key.revoked { " (revoked)" } else { "" }));
@@ -124,31 +124,17 @@ fn buyer_table(buyers: &[BuyerView]) -> String {
     table(["BUYER", "NAME", "BALANCE", "SPENT", "TERMS", "KEYS"], rows, "No buyers yet.")
 }
 
-fn describe_buyer(buyer: &BuyerView) -> String {
+fn describe_buyer(buyer: &BuyerView) -> Shown {
     let BuyerView { id, balance_micros, gifted_micros, spent_micros, spent_today_micros, paid_calls, .. } = buyer;
     let keys = buyer.keys.iter().map(|key| {
         let servers = if key.servers.is_empty() { "all that are not private".into() } else { key.servers.join(", ") };
         [key.key_id.clone(), word(&key.origin), if key.revoked { "revoked" } else { "works" }.into(), servers]
     });
-    format!(
+    Shown::from(format!(
         "Buyer    {id} {}\nBalance  {balance_micros}, of it {gifted_micros} gifted\n\
-         Spent    {spent_micros}, of it {spent_today_micros} today\nCalls    {paid_calls}\nTerms    {}\n\n{}",
+         Spent    {spent_micros}, of it {spent_today_micros} today\nCalls    {paid_calls}\nTerms    {}",
         buyer.label.as_deref().unwrap_or_default(),
         Some(terms(buyer)).filter(|terms| !terms.is_empty()).unwrap_or("the usual".into()),
-        table(["KEY", "FROM", "STATE", "SERVERS"], keys, ""),
-    )
-}
-
-fn call_table(calls: &[CallView]) -> String {
-    let rows = calls.iter().map(|call| {
-        let charged = format!("{}{}", call.charged_micros, if call.refunded { " (refunded)" } else { "" });
-        [
-            call.id.to_string(),
-            local_time(call.at_ms, "%F %T"),
-            format!("{}/{}", call.server, call.name),
-            charged,
-            call.price_reason.clone(),
-        ]
-    });
-    table(["CALL", "TIME", "NAME", "CHARGED", "WHY"], rows, "No paid calls yet.")
+    ))
+    .then(table(["KEY", "FROM", "STATE", "SERVERS"], keys, ""))
 }

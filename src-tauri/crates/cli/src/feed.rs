@@ -4,7 +4,8 @@ use futures_util::StreamExt;
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::output::{local_time, note, one_line, word};
+use crate::look::{Shown, one_line};
+use crate::output::{local_time, note, word};
 
 impl Cli {
     pub async fn feed(&self, once: bool) -> Result<(), Error> {
@@ -19,6 +20,9 @@ impl Cli {
                 mode: self.mode,
                 server: None,
                 outcome: None,
+                item: None,
+                buyer: None,
+                fold: None,
                 search: String::new(),
                 window_seconds: 0,
                 after_seq,
@@ -44,14 +48,13 @@ impl Cli {
     }
 }
 
-fn line(row: &FeedRow) -> String {
+fn line(row: &FeedRow) -> Shown {
     let outcome = if row.outcome == Outcome::PaymentRequired { "402".into() } else { word(&row.outcome) };
     let amount = row.amount_micros.map(|amount| amount.to_string()).unwrap_or_default();
     let duration = row.duration_ms.map(|ms| format!("{ms} ms")).unwrap_or_default();
     let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
     let (server, name) = (&row.server, &row.name);
     let detail = row.reason.clone().or(row.call_id.map(|id| format!("call {id}"))).unwrap_or_default();
-    one_line(
-        format!("{time}  {outcome:7} {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end(),
-    )
+    let rest = one_line(format!(" {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end());
+    Shown::from(format!("{time}  ")).and(Shown::status(&format!("{outcome:7}"))).and(rest)
 }

@@ -3,23 +3,27 @@
 mod args;
 mod buyers;
 mod feed;
+mod import;
+mod look;
 mod money;
 mod output;
 mod price_set;
 mod prices;
 mod publish;
 mod rails;
+mod reports;
 mod seller;
 mod serve;
 mod servers;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use args::{Args, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use output::Output;
 use tollbar_engine::Control;
-use tollbar_engine::api::Error;
+use tollbar_engine::api::{DateRange, Error};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,13 +35,19 @@ fn main() -> ExitCode {
     match runtime.block_on(run(args)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(format_args!("error: {error}"));
+            output::fail(&error);
             ExitCode::FAILURE
         }
     }
 }
 
 async fn run(args: Args) -> Result<(), Error> {
+    if let Command::Completions { shell } = args.command {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Args::command(), "tollbar", &mut script);
+        let _ = std::io::stdout().write_all(&script);
+        return Ok(());
+    }
     let folder = tollbar_engine::data_dir(args.data_dir)?;
     if let Command::Serve { port } = args.command {
         return serve::run(&folder, port).await;
@@ -61,7 +71,7 @@ struct Cli {
 impl Cli {
     async fn run(&self, command: Command, secret: Option<String>) -> Result<(), Error> {
         match command {
-            Command::Serve { .. } => unreachable!("serving needs no command's set-up"),
+            Command::Serve { .. } | Command::Completions { .. } => unreachable!("these need no command's set-up"),
             Command::Status => self.status().await,
             Command::Server(command) => self.server(command).await,
             Command::Price(command) => self.price(command).await,
@@ -77,7 +87,12 @@ impl Cli {
             Command::Seller(changes) => self.seller(changes).await,
             Command::Settlements { check } => self.settlements(check).await,
             Command::Feed { once } => self.feed(once).await,
-            Command::Earnings => self.earnings().await,
+            Command::Earnings { range, by } => match range.into() {
+                DateRange { from: None, to: None, last_days: None, .. } if by.is_none() => self.earnings().await,
+                range => self.earnings_report(range, by).await,
+            },
+            Command::Calls { filter, limit } => self.calls(filter.into(), limit).await,
+            Command::Export(args) => self.export(args).await,
             Command::Audit => self.audit().await,
         }
     }

@@ -6,7 +6,8 @@ use tollbar_money::Mode;
 
 use crate::Cli;
 use crate::args::{CallCommand, PaymentCommand};
-use crate::output::{local_time, note, table};
+use crate::look::{Shown, table};
+use crate::output::{local_time, note};
 
 impl Cli {
     pub fn note_mode(&self) {
@@ -16,7 +17,11 @@ impl Cli {
         });
     }
 
-    pub async fn report<C: Command>(&self, command: C, describe: impl FnOnce(&C::Output) -> String) -> Result<(), Error>
+    pub async fn report<C: Command, S: Into<Shown>>(
+        &self,
+        command: C,
+        describe: impl FnOnce(&C::Output) -> S,
+    ) -> Result<(), Error>
     where
         C::Output: Serialize,
     {
@@ -88,7 +93,7 @@ impl Cli {
     }
 }
 
-pub fn payment_table(payments: &[PaymentView]) -> String {
+pub fn payment_table(payments: &[PaymentView]) -> Shown {
     let rows = payments.iter().map(|payment| {
         [
             payment.id.to_string(),

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use comfy_table::{Table, presets};
 use serde::Serialize;
 use tollbar_engine::api::Error;
+
+use crate::look::Shown;
 
 pub struct Output {
     pub json: bool,
@@ -13,39 +14,25 @@ pub struct Output {
 
 impl Output {
     /// Fails once nobody reads the output any more.
-    pub fn try_show<T: Serialize>(&self, value: &T, describe: impl FnOnce(&T) -> String) -> io::Result<()> {
-        let text = if self.json { serde_json::to_string(value)? } else { inert(&describe(value)) };
+    pub fn try_show<T: Serialize, S: Into<Shown>>(&self, value: &T, describe: impl FnOnce(&T) -> S) -> io::Result<()> {
+        if self.json {
+            return writeln!(io::stdout(), "{}", serde_json::to_string(value)?);
+        }
+        let text: Shown = describe(value).into();
         if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") }
     }
 
-    pub fn show<T: Serialize>(&self, value: &T, describe: impl FnOnce(&T) -> String) {
+    pub fn show<T: Serialize, S: Into<Shown>>(&self, value: &T, describe: impl FnOnce(&T) -> S) {
         let _ = self.try_show(value, describe);
     }
 }
 
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", inert(&text.to_string()));
+    let _ = writeln!(io::stderr(), "{}", Shown::from(text.to_string()));
 }
 
-/// Text from servers and buyers must not be able to steer the terminal.
-fn inert(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
-}
-
-/// For a name that has to stay on its line.
-pub fn one_line(text: &str) -> String {
-    text.replace(['\n', '\t'], " ")
-}
-
-/// `empty` stands in for a table with no rows.
-pub fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>, empty: &str) -> String {
-    let mut table = Table::new();
-    table
-        .load_style(presets::NOTHING)
-        .set_header(head)
-        .add_rows(rows.into_iter().map(|row| row.map(|cell| one_line(&cell))));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    if table.is_empty() { empty.into() } else { table.trim_fmt() }
+pub fn fail(error: &Error) {
+    let _ = writeln!(io::stderr(), "{} {}", Shown::error_mark(), Shown::from(error.to_string()));
 }
 
 pub fn local_time(at_ms: i64, format: &str) -> String {

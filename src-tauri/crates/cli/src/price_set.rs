@@ -4,7 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::PriceSetArgs;
-use crate::output::{note, table};
+use crate::look::{Shown, table};
+use crate::output::note;
 
 impl PriceSetArgs {
     fn changes_only_the_base(&self) -> bool {
@@ -74,7 +75,7 @@ impl Cli {
                 .control
                 .run(PlanTry { server: server.clone(), item: item.clone(), draft, time_zone: None })
                 .await?;
-            self.out.show(&effect, |effect| format!("{}: {}", item.name, describe_effect(effect)));
+            self.out.show(&effect, |effect| Shown::from(format!("{}: ", item.name)).and(describe_effect(effect)));
         }
         note("Nothing was saved.");
         Ok(())
@@ -116,7 +117,7 @@ impl Cli {
     }
 }
 
-fn describe_effect(PlanEffect { summary, margins, replay, wallet_note }: &PlanEffect) -> String {
+fn describe_effect(PlanEffect { summary, margins, replay, wallet_note }: &PlanEffect) -> Shown {
     let lines = replay.lines.iter().filter(|line| line.calls > 0);
     let rows = lines.map(|line| [line.label.clone(), line.calls.to_string(), line.would_charge_micros.to_string()]);
     let totals = format!(
@@ -125,9 +126,12 @@ fn describe_effect(PlanEffect { summary, margins, replay, wallet_note }: &PlanEf
     );
     let mut text = vec![summary.clone()];
     text.extend(margins.iter().map(|margin| format!("Margin at {}: {}%", margin.price_micros, margin.percent)));
-    if replay.calls > 0 {
-        text.extend([format!("\n{}\n", table(["PRICE", "CALLS", "WOULD CHARGE"], rows, "")), totals]);
+    text.extend(wallet_note.clone());
+    let text = Shown::from(text.join("\n"));
+    match replay.calls {
+        0 => text.then(&replay.caveat),
+        _ => {
+            text.then(table(["PRICE", "CALLS", "WOULD CHARGE"], rows, "")).then(format!("{totals}\n{}", replay.caveat))
+        }
     }
-    text.extend([replay.caveat.clone()].into_iter().chain(wallet_note.clone()));
-    text.join("\n")
 }

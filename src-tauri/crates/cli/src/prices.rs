@@ -4,7 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{PriceCommand, Target};
-use crate::output::{local_time, table, word};
+use crate::look::{Shown, table};
+use crate::output::{local_time, word};
 
 impl Cli {
     /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
@@ -112,7 +113,7 @@ impl Cli {
     }
 }
 
-fn describe_plan(PlanView { draft, summary, arguments }: &PlanView) -> String {
+fn describe_plan(PlanView { draft, summary, arguments }: &PlanView) -> Shown {
     let rules = draft.read().map(|plan| plan.rules).unwrap_or_default();
     let mut lines = vec![summary.clone()];
     lines.extend(rules.iter().zip(1..).map(|(rule, number)| format!("Rule {number}: {rule}")));
@@ -124,10 +125,10 @@ fn describe_plan(PlanView { draft, summary, arguments }: &PlanView) -> String {
     });
     let arguments =
         table(["ARGUMENT", "KIND", "WHEN ABSENT", "ONE OF"], rows, "It has no arguments that a rule can read.");
-    format!("{}\n\n{arguments}", lines.join("\n"))
+    Shown::from(lines.join("\n")).then(arguments)
 }
 
-fn edit_table(edits: &[PriceEditView]) -> String {
+fn edit_table(edits: &[PriceEditView]) -> Shown {
     let rows = edits.iter().flat_map(|edit| {
         let id = edit.undoes.map_or(edit.id.to_string(), |undone| format!("{} (undoes {undone})", edit.id));
         let row = move |own: &ItemEditView| {

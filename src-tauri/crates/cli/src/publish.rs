@@ -61,8 +61,7 @@ impl Cli {
     pub async fn unpublish(&self, command: UnpublishCommand) -> Result<(), Error> {
         match command {
             UnpublishCommand::Address => {
-                self.out
-                    .show(&self.control.run(UnpublishAddress {}).await?, |()| "The public listener is closed.".into());
+                self.out.show(&self.control.run(UnpublishAddress {}).await?, |()| "The public listener is closed.");
             }
             UnpublishCommand::Server { name: server } => {
                 let changed = self.control.run(UnpublishServer { server }).await?;

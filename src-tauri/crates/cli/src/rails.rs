@@ -4,7 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{RailCommand, RailKind};
-use crate::output::{local_time, table, word};
+use crate::look::table;
+use crate::output::{local_time, word};
 
 impl Cli {
     pub async fn rail(&self, command: RailCommand, secret: Option<String>) -> Result<(), Error> {
@@ -49,9 +50,7 @@ impl Cli {
                 };
                 self.report(WebhookList { mode }, describe).await
             }
-            RailCommand::Remove { .. } => {
-                self.report(RailRemoveWallet { mode }, |()| "Wallet payments are off.".into()).await
-            }
+            RailCommand::Remove { .. } => self.report(RailRemoveWallet { mode }, |()| "Wallet payments are off.").await,
             RailCommand::List => {
                 let describe = |rails: &Vec<_>| match rails.is_empty() {
                     true => "No rails have been added.".into(),

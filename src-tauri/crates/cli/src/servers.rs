@@ -4,7 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{self, OptionArgs, ServerCommand, SourceArgs};
-use crate::output::{local_time, note, table, word};
+use crate::look::table;
+use crate::output::{local_time, note, word};
 
 impl Cli {
     pub async fn server(&self, command: ServerCommand) -> Result<(), Error> {
@@ -13,7 +14,7 @@ impl Cli {
             ServerCommand::Add { name, source, options, private } => {
                 let missing =
                     || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
-                let (source, options) = (source.resolve()?.ok_or_else(missing)?, options.with(Some(private)));
+                let (source, options) = (source.resolve(self).await?.ok_or_else(missing)?, options.with(Some(private)));
                 self.out.show(&control.run(ServerAdd { name, source, options }).await?, |server| {
                     let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
                     let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
@@ -25,7 +26,7 @@ impl Cli {
             }
             ServerCommand::Set { name: server, source, options, private } => {
                 let changed = control
-                    .run(ServerUpdate { server, source: source.resolve()?, options: options.with(private) })
+                    .run(ServerUpdate { server, source: source.resolve(self).await?, options: options.with(private) })
                     .await?;
                 self.out.show(&changed, |server| {
                     let (access, isolation) =
@@ -40,6 +41,7 @@ impl Cli {
                     )
                 });
             }
+            ServerCommand::Import(args) => self.import(args).await?,
             ServerCommand::List => self.out.show(&control.run(ServerList {}).await?, |servers| {
                 let rows = servers.iter().map(|server| {
                     let runs = server
@@ -126,7 +128,7 @@ impl OptionArgs {
 
 impl SourceArgs {
     /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go along.
-    fn resolve(self) -> Result<Option<Source>, Error> {
+    async fn resolve(self, cli: &Cli) -> Result<Option<Source>, Error> {
         if let Some(sample) = self.sample {
             return Ok(Some(Source::Sample { sample }));
         }
@@ -137,11 +139,13 @@ impl SourceArgs {
         let headers = headers.collect::<Result<_, _>>()?;
         let endpoint = self.url.map(|url| Endpoint { url: Some(url), headers });
         if self.command.is_empty() {
-            return match self.env.is_empty() && self.cwd.is_none() {
+            return match self.env.is_empty() && self.env_file.is_none() && self.cwd.is_none() {
                 true => Ok(endpoint.map(|endpoint| Source::Remote { endpoint })),
                 false => Err(Error::invalid("--env and --cwd belong to a command.", "Give the command too, after --.")),
             };
         }
+        let from_file =
+            cli.env_file(self.env_file.as_deref()).await?.into_iter().map(|(name, value)| Ok((name, Some(value))));
         let env = self.env.into_iter().map(|entry| match entry.split_once('=') {
             Some((name, value)) => Ok((name.to_owned(), Some(value.to_owned()))),
             None => match std::env::var(&entry) {
@@ -160,7 +164,7 @@ impl SourceArgs {
         Ok(Some(Source::Command {
             command: words.next().unwrap_or_default(),
             args: words.collect(),
-            env: env.collect::<Result<_, _>>()?,
+            env: from_file.chain(env).collect::<Result<_, _>>()?,
             cwd: Some(cwd.display().to_string()),
             search_path: std::env::var("PATH").ok(),
             endpoint,

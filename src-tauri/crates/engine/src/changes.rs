@@ -1,4 +1,4 @@
-//! Tells windows and commands that something has changed, at most ten times a second.
+//! Tells windows and commands that something has changed, at most twenty times a second.
 
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use tokio::sync::{Notify, broadcast};
 
 use crate::api::Topic;
 
-const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE: Duration = Duration::from_millis(50);
 
 pub struct Changes {
     marked: AtomicU8,

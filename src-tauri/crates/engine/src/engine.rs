@@ -1,8 +1,8 @@
 //! The owner of a data folder: opens it, keeps the gateway stocked, and shuts down in order.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -18,6 +18,7 @@ use tollbar_upstream::{Catalog, Change, Upstream};
 use crate::api::{Error, Topic};
 use crate::changes::Changes;
 use crate::commands::Listeners;
+use crate::export::Exports;
 use crate::feed::Feed;
 use crate::folder::Folder;
 use crate::settings::{Secrets, ServerSettings, Stored};
@@ -30,6 +31,7 @@ pub struct Engine {
     pub folder: Folder,
     pub gateway: Arc<Gateway>,
     pub feed: Arc<Feed>,
+    pub exports: Exports,
     pub changes: Arc<Changes>,
     pub listeners: Mutex<Listeners>,
     /// Held while a refund is made or a webhook endpoint is changed.
@@ -37,6 +39,7 @@ pub struct Engine {
     /// Held while a buyer's terms are read and written back.
     pub changing_buyer: Mutex<()>,
     pub endpoint_failed: Notify,
+    own: Weak<Engine>,
     ledgers: Arc<[Ledger; 2]>,
     setup: RwLock<Arc<Setup>>,
     /// Held while the setup changes. It guards the catalogs as they were last saved.
@@ -73,7 +76,9 @@ impl Engine {
         let changes = Arc::new(Changes::new());
         let feed = Arc::new(Feed::new(changes.clone()));
         let secret = stored.secrets.signing_secret;
-        let engine = Arc::new(Engine {
+        let engine = Arc::new_cyclic(|own| Engine {
+            own: own.clone(),
+            exports: Exports::default(),
             gateway: Arc::new(Gateway::new(&secret, ledgers.clone(), feed.clone(), clock)),
             setup: RwLock::new(Arc::new(Setup {
                 stored: stored.clone(),
@@ -149,6 +154,11 @@ impl Engine {
         );
     }
 
+    /// For a task that outlives its command.
+    pub fn shared(&self) -> Arc<Engine> {
+        self.own.upgrade().expect("it is alive while it is borrowed")
+    }
+
     pub fn is_serving(&self) -> bool {
         self.serving.load(Ordering::Relaxed)
     }
@@ -164,6 +174,7 @@ impl Engine {
         join_all(self.setup().upstreams.values().map(|upstream| upstream.stop())).await;
         // The calls that were cut off still get their error.
         let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
+        let _ = self.export_cancel(crate::api::ExportCancel {}).await;
         let _editing = self.editing.lock().await;
         self.stopped.cancel();
         join_all(self.ledgers.iter().map(Ledger::close)).await;

@@ -10,6 +10,7 @@ mod command_line;
 mod commands;
 mod control;
 mod engine;
+mod export;
 mod feed;
 mod folder;
 mod host;
@@ -20,4 +21,5 @@ mod setup;
 
 pub use control::{Control, Serving, WindowControl};
 use engine::Engine;
+pub use export::ExportFile;
 pub use host::{data_dir, start_process, stop_requested};

@@ -109,13 +109,14 @@ impl ServerSettings {
     pub fn launch(&self, secrets: &Secrets) -> Option<Launch> {
         let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir);
         match self.source.clone() {
-            StoredSource::Command { command, args, env, cwd, search_path, .. } => Some(Launch {
-                command,
-                args,
-                env: revealed(&env, secrets),
-                cwd: cwd.unwrap_or(home),
-                search_path: search_path.map(Into::into),
-            }),
+            StoredSource::Command { command, mut args, env, cwd, search_path, .. } => {
+                let env = revealed(&env, secrets);
+                // Lets an argument be a secret without standing in the settings.
+                for (name, value) in &env {
+                    args.iter_mut().for_each(|arg| *arg = arg.replace(&format!("{{env:{name}}}"), value));
+                }
+                Some(Launch { command, args, env, cwd: cwd.unwrap_or(home), search_path: search_path.map(Into::into) })
+            }
             StoredSource::Sample { sample } => Some(Launch {
                 command: OWN_PROGRAM.clone(),
                 args: vec![SAMPLE_FLAG.into(), sample],

@@ -26,11 +26,13 @@ pub struct CallReport<'a> {
     pub item: &'a Item,
     /// The key that was sent or implied, or that a 402 handed out.
     pub key: Option<KeyHash>,
+    /// False if the key was made for a caller that had none.
+    pub sent_key: bool,
     pub buyer: Option<&'a Arc<Buyer>>,
     pub address: ClientAddress,
     /// `None` if it ended before it had a price.
     pub quoted: Option<(&'a Arc<Tariff>, Quoted)>,
-    pub arguments: &'a str,
+    pub arguments: Option<&'a str>,
     pub result: Option<&'a str>,
     /// How long the server took, if the call ran.
     pub duration_ms: Option<u32>,

@@ -77,6 +77,9 @@ CREATE TABLE entries (
     payment INTEGER
 ) STRICT;
 
+-- Account 1 is the rails, so a call that credit pays for adds nothing here.
+CREATE INDEX entries_of_rails ON entries (at_ms) WHERE debit = 1 OR credit = 1;
+
 CREATE TRIGGER entries_stay BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'entries are append-only'); END;
 CREATE TRIGGER entries_last BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'entries are append-only'); END;
 CREATE TRIGGER calls_stay BEFORE UPDATE ON calls BEGIN SELECT RAISE(ABORT, 'calls are append-only'); END;

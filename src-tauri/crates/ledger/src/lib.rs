@@ -5,6 +5,7 @@
 
 mod audit;
 mod batch;
+mod breakdowns;
 mod buyers;
 mod call_history;
 mod calls;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
 pub use audit::Audit;
+pub use breakdowns::{Inflow, RailTotal};
 pub use buyers::{Buyer, Hold, Purse, Shortfall, Terms};
 pub use call_history::{CallPage, CallQuery, CallRecord};
 pub use calls::{Basis, Receipt, Sale};

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use sqlx::{AssertSqlSafe, Row, Sqlite, SqliteConnection, Transaction};
 use tollbar_money::Micros;
 
-use crate::rollups::{ALL_PRODUCTS, DAY, cover, quarter_of};
-use crate::{DAY_MS, Error, Ledger, Product, Tally, ids};
+use crate::rollups::{ALL_PRODUCTS, QUARTER, QUARTER_MS, cover, quarter_of};
+use crate::{Error, Ledger, Product, Tally, ids};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
@@ -41,18 +41,25 @@ impl Ledger {
         Ok(Snapshot { transaction: self.readers.begin().await? })
     }
 
+    /// The counts of the last seconds may be missing, so it costs no write.
+    pub async fn money_between(&self, span_ms: Range<i64>) -> Result<Tally, Error> {
+        Ok(Snapshot { transaction: self.readers.begin().await? }.series(&[span_ms.start, span_ms.end], None).await?[0])
+    }
+
     pub async fn totals(&self) -> Result<Totals, Error> {
         let mut snapshot = self.snapshot().await?;
         let sql = "WITH pending AS (SELECT amount FROM settlements WHERE instruction IS NOT NULL AND state = 'pending')
                    SELECT coalesce(sum(credit), 0), coalesce(-sum(debt), 0), (SELECT coalesce(sum(amount), 0) FROM pending),
-                          (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL)
+                          (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL),
+                          (SELECT coalesce(sum(fee), 0) FROM payments)
+                          + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id))
                    FROM balances";
         let row = sqlx::query(sql).fetch_one(&mut *snapshot.transaction).await?;
-        let [unspent, debt, pending] = [0, 1, 2].map(|column| Micros(row.get(column)));
+        let [unspent, debt, pending, fees] = [0, 1, 2, 5].map(|column| Micros(row.get(column)));
         let all_time = snapshot.all_time().await?;
         Ok(Totals {
             tally: snapshot.series(&[all_time.start, all_time.end], None).await?[0],
-            fees: snapshot.fees(0..i64::MAX).await?,
+            fees,
             pending_settlements: row.get(3),
             held_payments: row.get(4),
             unspent,
@@ -74,21 +81,12 @@ fn runs(bounds_ms: &[i64]) -> String {
 }
 
 impl Snapshot {
-    /// From the first day with anything on it to the end of the last.
+    /// From the first quarter hour with anything in it to the end of the last.
     pub async fn all_time(&mut self) -> Result<Range<i64>, Error> {
         let sql = "SELECT (SELECT coalesce(min(period), 0) FROM rollups WHERE span = ?1),
                           (SELECT coalesce(max(period) + 1, 0) FROM rollups WHERE span = ?1)";
-        let (first, end): (i64, i64) = sqlx::query_as(sql).bind(DAY).fetch_one(&mut *self.transaction).await?;
-        Ok(first * DAY_MS..end * DAY_MS)
-    }
-
-    /// What providers have kept of payments, and charged for disputes.
-    pub async fn fees(&mut self, span_ms: Range<i64>) -> Result<Micros, Error> {
-        let sql = "SELECT (SELECT coalesce(sum(fee), 0) FROM payments WHERE at_ms >= ?1 AND at_ms < ?2 AND fee > 0)
-                        + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id)
-                           WHERE refunds.at_ms >= ?1 AND refunds.at_ms < ?2)";
-        let query = sqlx::query_scalar(sql).bind(span_ms.start).bind(span_ms.end);
-        Ok(Micros(query.fetch_one(&mut *self.transaction).await?))
+        let (first, end): (i64, i64) = sqlx::query_as(sql).bind(QUARTER).fetch_one(&mut *self.transaction).await?;
+        Ok(first * QUARTER_MS..end * QUARTER_MS)
     }
 
     pub async fn by_product(&mut self, span_ms: Range<i64>) -> Result<Vec<Rollup>, Error> {

@@ -4,6 +4,7 @@ mod buyers;
 mod money;
 mod prices;
 mod publish;
+mod reports;
 mod servers;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use clap::{Parser, Subcommand};
 pub use money::*;
 pub use prices::*;
 pub use publish::*;
+pub use reports::*;
 pub use servers::*;
 use tollbar_money::Mode;
 
@@ -48,6 +50,7 @@ pub fn mode(live: bool) -> Mode {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the servers and sell calls to them, without a window
+    #[command(after_help = "Example:\n  tollbar serve --port 9000")]
     Serve {
         /// The local port, this time only; 0 picks a free one [default: 8402]
         #[arg(long)]
@@ -57,11 +60,18 @@ pub enum Command {
     Status,
     /// Add, run and remove MCP servers
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  tollbar server add docs --sample docs\n  tollbar server import --dry-run\n  tollbar server mode docs live"
+    )]
     Server(ServerCommand),
     /// Set, try, list and undo prices and their rules
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  tollbar price set docs search_docs 0.01\n  tollbar price list docs\n  tollbar price undo docs"
+    )]
     Price(PriceCommand),
     /// Buy one call as a test buyer: call, 402, pay, webhook, retry
+    #[command(after_help = "Example:\n  tollbar try docs search_docs '{\"query\": \"refunds\"}'")]
     Try {
         server: String,
         /// A tool, a prompt, or the URI or URI template of a resource
@@ -74,11 +84,16 @@ pub enum Command {
     },
     /// Issue, rotate and revoke buyers' keys
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  tollbar key create reviewer --credit 5\n  tollbar key revoke k_0123456789abcdef"
+    )]
     Key(KeyCommand),
     /// Show buyers, and change their credit and terms
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  tollbar buyer list --live\n  tollbar buyer credit reviewer 5")]
     Buyer(BuyerCommand),
     /// Show or change the limits on each caller's free, failed and concurrent calls
+    #[command(after_help = "Example:\n  tollbar limits --free-per-minute 600")]
     Limits {
         #[command(flatten)]
         limits: LimitArgs,
@@ -88,14 +103,22 @@ pub enum Command {
     },
     /// Set up ways to pay
     #[command(subcommand)]
+    #[command(after_help = "Examples:\n  tollbar rail add stripe --live < key.txt\n  tollbar rail list --live")]
     Rail(RailCommand),
     /// List payments, and accept those that are held
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  tollbar payment list --live\n  tollbar payment refund 12 --amount 2.50 --live"
+    )]
     Payment(PaymentCommand),
     /// Refund a call
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  tollbar call refund 48213 --live")]
     Call(CallCommand),
     /// Show or change how you appear on buyers' pages
+    #[command(
+        after_help = "Example:\n  tollbar seller --name 'Example Tools' --contact help@example.com --amounts 5 20"
+    )]
     Seller(SellerChanges),
     /// List wallets' payments, and what is being done about pending ones
     Settlements {
@@ -105,18 +128,48 @@ pub enum Command {
     },
     /// Open the public listener, and choose the servers on it
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  tollbar publish address https://mcp.example.com\n  tollbar publish server docs --remembers no"
+    )]
     Publish(PublishCommand),
     /// Close the public listener, or take a server off it
     #[command(subcommand)]
     Unpublish(UnpublishCommand),
     /// Print recent calls, and follow new ones
+    #[command(after_help = "Examples:\n  tollbar feed --live\n  tollbar feed --once --json")]
     Feed {
         /// Print the recent calls and exit
         #[arg(long)]
         once: bool,
     },
-    /// Show what has been earned, received and left unspent
-    Earnings,
+    /// Show what has been earned, received and left unspent: in all, or in a range of days
+    #[command(
+        after_help = "Examples:\n  tollbar earnings --live\n  tollbar earnings --days 30 --by tool\n  tollbar earnings --month 2027-01 --by rail"
+    )]
+    Earnings {
+        #[command(flatten)]
+        range: RangeArgs,
+        #[arg(long)]
+        by: Option<Breakdown>,
+    },
+    /// List the paid calls on file, newest first
+    #[command(after_help = "Example:\n  tollbar calls --days 7 --server docs --tool search_docs")]
+    Calls {
+        #[command(flatten)]
+        filter: FilterArgs,
+        #[arg(long, default_value_t = 50, value_name = "N")]
+        limit: u32,
+    },
+    /// Print calls, payments or a monthly statement as CSV or JSON
+    #[command(
+        after_help = "Examples:\n  tollbar export calls --live > calls.csv\n  tollbar export statement --live --month 2027-01 --output january.csv"
+    )]
+    Export(ExportArgs),
+    /// Print a script that completes commands in your shell
+    #[command(
+        after_help = "Examples:\n  source <(tollbar completions bash)\n  tollbar completions fish > ~/.config/fish/completions/tollbar.fish"
+    )]
+    Completions { shell: clap_complete::Shell },
     /// Rebuild every balance and total from the entries; exit 0 only if they agree
     Audit,
 }

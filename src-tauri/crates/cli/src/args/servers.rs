@@ -38,6 +38,12 @@ pub enum ServerCommand {
         #[command(flatten)]
         source: SourceArgs,
     },
+    /// Bring in the servers that Claude, Cursor, VS Code, Windsurf, Zed, Codex or Gemini CLI has. They are saved stopped
+    #[command(after_help = "Examples:
+  tollbar server import --dry-run
+  tollbar server import .cursor/mcp.json --only weather --env-file .env
+  pbpaste | tollbar server import -")]
+    Import(ImportArgs),
     /// List the servers and their states
     List,
     /// Start a server, now and whenever Tollbar starts
@@ -61,6 +67,9 @@ pub struct SourceArgs {
     /// A variable for the server. With no value, it is taken from this shell and stays out of its history
     #[arg(long, value_name = "NAME[=VALUE]")]
     pub env: Vec<String>,
+    /// Take variables from a .env file
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Option<PathBuf>,
     /// The folder to run in [default: this one]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
@@ -71,7 +80,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "'NAME: VALUE'", requires = "url")]
     pub header: Vec<String>,
     /// Run a built-in example instead of a command
-    #[arg(long, conflicts_with_all = ["env", "cwd", "command", "url"])]
+    #[arg(long, conflicts_with_all = ["env", "env_file", "cwd", "command", "url"])]
     pub sample: Option<String>,
     /// The command that starts the server, and its arguments
     #[arg(last = true)]
@@ -98,4 +107,19 @@ pub struct OptionArgs {
     /// The most that free calls may cost you in a day
     #[arg(long, value_name = "AMOUNT|none", allow_hyphen_values = true)]
     pub free_cost_cap: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ImportArgs {
+    /// A config file or a README's snippet; - for stdin [default: those programs' own files, and this folder's]
+    pub file: Option<PathBuf>,
+    /// Show what was found, and save nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Import this server alone, even if it is turned off or here already
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Values for the variables that the entries refer to. A lone server gets all of them
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Option<PathBuf>,
 }

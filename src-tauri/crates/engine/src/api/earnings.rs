@@ -1,8 +1,8 @@
-//! Totals and reports from the ledger.
+//! The totals of all time, and the audit.
 
 use tollbar_money::{Micros, Mode};
 
-use super::{ItemKind, data};
+use super::data;
 
 data! {
     pub struct GetEarnings {
@@ -37,54 +37,14 @@ data! {
         pub held_payments: i64,
     }
 
-    pub struct GetEarningsReport {
+    /// Since midnight on this computer. It is cheap, so it can be asked for with every change.
+    pub struct GetToday {
         pub mode: Mode,
-        /// Calendar days that end today, from 1 to 366.
-        pub days: u16,
-        /// An IANA name such as `Asia/Kathmandu`. Null means this computer's.
-        pub time_zone: Option<String>,
     }
 
-    pub struct EarningsReport {
-        pub paid_calls: i64,
-        pub charged_micros: Micros,
+    pub struct Today {
         pub earned_micros: Micros,
-        pub received_micros: Micros,
-        pub fees_micros: Micros,
-        pub cost_micros: Micros,
-        pub free_cost_micros: Micros,
-        pub profit_micros: Micros,
-        /// The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
-        pub adjustments_micros: Micros,
-        /// What sold, highest earnings first.
-        pub items: Vec<ItemEarnings>,
-        /// Oldest first, with no gaps.
-        pub days: Vec<DayEarnings>,
-        pub funnel: Funnel,
-    }
-
-    pub struct ItemEarnings {
-        pub server: String,
-        pub kind: ItemKind,
-        pub name: String,
         pub paid_calls: i64,
-        pub charged_micros: Micros,
-        pub earned_micros: Micros,
-    }
-
-    pub struct DayEarnings {
-        /// `2027-01-31`
-        pub date: String,
-        pub paid_calls: i64,
-        pub earned_micros: Micros,
-        /// Five amounts: those of the report's first four `items`, then that of all other items.
-        pub series_micros: Vec<Micros>,
-    }
-
-    pub struct Funnel {
-        pub offers: i64,
-        pub links_opened: i64,
-        pub payments: i64,
     }
 
     /// Reads the whole ledger, so it takes seconds on a large one.

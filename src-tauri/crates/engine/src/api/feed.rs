@@ -10,6 +10,14 @@ data! {
         pub server: Option<String>,
         /// Narrows `rows` only.
         pub outcome: Option<Outcome>,
+        /// These narrow `rows` only. The buyer is an id or a label.
+        #[ts(optional)]
+        pub item: Option<super::Item>,
+        #[ts(optional)]
+        pub buyer: Option<String>,
+        /// Shows one caller's repeated 402s for one thing as a single row.
+        #[ts(optional)]
+        pub fold: Option<bool>,
         /// Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
         pub search: String,
         /// The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
@@ -30,6 +38,11 @@ data! {
         /// 120 equal spans that end now, oldest first.
         pub bars: Vec<OutcomeCounts>,
         pub bar_seconds: u32,
+        /// How many calls since Tollbar started would have a row, but are past `limit` or no longer held.
+        /// Null where that cannot be known: with an item, a buyer, a search or `until_ms`.
+        pub skipped: Option<u64>,
+        /// The `seq` of this mode's latest call, whatever the filters.
+        pub last_seq: u64,
     }
 
     #[derive(Copy, Eq)]
@@ -56,6 +69,10 @@ data! {
     pub struct FeedRow {
         /// Counts the calls of one mode from when Tollbar started.
         pub seq: u64,
+        /// Stays the same while 402s fold into the row, and when a pending payment is resolved.
+        pub id: u64,
+        /// How many calls it stands for. The other fields are those of the latest.
+        pub repeats: u32,
         pub at_ms: i64,
         pub outcome: Outcome,
         pub server: String,
@@ -79,7 +96,7 @@ data! {
     /// Fails with `not_found` once the feed has let the row go.
     pub struct FeedCall {
         pub mode: Mode,
-        pub seq: u64,
+        pub id: u64,
     }
 
     pub struct CallStory {
@@ -90,6 +107,9 @@ data! {
         pub price_reason: Option<String>,
         /// Oldest first.
         pub steps: Vec<StoryStep>,
+        /// The same request, with no key. Null unless its arguments are still held whole, which is also
+        /// when `try_call` can run it again with them.
+        pub curl: Option<String>,
         /// Null once they are no longer held.
         pub arguments: Option<Excerpt>,
         pub result: Option<Excerpt>,

@@ -2,18 +2,14 @@
 
 use tollbar_money::{Micros, Mode};
 
-use super::{Item, ItemKind, data};
+use super::{DateRange, Item, ItemKind, data};
 
 data! {
     /// What is left out does not narrow.
     #[derive(Default)]
     #[ts(optional_fields)]
     pub struct CallFilter {
-        /// Calendar days, as `2027-01-31`, both included.
-        pub from: Option<String>,
-        pub to: Option<String>,
-        /// An IANA name. Null means this computer's.
-        pub time_zone: Option<String>,
+        pub range: Option<DateRange>,
         /// By name, even if it has been removed.
         pub server: Option<String>,
         pub item: Option<Item>,

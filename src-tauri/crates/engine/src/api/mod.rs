@@ -8,9 +8,11 @@ mod earnings;
 mod error;
 mod feed;
 mod history;
+mod import;
 mod payments;
 mod plans;
 mod prices;
+mod reports;
 mod seller;
 mod servers;
 mod status;
@@ -25,9 +27,11 @@ pub use earnings::*;
 pub use error::*;
 pub use feed::*;
 pub use history::*;
+pub use import::*;
 pub use payments::*;
 pub use plans::*;
 pub use prices::*;
+pub use reports::*;
 pub use seller::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -52,10 +56,12 @@ pub enum Topic {
     Feed,
     /// Balances, totals and counts.
     Money,
+    /// The progress of an export.
+    Export,
 }
 
 impl Topic {
-    pub const ALL: [Topic; 4] = [Topic::Setup, Topic::Logs, Topic::Feed, Topic::Money];
+    pub const ALL: [Topic; 5] = [Topic::Setup, Topic::Logs, Topic::Feed, Topic::Money, Topic::Export];
 }
 
 /// A command's arguments, tied to its name and its result.
@@ -101,6 +107,9 @@ commands! {
     unpublish_server(UnpublishServer) -> ServerView;
 
     command_line_read(CommandLineRead) -> CommandLine;
+    import_scan(ImportScan) -> ImportPreview;
+    import_save(ImportSave) -> Imported;
+    env_read(EnvRead) -> std::collections::BTreeMap<String, String>;
     server_list(ServerList) -> Vec<ServerView>;
     server_add(ServerAdd) -> ServerView;
     server_update(ServerUpdate) -> ServerView;
@@ -155,6 +164,13 @@ commands! {
     call_list(CallList) -> CallPage;
     earnings(GetEarnings) -> Earnings;
     earnings_report(GetEarningsReport) -> EarningsReport;
+    today(GetToday) -> Today;
+    buyer_report(GetBuyerReport) -> BuyerReport;
+    inflow_list(InflowList) -> InflowPage;
+    export_piece(ExportPiece) -> ExportText;
+    export_start(ExportStart) -> ExportProgress;
+    export_progress(GetExport) -> Option<ExportProgress>;
+    export_cancel(ExportCancel) -> ();
     audit(RunAudit) -> Audit;
 }
 

@@ -5,7 +5,6 @@ use tollbar_money::Micros;
 
 use crate::Engine;
 use crate::api::*;
-use crate::calendar::Calendar;
 
 const MAX_PAGE: u32 = 1000;
 
@@ -35,22 +34,22 @@ fn view(call: CallRecord) -> Option<CallView> {
     })
 }
 
+impl CallFilter {
+    pub(crate) fn wants(&self, product: &Product) -> bool {
+        self.server.as_ref().is_none_or(|server| *server == product.server_name)
+            && self.item.as_ref().is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
+    }
+}
+
 impl Engine {
     pub(crate) async fn call_list(
         &self,
         CallList { mode, filter, before, limit }: CallList,
     ) -> Result<CallPage, Error> {
         let buyer = filter.buyer.as_deref().map(|buyer| self.find_buyer(mode, buyer)).transpose()?;
-        let is_wanted = |product: &Product| {
-            filter.server.as_ref().is_none_or(|server| *server == product.server_name)
-                && filter
-                    .item
-                    .as_ref()
-                    .is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
-        };
+        let is_wanted = |product: &Product| filter.wants(product);
         let query = CallQuery {
-            span_ms: Calendar::new(filter.time_zone.as_deref())?
-                .span_ms(filter.from.as_deref(), filter.to.as_deref())?,
+            span_ms: super::span_ms(&filter.range.clone().unwrap_or_default())?,
             buyer: buyer.as_deref(),
             is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(&is_wanted),
         };

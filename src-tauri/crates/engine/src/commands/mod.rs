@@ -3,6 +3,7 @@
 mod buyers;
 mod earnings;
 mod history;
+mod import;
 mod isolation;
 mod keys;
 mod limits;
@@ -12,6 +13,7 @@ mod plans;
 mod prices;
 mod refunds;
 mod replay;
+mod reports;
 mod seller;
 mod server_view;
 mod servers;
@@ -22,3 +24,4 @@ mod wallet;
 
 pub use history::kind_of_credit;
 pub use listeners::Listeners;
+pub use reports::span_ms;

@@ -15,7 +15,7 @@ impl Engine {
         Ok(setup.servers().map(|(server, upstream)| view(&setup, &status, server, upstream)).collect())
     }
 
-    pub(super) async fn view(&self, name: &str) -> Result<ServerView, Error> {
+    pub(crate) async fn view(&self, name: &str) -> Result<ServerView, Error> {
         let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
         let (server, upstream) = setup.server(name)?;
         Ok(view(&setup, &status, server, upstream))
@@ -23,7 +23,7 @@ impl Engine {
 }
 
 /// Without its query and its user name. It is not parsed, since it may hold `{port}`.
-fn without_secrets(url: &str) -> String {
+pub fn without_secrets(url: &str) -> String {
     let (scheme, rest) = url.split(['?', '#']).next().and_then(|url| url.split_once("://")).unwrap_or_default();
     let authority = rest.split('/').next().unwrap_or_default();
     format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])

@@ -12,28 +12,35 @@ use crate::api::*;
 use crate::settings::ServerSettings;
 use crate::setup::Setup;
 
+impl Setup {
+    /// Its secrets are added. It is for the caller to add the server itself.
+    pub(super) fn new_server(&mut self, id: ServerId, name: &str, source: Source) -> Result<ServerSettings, Error> {
+        sources::check_name(&self.stored.settings, name)?;
+        Ok(ServerSettings {
+            id,
+            name: name.to_owned(),
+            source: sources::store(source, None, &mut self.stored.secrets)?,
+            mode: Mode::Test,
+            enabled: true,
+            private: false,
+            remembers: None,
+            timeout_seconds: 120,
+            isolation: Isolation::Shared,
+            max_processes: None,
+            idle_seconds: 600,
+            stranger_calls_per_day: 10_000,
+            free_cost_cap: None,
+            prices: Default::default(),
+            price_history: Default::default(),
+        })
+    }
+}
+
 impl Engine {
     pub(crate) async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
         let (name, id) = (input.name.trim(), ServerId::random());
         let add = |setup: &mut Setup| {
-            sources::check_name(&setup.stored.settings, name)?;
-            let mut server = ServerSettings {
-                id,
-                name: name.to_owned(),
-                source: sources::store(input.source.clone(), None, &mut setup.stored.secrets)?,
-                mode: Mode::Test,
-                enabled: true,
-                private: false,
-                remembers: None,
-                timeout_seconds: 120,
-                isolation: Isolation::Shared,
-                max_processes: None,
-                idle_seconds: 600,
-                stranger_calls_per_day: 10_000,
-                free_cost_cap: None,
-                prices: Default::default(),
-                price_history: Default::default(),
-            };
+            let mut server = setup.new_server(id, name, input.source.clone())?;
             sources::apply(&input.options, &mut server)?;
             isolation::check(&server, &setup.stored.secrets)?;
             setup.stored.settings.servers.push(server);

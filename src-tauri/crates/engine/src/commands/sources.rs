@@ -25,9 +25,8 @@ impl Engine {
             .flatten()
             .filter(|_| !line.contains(char::is_whitespace));
         let words = if url.is_some() { Default::default() } else { command_line::read(line)? };
-        let name = url.as_ref().map_or_else(|| command_line::suggest_name(&words), name_in);
-        let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}")));
-        let suggested_name = names.find(|name| check_name(&setup.stored.settings, name).is_ok()).unwrap_or_default();
+        let name = suggest_name(Some((words.command.clone(), words.args.clone())), url.as_ref().map(Url::as_str));
+        let suggested_name = free_name(&setup.stored.settings, &name, &[]);
         Ok(CommandLine {
             url: url.map(String::from),
             command: words.command,
@@ -39,8 +38,34 @@ impl Engine {
 }
 
 /// `example` for `https://mcp.example.com/mcp`.
-fn name_in(url: &Url) -> String {
-    url.domain().and_then(|domain| domain.rsplit('.').nth(1)).map_or("remote".into(), |label| format!("{label:.40}"))
+pub fn suggest_name(words: Option<(String, Vec<String>)>, url: Option<&str>) -> String {
+    let in_url = |url: &str| fit_name(Url::parse(url).ok()?.domain()?.rsplit('.').nth(1)?);
+    match (url, words) {
+        (None, Some((command, args))) => {
+            command_line::suggest_name(&command_line::Words { command, args, ..Default::default() })
+        }
+        _ => url.and_then(in_url).unwrap_or("remote".into()),
+    }
+}
+
+/// `My-Files` for `My Files!`. `None` if nothing of it can stand in a URL.
+pub fn fit_name(name: &str) -> Option<String> {
+    let pieces = name.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.'));
+    let name = pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("-");
+    Some(format!("{:.58}", name.trim_start_matches(['-', '_', '.']))).filter(|name| !name.is_empty())
+}
+
+pub fn free_name(settings: &Settings, wanted: &str, also_taken: &[String]) -> String {
+    let is_taken = |name: &str| {
+        settings
+            .servers
+            .iter()
+            .map(|server| &server.name)
+            .chain(also_taken)
+            .any(|taken| taken.eq_ignore_ascii_case(name))
+    };
+    let mut names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}-{number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 /// The name is part of the server's URL.

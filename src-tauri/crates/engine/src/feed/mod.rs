@@ -1,11 +1,13 @@
 //! Recent calls and payments, in memory only. Recording never waits for a window.
 
 mod answered;
+mod curl;
+mod folding;
 mod health;
 mod query;
 mod story;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,6 +38,9 @@ pub struct Feed {
 #[derive(Default)]
 struct Recent {
     last_seq: u64,
+    folds: folding::Folds,
+    /// Since the start.
+    totals: HashMap<ServerId, [u64; 5]>,
     /// By outcome, oldest first.
     calls: [VecDeque<Call>; 5],
     payments: VecDeque<Payment>,
@@ -46,11 +51,18 @@ struct Recent {
 #[derive(Clone)]
 struct Call {
     seq: u64,
+    /// The `seq` that its row began with, and how many calls the row stood for once it had this one.
+    id: u64,
+    repeats: u32,
+    /// When a later 402 took over its row.
+    folded_ms: Option<i64>,
     at_ms: i64,
     server_id: ServerId,
     server: String,
     item: Item,
     key: Option<KeyHash>,
+    /// False if the key was made for a caller that sent none.
+    sent_key: bool,
     buyer: Option<Arc<Buyer>>,
     address: ClientAddress,
     /// Why it had its price: put into words only when shown, unless the ledger has those already.
@@ -82,11 +94,15 @@ impl Call {
     fn on_file(product: &Product, at_ms: i64, basis: Basis, duration_ms: u32, end: CallEnd) -> Option<Call> {
         Some(Call {
             seq: 0,
+            id: 0,
+            repeats: 1,
+            folded_ms: None,
             at_ms,
             server_id: product.server_id,
             server: product.server_name.clone(),
             item: Item::new(ItemKind::named(&product.kind)?, &product.name),
             key: None,
+            sent_key: false,
             buyer: None,
             address: ClientAddress::Unknown,
             quoted: None,
@@ -168,13 +184,14 @@ impl Recent {
         {
             counts.pending -= 1;
         }
+        self.totals.entry(call.server_id).or_default()[Outcome::Pending as usize] -= 1;
         Some(call)
     }
 
     fn add(&mut self, mut call: Call) {
         // A retry that is told "pending" again is the same payment.
         if let Some(first) = call.pending.as_ref().and_then(|(id, _)| self.take_pending(*id)) {
-            call.duration_ms = call.duration_ms.or(first.duration_ms);
+            (call.id, call.duration_ms) = (first.id, call.duration_ms.or(first.duration_ms));
         }
         let (second, outcome) = (call.at_ms / 1000, call.outcome());
         if self.seconds.back().is_none_or(|(last, _)| *last != second) {
@@ -188,7 +205,9 @@ impl Recent {
             *servers[at].1.of(outcome) += 1;
         }
         self.last_seq += 1;
-        call.seq = self.last_seq;
+        (call.seq, call.id) = (self.last_seq, if call.id == 0 { self.last_seq } else { call.id });
+        self.totals.entry(call.server_id).or_default()[outcome as usize] += 1;
+        self.folds.take(&mut call, &mut self.calls[Outcome::PaymentRequired as usize]);
         push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
     }
 }
@@ -238,6 +257,7 @@ impl Witness for Feed {
             server,
             item,
             key,
+            sent_key,
             buyer,
             address,
             quoted,
@@ -258,6 +278,9 @@ impl Witness for Feed {
             wallet: unverified_payer.map(claimed).map(Box::new),
             pending: None,
             seq: 0,
+            id: 0,
+            repeats: 1,
+            folded_ms: None,
             at_ms: now_ms(),
             server_id: server.terms.id,
             server: server.terms.name.clone(),
@@ -266,11 +289,12 @@ impl Witness for Feed {
             quoted: quoted.map(|(tariff, quoted)| (tariff.clone(), quoted)),
             basis: None,
             address,
-            arguments: Some(excerpt(arguments)),
+            arguments: arguments.map(excerpt),
             result: result.map(excerpt),
             result_bytes: result.map(str::len),
             log: Some(server.upstream.log().clone()),
             key,
+            sent_key,
             duration_ms,
             end,
         };

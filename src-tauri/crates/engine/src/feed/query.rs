@@ -18,19 +18,31 @@ impl Engine {
         let is_shown = |id| server_id.is_none_or(|wanted| wanted == id);
         let search = query.search.trim().to_lowercase();
         let until_ms = query.until_ms.unwrap_or_else(now_ms);
+        let buyer = query.buyer.as_deref().map(|buyer| self.find_buyer(query.mode, buyer)).transpose()?;
+        let (folds, newest_ms) = (query.fold == Some(true), query.until_ms.unwrap_or(i64::MAX));
+        let is_listed = |call: &&Call| {
+            call.at_ms <= newest_ms
+                && !(folds && call.folded_ms.is_some_and(|at_ms| at_ms <= newest_ms))
+                && is_shown(call.server_id)
+                && query.item.as_ref().is_none_or(|item| *item == call.item)
+                && buyer.as_ref().is_none_or(|buyer| call.buyer.as_ref().is_some_and(|own| own.row == buyer.row))
+                && call.mentions(&search)
+        };
         let recent = self.feed.modes[query.mode].lock();
 
         let rings = OUTCOMES.into_iter().filter(|outcome| query.outcome.is_none_or(|wanted| wanted == *outcome));
-        let newest_of_each = rings.flat_map(|outcome| {
+        let newest_of_each = rings.clone().flat_map(|outcome| {
             let new = recent.calls[outcome as usize].iter().rev().take_while(|call| call.seq > query.after_seq);
-            new.filter(|call| {
-                call.at_ms <= query.until_ms.unwrap_or(i64::MAX) && is_shown(call.server_id) && call.mentions(&search)
-            })
-            .take(query.limit as usize)
+            new.filter(is_listed).take(query.limit as usize)
         });
         let mut calls: Vec<&Call> = newest_of_each.collect();
         calls.sort_unstable_by_key(|call| std::cmp::Reverse(call.seq));
-        let rows = calls.into_iter().take(query.limit as usize).map(Call::row).collect();
+        let row = |call: &Call| FeedRow { repeats: if folds { call.repeats } else { 1 }, ..call.row() };
+        let rows: Vec<FeedRow> = calls.into_iter().take(query.limit as usize).map(row).collect();
+        let is_countable = search.is_empty() && query.item.is_none() && buyer.is_none() && query.until_ms.is_none();
+        let totals = recent.totals.iter().filter(|(id, _)| is_shown(**id));
+        let total: u64 = totals.flat_map(|(_, totals)| rings.clone().map(|outcome| totals[outcome as usize])).sum();
+        let skipped = is_countable.then(|| total.saturating_sub(rows.iter().map(|row| u64::from(row.repeats)).sum()));
 
         let bar_seconds = i64::from(query.window_seconds).clamp(BARS, MAX_WINDOW_SECONDS) / BARS;
         let first_bar = until_ms / 1000 / bar_seconds - (BARS - 1);
@@ -47,7 +59,7 @@ impl Engine {
                 }
             }
         }
-        Ok(FeedPage { rows, counts, bars, bar_seconds: bar_seconds as u32 })
+        Ok(FeedPage { rows, counts, bars, bar_seconds: bar_seconds as u32, skipped, last_seq: recent.last_seq })
     }
 }
 
@@ -86,6 +98,8 @@ impl Call {
     pub(super) fn row(&self) -> FeedRow {
         let mut row = FeedRow {
             seq: self.seq,
+            id: self.id,
+            repeats: self.repeats,
             at_ms: self.at_ms,
             outcome: self.outcome(),
             server: self.server.clone(),

@@ -8,17 +8,22 @@ use crate::Engine;
 use crate::api::*;
 
 impl Engine {
-    pub(crate) async fn feed_call(&self, FeedCall { mode, seq }: FeedCall) -> Result<CallStory, Error> {
-        let mut story = self.story_in_memory(mode, seq)?;
+    pub(crate) async fn feed_call(&self, FeedCall { mode, id }: FeedCall) -> Result<CallStory, Error> {
+        let mut story = self.story_in_memory(mode, id)?;
+        let server = self.view(&story.row.server).await.ok();
+        let arguments = story.arguments.as_ref().filter(|arguments| !arguments.truncated);
+        story.curl = server
+            .zip(arguments)
+            .map(|(server, arguments)| super::curl::command(&server.url, &story.row, &arguments.text));
         if let Some(call_id) = story.row.call_id {
             story.refunded = self.ledger(mode).is_returned(call_id).await?;
         }
         Ok(story)
     }
 
-    fn story_in_memory(&self, mode: Mode, seq: u64) -> Result<CallStory, Error> {
+    fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
         let recent = self.feed.modes[mode].lock();
-        let call = recent.calls.iter().flatten().find(|call| call.seq == seq);
+        let call = recent.calls.iter().flatten().rfind(|call| call.id == id);
         let call =
             call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
         let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
@@ -29,6 +34,7 @@ impl Engine {
             arguments,
             result,
             refunded: false,
+            curl: None,
             price_reason: call.price_reason(),
         })
     }
@@ -58,7 +64,8 @@ impl Recent {
 
         let mut steps = Vec::new();
         if let Some(first @ Call { end: CallEnd::Offered(price), .. }) = offers.first().copied() {
-            let title = if offers.len() == 1 { "402 sent".into() } else { format!("402 sent {} times", offers.len()) };
+            let times = offers.len().max(call.repeats as usize);
+            let title = if times == 1 { "402 sent".into() } else { format!("402 sent {times} times") };
             steps.push(step(
                 StoryStepKind::Offer,
                 first.at_ms,

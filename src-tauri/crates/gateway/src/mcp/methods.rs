@@ -66,7 +66,8 @@ async fn request(
     room: Room,
 ) -> Result<Answer, Refusal> {
     if let Some(sold) = Call::sold_by(&form.method) {
-        let call = Call::parse(&visit.server, sold, params, headers, room)?;
+        let call = Call::parse(&visit.server, sold, params, headers, room);
+        let call = call.inspect_err(|refusal| sale::report_unreadable(&visit, sold.1, params, refusal))?;
         return Ok(Answer::Delivery(Box::new(Delivery::start(visit, call, form.clone()))));
     }
     let key = params.object("_meta").ok().as_ref().and_then(Call::key_in);

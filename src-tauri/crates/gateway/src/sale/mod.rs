@@ -25,6 +25,7 @@ pub use identify::{Caller, identify};
 pub use offer::Offer;
 pub use quote::Quoted;
 pub use refusal::Refusal;
+pub use report::report_unreadable;
 use retries::Earlier;
 pub use retries::{Retries, Undelivered};
 pub use sold::Sold;

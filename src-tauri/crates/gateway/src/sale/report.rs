@@ -1,9 +1,12 @@
 //! Tells the feed how a call ended, and counts it if it moved no money.
 
 use tollbar_ledger::{Count, Receipt};
+use tollbar_mcp::Object;
 use tollbar_money::Micros;
+use tollbar_pricing::{Item, ItemKind};
 
 use super::{Order, Refusal, Sold};
+use crate::mcp::Visit;
 use crate::wallet::Declined;
 use crate::{CallEnd, CallReport};
 
@@ -68,13 +71,35 @@ impl Order {
             server: &self.visit.server,
             item: &self.call.item,
             buyer: self.buyer().or(wallets_key.as_ref().map(|key| &key.buyer)),
-            arguments: &self.call.arguments,
+            arguments: Some(&self.call.arguments),
             result: result.map(String::as_str),
             quoted: ware.map(|ware| &ware.tariff).zip(self.quoted.get().copied()),
             address: self.visit.address,
             duration_ms,
+            sent_key: self.caller().is_some_and(|caller| caller.hash.is_some() && !caller.is_introduced),
             key,
             end,
         });
     }
+}
+
+/// For a request that could not be taken apart, and so never became an order.
+pub fn report_unreadable(visit: &Visit, kind: ItemKind, params: &Object<'_>, refusal: &Refusal) {
+    let name = params.text("name").or(params.text("uri")).unwrap_or_default();
+    visit.site.gateway.witness.call_ended(CallReport {
+        server: &visit.server,
+        item: &Item::new(kind, format!("{name:.200}")),
+        key: None,
+        sent_key: false,
+        buyer: super::identify(visit, None).ok().as_ref().and_then(|caller| caller.buyer()),
+        address: visit.address,
+        quoted: None,
+        // They may hold a key that was not taken out.
+        arguments: None,
+        result: None,
+        duration_ms: None,
+        settlement: None,
+        unverified_payer: None,
+        end: CallEnd::Failed(refusal.to_string()),
+    });
 }

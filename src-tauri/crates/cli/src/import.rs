@@ -1,0 +1,172 @@
+//! `server import`.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use serde::Serialize;
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::args::ImportArgs;
+use crate::look::table;
+use crate::output::{Secret, note};
+
+const MAX_PIPED_BYTES: u64 = 4 << 20;
+
+#[derive(Serialize)]
+struct Report {
+    servers: Vec<Listed>,
+    problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    source: String,
+    #[serde(flatten)]
+    candidate: ImportCandidate,
+}
+
+/// The folder's owner may be another process, with another working folder and another stdin.
+fn origin_of(path: &Path) -> Result<ImportOrigin, Error> {
+    let unreadable = |error: io::Error| Error::invalid(format!("{} cannot be read: {error}.", path.display()), "");
+    let piped: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ if path.is_file() || path.is_dir() => {
+            return Ok(ImportOrigin::Path {
+                path: std::path::absolute(path).map_err(unreadable)?.display().to_string(),
+            });
+        }
+        _ => Box::new(std::fs::File::open(path).map_err(unreadable)?),
+    };
+    let mut bytes = Vec::new();
+    match piped.take(MAX_PIPED_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 {
+        ..=MAX_PIPED_BYTES => Ok(ImportOrigin::Upload { name: "The input".into(), bytes }),
+        _ => Err(Error::invalid("More than 4 MiB was piped in.", "Name the file instead.")),
+    }
+}
+
+impl Cli {
+    pub async fn env_file(&self, path: Option<&Path>) -> Result<BTreeMap<String, String>, Error> {
+        match path {
+            Some(path) => self.control.run(EnvRead { origin: origin_of(path)? }).await,
+            None => Ok(BTreeMap::new()),
+        }
+    }
+
+    pub async fn import(&self, ImportArgs { file, dry_run, only, env_file }: ImportArgs) -> Result<(), Error> {
+        let project = std::env::current_dir().ok().map(|folder| folder.display().to_string());
+        let origin = file.as_deref().map_or(Ok(ImportOrigin::Installed { project }), origin_of)?;
+        let from_file = self.env_file(env_file.as_deref()).await?;
+        let groups = self.control.run(ImportScan { origin: origin.clone() }).await?.groups;
+        if let Some(name) =
+            only.iter().find(|name| groups.iter().flat_map(|group| &group.servers).all(|found| found.name != **name))
+        {
+            return Err(Error::invalid(format!("No server named \"{name}\" was found."), "List them with --dry-run."));
+        }
+
+        let (mut report, mut picks) = (Report { servers: Vec::new(), problems: Vec::new() }, Vec::new());
+        let mut has_faults = false;
+        for ImportGroup { source, path, servers, problems } in groups {
+            has_faults |= !problems.is_empty();
+            report
+                .problems
+                .extend(problems.iter().map(|problem| format!("{}: {problem}", path.as_ref().unwrap_or(&source))));
+            for candidate in servers.into_iter().filter(|found| only.is_empty() || only.contains(&found.name)) {
+                let name = &candidate.name;
+                if let Some(reason) = candidate.skip_reason.as_ref().filter(|_| only.is_empty()) {
+                    report.problems.push(format!("{name} is left out. {reason} To import it, add --only {name}."));
+                    continue;
+                }
+                let values = values_for(&candidate, &from_file, !dry_run)?;
+                let needed = candidate
+                    .variables
+                    .iter()
+                    .filter(|variable| variable.required && !values.contains_key(&variable.name));
+                let needed: Vec<&str> = needed.map(|variable| &*variable.name).collect();
+                if !needed.is_empty() {
+                    has_faults = true;
+                    report.problems.push(format!(
+                        "{name} needs a value for {}. Set it in this shell, or use --env-file.",
+                        needed.join(", ")
+                    ));
+                }
+                if dry_run || needed.is_empty() {
+                    picks.push(ImportPick {
+                        id: candidate.id.clone(),
+                        name: name.clone(),
+                        values,
+                        env: BTreeMap::new(),
+                    });
+                    report.servers.push(Listed { source: source.clone(), candidate });
+                }
+            }
+        }
+        if !dry_run {
+            // A file may hold the secrets of several servers, so only a lone server gets all of it.
+            if let [pick] = &mut picks[..] {
+                pick.env = from_file;
+            }
+            for ImportFailure { id, error } in self.control.run(ImportSave { origin, picks }).await?.failures {
+                let failed = report.servers.extract_if(.., |listed| listed.candidate.id == id);
+                report.problems.extend(failed.map(|listed| format!("{} was left out. {error}", listed.candidate.name)));
+                has_faults = true;
+            }
+        }
+        self.show_import(&report, dry_run);
+        match report.servers.is_empty() && has_faults && !dry_run {
+            true => Err(Error::invalid(
+                "No server could be imported.",
+                if self.out.json { report.problems.join("\n") } else { String::new() },
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn show_import(&self, report: &Report, dry_run: bool) {
+        self.out.show(report, |Report { servers, .. }| {
+            let rows = servers.iter().map(|Listed { source, candidate }| {
+                let runs = candidate.command_line.clone().or(candidate.url.clone()).unwrap_or_default();
+                [
+                    candidate.name.clone(),
+                    source.clone(),
+                    runs,
+                    [&candidate.env_names[..], &candidate.header_names].concat().join(", "),
+                ]
+            });
+            table(["NAME", "FROM", "RUNS", "SECRETS"], rows, "No new server was found.")
+        });
+        if !self.out.json {
+            let notes = report.servers.iter().flat_map(|Listed { candidate, .. }| {
+                candidate.notes.iter().map(|text| format!("{}: {text}", candidate.name))
+            });
+            notes.chain(report.problems.iter().cloned()).for_each(note);
+        }
+        match report.servers.first() {
+            Some(_) if dry_run => note("Nothing was saved."),
+            Some(first) => note(format_args!(
+                "Saved, and stopped. Start one with `tollbar server start {}`.",
+                first.candidate.name
+            )),
+            None => {}
+        }
+    }
+}
+
+/// From the file, else from this shell, else from whoever is at the terminal.
+fn values_for(
+    candidate: &ImportCandidate,
+    from_file: &BTreeMap<String, String>,
+    may_ask: bool,
+) -> Result<BTreeMap<String, String>, Error> {
+    let mut values = BTreeMap::new();
+    for ImportVariable { name, description, required } in &candidate.variables {
+        let mut value = from_file.get(name).cloned().or(std::env::var(name).ok()).filter(|value| !value.is_empty());
+        if value.is_none() && *required && may_ask && io::stdin().is_terminal() {
+            note(format_args!("{} needs {name}. {}", candidate.name, description.as_deref().unwrap_or_default()));
+            value = Some(Secret::Line.read()?.trim().into());
+        }
+        values.extend(value.map(|value| (name.clone(), value)));
+    }
+    Ok(values)
+}

@@ -1,0 +1,93 @@
+//! Bringing in servers that other programs have set up. Nothing here starts or publishes one.
+
+use std::collections::BTreeMap;
+
+use super::{ServerView, data};
+
+data! {
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum ImportOrigin {
+        /// The files of Claude Desktop, Claude Code, Cursor, VS Code, Windsurf, Zed, Codex and Gemini CLI,
+        /// with those of the projects that they know, and of this one.
+        Installed { project: Option<String> },
+        Path { path: String },
+        /// A file whose place is not known. One that is not text fails with `invalid_input`.
+        Upload { name: String, bytes: Vec<u8> },
+        /// A config or a piece of one, a command line, a `claude mcp add` line, or a URL.
+        Text { text: String },
+    }
+
+    pub struct ImportScan {
+        pub origin: ImportOrigin,
+    }
+
+    pub struct ImportPreview {
+        /// One for each file that has a server or a problem.
+        pub groups: Vec<ImportGroup>,
+    }
+
+    pub struct ImportGroup {
+        /// `Claude Desktop`, a file's name, or `Pasted text`.
+        pub source: String,
+        pub path: Option<String>,
+        pub servers: Vec<ImportCandidate>,
+        pub problems: Vec<String>,
+    }
+
+    /// It holds no secret.
+    pub struct ImportCandidate {
+        /// Changes when its entry does.
+        pub id: String,
+        /// Fit for a URL, and not taken.
+        pub name: String,
+        pub command: Option<String>,
+        pub args: Vec<String>,
+        pub command_line: Option<String>,
+        /// Without its query.
+        pub url: Option<String>,
+        pub cwd: Option<String>,
+        pub env_names: Vec<String>,
+        pub header_names: Vec<String>,
+        pub variables: Vec<ImportVariable>,
+        /// Why it should not be ticked at first: it is turned off there, or is here already.
+        pub skip_reason: Option<String>,
+        pub notes: Vec<String>,
+    }
+
+    pub struct ImportVariable {
+        pub name: String,
+        pub description: Option<String>,
+        /// False if it has a default.
+        pub required: bool,
+    }
+
+    /// Reads the origin again, and saves the chosen servers stopped. One that fails leaves the others saved.
+    pub struct ImportSave {
+        pub origin: ImportOrigin,
+        pub picks: Vec<ImportPick>,
+    }
+
+    pub struct ImportPick {
+        pub id: String,
+        pub name: String,
+        /// For its `variables`. Others are not read.
+        pub values: BTreeMap<String, String>,
+        /// More variables for a command, as from a `.env` file. They replace those of its entry.
+        pub env: BTreeMap<String, String>,
+    }
+
+    pub struct Imported {
+        pub servers: Vec<ServerView>,
+        pub failures: Vec<ImportFailure>,
+    }
+
+    pub struct ImportFailure {
+        pub id: String,
+        pub error: super::Error,
+    }
+
+    /// Reads a `.env` file or its text, and stores nothing.
+    pub struct EnvRead {
+        pub origin: ImportOrigin,
+    }
+}

@@ -1,0 +1,246 @@
+//! Reports for a range of days, and exports of the same.
+
+use tollbar_money::{Micros, Mode};
+
+use super::{CallFilter, ItemKind, data};
+
+data! {
+    /// Calendar days in the owner's time zone. With nothing set, it is all time.
+    #[derive(Default)]
+    #[ts(optional_fields)]
+    pub struct DateRange {
+        /// As `2027-01-31`. Both days are included.
+        pub from: Option<String>,
+        pub to: Option<String>,
+        /// This many days that end today, in place of `from` and `to`.
+        pub last_days: Option<u16>,
+        /// An IANA name such as `Asia/Kathmandu`. Null means this computer's.
+        pub time_zone: Option<String>,
+    }
+
+    pub struct GetEarningsReport {
+        pub mode: Mode,
+        pub range: DateRange,
+    }
+
+    pub struct EarningsReport {
+        /// The range as dates.
+        pub from: String,
+        pub to: String,
+        pub total: Figures,
+        /// What came in through rails, less refunds.
+        pub received_micros: Micros,
+        pub fees_micros: Micros,
+        /// Earned, less cost and fees.
+        pub profit_micros: Micros,
+        /// The part of what was earned that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
+        pub adjustments_micros: Micros,
+        /// Highest earnings first, in all three.
+        pub servers: Vec<ServerFigures>,
+        pub items: Vec<ItemFigures>,
+        pub rails: Vec<RailFigures>,
+        pub step: Step,
+        /// Oldest first, with no gaps.
+        pub buckets: Vec<Bucket>,
+    }
+
+    pub struct Figures {
+        pub paid_calls: i64,
+        pub free_calls: i64,
+        pub failed_calls: i64,
+        /// Everything billed, gifted credit included.
+        pub charged_micros: Micros,
+        pub earned_micros: Micros,
+        /// What calls cost the owner, free ones included.
+        pub cost_micros: Micros,
+        pub free_cost_micros: Micros,
+        pub after_costs_micros: Micros,
+        /// The funnel: 402s sent, their links opened, and payments made at those or by wallet.
+        pub offers: i64,
+        pub links_opened: i64,
+        pub payments: i64,
+        /// Null if no call ran.
+        pub latency: Option<Latency>,
+    }
+
+    /// How long the server took.
+    pub struct Latency {
+        pub mean_ms: u32,
+        /// Half of the calls took no longer: 10, 30, 100, 300, 1000, 3000 or 10000. Null for more than that.
+        pub half_within_ms: Option<u32>,
+        /// The same for 95% of them.
+        pub most_within_ms: Option<u32>,
+    }
+
+    pub struct ServerFigures {
+        pub server: String,
+        pub figures: Figures,
+    }
+
+    pub struct ItemFigures {
+        pub server: String,
+        pub kind: ItemKind,
+        pub name: String,
+        pub figures: Figures,
+    }
+
+    pub struct RailFigures {
+        /// `stripe`, `wallet`, `custom` or `test`.
+        pub rail: String,
+        pub payments: i64,
+        /// Less refunds.
+        pub received_micros: Micros,
+        pub refunded_micros: Micros,
+        pub fees_micros: Micros,
+    }
+
+    /// Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Step {
+        Hour,
+        Day,
+        Week,
+        Month,
+    }
+
+    pub struct Bucket {
+        pub start_ms: i64,
+        /// Its first and its last day.
+        pub from: String,
+        pub to: String,
+        pub figures: Figures,
+        /// Five amounts that add up to what was earned: those of the report's first four `items`, then the
+        /// rest, which refunds can make negative.
+        pub series_micros: Vec<Micros>,
+    }
+
+    /// Reads every call in the range: about a second for a million.
+    pub struct GetBuyerReport {
+        pub mode: Mode,
+        pub range: DateRange,
+    }
+
+    pub struct BuyerReport {
+        /// The 100 who earned the most.
+        pub buyers: Vec<BuyerFigures>,
+        pub other_buyers: i64,
+        pub other_earned_micros: Micros,
+    }
+
+    pub struct BuyerFigures {
+        pub buyer: String,
+        pub label: Option<String>,
+        pub paid_calls: i64,
+        pub charged_micros: Micros,
+        pub earned_micros: Micros,
+        pub cost_micros: Micros,
+    }
+
+    /// The movements that add up to what was received.
+    pub struct InflowList {
+        pub mode: Mode,
+        pub range: DateRange,
+        pub rail: Option<String>,
+        /// The `next` of the page before.
+        pub before: Option<i64>,
+        /// Up to 1,000.
+        pub limit: u32,
+    }
+
+    pub struct InflowPage {
+        /// Newest first.
+        pub inflows: Vec<InflowView>,
+        pub next: Option<i64>,
+    }
+
+    pub struct InflowView {
+        pub id: i64,
+        pub at_ms: i64,
+        pub kind: InflowKind,
+        pub rail: String,
+        /// The provider's id of the payment, or a wallet's transaction.
+        pub reference: String,
+        pub buyer: String,
+        pub buyer_label: Option<String>,
+        /// Negative for a refund.
+        pub amount_micros: Micros,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum InflowKind {
+        /// Also a refund that failed, or a dispute that was won.
+        Payment,
+        /// Also a dispute.
+        Refund,
+        WalletCall,
+    }
+
+    pub struct Export {
+        pub mode: Mode,
+        pub subject: ExportSubject,
+        pub format: ExportFormat,
+        /// Payments and the statement go by its range alone.
+        pub filter: CallFilter,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ExportSubject {
+        Calls,
+        Payments,
+        /// For each calendar month in the range: a total, then its tools and its rails.
+        Statement,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ExportFormat {
+        Csv,
+        Json,
+    }
+
+    /// One piece of an export's text. The pieces in order make the file.
+    pub struct ExportPiece {
+        pub export: Export,
+        /// The `next` of the piece before.
+        pub after: Option<ExportCursor>,
+    }
+
+    #[derive(Copy)]
+    pub struct ExportCursor {
+        pub before: i64,
+        pub rows: i64,
+        pub expected_rows: Option<i64>,
+    }
+
+    pub struct ExportText {
+        pub text: String,
+        /// In this piece and all before it.
+        pub rows: i64,
+        pub expected_rows: Option<i64>,
+        pub next: Option<ExportCursor>,
+    }
+
+    /// Writes a new file in the Downloads folder, in the background. One export runs at a time.
+    pub struct ExportStart {
+        pub export: Export,
+    }
+
+    /// Null until one has been started. The topic `export` says when it has changed.
+    pub struct GetExport {}
+
+    /// Stops the export that is running and removes its unfinished file, or else forgets the last one.
+    pub struct ExportCancel {}
+
+    pub struct ExportProgress {
+        pub path: String,
+        pub rows: i64,
+        /// Null if it is not known beforehand.
+        pub expected_rows: Option<i64>,
+        pub done: bool,
+        /// Set if it ended without a file.
+        pub problem: Option<super::Error>,
+    }
+}

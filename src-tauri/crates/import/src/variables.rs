@@ -1,0 +1,274 @@
+//! Fills in an entry's variables, and says which ones only the owner knows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use serde_json::Value;
+
+use crate::{Entry, Host, Place, dotenv, read_file};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("it is a valid pattern")
+}
+
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
+/// What READMEs write where a value belongs.
+static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[ =])(<[\w -]+>|your[-_][\w-]+)$"));
+static SECRET_OPTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^--?([\w-]*(?:api[-_]?key|token|secret|password))(=.+)?$"));
+static URL_WITH_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w+]+://[^/@\s]*:[^/@\s]+@"));
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    /// Fit for an environment variable.
+    pub name: String,
+    pub description: Option<String>,
+    pub default: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Context {
+    fills_in_all: bool,
+    reads_bare_names: bool,
+    /// References that are filled in even if the host fills in no other.
+    own: BTreeSet<String>,
+    project: Option<PathBuf>,
+    inputs: Vec<Value>,
+}
+
+impl Context {
+    pub fn new(place: &Place, inputs: &[Value]) -> Context {
+        Context {
+            fills_in_all: place.host.is_none_or(Host::fills_in_variables),
+            reads_bare_names: place.host == Some(Host::Gemini),
+            own: BTreeSet::new(),
+            project: place.project.clone(),
+            inputs: inputs.iter().take(100).cloned().collect(),
+        }
+    }
+
+    pub fn literal() -> Context {
+        Context::default()
+    }
+
+    pub fn refer_to(&mut self, name: &str) -> String {
+        self.own.insert(name.into());
+        format!("${{{name}}}")
+    }
+
+    /// What the host itself would know.
+    fn known(&self, reference: &str) -> Option<String> {
+        let path = match reference {
+            "userHome" | "HOME" | "USERPROFILE" | "env:HOME" | "env:USERPROFILE" => dirs::home_dir(),
+            "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => self.project.clone(),
+            "workspaceFolderBasename" => self.project.as_ref().and_then(|folder| folder.file_name()).map(Into::into),
+            "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR_STR.into()),
+            _ => None,
+        };
+        path.map(|path| path.display().to_string())
+    }
+
+    fn variable(&self, reference: &str, default: Option<&str>) -> Variable {
+        let id = reference.strip_prefix("input:");
+        let input = self.inputs.iter().find(|input| id.is_some() && input["id"].as_str() == id);
+        let stated = |field: &str| input.and_then(|input| input[field].as_str());
+        let about_folder = reference.starts_with("workspace").then_some("The project's folder");
+        Variable {
+            name: env_name(id.or(reference.strip_prefix("env:")).unwrap_or(reference)),
+            description: stated("description").or(about_folder).map(|text| format!("{text:.200}")),
+            default: default.or(stated("default")).map(Into::into),
+        }
+    }
+}
+
+fn env_name(text: &str) -> String {
+    let name: String = text.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let name = name.trim_matches('_');
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name.into() } else { format!("VALUE_{name}") }
+}
+
+/// An entry that is ready to be saved once nothing is missing. A secret in its arguments stands there as
+/// `{env:NAME}`, and its value among the variables.
+#[derive(Debug, Default, PartialEq)]
+pub struct Resolved {
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: Option<String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    /// All that it refers to, given or not.
+    pub variables: Vec<Variable>,
+    pub missing: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+struct Filler<'a> {
+    entry: &'a Entry,
+    values: BTreeMap<String, String>,
+    resolved: Resolved,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Spot {
+    Argument,
+    /// Stored as a secret.
+    Value,
+    Path,
+}
+
+impl Entry {
+    pub fn resolve(&self, values: &BTreeMap<String, String>) -> Resolved {
+        let mut filler = Filler { entry: self, values: values.clone(), resolved: Resolved::default() };
+        let project = self.context.project.clone();
+        let placed =
+            |path: String| project.as_ref().map_or(path.clone(), |project| project.join(&path).display().to_string());
+        if let Some(path) = self.env_file.as_ref().map(|path| placed(filler.fill(path, Spot::Path))) {
+            match read_file(path.as_ref()).and_then(|text| dotenv::parse(&text)) {
+                Ok(variables) => filler.resolved.env = variables,
+                Err(fault) => filler.resolved.notes.push(format!("Its variables in {path} are left out. {fault}")),
+            }
+        }
+        filler.resolved.command = self.command.as_ref().map(|command| filler.fill(command, Spot::Path));
+        filler.resolved.url = self.url.as_ref().map(|url| filler.fill(url, Spot::Value));
+        let cwd = self.cwd.as_ref().map(|cwd| placed(filler.fill(cwd, Spot::Path)));
+        filler.resolved.cwd = cwd.or(project.as_ref().map(|project| project.display().to_string()));
+        for (name, value) in &self.env {
+            let value = filler.fill_or_ask(value, name, Spot::Value);
+            filler.resolved.env.insert(name.clone(), value);
+        }
+        for (name, value) in &self.headers {
+            let value = filler.fill_or_ask(value, name, Spot::Value);
+            filler.resolved.headers.insert(name.clone(), value);
+        }
+        for (at, argument) in self.args.iter().enumerate() {
+            let argument = filler.argument(argument, at.checked_sub(1).map(|before| &*self.args[before]));
+            filler.resolved.args.push(argument);
+        }
+        let mut resolved = filler.resolved;
+        if resolved.args.iter().any(|argument| argument.contains("{env:")) {
+            let note = "It takes a secret as an argument. That is stored as a secret, but shows in this computer's process list.";
+            resolved.notes.push(note.into());
+        }
+        if resolved.args.iter().any(|argument| argument.to_lowercase().contains("path/to")) {
+            resolved.notes.push("An argument looks like an example's path. Change it in the server's settings.".into());
+        }
+        resolved
+    }
+}
+
+impl Filler<'_> {
+    fn fill(&mut self, text: &str, spot: Spot) -> String {
+        let Entry { context, env, .. } = self.entry;
+        let replace = |found: &Captures| {
+            let (whole, reference) = (&found[0], found.get(1).or(found.get(3)).map_or("", |name| name.as_str()));
+            let is_bare = found.get(3).is_some();
+            // A lone `$NAME` is a reference to whoever reads it. Elsewhere, a `$` may be part of a password.
+            let is_reference = !is_bare || context.reads_bare_names || whole == text && whole == whole.to_uppercase();
+            // The program or its shell fills in what it gets as a variable, as mcp-remote does.
+            let is_the_programs =
+                spot == Spot::Argument && env.get(reference).is_some_and(|value| !REFERENCE.is_match(value));
+            match context.known(reference) {
+                _ if !(context.fills_in_all || context.own.contains(reference)) || !is_reference || is_the_programs => {
+                    whole.into()
+                }
+                Some(known) => known,
+                None => {
+                    let spot = if reference.starts_with("workspace") { Spot::Path } else { spot };
+                    self.value_of(context.variable(reference, found.get(2).map(|default| default.as_str())), spot)
+                }
+            }
+        };
+        REFERENCE.replace_all(text, replace).into_owned()
+    }
+
+    /// `name` is what the text is the value of.
+    fn fill_or_ask(&mut self, text: &str, name: &str, spot: Spot) -> String {
+        let Some(blank) = BLANK.captures(text).and_then(|found| found.get(1)) else { return self.fill(text, spot) };
+        let variable = Variable {
+            name: env_name(name),
+            description: Some(format!("In place of {:.80}", blank.as_str())),
+            default: None,
+        };
+        self.fill(&text[..blank.start()], spot) + &self.value_of(variable, spot)
+    }
+
+    fn argument(&mut self, text: &str, before: Option<&str>) -> String {
+        let option = |text| {
+            SECRET_OPTION
+                .captures(text)
+                .map(|found| (found[1].to_uppercase(), found.get(2).map(|value| value.start() + 1)))
+        };
+        let (name, start) = match (option(text), before.and_then(option)) {
+            (Some((name, Some(start))), _) => (name, start),
+            (_, Some((name, None))) if !text.starts_with('-') => (name, 0),
+            _ if URL_WITH_PASSWORD.is_match(text) => ("URL".into(), 0),
+            _ if text.starts_with('<') => return self.fill_or_ask(text, text, Spot::Path),
+            _ => return self.fill_or_ask(text, text.rsplit([' ', '=']).next().unwrap_or(text), Spot::Argument),
+        };
+        if BLANK.is_match(text) || REFERENCE.is_match(text) && text.contains("${") {
+            return self.fill_or_ask(text, &name, Spot::Argument);
+        }
+        let secret = self.fill(&text[start..], Spot::Value);
+        format!("{}{}", &text[..start], self.keep_secret(env_name(&format!("ARG_{name}")), secret))
+    }
+
+    fn value_of(&mut self, variable: Variable, spot: Spot) -> String {
+        let Resolved { variables, missing, .. } = &mut self.resolved;
+        let given = self.values.get(&variable.name).filter(|value| !value.is_empty()).cloned();
+        if given.is_none() && variable.default.is_none() && !missing.contains(&variable.name) {
+            missing.push(variable.name.clone());
+        }
+        if variables.iter().all(|known| known.name != variable.name) {
+            variables.push(variable.clone());
+        }
+        match (given, variable.default) {
+            (Some(value), _) if spot == Spot::Argument => self.keep_secret(variable.name, value),
+            (Some(value), _) | (None, Some(value)) => value,
+            (None, None) => format!("${{{}}}", variable.name),
+        }
+    }
+
+    fn keep_secret(&mut self, mut name: String, value: String) -> String {
+        while self.resolved.env.get(&name).is_some_and(|other| *other != value) {
+            name.push('_');
+        }
+        self.resolved.env.insert(name.clone(), value);
+        format!("{{env:{name}}}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+
+    fn resolve(path: &str, text: &str, values: &[(&str, &str)]) -> Resolved {
+        let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        Config::read(text, &Place::of(path.as_ref())).unwrap().entries[0].resolve(&values)
+    }
+
+    #[test]
+    fn what_only_the_owner_knows_is_asked_for_and_kept_out_of_the_arguments() {
+        let text = r#"{"servers": {"s": {"command": "${workspaceFolder}/run", "env": {"A": "<YOUR KEY>", "B": "pa$word", "C": "${C:-3}"},
+            "args": ["--pat=${input:git-pat}", "--api-key", "sk-1", "postgres://me:pw@db/x"]}}}"#;
+        assert_eq!(resolve("/p/.vscode/mcp.json", text, &[]).missing, ["A", "git_pat"]);
+        let resolved = resolve("/p/.vscode/mcp.json", text, &[("A", "a"), ("git_pat", "g")]);
+        assert_eq!((resolved.command.as_deref(), resolved.cwd.as_deref()), (Some("/p/run"), Some("/p")));
+        assert_eq!(resolved.args, ["--pat={env:git_pat}", "--api-key", "{env:ARG_API_KEY}", "{env:ARG_URL}"]);
+        assert_eq!(
+            resolved.env.into_values().collect::<Vec<_>>(),
+            ["a", "sk-1", "postgres://me:pw@db/x", "pa$word", "3", "g"]
+        );
+    }
+
+    #[test]
+    fn a_reference_that_the_host_would_not_fill_in_stays() {
+        let text = r#""remote": {"command": "npx", "args": ["mcp-remote", "Auth:${AUTH}", "${OTHER}"], "env": {"AUTH": "x"}},"#;
+        assert_eq!(resolve("/pasted", text, &[("OTHER", "o")]).args, ["mcp-remote", "Auth:${AUTH}", "{env:OTHER}"]);
+        let text = format!(r#"{{"mcpServers": {{{text}}}}}"#);
+        assert_eq!(resolve("/claude_desktop_config.json", &text, &[]).args, ["mcp-remote", "Auth:${AUTH}", "${OTHER}"]);
+    }
+}
