@@ -36,6 +36,17 @@ dearest_when_absent: boolean, };
 
 export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
 
+export type Bucket = { start_ms: number, 
+/**
+ * Its first and its last day.
+ */
+from: string, to: string, figures: Figures, 
+/**
+ * Five amounts that add up to what was earned: those of the report's first four `items`, then the
+ * rest, which refunds can make negative.
+ */
+series_micros: Array<Micros>, };
+
 /**
  * What is left out stays as it is, and an empty text clears its field. All are as typed.
  */
@@ -53,6 +64,8 @@ daily_cap?: string, free_per_minute?: string, failed_per_minute?: string, at_onc
  * Gives credit, which never counts as earned.
  */
 export type BuyerCredit = { mode: Mode, buyer: string, amount: string, };
+
+export type BuyerFigures = { buyer: string, label: string | null, paid_calls: number, charged_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
 
 /**
  * Every buyer, oldest first.
@@ -73,6 +86,12 @@ export type BuyerPage = { buyers: Array<BuyerView>,
  * How many match the search.
  */
 total: number, };
+
+export type BuyerReport = { 
+/**
+ * The 100 who earned the most.
+ */
+buyers: Array<BuyerFigures>, other_buyers: number, other_earned_micros: Micros, };
 
 export type BuyerSet = { mode: Mode, buyer: string, changes: BuyerChanges, };
 
@@ -119,15 +138,7 @@ keys: Array<KeyView>, };
 /**
  * What is left out does not narrow.
  */
-export type CallFilter = { 
-/**
- * Calendar days, as `2027-01-31`, both included.
- */
-from?: string, to?: string, 
-/**
- * An IANA name. Null means this computer's.
- */
-time_zone?: string, 
+export type CallFilter = { range?: DateRange, 
 /**
  * By name, even if it has been removed.
  */
@@ -175,6 +186,11 @@ price_reason: string | null,
  * Oldest first.
  */
 steps: Array<StoryStep>, 
+/**
+ * The same request, with no key. Null unless its arguments are still held whole, which is also
+ * when `try_call` can run it again with them.
+ */
+curl: string | null, 
 /**
  * Null once they are no longer held.
  */
@@ -227,15 +243,22 @@ length: boolean, operator: Operator,
  */
 values: Array<string>, };
 
-export type DayEarnings = { 
 /**
- * `2027-01-31`
+ * Calendar days in the owner's time zone. With nothing set, it is all time.
  */
-date: string, paid_calls: number, earned_micros: Micros, 
+export type DateRange = { 
 /**
- * Five amounts: those of the report's first four `items`, then that of all other items.
+ * As `2027-01-31`. Both days are included.
  */
-series_micros: Array<Micros>, };
+from?: string, to?: string, 
+/**
+ * This many days that end today, in place of `from` and `to`.
+ */
+last_days?: number, 
+/**
+ * An IANA name such as `Asia/Kathmandu`. Null means this computer's.
+ */
+time_zone?: string, };
 
 /**
  * The last 24 hours, in the server's mode.
@@ -299,19 +322,31 @@ debt_micros: Micros,
  */
 held_payments: number, };
 
-export type EarningsReport = { paid_calls: number, charged_micros: Micros, earned_micros: Micros, received_micros: Micros, fees_micros: Micros, cost_micros: Micros, free_cost_micros: Micros, profit_micros: Micros, 
+export type EarningsReport = { 
 /**
- * The part of `earned_micros` that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
+ * The range as dates.
+ */
+from: string, to: string, total: Figures, 
+/**
+ * What came in through rails, less refunds.
+ */
+received_micros: Micros, fees_micros: Micros, 
+/**
+ * Earned, less cost and fees.
+ */
+profit_micros: Micros, 
+/**
+ * The part of what was earned that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
  */
 adjustments_micros: Micros, 
 /**
- * What sold, highest earnings first.
+ * Highest earnings first, in all three.
  */
-items: Array<ItemEarnings>, 
+servers: Array<ServerFigures>, items: Array<ItemFigures>, rails: Array<RailFigures>, step: Step, 
 /**
  * Oldest first, with no gaps.
  */
-days: Array<DayEarnings>, funnel: Funnel, };
+buckets: Array<Bucket>, };
 
 /**
  * Streamable HTTP or HTTP+SSE; Tollbar finds out which.
@@ -326,6 +361,11 @@ url: string | null,
  */
 headers: { [key in string]: string | null }, };
 
+/**
+ * Reads a `.env` file or its text, and stores nothing.
+ */
+export type EnvRead = { origin: ImportOrigin, };
+
 export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "already_running" | "storage" | "disconnected" | "internal";
 
 /**
@@ -333,12 +373,59 @@ export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_tak
  */
 export type Excerpt = { text: string, truncated: boolean, total_bytes: number, };
 
+export type Export = { mode: Mode, subject: ExportSubject, format: ExportFormat, 
+/**
+ * Payments and the statement go by its range alone.
+ */
+filter: CallFilter, };
+
+/**
+ * Stops the export that is running and removes its unfinished file, or else forgets the last one.
+ */
+export type ExportCancel = Record<symbol, never>;
+
+export type ExportCursor = { before: number, rows: number, expected_rows: number | null, };
+
+export type ExportFormat = "csv" | "json";
+
+/**
+ * One piece of an export's text. The pieces in order make the file.
+ */
+export type ExportPiece = { export: Export, 
+/**
+ * The `next` of the piece before.
+ */
+after: ExportCursor | null, };
+
+export type ExportProgress = { path: string, rows: number, 
+/**
+ * Null if it is not known beforehand.
+ */
+expected_rows: number | null, done: boolean, 
+/**
+ * Set if it ended without a file.
+ */
+problem: ApiError | null, };
+
+/**
+ * Writes a new file in the Downloads folder, in the background. One export runs at a time.
+ */
+export type ExportStart = { export: Export, };
+
+export type ExportSubject = "calls" | "payments" | "statement";
+
+export type ExportText = { text: string, 
+/**
+ * In this piece and all before it.
+ */
+rows: number, expected_rows: number | null, next: ExportCursor | null, };
+
 export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, };
 
 /**
  * Fails with `not_found` once the feed has let the row go.
  */
-export type FeedCall = { mode: Mode, seq: number, };
+export type FeedCall = { mode: Mode, id: number, };
 
 export type FeedPage = { 
 /**
@@ -352,13 +439,30 @@ counts: OutcomeCounts,
 /**
  * 120 equal spans that end now, oldest first.
  */
-bars: Array<OutcomeCounts>, bar_seconds: number, };
+bars: Array<OutcomeCounts>, bar_seconds: number, 
+/**
+ * How many calls since Tollbar started would have a row, but are past `limit` or no longer held.
+ * Null where that cannot be known: with an item, a buyer, a search or `until_ms`.
+ */
+skipped: number | null, 
+/**
+ * The `seq` of this mode's latest call, whatever the filters.
+ */
+last_seq: number, };
 
 export type FeedRow = { 
 /**
  * Counts the calls of one mode from when Tollbar started.
  */
-seq: number, at_ms: number, outcome: Outcome, server: string, kind: ItemKind, name: string, 
+seq: number, 
+/**
+ * Stays the same while 402s fold into the row, and when a pending payment is resolved.
+ */
+id: number, 
+/**
+ * How many calls it stands for. The other fields are those of the latest.
+ */
+repeats: number, at_ms: number, outcome: Outcome, server: string, kind: ItemKind, name: string, 
 /**
  * The buyer's label or id. Null for a caller who has never paid.
  */
@@ -380,12 +484,28 @@ call_id: number | null,
  */
 reason: string | null, };
 
+export type Figures = { paid_calls: number, free_calls: number, failed_calls: number, 
+/**
+ * Everything billed, gifted credit included.
+ */
+charged_micros: Micros, earned_micros: Micros, 
+/**
+ * What calls cost the owner, free ones included.
+ */
+cost_micros: Micros, free_cost_micros: Micros, after_costs_micros: Micros, 
+/**
+ * The funnel: 402s sent, their links opened, and payments made at those or by wallet.
+ */
+offers: number, links_opened: number, payments: number, 
+/**
+ * Null if no call ran.
+ */
+latency: Latency | null, };
+
 /**
  * Which header the tunnel or proxy sets. A caller can forge any other.
  */
 export type Forwarding = "none" | "cloudflare" | "forwarded_for";
-
-export type Funnel = { offers: number, links_opened: number, payments: number, };
 
 export type GetBuyerPage = { mode: Mode, 
 /**
@@ -397,23 +517,33 @@ search: string, order: BuyerOrder, offset: number,
  */
 limit: number, };
 
+/**
+ * Reads every call in the range: about a second for a million.
+ */
+export type GetBuyerReport = { mode: Mode, range: DateRange, };
+
 export type GetEarnings = { mode: Mode, };
 
-export type GetEarningsReport = { mode: Mode, 
+export type GetEarningsReport = { mode: Mode, range: DateRange, };
+
 /**
- * Calendar days that end today, from 1 to 366.
+ * Null until one has been started. The topic `export` says when it has changed.
  */
-days: number, 
-/**
- * An IANA name such as `Asia/Kathmandu`. Null means this computer's.
- */
-time_zone: string | null, };
+export type GetExport = Record<symbol, never>;
 
 export type GetFeed = { mode: Mode, server: string | null, 
 /**
  * Narrows `rows` only.
  */
 outcome: Outcome | null, 
+/**
+ * These narrow `rows` only. The buyer is an id or a label.
+ */
+item?: Item, buyer?: string, 
+/**
+ * Shows one caller's repeated 402s for one thing as a single row.
+ */
+fold?: boolean, 
 /**
  * Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
  */
@@ -439,7 +569,105 @@ export type GetSeller = Record<symbol, never>;
 
 export type GetStatus = Record<symbol, never>;
 
+/**
+ * Since midnight on this computer. It is cheap, so it can be asked for with every change.
+ */
+export type GetToday = { mode: Mode, };
+
 export type GetWalletOptions = { mode: Mode, };
+
+/**
+ * It holds no secret.
+ */
+export type ImportCandidate = { 
+/**
+ * Changes when its entry does.
+ */
+id: string, 
+/**
+ * Fit for a URL, and not taken.
+ */
+name: string, command: string | null, args: Array<string>, command_line: string | null, 
+/**
+ * Without its query.
+ */
+url: string | null, cwd: string | null, env_names: Array<string>, header_names: Array<string>, variables: Array<ImportVariable>, 
+/**
+ * Why it should not be ticked at first: it is turned off there, or is here already.
+ */
+skip_reason: string | null, notes: Array<string>, };
+
+export type ImportFailure = { id: string, error: ApiError, };
+
+export type ImportGroup = { 
+/**
+ * `Claude Desktop`, a file's name, or `Pasted text`.
+ */
+source: string, path: string | null, servers: Array<ImportCandidate>, problems: Array<string>, };
+
+export type ImportOrigin = { "type": "installed", project: string | null, } | { "type": "path", path: string, } | { "type": "upload", name: string, bytes: Array<number>, } | { "type": "text", text: string, };
+
+export type ImportPick = { id: string, name: string, 
+/**
+ * For its `variables`. Others are not read.
+ */
+values: { [key in string]: string }, 
+/**
+ * More variables for a command, as from a `.env` file. They replace those of its entry.
+ */
+env: { [key in string]: string }, };
+
+export type ImportPreview = { 
+/**
+ * One for each file that has a server or a problem.
+ */
+groups: Array<ImportGroup>, };
+
+/**
+ * Reads the origin again, and saves the chosen servers stopped. One that fails leaves the others saved.
+ */
+export type ImportSave = { origin: ImportOrigin, picks: Array<ImportPick>, };
+
+export type ImportScan = { origin: ImportOrigin, };
+
+export type ImportVariable = { name: string, description: string | null, 
+/**
+ * False if it has a default.
+ */
+required: boolean, };
+
+export type Imported = { servers: Array<ServerView>, failures: Array<ImportFailure>, };
+
+export type InflowKind = "payment" | "refund" | "wallet_call";
+
+/**
+ * The movements that add up to what was received.
+ */
+export type InflowList = { mode: Mode, range: DateRange, rail: string | null, 
+/**
+ * The `next` of the page before.
+ */
+before: number | null, 
+/**
+ * Up to 1,000.
+ */
+limit: number, };
+
+export type InflowPage = { 
+/**
+ * Newest first.
+ */
+inflows: Array<InflowView>, next: number | null, };
+
+export type InflowView = { id: number, at_ms: number, kind: InflowKind, rail: string, 
+/**
+ * The provider's id of the payment, or a wallet's transaction.
+ */
+reference: string, buyer: string, buyer_label: string | null, 
+/**
+ * Negative for a refund.
+ */
+amount_micros: Micros, };
 
 export type Isolation = "shared" | "exclusive" | "per-buyer";
 
@@ -451,13 +679,13 @@ key: string, key_id: string, buyer: string, };
 
 export type Item = { kind: ItemKind, name: string, };
 
-export type ItemEarnings = { server: string, kind: ItemKind, name: string, paid_calls: number, charged_micros: Micros, earned_micros: Micros, };
-
 export type ItemEditView = { item: Item, 
 /**
  * Both in words.
  */
 before: string, after: string, };
+
+export type ItemFigures = { server: string, kind: ItemKind, name: string, figures: Figures, };
 
 /**
  * Links and references hold a variant's position, so new kinds go at the end.
@@ -535,11 +763,24 @@ export type KeyView = { key_id: string, origin: KeyOrigin, revoked: boolean,
 servers: Array<string>, };
 
 /**
+ * How long the server took.
+ */
+export type Latency = { mean_ms: number, 
+/**
+ * Half of the calls took no longer: 10, 30, 100, 300, 1000, 3000 or 10000. Null for more than that.
+ */
+half_within_ms: number | null, 
+/**
+ * The same for 95% of them.
+ */
+most_within_ms: number | null, };
+
+/**
  * For each buyer, and for each address of callers who have never paid.
  */
 export type Limits = { free_per_minute: number, 
 /**
- * Each paid call earns one back.
+ * For free calls, and again for paid ones, where each that succeeds earns one back.
  */
 failed_per_minute: number, at_once: number, stranger_at_once: number, };
 
@@ -881,6 +1122,16 @@ coinbase_key: string | null,
  */
 bazaar: boolean, };
 
+export type RailFigures = { 
+/**
+ * `stripe`, `wallet`, `custom` or `test`.
+ */
+rail: string, payments: number, 
+/**
+ * Less refunds.
+ */
+received_micros: Micros, refunded_micros: Micros, fees_micros: Micros, };
+
 export type RailList = { mode: Mode, };
 
 /**
@@ -970,6 +1221,8 @@ export type SellerView = { name: string | null, tagline: string | null, contact_
  * Returns once what the server offers is known. If it cannot start, nothing is saved.
  */
 export type ServerAdd = { name: string, source: Source, options: ServerOptions, };
+
+export type ServerFigures = { server: string, figures: Figures, };
 
 export type ServerList = Record<symbol, never>;
 
@@ -1134,6 +1387,11 @@ export type Status = { version: string, data_dir: string, local: LocalListener,
  */
 public: PublicListener | null, samples: Array<SampleView>, };
 
+/**
+ * Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
+ */
+export type Step = "hour" | "day" | "week" | "month";
+
 export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, detail: string, };
 
 export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "failed";
@@ -1163,10 +1421,12 @@ problem: string | null, };
 
 export type StripeWebhooks = "registered" | "pasted" | "none";
 
+export type Today = { earned_micros: Micros, paid_calls: number, };
+
 /**
  * A kind of data that has changed, so that whoever shows it reads it again.
  */
-export type Topic = "setup" | "logs" | "feed" | "money";
+export type Topic = "setup" | "logs" | "feed" | "money" | "export";
 
 export type Trial = { 
 /**
@@ -1252,6 +1512,9 @@ export type Commands = {
   publish_server: { input: PublishServer; output: ServerView };
   unpublish_server: { input: UnpublishServer; output: ServerView };
   command_line_read: { input: CommandLineRead; output: CommandLine };
+  import_scan: { input: ImportScan; output: ImportPreview };
+  import_save: { input: ImportSave; output: Imported };
+  env_read: { input: EnvRead; output: { [key in string]: string } };
   server_list: { input: ServerList; output: Array<ServerView> };
   server_add: { input: ServerAdd; output: ServerView };
   server_update: { input: ServerUpdate; output: ServerView };
@@ -1302,5 +1565,12 @@ export type Commands = {
   call_list: { input: CallList; output: CallPage };
   earnings: { input: GetEarnings; output: Earnings };
   earnings_report: { input: GetEarningsReport; output: EarningsReport };
+  today: { input: GetToday; output: Today };
+  buyer_report: { input: GetBuyerReport; output: BuyerReport };
+  inflow_list: { input: InflowList; output: InflowPage };
+  export_piece: { input: ExportPiece; output: ExportText };
+  export_start: { input: ExportStart; output: ExportProgress };
+  export_progress: { input: GetExport; output: ExportProgress | null };
+  export_cancel: { input: ExportCancel; output: null };
   audit: { input: RunAudit; output: Audit };
 };
