@@ -33,8 +33,8 @@ const VERBS: Record<Outcome, string> = {
 type Props = { mode: Mode; row: FeedRow; rows: FeedRow[]; onSelect: (row: FeedRow | undefined) => void };
 
 export function StoryPane({ mode, row, rows, onSelect }: Props) {
-  const { seq, server, kind, name, outcome, buyer_id } = row;
-  const story = useRead("feed_call", { mode, seq }, { gcTime: 0, frozen: outcome !== "pending" });
+  const { id, seq, server, kind, name, outcome, buyer_id } = row;
+  const story = useRead("feed_call", { mode, id }, { gcTime: 0, frozen: outcome !== "pending" });
   const gone = story.error?.code === "not_found";
   // A pending row gives way to a new one once its outcome is known.
   const resolved = gone && outcome === "pending";
