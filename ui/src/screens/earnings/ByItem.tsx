@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import type { EarningsReport, ItemEarnings } from "../../api/generated";
+import type { EarningsReport, Figures as Sums } from "../../api/generated";
 import { ItemName } from "../../components/ItemName";
 import { Row } from "../../components/Layout";
 import table from "../../components/Table.module.css";
@@ -33,7 +33,7 @@ export function ByItem({ report }: { report: EarningsReport }) {
                 <ItemName server={item.server} item={item} />
               </Row>
             </td>
-            <Figures of={item} />
+            <Figures of={item.figures} />
           </tr>
         ))}
         {report.items.length === 0 && (
@@ -53,14 +53,14 @@ export function ByItem({ report }: { report: EarningsReport }) {
       <tfoot>
         <tr>
           <th>Total</th>
-          <Figures of={report} />
+          <Figures of={report.total} />
         </tr>
       </tfoot>
     </table>
   );
 }
 
-function Figures({ of }: { of: ItemEarnings | EarningsReport }) {
+function Figures({ of }: { of: Sums }) {
   return (
     <>
       <td className={table.number}>{formatCount(of.paid_calls)}</td>

@@ -1,4 +1,4 @@
-import type { DayEarnings, EarningsReport } from "../../api/generated";
+import type { Bucket, EarningsReport } from "../../api/generated";
 import { ItemName } from "../../components/ItemName";
 import { Row, Spacer } from "../../components/Layout";
 import { StackedBar } from "../../components/StackedBar";
@@ -11,7 +11,7 @@ import { NAMED_SERIES, Swatch, seriesColor } from "./series";
 
 const MOST_DATE_LABELS = 7;
 
-export function DailyChart({ report: { days, items } }: { report: EarningsReport }) {
+export function DailyChart({ report: { buckets: days, items } }: { report: EarningsReport }) {
   const ticks = axisTicks(Math.max(...days.map(heightOf)));
   const ceiling = Math.max(...ticks);
   const labelEvery = Math.ceil(days.length / MOST_DATE_LABELS);
@@ -39,19 +39,19 @@ export function DailyChart({ report: { days, items } }: { report: EarningsReport
           {days.map((day, position) => {
             const daysAgo = days.length - 1 - position;
             return (
-              <li key={day.date} className={styles.day} data-side={position < daysAgo ? "left" : "right"}>
+              <li key={day.from} className={styles.day} data-side={position < daysAgo ? "left" : "right"}>
                 <StackedBar
                   ceiling={ceiling}
                   parts={day.series_micros.map((value, rank) => ({ color: seriesColor(rank), value }))}
                 />
                 {daysAgo % labelEvery === 0 && (
                   <span className={styles.date} aria-hidden>
-                    {daysAgo === 0 ? "Today" : formatDay(day.date)}
+                    {daysAgo === 0 ? "Today" : formatDay(day.from)}
                   </span>
                 )}
                 <span className={styles.readout}>
-                  {formatDay(day.date)}: <strong>{formatMoney(day.earned_micros)}</strong> from{" "}
-                  {plural(day.paid_calls, "paid call")}
+                  {formatDay(day.from)}: <strong>{formatMoney(day.figures.earned_micros)}</strong> from{" "}
+                  {plural(day.figures.paid_calls, "paid call")}
                 </span>
               </li>
             );
@@ -63,6 +63,6 @@ export function DailyChart({ report: { days, items } }: { report: EarningsReport
 }
 
 // Sizes the chart only. A refund can leave the day's earnings lower than its bar.
-function heightOf(day: DayEarnings): number {
+function heightOf(day: Bucket): number {
   return day.series_micros.reduce((height, part) => height + Math.max(part, 0), 0);
 }

@@ -26,7 +26,11 @@ const RANGES = [
 
 export function EarningsScreen({ mode }: { mode: Mode }) {
   const [days, setDays] = useState(30);
-  const report = useRead("earnings_report", { mode, days, time_zone: null }, { placeholderData: keepPreviousData });
+  const report = useRead(
+    "earnings_report",
+    { mode, range: { last_days: days } },
+    { placeholderData: keepPreviousData },
+  );
   const allTime = useRead("earnings", { mode });
   const audit = useAudit(mode);
   return (
@@ -42,12 +46,12 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
         {(report) => (
           <Scroll className={card.cards}>
             <Loaded query={allTime}>{(allTime) => <Totals report={report} allTime={allTime} />}</Loaded>
-            {report.items.length > 0 || report.funnel.offers > 0 ? (
+            {report.items.length > 0 || report.total.offers > 0 ? (
               <>
                 <DailyChart report={report} />
                 <div className={styles.breakdown}>
                   <ByItem report={report} />
-                  <FunnelCard funnel={report.funnel} />
+                  <FunnelCard funnel={report.total} />
                 </div>
               </>
             ) : (
@@ -60,7 +64,7 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
   );
 }
 
-function datesOf({ days }: EarningsReport): string {
+function datesOf({ buckets: days }: EarningsReport): string {
   const ends = days.filter((_, position) => position === 0 || position === days.length - 1);
-  return ends.map(({ date }) => formatDay(date)).join(" – ");
+  return ends.map(({ from }) => formatDay(from)).join(" – ");
 }

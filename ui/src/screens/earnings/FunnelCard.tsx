@@ -1,11 +1,11 @@
 import { Check, Link, Lock } from "lucide-react";
-import type { Funnel } from "../../api/generated";
+import type { Figures } from "../../api/generated";
 import { Row, Spacer } from "../../components/Layout";
 import { Meter } from "../../components/Meter";
 import { formatCount, formatShare } from "../../format/count";
 import styles from "./Earnings.module.css";
 
-export function FunnelCard({ funnel: { offers, links_opened, payments } }: { funnel: Funnel }) {
+export function FunnelCard({ funnel: { offers, links_opened, payments } }: { funnel: Figures }) {
   const stages = [
     { label: "402 sent", Icon: Lock, color: "var(--toll-mark)", count: offers },
     {

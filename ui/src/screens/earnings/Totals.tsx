@@ -5,9 +5,13 @@ import styles from "./Earnings.module.css";
 import { Uncounted } from "./Uncounted";
 
 export function Totals({ report, allTime }: { report: EarningsReport; allTime: Earnings }) {
-  const cost = formatMoney(report.cost_micros);
+  const cost = formatMoney(report.total.cost_micros);
   const totals = [
-    { label: "Earned", micros: report.earned_micros, note: `From ${plural(report.paid_calls, "paid call")}` },
+    {
+      label: "Earned",
+      micros: report.total.earned_micros,
+      note: `From ${plural(report.total.paid_calls, "paid call")}`,
+    },
     {
       label: "Profit",
       title: "Profit after costs and fees",
@@ -28,12 +32,12 @@ export function Totals({ report, allTime }: { report: EarningsReport; allTime: E
           </section>
         ))}
       </div>
-      {report.cost_micros > 0 && (
+      {report.total.cost_micros > 0 && (
         <div className={styles.strip} role="note" aria-label="Costs">
           <p>
             <strong>Answering calls cost you {cost},</strong> by the cost per call that you set with each price.{" "}
-            <strong>The free tier took {formatMoney(report.free_cost_micros)}</strong> of that: calls that nobody was
-            charged for.
+            <strong>The free tier took {formatMoney(report.total.free_cost_micros)}</strong> of that: calls that nobody
+            was charged for.
           </p>
         </div>
       )}
