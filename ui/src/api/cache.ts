@@ -20,7 +20,7 @@ export const queryClient = new QueryClient({
   },
 });
 
-const REST_MS: Record<Topic, number> = { setup: 0, feed: 50, logs: 200, money: 1000 };
+const REST_MS: Record<Topic, number> = { setup: 0, feed: 50, logs: 200, money: 1000, export: 100 };
 const DATE_CHECK_MS = 10_000;
 
 // Each query keeps its own pace, so a slow report holds nothing else back.

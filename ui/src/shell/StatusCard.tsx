@@ -16,7 +16,7 @@ export function StatusCard() {
 
 function EarnedToday() {
   const mode = useLedger();
-  const { data: today, isSuccess, isError } = useRead("earnings_report", { mode, days: 1, time_zone: null });
+  const { data: today, isSuccess, isError } = useRead("today", { mode });
   const calls = today?.paid_calls ? plural(today.paid_calls, "paid call") : "No paid calls yet";
   return (
     <section className={styles.earned} aria-label="Earned today">
