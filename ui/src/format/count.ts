@@ -22,3 +22,18 @@ export function formatShare(part: number, whole: number): string {
   const ratio = share(part, whole);
   return ratio > 0 && ratio < 0.01 ? "<1%" : percents.format(ratio);
 }
+
+const rates = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
+
+/** A ratio as `2.5%`. One failure in a million is not `0%`, and one success is not `100%`. */
+export function formatRate(ratio: number | null): string {
+  if (ratio === null) return NONE;
+  if (ratio > 0 && ratio < 0.001) return "<0.1%";
+  return ratio > 0.999 && ratio < 1 ? ">99.9%" : rates.format(ratio);
+}
+
+/** `240 ms` or `1.5 s`. */
+export function formatLatency(spanMs: number | null): string {
+  if (spanMs === null) return NONE;
+  return spanMs < 1000 ? `${formatCount(spanMs)} ms` : `${formatCount(spanMs / 1000)} s`;
+}

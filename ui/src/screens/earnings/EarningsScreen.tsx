@@ -1,70 +1,120 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
-import { useState } from "react";
-import type { EarningsReport, Mode } from "../../api/generated";
+import { memo, useCallback, useDeferredValue, useState } from "react";
+import type { DateRange, Mode } from "../../api/generated";
 import { useRead } from "../../api/hooks";
+import { Button } from "../../components/Button";
 import card from "../../components/Card.module.css";
-import { Select } from "../../components/Field";
-import { PageHeader, Scroll, Spacer } from "../../components/Layout";
+import { Empty } from "../../components/Empty";
+import { PageHeader, Scroll, Spacer, Split } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { NoSales } from "../../components/NoSales";
-import { formatDay } from "../../format/time";
 import { AuditMark, AuditProblems, useAudit } from "./Audit";
-import { ByItem } from "./ByItem";
-import { DailyChart } from "./DailyChart";
+import { ChartCard } from "./chart/ChartCard";
+import { DrillPane } from "./drill/DrillPane";
+import type { Drill } from "./drill/drill";
 import styles from "./Earnings.module.css";
+import { ExportButton } from "./export/ExportButton";
+import { ExportStatus } from "./export/ExportStatus";
 import { FunnelCard } from "./FunnelCard";
+import { RangePicker } from "./range/RangePicker";
+import { useRange } from "./range/ranges";
 import { Totals } from "./Totals";
-
-const RANGES = [
-  { value: 1, label: "Today" },
-  { value: 7, label: "Last 7 days" },
-  { value: 30, label: "Last 30 days" },
-  { value: 90, label: "Last 90 days" },
-  { value: 365, label: "Last 365 days" },
-];
+import { Breakdown } from "./tables/Breakdown";
+import { FUNNEL_COLUMNS, HEALTH_COLUMNS } from "./tables/columns";
+import { PerTool } from "./tables/PerTool";
+import type { ReportProps } from "./tables/rows";
 
 export function EarningsScreen({ mode }: { mode: Mode }) {
-  const [days, setDays] = useState(30);
+  const range = useRange();
+  // Comparing two reports of a thousand tools costs more than drawing the few rows in view again.
   const report = useRead(
     "earnings_report",
-    { mode, range: { last_days: days } },
-    { placeholderData: keepPreviousData },
+    { mode, range },
+    { placeholderData: keepPreviousData, structuralSharing: false },
   );
   const allTime = useRead("earnings", { mode });
   const audit = useAudit(mode);
+  // Each click is counted, so that the same figure opens afresh.
+  const [opened, setOpened] = useState<{ drill: Drill; click: number }>();
+  const onDrill = useCallback((drill: Drill) => setOpened((last) => ({ drill, click: (last?.click ?? 0) + 1 })), []);
+  const days = report.isPlaceholderData ? undefined : report.data;
+
+  function showRange(range: DateRange) {
+    useRange.setState(range, true);
+    setOpened(undefined);
+  }
+
+  const title = `No ${mode} sales in this period`;
+  const soldAtOtherTimes = Object.keys(range).length > 0 && Boolean(allTime.data?.paid_calls);
+  const nothing = soldAtOtherTimes ? (
+    <Empty icon={ChartColumn} title={title} action={<Button onClick={() => showRange({})}>Show all time</Button>}>
+      There were sales on other days.
+    </Empty>
+  ) : (
+    <NoSales icon={ChartColumn} title={title} mode={mode} />
+  );
+  const pane = opened && (
+    <DrillPane key={opened.click} mode={mode} drill={opened.drill} onClose={() => setOpened(undefined)} />
+  );
   return (
     <>
       <PageHeader title="Earnings">
         <AuditMark audit={audit} />
         <Spacer />
-        {report.data && <small>{datesOf(report.data)}</small>}
-        <Select aria-label="Date range" options={RANGES} value={days} onPick={setDays} />
+        <RangePicker range={range} days={days} onPick={showRange} />
+        <ExportButton mode={mode} days={days} />
       </PageHeader>
       <AuditProblems audit={audit} />
-      <Loaded query={report}>
-        {(report) => (
-          <Scroll className={card.cards}>
-            <Loaded query={allTime}>{(allTime) => <Totals report={report} allTime={allTime} />}</Loaded>
-            {report.items.length > 0 || report.total.offers > 0 ? (
-              <>
-                <DailyChart report={report} />
-                <div className={styles.breakdown}>
-                  <ByItem report={report} />
-                  <FunnelCard funnel={report.total} />
-                </div>
-              </>
-            ) : (
-              <NoSales icon={ChartColumn} title={`No ${mode} sales in this period`} mode={mode} />
-            )}
-          </Scroll>
-        )}
-      </Loaded>
+      <ExportStatus />
+      <Split pane={pane}>
+        <Loaded query={report}>
+          {(shown) => (
+            <div className={styles.report} aria-busy={report.isPlaceholderData} inert={report.isPlaceholderData}>
+              <Scroll className={card.cards}>
+                <Loaded query={allTime}>
+                  {(allTime) => <Totals report={shown} allTime={allTime} onDrill={onDrill} />}
+                </Loaded>
+                {shown.items.length > 0 || shown.rails.length > 0 || shown.total.offers > 0 ? (
+                  <Cards mode={mode} report={shown} onDrill={onDrill} />
+                ) : (
+                  nothing
+                )}
+              </Scroll>
+            </div>
+          )}
+        </Loaded>
+      </Split>
     </>
   );
 }
 
-function datesOf({ buckets: days }: EarningsReport): string {
-  const ends = days.filter((_, position) => position === 0 || position === days.length - 1);
-  return ends.map(({ from }) => formatDay(from)).join(" – ");
-}
+const Cards = memo(function Cards({ mode, ...props }: ReportProps & { mode: Mode }) {
+  // What lies below the fold waits until the rest has been drawn.
+  const isSettled = useDeferredValue(true, false);
+  return (
+    <>
+      <ChartCard {...props} />
+      <div className={styles.breakdown}>
+        <Breakdown mode={mode} {...props} />
+        <FunnelCard {...props} />
+      </div>
+      {isSettled && (
+        <>
+          <PerTool
+            title="Funnel per tool"
+            hint="A payment counts for the tool whose 402 led to it"
+            columns={FUNNEL_COLUMNS}
+            {...props}
+          />
+          <PerTool
+            title="Errors and latency"
+            hint="Failed calls are never charged. The feed holds the latest"
+            columns={HEALTH_COLUMNS}
+            {...props}
+          />
+        </>
+      )}
+    </>
+  );
+});

@@ -7,6 +7,6 @@ export function seriesColor(rank: number): string {
   return `var(--chart-${Math.min(rank, NAMED_SERIES) + 1})`;
 }
 
-export function Swatch({ rank }: { rank: number }) {
-  return <span className={styles.swatch} style={{ background: seriesColor(rank) }} />;
+export function Swatch({ color }: { color: string }) {
+  return <span className={styles.swatch} style={{ background: color }} />;
 }

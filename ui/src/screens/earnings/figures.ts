@@ -1,0 +1,36 @@
+// What is worked out from a report's counts. Amounts of money come from the engine as they are.
+
+import type { Figures } from "../../api/generated";
+import { formatLatency, NONE, share } from "../../format/count";
+
+const SLOWEST_BOUND_MS = 10_000;
+const RAILS: Record<string, string> = {
+  stripe: "Stripe",
+  wallet: "Agent wallets",
+  custom: "Custom provider",
+  test: "Test checkout",
+};
+
+export function errorRate({ paid_calls, free_calls, failed_calls }: Figures): number | null {
+  const calls = paid_calls + free_calls + failed_calls;
+  return calls > 0 ? share(failed_calls, calls) : null;
+}
+
+export function conversion({ payments, offers }: Figures): number | null {
+  return offers > 0 ? share(payments, offers) : null;
+}
+
+export function meanMs({ latency }: Figures): number | null {
+  return latency?.mean_ms ?? null;
+}
+
+/** The ledger counts calls between bounds, so a percentile is known only as a bound. */
+export function formatBound({ latency }: Figures, percentile: "half_within_ms" | "most_within_ms"): string {
+  if (!latency) return NONE;
+  const boundMs = latency[percentile];
+  return boundMs === null ? `> ${formatLatency(SLOWEST_BOUND_MS)}` : `≤ ${formatLatency(boundMs)}`;
+}
+
+export function railName(rail: string): string {
+  return RAILS[rail] ?? rail;
+}

@@ -1,0 +1,50 @@
+// The tools and the servers of a report as rows, and what their figures open.
+
+import type { EarningsReport, Figures, ItemFigures, ServerFigures } from "../../../api/generated";
+import { ItemName } from "../../../components/ItemName";
+import { callsDrill, type Drill, type OnDrill, openFeed } from "../drill/drill";
+import { Swatch, seriesColor } from "../series";
+import { ERROR_RATE, FAILED, OFFERS, OPENED } from "./columns";
+import type { Column, Rows } from "./FigureTable";
+
+export type ReportProps = { report: EarningsReport; onDrill: OnDrill };
+
+const figures = (entry: { figures: Figures }) => entry.figures;
+
+export function itemDrill(report: EarningsReport, { server, kind, name, figures }: ItemFigures): Drill {
+  return callsDrill(`${server}/${name}`, report, figures, { server, item: { kind, name } });
+}
+
+function opener<Entry>({ report, onDrill }: ReportProps, drillOf: (entry: Entry) => Drill) {
+  return (entry: Entry | undefined, column?: Column<Figures>) => {
+    const drill = entry ? drillOf(entry) : callsDrill("All paid calls", report, report.total);
+    if (column === FAILED || column === ERROR_RATE) openFeed("failed", drill.filter);
+    else if (column === OFFERS || column === OPENED) openFeed("payment_required", drill.filter);
+    else onDrill(drill);
+  };
+}
+
+export function itemRows({ report, onDrill }: ReportProps): Rows<ItemFigures, Figures> {
+  return {
+    entries: report.items,
+    total: report.total,
+    figures,
+    name: (item, rank) => (
+      <>
+        <Swatch color={seriesColor(rank)} />
+        <ItemName server={item.server} item={item} />
+      </>
+    ),
+    open: opener({ report, onDrill }, (item) => itemDrill(report, item)),
+  };
+}
+
+export function serverRows({ report, onDrill }: ReportProps): Rows<ServerFigures, Figures> {
+  return {
+    entries: report.servers,
+    total: report.total,
+    figures,
+    name: ({ server }) => <code className="truncate">{server}</code>,
+    open: opener({ report, onDrill }, ({ server, figures }) => callsDrill(server, report, figures, { server })),
+  };
+}
