@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { filesHolding } from "../support/data-folder";
 import { redirectOf, send, submit } from "../support/http";
+import { binaryPath } from "../support/paths";
 import { Program } from "../support/program";
 import { addShop, PRICE } from "../support/shop";
 import { bearer, begin, read } from "./support/pages";
@@ -24,6 +25,14 @@ test("the curl snippet works as it is written", async () => {
   const curl = new Program("sh", ["-c", text.replace("YOUR_KEY", buyer.key)], { env: tollbar.env });
 
   expect(await curl.output()).toContain('"name":"echo"');
+});
+
+test("a buyer's snippets hold no path of the seller's", async () => {
+  const { tollbar, fixture } = await stripeShop();
+  const snippets = JSON.stringify((await read(`${tollbar.origin}/s/shop`)).snippets);
+
+  expect(snippets).toContain("/mcp/shop");
+  for (const path of [tollbar.scratch, ...fixture.command, binaryPath("tollbar")]) expect(snippets).not.toContain(path);
 });
 
 test("a private or unknown server has no storefront", async () => {
