@@ -1,16 +1,27 @@
 import { create } from "zustand";
-import type { Item, ServerView } from "../api/generated";
+import type { Item, Outcome, ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
 
+/** Where a server's screen opens. `editing` puts the cursor in the item's price. */
+export type ServerSpot = { item?: Item; editing?: boolean; tab?: "logs" | "settings" };
+
 export type Route =
-  | { screen: "servers"; server?: string; item?: Item }
+  | ({ screen: "servers"; server?: string; visit?: number } & ServerSpot)
+  | { screen: "feed"; outcome?: Outcome; server?: string; item?: Item; buyer?: string }
   | { screen: "buyers"; buyer?: string }
-  | { screen: "add-server" | "feed" | "earnings" | "payments" | "settings" };
+  | { screen: "add-server" | "earnings" | "payments" | "settings" };
 
 export const useRoute = create<Route>(() => ({ screen: "servers" }));
 
 export function navigate(route: Route): void {
   useRoute.setState(route, true);
+}
+
+let visits = 0;
+
+/** Goes to that spot even if the server is open already. */
+export function openInServer(server: string, spot: ServerSpot): void {
+  navigate({ screen: "servers", server, visit: ++visits, ...spot });
 }
 
 /** Shows the list of buyers, with this one beside it. */
