@@ -1,88 +1,125 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
 import { clsx } from "clsx";
-import { memo } from "react";
-import type { FeedRow, Outcome } from "../../api/generated";
-import { AlignedMoney, decimalsOf } from "../../components/AlignedMoney";
-import { Buyer } from "../../components/Buyer";
-import { ItemName } from "../../components/ItemName";
-import { OutcomeBadge } from "../../components/Outcome";
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useMemo } from "react";
+import { flushSync } from "react-dom";
+import { decimalsOf } from "../../components/AlignedMoney";
 import table from "../../components/Table.module.css";
-import { formatCount, NONE } from "../../format/count";
-import { formatClock } from "../../format/time";
+import { CallCells } from "./CallCells";
+import { type Call, isToday, ROW_PX } from "./call";
 import styles from "./Feed.module.css";
+import type { Hold } from "./useHold";
 
-const NOT_PAID: Record<Outcome, string> = {
-  paid: NONE,
-  free: NONE,
-  payment_required: "Unpaid",
-  failed: "No charge",
-  pending: NONE,
+const HEAD_PX = 31;
+const READ_AHEAD_ROWS = 50;
+/** The line between the feed's own rows and those on file. */
+const DIVIDER = null;
+
+type Props = {
+  calls: Call[];
+  openId: number | undefined;
+  hold: Hold;
+  onOpen: (call: Call) => void;
+  /** Given while scrolling should read more. */
+  onNearEnd: (() => void) | undefined;
+  /** Stands in for the table when there are no calls. */
+  children?: ReactNode;
 };
 
-type Props = { rows: FeedRow[]; selectedSeq: number | undefined; onSelect: (row: FeedRow) => void };
+export const CallTable = memo(function CallTable({ calls, openId, hold, onOpen, onNearEnd, children }: Props) {
+  const lines = useMemo(() => {
+    const firstFiled = calls.findIndex((call) => call.filed);
+    return firstFiled < 0 ? calls : [...calls.slice(0, firstFiled), DIVIDER, ...calls.slice(firstFiled)];
+  }, [calls]);
+  const list = useVirtualizer({
+    count: lines.length,
+    getScrollElement: () => hold.scroller.current,
+    estimateSize: () => ROW_PX,
+    overscan: 3,
+  });
+  const drawn = list.getVirtualItems();
+  const inView = drawn.flatMap(({ index }) => lines[index] ?? []);
+  const decimals = Math.max(...inView.map((call) => decimalsOf(call.amount_micros)));
+  // Tab stops at one row and the arrows do the rest, or Tab would never reach the pane.
+  const top = list.range?.startIndex ?? 0;
+  const tabStop = inView.find(({ id }) => id === openId) ?? lines[top] ?? lines[top + 1];
 
-export function CallTable({ rows, selectedSeq, onSelect }: Props) {
-  const decimals = Math.max(...rows.map((row) => decimalsOf(row.amount_micros)));
+  const isNearEnd = (drawn.at(-1)?.index ?? 0) >= lines.length - READ_AHEAD_ROWS;
+  useEffect(() => {
+    if (isNearEnd) onNearEnd?.();
+  }, [isNearEnd, onNearEnd]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only opening another call scrolls to it
+  useEffect(() => {
+    const index = lines.findIndex((line) => line && line.id === openId);
+    if (index >= 0) reveal(hold.scroller.current, index);
+  }, [openId]);
+
+  function moveFocus(event: KeyboardEvent) {
+    const scroller = hold.scroller.current;
+    const from = Number(document.activeElement?.closest("tr")?.ariaRowIndex) - 2;
+    const page = Math.floor((scroller?.clientHeight ?? 0) / ROW_PX) - 1;
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: lines.length, Home: -lines.length };
+    const step = steps[event.key as keyof typeof steps];
+    if (!step) return;
+    event.preventDefault();
+    let index = Math.min(Math.max(from + step, 0), lines.length - 1);
+    if (lines[index] === DIVIDER) index += step < 0 && index > 0 ? -1 : 1;
+    reveal(scroller, index);
+    // The browser tells of a scroll only with the next frame, and the row has to be drawn to take the focus.
+    flushSync(() => scroller?.dispatchEvent(new Event("scroll")));
+    scroller?.querySelector<HTMLElement>(`[aria-rowindex="${index + 2}"] button`)?.focus({ preventScroll: true });
+    const call = lines[index];
+    if (call && openId !== undefined) onOpen(call);
+  }
+
   return (
-    <table className={clsx(table.table, styles.calls)} aria-label="Calls">
-      <thead>
-        <tr>
-          <th>Time</th>
-          <th>Outcome</th>
-          <th>Server / item</th>
-          <th className={table.optional}>Buyer</th>
-          <th className={table.optional}>Paid by</th>
-          <th className={table.number}>Amount</th>
-          <th className={clsx(table.number, table.optional)}>Duration</th>
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <CallRow key={row.seq} row={row} decimals={decimals} selected={row.seq === selectedSeq} onSelect={onSelect} />
-        ))}
-      </tbody>
-    </table>
+    <div ref={hold.scroller} className={styles.scroller} {...hold.listeners}>
+      {children ?? (
+        <table
+          className={clsx(table.table, styles.calls)}
+          aria-label="Calls"
+          aria-rowcount={lines.length + 1}
+          data-dated={inView.some((call) => !isToday(call.at_ms))}
+        >
+          <thead>
+            <tr aria-rowindex={1}>
+              <th>Time</th>
+              <th>Outcome</th>
+              <th>Server / item</th>
+              <th className={table.optional}>Buyer</th>
+              <th className={table.optional}>Paid by</th>
+              <th className={table.number}>Amount</th>
+              <th className={clsx(table.number, table.optional)}>Duration</th>
+            </tr>
+          </thead>
+          <tbody style={{ height: list.getTotalSize(), paddingTop: drawn[0]?.start }} onKeyDown={moveFocus}>
+            {drawn.map(({ index }) => {
+              const call = lines[index];
+              return call ? (
+                <tr
+                  key={call.id}
+                  className={table.selectable}
+                  aria-rowindex={index + 2}
+                  aria-current={call.id === openId}
+                >
+                  <CallCells call={call} decimals={decimals} isTabStop={call === tabStop} onOpen={onOpen} />
+                </tr>
+              ) : (
+                <tr key="divider" className={styles.divider} aria-rowindex={index + 2}>
+                  <td colSpan={7}>Older paid calls, on file</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      )}
+    </div>
   );
+});
+
+/** Scrolls no further than it takes to show the whole line. */
+function reveal(scroller: HTMLElement | null, index: number): void {
+  if (!scroller) return;
+  const least = (index + 1) * ROW_PX + HEAD_PX - scroller.clientHeight;
+  scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, least), index * ROW_PX);
 }
-
-type RowProps = { row: FeedRow; decimals: number; selected: boolean; onSelect: Props["onSelect"] };
-
-const CallRow = memo(
-  function CallRow({ row, decimals, selected, onSelect }: RowProps) {
-    const { outcome, amount_micros, duration_ms } = row;
-    const buyer = row.wallet?.payer ?? row.buyer;
-    return (
-      <tr className={table.selectable} aria-current={selected}>
-        <td className={table.faint}>{formatClock(row.at_ms)}</td>
-        <td>
-          <OutcomeBadge outcome={outcome} />
-        </td>
-        <td>
-          <button type="button" className={table.opener} onClick={() => onSelect(row)}>
-            <ItemName server={row.server} item={row} />
-          </button>
-        </td>
-        <td className={clsx(table.optional, "truncate", !buyer && table.faint)}>
-          {buyer ? <Buyer name={buyer} /> : "No key"}
-        </td>
-        <td className={clsx(table.optional, "truncate", !row.paid_by && table.faint)}>
-          {row.paid_by ?? NOT_PAID[outcome]}
-        </td>
-        <td className={table.number}>
-          {amount_micros ? (
-            <span className={styles.amount} data-outcome={outcome}>
-              <AlignedMoney micros={amount_micros} decimals={decimals} />
-            </span>
-          ) : (
-            <span className={table.faint}>{NONE}</span>
-          )}
-        </td>
-        <td className={clsx(table.number, table.optional, table.faint)}>
-          {duration_ms === null ? NONE : `${formatCount(duration_ms)} ms`}
-        </td>
-      </tr>
-    );
-  },
-  // Every read brings new objects, but what a row shows of a call never changes.
-  (before, after) =>
-    before.row.at_ms === after.row.at_ms && before.decimals === after.decimals && before.selected === after.selected,
-);

@@ -1,19 +1,22 @@
-import { keepPreviousData } from "@tanstack/react-query";
-import { Pause, Play } from "lucide-react";
+import { ArrowUp, Pause, Play } from "lucide-react";
 import { useState } from "react";
-import type { FeedRow, GetFeed, Mode } from "../../api/generated";
-import { useRead, useServers } from "../../api/hooks";
+import type { Mode } from "../../api/generated";
 import { Button } from "../../components/Button";
 import { SearchInput, Select } from "../../components/Field";
-import { PageHeader, Row, Scroll, Spacer, Split } from "../../components/Layout";
+import { PageHeader, Row, Spacer } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
+import { ErrorNotice } from "../../components/Notice";
 import { StateMark } from "../../components/ServerState";
+import { formatCount, plural } from "../../format/count";
 import { CallBars } from "./CallBars";
-import { CallTable } from "./CallTable";
+import { CallList } from "./CallList";
+import type { Call } from "./call";
 import styles from "./Feed.module.css";
-import { NoCalls } from "./NoCalls";
+import { Filters } from "./Filters";
+import { UNFILTERED, useFilter } from "./filter";
 import { OutcomeTiles } from "./OutcomeTiles";
-import { StoryPane } from "./StoryPane";
+import { useHold } from "./useHold";
+import { useNewest } from "./useNewest";
 
 const WINDOWS = [
   { value: 120, label: "Last 2 minutes" },
@@ -21,50 +24,30 @@ const WINDOWS = [
   { value: 3600, label: "Last hour" },
 ];
 
-const ROWS_PER_PAGE = 50;
-
-type Filter = Pick<GetFeed, "server" | "outcome" | "search">;
-const UNFILTERED: Filter = { server: null, outcome: null, search: "" };
-
 export function FeedScreen({ mode }: { mode: Mode }) {
-  const servers = useServers().data ?? [];
-  const [filter, setFilter] = useState(UNFILTERED);
+  const [filter, narrow] = useFilter();
   const [windowSeconds, setWindowSeconds] = useState(120);
-  const [limit, setLimit] = useState(ROWS_PER_PAGE);
   const [pausedAtMs, setPausedAtMs] = useState<number>();
-  const [selected, setSelected] = useState<FeedRow>();
+  const [open, setOpen] = useState<Call>();
+  const { hold, isHeld, wantsOlder } = useHold();
+  const newest = useNewest({ mode, filter, windowSeconds, pausedAtMs, isHeld, openId: open?.id });
+  const { shown, source, overview, waiting } = newest;
   const paused = pausedAtMs !== undefined;
+  const state = source.isError ? "Stopped" : paused ? "Paused" : newest.isStill ? "Holding still" : "Streaming";
+  const clear = () => narrow(UNFILTERED);
 
-  const feed = useRead(
-    "feed",
-    { mode, ...filter, window_seconds: windowSeconds, after_seq: 0, until_ms: pausedAtMs, limit },
-    {
-      frozen: paused,
-      placeholderData: keepPreviousData,
-      gcTime: 0,
-      // The bars slide with the clock even while no call arrives.
-      refetchInterval: ({ state }) => !paused && (state.data?.bar_seconds ?? 1) * 1000,
-    },
-  );
-
-  function narrow(change: Partial<Filter>) {
-    setFilter({ ...filter, ...change });
-    setLimit(ROWS_PER_PAGE);
+  function follow() {
+    setPausedAtMs(undefined);
+    hold.release();
+    newest.catchUp();
   }
-
-  const streaming = !paused && !feed.isError;
-  const isFiltered = Object.values(filter).some(Boolean);
-  const serverOptions = [
-    { value: "", label: "All servers" },
-    ...servers.map(({ name }) => ({ value: name, label: name })),
-  ];
 
   return (
     <>
       <PageHeader title="Feed">
         <Row className={styles.stream}>
-          <StateMark state={streaming ? "running" : "stopped"} />
-          <span role="status">{streaming ? "Streaming" : paused ? "Paused" : "Stopped"}</span>
+          <StateMark state={state === "Streaming" ? "running" : "stopped"} />
+          <span role="status">{state}</span>
         </Row>
         <Spacer />
         <SearchInput
@@ -72,40 +55,49 @@ export function FeedScreen({ mode }: { mode: Mode }) {
           value={filter.search}
           onText={(search) => narrow({ search })}
         />
-        <Select
-          aria-label="Server"
-          className={styles.server}
-          options={serverOptions}
-          value={filter.server ?? ""}
-          onPick={(server) => narrow({ server: server || null })}
-        />
         <Select aria-label="Time window" options={WINDOWS} value={windowSeconds} onPick={setWindowSeconds} />
-        <Button icon={paused ? Play : Pause} onClick={() => setPausedAtMs(paused ? undefined : Date.now())}>
+        <Button icon={paused ? Play : Pause} onClick={paused ? follow : () => setPausedAtMs(Date.now())}>
           {paused ? "Resume" : "Pause"}
         </Button>
       </PageHeader>
-      <Loaded query={feed}>
-        {({ rows, counts, bars, bar_seconds }) => (
-          <Split pane={selected && <StoryPane mode={mode} row={selected} rows={rows} onSelect={setSelected} />}>
-            <div className={styles.overview}>
-              <OutcomeTiles counts={counts} outcome={filter.outcome} onPick={(outcome) => narrow({ outcome })} />
-              <CallBars bars={bars} barSeconds={bar_seconds} counts={counts} />
-            </div>
-            <Scroll>
-              {rows.length > 0 ? (
-                <CallTable rows={rows} selectedSeq={selected?.seq} onSelect={setSelected} />
-              ) : (
-                <NoCalls mode={mode} onClear={isFiltered ? () => narrow(UNFILTERED) : undefined} />
-              )}
-              {rows.length === limit && (
-                <Button className={styles.older} small onClick={() => setLimit(limit + ROWS_PER_PAGE)}>
-                  Show older calls
-                </Button>
-              )}
-            </Scroll>
-          </Split>
-        )}
-      </Loaded>
+      {source.error && source.error.code !== "internal" && (filter.server || filter.buyer) ? (
+        <ErrorNotice
+          banner
+          error={source.error}
+          action={
+            <Button small onClick={clear}>
+              Clear the filters
+            </Button>
+          }
+        />
+      ) : (
+        (source.isError || !shown) && <Loaded query={source}>{() => null}</Loaded>
+      )}
+      {shown && overview && (
+        <CallList
+          mode={mode}
+          shown={shown}
+          hold={hold}
+          wantsOlder={wantsOlder || paused}
+          open={open}
+          onOpen={setOpen}
+          onClear={clear}
+        >
+          <div className={styles.overview}>
+            <OutcomeTiles counts={overview.counts} outcome={filter.outcome} onPick={(outcome) => narrow({ outcome })} />
+            <CallBars bars={overview.bars} barSeconds={overview.bar_seconds} counts={overview.counts} />
+          </div>
+          <Row className={styles.filters}>
+            <Filters mode={mode} filter={filter} onNarrow={narrow} />
+            <Spacer />
+            {waiting && waiting.calls > 0 && (
+              <Button className={styles.waiting} variant="primary" small icon={ArrowUp} onClick={follow}>
+                {waiting.orMore ? `${formatCount(waiting.calls)}+ new calls` : plural(waiting.calls, "new call")}
+              </Button>
+            )}
+          </Row>
+        </CallList>
+      )}
     </>
   );
 }

@@ -6,10 +6,10 @@ import { NoSales } from "../../components/NoSales";
 
 /** `onClear` is given when a filter may be hiding calls. */
 export function NoCalls({ mode, onClear }: { mode: Mode; onClear: (() => void) | undefined }) {
-  if (!onClear) return <NoSales icon={Activity} title={`No ${mode} calls since Tollbar started`} mode={mode} />;
+  if (!onClear) return <NoSales icon={Activity} title={`No ${mode} calls yet`} mode={mode} />;
   return (
     <Empty icon={SearchX} title="No calls match" action={<Button onClick={onClear}>Clear the filters</Button>}>
-      The feed holds recent calls only.
+      Paid calls stay on file. Of the others, the feed holds only the recent ones.
     </Empty>
   );
 }

@@ -7,12 +7,12 @@ export function totalOf(counts: OutcomeCounts): number {
   return ALL_OUTCOMES.reduce((total, outcome) => total + counts[outcome], 0);
 }
 
-type Props = { counts: OutcomeCounts; outcome: Outcome | null; onPick: (outcome: Outcome | null) => void };
+type Props = { counts: OutcomeCounts; outcome: Outcome | undefined; onPick: (outcome: Outcome | undefined) => void };
 
 export function OutcomeTiles({ counts, outcome: picked, onPick }: Props) {
   return (
     <fieldset className={styles.tiles} aria-label="Filter by outcome">
-      {[null, ...ALL_OUTCOMES].map((outcome) => {
+      {[undefined, ...ALL_OUTCOMES].map((outcome) => {
         const look = outcome && OUTCOMES[outcome];
         return (
           <button
@@ -21,7 +21,7 @@ export function OutcomeTiles({ counts, outcome: picked, onPick }: Props) {
             className={styles.tile}
             data-tone={look?.tone}
             aria-pressed={outcome === picked}
-            onClick={() => onPick(outcome === picked ? null : outcome)}
+            onClick={() => onPick(outcome === picked ? undefined : outcome)}
           >
             <span className={styles.tileLabel}>
               {look && <look.icon />}

@@ -1,0 +1,65 @@
+import { clsx } from "clsx";
+import { memo } from "react";
+import type { Outcome } from "../../api/generated";
+import { AlignedMoney } from "../../components/AlignedMoney";
+import { Buyer } from "../../components/Buyer";
+import { ItemName } from "../../components/ItemName";
+import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
+import table from "../../components/Table.module.css";
+import { formatCount, NONE } from "../../format/count";
+import { formatClock, formatMoment } from "../../format/time";
+import { type Call, isToday } from "./call";
+import styles from "./Feed.module.css";
+
+const NOT_PAID: Record<Outcome, string> = {
+  paid: NONE,
+  free: NONE,
+  payment_required: "Unpaid",
+  failed: "No charge",
+  pending: NONE,
+};
+
+type Props = { call: Call; decimals: number; isTabStop: boolean; onOpen: (call: Call) => void };
+
+export const CallCells = memo(
+  function CallCells({ call, decimals, isTabStop, onOpen }: Props) {
+    const { at_ms, outcome, amount_micros, duration_ms, repeats } = call;
+    const buyer = call.wallet?.payer ?? call.buyer;
+    return (
+      <>
+        <td className={table.faint}>{isToday(at_ms) ? formatClock(at_ms) : formatMoment(at_ms)}</td>
+        <td>{call.filed?.refunded ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}</td>
+        <td className={styles.item}>
+          <button type="button" className={table.opener} tabIndex={isTabStop ? 0 : -1} onClick={() => onOpen(call)}>
+            <ItemName server={call.server} item={call} />
+          </button>
+          {repeats > 1 && <span className={styles.repeats}>×{formatCount(repeats)}</span>}
+        </td>
+        <td className={clsx(table.optional, "truncate", !buyer && table.faint)}>
+          {buyer ? <Buyer name={buyer} /> : "No key"}
+        </td>
+        <td className={clsx(table.optional, "truncate", !call.paid_by && table.faint)}>
+          {call.paid_by ?? NOT_PAID[outcome]}
+        </td>
+        <td className={table.number}>
+          {amount_micros ? (
+            <span className={styles.amount} data-outcome={outcome}>
+              <AlignedMoney micros={amount_micros} decimals={decimals} />
+            </span>
+          ) : (
+            <span className={table.faint}>{NONE}</span>
+          )}
+        </td>
+        <td className={clsx(table.number, table.optional, table.faint)}>
+          {duration_ms === null ? NONE : `${formatCount(duration_ms)} ms`}
+        </td>
+      </>
+    );
+  },
+  // Every read brings new objects, but a row changes only when it gets a new `seq`.
+  (before, after) =>
+    before.call.seq === after.call.seq &&
+    before.call.filed === after.call.filed &&
+    before.decimals === after.decimals &&
+    before.isTabStop === after.isTabStop,
+);

@@ -1,0 +1,38 @@
+import { useCallback, useState } from "react";
+import type { GetFeed, Mode } from "../../api/generated";
+import { type Route, useRoute } from "../../state/route";
+
+export type Filter = Omit<Extract<Route, { screen: "feed" }>, "screen"> & { search: string };
+
+export const UNFILTERED: Filter = {
+  outcome: undefined,
+  server: undefined,
+  item: undefined,
+  buyer: undefined,
+  search: "",
+};
+
+export const isFiltered = (filter: Filter) => Object.values(filter).some(Boolean);
+
+function filterOf(route: Route): Filter {
+  if (route.screen !== "feed") return UNFILTERED;
+  const { outcome, server, item, buyer } = route;
+  return { outcome, server, item: item && { kind: item.kind, name: item.name }, buyer, search: "" };
+}
+
+/** Starts from the route, and again whenever something opens the feed. */
+export function useFilter() {
+  const route = useRoute();
+  const [state, setState] = useState(() => ({ route, filter: filterOf(route) }));
+  if (state.route !== route) setState({ route, filter: filterOf(route) });
+  const narrow = useCallback(
+    (change: Partial<Filter>) => setState(({ route, filter }) => ({ route, filter: { ...filter, ...change } })),
+    [],
+  );
+  return [state.filter, narrow] as const;
+}
+
+export function feedQuery(mode: Mode, filter: Filter, limit: number, window_seconds = 120): GetFeed {
+  const { server = null, outcome = null, item, buyer, search } = filter;
+  return { mode, server, outcome, item, buyer, search, fold: true, after_seq: 0, limit, window_seconds };
+}
