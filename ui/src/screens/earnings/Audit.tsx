@@ -11,15 +11,17 @@ import { useNow } from "../../state/useNow";
 const FRESH_MS = 10 * 60_000;
 
 /** An audit reads the whole ledger, so it runs only on a click, or on opening Earnings once the last is old. */
-export function useAudit(mode: Mode) {
-  return useRead("audit", { mode }, { staleTime: FRESH_MS, gcTime: FRESH_MS });
+export function useAudit(mode: Mode, enabled: boolean) {
+  return useRead("audit", { mode }, { enabled, staleTime: FRESH_MS, gcTime: FRESH_MS });
 }
 
 type Props = { audit: ReturnType<typeof useAudit> };
 
 export function AuditMark({ audit: { data, isSuccess, isFetching, refetch } }: Props) {
   const now = useNow();
-  const last = isSuccess ? `Audited ${formatSpan(now - data.at_ms)} ago` : "Audit now";
+  const ageMs = now - (data?.at_ms ?? now);
+  const when = ageMs < 60_000 ? "just now" : `${formatSpan(ageMs)} ago`;
+  const last = isSuccess ? `Audited ${when}` : "Audit now";
   return (
     <>
       {isSuccess &&

@@ -1,6 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
-import { memo, useCallback, useDeferredValue, useState } from "react";
+import { memo, useCallback, useState } from "react";
 import type { DateRange, Mode } from "../../api/generated";
 import { useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
@@ -24,6 +24,7 @@ import { Breakdown } from "./tables/Breakdown";
 import { FUNNEL_COLUMNS, HEALTH_COLUMNS } from "./tables/columns";
 import { PerTool } from "./tables/PerTool";
 import type { ReportProps } from "./tables/rows";
+import { useIsPainted } from "./useIsPainted";
 
 export function EarningsScreen({ mode }: { mode: Mode }) {
   const range = useRange();
@@ -34,7 +35,8 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
     { placeholderData: keepPreviousData, structuralSharing: false },
   );
   const allTime = useRead("earnings", { mode });
-  const audit = useAudit(mode);
+  // The audit waits its turn, so that it does not slow the figures down.
+  const audit = useAudit(mode, !report.isPending);
   // Each click is counted, so that the same figure opens afresh.
   const [opened, setOpened] = useState<{ drill: Drill; click: number }>();
   const onDrill = useCallback((drill: Drill) => setOpened((last) => ({ drill, click: (last?.click ?? 0) + 1 })), []);
@@ -91,7 +93,7 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
 
 const Cards = memo(function Cards({ mode, ...props }: ReportProps & { mode: Mode }) {
   // What lies below the fold waits until the rest has been drawn.
-  const isSettled = useDeferredValue(true, false);
+  const isPainted = useIsPainted();
   return (
     <>
       <ChartCard {...props} />
@@ -99,7 +101,7 @@ const Cards = memo(function Cards({ mode, ...props }: ReportProps & { mode: Mode
         <Breakdown mode={mode} {...props} />
         <FunnelCard {...props} />
       </div>
-      {isSettled && (
+      {isPainted && (
         <>
           <PerTool
             title="Funnel per tool"

@@ -31,7 +31,7 @@ export function FunnelCard({ report, onDrill }: ReportProps) {
     },
   ];
   return (
-    <section className={styles.tableCard} aria-label="From 402 to paid">
+    <section className={styles.funnel} aria-label="From 402 to paid">
       <Row className={styles.cardHead}>
         <h2 className={styles.cardTitle}>From 402 to paid</h2>
         <Spacer />

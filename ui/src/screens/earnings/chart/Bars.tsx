@@ -35,6 +35,8 @@ export function Bars({ report: { buckets, step }, metric, series, onOpen }: Prop
     paddingOuter: gap / 2,
   });
   const labelEvery = Math.ceil(buckets.length / MOST_DATE_LABELS);
+  // Hours are labelled from midnight on, and days from the latest back.
+  const labelNumber = (position: number) => (step === "hour" ? position : last - position) / labelEvery;
 
   function moveFocus(event: KeyboardEvent<HTMLElement>) {
     const at = focused ?? last;
@@ -85,8 +87,8 @@ export function Bars({ report: { buckets, step }, metric, series, onOpen }: Prop
               >
                 <span className="visually-hidden">{`${periodName(step, bucket)}: ${metric.describe(bucket)}`}</span>
               </button>
-              {(step === "hour" ? position : last - position) % labelEvery === 0 && (
-                <span className={styles.date} aria-hidden>
+              {Number.isInteger(labelNumber(position)) && (
+                <span className={styles.date} data-minor={labelNumber(position) % 2 === 1} aria-hidden>
                   {axisLabel(step, bucket)}
                 </span>
               )}

@@ -42,7 +42,7 @@ export function ChartCard({ report, onDrill }: { report: EarningsReport; onDrill
             {item ? (
               <button
                 type="button"
-                className="truncate"
+                className={styles.item}
                 title={`${item.server}/${label}`}
                 onClick={() => onDrill(itemDrill(report, item))}
               >

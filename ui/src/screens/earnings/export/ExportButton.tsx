@@ -13,12 +13,12 @@ import styles from "./Export.module.css";
 import { FORMATS, useExport } from "./useExport";
 
 const SUBJECTS: { value: ExportSubject; label: string; hint: string }[] = [
-  { value: "calls", label: "Calls", hint: "Every paid call, with its buyer, its cost and why that price applied." },
-  { value: "payments", label: "Payments", hint: "Every payment and refund. They add up to what was received." },
+  { value: "calls", label: "Calls", hint: "Every paid call, with its buyer, price and cost." },
+  { value: "payments", label: "Payments", hint: "Every payment and refund, with its rail." },
   {
     value: "statement",
     label: "Monthly statement",
-    hint: "Each month's totals, tools and rails, as far as the range covers it.",
+    hint: "Totals, tools and rails for each month in the range.",
   },
 ];
 

@@ -6,7 +6,7 @@ import { Button } from "../../../components/Button";
 import { dayOf, formatDays, timeZoneName } from "../../../format/days";
 import { CustomRange } from "./CustomRange";
 import styles from "./Range.module.css";
-import { type Days, months, type NamedRange, nameOf, presets } from "./ranges";
+import { CUSTOM, type Days, months, type NamedRange, nameOf, presets } from "./ranges";
 
 type Props = {
   range: DateRange;
@@ -19,6 +19,7 @@ export function RangePicker({ range, days, onPick }: Props) {
   const [open, setOpen] = useState(false);
   const now = new Date();
   const name = nameOf(range, now);
+  const dates = days && formatDays(days.from, days.to);
 
   function pick(range: DateRange) {
     onPick(range);
@@ -38,9 +39,14 @@ export function RangePicker({ range, days, onPick }: Props) {
   return (
     <Popover.Root open={open} onOpenChange={setOpen}>
       <Popover.Trigger asChild>
-        <Button icon={CalendarDays} className={styles.trigger} aria-label={`Date range: ${name}`}>
-          {name}
-          {days && <span className={styles.dates}>{formatDays(days.from, days.to)}</span>}
+        <Button icon={CalendarDays} className={styles.trigger} aria-label={`Date range: ${name} ${dates ?? ""}`}>
+          {name === CUSTOM && dates ? (
+            <span className="truncate">{dates}</span>
+          ) : (
+            <>
+              {name} <span className={styles.dates}>{dates}</span>
+            </>
+          )}
           <ChevronDown />
         </Button>
       </Popover.Trigger>

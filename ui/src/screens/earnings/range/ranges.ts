@@ -5,6 +5,7 @@ import { dayOf, formatMonth } from "../../../format/days";
 export type NamedRange = { label: string; range: DateRange };
 export type Days = { from: string; to: string };
 
+export const CUSTOM = "Custom";
 const MONTHS_LISTED = 12;
 
 /** Outlives the screen, so that a look at the feed or at a buyer does not lose it. */
@@ -38,5 +39,5 @@ export function months(now: Date): NamedRange[] {
 export function nameOf({ from, to, last_days }: DateRange, now: Date): string {
   const named = [...presets(now), ...months(now)];
   const isSame = ({ range }: NamedRange) => range.from === from && range.to === to && range.last_days === last_days;
-  return named.find(isSame)?.label ?? "Custom";
+  return named.find(isSame)?.label ?? CUSTOM;
 }

@@ -1,6 +1,7 @@
 import { clsx } from "clsx";
 import { ArrowDown } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useMemo, useState } from "react";
+import { AlignedMoney, decimalsOf } from "../../../components/AlignedMoney";
 import link from "../../../components/Link.module.css";
 import { formatCount } from "../../../format/count";
 import styles from "./Tables.module.css";
@@ -14,6 +15,8 @@ export type Column<Of> = {
   /** What it sorts by. */
   value: (of: Of) => number | null;
   text: (of: Of) => string;
+  /** Amounts of money line up on their points. */
+  isMoney?: boolean;
   strong?: boolean;
   /** Left out where the table is narrow. */
   optional?: boolean;
@@ -50,11 +53,21 @@ export function FigureTable<Entry, Of>(props: Props<Entry, Of>) {
   }, [entries, figures, sortValue]);
   const left = entries.length - shown;
 
+  const rows = sorted.slice(0, shown);
+  const inView = [...rows.map(({ entry }) => figures(entry)), ...(total ? [total] : [])];
+  const decimals = columns.map(({ isMoney, value }) =>
+    isMoney ? Math.max(...inView.map((of) => decimalsOf(value(of)))) : 0,
+  );
+
   const cells = (of: Of, entry?: Entry) =>
-    columns.map((column) => (
+    columns.map((column, position) => (
       <td key={column.heading} className={clsx(column.optional && styles.optional, column.strong && styles.strong)}>
         <button type="button" tabIndex={-1} onClick={() => open(entry, column)}>
-          {column.text(of)}
+          {column.isMoney ? (
+            <AlignedMoney micros={column.value(of) ?? 0} decimals={decimals[position] ?? 0} />
+          ) : (
+            column.text(of)
+          )}
         </button>
       </td>
     ));
@@ -86,7 +99,7 @@ export function FigureTable<Entry, Of>(props: Props<Entry, Of>) {
             </tr>
           </thead>
           <tbody>
-            {sorted.slice(0, shown).map(({ entry, rank }, position) => (
+            {rows.map(({ entry, rank }, position) => (
               <tr key={rank}>
                 <td>
                   <button type="button" tabIndex={position === 0 ? 0 : -1} onClick={() => open(entry)}>

@@ -6,16 +6,17 @@ import type { Column } from "./FigureTable";
 
 type Look = Pick<Column<unknown>, "hint" | "strong" | "optional">;
 
-function shownAs<Value extends number | null>(format: (value: Value) => string) {
+function shownAs<Value extends number | null>(format: (value: Value) => string, isMoney = false) {
   return <Of>(heading: string, value: (of: Of) => Value, look?: Look): Column<Of> => ({
     heading,
     value,
+    isMoney,
     text: (of) => format(value(of)),
     ...look,
   });
 }
 
-const [money, count] = [shownAs(formatMoney), shownAs(formatCount)];
+const [money, count] = [shownAs(formatMoney, true), shownAs(formatCount)];
 const [rate, latency] = [shownAs(formatRate), shownAs(formatLatency)];
 
 type Sales = Figures | BuyerFigures;

@@ -3,7 +3,7 @@
 import type { EarningsReport, Figures, ItemFigures, ServerFigures } from "../../../api/generated";
 import { ItemName } from "../../../components/ItemName";
 import { callsDrill, type Drill, type OnDrill, openFeed } from "../drill/drill";
-import { Swatch, seriesColor } from "../series";
+import { NAMED_SERIES, Swatch, seriesColor } from "../series";
 import { ERROR_RATE, FAILED, OFFERS, OPENED } from "./columns";
 import type { Column, Rows } from "./FigureTable";
 
@@ -31,7 +31,7 @@ export function itemRows({ report, onDrill }: ReportProps): Rows<ItemFigures, Fi
     figures,
     name: (item, rank) => (
       <>
-        <Swatch color={seriesColor(rank)} />
+        <Swatch color={seriesColor(item.figures.earned_micros === 0 ? NAMED_SERIES : rank)} />
         <ItemName server={item.server} item={item} />
       </>
     ),
