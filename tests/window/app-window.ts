@@ -72,6 +72,55 @@ export class AppWindow {
     await this.browser.keys(Key[key]);
   }
 
+  /** Presses a key with Ctrl held. */
+  async shortcut(key: string): Promise<void> {
+    await this.browser.keys([Key.Control, key]);
+  }
+
+  /** Types wherever the focus is. */
+  async type(text: string): Promise<void> {
+    for (const key of text) await this.browser.keys(key);
+  }
+
+  /** Waits until the focus is on something that matches. */
+  async focusIsOn(selector: string): Promise<void> {
+    await this.seesOnly(`${selector}:focus`, [""]);
+  }
+
+  /** Runs the palette's first match for `search`, which must show `label`. */
+  async command(search: string, label = search): Promise<void> {
+    await this.shortcut("k");
+    await this.focusIsOn("[cmdk-input]");
+    await this.type(search);
+    await this.sees("[cmdk-item][aria-selected=true]", label);
+    await this.press("Enter");
+    await this.seesOnly("[cmdk-input]", []);
+  }
+
+  /** Gives a file to the chooser behind the button `name`. */
+  async chooseFile(name: string, path: string, within = "body"): Promise<void> {
+    const input = `${within} input[type=file]${labelled(name)}`;
+    await this.seesOnly(input, [""]);
+    await this.browser.$(input).addValue(path);
+  }
+
+  async watchPolicy(): Promise<void> {
+    await this.browser.execute(() => {
+      document.addEventListener("securitypolicyviolation", ({ effectiveDirective }) => {
+        sessionStorage.refused = `${sessionStorage.refused ?? ""} ${effectiveDirective}`;
+      });
+    });
+  }
+
+  /** The directives of the content security policy that have refused something since the last asking. */
+  takeRefusals(): Promise<string[]> {
+    return this.browser.execute(() => {
+      const refused = sessionStorage.getItem("refused")?.trim().split(" ") ?? [];
+      sessionStorage.removeItem("refused");
+      return refused;
+    });
+  }
+
   /** Reads the key that a dialog shows once, and closes it. */
   async takeNewKey(): Promise<string> {
     const shown = `${labelled("New key")} code`;

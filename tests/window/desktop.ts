@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { remote } from "webdriverio";
 import { send } from "../support/http";
 import { binaryPath, testsPath } from "../support/paths";
@@ -47,6 +47,11 @@ export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<App
   mkdirSync(testsPath("screenshots"), { recursive: true });
   const app = new AppWindow(browser, () => descendants(driver.pid));
   await app.sees("nav", "Gateway");
+  await app.watchPolicy();
+  onTestFinished(async () => {
+    // A test may have quit the app.
+    expect(await app.takeRefusals().catch(() => []), "refused by the content security policy").toEqual([]);
+  });
   return app;
 }
 

@@ -5,18 +5,24 @@ import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { ErrorBoundary } from "react-error-boundary";
 import { followChanges, queryClient } from "./api/cache";
+import { Crashed } from "./shell/Crashed";
 import { Shell } from "./shell/Shell";
+import { followShortcuts } from "./shell/shortcuts";
 import { followTheme } from "./state/preferences";
 
 followTheme();
+followShortcuts();
 
 // Listening starts before the first read, so that no change falls between the two.
 followChanges().finally(() => {
   createRoot(document.getElementById("root") as HTMLElement).render(
     <StrictMode>
       <QueryClientProvider client={queryClient}>
-        <Shell />
+        <ErrorBoundary FallbackComponent={Crashed}>
+          <Shell />
+        </ErrorBoundary>
       </QueryClientProvider>
     </StrictMode>,
   );

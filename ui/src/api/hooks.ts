@@ -44,18 +44,22 @@ type ReadOptions<Data> = Omit<UseQueryOptions<Data, ApiError>, "queryKey" | "que
   frozen?: boolean;
 };
 
+/** The query behind `useRead`, for reading many at once. */
+export function readOf<C extends keyof typeof READS>(command: C, input: Input<C>, frozen = false) {
+  return {
+    queryKey: [command, input, frozen],
+    queryFn: () => control(command, input),
+    meta: { topics: frozen ? [] : READS[command] },
+  };
+}
+
 /** The answer to a reading command, kept up to date. */
 export function useRead<C extends keyof typeof READS>(
   command: C,
   input: Input<C>,
   { frozen = false, ...options }: ReadOptions<Output<C>> = {},
 ) {
-  return useQuery<Output<C>, ApiError>({
-    queryKey: [command, input, frozen],
-    queryFn: () => control(command, input),
-    meta: { topics: frozen ? [] : READS[command] },
-    ...options,
-  });
+  return useQuery<Output<C>, ApiError>({ ...readOf(command, input, frozen), ...options });
 }
 
 /** A command that acts. It stays pending until the screen shows its effect, so old values never flash back. */

@@ -49,6 +49,7 @@ export function SearchInput({ label, value, onText }: { label: string; value: st
     <span className={styles.search}>
       <Search />
       <TextInput
+        role="searchbox"
         aria-label={label}
         placeholder={label}
         value={value}

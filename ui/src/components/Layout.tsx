@@ -39,8 +39,8 @@ export function PageHeader({ title, children }: { title: string; children?: Reac
   );
 }
 
-export function Scroll({ className, children }: BoxProps) {
-  return <div className={clsx(styles.scroll, className)}>{children}</div>;
+export function Scroll({ className, ...rest }: ComponentProps<"div">) {
+  return <div className={clsx(styles.scroll, className)} {...rest} />;
 }
 
 /** A list, and beside it the details of what is selected. */

@@ -24,25 +24,39 @@ function findOpener(): Element | null {
   return lastOpener;
 }
 
-/** A form over the window. It gives the focus back to whatever opened it. */
-export function Modal({ title, description, large, actions, onSubmit, onDismiss, children }: Props) {
+type OverlayProps = Dialog.DialogContentProps & Pick<Props, "onDismiss">;
+
+/** A box over the window. It gives the focus back to whatever opened it, unless something else has taken it. */
+export function Overlay({ onDismiss, className, ...content }: OverlayProps) {
   const [opener] = useState(findOpener);
+
+  function restoreFocus(event: Event) {
+    event.preventDefault();
+    if (document.activeElement !== document.body) return;
+    (opener instanceof HTMLElement && opener.isConnected ? opener : document.querySelector("main"))?.focus();
+  }
+
   return (
     <Dialog.Root open onOpenChange={onDismiss}>
       <Dialog.Portal>
-        <Dialog.Overlay className={styles.overlay} />
-        <Dialog.Content
-          className={clsx(styles.dialog, large && styles.large)}
-          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
-        >
-          <Form onSubmit={onSubmit}>
-            <Dialog.Title>{title}</Dialog.Title>
-            <Dialog.Description className={styles.description}>{description}</Dialog.Description>
-            {children}
-            <Row className={styles.actions}>{actions}</Row>
-          </Form>
-        </Dialog.Content>
+        {/* Radix's own overlay adds a style element, which the content security policy refuses. */}
+        <div className={styles.overlay} />
+        <Dialog.Content className={clsx(styles.dialog, className)} onCloseAutoFocus={restoreFocus} {...content} />
       </Dialog.Portal>
     </Dialog.Root>
+  );
+}
+
+/** A form over the window. */
+export function Modal({ title, description, large, actions, onSubmit, onDismiss, children }: Props) {
+  return (
+    <Overlay className={clsx(large && styles.large)} onDismiss={onDismiss}>
+      <Form onSubmit={onSubmit}>
+        <Dialog.Title>{title}</Dialog.Title>
+        <Dialog.Description className={styles.description}>{description}</Dialog.Description>
+        {children}
+        <Row className={styles.actions}>{actions}</Row>
+      </Form>
+    </Overlay>
   );
 }

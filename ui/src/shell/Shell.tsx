@@ -1,4 +1,6 @@
 import { FlaskConical } from "lucide-react";
+import { useRef } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { useServers, useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
 import { Loaded } from "../components/Loaded";
@@ -6,24 +8,36 @@ import { ErrorNotice } from "../components/Notice";
 import { BuyersScreen } from "../screens/buyers/BuyersScreen";
 import { EarningsScreen } from "../screens/earnings/EarningsScreen";
 import { FeedScreen } from "../screens/feed/FeedScreen";
+import { FileDrop } from "../screens/import/FileDrop";
 import { PaymentsScreen } from "../screens/payments/PaymentsScreen";
 import { ServerScreen } from "../screens/server/ServerScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { WelcomeScreen } from "../screens/welcome/WelcomeScreen";
 import { useLedger } from "../state/preferences";
 import { navigate, useOpenServer, useRoute } from "../state/route";
+import { Crashed } from "./Crashed";
 import styles from "./Shell.module.css";
 import { Sidebar } from "./Sidebar";
+import { WindowDialogs } from "./WindowDialogs";
 
 export function Shell() {
+  const page = useRef<HTMLElement>(null);
+  const route = useRoute();
   return (
     <div className={styles.shell}>
+      <Button className={styles.skip} onClick={() => page.current?.focus()}>
+        Skip to the page
+      </Button>
       <TestBand />
       <Sidebar />
-      <main className={styles.page}>
+      <main ref={page} className={styles.page} tabIndex={-1}>
         <ListenerProblem />
-        <Screen />
+        <ErrorBoundary FallbackComponent={Crashed} resetKeys={[route]}>
+          <Screen />
+        </ErrorBoundary>
       </main>
+      <WindowDialogs />
+      <FileDrop />
     </div>
   );
 }
@@ -38,7 +52,13 @@ function Screen() {
     case "servers":
       return (
         <Loaded query={servers}>
-          {() => (server ? <ServerScreen key={server.id} server={server} openItem={route.item} /> : <WelcomeScreen />)}
+          {() =>
+            server ? (
+              <ServerScreen key={`${server.id} ${route.visit}`} server={server} spot={route} />
+            ) : (
+              <WelcomeScreen />
+            )
+          }
         </Loaded>
       );
     case "add-server":

@@ -1,4 +1,14 @@
-import { Activity, ChartColumn, CreditCard, type LucideIcon, Plus, Server, Settings, Users } from "lucide-react";
+import {
+  Activity,
+  ChartColumn,
+  Command,
+  CreditCard,
+  type LucideIcon,
+  Plus,
+  Server,
+  Settings,
+  Users,
+} from "lucide-react";
 import logo from "../../../icons/icon.svg";
 import type { ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
@@ -7,10 +17,13 @@ import { IconButton } from "../components/Button";
 import { FlagMark } from "../components/FlagMark";
 import { Spacer } from "../components/Layout";
 import { STATE_WORDS, StateMark } from "../components/ServerState";
+import { openDialog } from "../state/dialog";
 import { navigate, type Route, useOpenServer, useRoute } from "../state/route";
+import { Keys } from "./Keys";
 import { LedgerSwitch } from "./LedgerSwitch";
 import styles from "./Sidebar.module.css";
 import { StatusCard } from "./StatusCard";
+import { MOD } from "./shortcuts";
 
 export function Sidebar() {
   const servers = useServers().data ?? [];
@@ -49,6 +62,11 @@ export function Sidebar() {
       <ScreenLink screen="payments" icon={CreditCard} label="Payments" current={screen === "payments"} />
       <Spacer />
       <StatusCard />
+      <button type="button" className={styles.link} onClick={() => openDialog({ type: "palette" })}>
+        <Command />
+        Commands
+        <Keys keys={[MOD, "K"]} />
+      </button>
       <ScreenLink screen="settings" icon={Settings} label="Settings" current={screen === "settings"} />
     </nav>
   );
@@ -65,12 +83,18 @@ function ScreenLink({ screen, icon: Icon, label, current }: ScreenLinkProps) {
   );
 }
 
+// The palette can open a server that is far down a long list.
+function reveal(link: HTMLElement | null): void {
+  link?.scrollIntoView({ block: "nearest" });
+}
+
 function ServerLink({ server: { name, state, mode, flagged }, current }: { server: ServerView; current: boolean }) {
   return (
     <li>
       <button
         type="button"
         className={styles.link}
+        ref={current ? reveal : undefined}
         title={name}
         aria-current={current && "page"}
         onClick={() => navigate({ screen: "servers", server: name })}

@@ -1,11 +1,13 @@
 import { Plus, X } from "lucide-react";
 import type { ReactNode, Ref } from "react";
 import type { CommandLine } from "../../api/generated";
+import { plural } from "../../format/count";
 import { Button, IconButton } from "../Button";
 import { CodeArea, Field, TextInput } from "../Field";
 import { Row } from "../Layout";
 import { ErrorNotice } from "../Notice";
-import { blankSecret } from "./draft";
+import { blankSecret, withValues } from "./draft";
+import { EnvFile } from "./EnvFile";
 import styles from "./Launch.module.css";
 import { Secrets } from "./Secrets";
 import type { Launch } from "./useLaunch";
@@ -14,25 +16,42 @@ const USUAL_LOCAL_URL = "http://127.0.0.1:{port}/mcp";
 
 type Props = {
   launch: Launch;
-  lineRef?: Ref<HTMLTextAreaElement>;
   /** Further `Extra` buttons, and the fields that they reveal. */
   extras?: ReactNode;
   children?: ReactNode;
 };
 
-export function LaunchFields({ launch, lineRef, extras, children }: Props) {
-  const { line, variables, folder, localUrl, headers, isRemote, edit } = launch;
+export function LineField({
+  launch: { line, isRemote, edit },
+  ref,
+}: {
+  launch: Launch;
+  ref?: Ref<HTMLTextAreaElement>;
+}) {
+  return (
+    <CodeArea
+      ref={ref}
+      aria-label="Command line or URL"
+      placeholder="npx -y my-mcp-server"
+      rows={isRemote ? 2 : 3}
+      value={line}
+      onText={(line) => edit({ line })}
+    />
+  );
+}
+
+/** What goes under a `LineField`. */
+export function LaunchFields({ launch, extras, children }: Props) {
+  const { variables, folder, localUrl, headers, isRemote, edit } = launch;
   const takesHeaders = isRemote || localUrl !== null;
+
+  function load(file: Record<string, string>): string {
+    edit({ variables: withValues(variables, file) });
+    return `Took ${plural(Object.keys(file).length, "variable")} from the file.`;
+  }
+
   return (
     <>
-      <CodeArea
-        ref={lineRef}
-        aria-label="Command line or URL"
-        placeholder="npx -y my-mcp-server"
-        rows={isRemote ? 2 : 3}
-        value={line}
-        onText={(line) => edit({ line })}
-      />
       <ErrorNotice error={launch.lineError} />
       {isRemote ? (
         <small>Tollbar connects to this server and runs nothing. Headers stay secret, and buyers never see them.</small>
@@ -45,6 +64,7 @@ export function LaunchFields({ launch, lineRef, extras, children }: Props) {
         {!isRemote && (
           <>
             <Extra onClick={() => edit({ variables: [...variables, blankSecret()] })}>Environment variable</Extra>
+            <EnvFile label="Load a .env file" onLoad={load} />
             {folder === null && <Extra onClick={() => edit({ folder: "" })}>Working folder</Extra>}
             {localUrl === null && <Extra onClick={() => edit({ localUrl: USUAL_LOCAL_URL })}>Local port</Extra>}
           </>

@@ -17,6 +17,16 @@ export function blankSecret(): Secret {
   return { key: crypto.randomUUID(), name: "", value: "", isStored: false };
 }
 
+/** Replaces the values of those named, and adds the rest. */
+export function withValues(secrets: Secret[], values: Record<string, string>): Secret[] {
+  const given = new Map(Object.entries(values));
+  const added = [...given].filter(([name]) => secrets.every((secret) => secret.name !== name));
+  return [
+    ...secrets.map((secret) => ({ ...secret, value: given.get(secret.name) ?? secret.value })),
+    ...added.map(([name, value]) => ({ ...blankSecret(), name, value })),
+  ];
+}
+
 export function savedDraft(server?: ServerView): Draft {
   const stored = (name: string): Secret => ({ key: name, name, value: "", isStored: true });
   return {

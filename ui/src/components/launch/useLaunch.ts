@@ -30,7 +30,7 @@ export function useLaunch(server?: ServerView) {
     source: parsed && !reading.isPlaceholderData ? sourceOf(draft, parsed, server?.endpoint_url ?? null) : undefined,
     lineError: reading.error,
     isEdited: edited !== undefined,
-    edit: (change: Partial<Draft>) => setEdited({ ...draft, ...change }),
+    edit: (change: Partial<Draft>) => setEdited((latest) => ({ ...(latest ?? draft), ...change })),
     reset: () => setEdited(undefined),
   };
 }

@@ -27,7 +27,7 @@ export function ServerMenu({ name }: { name: string }) {
   );
 }
 
-function ConfirmRemoval({ name, onClose }: { name: string; onClose: () => void }) {
+export function ConfirmRemoval({ name, onClose }: { name: string; onClose: () => void }) {
   const remove = useCommand("server_remove");
   return (
     <Confirm
@@ -36,7 +36,7 @@ function ConfirmRemoval({ name, onClose }: { name: string; onClose: () => void }
       description="Tollbar stops it and forgets its settings and prices. Its sales stay in the ledger, and buyers keep their credit."
       action="Remove"
       command={remove}
-      onConfirm={() => remove.mutate({ server: name })}
+      onConfirm={() => remove.mutate({ server: name }, { onSuccess: onClose })}
       onClose={onClose}
     />
   );

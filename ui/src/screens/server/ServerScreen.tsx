@@ -1,10 +1,11 @@
 import * as Tabs from "@radix-ui/react-tabs";
 import { useState } from "react";
-import type { Item, ServerView } from "../../api/generated";
+import type { ServerView } from "../../api/generated";
 import { useRead } from "../../api/hooks";
 import { FlagMark } from "../../components/FlagMark";
 import { Loaded } from "../../components/Loaded";
 import { formatCount } from "../../format/count";
+import type { ServerSpot } from "../../state/route";
 import { ItemsTab } from "./items/ItemsTab";
 import { type Shelf, shelvesOf } from "./items/shelves";
 import { LogsTab } from "./LogsTab";
@@ -13,10 +14,13 @@ import { ServerHeader } from "./ServerHeader";
 import { ServerNotices } from "./ServerNotices";
 import { SettingsTab } from "./settings/SettingsTab";
 
-export function ServerScreen({ server, openItem }: { server: ServerView; openItem?: Item }) {
+export function ServerScreen({ server, spot }: { server: ServerView; spot: ServerSpot }) {
+  const { item: openItem } = spot;
   const sheet = useRead("price_list", { server: server.name });
   const shelves = shelvesOf(server);
-  const [picked, setPicked] = useState(openItem && shelves.find(({ kinds }) => kinds.includes(openItem.kind))?.title);
+  const [picked, setPicked] = useState(
+    spot.tab ?? (openItem && shelves.find(({ kinds }) => kinds.includes(openItem.kind))?.title),
+  );
   // A tab goes away with the last thing on it.
   const tabs = [...shelves.map(({ title }) => title), "logs", "settings"];
   const openTab = tabs.find((tab) => tab === picked) ?? tabs[0];
@@ -42,9 +46,7 @@ export function ServerScreen({ server, openItem }: { server: ServerView; openIte
       {shelves.map((shelf) => (
         <Tabs.Content key={shelf.title} className={styles.column} value={shelf.title} tabIndex={-1}>
           <Loaded query={sheet}>
-            {({ day }) => (
-              <ItemsTab server={server} shelf={shelf} items={itemsOn(shelf)} day={day} openItem={openItem} />
-            )}
+            {({ day }) => <ItemsTab server={server} shelf={shelf} items={itemsOn(shelf)} day={day} spot={spot} />}
           </Loaded>
         </Tabs.Content>
       ))}

@@ -3,43 +3,80 @@ import { useState } from "react";
 import type { Isolation } from "../../api/generated";
 import { Field, Select, TextInput } from "../../components/Field";
 import { isolationsFor } from "../../components/launch/isolations";
-import { Extra, LaunchFields } from "../../components/launch/LaunchFields";
+import { Extra, LaunchFields, LineField } from "../../components/launch/LaunchFields";
 import { useLaunch } from "../../components/launch/useLaunch";
+import { ErrorNotice } from "../../components/Notice";
+import { plural } from "../../format/count";
+import { openDialog } from "../../state/dialog";
+import { useAddServer } from "./useAddServer";
+import { useSnippet } from "./useSnippet";
 import { WayIn } from "./WayIn";
+import styles from "./Welcome.module.css";
 
 export function CommandCard({ primary }: { primary: boolean }) {
   const launch = useLaunch();
+  const snippet = useSnippet(launch.line);
+  const { add, isPending, error } = useAddServer();
   const [typedName, setTypedName] = useState<string>();
   const [picked, setPicked] = useState<Isolation>();
   const name = typedName ?? launch.parsed?.suggested_name ?? "";
   const isolations = isolationsFor(launch.isRemote);
   const isolation = isolations.find(({ value }) => value === picked);
+  const { source } = launch;
+  const start = source && (() => add({ name: name.trim(), source, options: { isolation: isolation?.value } }));
+  const review = snippet?.servers.length ? () => openDialog({ type: "import", origin: snippet.origin }) : undefined;
   return (
     <WayIn
       icon={Terminal}
       title="Paste a command or URL"
-      about="Whatever starts your server today, or the URL where it already runs."
-      action="Add server"
+      about="Whatever starts your server today. A config from a README works too."
+      action={snippet?.servers.length ? `Review ${plural(snippet.servers.length, "server")}` : "Add server"}
       primary={primary}
-      name={name.trim()}
-      source={launch.source}
-      options={{ isolation: isolation?.value }}
-      patience={launch.isRemote ? undefined : "Waiting for its tools. A first run of npx or uvx can take a minute."}
+      busy={isPending}
+      onSubmit={snippet ? review : start}
     >
-      <LaunchFields launch={launch} extras={!isolation && <Extra onClick={() => setPicked("shared")}>Isolation</Extra>}>
-        {isolation && (
-          <Field label="Isolation" hint={isolation.about}>
-            {(control) => (
-              <Select {...control} autoFocus options={isolations} value={isolation.value} onPick={setPicked} />
+      <LineField launch={launch} />
+      {snippet ? (
+        <SnippetSummary snippet={snippet} />
+      ) : (
+        <>
+          <LaunchFields
+            launch={launch}
+            extras={!isolation && <Extra onClick={() => setPicked("shared")}>Isolation</Extra>}
+          >
+            {isolation && (
+              <Field label="Isolation" hint={isolation.about}>
+                {(control) => (
+                  <Select {...control} autoFocus options={isolations} value={isolation.value} onPick={setPicked} />
+                )}
+              </Field>
             )}
-          </Field>
-        )}
-      </LaunchFields>
-      {launch.line.trim() !== "" && (
-        <Field label="Name" hint="It becomes part of the server's URL.">
-          {(control) => <TextInput {...control} mono value={name} onText={setTypedName} />}
-        </Field>
+          </LaunchFields>
+          {launch.line.trim() !== "" && (
+            <Field label="Name" hint="It becomes part of the server's URL.">
+              {(control) => <TextInput {...control} mono value={name} onText={setTypedName} />}
+            </Field>
+          )}
+          <ErrorNotice error={error} />
+          {isPending && !launch.isRemote && (
+            <small role="status">Waiting for its tools. A first run of npx or uvx can take a minute.</small>
+          )}
+        </>
       )}
     </WayIn>
+  );
+}
+
+function SnippetSummary({ snippet }: { snippet: NonNullable<ReturnType<typeof useSnippet>> }) {
+  const problems = snippet.groups.flatMap((group) => group.problems).join(" ");
+  return (
+    <>
+      {snippet.servers.length > 0 && (
+        <small className={styles.summary} role="status">
+          Found <code>{snippet.servers.map(({ name }) => name).join(", ")}</code>
+        </small>
+      )}
+      <ErrorNotice error={snippet.error ?? (problems ? { message: problems, next_step: "" } : null)} />
+    </>
   );
 }

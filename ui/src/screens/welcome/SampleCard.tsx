@@ -2,10 +2,13 @@ import { PackageOpen } from "lucide-react";
 import { useState } from "react";
 import type { SampleView, ServerView } from "../../api/generated";
 import { Choice } from "../../components/Choice";
+import { ErrorNotice } from "../../components/Notice";
+import { useAddServer } from "./useAddServer";
 import { WayIn } from "./WayIn";
 
 export function SampleCard({ samples, servers }: { samples: SampleView[]; servers: ServerView[] }) {
   const [sample, setSample] = useState(samples[0]?.name ?? "");
+  const { add, isPending, error } = useAddServer();
   return (
     <WayIn
       icon={PackageOpen}
@@ -14,8 +17,8 @@ export function SampleCard({ samples, servers }: { samples: SampleView[]; server
       badge="Quickest"
       action={`Start the ${sample} sample`}
       primary={servers.length === 0}
-      name={untakenName(sample, servers)}
-      source={{ type: "sample", sample }}
+      busy={isPending}
+      onSubmit={() => add({ name: untakenName(sample, servers), source: { type: "sample", sample }, options: {} })}
     >
       {samples.map(({ name, description }) => (
         <Choice
@@ -28,6 +31,7 @@ export function SampleCard({ samples, servers }: { samples: SampleView[]; server
           {description}
         </Choice>
       ))}
+      <ErrorNotice error={error} />
     </WayIn>
   );
 }

@@ -1,12 +1,8 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ServerOptions, Source } from "../../api/generated";
-import { useCommand } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { Form } from "../../components/Layout";
-import { ErrorNotice } from "../../components/Notice";
-import { navigate } from "../../state/route";
 import styles from "./Welcome.module.css";
 
 type Props = {
@@ -15,31 +11,17 @@ type Props = {
   about: string;
   badge?: string;
   action: string;
-  primary: boolean;
-  /** What the button adds. Without a source it is disabled. */
-  name: string;
-  source: Source | undefined;
-  options?: ServerOptions;
-  /** Shown while the server starts. */
-  patience?: string;
+  primary?: boolean;
+  busy?: boolean;
+  /** Without it the button is disabled. */
+  onSubmit: (() => void) | undefined;
   children: ReactNode;
 };
 
-/** A card that adds a server and then opens it. */
-export function WayIn(props: Props) {
-  const { icon: Icon, title, about, badge, action, primary, name, source, options = {}, patience, children } = props;
-  const add = useCommand("server_add");
-
-  function submit() {
-    if (!source) return;
-    add.mutate(
-      { name, source, options },
-      { onSuccess: (server) => navigate({ screen: "servers", server: server.name }) },
-    );
-  }
-
+/** A card with one way to add a server. */
+export function WayIn({ icon: Icon, title, about, badge, action, primary, busy, onSubmit, children }: Props) {
   return (
-    <Form className={styles.card} aria-label={title} onSubmit={submit}>
+    <Form className={styles.card} aria-label={title} onSubmit={() => onSubmit?.()}>
       <div className={styles.top}>
         <span className={styles.icon} data-tone={primary ? "success" : "neutral"}>
           <Icon />
@@ -51,16 +33,14 @@ export function WayIn(props: Props) {
         <p className={styles.about}>{about}</p>
       </div>
       {children}
-      <ErrorNotice error={add.error} />
-      {add.isPending && patience && <small role="status">{patience}</small>}
       <Button
         type="submit"
         className={styles.submit}
         variant={primary ? "primary" : "plain"}
-        disabled={!source}
-        busy={add.isPending}
+        disabled={!onSubmit}
+        busy={busy}
       >
-        {add.isPending ? "Starting…" : action}
+        {busy ? "Starting…" : action}
       </Button>
     </Form>
   );

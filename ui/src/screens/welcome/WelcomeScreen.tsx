@@ -3,6 +3,7 @@ import { Scroll } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { CommandCard } from "./CommandCard";
 import { FirstSalePath } from "./FirstSalePath";
+import { ImportCard } from "./ImportCard";
 import { SampleCard } from "./SampleCard";
 import styles from "./Welcome.module.css";
 
@@ -23,6 +24,7 @@ export function WelcomeScreen() {
           {({ samples }) => (
             <div className={styles.ways}>
               <SampleCard samples={samples} servers={servers} />
+              <ImportCard />
               <CommandCard primary={!firstRun} />
             </div>
           )}

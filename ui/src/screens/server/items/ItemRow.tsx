@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { TriangleAlert, Wallet } from "lucide-react";
-import { memo, useRef, useState } from "react";
+import { memo, type Ref, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { ItemView, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
@@ -22,6 +22,12 @@ export function accessOf({ price }: ItemView): Access {
   return price.access === "per_unit" ? "paid" : price.access;
 }
 
+/** One field would flatten a price per unit, so that is edited in the pane. */
+function editableText({ price }: ItemView): string | null {
+  if (price.access === "per_unit") return null;
+  return price.access === "paid" ? formatPrice(price) : "";
+}
+
 const ACCESS = [
   { value: "hidden", label: "Hidden" },
   { value: "free", label: "Free" },
@@ -29,6 +35,11 @@ const ACCESS = [
 ] satisfies { value: Access; label: string; accent?: boolean }[];
 
 type Props = {
+  ref: Ref<HTMLTableRowElement>;
+  index: number;
+  /** The height of the undrawn rows just above it. */
+  gap: number;
+  startsEditing: boolean;
   server: string;
   serverId: ServerView["id"];
   item: ItemView;
@@ -40,11 +51,12 @@ type Props = {
   onTick: (keys: string[], ticked: boolean) => void;
 };
 
-export const ItemRow = memo(function ItemRow({ server, serverId, item, selected, ticked, onSelect, onTick }: Props) {
-  const { kind, name, price } = item;
+export const ItemRow = memo(function ItemRow(props: Props) {
+  const { ref, index, gap, startsEditing, server, serverId, item, selected, ticked, onSelect, onTick } = props;
+  const { kind, name } = item;
   const setPrice = useCommand("price_set");
   const unsaved = useEdits(editsKey(serverId, item)) !== undefined;
-  const [typed, setTyped] = useState<string | null>(null);
+  const [typed, setTyped] = useState(startsEditing ? editableText(item) : null);
   const priceButton = useRef<HTMLButtonElement>(null);
   const select = () => onSelect(keyOf(item));
 
@@ -55,8 +67,7 @@ export const ItemRow = memo(function ItemRow({ server, serverId, item, selected,
 
   function edit() {
     select();
-    // One field would flatten a price per unit, so that is edited in the pane.
-    if (price.access !== "per_unit") type(price.access === "paid" ? formatPrice(price) : "");
+    type(editableText(item));
   }
 
   function finish() {
@@ -77,7 +88,14 @@ export const ItemRow = memo(function ItemRow({ server, serverId, item, selected,
   }
 
   return (
-    <tr className={table.selectable} aria-current={selected}>
+    <tr
+      ref={ref}
+      data-index={index}
+      aria-rowindex={index + 2}
+      style={{ marginTop: gap }}
+      className={table.selectable}
+      aria-current={selected}
+    >
       <td className={styles.nameCell}>
         <input
           type="checkbox"

@@ -1,13 +1,15 @@
 import { History, SearchX, Tags, Wrench, X } from "lucide-react";
-import { useCallback, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 import type { DayFigures, Item, ItemView, ServerView } from "../../../api/generated";
 import { Button, IconButton } from "../../../components/Button";
 import { Empty } from "../../../components/Empty";
 import { SearchInput } from "../../../components/Field";
 import { keyOf } from "../../../components/kinds";
-import { Row, Scroll, Spacer, Split } from "../../../components/Layout";
+import { Row, Spacer, Split } from "../../../components/Layout";
+import type { ServerSpot } from "../../../state/route";
 import { HistoryPane } from "../history/HistoryPane";
 import { LastChange } from "../history/LastChange";
+import { StartServer } from "../StartServer";
 import { ItemPane } from "./ItemPane";
 import { accessOf } from "./ItemRow";
 import styles from "./Items.module.css";
@@ -17,9 +19,15 @@ import { PriceSelected } from "./PriceSelected";
 import { type Shelf, shelvesOf } from "./shelves";
 import { useTicks } from "./useTicks";
 
-type Props = { server: ServerView; shelf: Shelf; items: ItemView[]; day: DayFigures; openItem?: Item };
+type Props = { server: ServerView; shelf: Shelf; items: ItemView[]; day: DayFigures; spot: ServerSpot };
 
-export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
+export function ItemsTab({ server, shelf, items, day, spot }: Props) {
+  const { item: openItem } = spot;
+  // It is used once, so that a filter which draws the row afresh does not take the focus.
+  const [startsEditing, setStartsEditing] = useState(
+    spot.editing === true && openItem !== undefined && items.some((item) => keyOf(item) === keyOf(openItem)),
+  );
+  useEffect(() => setStartsEditing(false), []);
   const [filter, setFilter] = useState("");
   // Undefined until the owner picks, which leaves the first item open; null once they close the pane.
   const [pickedKey, setPickedKey] = useState<string | null | undefined>(
@@ -40,11 +48,12 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
   const shown = items.filter((item) => `${item.name} ${item.description}`.toLowerCase().includes(wanted));
 
   if (items.length === 0) {
+    if (server.state === "stopped" || server.state === "starting") return <StartServer server={server} />;
     return (
       <Empty icon={Wrench} title={`No ${plural} to price`}>
         {server.state === "running"
           ? "The server offers none. Its Logs may say why."
-          : `Its ${plural} show here once it is running. The switch above starts it.`}
+          : `Its ${plural} show here once it is running.`}
       </Empty>
     );
   }
@@ -85,29 +94,28 @@ export function ItemsTab({ server, shelf, items, day, openItem }: Props) {
         )}
         <IconButton variant="plain" icon={History} label="Price history" onClick={() => setHistory({ item: null })} />
       </Row>
-      <Scroll>
-        {shown.length > 0 ? (
-          <ItemTable
-            server={server}
-            shelf={shelf}
-            items={shown}
-            total={wanted ? null : day}
-            totalLabel={shelvesOf(server).length > 1 ? "Whole server, last 24 hours" : "Last 24 hours"}
-            selected={selected}
-            ticked={ticks.keys}
-            onSelect={select}
-            onTick={ticks.set}
-          />
-        ) : (
-          <Empty
-            icon={SearchX}
-            title={`No ${plural} match`}
-            action={<Button onClick={() => setFilter("")}>Clear the filter</Button>}
-          >
-            The filter looks at names and descriptions.
-          </Empty>
-        )}
-      </Scroll>
+      {shown.length > 0 ? (
+        <ItemTable
+          server={server}
+          shelf={shelf}
+          items={shown}
+          total={wanted ? null : day}
+          totalLabel={shelvesOf(server).length > 1 ? "Whole server, last 24 hours" : "Last 24 hours"}
+          selected={selected}
+          startsEditing={startsEditing}
+          ticked={ticks.keys}
+          onSelect={select}
+          onTick={ticks.set}
+        />
+      ) : (
+        <Empty
+          icon={SearchX}
+          title={`No ${plural} match`}
+          action={<Button onClick={() => setFilter("")}>Clear the filter</Button>}
+        >
+          The filter looks at names and descriptions.
+        </Empty>
+      )}
       <LastChange
         server={server.name}
         hint={

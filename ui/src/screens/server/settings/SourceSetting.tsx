@@ -3,7 +3,7 @@ import type { ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Form } from "../../../components/Layout";
-import { LaunchFields } from "../../../components/launch/LaunchFields";
+import { LaunchFields, LineField } from "../../../components/launch/LaunchFields";
 import { isRemote, useLaunch } from "../../../components/launch/useLaunch";
 import { SaveRow } from "../../../components/SaveRow";
 import { Setting } from "../../../components/Setting";
@@ -34,7 +34,8 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
   return (
     <Setting title={title} about={about}>
       <Form onSubmit={() => update.mutate({ server: server.name, source, options: {} }, { onSuccess: launch.reset })}>
-        <LaunchFields launch={launch} lineRef={lineRef} />
+        <LineField launch={launch} ref={lineRef} />
+        <LaunchFields launch={launch} />
         {server.endpoint_url && (
           <small>Any query or password in the URL is kept but not shown. If you edit the URL, type them again.</small>
         )}

@@ -1,0 +1,32 @@
+import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
+import { useCallback, useEffect, useRef } from "react";
+
+const USUAL_ROW_PX = 52;
+
+/** The rows in and near view. The selected one is always drawn, so that a half-typed price survives a scroll. */
+export function useRows(count: number, selected: number) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const rangeExtractor = useCallback(
+    (range: Range) => {
+      const near = defaultRangeExtractor(range);
+      return selected < 0 || near.includes(selected) ? near : [...near, selected].sort((a, b) => a - b);
+    },
+    [selected],
+  );
+  const list = useVirtualizer({
+    count,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => USUAL_ROW_PX,
+    initialRect: { width: 0, height: innerHeight },
+    overscan: 8,
+    rangeExtractor,
+  });
+
+  useEffect(() => {
+    scroller.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+  }, []);
+
+  const drawn = list.getVirtualItems();
+  const rows = drawn.map(({ index, start }, at) => ({ index, gap: start - (drawn[at - 1]?.end ?? 0) }));
+  return { scroller, rows, rest: list.getTotalSize() - (drawn.at(-1)?.end ?? 0), measure: list.measureElement };
+}

@@ -1,0 +1,108 @@
+import {
+  ArrowLeftRight,
+  Copy,
+  Import,
+  Keyboard,
+  Monitor,
+  Moon,
+  Play,
+  ScrollText,
+  Server,
+  Settings,
+  Square,
+  Sun,
+  Tag,
+  Trash,
+} from "lucide-react";
+import { rereadTopic } from "../../api/cache";
+import { control } from "../../api/control";
+import type { ItemView, Mode, ServerView } from "../../api/generated";
+import { INSTALLED } from "../../screens/import/candidates";
+import { formatPrice } from "../../screens/server/items/PriceEditor";
+import { openDialog } from "../../state/dialog";
+import { showLedger, usePreferences } from "../../state/preferences";
+import { navigate, openInServer } from "../../state/route";
+import { SCREENS } from "../screens";
+import { MOD } from "../shortcuts";
+import type { Entry } from "./entry";
+
+const FOUND_BY: Record<string, string> = {
+  feed: "calls history",
+  earnings: "export csv statement audit profit",
+  buyers: "keys credit",
+  payments: "stripe wallet refund webhooks",
+  settings: "port public address limits",
+};
+
+export const SCREEN_ENTRIES: Entry[] = SCREENS.map(({ screen, label, icon, key }) => ({
+  label,
+  also: FOUND_BY[screen],
+  icon,
+  keys: [MOD, key],
+  run: () => navigate({ screen }),
+}));
+
+export function serverEntry({ name }: ServerView): Entry {
+  return { label: name, also: "server", icon: Server, run: () => navigate({ screen: "servers", server: name }) };
+}
+
+export function priceEntry(server: string, { kind, name, price }: ItemView): Entry {
+  return {
+    label: name,
+    detail: `${server} ${kind} · ${formatPrice(price)}`,
+    also: "set change price",
+    icon: Tag,
+    run: () => openInServer(server, { item: { kind, name }, editing: true }),
+  };
+}
+
+export function serverActions({ name, state, url, public_url }: ServerView): Entry[] {
+  const send = (command: "server_start" | "server_stop") => () =>
+    control(command, { server: name }).then(() => rereadTopic("setup"));
+  return [
+    state === "stopped"
+      ? { label: `Start ${name}`, icon: Play, run: send("server_start") }
+      : { label: `Stop ${name}`, icon: Square, run: send("server_stop") },
+    { label: `Copy the URL of ${name}`, icon: Copy, run: () => copy(public_url ?? url) },
+    { label: `Logs of ${name}`, icon: ScrollText, run: () => openInServer(name, { tab: "logs" }) },
+    {
+      label: `Settings of ${name}`,
+      also: "publish go live mode variables",
+      icon: Settings,
+      run: () => openInServer(name, { tab: "settings" }),
+    },
+    { label: `Remove ${name}…`, also: "delete", icon: Trash, run: () => openDialog({ type: "remove", server: name }) },
+  ];
+}
+
+function copy(text: string): Promise<void> {
+  return navigator.clipboard.writeText(text).catch(() => {
+    throw { message: "The clipboard refused it.", next_step: `Copy it from here: ${text}` };
+  });
+}
+
+const THEMES = [
+  { theme: "light", icon: Sun },
+  { theme: "dark", icon: Moon },
+  { theme: "system", icon: Monitor },
+] as const;
+
+export function windowActions(ledger: Mode): Entry[] {
+  const other = ledger === "test" ? "live" : "test";
+  return [
+    { label: "Import servers…", icon: Import, run: () => openDialog({ type: "import", origin: INSTALLED }) },
+    { label: `Show the ${other} ledger`, icon: ArrowLeftRight, keys: [MOD, "L"], run: () => showLedger(other) },
+    {
+      label: "Keyboard shortcuts",
+      also: "help",
+      icon: Keyboard,
+      keys: ["?"],
+      run: () => openDialog({ type: "shortcuts" }),
+    },
+    ...THEMES.map(({ theme, icon }) => ({
+      label: `Use the ${theme} theme`,
+      icon,
+      run: () => usePreferences.setState({ theme }),
+    })),
+  ];
+}

@@ -1,0 +1,24 @@
+// The dialogs that belong to no screen, so that they outlast a change of screen.
+
+import { create } from "zustand";
+import type { ImportOrigin } from "../api/generated";
+
+export type WindowDialog =
+  | { type: "palette" | "shortcuts" }
+  | { type: "import"; origin: ImportOrigin; ticked?: string[] }
+  | { type: "remove"; server: string };
+
+export const useDialog = create<WindowDialog | null>(() => null);
+
+export function openDialog(dialog: WindowDialog): void {
+  useDialog.setState(dialog, true);
+}
+
+export function closeDialog(): void {
+  useDialog.setState(null, true);
+}
+
+/** True for a screen's own dialogs too. */
+export function isAnyDialogOpen(): boolean {
+  return document.querySelector("[role=dialog]") !== null;
+}
