@@ -140,6 +140,14 @@ keys: Array<KeyView>, };
  */
 export type CallFilter = { range?: DateRange, 
 /**
+ * Narrows the range to the hour that starts then.
+ */
+hour_ms?: number, 
+/**
+ * For an export of payments only.
+ */
+rail?: string, 
+/**
  * By name, even if it has been removed.
  */
 server?: string, item?: Item, 
@@ -375,7 +383,7 @@ export type Excerpt = { text: string, truncated: boolean, total_bytes: number, }
 
 export type Export = { mode: Mode, subject: ExportSubject, format: ExportFormat, 
 /**
- * Payments and the statement go by its range alone.
+ * Only calls can be narrowed to a server, an item or a buyer.
  */
 filter: CallFilter, };
 
@@ -587,7 +595,11 @@ id: string,
 /**
  * Fit for a URL, and not taken.
  */
-name: string, command: string | null, args: Array<string>, command_line: string | null, 
+name: string, 
+/**
+ * What the name would be if it were not taken.
+ */
+own_name: string, command: string | null, args: Array<string>, command_line: string | null, 
 /**
  * Without its query.
  */

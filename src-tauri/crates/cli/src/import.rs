@@ -59,9 +59,15 @@ impl Cli {
         let origin = file.as_deref().map_or(Ok(ImportOrigin::Installed { project }), origin_of)?;
         let from_file = self.env_file(env_file.as_deref()).await?;
         let groups = self.control.run(ImportScan { origin: origin.clone() }).await?.groups;
-        if let Some(name) =
-            only.iter().find(|name| groups.iter().flat_map(|group| &group.servers).all(|found| found.name != **name))
-        {
+        let all = || groups.iter().flat_map(|group| &group.servers);
+        let exact: Vec<String> = all().map(|found| found.name.clone()).collect();
+        let is_named = |found: &ImportCandidate, name: &String| {
+            found.name == *name || found.own_name == *name && !exact.contains(name)
+        };
+        let is_asked = |found: &ImportCandidate| only.is_empty() || only.iter().any(|name| is_named(found, name));
+        let is_lone = all().filter(|found| is_asked(found)).count() == 1
+            && (!only.is_empty() || groups.iter().all(|group| group.problems.is_empty()));
+        if let Some(name) = only.iter().find(|name| all().all(|found| !is_named(found, name))) {
             return Err(Error::invalid(format!("No server named \"{name}\" was found."), "List them with --dry-run."));
         }
 
@@ -72,7 +78,7 @@ impl Cli {
             report
                 .problems
                 .extend(problems.iter().map(|problem| format!("{}: {problem}", path.as_ref().unwrap_or(&source))));
-            for candidate in servers.into_iter().filter(|found| only.is_empty() || only.contains(&found.name)) {
+            for candidate in servers.into_iter().filter(is_asked) {
                 let name = &candidate.name;
                 if let Some(reason) = candidate.skip_reason.as_ref().filter(|_| only.is_empty()) {
                     report.problems.push(format!("{name} is left out. {reason} To import it, add --only {name}."));
@@ -104,7 +110,7 @@ impl Cli {
         }
         if !dry_run {
             // A file may hold the secrets of several servers, so only a lone server gets all of it.
-            if let [pick] = &mut picks[..] {
+            if let ([pick], true) = (&mut picks[..], is_lone) {
                 pick.env = from_file;
             }
             for ImportFailure { id, error } in self.control.run(ImportSave { origin, picks }).await?.failures {

@@ -88,7 +88,9 @@ impl Cli {
             Command::Settlements { check } => self.settlements(check).await,
             Command::Feed { once } => self.feed(once).await,
             Command::Earnings { range, by } => match range.into() {
-                DateRange { from: None, to: None, last_days: None, .. } if by.is_none() => self.earnings().await,
+                DateRange { from: None, to: None, last_days: None, time_zone: None } if by.is_none() => {
+                    self.earnings().await
+                }
                 range => self.earnings_report(range, by).await,
             },
             Command::Calls { filter, limit } => self.calls(filter.into(), limit).await,

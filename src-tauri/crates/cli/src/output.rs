@@ -63,8 +63,14 @@ impl Secret {
         if io::stdin().is_terminal() {
             note(prompt);
         }
+        let unseen = io::stdin().is_terminal() && lines == 1;
+        let read: Box<dyn Iterator<Item = io::Result<String>>> = if unseen {
+            Box::new(std::iter::once_with(rpassword::read_password))
+        } else {
+            Box::new(io::stdin().lines())
+        };
         let given: Vec<String> =
-            io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
+            read.map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
         let missing =
             || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add … < secret.txt");
         (!given.is_empty()).then(|| given.join("\n").trim_start_matches('\u{feff}').to_owned()).ok_or_else(missing)

@@ -12,7 +12,13 @@ use crate::output::{local_time, note};
 
 impl From<FilterArgs> for CallFilter {
     fn from(FilterArgs { range, server, tool, buyer }: FilterArgs) -> CallFilter {
-        CallFilter { range: Some(range.into()), server, item: tool.map(|name| Item::new(ItemKind::Tool, name)), buyer }
+        CallFilter {
+            range: Some(range.into()),
+            server,
+            item: tool.map(|name| Item::new(ItemKind::Tool, name)),
+            buyer,
+            ..CallFilter::default()
+        }
     }
 }
 
@@ -115,7 +121,11 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
         "{from} to {to}\nEarned {}, from {} paid calls. Profit {profit_micros}, after {} in costs and {fees_micros} in fees. Received {received_micros}.",
         total.earned_micros, total.paid_calls, total.cost_micros
     ));
-    totals.then(match by {
+    let adjustments = match report.adjustments_micros {
+        amount if amount.0 == 0 || matches!(by, Some(Breakdown::Time | Breakdown::Rail)) => String::new(),
+        amount => format!("\nOf what was earned, {amount} is in no row below: refunds, and repaid debt."),
+    };
+    totals.and(adjustments).then(match by {
         Some(Breakdown::Time) => {
             let name = |bucket: &Bucket| {
                 if report.step == Step::Hour { local_time(bucket.start_ms, "%R") } else { bucket.from.clone() }
@@ -146,7 +156,8 @@ fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros }: &BuyerRep
             [own.earned_micros, own.charged_micros, own.cost_micros].map(|amount| amount.to_string());
         [own.buyer.clone(), own.label.clone().unwrap_or_default(), earned, charged, cost, own.paid_calls.to_string()]
     });
-    let table = table(["BUYER", "NAME", "EARNED", "CHARGED", "COST", "PAID"], rows, "No call was paid for.");
+    let table = table(["BUYER", "NAME", "EARNED", "CHARGED", "COST", "PAID"], rows, "No call was paid for.")
+        .then("Refunds are not taken off here.");
     if *other_buyers > 0 {
         table.then(format!("{other_buyers} more buyers: {other_earned_micros} earned."))
     } else {

@@ -17,11 +17,20 @@ pub struct Words {
 }
 
 pub fn read(line: &str) -> Result<Words, Error> {
+    read_words(line, false)
+}
+
+/// Leaves each `$NAME` as it stands, for the caller to fill in.
+pub fn read_with_references(line: &str) -> Result<Words, Error> {
+    read_words(line, true)
+}
+
+fn read_words(line: &str, keeps_references: bool) -> Result<Words, Error> {
     let line = line.trim().trim_start_matches("$ ").replace("\r\n", "\n").replace("\\\n", " ");
     if line.starts_with(['{', '[']) {
         return Err(Error::invalid("This looks like a JSON config.", "Paste the command line that starts the server."));
     }
-    let mut words = split(&line)?.into_iter().peekable();
+    let mut words = split(&line, keeps_references)?.into_iter().peekable();
     let mut env = BTreeMap::new();
     while let Some((name, value)) =
         words.peek().and_then(|word| word.split_once('=')).filter(|(name, _)| is_env_name(name))
@@ -39,7 +48,7 @@ pub fn is_env_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-fn split(line: &str) -> Result<Vec<String>, Error> {
+fn split(line: &str, keeps_references: bool) -> Result<Vec<String>, Error> {
     let needs_shell = |what: &str| {
         Error::invalid(
             format!("The command uses {what}, which only a shell understands."),
@@ -60,7 +69,9 @@ fn split(line: &str) -> Result<Vec<String>, Error> {
                 word.get_or_insert_default().extend(chars.next())
             }
             (Some('"'), _) if escapes && next == '"' => word.get_or_insert_default().extend(chars.next()),
-            (None | Some('"'), '$') if next.is_ascii_alphabetic() || matches!(next, '{' | '(') => {
+            (None | Some('"'), '$')
+                if next == '(' || !keeps_references && (next.is_ascii_alphabetic() || next == '{') =>
+            {
                 return Err(needs_shell("a $variable"));
             }
             (Some(_), _) => word.get_or_insert_default().push(c),
@@ -163,7 +174,7 @@ mod tests {
 
         #[test]
         fn written_words_split_back_the_same(words in prop::collection::vec("[a:\\\\ '\"$~|=“é]{0,6}", 0..5)) {
-            prop_assert_eq!(split(&write(words.iter())).unwrap(), words);
+            prop_assert_eq!(split(&write(words.iter()), false).unwrap(), words);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::{Map, Value};
 
-use crate::{Entry, Place};
+use crate::{Entry, Host, Place};
 
 const LISTS: [&str; 5] = ["/mcpServers", "/servers", "/context_servers", "/mcp_servers", "/mcp/servers"];
 const MAX_ENTRIES: usize = 1000;
@@ -34,28 +34,40 @@ pub fn looks_like_config(text: &str) -> Result<(), &str> {
     let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
     let is_member = first.starts_with(['"', '“']) && first.contains(['{', '[']);
     let is_config = first.starts_with(['{', '[']) || first.starts_with("//") || first.starts_with("/*") || is_member;
-    if is_config || text.contains("mcp_servers") { Ok(()) } else { Err(text) }
+    if is_config || has_tables(text) { Ok(()) } else { Err(text) }
+}
+
+fn has_tables(text: &str) -> bool {
+    text.lines().any(|line| line.trim_start().starts_with("[mcp_servers"))
 }
 
 fn parse(text: &str, place: &Place) -> Result<Value, String> {
     let text = unfenced(text).trim_end();
-    let has_tables = text.lines().any(|line| line.trim_start().starts_with("[mcp_servers"));
-    if has_tables || place.path.as_ref().is_some_and(|path| path.extension().is_some_and(|ending| ending == "toml")) {
+    if has_tables(text)
+        || place.path.as_ref().is_some_and(|path| path.extension().is_some_and(|ending| ending == "toml"))
+    {
         return toml::from_str(text).map_err(|error| {
             let line =
                 error.span().map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
             format!("It is not valid TOML: {}, on line {line}.", error.message())
         });
     }
+    // The parser would take `C:\tools` for a tab, and drop the backslash of `C:\Users`.
+    static LONE_BACKSLASH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"["=][A-Za-z]:(?:\\\\[^\\"]*)*\\[^\\"]"#).expect("it is a valid pattern"));
+    let is_broken =
+        |line: &str| line.contains(":\\") && !line.trim_start().starts_with("//") && LONE_BACKSLASH.is_match(line);
+    // Claude Code writes this one itself, and keeps any text of its history there.
+    let is_own_file = place.host == Some(Host::ClaudeCode) && place.project.is_none();
+    if let Some(at) = text.lines().position(is_broken).filter(|_| !is_own_file) {
+        return Err(format!("It is not valid JSON on line {}. In a Windows path, write each backslash twice.", at + 1));
+    }
     let read = |text: &str| jsonc_parser::parse_to_serde_value::<Value>(text, &Default::default());
     // READMEs often show members without the braces around them.
     let members = || read(&format!("{{{text}\n}}"));
     read(text).or_else(|error| members().map_err(|_| error)).map_err(|error| {
-        let hint = match text.contains(['“', '”']) {
-            true => " It has curly quotes, which must be straight ones.",
-            false if text.contains(":\\") => " In a Windows path, write each backslash twice.",
-            false => "",
-        };
+        let hint =
+            if text.contains(['“', '”']) { " It has curly quotes, which must be straight ones." } else { "" };
         format!("It is not valid JSON: {error}.{hint}")
     })
 }

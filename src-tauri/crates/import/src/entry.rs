@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::Place;
 use crate::variables::Context;
 
+const MAX_PARTS: usize = 1000;
 const URLS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 
 /// Its texts may still hold variables, and secrets.
@@ -89,6 +90,14 @@ impl Entry {
         if let Some(name) = text(entry, "bearer_token_env_var")? {
             read.headers.insert("Authorization".into(), format!("Bearer {}", read.context.refer_to(&name)));
         }
+        let values = read.args.iter().chain(read.env.values()).chain(read.headers.values());
+        if values.chain(&read.command).chain(&read.url).map(|text| 1 + text.matches(['$', '<']).count()).sum::<usize>()
+            > MAX_PARTS
+        {
+            return Err(format!(
+                "it has more than {MAX_PARTS} arguments, variables and references, which is the limit"
+            ));
+        }
         match (&read.command, &read.url) {
             (None, None) if entry["source"] == "extension" || entry["settings"].is_object() => {
                 Err("it is an extension, which only its editor can run".into())
@@ -103,12 +112,28 @@ impl Entry {
     }
 
     /// For a command line that is no host's entry.
-    pub fn of_words(command: String, args: Vec<String>, env: BTreeMap<String, String>) -> Result<Entry, String> {
-        let context = Context::literal();
+    pub fn of_words(
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+        has_references: bool,
+    ) -> Result<Entry, String> {
+        let context = Context::of_shell(has_references);
+        let of_json = |name: Option<&str>, text: &str| {
+            let entry: Value =
+                serde_json::from_str(text).map_err(|error| format!("Its JSON is not valid: {error}."))?;
+            let name = name.or(entry["name"].as_str()).unwrap_or_default();
+            Entry::read(name, &entry, &[], &Place::default()).map_err(|fault| format!("It was left out: {fault}."))
+        };
         match (&*command, args.iter().map(String::as_str).collect::<Vec<_>>().as_slice()) {
             ("claude" | "codex" | "gemini", ["mcp", "add", rest @ ..]) => {
                 Entry { context, ..Entry::default() }.added_by(rest)
             }
+            ("claude", ["mcp", "add-json", rest @ ..]) => {
+                let at = rest.iter().position(|word| word.starts_with('{')).ok_or("It has no JSON.")?;
+                of_json(rest[..at].last().copied(), rest[at])
+            }
+            ("code" | "code-insiders", ["--add-mcp", json]) => of_json(None, json),
             (url, []) if url.starts_with("http://") || url.starts_with("https://") => {
                 Ok(Entry { url: Some(command), context, ..Entry::default() })
             }
@@ -136,6 +161,12 @@ impl Entry {
                 "--" => {}
                 _ if word.starts_with('-') => {
                     return Err(format!("The option {option:.40} is not known here. Paste the server's own command."));
+                }
+                // One -e can take several.
+                _ if !self.env.is_empty()
+                    && word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', ':'])) =>
+                {
+                    self.env.extend(pair(word, '='));
                 }
                 _ if self.name.is_empty() => self.name = word.into(),
                 _ if word.contains("://") => self.url = Some(word.into()),

@@ -16,9 +16,14 @@ fn pattern(text: &str) -> Regex {
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
 /// What READMEs write where a value belongs.
 static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[ =])(<[\w -]+>|your[-_][\w-]+)$"));
-static SECRET_OPTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^--?([\w-]*(?:api[-_]?key|token|secret|password))(=.+)?$"));
-static URL_WITH_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w+]+://[^/@\s]*:[^/@\s]+@"));
+static BLANK_IN_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[\w -]+>|YOUR_[A-Z_]+"));
+/// An option or a variable that takes a secret, perhaps with its value.
+static SECRET_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^-{0,2}([\w-]*(?:key|token|secret|password|passwd))(=.+)?$"));
+static SECRET_URL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)[a-z][\w+]*://(?:[^/@\s]*:[^/@\s]+@|[^?\s]*\?\S*(?:key|token|secret|password|sig)\w*=)")
+});
+static HEADER_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+): ?"));
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
@@ -49,8 +54,8 @@ impl Context {
         }
     }
 
-    pub fn literal() -> Context {
-        Context::default()
+    pub fn of_shell(has_references: bool) -> Context {
+        Context { fills_in_all: has_references, reads_bare_names: has_references, ..Context::default() }
     }
 
     pub fn refer_to(&mut self, name: &str) -> String {
@@ -123,8 +128,12 @@ impl Entry {
     pub fn resolve(&self, values: &BTreeMap<String, String>) -> Resolved {
         let mut filler = Filler { entry: self, values: values.clone(), resolved: Resolved::default() };
         let project = self.context.project.clone();
-        let placed =
-            |path: String| project.as_ref().map_or(path.clone(), |project| project.join(&path).display().to_string());
+        let placed = |path: String| {
+            project
+                .as_ref()
+                .filter(|_| !path.starts_with('~'))
+                .map_or(path.clone(), |project| project.join(&path).display().to_string())
+        };
         if let Some(path) = self.env_file.as_ref().map(|path| placed(filler.fill(path, Spot::Path))) {
             match read_file(path.as_ref()).and_then(|text| dotenv::parse(&text)) {
                 Ok(variables) => filler.resolved.env = variables,
@@ -132,7 +141,7 @@ impl Entry {
             }
         }
         filler.resolved.command = self.command.as_ref().map(|command| filler.fill(command, Spot::Path));
-        filler.resolved.url = self.url.as_ref().map(|url| filler.fill(url, Spot::Value));
+        filler.resolved.url = self.url.as_ref().map(|url| filler.url(url));
         let cwd = self.cwd.as_ref().map(|cwd| placed(filler.fill(cwd, Spot::Path)));
         filler.resolved.cwd = cwd.or(project.as_ref().map(|project| project.display().to_string()));
         for (name, value) in &self.env {
@@ -195,20 +204,34 @@ impl Filler<'_> {
         self.fill(&text[..blank.start()], spot) + &self.value_of(variable, spot)
     }
 
+    fn url(&mut self, text: &str) -> String {
+        let filled = self.fill(text, Spot::Value);
+        let ask = |blank: &Captures| {
+            let description = Some(format!("In place of {:.80} in its URL", &blank[0]));
+            self.value_of(Variable { name: env_name(&blank[0]), description, default: None }, Spot::Value)
+        };
+        if BLANK_IN_URL.is_match(text) { BLANK_IN_URL.replace_all(&filled, ask).into_owned() } else { filled }
+    }
+
     fn argument(&mut self, text: &str, before: Option<&str>) -> String {
-        let option = |text| {
-            SECRET_OPTION
+        let named = |text| {
+            SECRET_NAME
                 .captures(text)
                 .map(|found| (found[1].to_uppercase(), found.get(2).map(|value| value.start() + 1)))
         };
-        let (name, start) = match (option(text), before.and_then(option)) {
-            (Some((name, Some(start))), _) => (name, start),
-            (_, Some((name, None))) if !text.starts_with('-') => (name, 0),
-            _ if URL_WITH_PASSWORD.is_match(text) => ("URL".into(), 0),
+        let header = HEADER_NAME.captures(text).filter(|_| matches!(before, Some("--header" | "-H")));
+        let option = before.filter(|before| before.starts_with('-')).and_then(named);
+        let (name, start) = match (named(text), option, header, SECRET_URL.find(text)) {
+            (Some((name, Some(start))), ..) => (name, start),
+            (_, Some((name, None)), ..) if !text.starts_with('-') => (name, 0),
+            (_, _, Some(header), _) => (header[1].to_uppercase(), header[0].len()),
+            (.., Some(url)) => ("URL".into(), url.start()),
             _ if text.starts_with('<') => return self.fill_or_ask(text, text, Spot::Path),
             _ => return self.fill_or_ask(text, text.rsplit([' ', '=']).next().unwrap_or(text), Spot::Argument),
         };
-        if BLANK.is_match(text) || REFERENCE.is_match(text) && text.contains("${") {
+        if BLANK.is_match(text)
+            || REFERENCE.is_match(text) && (text.contains("${") || self.entry.context.reads_bare_names)
+        {
             return self.fill_or_ask(text, &name, Spot::Argument);
         }
         let secret = self.fill(&text[start..], Spot::Value);

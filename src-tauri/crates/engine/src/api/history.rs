@@ -10,6 +10,10 @@ data! {
     #[ts(optional_fields)]
     pub struct CallFilter {
         pub range: Option<DateRange>,
+        /// Narrows the range to the hour that starts then.
+        pub hour_ms: Option<i64>,
+        /// For an export of payments only.
+        pub rail: Option<String>,
         /// By name, even if it has been removed.
         pub server: Option<String>,
         pub item: Option<Item>,

@@ -40,6 +40,8 @@ data! {
         pub id: String,
         /// Fit for a URL, and not taken.
         pub name: String,
+        /// What the name would be if it were not taken.
+        pub own_name: String,
         pub command: Option<String>,
         pub args: Vec<String>,
         pub command_line: Option<String>,

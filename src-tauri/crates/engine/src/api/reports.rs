@@ -181,7 +181,7 @@ data! {
         pub mode: Mode,
         pub subject: ExportSubject,
         pub format: ExportFormat,
-        /// Payments and the statement go by its range alone.
+        /// Only calls can be narrowed to a server, an item or a buyer.
         pub filter: CallFilter,
     }
 

@@ -35,6 +35,13 @@ fn view(call: CallRecord) -> Option<CallView> {
 }
 
 impl CallFilter {
+    pub(crate) fn span_ms(&self) -> Result<std::ops::Range<i64>, Error> {
+        let span = super::span_ms(&self.range.clone().unwrap_or_default())?;
+        Ok(self
+            .hour_ms
+            .map_or(span.clone(), |start| start.max(span.start)..start.saturating_add(3_600_000).min(span.end)))
+    }
+
     pub(crate) fn wants(&self, product: &Product) -> bool {
         self.server.as_ref().is_none_or(|server| *server == product.server_name)
             && self.item.as_ref().is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
@@ -49,7 +56,7 @@ impl Engine {
         let buyer = filter.buyer.as_deref().map(|buyer| self.find_buyer(mode, buyer)).transpose()?;
         let is_wanted = |product: &Product| filter.wants(product);
         let query = CallQuery {
-            span_ms: super::span_ms(&filter.range.clone().unwrap_or_default())?,
+            span_ms: filter.span_ms()?,
             buyer: buyer.as_deref(),
             is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(&is_wanted),
         };

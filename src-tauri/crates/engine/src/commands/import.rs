@@ -53,27 +53,8 @@ fn read_one(origin: &ImportOrigin) -> Result<Found, Error> {
                 "Import the server first, and give it this as its .env file.",
             ));
         }
-        Err(line) if place.host.is_none() => {
-            let words =
-                command_line::read(&line.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n"));
-            let entry = match line.starts_with("http") && !line.contains(char::is_whitespace) {
-                true => Entry::of_words(line.into(), Vec::new(), BTreeMap::new()),
-                false
-                    if line
-                        .replace("\\\r\n", "")
-                        .replace("\\\n", "")
-                        .lines()
-                        .filter(|line| !line.starts_with('#') && !line.trim().is_empty())
-                        .count()
-                        > 1 =>
-                {
-                    Err("It is neither a config nor one command line.".into())
-                }
-                false => words.map(|words| Entry::of_words(words.command, words.args, words.env))?,
-            };
-            Config { entries: vec![entry.map_err(|fault| refuse(&fault, ""))?], ..Config::default() }
-        }
-        _ => Config::read(&text, &place).map_err(|fault| refuse(&fault, ""))?,
+        Err(line) if place.host.is_none() => Config { entries: vec![entry_of_line(line)?], ..Config::default() },
+        _ => read_config(&text, &place).map_err(|fault| refuse(&fault, ""))?,
     };
     if config.entries.is_empty() && config.problems.is_empty() {
         return Err(refuse(
@@ -84,6 +65,39 @@ fn read_one(origin: &ImportOrigin) -> Result<Found, Error> {
     Ok(Found { source, place, config })
 }
 
+fn entry_of_line(text: &str) -> Result<Entry, Error> {
+    let joined = text.replace("\\\r\n", " ").replace("\\\n", " ");
+    let lines: Vec<&str> =
+        joined.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let (line, has_json) = (lines.join(" "), joined.contains("'{"));
+    let entry = match command_line::read(&line) {
+        _ if lines.len() > 1 && !has_json => Err("It is neither a config nor one command line.".into()),
+        _ if line.starts_with("http") && !line.contains(' ') => {
+            Entry::of_words(line, Vec::new(), BTreeMap::new(), false)
+        }
+        Ok(words) => Entry::of_words(words.command, words.args, words.env, false),
+        Err(_) => command_line::read_with_references(&line)
+            .map(|words| Entry::of_words(words.command, words.args, words.env, true))?,
+    };
+    entry.map_err(|fault| Error::invalid(fault, ""))
+}
+
+/// A command may hold its arguments too, where a host runs it through a shell.
+fn read_config(text: &str, place: &Place) -> Result<Config, String> {
+    let mut config = Config::read(text, place)?;
+    for entry in config.entries.iter_mut().filter(|entry| entry.args.is_empty()) {
+        let is_a_path = |line: &str| {
+            line.split(' ').next().is_some_and(|first| first.contains(['/', '\\']) && !first.contains('='))
+        };
+        let line = entry.command.as_deref().filter(|line| line.contains(' ') && line.len() < 8192 && !is_a_path(line));
+        if let Some(words) = line.and_then(|line| command_line::read_with_references(line).ok()) {
+            (entry.command, entry.args) = (Some(words.command), words.args);
+            entry.env.extend(words.env);
+        }
+    }
+    Ok(config)
+}
+
 /// `A=1 node server.js` would also read as one variable.
 fn is_only_variables(text: &str) -> bool {
     dotenv::parse(text).is_ok_and(|variables| variables.len() > 1 || command_line::read(text).is_err())
@@ -92,7 +106,7 @@ fn is_only_variables(text: &str) -> bool {
 fn read_installed(project: Option<&str>) -> Vec<Found> {
     let read = |place: Place| {
         let text = tollbar_import::read_file(place.path.as_deref().unwrap_or(Path::new("")));
-        let config = text.and_then(|text| Config::read(&text, &place));
+        let config = text.and_then(|text| read_config(&text, &place));
         let config = config.unwrap_or_else(|fault| Config { problems: vec![fault], ..Config::default() });
         Found { source: place.host.map_or("", |host| host.name()).into(), place, config }
     };
@@ -119,18 +133,13 @@ fn id_of(found: &Found, entry: &Entry) -> String {
     blake3::hash(parts.as_bytes()).to_hex()[..16].into()
 }
 
-/// A command may hold its arguments too, where a host runs it through a shell.
-fn words_of(command: &str, args: &[String]) -> (String, Vec<String>) {
-    let is_a_line = args.is_empty() && !command.split(' ').next().is_some_and(|first| first.contains(['/', '\\']));
-    let words = is_a_line.then(|| command_line::read(command).ok()).flatten().filter(|words| words.env.is_empty());
-    words.map_or((command.into(), args.into()), |words| (words.command, words.args))
-}
-
 impl Setup {
     fn already_has(&self, command: Option<&(String, Vec<String>)>, resolved: &Resolved) -> Option<&str> {
+        let unfilled = |arg: &String| arg.replace("{env:", "${");
         let is_same = |server: &&ServerSettings| match &server.source {
             StoredSource::Command { command: own, args, cwd, .. } => {
-                command.is_some_and(|words| (&words.0, &words.1) == (own, args))
+                command
+                    .is_some_and(|words| words.0 == *own && words.1.iter().map(unfilled).eq(args.iter().map(unfilled)))
                     && cwd.as_deref() == resolved.cwd.as_deref().map(Path::new)
             }
             StoredSource::Remote { endpoint } => {
@@ -152,7 +161,7 @@ struct Lister<'a> {
 impl Lister<'_> {
     fn candidate(&mut self, found: &Found, entry: &Entry) -> ImportCandidate {
         let resolved = entry.resolve(&BTreeMap::new());
-        let words = resolved.command.as_deref().map(|command| words_of(command, &resolved.args));
+        let words = resolved.command.as_deref().map(|command| (command.to_owned(), resolved.args.clone()));
         let twin = self.seen.iter().find(|(other, source)| *other == resolved && *source != found.source);
         let skip_reason = match (self.setup.already_has(words.as_ref(), &resolved), twin) {
             (Some(name), _) => Some(format!("It is here already, as {name}.")),
@@ -182,6 +191,7 @@ impl Lister<'_> {
             variables: resolved.variables.iter().map(variable).collect(),
             notes: resolved.notes.clone(),
             name,
+            own_name: wanted,
             skip_reason,
         };
         self.seen.extend((!entry.is_disabled).then(|| (resolved, found.source.clone())));
@@ -198,8 +208,8 @@ fn source_of(entry: &Entry, pick: &ImportPick) -> Result<Source, Error> {
         ));
     }
     let given = |values: BTreeMap<String, String>| values.into_iter().map(|(name, value)| (name, Some(value)));
-    Ok(match command.map(|command| words_of(&command, &args)) {
-        Some((command, args)) => {
+    Ok(match command {
+        Some(command) => {
             let env = given(env).chain(given(pick.env.clone())).collect();
             Source::Command { command, args, env, cwd, search_path: None, endpoint: None }
         }

@@ -24,4 +24,4 @@ mod wallet;
 
 pub use history::kind_of_credit;
 pub use listeners::Listeners;
-pub use reports::span_ms;
+use reports::span_ms;

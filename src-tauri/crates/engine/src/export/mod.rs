@@ -74,6 +74,14 @@ impl Engine {
         let Export { mode, subject, format, filter } = &export;
         let (mode, range, before) =
             (*mode, filter.range.clone().unwrap_or_default(), after.map(|cursor| cursor.before));
+        if *subject != ExportSubject::Calls
+            && (filter.server.is_some() || filter.item.is_some() || filter.buyer.is_some())
+        {
+            return Err(Error::invalid(
+                "Only an export of calls can be narrowed to a server, a tool or a buyer.",
+                "Leave that out.",
+            ));
+        }
         let calendar = Calendar::new(range.time_zone.as_deref())?;
         let (columns, rows, next): (_, Vec<_>, _) = match subject {
             ExportSubject::Calls => {
@@ -82,8 +90,9 @@ impl Engine {
                 (CALL_COLUMNS, page.calls.into_iter().map(|call| call_row(call, &calendar)).collect(), page.next)
             }
             ExportSubject::Payments => {
-                let page =
-                    self.inflow_list(InflowList { mode, range, rail: None, before, limit: ROWS_PER_PIECE }).await?;
+                let page = self
+                    .inflow_list(InflowList { mode, range, rail: filter.rail.clone(), before, limit: ROWS_PER_PIECE })
+                    .await?;
                 (
                     PAYMENT_COLUMNS,
                     page.inflows.into_iter().map(|inflow| payment_row(inflow, &calendar)).collect(),
@@ -112,7 +121,7 @@ impl Engine {
         if *subject != ExportSubject::Calls || filter.buyer.is_some() {
             return Ok(None);
         }
-        let span_ms = crate::commands::span_ms(&filter.range.clone().unwrap_or_default())?;
+        let span_ms = filter.span_ms()?;
         let rollups = self.ledger(*mode).snapshot().await?.by_product(span_ms).await?;
         let wanted =
             rollups.iter().filter(|rollup| rollup.product.as_ref().is_some_and(|product| filter.wants(product)));

@@ -48,7 +48,7 @@ fn as_text(text: &str) -> Cow<'_, str> {
     const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
     let runs = |part: &str| part.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(FORMULA);
-    let is_number = text.starts_with(|c: char| c.is_ascii_digit())
+    let is_number = text.trim_start_matches(['.', ' ']).starts_with(|c: char| c.is_ascii_digit())
         && text.chars().all(|c| c.is_ascii_digit() || "eE.,/:-+% ".contains(c));
     if !is_number && !text.split(BREAKS).any(runs) {
         return text.into();
