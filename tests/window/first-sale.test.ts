@@ -42,9 +42,10 @@ test("a first run ends with a sale in Feed and Earnings", async () => {
 
   await app.click("Earnings");
   await app.sees(labelled("Earned"), "$0.002 From 1 paid call");
-  await app.seesOnly(`${labelled("By item")} tbody tr`, ["docs/search_docs 1 $0.002 $0.002"]);
+  await app.seesOnly(`${labelled("By item")} tbody tr`, ["docs/search_docs 1 $0.002 $0.00 $0.002"]);
   await app.sees(labelled("From 402 to paid"), "Conversion 100%");
-  await app.choose("Date range", "Last 7 days");
+  await app.click("Date range");
+  await app.click("Last 7 days");
   await app.seesOnly(`${labelled("Earned per day")} li`, [...Array(6).fill("$0.00 from 0"), "$0.002 from 1 paid call"]);
   await app.sees("main header", "The books balance");
   await app.photograph("earnings");
