@@ -10,7 +10,7 @@ import { ErrorNotice } from "../../components/Notice";
 import { CodeBlock, PaneSection } from "../../components/Pane";
 import { Timeline } from "../../components/Timeline";
 import { formatCount } from "../../format/count";
-import { indentJson } from "../../format/json";
+import { indentJson, isJson } from "../../format/json";
 import styles from "./Feed.module.css";
 
 type Props = { row: FeedRow; server: ServerView; curl: string; json: string };
@@ -20,6 +20,7 @@ export function Replay({ row: { kind, name }, server, curl, json }: Props) {
   const copy = useMutation({ mutationFn: () => navigator.clipboard.writeText(curl) });
   const trial = useCommand("try_call", "feed");
   const [asking, setAsking] = useState(false);
+  const result = trial.data?.result;
   const run = () =>
     trial.mutate({ server: server.name, item: { kind, name }, arguments: json }, { onSuccess: () => setAsking(false) });
 
@@ -62,7 +63,7 @@ export function Replay({ row: { kind, name }, server, curl, json }: Props) {
               when: `${formatCount(step.duration_ms)} ms`,
             }))}
           />
-          {trial.data.result !== null && <CodeBlock>{indentJson(trial.data.result)}</CodeBlock>}
+          {result && <CodeBlock>{isJson(result) ? indentJson(result) : result}</CodeBlock>}
         </PaneSection>
       )}
       {asking && (

@@ -41,7 +41,7 @@ export function Story({ story, action }: { story: CallStory; action: ReactNode }
       {story.result && <ExcerptSection title="Result" excerpt={story.result} />}
       {!story.arguments && !story.result && (
         <PaneSection title="Arguments and result">
-          <small>Not held. They stay in memory for ten minutes at most, and are never put on file.</small>
+          <small>Not held. The feed keeps these only for recent calls, and for ten minutes.</small>
         </PaneSection>
       )}
     </>
