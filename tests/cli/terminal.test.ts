@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { filesHolding } from "../support/data-folder";
 import { binaryPath } from "../support/paths";
 import { Program } from "../support/program";
 import { openShop } from "../support/shop";
@@ -49,6 +50,19 @@ test("text from servers and configs cannot steer a terminal", async () => {
     expect(shown, command).toContain("marker");
     for (const control of [`${ESCAPE}]`, "\u0007", "\u009b"]) expect(shown, command).not.toContain(control);
   }
+});
+
+test("import asks at a terminal for a missing variable, and does not show what is typed", async () => {
+  const tollbar = Tollbar.forTest();
+  writeFileSync(join(tollbar.home, "mcp.json"), '{"notes": {"command": "a", "env": {"TOKEN": "<YOUR_TOKEN>"}}}');
+  const typist = 'until stty -a </dev/tty | grep -q " -echo "; do sleep 0.05; done; echo typed-secret >keys';
+  const line = `(${typist}) & "${binaryPath("tollbar")}" server import mcp.json`;
+  const words = ["-c", 'mkfifo keys && exec script -qec "$0" /dev/null <>keys', line];
+  const shown = await new Program("sh", words, { env: tollbar.env, cwd: tollbar.home }).output();
+
+  expect(shown).toContain("notes needs TOKEN");
+  expect(shown).not.toContain("typed-secret");
+  expect(filesHolding(tollbar, "typed-secret")).toHaveLength(1);
 });
 
 test("completions load in bash, and complete commands and options", async () => {

@@ -75,13 +75,14 @@ test("each bad entry is pointed out, and the rest import", async () => {
     words: { command: "a", args: `--token ${SECRET}` },
     nested: { command: "a", env: { A: { value: SECRET } } },
     nothing: null,
+    endless: { command: "a", args: Array(20_000).fill("$A") },
     socket: { url: "ws://127.0.0.1:9" },
   };
   const report = await paste(config({ first: { command: "a" }, ...bad, last: { command: "b" } }));
 
   expect((await saved()).map(({ name }) => name).sort()).toEqual(["first", "last"]);
   expect(namesIn(report)).toEqual(["first", "last"]);
-  expect(report.problems).toHaveLength(5);
+  expect(report.problems).toHaveLength(6);
   for (const name of Object.keys(bad)) expect(report.problems).toContainEqual(expect.stringContaining(name));
   expect(JSON.stringify(report)).not.toContain(SECRET);
 });

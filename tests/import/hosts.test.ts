@@ -118,6 +118,7 @@ test("the same server in two hosts is imported once, and two of one name both ar
 
   expect(namesIn(await save())).toEqual(["My-Notes", "My-Notes-2", "weather"]);
   expect(namesIn(await save())).toEqual([]);
+  expect(namesIn(await save(".cursor/mcp.json", "--only", "weather"))).toEqual(["weather-2"]);
 });
 
 test("one host's broken file is named, and empty files and the other hosts are unaffected", async () => {

@@ -16,6 +16,8 @@ test.for([
   ["a command over several lines, with a prompt and a comment", "# Run it\n$ npx -y \\\n  weather"],
   ["a command that is one text", config({ weather: { command: "npx -y weather" } })],
   ["claude mcp add", "claude mcp add --scope user weather -- npx -y weather"],
+  ["claude mcp add-json", `claude mcp add-json weather '${ENTRY}'`],
+  ["code --add-mcp", `code --add-mcp '${JSON.stringify({ name: "weather", ...weather })}'`],
   ["codex mcp add", "codex mcp add weather -- npx -y weather"],
   ["gemini mcp add", "gemini mcp add weather npx -y weather"],
 ] as const)("%s is read from a README", async ([, text]) => {
@@ -24,6 +26,7 @@ test.for([
 
 test.for([
   [`A=${SECRET} B=${SECRET} npx -y weather`],
+  [JSON.stringify({ command: `A=${SECRET} B=${SECRET} npx -y weather` })],
   [`claude mcp add weather -e A=${SECRET} --env=B=${SECRET} -- npx -y weather`],
   [`claude mcp add weather -e A=${SECRET} B=${SECRET} -- npx -y weather`],
 ] as const)("the variables of `%s` become secrets", async ([line]) => {
@@ -40,6 +43,23 @@ test("a URL, alone or in claude mcp add, is a remote server", async () => {
 
   expect((await paste(`${url}?a=1&b=2`)).servers).toMatchObject([{ url, command: null }]);
   expect((await paste(added)).servers).toMatchObject([{ name: "far", url, header_names: ["Authorization"] }]);
+});
+
+test.for([
+  ["claude mcp add weather -e KEY=$TOKEN -- npx -y weather", "TOKEN"],
+  ['claude mcp add --transport http far http://127.0.0.1:9/mcp --header "Authorization: Bearer $TOKEN"', "TOKEN"],
+  ['{"url": "http://127.0.0.1:9/mcp?key=YOUR_API_KEY"}', "YOUR_API_KEY"],
+  ['{"url": "http://127.0.0.1:9/<YOUR_KEY>/mcp"}', "YOUR_KEY"],
+] as const)("`%s` asks for %s", async ([text, name]) => {
+  expect((await newOwner().paste(text, "--dry-run")).servers).toMatchObject([
+    { variables: [{ name, required: true }] },
+  ]);
+});
+
+test("a Windows path with doubled backslashes is kept", async () => {
+  const notes = { command: "C:\\Program Files\\nodejs\\node.exe", args: ["D:\\tools\\", "--root=C:\\new"] };
+
+  expect((await newOwner().paste(config({ notes }))).servers).toMatchObject([notes]);
 });
 
 test("a pasted Windows command has three arguments and its backslashes, shown before launch", async () => {

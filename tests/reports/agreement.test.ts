@@ -84,6 +84,7 @@ test("each printed breakdown shows its rows", async () => {
   };
 
   for (const [by, row] of Object.entries(rows)) expect(await tollbar.run("earnings", "--by", by)).toMatch(row);
+  expect(await tollbar.run("earnings", "--by", "tool")).toContain("-$0.01 is in no row below");
 });
 
 test("calls and their export narrow alike by server, tool and buyer, and outlive their server", async () => {
@@ -101,7 +102,9 @@ test("calls and their export narrow alike by server, tool and buyer, and outlive
     expect(await booksOf(tollbar).json("calls", ...flags.split(" ")), flags).toHaveLength(count);
   }
   expect(await tollbar.json("calls", "--limit", "2")).toHaveLength(2);
-  expect(await tollbar.refusal("export", "payments", "--buyer", guest.issued.buyer)).toContain("--buyer");
+  expect(await tollbar.refusal("export", "payments", "--buyer", guest.issued.buyer)).toContain(
+    "Only an export of calls",
+  );
 });
 
 test("a wallet's sale is both a call and a payment, which names its transaction", async () => {

@@ -35,6 +35,7 @@ test("names like formulas or numbers stay text in CSV, and are exact in JSON", a
     "a;=1+1": "a;'=1+1",
     "00123": "'00123",
     "1e5": "'1e5",
+    ".5": "'.5",
     "1/2": "'1/2",
     'Café, "日本"': 'Café, "日本"',
   };
