@@ -104,6 +104,19 @@ export class AppWindow {
     await this.browser.$(input).addValue(path);
   }
 
+  /** WebDriver cannot drag from outside the window, so this hands the page the event that Tauri would. */
+  async drag(step: "enter" | "drop", path: string): Promise<void> {
+    await this.browser.execute(
+      (event, path) => {
+        const listeners = Reflect.get(window, "__internal_unstable_listeners_object_id__")[event];
+        const ids = Object.getOwnPropertyNames(listeners);
+        Reflect.get(window, "__internal_unstable_listeners_function_id__")({ event, payload: { paths: [path] } }, ids);
+      },
+      `tauri://drag-${step}`,
+      path,
+    );
+  }
+
   async watchPolicy(): Promise<void> {
     await this.browser.execute(() => {
       document.addEventListener("securitypolicyviolation", ({ effectiveDirective }) => {

@@ -124,6 +124,21 @@ test("a chosen file is read as Notepad saves it, and one that is not text or is 
   await app.seesOnly(SERVERS, ["mine Stopped"]);
 });
 
+test("a file dropped on the window is previewed, with its project's folder", async () => {
+  const { tollbar, fixture } = setUp();
+  const path = save(tollbar, "project/.vscode/mcp.json", { servers: { mine: entryOf(fixture) } });
+  const app = await openWindow(tollbar);
+  await app.click("Feed");
+
+  await app.drag("enter", path);
+  await app.sees("[role=status]", "Drop a config file");
+  await app.photograph("import-drop");
+  await app.drag("drop", path);
+  await app.sees(`${DIALOG} ${labelled("VS Code")}`, `Folder: ${join(tollbar.home, "project")}`);
+  await app.press("Enter");
+  await app.seesOnly(SERVERS, ["mine Stopped"]);
+});
+
 test("a .env file fills a server's variables when it is added, and in its Settings", async () => {
   const { tollbar, fixture } = setUp();
   const app = await openWindow(tollbar);

@@ -63,12 +63,18 @@ test("the palette changes a price, stops and starts a server, and asks before it
   await app.command("Logs of shop");
   await app.seesOnly("[role=tab][aria-selected=true]", ["Logs"]);
 
+  await app.command("Issue a test key");
+  await app.type("ada");
+  await app.press("Enter");
+  const key = await app.takeNewKey();
+  expect((await stranger.withKey(key).call("echo")).offer.price_micros).toBe(250_000);
+
   await app.command("Remove shop");
   await app.sees("[role=dialog]", "Remove shop?");
   expect(await tollbar.server("shop")).toBeDefined();
   await app.press("Tab");
   await app.press("Enter");
-  await app.sees("h1", "Make your first sale");
+  await app.seesOnly(labelled("Servers"), []);
   await app.seesOnly("[role=dialog]", []);
 });
 

@@ -3,9 +3,11 @@ import { labelled } from "./app-window";
 import { openWindow } from "./desktop";
 import { officialServer, tollbarWith } from "./real-servers";
 
-const BOXES = "main :is(header, footer, section, form, tr, label, [role=tablist])";
+const BOXES = ":is(main, [role=dialog]) :is(header, footer, section, form, tr, label, [role=tablist])";
 
-test("every screen fits the smallest window", async () => {
+const keyed = (name: string) => [name, { command: "uvx", args: [name], env: { API_KEY: "<YOUR_KEY>" } }];
+
+test("every screen fits the smallest window", { timeout: 180_000 }, async () => {
   const tollbar = await tollbarWith("everything", "--isolation", "exclusive", "--", ...officialServer("everything"));
   await tollbar.run("price", "set", "everything", "--all", "0.002");
   const app = await openWindow(tollbar);
@@ -36,4 +38,10 @@ test("every screen fits the smallest window", async () => {
   await fits("settings", "main", "Data folder");
   await app.click("Add a server");
   await fits("add", "main", "Paste a command");
+  await app.fill("Command line", JSON.stringify({ mcpServers: Object.fromEntries(["a", "b", "c"].map(keyed)) }));
+  await app.click("Review 3 servers");
+  await fits("import", "[role=dialog]", "API_KEY");
+  await app.press("Escape");
+  await app.command("Keyboard shortcuts");
+  await fits("shortcuts", "[role=dialog]", "Close or cancel");
 });

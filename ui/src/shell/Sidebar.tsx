@@ -95,7 +95,7 @@ function ServerLink({ server: { name, state, mode, flagged }, current }: { serve
         type="button"
         className={styles.link}
         ref={current ? reveal : undefined}
-        title={name}
+        title={`${name}: ${STATE_WORDS[state]}`}
         aria-current={current && "page"}
         onClick={() => navigate({ screen: "servers", server: name })}
       >
@@ -103,7 +103,7 @@ function ServerLink({ server: { name, state, mode, flagged }, current }: { serve
         <span className="truncate">{name}</span>
         <FlagMark count={flagged} />
         <span className={styles.state} data-tone={state === "crashed" ? "danger" : undefined}>
-          <span className={state === "running" ? "visually-hidden" : undefined}>{STATE_WORDS[state]}</span>
+          <span className={state === "crashed" ? undefined : "visually-hidden"}>{STATE_WORDS[state]}</span>
         </span>
         <ModeBadge mode={mode} />
       </button>

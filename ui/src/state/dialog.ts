@@ -1,12 +1,13 @@
 // The dialogs that belong to no screen, so that they outlast a change of screen.
 
 import { create } from "zustand";
-import type { ImportOrigin } from "../api/generated";
+import type { ImportOrigin, ServerView } from "../api/generated";
 
 export type WindowDialog =
-  | { type: "palette" | "shortcuts" }
+  | { type: "palette" | "shortcuts" | "issue-key" }
   | { type: "import"; origin: ImportOrigin; ticked?: string[] }
-  | { type: "remove"; server: string };
+  | { type: "remove"; server: string }
+  | { type: "price-all"; server: ServerView };
 
 export const useDialog = create<WindowDialog | null>(() => null);
 

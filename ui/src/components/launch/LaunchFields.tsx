@@ -64,13 +64,13 @@ export function LaunchFields({ launch, extras, children }: Props) {
         {!isRemote && (
           <>
             <Extra onClick={() => edit({ variables: [...variables, blankSecret()] })}>Environment variable</Extra>
-            <EnvFile label="Load a .env file" onLoad={load} />
             {folder === null && <Extra onClick={() => edit({ folder: "" })}>Working folder</Extra>}
             {localUrl === null && <Extra onClick={() => edit({ localUrl: USUAL_LOCAL_URL })}>Local port</Extra>}
           </>
         )}
         {takesHeaders && <Extra onClick={() => edit({ headers: [...headers, blankSecret()] })}>Header</Extra>}
         {extras}
+        {!isRemote && <EnvFile label="Load a .env file" onLoad={load} />}
       </div>
     </>
   );

@@ -56,14 +56,14 @@ export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) 
 
 function Needs({ candidate, choice, onEdit }: Pick<Props, "candidate" | "choice" | "onEdit">) {
   const { command, cwd, env_names, header_names, variables, notes } = candidate;
+  const isAsked = (name: string) => variables.some((variable) => variable.name === name);
   const facts = {
     Folder: cwd,
-    Variables: [...new Set([...env_names, ...Object.keys(choice.env)])].join(", "),
+    Variables: [...new Set([...env_names, ...Object.keys(choice.env)])].filter((name) => !isAsked(name)).join(", "),
     Headers: header_names.join(", "),
   };
 
   function load(file: Record<string, string>): string {
-    const isAsked = (name: string) => variables.some((variable) => variable.name === name);
     const asked = Object.entries(file).filter(([name]) => isAsked(name));
     // A remote server has no variables of its own.
     const others = command === null ? [] : Object.entries(file).filter(([name]) => !isAsked(name));

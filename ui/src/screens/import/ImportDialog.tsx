@@ -59,44 +59,53 @@ function Review({ origin, ticked, scan }: Props & { scan: UseQueryResult<ImportP
     <Modal
       large
       title="Import servers"
-      description="They are saved stopped, and nothing runs until you start it. Values are stored as secrets."
+      description="Nothing runs until you start it. Variables and headers are stored as secrets."
       actions={actions}
       onSubmit={submit}
       onDismiss={closeDialog}
     >
-      <div className={styles.groups}>
-        <Loaded query={scan}>
-          {({ groups }) =>
-            groups.length === 0 ? (
-              <Notice tone="neutral">
-                No other program on this computer lists a server. Drop a config file on this window, or paste a command
-                under Add a server.
-              </Notice>
-            ) : (
-              groups.map((group) => (
-                <section key={group.path} className={styles.group} aria-label={group.source}>
-                  <Heading group={group} />
-                  <ul>
-                    {group.servers.map((candidate) => (
-                      <Candidate
-                        key={candidate.id}
-                        candidate={candidate}
-                        choice={choices.of(candidate)}
-                        saved={saved.includes(candidate.id)}
-                        failure={failureOf(candidate.id)}
-                        onEdit={(change) => choices.edit(candidate.id, change)}
-                      />
-                    ))}
-                  </ul>
-                </section>
-              ))
-            )
-          }
-        </Loaded>
-      </div>
+      {scan.error ? (
+        <ErrorNotice error={scan.error} />
+      ) : (
+        <div key={scan.status} ref={focusFirst} className={styles.groups}>
+          <Loaded query={scan}>
+            {({ groups }) =>
+              groups.length === 0 ? (
+                <Notice tone="neutral">
+                  No other program on this computer lists a server. Drop a config file on this window, or paste a
+                  command under Add a server.
+                </Notice>
+              ) : (
+                groups.map((group) => (
+                  <section key={group.path} className={styles.group} aria-label={group.source}>
+                    <Heading group={group} />
+                    <ul>
+                      {group.servers.map((candidate) => (
+                        <Candidate
+                          key={candidate.id}
+                          candidate={candidate}
+                          choice={choices.of(candidate)}
+                          saved={saved.includes(candidate.id)}
+                          failure={failureOf(candidate.id)}
+                          onEdit={(change) => choices.edit(candidate.id, change)}
+                        />
+                      ))}
+                    </ul>
+                  </section>
+                ))
+              )
+            }
+          </Loaded>
+        </div>
+      )}
       <ErrorNotice error={save.error} />
     </Modal>
   );
+}
+
+// The dialog opens before the list is read, with nothing to focus but Cancel.
+function focusFirst(list: HTMLElement | null): void {
+  list?.querySelector("input")?.focus();
 }
 
 function Heading({ group: { source, path, problems } }: { group: ImportGroup }) {

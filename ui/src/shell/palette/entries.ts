@@ -3,6 +3,7 @@ import {
   Copy,
   Import,
   Keyboard,
+  KeyRound,
   Monitor,
   Moon,
   Play,
@@ -12,6 +13,7 @@ import {
   Square,
   Sun,
   Tag,
+  Tags,
   Trash,
 } from "lucide-react";
 import { rereadTopic } from "../../api/cache";
@@ -56,13 +58,15 @@ export function priceEntry(server: string, { kind, name, price }: ItemView): Ent
   };
 }
 
-export function serverActions({ name, state, url, public_url }: ServerView): Entry[] {
+export function serverActions(server: ServerView): Entry[] {
+  const { name, state, url, public_url } = server;
   const send = (command: "server_start" | "server_stop") => () =>
     control(command, { server: name }).then(() => rereadTopic("setup"));
   return [
     state === "stopped"
       ? { label: `Start ${name}`, icon: Play, run: send("server_start") }
       : { label: `Stop ${name}`, icon: Square, run: send("server_stop") },
+    { label: `Price all of ${name}…`, icon: Tags, run: () => openDialog({ type: "price-all", server }) },
     { label: `Copy the URL of ${name}`, icon: Copy, run: () => copy(public_url ?? url) },
     { label: `Logs of ${name}`, icon: ScrollText, run: () => openInServer(name, { tab: "logs" }) },
     {
@@ -91,6 +95,7 @@ export function windowActions(ledger: Mode): Entry[] {
   const other = ledger === "test" ? "live" : "test";
   return [
     { label: "Import servers…", icon: Import, run: () => openDialog({ type: "import", origin: INSTALLED }) },
+    { label: `Issue a ${ledger} key…`, also: "buyer", icon: KeyRound, run: () => openDialog({ type: "issue-key" }) },
     { label: `Show the ${other} ledger`, icon: ArrowLeftRight, keys: [MOD, "L"], run: () => showLedger(other) },
     {
       label: "Keyboard shortcuts",
