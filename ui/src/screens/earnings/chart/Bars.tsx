@@ -27,6 +27,7 @@ export function Bars({ report: { buckets, step }, metric, series, onOpen }: Prop
   const [low, high] = [reach(Math.min), reach(Math.max)];
   const y = scaleLinear<number>({ domain: [low, high === low ? metric.emptyTop : high], range: [FULL, 0] }).nice(TICKS);
   const ticks = y.ticks(TICKS).filter((tick) => metric.fractional || Number.isInteger(tick));
+  const isRound = ticks.every((tick) => metric.format(tick).endsWith(".00"));
   const gap = Math.max(0.3, 1 - (WIDEST_BAR * buckets.length) / FULL);
   const x = scaleBand({
     domain: buckets.map((bucket) => bucket.start_ms),
@@ -51,7 +52,7 @@ export function Bars({ report: { buckets, step }, metric, series, onOpen }: Prop
       <div className={styles.scale} aria-hidden>
         {ticks.map((tick) => (
           <span key={tick} style={{ top: `${y(tick)}%` }}>
-            {metric.format(tick).replace(/\.00$/, "")}
+            {isRound ? metric.format(tick).slice(0, -".00".length) : metric.format(tick)}
           </span>
         ))}
       </div>

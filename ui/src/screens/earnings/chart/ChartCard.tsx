@@ -20,11 +20,7 @@ export function ChartCard({ report, onDrill }: { report: EarningsReport; onDrill
 
   function open(bucket: Bucket) {
     const drill = callsDrill(periodName(report.step, bucket), bucket, bucket.figures);
-    onDrill(
-      report.step === "hour"
-        ? { ...drill, note: "The figures are this hour's. The calls are the whole day's." }
-        : drill,
-    );
+    onDrill(report.step === "hour" ? { ...drill, filter: { hour_ms: bucket.start_ms } } : drill);
   }
 
   return (

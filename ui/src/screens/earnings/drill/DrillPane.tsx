@@ -29,7 +29,7 @@ export function DrillPane({ mode, drill, onClose }: Props) {
 
   const footer = (
     <>
-      <small>{drill.rail ? "Export all rails" : "Export these"}</small>
+      <small>Export these</small>
       <Row>
         {FORMATS.map(({ value: format, label }) => (
           <Button

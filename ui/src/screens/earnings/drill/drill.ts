@@ -15,7 +15,6 @@ export type Drill = {
   subject: "calls" | "payments";
   days: Days;
   filter: Omit<CallFilter, "range">;
-  rail?: string;
   facts: Fact[];
   /** Why the records may not add up to the figure. */
   note?: string;
@@ -92,7 +91,7 @@ export function railDrill(days: Days, { rail, ...figures }: RailFigures): Drill 
     money("Refunded", figures.refunded_micros),
     money("Fees", figures.fees_micros),
   ];
-  return { title: railName(rail), subject: "payments", days, filter: {}, rail, facts };
+  return { title: railName(rail), subject: "payments", days, filter: { rail }, facts };
 }
 
 export function filterOf({ filter, days: { from, to } }: Pick<Drill, "filter" | "days">) {

@@ -15,7 +15,7 @@ async function readPage(mode: Mode, drill: Drill, before: number | null): Promis
     const { calls, next } = await control("call_list", { ...page, filter });
     return { records: calls, next };
   }
-  const { inflows, next } = await control("inflow_list", { ...page, range: filter.range, rail: drill.rail ?? null });
+  const { inflows, next } = await control("inflow_list", { ...page, range: filter.range, rail: filter.rail ?? null });
   return { records: inflows, next };
 }
 

@@ -4,6 +4,10 @@ import "react-day-picker/style.css";
 import { dayOf, noonOf } from "../../../format/days";
 import type { Days } from "./ranges";
 
+const spoken = new Intl.DateTimeFormat("en-US", { dateStyle: "full" });
+// The library's own say "4th", which voice control does not match to the "4" on the button.
+const LABELS = { labelDayButton: (day: Date) => spoken.format(day) };
+
 type Props = { days: Days | undefined; onPick: (one: string, other: string) => void };
 
 /** One click picks a day, and the next stretches it to a range. */
@@ -14,6 +18,7 @@ export default function Calendar({ days, onPick }: Props) {
       mode="range"
       fixedWeeks
       showOutsideDays
+      labels={LABELS}
       weekStartsOn={1}
       defaultMonth={days && noonOf(days.to)}
       selected={days && { from: noonOf(days.from), to: noonOf(days.to) }}
