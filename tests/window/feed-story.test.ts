@@ -4,6 +4,7 @@ import { payWithPlayMoney } from "../support/checkout";
 import { Program } from "../support/program";
 import { openShop } from "../support/shop";
 import { type AppWindow, labelled } from "./app-window";
+import { expectAccessible } from "./axe";
 import { burst, CALLS, openFeed, PANE, STATE, TILES } from "./feed-screen";
 
 async function clipboardOf(app: AppWindow): Promise<string> {
@@ -110,4 +111,26 @@ test("new calls do not push the open one out of the list", async () => {
 
   await app.click("Close", PANE);
   await app.sees(STATE, "Streaming");
+});
+
+test("running a live call again asks first, and earns nothing", async () => {
+  const { tollbar, fixture, stranger } = await openShop();
+  await tollbar.run("server", "mode", "shop", "live");
+  await stranger.call("echo", { text: "for real" });
+  const app = await openFeed(tollbar);
+  await app.click("Live");
+  await app.click("shop/echo", CALLS);
+  await app.click("Run again", PANE);
+  await app.sees("[role=dialog]", "The server is live");
+  await app.press("Escape");
+  await app.seesOnly("[role=dialog]", []);
+  expect(fixture.runs()).toEqual([]);
+
+  await app.click("Run again", PANE);
+  await app.click("Run again", "[role=dialog]");
+  await app.sees(PANE, /Credit given.*Charged \$0\.01/);
+  expect(await tollbar.earnings("--live")).toMatchObject({ paid_calls: 1, earned_micros: 0 });
+  await app.click("All tools");
+  await app.sees("[role=listbox]", "shop/echo");
+  await expectAccessible(app, "the feed with its pane and a menu");
 });

@@ -183,3 +183,15 @@ test("the keyboard walks the whole list, opens a call and closes it", async () =
   await app.seesOnly(PANE, []);
   await app.seesOnly(`${CALLS}:first-child :focus`, ["shop/echo"]);
 });
+
+test("another screen opens the feed with a filter, which the sidebar's link clears", async () => {
+  const { tollbar, stranger, newBuyer } = await openShop();
+  await stranger.call("echo");
+  await (await newBuyer()).call("echo");
+  const app = await openFeed(tollbar);
+  await app.click("Earnings", "nav");
+  await app.click("402 sent", labelled("From 402 to paid"));
+  await app.seesOnly(CALLS, ["402 shop/echo"]);
+  await app.click("Feed", "nav");
+  await app.seesOnly(CALLS, ["Paid", "402"]);
+});
