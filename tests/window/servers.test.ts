@@ -116,3 +116,23 @@ test("a live server never sits under the test band, and removing it asks first",
   await app.click("Remove", "[role=dialog]");
   await app.sees("h1", "Make your first sale");
 });
+
+test("a buyer's snippet holds no path of the seller's", async () => {
+  const { tollbar } = await openShop();
+  const app = await openWindow(tollbar);
+  await app.command("Issue a test key");
+  await app.fill("Name", "ada");
+  await app.click("Issue key", "[role=dialog]");
+  await app.click("Copy the client's JSON");
+  const key = await app.takeNewKey();
+
+  await app.click("Add a server");
+  await app.fill("Command line", " ");
+  await app.shortcut("v");
+  await app.sees("main", "Review 1 server");
+  expect(JSON.parse(await app.valueOf("Command line"))).toEqual({
+    mcpServers: {
+      shop: { type: "http", url: `${tollbar.origin}/mcp/shop`, headers: { Authorization: `Bearer ${key}` } },
+    },
+  });
+});

@@ -10,8 +10,9 @@ import {
   Users,
 } from "lucide-react";
 import logo from "../../../icons/icon.svg";
+import { queryClient } from "../api/cache";
 import type { ServerView } from "../api/generated";
-import { useServers } from "../api/hooks";
+import { readOf, useServers } from "../api/hooks";
 import { ModeBadge } from "../components/Badge";
 import { IconButton } from "../components/Button";
 import { FlagMark } from "../components/FlagMark";
@@ -97,6 +98,10 @@ function ServerLink({ server: { name, state, mode, flagged }, current }: { serve
         ref={current ? reveal : undefined}
         title={`${name}: ${STATE_WORDS[state]}`}
         aria-current={current && "page"}
+        // A long list of tools is read while the pointer is on its way.
+        onPointerEnter={() =>
+          queryClient.prefetchQuery({ ...readOf("price_list", { server: name }), staleTime: Infinity })
+        }
         onClick={() => navigate({ screen: "servers", server: name })}
       >
         <StateMark state={state} />

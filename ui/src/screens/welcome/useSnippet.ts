@@ -4,7 +4,8 @@ import { useRead } from "../../api/hooks";
 import { candidatesOf } from "../import/candidates";
 
 /** JSON or some of its members, a comment, Markdown, TOML, or a client's `mcp add`. */
-const SNIPPET = /^\s*(?:[{[#]|\/[/*]|["“][^"”\n]*["”]\s*:|(?:\$ )?(?:claude|codex|gemini) mcp add\b)|```|\[mcp_servers/;
+const SNIPPET =
+  /^\s*(?:[{[#]|\/[/*]|["“][^"”\n]*["”]\s*:|(?:\$ )?(?:(?:claude|codex|gemini) mcp add|code --add-mcp)\b)|```|\[mcp_servers/;
 
 /** Pasted text that is imported and not launched: a config, or a command with blanks or secrets among its words. */
 export function useSnippet(text: string) {

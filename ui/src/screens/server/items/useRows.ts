@@ -17,7 +17,7 @@ export function useRows(count: number, selected: number) {
     count,
     getScrollElement: () => scroller.current,
     estimateSize: () => USUAL_ROW_PX,
-    initialRect: { width: 0, height: innerHeight },
+    initialRect: { width: 0, height: innerHeight / 2 },
     overscan: 8,
     rangeExtractor,
   });
