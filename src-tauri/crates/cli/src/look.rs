@@ -63,7 +63,7 @@ fn colour_of(cell: &str) -> Option<(AnsiColor, Color)> {
     match cell.split(' ').next()? {
         "running" | "paid" | "settled" | "works" | "ok" | "connected" => Some((AnsiColor::Green, Color::DarkGreen)),
         "failed" | "crashed" | "rejected" | "revoked" => Some((AnsiColor::Red, Color::DarkRed)),
-        "402" => Some((AnsiColor::Yellow, Color::DarkYellow)),
+        "402" | "warning" => Some((AnsiColor::Yellow, Color::DarkYellow)),
         "test" => Some((AnsiColor::Magenta, Color::DarkMagenta)),
         _ => None,
     }

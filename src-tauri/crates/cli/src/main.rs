@@ -1,7 +1,9 @@
 //! `tollbar`: the owner's commands, and serving without a window.
 
 mod args;
+mod backups;
 mod buyers;
+mod doctor;
 mod feed;
 mod import;
 mod look;
@@ -15,6 +17,7 @@ mod reports;
 mod seller;
 mod serve;
 mod servers;
+mod tunnels;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -22,8 +25,8 @@ use std::process::ExitCode;
 use args::{Args, Command};
 use clap::{CommandFactory, Parser};
 use output::Output;
-use tollbar_engine::Control;
 use tollbar_engine::api::{DateRange, Error};
+use tollbar_engine::{Control, Ports};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -49,11 +52,14 @@ async fn run(args: Args) -> Result<(), Error> {
         return Ok(());
     }
     let folder = tollbar_engine::data_dir(args.data_dir)?;
-    if let Command::Serve { port } = args.command {
-        return serve::run(&folder, port).await;
+    if let Command::Serve { port, bind } = args.command {
+        return serve::run(&folder, Ports { local_port: port, bind }).await;
     }
     // Read before the folder is opened, so that a waiting prompt keeps no other command out.
     let secret = args.command.secret().map(output::Secret::read).transpose()?;
+    if let Command::Restore(restore) = &args.command {
+        return backups::restore(&folder, &restore.file, secret, Output { json: args.json }).await;
+    }
     let control = Control::open(&folder).await?;
     let cli = Cli { control, out: Output { json: args.json }, mode: args::mode(args.live) };
     let outcome = cli.run(args.command, secret).await;
@@ -71,11 +77,17 @@ struct Cli {
 impl Cli {
     async fn run(&self, command: Command, secret: Option<String>) -> Result<(), Error> {
         match command {
-            Command::Serve { .. } | Command::Completions { .. } => unreachable!("these need no command's set-up"),
+            Command::Serve { .. } | Command::Completions { .. } | Command::Restore(_) => {
+                unreachable!("these need no command's set-up")
+            }
             Command::Status => self.status().await,
             Command::Server(command) => self.server(command).await,
             Command::Price(command) => self.price(command).await,
-            Command::Publish(command) => self.publish(command).await,
+            Command::Publish(command) => self.publish(command, secret).await,
+            Command::Doctor { server } => self.doctor(server).await,
+            Command::Backup(args) => self.backup(args, secret).await,
+            Command::Backups(args) => self.backups(args).await,
+            Command::Resume { force } => self.resume(force).await,
             Command::Unpublish(command) => self.unpublish(command).await,
             Command::Try { server, name, kind, arguments } => self.try_call(server, name, kind.kind, arguments).await,
             Command::Key(command) => self.key(command).await,

@@ -35,6 +35,13 @@ pub fn fail(error: &Error) {
     let _ = writeln!(io::stderr(), "{} {}", Shown::error_mark(), Shown::from(error.to_string()));
 }
 
+/// The data folder's owner may be another process, in another working folder.
+pub fn full_path(path: &std::path::Path) -> Result<String, Error> {
+    let full =
+        std::path::absolute(path).map_err(|error| Error::invalid(format!("That path cannot be used: {error}."), ""))?;
+    Ok(full.display().to_string())
+}
+
 pub fn local_time(at_ms: i64, format: &str) -> String {
     let at = jiff::Timestamp::from_millisecond(at_ms).unwrap_or_default();
     at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
@@ -50,14 +57,22 @@ pub enum Secret {
     /// One line at a terminal, and all that is piped in.
     Words,
     File,
+    /// At a terminal it is asked for twice.
+    New,
 }
 
 impl Secret {
     /// From stdin, because arguments show in process lists.
     pub fn read(self) -> Result<String, Error> {
         let (prompt, lines) = match self {
+            Secret::New if io::stdin().is_terminal() => {
+                let differs = || Error::invalid("The two differ.", "Try again.");
+                let first = Secret::Line.read()?;
+                note("Once more.");
+                return (Secret::Line.read()? == first).then_some(first).ok_or_else(differs);
+            }
             Secret::Words if !io::stdin().is_terminal() => ("", 10),
-            Secret::Line | Secret::Words => ("Paste the secret, then press Enter:", 1),
+            Secret::Line | Secret::Words | Secret::New => ("Paste the secret, then press Enter:", 1),
             Secret::File => ("Paste the key file, then press Enter and Ctrl-D:", 1000),
         };
         if io::stdin().is_terminal() {
@@ -71,8 +86,7 @@ impl Secret {
         };
         let given: Vec<String> =
             read.map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
-        let missing =
-            || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar rail add … < secret.txt");
+        let missing = || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar … < secret.txt");
         (!given.is_empty()).then(|| given.join("\n").trim_start_matches('\u{feff}').to_owned()).ok_or_else(missing)
     }
 }

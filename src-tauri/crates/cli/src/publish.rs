@@ -5,7 +5,7 @@ use tollbar_money::Mode;
 
 use crate::Cli;
 use crate::args::{PublishCommand, UnpublishCommand};
-use crate::output::{choose, note};
+use crate::output::{choose, note, word};
 
 impl Cli {
     pub async fn status(&self) -> Result<(), Error> {
@@ -18,27 +18,44 @@ impl Cli {
                 format!("{} on port {} ({})", public.address, public.port, state(public.listening, &public.problem))
             });
             let local = state(status.local.listening, &status.local.problem);
+            let tunnel = status.public.iter().flat_map(|public| &public.tunnel);
+            let tunnel: String = tunnel.map(|tunnel| format!("\nTunnel       {}", word(&tunnel.state))).collect();
+            let problems = status.public.iter().flat_map(|public| &public.tunnel).flat_map(|tunnel| &tunnel.problem);
+            let problems = problems.chain(&status.ledger_problem).map(ToString::to_string);
+            let problems: String = problems
+                .chain(status.pause.iter().map(|pause| pause.explanation.clone()))
+                .map(|text| format!("\n\n{text}"))
+                .collect();
             format!(
-                "Data folder  {}\nLocal        {} ({local})\nPublic       {public}",
+                "Data folder  {}\nLocal        {} ({local})\nPublic       {public}{tunnel}{problems}",
                 status.data_dir, status.local.url
             )
         });
         Ok(())
     }
 
-    pub async fn publish(&self, command: PublishCommand) -> Result<(), Error> {
+    pub async fn publish(&self, command: PublishCommand, secret: Option<String>) -> Result<(), Error> {
         match command {
             PublishCommand::Address { url: address, port, forwarding } => {
                 let public = self.control.run(PublishAddress { address, port, forwarding }).await?;
                 self.out.show(&public, |PublicListener { address, port, .. }| {
                     format!("Point {address} at http://127.0.0.1:{port}, keeping the Host header.")
                 });
-                if public.forwarding == Forwarding::None {
-                    note(
-                        "Callers who have never paid share one allowance and one set of limits. To tell them apart, see --forwarding.",
-                    );
-                }
-                self.note_if_idle();
+                self.note_about(&public);
+            }
+            PublishCommand::Tunnel { kind, port } => self.tunnel(kind, port, secret).await?,
+            PublishCommand::Logs => self.show_log(&self.control.run(TunnelLogs {}).await?),
+            PublishCommand::Snippets { server, client } => self.snippets(server, client).await?,
+            PublishCommand::ServerJson { server } => {
+                let unlisted = || {
+                    Error::invalid(
+                        format!("{server} is not published at a lasting https address."),
+                        "See `tollbar publish --help`.",
+                    )
+                };
+                let text =
+                    self.control.run(GetSnippets { server: server.clone() }).await?.server_json.ok_or_else(unlisted)?;
+                self.out.show(&serde_json::from_str::<serde_json::Value>(&text)?, |_| &text);
             }
             PublishCommand::Server { name: server, remembers, keeps } => {
                 let remembers = self.remembers(&server, remembers, keeps).await?;
@@ -53,6 +70,36 @@ impl Cli {
                 if published.mode == Mode::Test {
                     note("It is in test mode, so it answers only keys that you issue there.");
                 }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn note_about(&self, public: &PublicListener) {
+        if public.forwarding == Forwarding::None {
+            note(
+                "Callers who have never paid share one allowance and one set of limits. To tell them apart, see --forwarding.",
+            );
+        }
+        self.note_if_idle();
+    }
+
+    async fn snippets(&self, server: String, client: Option<String>) -> Result<(), Error> {
+        let all = self.control.run(GetSnippets { server }).await?.snippets;
+        let Some(client) = client else {
+            let titled = |Snippet { client, hint, text }: &Snippet| format!("# {client}. {hint}:\n{text}");
+            self.out.show(&all, |all| all.iter().map(titled).collect::<Vec<_>>().join("\n\n"));
+            return Ok(());
+        };
+        let plain = |name: &str| name.to_lowercase().replace([' ', '-'], "");
+        match all.iter().filter(|snippet| plain(&snippet.client).starts_with(&plain(&client))).collect::<Vec<_>>()[..] {
+            [snippet] => self.out.show(snippet, |snippet| snippet.text.clone()),
+            _ => {
+                let names: Vec<&str> = all.iter().map(|snippet| &*snippet.client).collect();
+                return Err(Error::invalid(
+                    format!("\"{client}\" does not name one client."),
+                    format!("They are: {}.", names.join(", ")),
+                ));
             }
         }
         Ok(())

@@ -78,13 +78,7 @@ impl Cli {
                 self.out.show(&removed?, |()| format!("Removed {name}. Its sales stay in the ledger."));
             }
             ServerCommand::Logs { name: server } => {
-                self.out.show(&control.run(ServerLogs { server }).await?, |lines| {
-                    let line = |line: &LogLine| {
-                        format!("{} {:7} {}", local_time(line.at_ms, "%T"), word(&line.source), line.text)
-                    };
-                    lines.iter().map(line).collect::<Vec<_>>().join("\n")
-                });
-                self.note_if_idle();
+                self.show_log(&control.run(ServerLogs { server }).await?);
             }
             ServerCommand::Mode { name: server, mode } => {
                 let changed = control.run(ServerMode { server, mode: args::mode(mode == "live") }).await?;
@@ -95,6 +89,12 @@ impl Cli {
             }
         }
         Ok(())
+    }
+
+    pub fn show_log(&self, lines: &[LogLine]) {
+        let line = |line: &LogLine| format!("{} {:7} {}", local_time(line.at_ms, "%T"), word(&line.source), line.text);
+        self.out.show(&lines, |lines| lines.iter().map(line).collect::<Vec<_>>().join("\n"));
+        self.note_if_idle();
     }
 
     pub fn note_if_idle(&self) {

@@ -43,6 +43,14 @@ impl Calendar {
         self.start_ms(day.saturating_add(1.day()))
     }
 
+    pub fn moment(&self, at_ms: i64) -> String {
+        Timestamp::from_millisecond(at_ms)
+            .unwrap_or_default()
+            .to_zoned_datetime(self.0.clone())
+            .strftime("%F at %R %Z")
+            .to_string()
+    }
+
     /// RFC 3339, with the offset of that moment.
     pub fn timestamp(&self, at_ms: i64) -> String {
         let at = Timestamp::from_millisecond(at_ms).unwrap_or_default();

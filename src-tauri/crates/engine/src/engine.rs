@@ -20,7 +20,7 @@ use crate::changes::Changes;
 use crate::commands::Listeners;
 use crate::export::Exports;
 use crate::feed::Feed;
-use crate::folder::Folder;
+use crate::folder::{self, Folder};
 use crate::settings::{Secrets, ServerSettings, Stored};
 use crate::setup::Setup;
 
@@ -38,6 +38,11 @@ pub struct Engine {
     pub asking_provider: Mutex<()>,
     /// Held while a buyer's terms are read and written back.
     pub changing_buyer: Mutex<()>,
+    /// Held while the public address changes, which can take longer than the listeners may be locked.
+    pub publishing: Mutex<()>,
+    pub backing_up: Mutex<()>,
+    /// Why the last daily backup failed.
+    pub backup_problem: parking_lot::Mutex<Option<String>>,
     pub endpoint_failed: Notify,
     own: Weak<Engine>,
     ledgers: Arc<[Ledger; 2]>,
@@ -53,6 +58,8 @@ pub struct Engine {
 impl Engine {
     /// Starts no server and opens no port.
     pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
+        crate::backup::finish_swap(folder.path()).map_err(|error| Error::storage(folder.path(), error))?;
+        folder::clear_scratch(folder.path());
         let stored = Stored::load(&folder).await?;
         let wallets =
             stored.settings.wallets.iter().map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
@@ -64,14 +71,25 @@ impl Engine {
             .map(|(mode, stripe)| Ok((*mode, Arc::new(stripe.open(*mode, &stored.secrets)?))));
         let stripes = stripes.collect::<Result<_, Error>>()?;
         let clock: Clock = Arc::new(tollbar_ledger::now_ms);
-        let [test, live] = Mode::ALL.map(|mode| folder.path().join(format!("ledger-{mode}.db")));
+        let [test, live] = Mode::ALL.map(|mode| folder.path().join(folder::ledger_file(mode)));
+        let unopened = |error: tollbar_ledger::Error| Error { next_step: folder.backup_hint(), ..error.into() };
+        // An empty ledger in place of a lost one would sell on as if nobody had ever paid.
+        let is_lost = |path: &&std::path::PathBuf| {
+            !stored.settings.servers.is_empty() && !path.metadata().is_ok_and(|file| file.len() > 0)
+        };
+        if let Some(path) = [&test, &live].into_iter().find(is_lost) {
+            return Err(unopened(tollbar_ledger::Error::Open {
+                path: path.clone(),
+                cause: "it is missing or empty".into(),
+            }));
+        }
         let ledgers = match tokio::join!(Ledger::open(&test, clock.clone()), Ledger::open(&live, clock.clone())) {
             (Ok(test), Ok(live)) => Arc::new([test, live]),
             (Ok(opened), Err(error)) | (Err(error), Ok(opened)) => {
                 opened.close().await;
-                return Err(error.into());
+                return Err(unopened(error));
             }
-            (Err(error), Err(_)) => return Err(error.into()),
+            (Err(error), Err(_)) => return Err(unopened(error)),
         };
         let changes = Arc::new(Changes::new());
         let feed = Arc::new(Feed::new(changes.clone()));
@@ -90,6 +108,9 @@ impl Engine {
             editing: Mutex::default(),
             asking_provider: Mutex::default(),
             changing_buyer: Mutex::default(),
+            publishing: Mutex::default(),
+            backing_up: Mutex::default(),
+            backup_problem: Default::default(),
             endpoint_failed: Notify::new(),
             server_changed: Arc::default(),
             serving: AtomicBool::new(false),
@@ -108,6 +129,9 @@ impl Engine {
         let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone(), wallets, stripes };
         *engine.editing.lock().await = setup.servers().map(|(server, up)| (server.id, up.status().catalog)).collect();
         engine.gateway.stock(setup.shop());
+        if setup.has_moved() {
+            join_all(engine.ledgers.iter().map(|ledger| ledger.freeze(true))).await;
+        }
         *engine.setup.write() = Arc::new(setup);
         tokio::spawn(engine.stopped.clone().run_until_cancelled_owned(engine.clone().keep_current()));
         Ok(engine)
@@ -120,37 +144,49 @@ impl Engine {
                 self.restock().await;
             }
         };
-        tokio::join!(follow_servers, self.changes.announce(), self.feed.forget_old_excerpts());
+        let follow_faults = self.ledgers.iter().map(Ledger::faults).map(async |mut faults| {
+            while faults.changed().await.is_ok() {
+                self.changes.mark(&[Topic::Setup]);
+            }
+        });
+        tokio::join!(follow_servers, join_all(follow_faults), self.changes.announce(), self.feed.forget_old_excerpts());
     }
 
     /// Starts the enabled servers, and returns once each is running or has failed once.
     pub async fn start_servers(&self) {
         let setup = self.setup();
-        let starts = setup.servers().filter(|(server, _)| server.enabled).map(async |(server, upstream)| {
-            if let Err(error) = upstream.start().await {
-                tracing::warn!("The server {} did not start, and will be tried again. {error}", server.name);
-            }
-        });
+        let starts = setup.servers().filter(|(server, _)| server.enabled && !setup.has_moved()).map(
+            async |(server, upstream)| {
+                if let Err(error) = upstream.start().await {
+                    tracing::warn!("The server {} did not start, and will be tried again. {error}", server.name);
+                }
+            },
+        );
         join_all(starts).await;
         self.restock().await;
     }
 
     pub async fn begin_serving(self: &Arc<Self>) {
         self.serving.store(true, Ordering::Relaxed);
+        crate::logging::keep_in(self.folder.path());
+        if let Some(pause) = &self.setup().stored.settings.pause {
+            tracing::warn!("{}", pause.explanation);
+        }
         for mode in Mode::ALL {
             let loaded =
                 tokio::join!(self.feed.recall(mode, self.ledger(mode)), self.gateway.load_open_checkouts(mode));
             let _ = loaded.0.and(loaded.1).inspect_err(|error| tracing::warn!("{error}"));
         }
-        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().keep_up_with_rails()));
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().keep_up()));
     }
 
-    async fn keep_up_with_rails(self: Arc<Self>) {
+    async fn keep_up(self: Arc<Self>) {
         tokio::join!(
             self.gateway.keep_reconciling(),
             self.gateway.keep_catching_up(Mode::Test),
             self.gateway.keep_catching_up(Mode::Live),
             self.keep_stripe_pointed(),
+            self.keep_backing_up(),
         );
     }
 
@@ -166,7 +202,7 @@ impl Engine {
     /// Lets calls in flight finish, unless `hurry` resolves first. Then stops every server.
     pub async fn shut_down(&self, hurry: impl Future<Output = ()>) {
         self.serving.store(false, Ordering::Relaxed);
-        *self.listeners.lock().await = Listeners::default();
+        self.listeners.lock().await.close();
         tokio::select! {
             _ = timeout(DRAIN, self.gateway.drained()) => {}
             () = hurry => {}
@@ -174,6 +210,7 @@ impl Engine {
         join_all(self.setup().upstreams.values().map(|upstream| upstream.stop())).await;
         // The calls that were cut off still get their error.
         let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
+        self.listeners.lock().await.stop_tunnel().await;
         let _ = self.export_cancel(crate::api::ExportCancel {}).await;
         let _editing = self.editing.lock().await;
         self.stopped.cancel();
@@ -201,6 +238,14 @@ impl Engine {
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.
     pub async fn edit<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
+        self.edit_even_if_moved(|setup| match &setup.stored.settings.pause {
+            Some(pause) if pause.moved => Err(Error::invalid(&pause.explanation, "Make the change where it is now.")),
+            _ => change(setup),
+        })
+        .await
+    }
+
+    pub async fn edit_even_if_moved<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
         let mut saved_catalogs = self.editing.lock().await;
         if self.stopped.is_cancelled() {
             return Err(tollbar_ledger::Error::Closed.into());
@@ -239,5 +284,5 @@ impl Engine {
 }
 
 fn catalog_file(id: ServerId) -> String {
-    format!("catalogs/{id}.json")
+    format!("{}/{id}.json", folder::CATALOGS)
 }

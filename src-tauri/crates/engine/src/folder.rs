@@ -9,6 +9,14 @@ use serde::de::DeserializeOwned;
 
 use crate::api::{Error, ErrorCode};
 
+pub const CATALOGS: &str = "catalogs";
+pub const BUYERS: &str = "buyers";
+const SCRATCH: &str = "scratch";
+
+pub fn ledger_file(mode: tollbar_money::Mode) -> String {
+    format!("ledger-{mode}.db")
+}
+
 /// Proof that this process owns the folder. The system drops the lock however the process ends.
 pub struct Folder {
     path: PathBuf,
@@ -52,7 +60,7 @@ impl Folder {
             Error::new(
                 ErrorCode::Storage,
                 format!("{} is damaged: {error}.", path.display()),
-                "Mend it, or restore a copy.",
+                "Mend it, or restore a backup.",
             )
         })
     }
@@ -73,14 +81,32 @@ pub fn create_private(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// For work in progress, on the same disk as its result.
+pub fn scratch(home: &Path) -> io::Result<tempfile::TempDir> {
+    create_private(&home.join(SCRATCH)).and_then(|()| tempfile::tempdir_in(home.join(SCRATCH)))
+}
+
+/// Removes what an owner that was killed has left.
+pub fn clear_scratch(home: &Path) {
+    let _ = std::fs::remove_dir_all(home.join(SCRATCH));
+}
+
+pub fn free_path(folder: &Path, stem: &str, ending: &str) -> PathBuf {
+    let names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    names.map(|name| folder.join(format!("{name}.{ending}"))).find(|path| !path.exists()).unwrap_or_default()
+}
+
+/// Puts a folder's list of names on disk. Windows has no way to, and does it by itself.
+pub fn sync(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{text}")?;
     file.as_file().sync_all()?;
     file.persist(path)?;
-    #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
+    sync(folder)
 }

@@ -18,12 +18,7 @@ pub fn start_process() {
     }
     // The usual limits of 256 and 1,024 open files are below what the listeners allow.
     let _ = rlimit::increase_nofile_limit(32_768);
-    // Libraries log requests, which can hold keys, so only Tollbar's own crates are heard.
-    use tracing_subscriber::prelude::*;
-    let ours = tracing_subscriber::filter::Targets::new().with_target("tollbar", tracing::Level::INFO);
-    let stderr =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
-    tracing_subscriber::registry().with(stderr).with(ours).init();
+    crate::logging::start();
 }
 
 /// The folder that was asked for, else `TOLLBAR_DATA_DIR`, else the system's place for application data.

@@ -4,21 +4,26 @@
 //! owner through [`Control`].
 
 pub mod api;
+mod backup;
 mod calendar;
 mod changes;
 mod command_line;
 mod commands;
 mod control;
+mod doctor;
 mod engine;
 mod export;
 mod feed;
 mod folder;
 mod host;
+mod logging;
 mod price_history;
 mod secrets;
 mod settings;
 mod setup;
+mod tunnel;
 
+pub use commands::Ports;
 pub use control::{Control, Serving, WindowControl};
 use engine::Engine;
 pub use export::ExportFile;

@@ -12,7 +12,7 @@ use tollbar_gateway::SigningSecret;
 use crate::api::{Error, ErrorCode};
 use crate::folder::Folder;
 
-const FILE: &str = "secrets.json";
+pub const SECRETS_FILE: &str = "secrets.json";
 const SERVICE: &str = "Tollbar";
 
 /// A secret never changes under its id. So secrets are saved first and settings second, and a crash
@@ -25,6 +25,8 @@ struct SecretsFile {
     signing_secret: String,
     /// Null for a value that is in the keychain.
     values: BTreeMap<SecretId, Option<String>>,
+    /// Those that a restored backup did not hold.
+    missing: BTreeSet<SecretId>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -38,6 +40,7 @@ enum Place {
     Unsaved,
     File,
     Keychain,
+    Missing,
 }
 
 /// The keychain may wait for its owner to unlock it, so it is asked on a thread of its own.
@@ -50,12 +53,16 @@ async fn keychain<T: Send + 'static>(
     acted.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
 }
 
+fn signing_secret(hex: &str) -> Option<SigningSecret> {
+    HEXLOWER.decode(hex.as_bytes()).ok()?.try_into().ok()
+}
+
 impl Secrets {
     pub async fn load(folder: &Folder, is_new: bool, needed: BTreeSet<SecretId>) -> Result<Secrets, Error> {
         let problem = |text: &str, next_step| {
             Error::new(ErrorCode::Storage, format!("The data folder {} {text}.", folder.path().display()), next_step)
         };
-        let Some(file) = folder.read::<SecretsFile>(FILE)? else {
+        let Some(file) = folder.read::<SecretsFile>(SECRETS_FILE)? else {
             // A new signing secret would void every open link and checkout.
             let mut fresh = is_new
                 .then(|| Secrets { signing_secret: rand::random(), values: BTreeMap::new() })
@@ -64,13 +71,13 @@ impl Secrets {
         };
         let incomplete =
             || problem("has a secrets.json that lacks some secrets", "Restore both JSON files from one copy.");
-        let signing_secret = HEXLOWER
-            .decode(file.signing_secret.as_bytes())
-            .ok()
-            .and_then(|bytes| bytes.try_into().ok())
-            .ok_or_else(incomplete)?;
+        let signing_secret = signing_secret(&file.signing_secret).ok_or_else(incomplete)?;
         let mut values = BTreeMap::new();
         for id in needed {
+            if file.missing.contains(&id) {
+                values.insert(id, (String::new(), Place::Missing));
+                continue;
+            }
             let secret = match file.values.get(&id).cloned().ok_or_else(incomplete)? {
                 Some(value) => (value, Place::File),
                 None => {
@@ -87,6 +94,41 @@ impl Secrets {
             values.insert(id, secret);
         }
         Ok(Secrets { signing_secret, values })
+    }
+
+    /// The signing secret, and whatever values can still be read, of a folder that may be damaged.
+    pub async fn readable(folder: &Folder) -> (Option<String>, BTreeMap<SecretId, String>) {
+        let (Ok(Some(file)), mut values) = (folder.read::<SecretsFile>(SECRETS_FILE), BTreeMap::new()) else {
+            return Default::default();
+        };
+        for (id, value) in file.values {
+            let value = if value.is_some() { value } else { keychain(&id, |entry| entry.get_password()).await.ok() };
+            values.extend(value.map(|value| (id, value)));
+        }
+        (Some(file.signing_secret), values)
+    }
+
+    pub fn restored<'a>(
+        hex: &str,
+        known: BTreeMap<SecretId, String>,
+        needed: impl Iterator<Item = &'a SecretId>,
+    ) -> Result<Secrets, Error> {
+        let value = |id| known.get(id).map_or((String::new(), Place::Missing), |value| (value.clone(), Place::Unsaved));
+        let signing_secret =
+            signing_secret(hex).ok_or_else(|| Error::invalid("The backup's signing secret is damaged.", ""))?;
+        Ok(Secrets { signing_secret, values: needed.map(|id| (id.clone(), value(id))).collect() })
+    }
+
+    pub fn signing_secret_hex(&self) -> String {
+        HEXLOWER.encode(&self.signing_secret)
+    }
+
+    pub fn values(&self) -> BTreeMap<&SecretId, &str> {
+        self.values.iter().filter(|(id, _)| !self.is_missing(id)).map(|(id, (value, _))| (id, &**value)).collect()
+    }
+
+    pub fn is_missing(&self, id: &SecretId) -> bool {
+        self.values.get(id).is_some_and(|(_, place)| *place == Place::Missing)
     }
 
     pub fn add(&mut self, value: String) -> SecretId {
@@ -106,12 +148,14 @@ impl Secrets {
             let is_kept = may_use_keychain && keychain(id, move |entry| entry.set_password(&value)).await.is_ok();
             *place = if is_kept { Place::Keychain } else { Place::File };
         }
+        let (missing, known): (Vec<_>, Vec<_>) = self.values.iter().partition(|(id, _)| self.is_missing(id));
         let values =
-            self.values.iter().map(|(id, (value, place))| (id.clone(), (*place == Place::File).then(|| value.clone())));
+            known.into_iter().map(|(id, (value, place))| (id.clone(), (*place == Place::File).then(|| value.clone())));
+        let missing = missing.into_iter().map(|(id, _)| id.clone()).collect();
         folder
             .write(
-                FILE,
-                &SecretsFile { signing_secret: HEXLOWER.encode(&self.signing_secret), values: values.collect() },
+                SECRETS_FILE,
+                &SecretsFile { signing_secret: self.signing_secret_hex(), values: values.collect(), missing },
             )
             .await
     }

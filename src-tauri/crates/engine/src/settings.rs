@@ -9,14 +9,14 @@ use tollbar_ledger::ServerId;
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Prices;
 
-use crate::api::{Error, ErrorCode, Isolation, Remembers};
+use crate::api::{DesktopOptions, Error, ErrorCode, Isolation, Pause, Remembers, Tunnel};
 use crate::folder::Folder;
 use crate::price_history::History;
 pub use crate::secrets::{SecretId, Secrets};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
 const FORMAT: u32 = 1;
-const SETTINGS_FILE: &str = "settings.json";
+pub const SETTINGS_FILE: &str = "settings.json";
 pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,17 @@ pub struct Settings {
     pub stripes: BTreeMap<Mode, StripeSettings>,
     pub seller: Seller,
     pub limits: Limits,
+    pub backups: BackupSettings,
+    pub desktop: DesktopOptions,
+    pub pause: Option<Pause>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct BackupSettings {
+    pub daily: bool,
+    pub keep: u32,
+    /// `None` for `backups` in the data folder.
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +48,14 @@ pub struct PublicSettings {
     pub address: String,
     pub port: u16,
     pub forwarding: Forwarding,
+    pub tunnel: Option<StoredTunnel>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredTunnel {
+    /// Without its token.
+    pub tunnel: Tunnel,
+    pub token: Option<SecretId>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -96,6 +115,12 @@ impl StoredSource {
         }
     }
 
+    /// Each with its name.
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, &SecretId)> {
+        let named = self.env().into_iter().chain(self.endpoint().map(|endpoint| &endpoint.headers)).flatten();
+        named.map(|(name, id)| (&**name, id)).chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
+    }
+
     pub fn env(&self) -> Option<&BTreeMap<String, SecretId>> {
         if let StoredSource::Command { env, .. } = self { Some(env) } else { None }
     }
@@ -135,20 +160,9 @@ pub struct Stored {
 
 impl Stored {
     pub async fn load(folder: &Folder) -> Result<Stored, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-
-        let problem = |text: &str, next_step| {
-            Error::new(ErrorCode::Storage, format!("The data folder {} {text}.", folder.path().display()), next_step)
-        };
-        if folder.read::<Header>(SETTINGS_FILE)?.is_some_and(|header| header.format > FORMAT) {
-            return Err(problem("was written by a newer Tollbar", "Update Tollbar to open it."));
-        }
-        let settings = folder.read::<Settings>(SETTINGS_FILE)?;
+        let settings = Settings::read(folder)?;
         let is_new = settings.is_none();
-        let (public, servers, custom_rails, wallets, stripes, seller, limits) = Default::default();
+        let (public, servers, custom_rails, wallets, stripes, seller, limits, desktop) = Default::default();
         let settings = settings.unwrap_or(Settings {
             format: FORMAT,
             local_port: 8402,
@@ -159,6 +173,9 @@ impl Stored {
             stripes,
             seller,
             limits,
+            desktop,
+            backups: BackupSettings { daily: true, keep: 7, folder: None },
+            pause: None,
         });
         let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
         Ok(Stored { settings, secrets })
@@ -177,15 +194,59 @@ impl Stored {
 }
 
 impl Settings {
-    fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
-        let sources = self.servers.iter().map(|server| &server.source);
-        let envs = sources.clone().filter_map(StoredSource::env).flat_map(BTreeMap::values);
-        let endpoints = sources
-            .filter_map(StoredSource::endpoint)
-            .flat_map(|endpoint| endpoint.headers.values().chain([&endpoint.url]));
+    /// `None` for a new folder.
+    pub fn read(folder: &Folder) -> Result<Option<Settings>, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+
+        if folder.read::<Header>(SETTINGS_FILE)?.is_some_and(|header| header.format > FORMAT) {
+            let message = format!("The data folder {} was written by a newer Tollbar.", folder.path().display());
+            return Err(Error::new(ErrorCode::Storage, message, "Update Tollbar to open it."));
+        }
+        folder.read(SETTINGS_FILE)
+    }
+
+    pub fn has_quick_tunnel(&self) -> bool {
+        self.public.iter().flat_map(|public| &public.tunnel).any(|stored| stored.tunnel == Tunnel::CloudflareQuick)
+    }
+
+    /// Stops or removes whatever needs a secret that is lacking, and returns a line for each.
+    pub fn drop_what_lacks(&mut self, lacks: impl Fn(&SecretId) -> bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        for server in &mut self.servers {
+            let names: Vec<&str> = server.source.secrets().filter(|(_, id)| lacks(id)).map(|(name, _)| name).collect();
+            if !names.is_empty() {
+                lines.push(format!("For the server {}: {}", server.name, names.join(", ")));
+                server.enabled = false;
+            }
+        }
+        let stripes =
+            self.stripes.extract_if(.., |_, stripe| stripe.signing_secret.iter().chain([&stripe.key]).any(&lacks));
+        lines.extend(stripes.map(|(mode, _)| format!("Stripe's {mode} key")));
+        let customs = self.custom_rails.extract_if(.., |_, rail| lacks(&rail.secret));
+        lines.extend(customs.map(|(mode, _)| format!("The {mode} custom rail, with its secret")));
+        for (mode, wallet) in &mut self.wallets {
+            lines.extend(
+                wallet.coinbase_key.take_if(|id| lacks(id)).map(|_| format!("The {mode} wallet rail's Coinbase key")),
+            );
+            lines.extend(
+                wallet.rpc_url.take_if(|id| lacks(id)).map(|_| format!("The URL of the {mode} wallet rail's node")),
+            );
+        }
+        let tunnel =
+            self.public.as_mut().and_then(|public| public.tunnel.take_if(|stored| stored.token.iter().any(&lacks)));
+        lines.extend(tunnel.map(|_| "The tunnel, with its token".into()));
+        lines
+    }
+
+    pub fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
+        let servers = self.servers.iter().flat_map(|server| server.source.secrets()).map(|(_, id)| id);
+        let tunnel = self.public.iter().flat_map(|public| &public.tunnel).flat_map(|stored| &stored.token);
         let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
         let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
-        envs.chain(endpoints).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
+        servers.chain(tunnel).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {

@@ -1,7 +1,7 @@
 //! The stored settings together with the servers that they describe, and the shop that follows from both.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -50,13 +50,22 @@ impl Setup {
         self.stripes.get(&mode).cloned().map(Rail::Stripe).into_iter().chain(custom).collect()
     }
 
+    pub fn has_moved(&self) -> bool {
+        self.stored.settings.pause.as_ref().is_some_and(|pause| pause.moved)
+    }
+
     pub fn shop(&self) -> Shop {
+        if self.has_moved() {
+            return Shop { is_paused: true, ..Shop::default() };
+        }
         let servers = self.servers().map(|(server, upstream)| {
             (server.name.clone(), Arc::new(Server::new(server.terms(), &server.prices, upstream.clone())))
         });
         Shop {
             wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
             servers: servers.collect(),
+            is_paused: self.stored.settings.pause.is_some(),
+            has_quick_tunnel: self.stored.settings.has_quick_tunnel(),
             limits: self.stored.settings.limits,
             forwarding: self.stored.settings.public.as_ref().map(|public| public.forwarding).unwrap_or_default(),
             rails: Mode::ALL.map(|mode| self.rails(mode)),
@@ -74,6 +83,18 @@ impl ServerSettings {
         let ServerSettings { id, mode, private, stranger_calls_per_day, free_cost_cap, .. } = *self;
         let (name, published, timeout) = (self.name.clone(), self.remembers.is_some(), self.timeout());
         ServerTerms { id, name, mode, private, published, timeout, stranger_calls_per_day, free_cost_cap }
+    }
+
+    /// After a restore, it must not run with less than it had: a variable may be what keeps buyers apart.
+    pub fn check_secrets(&self, secrets: &Secrets) -> Result<(), Error> {
+        let missing: Vec<&str> =
+            self.source.secrets().filter(|(_, id)| secrets.is_missing(id)).map(|(name, _)| name).collect();
+        let message = format!("{} lacks what its backup did not hold: {}.", self.name, missing.join(", "));
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::invalid(message, "Enter them in its settings, or with `tollbar server set`."))
+        }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -94,7 +115,7 @@ impl ServerSettings {
             isolation: self.isolation,
             max_processes: self.max_processes() as usize,
             idle: Duration::from_secs(self.idle_seconds.into()),
-            folder: data_folder.join("buyers").join(self.id.to_string()),
+            folder: data_folder.join(crate::folder::BUYERS).join(self.id.to_string()),
             timeout: self.timeout(),
         }
     }
@@ -107,7 +128,7 @@ impl ServerSettings {
     }
 
     pub fn launch(&self, secrets: &Secrets) -> Option<Launch> {
-        let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir);
+        let home = home();
         match self.source.clone() {
             StoredSource::Command { command, mut args, env, cwd, search_path, .. } => {
                 let env = revealed(&env, secrets);
@@ -127,6 +148,10 @@ impl ServerSettings {
             StoredSource::Remote { .. } => None,
         }
     }
+}
+
+pub fn home() -> PathBuf {
+    dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir)
 }
 
 fn revealed(ids: &BTreeMap<String, SecretId>, secrets: &Secrets) -> BTreeMap<String, String> {

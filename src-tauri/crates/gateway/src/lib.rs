@@ -11,11 +11,13 @@ mod limits;
 mod listener;
 mod mcp;
 mod pay;
+mod probe;
 mod providers;
 mod sale;
 mod seal;
 mod shop;
 mod site;
+mod snippets;
 mod turns;
 mod wallet;
 mod witness;
@@ -32,6 +34,7 @@ pub use sale::{FreeTierUse, Quoted};
 pub use seal::SigningSecret;
 pub use shop::{Seller, Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
+pub use snippets::{Connection, Snippet};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
@@ -98,6 +101,7 @@ impl Gateway {
     pub async fn drained(&self) {
         self.tasks.close();
         self.tasks.wait().await;
+        self.tasks.reopen();
     }
 
     fn ledger(&self, mode: Mode) -> &Ledger {

@@ -1,8 +1,8 @@
-//! A loopback port and the routes behind it. Connections are limited in number and in patience.
+//! A port and the routes behind it. Connections are limited in number and in patience.
 
 use std::convert::Infallible;
 use std::io;
-use std::net::Ipv4Addr;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::site::Site;
-use crate::{Gateway, Reach, mcp, pay};
+use crate::{Gateway, Reach, mcp, pay, probe};
 
 const MAX_CONNECTIONS: usize = 10_000;
 /// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
@@ -35,22 +35,30 @@ pub struct Listener {
     pub port: u16,
     pub origin: String,
     open: DropGuard,
-    accepting: JoinHandle<()>,
+    accepting: JoinHandle<TcpListener>,
 }
 
 impl Listener {
-    pub async fn bind(gateway: Arc<Gateway>, reach: Reach, port: u16) -> io::Result<Listener> {
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+    pub async fn bind(gateway: Arc<Gateway>, reach: Reach, address: SocketAddr) -> io::Result<Listener> {
+        let socket = TcpListener::bind(address).await?;
         let port = socket.local_addr()?.port();
-        let site = Arc::new(Site::new(gateway, reach, port));
-        let closing = site.closing.clone();
-        let origin = site.origin.clone();
-        Ok(Listener {
+        Ok(Listener::on(socket, Site::new(gateway, reach, port), port))
+    }
+
+    fn on(socket: TcpListener, site: Site, port: u16) -> Listener {
+        let (origin, closing) = (site.origin.clone(), site.closing.clone());
+        Listener {
             port,
             origin,
             open: closing.clone().drop_guard(),
-            accepting: tokio::spawn(accept(socket, site, closing)),
-        })
+            accepting: tokio::spawn(accept(socket, Arc::new(site), closing)),
+        }
+    }
+
+    /// The port is never free meanwhile, so no other program can end up behind the owner's tunnel.
+    pub async fn readdress(self, gateway: Arc<Gateway>, reach: Reach) -> io::Result<Listener> {
+        drop(self.open);
+        Ok(Listener::on(self.accepting.await?, Site::new(gateway, reach, self.port), self.port))
     }
 
     /// Returns once the port is free again.
@@ -68,12 +76,14 @@ fn routes(site: Arc<Site>) -> Router {
         .route("/mcp/{server}/402", endpoint())
         .route("/mcp/{server}/sse", get(mcp::open_old_stream))
         .route("/mcp/{server}/messages", post(mcp::post_to_old_stream))
+        .route(probe::HEALTH_PATH, get(probe::health))
+        .route("/probe/{token}", get(probe::echo))
         .merge(pay::routes())
         .fallback((StatusCode::NOT_FOUND, "There is nothing here. MCP servers are at /mcp/NAME.\n"))
         .with_state(site)
 }
 
-async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) {
+async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) -> TcpListener {
     let (routes, room) = (routes(site.clone()), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
     while let Some(accepted) = closing.run_until_cancelled(socket.accept()).await {
         match (accepted, room.clone().try_acquire_owned()) {
@@ -89,6 +99,7 @@ async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken
             (Err(_), _) => tokio::time::sleep(Duration::from_millis(50)).await,
         }
     }
+    socket
 }
 
 async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, closing: CancellationToken) {
@@ -97,8 +108,11 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, closing: Canc
     stream.set_write_timeout(Some(WRITE_TIMEOUT));
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(move |request: Request<Incoming>| match site.admit(request.headers()) {
-        Ok(()) => Either::Left(routes.call(request)),
-        Err(reason) => Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response()))),
+        // A supervisor asks under whatever name the container has.
+        Err(reason) if request.uri().path() != probe::HEALTH_PATH => {
+            Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
+        }
+        _ => Either::Left(routes.call(request)),
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);

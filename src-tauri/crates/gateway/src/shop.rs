@@ -26,6 +26,10 @@ pub struct Shop {
     pub seller: Arc<Seller>,
     pub limits: Limits,
     pub forwarding: Forwarding,
+    /// The public address changes with every start and carries no streams.
+    pub has_quick_tunnel: bool,
+    /// Nothing is called or sold. Payments that were made are still recorded.
+    pub is_paused: bool,
 }
 
 /// How the owner appears on buyers' pages.

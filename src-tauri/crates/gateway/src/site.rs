@@ -168,7 +168,27 @@ impl Site {
         self.origin.split_once("://").map_or("", |(_, authority)| authority)
     }
 
-    pub fn rails(&self, mode: Mode) -> Vec<Rail> {
+    pub fn is_quick(&self) -> bool {
+        self.is_public() && self.gateway.shop.load().has_quick_tunnel
+    }
+
+    /// Why no credit is sold here, in words for the buyer.
+    pub fn credit_objection(&self, mode: Mode) -> Option<&'static str> {
+        match () {
+            () if self.gateway.shop.load().is_paused => Some("The seller has paused selling. Try again later."),
+            () if mode == Mode::Live && self.is_quick() => Some(
+                "This address is temporary, so credit bought here could be lost to you. Only a wallet can pay, call by call.",
+            ),
+            () => None,
+        }
+    }
+
+    /// Those that take new payments.
+    pub fn open_rails(&self, mode: Mode) -> Vec<Rail> {
+        if self.credit_objection(mode).is_some() { Vec::new() } else { self.rails(mode) }
+    }
+
+    fn rails(&self, mode: Mode) -> Vec<Rail> {
         let test_rail = self.test_rail.iter().filter(|_| mode == Mode::Test);
         self.gateway.shop.load().rails[mode].iter().chain(test_rail).cloned().collect()
     }

@@ -208,6 +208,10 @@ impl Ledger {
         self.memory.buyers.read().clone()
     }
 
+    pub fn has_sold(&self) -> bool {
+        self.memory.buyers.read().iter().any(|buyer| buyer.purse().paid_calls > 0)
+    }
+
     /// Looks through every buyer, so it is not for the path of a call.
     pub fn buyer(&self, id: &str) -> Option<Arc<Buyer>> {
         self.memory.buyers.read().iter().find(|buyer| buyer.id == id).cloned()

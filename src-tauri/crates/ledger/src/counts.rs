@@ -81,7 +81,7 @@ impl Ledger {
     /// On a full disk the counts are lost, but the owner must still see the money, so this never fails.
     pub(crate) async fn flush_counts(&self) {
         // Even with nothing to add, this waits for a flush that is under way.
-        let _ = self.write(|batch| Box::pin(batch.take_counts())).await;
+        let _ = self.write_even_if_frozen(|batch| Box::pin(batch.take_counts())).await;
     }
 
     pub async fn demand(

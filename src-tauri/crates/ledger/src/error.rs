@@ -11,6 +11,8 @@ pub enum Error {
     Newer(PathBuf),
     #[error("The ledger failed: {0}.")]
     Storage(Arc<sqlx::Error>),
+    #[error("This Tollbar has been moved to another computer, so its ledger takes no more changes.")]
+    Frozen,
     #[error("The ledger is closed, because Tollbar is stopping.")]
     Closed,
 }

@@ -10,6 +10,7 @@ mod buyers;
 mod call_history;
 mod calls;
 mod checkouts;
+mod copies;
 mod counts;
 mod error;
 mod ids;
@@ -29,7 +30,7 @@ mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
 pub use audit::Audit;
 pub use breakdowns::{Inflow, RailTotal};
@@ -37,6 +38,7 @@ pub use buyers::{Buyer, Hold, Purse, Shortfall, Terms};
 pub use call_history::{CallPage, CallQuery, CallRecord};
 pub use calls::{Basis, Receipt, Sale};
 pub use checkouts::{CheckoutId, OpenCheckout};
+pub use copies::{Mark, copy_closed};
 pub use counts::{Count, Counts, Demand, DemandRecord};
 pub use error::Error;
 use foldhash::HashMap;
@@ -54,7 +56,7 @@ pub use rules::Funds;
 pub use settlements::{Settlement, SettlementState, Standing};
 pub use settling::{Ending, Intent, Spend};
 use sqlx::SqlitePool;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -85,6 +87,9 @@ struct Memory {
     counts: Mutex<HashMap<(i64, Arc<Product>), Counts>>,
     /// When the next stored retry expires.
     next_expiry_ms: AtomicI64,
+    is_frozen: AtomicBool,
+    /// Why the last commit failed, until one succeeds.
+    fault: watch::Sender<Option<Error>>,
 }
 
 impl Ledger {
@@ -100,10 +105,27 @@ impl Ledger {
             owed: Mutex::new(retries::load(&mut connection).await?),
             counts: Mutex::default(),
             next_expiry_ms: AtomicI64::new(0),
+            is_frozen: AtomicBool::new(false),
+            fault: watch::Sender::new(None),
             clock,
         });
         let (jobs, writer) = writer::spawn(connection, memory.clone()).await?;
         Ok(Ledger { memory, readers, jobs, writer: Mutex::new(Some(writer)) })
+    }
+
+    /// A frozen ledger refuses every change. Returns once those that came before are on disk.
+    pub async fn freeze(&self, is_frozen: bool) {
+        self.memory.is_frozen.store(is_frozen, Ordering::SeqCst);
+        self.flush_counts().await;
+    }
+
+    pub fn fault(&self) -> Option<Error> {
+        self.memory.fault.borrow().clone()
+    }
+
+    /// Changes when the ledger starts to fail, and when it works again.
+    pub fn faults(&self) -> watch::Receiver<Option<Error>> {
+        self.memory.fault.subscribe()
     }
 
     /// Commits what is waiting and marks a clean stop. Later writes fail.

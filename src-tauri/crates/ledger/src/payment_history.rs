@@ -29,6 +29,7 @@ pub struct PaymentRecord {
 /// Which payments to list.
 pub enum Payments<'a> {
     All,
+    Held,
     WithId(i64),
     WithCharge { rail: &'a str, charge_id: &'a str },
     Of(&'a Buyer),
@@ -50,6 +51,7 @@ impl Ledger {
             )))
         };
         let query = match which {
+            Payments::Held => select("credited IS NULL"),
             Payments::All => select("true"),
             Payments::WithId(id) => select("p.id = ?").bind(id),
             Payments::WithCharge { rail, charge_id } => select("rail = ? AND charge_id = ?").bind(rail).bind(charge_id),

@@ -67,6 +67,16 @@ impl Ledger {
         &self,
         change: impl FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send + 'static,
     ) -> Result<T, Error> {
+        match self.memory.is_frozen.load(std::sync::atomic::Ordering::SeqCst) {
+            true => Err(Error::Frozen),
+            false => self.write_even_if_frozen(change).await,
+        }
+    }
+
+    pub(crate) async fn write_even_if_frozen<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send + 'static,
+    ) -> Result<T, Error> {
         let (reply, replied) = oneshot::channel();
         let job = Job::Write(Box::new(Pending { change: Some(change), output: None, reply }));
         self.jobs.send(job).await.map_err(|_| Error::Closed)?;
@@ -98,9 +108,7 @@ impl Writer {
             tokio::select! {
                 received = waiting.recv_many(&mut jobs, MAX_BATCH) => if received == 0 { return },
                 _ = ticks.tick() => {
-                    if let Err(error) = self.keep_house().await {
-                        tracing::warn!("{error}");
-                    }
+                    self.keep_house().await;
                     continue;
                 }
             }
@@ -125,25 +133,31 @@ impl Writer {
         });
         let committed = committed.await;
         if let Err(error) = &committed {
-            tracing::error!("{error}");
+            self.note(Err(error.clone()));
         }
         writes.into_iter().for_each(|write| write.finish(committed.clone()));
     }
 
     /// An idle ledger writes nothing. The heartbeat runs only until the last call is too old for a
     /// crash to have cost its reply.
-    async fn keep_house(&mut self) -> Result<(), Error> {
+    async fn keep_house(&mut self) {
         let now_ms = (self.batch.memory.clock)();
         let beat = self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
         let count = now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && self.batch.memory.has_counts();
         let expire = self.batch.memory.has_expired_retries(now_ms);
-        if !(beat || count || expire) {
-            return Ok(());
+        let is_failing = self.batch.memory.fault.borrow().is_some();
+        if !(beat || count || expire || is_failing) {
+            return;
         }
         let is_new_day = self.heartbeat_ms / DAY_MS != now_ms / DAY_MS;
         (self.heartbeat_ms, self.counted_ms) = (now_ms, now_ms);
         let chores = self.batch.transact(async |batch| {
             sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(now_ms).execute(&mut batch.connection).await?;
+            if is_failing {
+                // A small write can fit where a sale does not, so this one needs some room.
+                let probe = "CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room";
+                sqlx::Executor::execute(&mut batch.connection, probe).await?;
+            }
             if is_new_day {
                 batch.forget_past_days().await?;
             }
@@ -152,7 +166,22 @@ impl Writer {
             }
             batch.take_counts().await
         });
-        chores.await
+        let outcome = chores.await;
+        self.note(outcome);
+    }
+
+    /// Says only what is news, so that a full disk fills no log.
+    fn note(&self, outcome: Result<(), Error>) {
+        self.batch.memory.fault.send_if_modified(|fault| {
+            let is_news = fault.is_some() != outcome.is_err();
+            match &outcome {
+                Err(error) if is_news => tracing::error!("{error} No paid call runs until it works again."),
+                Ok(()) if is_news => tracing::info!("The ledger works again."),
+                _ => {}
+            }
+            *fault = outcome.err();
+            is_news
+        });
     }
 
     async fn close(mut self) {

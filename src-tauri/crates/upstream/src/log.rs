@@ -34,7 +34,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a str>, on_line: Box<dyn Fn() + Send + Sync>) -> Log {
+    pub fn new<'a>(secrets: impl Iterator<Item = &'a str>, on_line: Box<dyn Fn() + Send + Sync>) -> Log {
         let spellings = secrets.flat_map(str::lines).flat_map(|secret| {
             let quoted = json::quote(secret);
             [secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()]
@@ -70,11 +70,15 @@ impl Log {
         (self.on_line)();
     }
 
+    /// What the program has printed since Tollbar last wrote a line of its own, newest first.
+    pub fn printed(&self) -> Vec<String> {
+        let lines = self.lines.lock();
+        lines.iter().rev().take_while(|line| line.source != LogSource::Tollbar).map(|line| line.text.clone()).collect()
+    }
+
     /// The last lines that the server printed since Tollbar last wrote one of its own.
     pub(crate) fn tail(&self) -> String {
-        let lines = self.lines.lock();
-        let printed = lines.iter().rev().take_while(|line| line.source != LogSource::Tollbar);
-        let mut tail: Vec<String> = printed.take(20).map(|line| format!("  {:.300}", line.text)).collect();
+        let mut tail: Vec<String> = self.printed().iter().take(20).map(|line| format!("  {line:.300}")).collect();
         tail.reverse();
         tail.join("\n")
     }

@@ -42,6 +42,8 @@ pub struct Status {
     pub problem: Option<LaunchError>,
     /// What it offered when it last ran.
     pub catalog: Arc<Catalog>,
+    /// When `problem` arose.
+    pub crashed_ms: i64,
     running: Option<(Arc<Worker>, Arc<Pool>)>,
 }
 
@@ -86,6 +88,7 @@ impl Upstream {
             state: State::Stopped,
             since_ms: crate::now_ms(),
             problem: None,
+            crashed_ms: 0,
             catalog: Arc::new(catalog),
             running: None,
         };
@@ -219,7 +222,7 @@ impl Shared {
             let was_sound = came_up && (!std::mem::replace(&mut has_been_up, true) || proved_itself);
             backoff = if was_sound { Duration::ZERO } else { (backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF) };
             self.log.write(LogSource::Tollbar, &problem.headline());
-            self.enter(State::Crashed, |status| status.problem = Some(problem));
+            self.enter(State::Crashed, |status| (status.problem, status.crashed_ms) = (Some(problem), crate::now_ms()));
             if stop.run_until_cancelled(self.back_off(backoff)).await.is_none() {
                 break;
             }

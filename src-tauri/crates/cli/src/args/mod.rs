@@ -1,5 +1,6 @@
 //! The command line's grammar. Its comments are the help text.
 
+mod backups;
 mod buyers;
 mod money;
 mod prices;
@@ -9,6 +10,7 @@ mod servers;
 
 use std::path::PathBuf;
 
+pub use backups::*;
 pub use buyers::*;
 use clap::{Parser, Subcommand};
 pub use money::*;
@@ -55,6 +57,9 @@ pub enum Command {
         /// The local port, this time only; 0 picks a free one [default: 8402]
         #[arg(long)]
         port: Option<u16>,
+        /// The public listener's interface, such as 0.0.0.0 in a container. The local one stays on loopback
+        #[arg(long, value_name = "ADDRESS")]
+        bind: Option<std::net::IpAddr>,
     },
     /// Show whether Tollbar is running, and where it listens
     Status,
@@ -135,6 +140,25 @@ pub enum Command {
     /// Close the public listener, or take a server off it
     #[command(subcommand)]
     Unpublish(UnpublishCommand),
+    /// Check that you are ready to sell to strangers; exit 0 only if nothing fails
+    Doctor {
+        /// [default: every published server]
+        server: Option<String>,
+    },
+    /// Copy the ledgers, settings and buyers' folders into one file, while selling
+    #[command(after_help = "Examples:\n  tollbar backup tollbar.tar\n  tollbar backup move.tar --move --passphrase")]
+    Backup(BackupArgs),
+    /// List the daily backups, or change how they are made
+    Backups(BackupsArgs),
+    /// Verify a backup, then put it in place of this data folder's contents, which are kept
+    #[command(after_help = "Example:\n  tollbar restore move.tar --passphrase")]
+    Restore(RestoreArgs),
+    /// Catch up from Stripe after a restore, and sell again
+    Resume {
+        /// Even if Stripe cannot be read, or this folder was moved and the move was given up
+        #[arg(long)]
+        force: bool,
+    },
     /// Print recent calls, and follow new ones
     #[command(after_help = "Examples:\n  tollbar feed --live\n  tollbar feed --once --json")]
     Feed {
@@ -183,6 +207,12 @@ impl Command {
             Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
                 || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
             .then_some(Secret::File),
+            Command::Publish(PublishCommand::Tunnel {
+                kind: Some(TunnelKind::Cloudflare { .. } | TunnelKind::Ngrok { token: true, .. }),
+                ..
+            })
+            | Command::Restore(RestoreArgs { passphrase: true, .. }) => Some(Secret::Line),
+            Command::Backup(BackupArgs { passphrase: true, .. }) => Some(Secret::New),
             _ => None,
         }
     }

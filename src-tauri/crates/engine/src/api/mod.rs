@@ -3,7 +3,9 @@
 //! The table below yields the dispatcher, the typed calls that the CLI makes, and the window's
 //! TypeScript (`ui/src/api/generated.ts`).
 
+mod backups;
 mod buyers;
+mod desktop;
 mod earnings;
 mod error;
 mod feed;
@@ -12,6 +14,7 @@ mod import;
 mod payments;
 mod plans;
 mod prices;
+mod publish;
 mod reports;
 mod seller;
 mod servers;
@@ -22,7 +25,9 @@ mod trial;
 mod typescript;
 mod wallet;
 
+pub use backups::*;
 pub use buyers::*;
+pub use desktop::*;
 pub use earnings::*;
 pub use error::*;
 pub use feed::*;
@@ -31,6 +36,7 @@ pub use import::*;
 pub use payments::*;
 pub use plans::*;
 pub use prices::*;
+pub use publish::*;
 pub use reports::*;
 pub use seller::*;
 use serde::de::DeserializeOwned;
@@ -103,8 +109,21 @@ commands! {
     port_set(PortSet) -> Status;
     publish_address(PublishAddress) -> PublicListener;
     unpublish_address(UnpublishAddress) -> ();
+    tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>;
+    publish_tunnel(PublishTunnel) -> PublicListener;
+    tunnel_logs(TunnelLogs) -> Vec<LogLine>;
+    doctor(RunDoctor) -> Checkup;
+    snippets(GetSnippets) -> Snippets;
     publish_server(PublishServer) -> ServerView;
     unpublish_server(UnpublishServer) -> ServerView;
+
+    backup(Backup) -> BackupMade;
+    backups(GetBackups) -> Backups;
+    backups_set(BackupsSet) -> Backups;
+    restore(Restore) -> Restored;
+    resume(Resume) -> ();
+    glance(GetGlance) -> Glance;
+    desktop_set(DesktopSet) -> ();
 
     command_line_read(CommandLineRead) -> CommandLine;
     import_scan(ImportScan) -> ImportPreview;

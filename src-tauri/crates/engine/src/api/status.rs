@@ -13,6 +13,9 @@ data! {
         pub local: LocalListener,
         /// Null until the owner sets a public address.
         pub public: Option<PublicListener>,
+        pub pause: Option<super::Pause>,
+        /// Set while a ledger cannot be written.
+        pub ledger_problem: Option<super::Error>,
         pub samples: Vec<SampleView>,
     }
 
@@ -31,6 +34,8 @@ data! {
         /// The loopback port that the tunnel or proxy must point at.
         pub port: u16,
         pub forwarding: Forwarding,
+        /// Null for an address that the owner has.
+        pub tunnel: Option<super::TunnelView>,
         pub listening: bool,
         pub problem: Option<super::Error>,
     }
@@ -45,6 +50,7 @@ data! {
         pub port: u16,
     }
 
+    /// Ends any tunnel.
     pub struct PublishAddress {
         pub address: String,
         /// Null keeps the current port, at first 8403. Zero picks a free one.

@@ -2,6 +2,7 @@
 
 mod buyers;
 mod earnings;
+mod glance;
 mod history;
 mod import;
 mod isolation;
@@ -11,17 +12,21 @@ mod listeners;
 mod payments;
 mod plans;
 mod prices;
+mod public_address;
 mod refunds;
 mod replay;
 mod reports;
 mod seller;
 mod server_view;
 mod servers;
+mod snippets;
 mod sources;
 mod stripe;
 mod trial;
 mod wallet;
 
 pub use history::kind_of_credit;
-pub use listeners::Listeners;
+pub use listeners::{Listeners, Ports};
 use reports::span_ms;
+pub use sources::typed_folder;
+pub use wallet::check_wallet;

@@ -52,7 +52,7 @@ impl Engine {
             });
         };
         if let Err(error) = self.launch_then_save(name, add, hide_all).await {
-            let _ = std::fs::remove_dir_all(self.folder.path().join("buyers").join(id.to_string()));
+            let _ = std::fs::remove_dir_all(self.folder.path().join(crate::folder::BUYERS).join(id.to_string()));
             return Err(error);
         }
         self.view(name).await
@@ -104,6 +104,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let mut draft = Setup::clone(&self.setup());
         change(&mut draft)?;
+        draft.stored.settings.server(name)?.check_secrets(&draft.stored.secrets)?;
         let launched =
             self.new_upstream(draft.stored.settings.server(name)?, &draft.stored.secrets, Catalog::default());
         let saved = async {
@@ -129,6 +130,7 @@ impl Engine {
     pub(crate) async fn server_start(&self, ServerStart { server }: ServerStart) -> Result<ServerView, Error> {
         let setup = self.setup();
         let (before, upstream) = setup.server(&server)?;
+        before.check_secrets(&setup.stored.secrets)?;
         let started = async {
             upstream.start().await?;
             self.edit(|setup| Ok(std::mem::replace(&mut setup.stored.settings.server_mut(&server)?.enabled, true)))

@@ -137,7 +137,7 @@ pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secret
                 if let Some(StoredSource::Command { search_path, .. }) = before { search_path.clone() } else { None };
             Ok(StoredSource::Command {
                 env: store_values(env, before.and_then(StoredSource::env), secrets)?,
-                cwd: cwd.as_deref().and_then(folder),
+                cwd: cwd.as_deref().and_then(typed_folder),
                 search_path: search_path.or(path_before),
                 endpoint: endpoint
                     .map(|endpoint| store_endpoint(endpoint, endpoint_before, true, secrets))
@@ -205,7 +205,7 @@ fn store_endpoint(
 }
 
 /// A folder as it is pasted: perhaps in quotes, perhaps under `~`. A relative one starts at home.
-fn folder(typed: &str) -> Option<PathBuf> {
+pub fn typed_folder(typed: &str) -> Option<PathBuf> {
     let bare = typed.trim().trim_matches(['"', '\'']);
     let under_home = if bare == "~" { "" } else { bare.strip_prefix("~/").unwrap_or(bare) };
     (!bare.is_empty()).then(|| dirs::home_dir().unwrap_or_default().join(under_home))

@@ -156,8 +156,13 @@ impl Engine {
     async fn point_stripe(&self, mode: Mode, doubts_stripe: bool) -> Result<(), Error> {
         let _one_at_a_time = self.asking_provider.lock().await;
         let setup = self.setup();
-        let Some(mut settings) =
-            setup.stored.settings.stripes.get(&mode).filter(|settings| !settings.has_pasted_secret()).cloned()
+        let Some(mut settings) = setup
+            .stored
+            .settings
+            .stripes
+            .get(&mode)
+            .filter(|settings| !settings.has_pasted_secret() && !setup.has_moved())
+            .cloned()
         else {
             self.feed.note_endpoint_problem(mode, None);
             return Ok(());

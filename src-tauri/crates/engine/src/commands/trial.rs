@@ -37,7 +37,7 @@ impl Engine {
         if !self.is_serving() {
             upstream.start().await?;
             self.restock().await;
-            own_listener = Some(self.bind(Reach::Local, 0).await?);
+            own_listener = Some(self.bind(Reach::Local, None, 0).await?);
         }
         local.problem.map_or(Ok(()), Err)?;
         let origin = own_listener.as_ref().map_or(&local.url, |listener| &listener.origin);

@@ -118,6 +118,25 @@ fn apply(input: &RailAddWallet, setup: &mut Setup) -> Result<Arc<Wallet>, Error>
     Ok(wallet)
 }
 
+/// Asks the facilitator and the node about the network.
+pub async fn check_wallet(wallet: &Wallet) -> Result<(), Error> {
+    let Network { name, chain_id, .. } = wallet.network;
+    if !wallet.facilitator.supports(wallet.network).await.map_err(|error| service_error(FACILITATOR, error))? {
+        return Err(Error::invalid(
+            format!("The facilitator does not support x402 version 2 exact payments on {name}."),
+            "Choose another facilitator or network.",
+        ));
+    }
+    let found = wallet.chain.id().await.map_err(|error| service_error(NODE, error))?;
+    if found != *chain_id {
+        return Err(Error::invalid(
+            format!("The node has chain id {found}, and {name} has {chain_id}."),
+            format!("Give the URL of a node on {name}."),
+        ));
+    }
+    Ok(())
+}
+
 pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
     let (settings, wallet) = (setup.stored.settings.wallets.get(&mode)?, setup.wallets.get(&mode)?);
     let rpc_url = settings.rpc_url.as_ref().and_then(|id| Url::parse(setup.stored.secrets.get(id)).ok());
@@ -198,21 +217,8 @@ impl Engine {
 
     pub(crate) async fn rail_add_wallet(&self, input: RailAddWallet) -> Result<RailView, Error> {
         let wallet = apply(&input, &mut Setup::clone(&self.setup()))?;
-        let Network { name, chain_id, .. } = wallet.network;
         self.check_none_stranded(input.mode, Some(wallet.network)).await?;
-        if !wallet.facilitator.supports(wallet.network).await.map_err(|error| service_error(FACILITATOR, error))? {
-            return Err(Error::invalid(
-                format!("The facilitator does not support x402 version 2 exact payments on {name}."),
-                "Choose another facilitator or network.",
-            ));
-        }
-        let found = wallet.chain.id().await.map_err(|error| service_error(NODE, error))?;
-        if found != *chain_id {
-            return Err(Error::invalid(
-                format!("The node has chain id {found}, and {name} has {chain_id}."),
-                format!("Give the URL of a node on {name}."),
-            ));
-        }
+        check_wallet(&wallet).await?;
         let added = self.edit(|setup| apply(&input, setup).map(|_| view(setup, input.mode))).await?;
         Ok(added.expect("it was just added"))
     }

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 pub use window::WindowControl;
 
 use crate::Engine;
-use crate::api::{self, Command, Error, ErrorCode, Topic};
+use crate::api::{self, Command, Error, ErrorCode, Restore, Restored, Topic};
 use crate::folder::Folder;
 
 /// Long enough for another command that owns the folder to start a slow server.
@@ -49,6 +49,14 @@ impl Control {
         }
         let message = format!("Another Tollbar holds {} and does not answer.", path.display());
         Err(Error::new(ErrorCode::AlreadyRunning, message, "Quit it, then try again."))
+    }
+
+    /// It opens nothing of what it replaces, so it also works on a folder that is damaged.
+    pub async fn restore(path: &Path, input: Restore) -> Result<Restored, Error> {
+        match Folder::try_own(path)? {
+            Some(folder) => crate::backup::restore(&folder, input).await,
+            None => Err(crate::backup::in_use()),
+        }
     }
 
     /// Whether another process owns the folder, and so is serving.

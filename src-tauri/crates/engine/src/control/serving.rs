@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Control, Link, socket, wire};
-use crate::Engine;
 use crate::api::{Error, ErrorCode};
+use crate::{Engine, Ports};
 
 /// One server that hangs on starting must not hold up the news that the others can be called.
 const SERVERS_WAIT: Duration = Duration::from_secs(30);
@@ -21,8 +21,8 @@ pub struct Serving {
 }
 
 impl Control {
-    /// Opens the listeners. `port` stands in for the saved one this time.
-    pub async fn serve(self, port: Option<u16>) -> Result<Serving, Error> {
+    /// Opens the listeners.
+    pub async fn serve(self, ports: Ports) -> Result<Serving, Error> {
         let Link::Owner(engine) = self.0 else {
             let next_step = "Use the one that is running, quit it, or give this one its own --data-dir.";
             return Err(Error::new(
@@ -39,7 +39,7 @@ impl Control {
             }
         };
         engine.begin_serving().await;
-        let url = engine.listen(port).await;
+        let url = engine.listen(ports).await;
         let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(socket, engine.clone())));
         Ok(Serving { engine, url, commands, starting: None })
     }

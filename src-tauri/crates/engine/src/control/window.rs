@@ -6,20 +6,23 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use serde_json::Value;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::Control;
-use crate::api::{Error, Topic};
+use crate::Ports;
+use crate::api::{Command, Error, Restore, Restored, Topic};
 
 /// Leaves an owner that is only restarting the time to come back.
 const RETRY: Duration = Duration::from_secs(2);
 
+type Request = (Restore, oneshot::Sender<Result<Restored, Error>>);
 type Current = Option<Result<Control, Error>>;
 
 pub struct WindowControl {
     current: watch::Receiver<Current>,
+    restores: mpsc::Sender<Request>,
     closing: CancellationToken,
     task: Mutex<Option<JoinHandle<()>>>,
 }
@@ -34,10 +37,20 @@ impl WindowControl {
         let (sender, current) = watch::channel(None);
         let closing = CancellationToken::new();
         let stay = Stay { path, port, current: sender, closing: closing.clone(), on_change: Box::new(on_change) };
-        WindowControl { current, closing, task: Mutex::new(Some(tokio::spawn(stay.run()))) }
+        let (restores, requests) = mpsc::channel(1);
+        WindowControl { current, restores, closing, task: Mutex::new(Some(tokio::spawn(stay.run(requests)))) }
+    }
+
+    pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
+        Ok(serde_json::from_value(self.call(C::NAME, serde_json::to_value(input)?).await?)?)
     }
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Value, Error> {
+        if command == Restore::NAME {
+            let (reply, restored) = oneshot::channel();
+            let _ = self.restores.send((serde_json::from_value(input)?, reply)).await;
+            return Ok(serde_json::to_value(restored.await.map_err(|_| super::wire::disconnected())??)?);
+        }
         let current = self.current.clone().wait_for(Option::is_some).await.ok().and_then(|current| current.clone());
         current.unwrap_or_else(|| Err(super::wire::disconnected()))?.call(command, input).await
     }
@@ -61,25 +74,43 @@ struct Stay {
 }
 
 impl Stay {
-    async fn run(self) {
+    async fn run(self, mut requests: mpsc::Receiver<Request>) {
         while !self.closing.is_cancelled() {
-            let lost = self.connect().await.err();
+            let (leaving, mut request) = (self.closing.child_token(), None);
+            let take_request = async {
+                request = leaving.run_until_cancelled(requests.recv()).await.flatten();
+                leaving.cancel();
+            };
+            tokio::join!(take_request, self.stay(&leaving));
+            if let Some((restore, reply)) = request {
+                let _ = reply.send(async { Control::restore(&self.path.clone()?, restore).await }.await);
+            }
+        }
+    }
+
+    async fn stay(&self, leaving: &CancellationToken) {
+        while !leaving.is_cancelled() {
+            let lost = self.connect(leaving).await.err();
             // Commands wait for the next owner, unless there is a reason why there is none.
             if self.current.send_replace(lost.clone().map(Err)).and_then(Result::err) != lost {
                 (self.on_change)(Topic::ALL.into());
             }
-            self.closing.run_until_cancelled(tokio::time::sleep(RETRY)).await;
+            leaving.run_until_cancelled(tokio::time::sleep(RETRY)).await;
         }
     }
 
-    /// Returns when the window closes or the owner goes.
-    async fn connect(&self) -> Result<(), Error> {
+    /// Returns when the window leaves or the owner goes.
+    async fn connect(&self, leaving: &CancellationToken) -> Result<(), Error> {
         let path = self.path.clone()?;
-        let Some(control) = self.closing.run_until_cancelled(Control::open(&path)).await.transpose()? else {
+        let Some(control) = leaving.run_until_cancelled(Control::open(&path)).await.transpose()? else {
             return Ok(());
         };
         let mut changes = control.changes().await?;
-        let mut serving = if control.is_attached() { None } else { Some(control.clone().serve(self.port).await?) };
+        let mut serving = if control.is_attached() {
+            None
+        } else {
+            Some(control.clone().serve(Ports { local_port: self.port, bind: None }).await?)
+        };
         self.current.send_replace(Some(Ok(control)));
 
         let start_servers = async {
@@ -92,7 +123,7 @@ impl Stay {
                 (self.on_change)(topics);
             }
         };
-        self.closing.run_until_cancelled(async { tokio::join!(start_servers, relay) }).await;
+        leaving.run_until_cancelled(async { tokio::join!(start_servers, relay) }).await;
         if let Some(serving) = serving {
             serving.stop(std::future::pending()).await;
         }

@@ -60,8 +60,7 @@ fn free_path(export: &Export) -> PathBuf {
     let [subject, ending] =
         [format!("{:?}", export.subject), format!("{:?}", export.format)].map(|word| word.to_lowercase());
     let stem = format!("tollbar-{}-{subject}-{}", export.mode, jiff::ZonedDateTime::now().date());
-    let names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-    names.map(|name| folder.join(format!("{name}.{ending}"))).find(|path| !path.exists()).unwrap_or_default()
+    crate::folder::free_path(&folder, &stem, &ending)
 }
 
 impl Engine {

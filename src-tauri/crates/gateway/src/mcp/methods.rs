@@ -98,7 +98,7 @@ async fn request(
             notices::subscribe(&visit, params).await.map(done)?
         }
         ("resources/unsubscribe", false) if features.subscriptions => notices::unsubscribe(&visit, params).map(done)?,
-        ("subscriptions/listen", true) => {
+        ("subscriptions/listen", true) if !visit.site.is_quick() => {
             return Ok(Answer::Notices(Box::new(Notices::listen(visit, key, form, params).await?)));
         }
         (method, _) => return Err(Refusal::Rpc(RpcError::method_not_found(method))),

@@ -56,6 +56,9 @@ pub async fn open_old_stream(
 ) -> Response {
     let opened = async {
         let mut visit = Visit::new(site.clone(), &server, &headers)?;
+        if site.is_quick() {
+            return Err(Refusal::NoStreams);
+        }
         let session = Session {
             nonce: rand::random(),
             server: visit.server.terms.id,

@@ -32,6 +32,7 @@ fn form_of(head: &Parts) -> Form {
 pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let mut form = form_of(&head);
+    form.accepts_stream &= !site.is_quick();
     let visit = Visit::new(site.clone(), &server, &head.headers);
     let answer = methods::receive(&site.gateway, visit, (&head.headers, body), &mut form, |visit, request| {
         visit.recognise(&head.headers, request)
@@ -54,6 +55,9 @@ pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, req
 pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, headers: HeaderMap) -> Response {
     let opened = async {
         let Some((visit, session)) = in_session(site, &server, &headers)? else { return Ok(not_allowed()) };
+        if visit.site.is_quick() {
+            return Ok(not_allowed());
+        }
         match Notices::of_session(visit, session).await {
             // Clients take 405 to mean that there is no stream, and go on without one.
             Err(Refusal::Crowded) => Ok(not_allowed()),

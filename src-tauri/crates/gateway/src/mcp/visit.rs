@@ -32,6 +32,9 @@ pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 impl Visit {
     /// A caller that has said nothing about itself. It gets results as they are, and no log.
     pub fn new(site: Arc<Site>, server: &str, headers: &HeaderMap) -> Result<Visit, Refusal> {
+        if site.gateway.shop.load().is_paused {
+            return Err(Refusal::Paused);
+        }
         let server = site.server(server).ok_or(Refusal::NoSuchServer)?;
         let header_key = keys::in_headers(headers);
         let client =

@@ -33,6 +33,8 @@ const MAX_NAME_BYTES: usize = 200;
 #[template(path = "credit_form.html")]
 pub struct CreditForm {
     pub rails: Vec<Rail>,
+    /// Why there is no rail, if there is none.
+    closed: &'static str,
     pub amounts: Vec<Micros>,
     /// What a call costs, for the estimates.
     price: Option<Micros>,
@@ -53,7 +55,14 @@ impl CreditForm {
             let dollars = (least.0 + Micros::DOLLAR.0 - 1) / Micros::DOLLAR.0;
             amounts = [1, 2, 5].map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX)).into();
         }
-        CreditForm { rails: site.rails(mode), amounts, price, typed: String::new(), mistake: None }
+        CreditForm {
+            rails: site.open_rails(mode),
+            closed: site.credit_objection(mode).unwrap_or("The seller has not set up a way for people to pay."),
+            amounts,
+            price,
+            typed: String::new(),
+            mistake: None,
+        }
     }
 
     fn least(&self) -> Micros {
@@ -96,7 +105,7 @@ impl CreditForm {
             Some(rail) => self
                 .amount(&self.typed)
                 .and_then(|amount| rail.objection(amount).map_or(Ok((rail.clone(), amount)), Err)),
-            None if self.rails.is_empty() => Err("The seller has not set up a checkout yet.".into()),
+            None if self.rails.is_empty() => Err(self.closed.into()),
             None => {
                 let names: Vec<_> = self.rails.iter().map(Rail::name).collect();
                 Err(format!("Choose a way to pay: the form field \"rail\" must be {}.", names.join(" or ")))

@@ -79,7 +79,11 @@ impl PaymentPage {
             price,
             terms: ware.terms(),
             form: CreditForm::new(site, mode, Some(price)),
-            wallet: site.gateway.wallet(mode).map(|wallet| (wallet.network.name, link.url(site))),
+            wallet: site
+                .gateway
+                .wallet(mode)
+                .filter(|_| site.credit_objection(mode).is_none())
+                .map(|wallet| (wallet.network.name, link.url(site))),
             link,
             mode,
         })

@@ -15,8 +15,9 @@ use super::account::RecoveryCode;
 use super::checkout::{Began, Start, Ticket};
 use super::cookies;
 use super::page::{self, Notice};
-use super::storefront::{self, Snippet};
+use super::storefront;
 use crate::Seller;
+use crate::Snippet;
 use crate::site::Site;
 
 /// The page reloads itself every two seconds, this many times.

@@ -6,7 +6,6 @@ use askama::Template;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde::Serialize;
 use serde_json::json;
 use tollbar_ledger::CheckoutId;
 use tollbar_money::Mode;
@@ -15,7 +14,7 @@ use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
 use super::page::{self, Notice};
 use crate::site::Site;
-use crate::{BuyerKey, Seller, Server};
+use crate::{BuyerKey, Connection, Seller, Server, Snippet};
 
 #[derive(Template)]
 #[template(path = "storefront.html")]
@@ -29,29 +28,12 @@ struct Storefront {
     form: Option<CreditForm>,
 }
 
-#[derive(Serialize)]
-pub struct Snippet {
-    pub client: &'static str,
-    pub text: String,
-}
-
 fn url_of(site: &Site, server: &Server) -> String {
     format!("{}/mcp/{}", site.origin, server.terms.name)
 }
 
-/// A server's name and a key hold nothing that a shell treats specially.
 pub fn snippets(site: &Site, server: &Server, key: &str) -> Vec<Snippet> {
-    let (name, url) = (&server.terms.name, url_of(site, server));
-    let config = json!({ "mcpServers": { name: { "type": "http", "url": url, "headers": { "Authorization": format!("Bearer {key}") } } } });
-    let list = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
-    vec![
-        Snippet {
-            client: "Claude Code",
-            text: format!("claude mcp add --transport http {name} '{url}' --header 'Authorization: Bearer {key}'"),
-        },
-        Snippet { client: "An mcp.json file", text: format!("{config:#}") },
-        Snippet { client: "curl", text: format!("curl '{url}' -H 'Authorization: Bearer {key}' -d '{list}'") },
-    ]
+    Connection { name: &server.terms.name, url: &url_of(site, server), key }.common()
 }
 
 /// Worked out from the checkout, so that it is stored nowhere and can still be shown once it is paid for.

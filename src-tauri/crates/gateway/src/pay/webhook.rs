@@ -33,7 +33,10 @@ pub async fn receive(
 ) -> Response {
     let mode = Mode::ALL.into_iter().find(|known| known.as_str() == mode);
     let Some((mode, rail)) = mode.and_then(|mode| Some((mode, site.rail(mode, &rail)?))) else {
-        return page::json(StatusCode::NOT_FOUND, json!({ "error": "There is no such rail." }));
+        return match site.gateway.shop.load().is_paused {
+            true => page::json(StatusCode::SERVICE_UNAVAILABLE, json!({ "error": "Send it again later." })),
+            false => page::json(StatusCode::NOT_FOUND, json!({ "error": "There is no such rail." })),
+        };
     };
     let outcome = take(&site, mode, &rail, request).await;
     site.gateway.witness.webhook_received(mode, rail.name(), outcome.as_ref().copied().map_err(ToString::to_string));

@@ -38,6 +38,11 @@ impl Order {
         (ware, quoted): (&Ware, &Quoted),
         payment: Option<Box<Payment>>,
     ) -> Result<ControlFlow<Sold, Funding>, Refusal> {
+        // A call that could not be recorded would run for nothing.
+        let needs_ledger = quoted.price.is_positive() || ware.tariff.plan.cost_micros.is_positive();
+        if let Some(fault) = self.ledger().fault().filter(|_| needs_ledger) {
+            return Err(fault.into());
+        }
         if !quoted.price.is_positive() {
             return Ok(ControlFlow::Continue(Funding::Free(self.reserve_free_call(ware, quoted.has_free_access())?)));
         }

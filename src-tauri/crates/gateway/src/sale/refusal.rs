@@ -57,6 +57,10 @@ pub enum Refusal {
     Ledger(#[from] tollbar_ledger::Error),
     #[error("Too many streams, subscriptions or calls are open. Try again later.")]
     Crowded,
+    #[error("The seller has paused selling. Nothing was charged. Try again later.")]
+    Paused,
+    #[error("This address carries no streams. Use Streamable HTTP, at the same URL without /sse.")]
+    NoStreams,
     #[error("The caller cancelled the call.")]
     Cancelled,
 }
@@ -89,7 +93,7 @@ impl Refusal {
     pub fn status(&self) -> StatusCode {
         match self {
             Refusal::Body(error) => error.status(),
-            Refusal::Malformed(_) => StatusCode::BAD_REQUEST,
+            Refusal::Malformed(_) | Refusal::NoStreams => StatusCode::BAD_REQUEST,
             Refusal::NoSuchServer | Refusal::NoSuchSession => StatusCode::NOT_FOUND,
             Refusal::Unauthorized(_) => StatusCode::UNAUTHORIZED,
             Refusal::Forbidden | Refusal::Blocked => StatusCode::FORBIDDEN,
@@ -98,9 +102,10 @@ impl Refusal {
             Refusal::Wallet(declined) => declined.status(),
             Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
             Refusal::NoRoom | Refusal::Limited(_) => StatusCode::TOO_MANY_REQUESTS,
-            Refusal::Upstream(Failure::NotRunning | Failure::Busy) | Refusal::Ledger(_) | Refusal::Crowded => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            Refusal::Upstream(Failure::NotRunning | Failure::Busy)
+            | Refusal::Ledger(_)
+            | Refusal::Crowded
+            | Refusal::Paused => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::Rpc(_) | Refusal::Upstream(_) | Refusal::ToolFailed(_) | Refusal::Cancelled => StatusCode::OK,
         }
     }

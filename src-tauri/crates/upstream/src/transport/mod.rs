@@ -5,7 +5,7 @@ mod http;
 mod launch;
 mod lines;
 mod process;
-mod search_path;
+pub mod search_path;
 mod tree;
 
 use std::net::Ipv4Addr;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use http::{Http, shown};
-use process::Process;
+pub use process::Process;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
 use tollbar_mcp::MAX_RESULT_BYTES;

@@ -1,0 +1,91 @@
+//! Commands about backups.
+
+use std::path::Path;
+
+use tollbar_engine::Control;
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::args::{BackupArgs, BackupsArgs};
+use crate::look::{Shown, table};
+use crate::output::{Output, full_path, local_time, note};
+
+fn note_left_out(lead: &str, left_out: &[String]) {
+    if !left_out.is_empty() {
+        note(format_args!("{lead}\n  {}", left_out.join("\n  ")));
+    }
+}
+
+fn size(bytes: u64) -> String {
+    if bytes < 10 << 20 { format!("{} KiB", bytes >> 10) } else { format!("{} MiB", bytes >> 20) }
+}
+
+impl Cli {
+    pub async fn backup(
+        &self,
+        BackupArgs { file, moving, .. }: BackupArgs,
+        passphrase: Option<String>,
+    ) -> Result<(), Error> {
+        let made =
+            self.control.run(Backup { path: file.as_deref().map(full_path).transpose()?, passphrase, moving }).await?;
+        self.out.show(&made, |made| {
+            format!(
+                "Backed up to {} ({}). Whoever has that file can make keys, so keep it safe.",
+                made.path,
+                size(made.bytes)
+            )
+        });
+        note_left_out(
+            "Without --passphrase, these are left out, and must be entered again on another computer:",
+            &made.left_out,
+        );
+        if moving {
+            note(
+                "This Tollbar sells no more. On the other computer, run `tollbar restore FILE`, then `tollbar serve`.",
+            );
+        }
+        Ok(())
+    }
+
+    pub async fn backups(&self, BackupsArgs { daily, keep, folder }: BackupsArgs) -> Result<(), Error> {
+        let folder =
+            folder.map(|typed| if typed.is_empty() { Ok(typed) } else { full_path(typed.as_ref()) }).transpose()?;
+        let backups = match (daily, keep, &folder) {
+            (None, None, None) => self.control.run(GetBackups {}).await?,
+            _ => self.control.run(BackupsSet { daily, keep, folder }).await?,
+        };
+        self.out.show(&backups, |Backups { daily, keep, folder, files, .. }| {
+            let plan = if *daily {
+                format!("One is made each day in {folder}, and {keep} are kept.")
+            } else {
+                "Daily backups are off.".into()
+            };
+            let rows = files.iter().map(|file| [local_time(file.at_ms, "%F %R"), size(file.bytes), file.path.clone()]);
+            Shown::from(plan).then(table(["MADE", "SIZE", "FILE"], rows, "The folder holds no backup yet."))
+        });
+        backups.problem.iter().for_each(|problem| note(format_args!("The last daily backup failed. {problem}")));
+        Ok(())
+    }
+
+    pub async fn resume(&self, force: bool) -> Result<(), Error> {
+        self.out.show(&self.control.run(Resume { force }).await?, |()| "Selling is not paused.");
+        self.note_if_idle();
+        Ok(())
+    }
+}
+
+pub async fn restore(folder: &Path, file: &Path, passphrase: Option<String>, out: Output) -> Result<(), Error> {
+    let restored = Control::restore(folder, Restore { path: full_path(file)?, passphrase }).await?;
+    out.show(&restored, |Restored { kept_at, pause, .. }| {
+        let kept = kept_at.as_ref().map(|path| format!(" What it replaced is in {path}.")).unwrap_or_default();
+        let next = pause.as_ref().map_or("Start selling with `tollbar serve`.".into(), |pause| {
+            format!("{} The command is `tollbar resume`.", pause.explanation)
+        });
+        format!("Restored.{kept}\n{next}")
+    });
+    note_left_out(
+        "The backup had no passphrase, so enter these again. Servers that lack something are stopped.",
+        &restored.left_out,
+    );
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! The go-live check.
+
+use tollbar_engine::api::*;
+
+use crate::Cli;
+use crate::look::Shown;
+
+fn line(check: &Check) -> Shown {
+    let word = match check.state {
+        CheckState::Passed => "ok     ",
+        CheckState::Warning => "warning",
+        CheckState::Failed => "failed ",
+    };
+    let fix = if check.fix.is_empty() { String::new() } else { format!("\nFix: {}", check.fix) };
+    Shown::status(word).and(format!("  {}\n{}{fix}", check.title, check.detail).replace('\n', "\n         ")).and("\n")
+}
+
+impl Cli {
+    pub async fn doctor(&self, server: Option<String>) -> Result<(), Error> {
+        let checkup = self.control.run(RunDoctor { server }).await?;
+        let count = |state| checkup.checks.iter().filter(|check| check.state == state).count();
+        self.out.show(&checkup, |Checkup { checks, .. }| {
+            let all = checks.iter().map(line).fold(Shown::default(), Shown::and);
+            all.and(format!("\n{} of {} passed.", count(CheckState::Passed), checks.len()))
+        });
+        match count(CheckState::Failed) {
+            0 => Ok(()),
+            failed => Err(Error::invalid(format!("Not ready to go live. Checks that failed: {failed}."), "")),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Tailscale Funnel. It lasts as long as its command runs, and the Tailscale service reconnects by itself.
+
+use futures_util::future::{BoxFuture, ready};
+use tollbar_gateway::Forwarding;
+
+use super::{Client, Invocation, Kind, Sign, words};
+
+pub const KIND: Kind = Kind {
+    name: "tailscale",
+    title: "Tailscale Funnel",
+    program: "tailscale",
+    how_to_install: "Install Tailscale from tailscale.com/download, sign in, and put its `tailscale` command on your PATH.",
+    limits: &[
+        "It gives this computer a fixed ts.net name, which a move to another computer does not keep.",
+        "Funnel has to be approved once in the browser, and its bandwidth is capped.",
+    ],
+    advice: "If it shows a link, open it to approve Funnel. On Linux, run `sudo tailscale set --operator=$USER` once.",
+    is_quick: false,
+};
+
+pub struct Funnel;
+
+impl Client for Funnel {
+    fn kind(&self) -> &'static Kind {
+        &KIND
+    }
+
+    fn forwarding(&self) -> Forwarding {
+        Forwarding::ForwardedFor
+    }
+
+    fn invocation(&self, port: u16) -> Invocation {
+        Invocation { args: words(["funnel", &port.to_string()]), ..Invocation::default() }
+    }
+
+    fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
+        let mut urls =
+            printed.iter().map(|line| line.trim().trim_end_matches('/')).filter(|line| line.starts_with("https://"));
+        Box::pin(ready(
+            urls.find(|url| url.ends_with(".ts.net"))
+                .and_then(|url| url.parse().ok())
+                .map_or(Sign::Unchanged, Sign::Up),
+        ))
+    }
+}

@@ -1,0 +1,74 @@
+//! Two routes that say how the gateway is: `/health` for a supervisor, and a signed round trip for the owner.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
+
+use crate::seal::Sealed;
+use crate::site::Site;
+use crate::{ClientAddress, Gateway};
+
+pub const HEALTH_PATH: &str = "/health";
+
+#[derive(Serialize, Deserialize)]
+struct Question([u8; 16]);
+
+impl Sealed for Question {
+    const PURPOSE: &'static str = "probe";
+}
+
+/// What the listener that was reached saw.
+#[derive(Serialize, Deserialize)]
+pub struct Echo {
+    nonce: [u8; 16],
+    pub is_public: bool,
+    pub knows_address: bool,
+}
+
+impl Sealed for Echo {
+    const PURPOSE: &'static str = "echo";
+}
+
+/// One round trip. Only a gateway with the same signing secret can answer it.
+pub struct Probe<'a> {
+    gateway: &'a Gateway,
+    question: Question,
+}
+
+impl Gateway {
+    pub fn probe(&self) -> Probe<'_> {
+        Probe { gateway: self, question: Question(rand::random()) }
+    }
+}
+
+impl Probe<'_> {
+    pub fn path(&self) -> String {
+        format!("/probe/{}", self.gateway.seal.close(&self.question))
+    }
+
+    pub fn read(&self, answer: &str) -> Option<Echo> {
+        self.gateway.seal.open::<Echo>(answer).filter(|echo| echo.nonce == self.question.0)
+    }
+}
+
+pub async fn echo(State(site): State<Arc<Site>>, Path(token): Path<String>, headers: HeaderMap) -> Response {
+    let Some(Question(nonce)) = site.gateway.seal.open(&token) else { return StatusCode::NOT_FOUND.into_response() };
+    let knows_address = site.client_address(&headers) != ClientAddress::Unknown;
+    let echo = site.gateway.seal.close(&Echo { nonce, is_public: site.is_public(), knows_address });
+    ([(header::CACHE_CONTROL, "no-store")], echo).into_response()
+}
+
+pub async fn health(State(site): State<Arc<Site>>) -> Response {
+    let (status, word) = match () {
+        () if site.gateway.shop.load().is_paused => (StatusCode::SERVICE_UNAVAILABLE, "paused"),
+        () if site.gateway.ledgers.iter().any(|ledger| ledger.fault().is_some()) => {
+            (StatusCode::SERVICE_UNAVAILABLE, "ledger_failing")
+        }
+        () => (StatusCode::OK, "ok"),
+    };
+    (status, [(header::CACHE_CONTROL, "no-store")], Json(serde_json::json!({ "status": word }))).into_response()
+}
