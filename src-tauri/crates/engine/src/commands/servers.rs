@@ -12,6 +12,12 @@ use crate::api::*;
 use crate::settings::ServerSettings;
 use crate::setup::Setup;
 
+/// What a server offers at first is hidden, and is not marked as new.
+fn hide_all(server: &mut ServerSettings, catalog: &Catalog) {
+    offered(catalog)
+        .for_each(|(item, definition)| _ = server.prices.set(item, Priced::new(Plan::default(), &definition.fields())));
+}
+
 impl Setup {
     /// Its secrets are added. It is for the caller to add the server itself.
     pub(super) fn new_server(&mut self, id: ServerId, name: &str, source: Source) -> Result<ServerSettings, Error> {
@@ -45,11 +51,6 @@ impl Engine {
             isolation::check(&server, &setup.stored.secrets)?;
             setup.stored.settings.servers.push(server);
             Ok(())
-        };
-        let hide_all = |server: &mut ServerSettings, catalog: &Catalog| {
-            offered(catalog).for_each(|(item, definition)| {
-                _ = server.prices.set(item, Priced::new(Plan::default(), &definition.fields()))
-            });
         };
         if let Err(error) = self.launch_then_save(name, add, hide_all).await {
             let _ = std::fs::remove_dir_all(self.folder.path().join(crate::folder::BUYERS).join(id.to_string()));
@@ -133,8 +134,15 @@ impl Engine {
         before.check_secrets(&setup.stored.secrets)?;
         let started = async {
             upstream.start().await?;
-            self.edit(|setup| Ok(std::mem::replace(&mut setup.stored.settings.server_mut(&server)?.enabled, true)))
-                .await
+            self.edit(|setup| {
+                let server = setup.stored.settings.server_mut(&server)?;
+                if server.prices == Default::default() {
+                    hide_all(server, &upstream.status().catalog);
+                }
+                server.enabled = true;
+                Ok(())
+            })
+            .await
         };
         let started = started.await;
         if !self.is_serving() || started.is_err() && !before.enabled {

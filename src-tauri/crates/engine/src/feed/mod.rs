@@ -43,6 +43,10 @@ struct Recent {
     totals: HashMap<ServerId, [u64; 5]>,
     /// By outcome, oldest first.
     calls: [VecDeque<Call>; 5],
+    /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls` lets
+    /// a call go before anyone can click it.
+    listed: VecDeque<Call>,
+    opened: Option<Call>,
     payments: VecDeque<Payment>,
     /// Counts for each second that had calls, oldest first.
     seconds: VecDeque<(i64, Vec<(ServerId, OutcomeCounts)>)>,
@@ -243,7 +247,9 @@ impl Feed {
             tokio::time::sleep(Duration::from_secs(30)).await;
             let oldest_ms = now_ms() - EXCERPT_MS;
             for recent in &self.modes {
-                for call in recent.lock().calls.iter_mut().flatten().filter(|call| call.at_ms < oldest_ms) {
+                let Recent { calls, listed, opened, .. } = &mut *recent.lock();
+                for call in calls.iter_mut().flatten().chain(listed).chain(opened).filter(|call| call.at_ms < oldest_ms)
+                {
                     (call.arguments, call.result) = (None, None);
                 }
             }

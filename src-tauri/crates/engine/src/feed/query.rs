@@ -3,19 +3,32 @@
 use tollbar_gateway::CallEnd;
 use tollbar_ledger::now_ms;
 
-use super::{Call, MAX_WINDOW_SECONDS};
+use super::{Call, MAX_WINDOW_SECONDS, push_bounded};
 use crate::Engine;
 use crate::api::*;
 
+const LISTED_KEPT: usize = 2000;
 const BARS: i64 = 120;
 const OUTCOMES: [Outcome; 5] =
     [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed, Outcome::Pending];
 
 impl Engine {
     pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
-        let server_id =
-            query.server.as_deref().map(|name| Ok::<_, Error>(self.setup().server(name)?.0.id)).transpose()?;
-        let is_shown = |id| server_id.is_none_or(|wanted| wanted == id);
+        let find_server = |name: &str| {
+            let held = || {
+                self.feed.modes[query.mode]
+                    .lock()
+                    .calls
+                    .iter()
+                    .flatten()
+                    .find(|call| call.server == name)
+                    .map(|call| call.server_id)
+            };
+            self.setup().server(name).map(|(server, _)| server.id).ok().or_else(held)
+        };
+        // A server that has been removed still has its calls on file, so an unknown name is no error.
+        let server_id = query.server.as_deref().map(find_server);
+        let is_shown = |id| server_id.is_none_or(|wanted| wanted == Some(id));
         let search = query.search.trim().to_lowercase();
         let until_ms = query.until_ms.unwrap_or_else(now_ms);
         let buyer = query.buyer.as_deref().map(|buyer| self.find_buyer(query.mode, buyer)).transpose()?;
@@ -28,7 +41,7 @@ impl Engine {
                 && buyer.as_ref().is_none_or(|buyer| call.buyer.as_ref().is_some_and(|own| own.row == buyer.row))
                 && call.mentions(&search)
         };
-        let recent = self.feed.modes[query.mode].lock();
+        let mut recent = self.feed.modes[query.mode].lock();
 
         let rings = OUTCOMES.into_iter().filter(|outcome| query.outcome.is_none_or(|wanted| wanted == *outcome));
         let newest_of_each = rings.clone().flat_map(|outcome| {
@@ -38,7 +51,10 @@ impl Engine {
         let mut calls: Vec<&Call> = newest_of_each.collect();
         calls.sort_unstable_by_key(|call| std::cmp::Reverse(call.seq));
         let row = |call: &Call| FeedRow { repeats: if folds { call.repeats } else { 1 }, ..call.row() };
-        let rows: Vec<FeedRow> = calls.into_iter().take(query.limit as usize).map(row).collect();
+        let rows: Vec<FeedRow> = calls.iter().copied().take(query.limit as usize).map(row).collect();
+        let last_listed = recent.listed.back().map_or(0, |call| call.seq);
+        let newly_listed = calls[..rows.len()].iter().rev().filter(|call| folds && call.seq > last_listed);
+        let newly_listed: Vec<Call> = newly_listed.map(|call| Call::clone(call)).collect();
         let is_countable = search.is_empty() && query.item.is_none() && buyer.is_none() && query.until_ms.is_none();
         let totals = recent.totals.iter().filter(|(id, _)| is_shown(**id));
         let total: u64 = totals.flat_map(|(_, totals)| rings.clone().map(|outcome| totals[outcome as usize])).sum();
@@ -59,6 +75,7 @@ impl Engine {
                 }
             }
         }
+        newly_listed.into_iter().for_each(|call| push_bounded(&mut recent.listed, call, LISTED_KEPT));
         Ok(FeedPage { rows, counts, bars, bar_seconds: bar_seconds as u32, skipped, last_seq: recent.last_seq })
     }
 }

@@ -22,10 +22,13 @@ impl Engine {
     }
 
     fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
-        let recent = self.feed.modes[mode].lock();
-        let call = recent.calls.iter().flatten().rfind(|call| call.id == id);
+        let mut recent = self.feed.modes[mode].lock();
+        let held = recent.opened.iter().chain(&recent.listed).chain(recent.calls.iter().flatten());
+        let call = held.filter(|call| call.id == id).max_by_key(|call| call.seq).cloned();
         let call =
             call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
+        recent.opened = Some(call.clone());
+        let call = &call;
         let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
         let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
         Ok(CallStory {
@@ -48,11 +51,11 @@ impl Recent {
     /// A story is a run of one key's 402s for one item, and the call that ends the run.
     fn story(&self, call: &Call) -> Vec<StoryStep> {
         let is_related = |other: &&Call| {
-            other.seq == call.seq
-                || call.key.is_some()
-                    && (other.key, other.server_id, &other.item) == (call.key, call.server_id, &call.item)
+            other.seq != call.seq
+                && call.key.is_some()
+                && (other.key, other.server_id, &other.item) == (call.key, call.server_id, &call.item)
         };
-        let mut related: Vec<&Call> = self.calls.iter().flatten().filter(is_related).collect();
+        let mut related: Vec<&Call> = self.calls.iter().flatten().filter(is_related).chain([call]).collect();
         related.sort_unstable_by_key(|other| other.seq);
         let is_offer = |call: &Call| matches!(call.end, CallEnd::Offered(_));
         let mut runs = related.split_inclusive(|other| !is_offer(other));
