@@ -16,7 +16,8 @@ import { SettingsTab } from "./settings/SettingsTab";
 
 export function ServerScreen({ server, spot }: { server: ServerView; spot: ServerSpot }) {
   const { item: openItem } = spot;
-  const sheet = useRead("price_list", { server: server.name });
+  // A change marks it stale at once, so what the sidebar has just read is not read again.
+  const sheet = useRead("price_list", { server: server.name }, { staleTime: 10_000 });
   const shelves = shelvesOf(server);
   const [picked, setPicked] = useState(
     spot.tab ?? (openItem && shelves.find(({ kinds }) => kinds.includes(openItem.kind))?.title),

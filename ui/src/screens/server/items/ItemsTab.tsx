@@ -1,11 +1,12 @@
 import { History, SearchX, Tags, Wrench, X } from "lucide-react";
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useDeferredValue, useEffect, useState } from "react";
 import type { DayFigures, Item, ItemView, ServerView } from "../../../api/generated";
 import { Button, IconButton } from "../../../components/Button";
 import { Empty } from "../../../components/Empty";
 import { SearchInput } from "../../../components/Field";
 import { keyOf } from "../../../components/kinds";
 import { Row, Spacer, Split } from "../../../components/Layout";
+import paneStyles from "../../../components/Pane.module.css";
 import type { ServerSpot } from "../../../state/route";
 import { HistoryPane } from "../history/HistoryPane";
 import { LastChange } from "../history/LastChange";
@@ -36,6 +37,8 @@ export function ItemsTab({ server, shelf, items, day, spot }: Props) {
   const [pricing, setPricing] = useState<"all" | "ticked">();
   // It takes the pane's place. A null item means the whole server's.
   const [history, setHistory] = useState<{ item: Item | null }>();
+  // The table is painted first, beside an empty pane that holds the place.
+  const isFirstPaint = useDeferredValue(false, true);
   const ticks = useTicks();
   const ticked = items.filter((item) => ticks.keys.has(keyOf(item)));
   const select = useCallback((key: string) => {
@@ -73,7 +76,7 @@ export function ItemsTab({ server, shelf, items, day, spot }: Props) {
   );
 
   return (
-    <Split pane={pane}>
+    <Split pane={isFirstPaint && pane ? <div className={paneStyles.pane} /> : pane}>
       <Row className={styles.toolbar}>
         <SearchInput label={`Filter ${plural}`} value={filter} onText={setFilter} />
         <Spacer />

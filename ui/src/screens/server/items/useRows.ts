@@ -1,5 +1,5 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
-import { useCallback, useEffect, useRef } from "react";
+import { useCallback, useDeferredValue, useEffect, useRef } from "react";
 
 const USUAL_ROW_PX = 52;
 
@@ -13,12 +13,14 @@ export function useRows(count: number, selected: number) {
     },
     [selected],
   );
+  // The first paint waits only for the rows in view.
+  const overscan = useDeferredValue(8, 0);
   const list = useVirtualizer({
     count,
     getScrollElement: () => scroller.current,
     estimateSize: () => USUAL_ROW_PX,
     initialRect: { width: 0, height: innerHeight / 2 },
-    overscan: 8,
+    overscan,
     rangeExtractor,
   });
 
