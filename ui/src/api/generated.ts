@@ -5,6 +5,12 @@
  */
 export type AddressCheck = { address: string, };
 
+export type Alert = { 
+/**
+ * Such as `tunnel` or `server/docs`.
+ */
+subject: string, stamp: number, title: string, text: string, };
+
 export type ApiError = { code: ErrorCode, 
 /**
  * May run to several lines.
@@ -35,6 +41,58 @@ choices: Array<string>, default: string | null,
 dearest_when_absent: boolean, };
 
 export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
+
+/**
+ * It goes on selling meanwhile, unless it is moving.
+ */
+export type Backup = { 
+/**
+ * A full path that is not taken. Null means a new file in the folder of backups.
+ */
+path: string | null, 
+/**
+ * Without one, no secret but the signing secret goes into the file. At least 12 characters.
+ */
+passphrase: string | null, 
+/**
+ * Stops selling here for good, so that two computers never spend one balance.
+ */
+moving: boolean, };
+
+export type BackupFile = { path: string, at_ms: number, bytes: number, };
+
+export type BackupMade = { path: string, bytes: number, 
+/**
+ * What will have to be entered again after a restore on another computer.
+ */
+left_out: Array<string>, };
+
+export type Backups = { daily: boolean, keep: number, folder: string, 
+/**
+ * Of the last backup of any kind.
+ */
+last_at_ms: number | null, 
+/**
+ * Why the last daily one failed.
+ */
+problem: string | null, 
+/**
+ * Those in the folder, newest first.
+ */
+files: Array<BackupFile>, };
+
+/**
+ * What is left out stays as it is.
+ */
+export type BackupsSet = { daily?: boolean, 
+/**
+ * From 1 to 365 daily ones. Those made by hand are never removed.
+ */
+keep?: number, 
+/**
+ * A full path. Empty means `backups` in the data folder.
+ */
+folder?: string, };
 
 export type Bucket = { start_ms: number, 
 /**
@@ -218,6 +276,28 @@ paid_by: string, duration_ms: number,
  */
 price_reason: string, refunded: boolean, };
 
+export type Check = { 
+/**
+ * Such as `reachable` or `rail-stripe`.
+ */
+id: string, state: CheckState, title: string, detail: string, 
+/**
+ * Empty if it passed.
+ */
+fix: string, 
+/**
+ * What the window can offer beside the fix.
+ */
+remedy: Remedy | null, };
+
+export type CheckState = "failed" | "warning" | "passed";
+
+export type Checkup = { at_ms: number, 
+/**
+ * Failures first, then warnings.
+ */
+checks: Array<Check>, };
+
 export type CommandLine = { 
 /**
  * Set, with an empty command, when the line is the URL of a remote server.
@@ -284,6 +364,14 @@ offers: number,
  * Payments made at the links in those 402s.
  */
 payments: number, earned_micros: Micros, };
+
+export type DesktopOptions = { start_at_login: boolean, 
+/**
+ * Against idle sleep while Tollbar is open. Closing a laptop's lid still puts it to sleep.
+ */
+keep_awake: boolean, notifications: boolean, };
+
+export type DesktopSet = { options: DesktopOptions, };
 
 /**
  * All time. `received_micros` is always `earned_micros` plus `unspent_micros`.
@@ -515,6 +603,8 @@ latency: Latency | null, };
  */
 export type Forwarding = "none" | "cloudflare" | "forwarded_for";
 
+export type GetBackups = Record<symbol, never>;
+
 export type GetBuyerPage = { mode: Mode, 
 /**
  * Part of a name, a buyer's id or a key's id.
@@ -569,11 +659,15 @@ after_seq: number, limit: number,
  */
 until_ms?: number, };
 
+export type GetGlance = Record<symbol, never>;
+
 export type GetLimits = Record<symbol, never>;
 
 export type GetPlan = { server: string, item: Item, };
 
 export type GetSeller = Record<symbol, never>;
+
+export type GetSnippets = { server: string, };
 
 export type GetStatus = Record<symbol, never>;
 
@@ -582,7 +676,26 @@ export type GetStatus = Record<symbol, never>;
  */
 export type GetToday = { mode: Mode, };
 
+/**
+ * Looks for the clients, which can take a second.
+ */
+export type GetTunnelChoices = Record<symbol, never>;
+
 export type GetWalletOptions = { mode: Mode, };
+
+export type Glance = { 
+/**
+ * Live once any server is.
+ */
+mode: Mode, earned_today_micros: Micros, 
+/**
+ * Each stays until it is dealt with.
+ */
+attention: Array<Alert>, 
+/**
+ * The latest event of each subject. It is news when its stamp changes.
+ */
+events: Array<Alert>, options: DesktopOptions, };
 
 /**
  * It holds no secret.
@@ -852,6 +965,15 @@ export type Outcome = "paid" | "free" | "payment_required" | "failed" | "pending
 export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, pending: number, };
 
 /**
+ * Why nothing is sold.
+ */
+export type Pause = { moved: boolean, since_ms: number, 
+/**
+ * Some sentences: the gap, what has been caught up, and what to do.
+ */
+explanation: string, };
+
+/**
  * Credits a held payment to its buyer.
  */
 export type PaymentAccept = { mode: Mode, id: number, 
@@ -1061,8 +1183,15 @@ address: string,
 /**
  * The loopback port that the tunnel or proxy must point at.
  */
-port: number, forwarding: Forwarding, listening: boolean, problem: ApiError | null, };
+port: number, forwarding: Forwarding, 
+/**
+ * Null for an address that the owner has.
+ */
+tunnel: TunnelView | null, listening: boolean, problem: ApiError | null, };
 
+/**
+ * Ends any tunnel.
+ */
 export type PublishAddress = { address: string, 
 /**
  * Null keeps the current port, at first 8403. Zero picks a free one.
@@ -1077,6 +1206,15 @@ forwarding?: Forwarding, };
  * Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
  */
 export type PublishServer = { server: string, remembers: Remembers, };
+
+/**
+ * Returns once it is connected, within 45 seconds. If it cannot connect, what was there before stays.
+ */
+export type PublishTunnel = { tunnel: Tunnel, 
+/**
+ * The loopback port behind it. Null keeps the current one, at first 8403.
+ */
+port: number | null, };
 
 export type QuoteView = { price_micros: Micros, reason: string, 
 /**
@@ -1153,6 +1291,8 @@ export type RailRemoveWallet = { mode: Mode, };
 
 export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "stripe" } & StripeView | { "rail": "wallet" } & WalletView;
 
+export type Remedy = { "type": "choose_tunnel" } | { "type": "publish_server", server: string | null, } | { "type": "open_server", server: string, } | { "type": "open_payments" } | { "type": "check_stripe" } | { "type": "back_up" } | { "type": "resume" };
+
 /**
  * What a server remembers between calls, and where.
  */
@@ -1201,6 +1341,33 @@ export type ReplayLine = { label: string, calls: number, would_charge_micros: Mi
 
 export type ReplaySource = "week" | "feed";
 
+/**
+ * Verifies the file, and only then replaces the data folder's contents. A window that is serving stops
+ * for it and starts again; it also works while the folder cannot be opened. It is refused while another
+ * process is serving.
+ */
+export type Restore = { path: string, passphrase: string | null, };
+
+export type Restored = { backup_at_ms: number, 
+/**
+ * Where what was replaced is kept.
+ */
+kept_at: string | null, 
+/**
+ * Null after a move, which leaves no gap.
+ */
+pause: Pause | null, 
+/**
+ * What has to be entered again.
+ */
+left_out: Array<string>, };
+
+/**
+ * Reads what Stripe has reported since the backup, then sells again. If Stripe cannot be read, or the
+ * folder has been moved, it is refused unless forced.
+ */
+export type Resume = { force: boolean, };
+
 export type RuleDraft = { 
 /**
  * All of them must hold.
@@ -1211,6 +1378,15 @@ when: Array<Condition>, price: PriceDraft, };
  * Reads the whole ledger, so it takes seconds on a large one.
  */
 export type RunAudit = { mode: Mode, };
+
+/**
+ * Asks the public address and the live rails, so it takes up to 15 seconds.
+ */
+export type RunDoctor = { 
+/**
+ * Null means every published server.
+ */
+server: string | null, };
 
 export type SampleView = { name: string, description: string, };
 
@@ -1375,6 +1551,26 @@ sold: string | null, wallet: WalletPayment,
  */
 note: string | null, };
 
+export type Snippet = { client: string, 
+/**
+ * Where it goes.
+ */
+hint: string, text: string, };
+
+export type Snippets = { 
+/**
+ * The public URL if the server has one, else the local one.
+ */
+url: string, 
+/**
+ * With `YOUR_KEY` for the key. Wallets are among them if the server's mode takes those.
+ */
+snippets: Array<Snippet>, 
+/**
+ * For the MCP registry. Null unless the server is published at a lasting https address.
+ */
+server_json: string | null, };
+
 export type Source = { "type": "command", command: string, args: Array<string>, 
 /**
  * On update, a null value keeps the stored one.
@@ -1393,11 +1589,33 @@ search_path: string | null,
  */
 endpoint: Endpoint | null, } | { "type": "remote", endpoint: Endpoint, } | { "type": "sample", sample: string, };
 
+export type SshTunnel = { 
+/**
+ * `user@host`, or a name from the SSH configuration.
+ */
+destination: string, 
+/**
+ * What buyers use: the host's TLS proxy, which passes requests on to `remote_port`.
+ */
+address: string, remote_port: number, ssh_port: number | null, 
+/**
+ * Full paths of a private key, and of a configuration file to use in place of `~/.ssh/config`.
+ */
+identity_file: string | null, config_file: string | null, 
+/**
+ * What the host's proxy sets.
+ */
+forwarding: Forwarding, };
+
 export type Status = { version: string, data_dir: string, local: LocalListener, 
 /**
  * Null until the owner sets a public address.
  */
-public: PublicListener | null, samples: Array<SampleView>, };
+public: PublicListener | null, pause: Pause | null, 
+/**
+ * Set while a ledger cannot be written.
+ */
+ledger_problem: ApiError | null, samples: Array<SampleView>, };
 
 /**
  * Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
@@ -1460,6 +1678,35 @@ export type TryCall = { server: string, item: Item,
  */
 arguments: string, };
 
+/**
+ * Each runs the owner's own client. A token is secret; null keeps the stored one.
+ */
+export type Tunnel = { "kind": "cloudflare_quick" } | { "kind": "cloudflare", hostname: string, token: string | null, } | { "kind": "tailscale" } | { "kind": "ngrok", domain: string | null, token: string | null, } | { "kind": "ssh" } & SshTunnel;
+
+export type TunnelChoice = { 
+/**
+ * As in `Tunnel`.
+ */
+kind: string, title: string, installed: boolean, how_to_install: string, 
+/**
+ * To be shown where it is chosen.
+ */
+limits: Array<string>, };
+
+export type TunnelLogs = Record<symbol, never>;
+
+export type TunnelState = "stopped" | "connecting" | "connected" | "reconnecting";
+
+export type TunnelView = { 
+/**
+ * Without its token.
+ */
+tunnel: Tunnel, state: TunnelState, since_ms: number, 
+/**
+ * Why it is not connected, with the fix.
+ */
+problem: ApiError | null, };
+
 export type UnitDraft = { 
 /**
  * A number counts as its value, rounded up; a list as its items; a text as its characters.
@@ -1521,8 +1768,20 @@ export type Commands = {
   port_set: { input: PortSet; output: Status };
   publish_address: { input: PublishAddress; output: PublicListener };
   unpublish_address: { input: UnpublishAddress; output: null };
+  tunnel_choices: { input: GetTunnelChoices; output: Array<TunnelChoice> };
+  publish_tunnel: { input: PublishTunnel; output: PublicListener };
+  tunnel_logs: { input: TunnelLogs; output: Array<LogLine> };
+  doctor: { input: RunDoctor; output: Checkup };
+  snippets: { input: GetSnippets; output: Snippets };
   publish_server: { input: PublishServer; output: ServerView };
   unpublish_server: { input: UnpublishServer; output: ServerView };
+  backup: { input: Backup; output: BackupMade };
+  backups: { input: GetBackups; output: Backups };
+  backups_set: { input: BackupsSet; output: Backups };
+  restore: { input: Restore; output: Restored };
+  resume: { input: Resume; output: null };
+  glance: { input: GetGlance; output: Glance };
+  desktop_set: { input: DesktopSet; output: null };
   command_line_read: { input: CommandLineRead; output: CommandLine };
   import_scan: { input: ImportScan; output: ImportPreview };
   import_save: { input: ImportSave; output: Imported };
