@@ -36,6 +36,7 @@ fn append(tar: &mut Builder<impl Write>, root: &Path, entry: &walkdir::DirEntry)
     let (name, metadata) = (entry.path().strip_prefix(root).map_err(io::Error::other)?, entry.metadata()?);
     let mut header = Header::new_gnu();
     header.set_metadata(&metadata);
+    header.set_mode(header.mode()? & 0o700);
     match metadata.file_type() {
         kind if kind.is_symlink() => tar.append_link(&mut header, name, std::fs::read_link(entry.path())?),
         kind if kind.is_dir() => tar.append_data(&mut header, name, io::empty()),
