@@ -21,10 +21,10 @@ export const quickAddress = (start: number) => `https://quick-${start}.trycloudf
 
 type Computer = Pick<Tollbar, "folder" | "home">;
 
-/** Makes one folder the whole of the login shell's PATH, where Tollbar looks first, so that no real client comes before it. */
-export function clientsFolder(tollbar: Computer): string {
+/** Puts a folder first on the login shell's PATH, where Tollbar looks first, so that no real client comes before it. */
+function clientsFolder(tollbar: Computer): string {
   const folder = tollbar.folder("clients");
-  writeFileSync(join(tollbar.home, ".profile"), `export PATH='${folder}'\n`);
+  writeFileSync(join(tollbar.home, ".profile"), `export PATH='${folder}':"$PATH"\n`);
   return folder;
 }
 
