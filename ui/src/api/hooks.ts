@@ -37,6 +37,11 @@ const READS = {
   address_check: [],
   settlement_list: ["money"],
   payment_list: ["money"],
+  tunnel_choices: [],
+  tunnel_logs: ["logs", "setup"],
+  snippets: ["setup"],
+  backups: ["setup"],
+  glance: ["setup"],
 } satisfies Partial<Record<Command, Topic[]>>;
 
 type ReadOptions<Data> = Omit<UseQueryOptions<Data, ApiError>, "queryKey" | "queryFn"> & {

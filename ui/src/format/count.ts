@@ -37,3 +37,9 @@ export function formatLatency(spanMs: number | null): string {
   if (spanMs === null) return NONE;
   return spanMs < 1000 ? `${formatCount(spanMs)} ms` : `${formatCount(spanMs / 1000)} s`;
 }
+
+/** `240 kB` or `1.5 MB`. */
+export function formatBytes(bytes: number): string {
+  if (bytes < 999_500) return `${formatCount(Math.max(Math.round(bytes / 1e3), 1))} kB`;
+  return bytes < 1e9 ? `${formatCount(bytes / 1e6)} MB` : `${formatCount(bytes / 1e9)} GB`;
+}

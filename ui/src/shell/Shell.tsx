@@ -4,20 +4,22 @@ import { ErrorBoundary } from "react-error-boundary";
 import { useServers, useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
 import { Loaded } from "../components/Loaded";
-import { ErrorNotice } from "../components/Notice";
 import { BuyersScreen } from "../screens/buyers/BuyersScreen";
 import { EarningsScreen } from "../screens/earnings/EarningsScreen";
 import { FeedScreen } from "../screens/feed/FeedScreen";
 import { FileDrop } from "../screens/import/FileDrop";
 import { PaymentsScreen } from "../screens/payments/PaymentsScreen";
+import { PublishScreen } from "../screens/publish/PublishScreen";
 import { ServerScreen } from "../screens/server/ServerScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { WelcomeScreen } from "../screens/welcome/WelcomeScreen";
 import { useLedger } from "../state/preferences";
-import { navigate, useOpenServer, useRoute } from "../state/route";
+import { useOpenServer, useRoute } from "../state/route";
+import { Banners } from "./Banners";
 import { Crashed } from "./Crashed";
 import styles from "./Shell.module.css";
 import { Sidebar } from "./Sidebar";
+import { Unopened } from "./Unopened";
 import { WindowDialogs } from "./WindowDialogs";
 
 export function Shell() {
@@ -31,7 +33,7 @@ export function Shell() {
       <TestBand />
       <Sidebar />
       <main ref={page} className={styles.page} tabIndex={-1}>
-        <ListenerProblem />
+        <Banners />
         <ErrorBoundary FallbackComponent={Crashed} resetKeys={[route]}>
           <Screen />
         </ErrorBoundary>
@@ -48,6 +50,8 @@ function Screen() {
   const ledger = useLedger();
   const servers = useServers();
   const server = useOpenServer();
+  const status = useStatus();
+  if (status.error && status.error.code !== "disconnected") return <Unopened error={status.error} />;
   switch (route.screen) {
     case "servers":
       return (
@@ -71,6 +75,8 @@ function Screen() {
       return <BuyersScreen key={ledger} mode={ledger} openId={route.buyer} />;
     case "payments":
       return <PaymentsScreen key={ledger} mode={ledger} />;
+    case "publish":
+      return <PublishScreen />;
     case "settings":
       return <SettingsScreen />;
   }
@@ -79,7 +85,8 @@ function Screen() {
 /** The band speaks for the page under it, and a server's page is in that server's mode. */
 function TestBand() {
   const ledger = useLedger();
-  const mode = useOpenServer()?.mode ?? ledger;
+  const [open, publishing] = [useOpenServer(), useOpenServer("publish")];
+  const mode = (open ?? publishing)?.mode ?? ledger;
   if (mode === "live") return null;
   return (
     <aside className={styles.band} aria-label="Test mode">
@@ -88,16 +95,4 @@ function TestBand() {
       Play money only. Nothing on this page reaches your live totals.
     </aside>
   );
-}
-
-function ListenerProblem() {
-  const status = useStatus().data;
-  const inSettings = useRoute((route) => route.screen === "settings");
-  if (!status || inSettings) return null;
-  const fix = (
-    <Button small onClick={() => navigate({ screen: "settings" })}>
-      Change the port
-    </Button>
-  );
-  return <ErrorNotice banner error={status.local.problem ?? status.public?.problem ?? null} action={fix} />;
 }

@@ -3,21 +3,24 @@ import {
   ChartColumn,
   Command,
   CreditCard,
+  Globe,
   type LucideIcon,
   Plus,
   Server,
   Settings,
   Users,
 } from "lucide-react";
+import type { ReactNode } from "react";
 import logo from "../../../icons/icon.svg";
 import { queryClient } from "../api/cache";
 import type { ServerView } from "../api/generated";
 import { readOf, useServers } from "../api/hooks";
-import { ModeBadge } from "../components/Badge";
+import { Badge, ModeBadge } from "../components/Badge";
 import { IconButton } from "../components/Button";
 import { FlagMark } from "../components/FlagMark";
 import { Spacer } from "../components/Layout";
 import { STATE_WORDS, StateMark } from "../components/ServerState";
+import { useCountToFix } from "../screens/publish/useCheckup";
 import { openDialog } from "../state/dialog";
 import { navigate, type Route, useOpenServer, useRoute } from "../state/route";
 import { Keys } from "./Keys";
@@ -61,6 +64,9 @@ export function Sidebar() {
       <ScreenLink screen="earnings" icon={ChartColumn} label="Earnings" current={screen === "earnings"} />
       <ScreenLink screen="buyers" icon={Users} label="Buyers" current={screen === "buyers"} />
       <ScreenLink screen="payments" icon={CreditCard} label="Payments" current={screen === "payments"} />
+      <ScreenLink screen="publish" icon={Globe} label="Publish" current={screen === "publish"}>
+        <ToFix />
+      </ScreenLink>
       <Spacer />
       <StatusCard />
       <button type="button" className={styles.link} onClick={() => openDialog({ type: "palette" })}>
@@ -73,14 +79,32 @@ export function Sidebar() {
   );
 }
 
-type ScreenLinkProps = { screen: Route["screen"]; icon: LucideIcon; label: string; current: boolean };
+type ScreenLinkProps = {
+  screen: Route["screen"];
+  icon: LucideIcon;
+  label: string;
+  current: boolean;
+  children?: ReactNode;
+};
 
-function ScreenLink({ screen, icon: Icon, label, current }: ScreenLinkProps) {
+function ScreenLink({ screen, icon: Icon, label, current, children }: ScreenLinkProps) {
   return (
     <button type="button" className={styles.link} aria-current={current && "page"} onClick={() => navigate({ screen })}>
       <Icon />
       {label}
+      {children}
     </button>
+  );
+}
+
+function ToFix() {
+  const count = useCountToFix();
+  if (count === 0) return null;
+  return (
+    <>
+      <Spacer />
+      <Badge tone="danger">{count} to fix</Badge>
+    </>
   );
 }
 

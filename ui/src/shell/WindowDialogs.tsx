@@ -1,3 +1,6 @@
+import { BackUpDialog } from "../screens/backups/BackUpDialog";
+import { RestoreDialog } from "../screens/backups/RestoreDialog";
+import { ResumeDialog } from "../screens/backups/ResumeDialog";
 import { IssueKey } from "../screens/buyers/keys/IssueKey";
 import { ImportDialog } from "../screens/import/ImportDialog";
 import { PriceAll } from "../screens/server/items/PriceAll";
@@ -24,6 +27,13 @@ export function WindowDialogs() {
       return <PriceAll server={dialog.server} onClose={closeDialog} />;
     case "issue-key":
       return <IssueKey mode={ledger} onIssued={openBuyer} onClose={closeDialog} />;
+    case "back-up":
+    case "move":
+      return <BackUpDialog moving={dialog.type === "move"} />;
+    case "restore":
+      return <RestoreDialog file={dialog.file} />;
+    case "resume":
+      return <ResumeDialog />;
     case undefined:
       return null;
   }

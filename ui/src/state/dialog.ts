@@ -1,10 +1,11 @@
 // The dialogs that belong to no screen, so that they outlast a change of screen.
 
 import { create } from "zustand";
-import type { ImportOrigin, ServerView } from "../api/generated";
+import type { BackupFile, ImportOrigin, ServerView } from "../api/generated";
 
 export type WindowDialog =
-  | { type: "palette" | "shortcuts" | "issue-key" }
+  | { type: "palette" | "shortcuts" | "issue-key" | "back-up" | "move" | "resume" }
+  | { type: "restore"; file?: BackupFile }
   | { type: "import"; origin: ImportOrigin; ticked?: string[] }
   | { type: "remove"; server: string }
   | { type: "price-all"; server: ServerView };

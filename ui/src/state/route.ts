@@ -9,6 +9,7 @@ export type Route =
   | ({ screen: "servers"; server?: string; visit?: number } & ServerSpot)
   | { screen: "feed"; outcome?: Outcome; server?: string; item?: Item; buyer?: string }
   | { screen: "buyers"; buyer?: string }
+  | { screen: "publish"; server?: string }
   | { screen: "add-server" | "earnings" | "payments" | "settings" };
 
 export const useRoute = create<Route>(() => ({ screen: "servers" }));
@@ -30,9 +31,9 @@ export function openBuyer(buyer: string | undefined): void {
 }
 
 /** The server on screen: the one asked for or, if that is gone, the first. */
-export function useOpenServer(): ServerView | undefined {
+export function useOpenServer(screen: "servers" | "publish" = "servers"): ServerView | undefined {
   const route = useRoute();
   const servers = useServers().data;
-  if (route.screen !== "servers") return undefined;
+  if (route.screen !== screen) return undefined;
   return servers?.find((server) => server.name === route.server) ?? servers?.[0];
 }

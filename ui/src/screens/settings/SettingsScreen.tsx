@@ -9,8 +9,9 @@ import { LAST_PORT, NumberForm } from "../../components/NumberForm";
 import { Segmented } from "../../components/Segmented";
 import { Setting, SettingList } from "../../components/Setting";
 import { type Theme, usePreferences } from "../../state/preferences";
+import { BackupSettings } from "../backups/BackupSettings";
+import { AppOptions } from "./AppOptions";
 import { DefaultLimits } from "./DefaultLimits";
-import { PublicAddress } from "./PublicAddress";
 
 const THEMES: Option<Theme>[] = [
   { value: "system", label: "System" },
@@ -33,11 +34,12 @@ export function SettingsScreen() {
             onPick={(theme) => usePreferences.setState({ theme })}
           />
         </Setting>
+        <AppOptions />
         <Loaded query={status}>
           {(status) => (
             <>
               <LocalPort listener={status.local} />
-              <PublicAddress listener={status.public} />
+              <BackupSettings />
               <DefaultLimits />
               <Setting title="Data folder" about={`Where Tollbar ${status.version} keeps its settings and ledgers.`}>
                 <Row>

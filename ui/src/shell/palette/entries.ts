@@ -1,6 +1,9 @@
 import {
+  Archive,
+  ArchiveRestore,
   ArrowLeftRight,
   Copy,
+  Globe,
   Import,
   Keyboard,
   KeyRound,
@@ -15,6 +18,7 @@ import {
   Tag,
   Tags,
   Trash,
+  Truck,
 } from "lucide-react";
 import { rereadTopic } from "../../api/cache";
 import { control } from "../../api/control";
@@ -33,7 +37,8 @@ const FOUND_BY: Record<string, string> = {
   earnings: "export csv statement audit profit",
   buyers: "keys credit",
   payments: "stripe wallet refund webhooks",
-  settings: "port public address limits",
+  publish: "tunnel public address go live checklist doctor snippets registry",
+  settings: "port limits backups login awake notifications",
 };
 
 export const SCREEN_ENTRIES: Entry[] = SCREENS.map(({ screen, label, icon, key }) => ({
@@ -71,9 +76,15 @@ export function serverActions(server: ServerView): Entry[] {
     { label: `Logs of ${name}`, icon: ScrollText, run: () => openInServer(name, { tab: "logs" }) },
     {
       label: `Settings of ${name}`,
-      also: "publish go live mode variables",
+      also: "mode variables",
       icon: Settings,
       run: () => openInServer(name, { tab: "settings" }),
+    },
+    {
+      label: `Publish ${name}`,
+      also: "go live snippets",
+      icon: Globe,
+      run: () => navigate({ screen: "publish", server: name }),
     },
     { label: `Remove ${name}…`, also: "delete", icon: Trash, run: () => openDialog({ type: "remove", server: name }) },
   ];
@@ -96,6 +107,9 @@ export function windowActions(ledger: Mode): Entry[] {
   return [
     { label: "Import servers…", icon: Import, run: () => openDialog({ type: "import", origin: INSTALLED }) },
     { label: `Issue a ${ledger} key…`, also: "buyer", icon: KeyRound, run: () => openDialog({ type: "issue-key" }) },
+    { label: "Back up now…", also: "backup", icon: Archive, run: () => openDialog({ type: "back-up" }) },
+    { label: "Restore a backup…", icon: ArchiveRestore, run: () => openDialog({ type: "restore" }) },
+    { label: "Move to another computer…", icon: Truck, run: () => openDialog({ type: "move" }) },
     { label: `Show the ${other} ledger`, icon: ArrowLeftRight, keys: [MOD, "L"], run: () => showLedger(other) },
     {
       label: "Keyboard shortcuts",

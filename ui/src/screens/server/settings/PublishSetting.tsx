@@ -10,8 +10,8 @@ import { PublishForm, type PublishProps } from "./PublishForm";
 
 export function PublishSetting({ server, onEditCommand }: PublishProps) {
   const lacksAddress = useStatus().data?.public === null;
-  const openSettings = (
-    <Button small onClick={() => navigate({ screen: "settings" })}>
+  const openPublish = (
+    <Button small onClick={() => navigate({ screen: "publish", server: server.name })}>
       Set an address
     </Button>
   );
@@ -22,7 +22,7 @@ export function PublishSetting({ server, onEditCommand }: PublishProps) {
     >
       {server.published ? <Published server={server} /> : <PublishForm server={server} onEditCommand={onEditCommand} />}
       {server.published && lacksAddress && (
-        <Notice tone="neutral" action={openSettings}>
+        <Notice tone="neutral" action={openPublish}>
           Nobody outside this computer can reach it until you set a public address.
         </Notice>
       )}

@@ -1,5 +1,5 @@
-import type { Forwarding } from "../../api/generated";
-import { Choice, Question } from "../../components/Choice";
+import type { Forwarding } from "../../../api/generated";
+import { Choice, Question } from "../../../components/Choice";
 
 const WAYS: { value: Forwarding; title: string; about: string }[] = [
   {
@@ -19,7 +19,7 @@ const WAYS: { value: Forwarding; title: string; about: string }[] = [
 
 export function ForwardingChoice({ value, onPick }: { value: Forwarding; onPick: (value: Forwarding) => void }) {
   return (
-    <Question text="How does your tunnel pass on a caller's address?">
+    <Question text="How does your proxy pass on a caller's address?">
       {WAYS.map((way) => (
         <Choice
           key={way.value}
@@ -32,7 +32,7 @@ export function ForwardingChoice({ value, onPick }: { value: Forwarding; onPick:
         </Choice>
       ))}
       {value !== "none" && (
-        <small>If your tunnel does not set this header, callers can forge it to get more free calls.</small>
+        <small>If your proxy does not set this header, callers can forge it to get more free calls.</small>
       )}
     </Question>
   );

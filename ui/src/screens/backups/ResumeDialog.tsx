@@ -1,0 +1,40 @@
+import { useState } from "react";
+import { useCommand, useStatus } from "../../api/hooks";
+import { Confirm } from "../../components/Confirm";
+import { Toggle } from "../../components/Toggle";
+import { closeDialog } from "../../state/dialog";
+
+const MOVED = {
+  label: "The file was never restored, and I have deleted it",
+  about: "If another computer sells from it too, buyers can spend each balance twice.",
+};
+const UNREAD = {
+  label: "Resume without reading Stripe",
+  about: "Payments and refunds made since the backup may then be missing.",
+};
+
+export function ResumeDialog() {
+  const current = useStatus().data?.pause;
+  // The pause ends before the dialog closes.
+  const [pause] = useState(current);
+  const resume = useCommand("resume");
+  const [force, setForce] = useState(false);
+  const moved = pause?.moved ?? false;
+  return (
+    <Confirm
+      large
+      title={moved ? "Sell from this computer again?" : "Resume selling?"}
+      description={pause?.explanation ?? "Selling is not paused."}
+      action="Resume selling"
+      destructive={moved || force}
+      disabled={moved && !force}
+      command={resume}
+      onConfirm={() => resume.mutate({ force }, { onSuccess: closeDialog })}
+      onClose={closeDialog}
+    >
+      {(moved || force || resume.error?.code === "unreachable") && (
+        <Toggle {...(moved ? MOVED : UNREAD)} on={force} onToggle={setForce} />
+      )}
+    </Confirm>
+  );
+}

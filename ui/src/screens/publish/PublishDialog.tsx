@@ -1,0 +1,53 @@
+import * as Dialog from "@radix-ui/react-dialog";
+import { X } from "lucide-react";
+import { useEffect, useState } from "react";
+import type { ServerView } from "../../api/generated";
+import { useCommand } from "../../api/hooks";
+import { IconButton } from "../../components/Button";
+import { Confirm } from "../../components/Confirm";
+import { Overlay } from "../../components/Modal";
+import modal from "../../components/Modal.module.css";
+import { openInServer } from "../../state/route";
+import { PublishForm } from "../server/settings/PublishForm";
+import styles from "./Publish.module.css";
+
+type Props = { server: ServerView; onClose: () => void };
+
+/** Publishes a private server or unpublishes a public one, and closes once that has happened. */
+export function PublishDialog({ server, onClose }: Props) {
+  const [wasPublished] = useState(server.published);
+  useEffect(() => {
+    if (server.published !== wasPublished) onClose();
+  });
+  return wasPublished ? <Unpublish server={server} onClose={onClose} /> : <Publish server={server} onClose={onClose} />;
+}
+
+function Publish({ server, onClose }: Props) {
+  return (
+    <Overlay className={modal.large} onDismiss={onClose}>
+      <div className={styles.stack}>
+        <Dialog.Title>Publish {server.name}</Dialog.Title>
+        <Dialog.Description className={modal.description}>
+          It will answer at your public address{server.mode === "test" && ", in test mode only to keys that you issue"}.
+        </Dialog.Description>
+        <PublishForm server={server} onEditCommand={() => openInServer(server.name, { tab: "settings" })} />
+      </div>
+      <IconButton small className={styles.close} icon={X} label="Close" onClick={onClose} />
+    </Overlay>
+  );
+}
+
+function Unpublish({ server: { name }, onClose }: Props) {
+  const unpublish = useCommand("unpublish_server");
+  return (
+    <Confirm
+      destructive
+      title={`Unpublish ${name}?`}
+      description="It stops answering at your public address at once. Buyers keep their keys and credit."
+      action="Unpublish"
+      command={unpublish}
+      onConfirm={() => unpublish.mutate({ server: name })}
+      onClose={onClose}
+    />
+  );
+}

@@ -1,0 +1,48 @@
+import type { Pause, Status } from "../api/generated";
+import { useStatus } from "../api/hooks";
+import { Button } from "../components/Button";
+import { ErrorNotice } from "../components/Notice";
+import { formatMoment } from "../format/time";
+import { openDialog } from "../state/dialog";
+import { navigate, useRoute } from "../state/route";
+
+/** What stops sales, shown over every screen. */
+export function Banners() {
+  const status = useStatus().data;
+  if (!status) return null;
+  return (
+    <>
+      {status.pause && <Paused pause={status.pause} />}
+      <ErrorNotice banner error={status.ledger_problem} />
+      <PortProblem problem={status.local.problem} screen="settings" />
+      <PortProblem problem={status.public?.problem ?? null} screen="publish" />
+    </>
+  );
+}
+
+// The whole explanation would fill a small window, so the dialog gives it.
+function Paused({ pause: { moved, since_ms } }: { pause: Pause }) {
+  const error = moved
+    ? {
+        message: "This Tollbar has moved to another computer.",
+        next_step: `It has sold nothing since ${formatMoment(since_ms)}, so that two computers never spend one balance.`,
+      }
+    : { message: "Selling is paused after a restore.", next_step: "Read what may be missing, then resume." };
+  const resume = (
+    <Button small onClick={() => openDialog({ type: "resume" })}>
+      Resume…
+    </Button>
+  );
+  return <ErrorNotice banner error={error} action={resume} />;
+}
+
+/** `screen` has the port's field, and shows the problem beside it. */
+function PortProblem({ problem, screen }: { problem: Status["local"]["problem"]; screen: "settings" | "publish" }) {
+  const isThere = useRoute((route) => route.screen === screen);
+  const fix = (
+    <Button small onClick={() => navigate({ screen })}>
+      Change the port
+    </Button>
+  );
+  return <ErrorNotice banner error={isThere ? null : problem} action={fix} />;
+}
