@@ -1,9 +1,13 @@
 # Each target first installs what it lacks.
 
-.PHONY: run test types format ui build-packages test-packages
+SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
+
+.PHONY: run test deb install-check cross-check workflow-check types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+WORKFLOW_TOOLS := $(TARGET)/tools/actionlint
 UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
@@ -28,6 +32,26 @@ test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY)
 	cargo build --workspace --locked
 	npm --prefix tests test
 
+# Builds the Debian package, in target/deb.
+deb: deb-packages ui
+	cargo build --release --workspace --locked
+	scripts/deb.sh $(TARGET)
+
+# Makes a first sale with the Debian package, and with each binary as `cargo install --git` builds it.
+install-check: install-check-packages $(TEST_MODULES) deb
+	scripts/install-check.sh $(TARGET)
+
+# Type-checks the code for macOS and Windows.
+cross-check: cross-check-packages ui
+	scripts/cross-check.sh $(TARGET)
+
+# Lints the release workflow and the shell scripts.
+workflow-check: export PATH := $(WORKFLOW_TOOLS)/bin:$(PATH)
+workflow-check:
+	@scripts/workflow-tools.sh $(WORKFLOW_TOOLS)
+	actionlint .github/workflows/*.yml
+	shellcheck scripts/*.sh packaging/debian/postinst packaging/debian/prerm
+
 # Writes the window's TypeScript types from the control API.
 types: ui
 	TOLLBAR_WRITE_TYPES=1 cargo test --workspace --lib the_windows_types
@@ -43,7 +67,7 @@ ui: build-packages ui/dist/index.html
 ui/dist/index.html: $(UI_MODULES) ui/index.html ui/vite.config.ts $(shell find ui/src icons)
 	npm --prefix ui run build
 
-build-packages test-packages: %-packages:
+$(SYSTEM_PACKAGES): %-packages:
 	@scripts/system-packages.sh $*
 
 %/node_modules/.package-lock.json: %/package-lock.json

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes sure that the system has what `make run` or `make test` needs: system-packages.sh build|test
+# Makes sure that the system has what a make target needs: system-packages.sh build|test|deb|install-check|cross-check
 # Installs what is missing on Debian and Ubuntu, and names it anywhere else.
 set -eu
 
@@ -32,7 +32,7 @@ need build-essential "a C toolchain" has cc
 if [ "$(uname)" = Linux ]; then
   need pkg-config "pkg-config" has pkg-config
   need libwebkit2gtk-4.1-dev "WebKitGTK 4.1 with its headers" has_library webkit2gtk-4.1
-  need libayatana-appindicator3-dev "Ayatana AppIndicator with its headers" has_library ayatana-appindicator3-0.1
+  need libdbus-1-dev "D-Bus with its headers" has_library dbus-1
 fi
 
 if [ "${1:-}" = test ]; then
@@ -57,6 +57,18 @@ if [ "${1:-}" = test ]; then
     rustup component add rustfmt clippy
   fi
 fi
+
+case ${1:-} in
+  deb) need dpkg-dev "dpkg-shlibdeps" has dpkg-shlibdeps ;;
+  cross-check) need llvm "llvm-rc" has llvm-rc ;;
+  install-check)
+    need git "Git" has git
+    need webkit2gtk-driver "WebKitWebDriver" has WebKitWebDriver
+    need xvfb "Xvfb" has Xvfb
+    need desktop-file-utils "desktop-file-validate" has desktop-file-validate
+    need systemd "systemd-analyze" has systemd-analyze
+    ;;
+esac
 
 [ -n "$packages" ] || exit 0
 echo "These are missing:$missing" >&2
