@@ -47,6 +47,11 @@ if [ "${1:-}" = test ]; then
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit
   need libfaketime "libfaketime" has_libfaketime
+  need openssh-client "the SSH client" has ssh
+  need openssh-server "sshd" test -x /usr/sbin/sshd
+  need libnss-wrapper "nss_wrapper" sh -c "/sbin/ldconfig -p | grep libnss_wrapper"
+  need nginx "nginx" test -x /usr/sbin/nginx
+  need openssl "OpenSSL" has openssl
   need python3-venv "Python 3 with venv" python3 -c "import ensurepip"
   if has python3 && ! python3 -c "import sys; sys.exit(sys.version_info < (3, 11))"; then
     fail "The Python SDK's tests need Python 3.11 or later. Put one first on PATH as python3, then run this again."
