@@ -43,6 +43,10 @@ if [ "${1:-}" = test ]; then
   need dbus-daemon "D-Bus" has dbus-daemon
   need gnome-keyring "GNOME Keyring" has gnome-keyring-daemon
   need dbus-bin "dbus-send" has dbus-send
+  need openbox "Openbox" has openbox
+  need wmctrl "wmctrl" has wmctrl
+  need b3sum "b3sum" has b3sum
+  need strace "strace" has strace
   need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit
