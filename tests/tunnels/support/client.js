@@ -29,7 +29,7 @@ const clients = {
     const isNamed = positionals.join(" ") === "tunnel run";
     if (!isNamed && !(positionals.join(" ") === "tunnel" && values.url)) quit("Incorrect Usage.");
     if (isNamed && !process.env.TUNNEL_TOKEN) quit('"cloudflared tunnel run" requires the ID or name of the tunnel.');
-    const hostname = isNamed ? "" : `quick-${earlierStarts + 1}.trycloudflare.com`;
+    const hostname = isNamed ? "" : (cue("hostname") ?? `quick-${earlierStarts + 1}.trycloudflare.com`);
     let readyConnections = 0;
     const [host, port] = values.metrics.split(":");
     createServer(({ url }, response) => {
@@ -101,7 +101,7 @@ const edge = createServer((incoming, outgoing) => {
   incoming.pipe(onward.on("error", () => outgoing.destroy()));
   outgoing.on("close", () => onward.destroy());
 });
-await once(edge.listen(0, "127.0.0.1"), "listening");
+await once(edge.listen(Number(cue("edge-port") ?? 0), "127.0.0.1"), "listening");
 
 const start = { pid: process.pid, args, env: process.env, edge: `http://127.0.0.1:${edge.address().port}` };
 appendFileSync(join(folder, "starts"), `${JSON.stringify(start)}\n`);

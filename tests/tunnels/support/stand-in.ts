@@ -62,6 +62,12 @@ export class StandIn {
     writeFileSync(join(this.folder, "route"), `${port}`);
   }
 
+  /** Gives later quick tunnels this name, and their edge this port. */
+  announce(hostname: string, edgePort: number): void {
+    writeFileSync(join(this.folder, "hostname"), hostname);
+    writeFileSync(join(this.folder, "edge-port"), `${edgePort}`);
+  }
+
   /** Makes every start print these words and fail, until `mend`. */
   refuse(words: string): void {
     writeFileSync(join(this.folder, "refusal"), words);
