@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { remote } from "webdriverio";
 import { send } from "../support/http";
@@ -16,22 +17,32 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** Opens the real app on `tollbar`'s data folder, on a display of its own. It all ends with the test. */
-export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<AppWindow> {
+/** Starts a display that ends with the test, and gives its name. */
+export async function startDisplay(): Promise<string> {
   const display = new Program("Xvfb", ["-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]);
   onTestFinished(async () => void (await display.end("SIGTERM")));
   const [displayNumber] = await display.printed(/^\d+(?=\n)/);
+  return `:${displayNumber}`;
+}
 
-  const port = await freePort();
-  const env = {
-    ...tollbar.env,
-    DISPLAY: `:${displayNumber}`,
-    TOLLBAR_PORT: String(gatewayPort),
-    TAURI_WEBVIEW_AUTOMATION: "true",
-    // There is no session bus or accessibility bus to wait for.
+/** Keeps the app off the computer's own buses, and what it remembers, such as its size, in `tollbar`'s home. */
+export function appEnv(tollbar: Tollbar, gatewayPort: number): NodeJS.ProcessEnv {
+  return {
+    XDG_CONFIG_HOME: join(tollbar.home, ".config"),
+    XDG_CACHE_HOME: join(tollbar.home, ".cache"),
+    XDG_DATA_HOME: join(tollbar.home, ".local/share"),
     DBUS_SESSION_BUS_ADDRESS: "disabled:",
+    DBUS_SYSTEM_BUS_ADDRESS: "disabled:",
     NO_AT_BRIDGE: "1",
+    ...tollbar.env,
+    TOLLBAR_PORT: String(gatewayPort),
   };
+}
+
+/** Opens the real app on `tollbar`'s data folder, on a display of its own. It all ends with the test. */
+export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<AppWindow> {
+  const [DISPLAY, port] = await Promise.all([startDisplay(), freePort()]);
+  const env = { ...appEnv(tollbar, gatewayPort), DISPLAY, TAURI_WEBVIEW_AUTOMATION: "true" };
   const driver = new Program("WebKitWebDriver", [`--port=${port}`], { env, cwd: tollbar.home });
   onTestFinished(() => endWithDescendants(driver));
   await until("the driver answers", () => send(`http://127.0.0.1:${port}/status`).catch(() => undefined));
@@ -55,7 +66,7 @@ export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<App
   return app;
 }
 
-async function endWithDescendants(program: Program): Promise<void> {
+export async function endWithDescendants(program: Program): Promise<void> {
   const pids = descendants(program.pid);
   for (const pid of pids.filter(isAlive)) {
     try {
