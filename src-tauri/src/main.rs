@@ -21,6 +21,8 @@ use tollbar_engine::api::{Error, GetGlance, Topic};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const HIDDEN: &str = "--hidden";
+/// At login the tray may come up after Tollbar does.
+const WAIT_FOR_TRAY: Duration = Duration::from_secs(60);
 const GLANCE_PAUSE: Duration = Duration::from_secs(1);
 /// Today's figure changes at midnight with no sale.
 const LONGEST_WITHOUT_A_GLANCE: Duration = Duration::from_secs(5 * 60);
@@ -40,6 +42,7 @@ fn show_window(app: &AppHandle) {
 async fn follow(app: AppHandle, changed: Arc<Notify>) {
     let (mut tray, mut notices, mut options) =
         (tray::Tray::new(&app), notices::Notices::default(), options::Options::new());
+    let started = std::time::Instant::now();
     loop {
         if let Ok(glance) = app.state::<WindowControl>().run(GetGlance {}).await {
             tray.show(&glance);
@@ -47,6 +50,9 @@ async fn follow(app: AppHandle, changed: Arc<Notify>) {
             options.apply(&app, glance.options);
         }
         tokio::time::sleep(GLANCE_PAUSE).await;
+        if !tray.is_drawn() && started.elapsed() < WAIT_FOR_TRAY {
+            continue;
+        }
         let _ = tokio::time::timeout(LONGEST_WITHOUT_A_GLANCE, changed.notified()).await;
     }
 }
@@ -97,7 +103,9 @@ fn main() {
             }
             async_runtime::spawn(follow(app.clone(), changed.clone()));
         }
-        RunEvent::WindowEvent { label, event: WindowEvent::CloseRequested { api, .. }, .. } if tray::is_on_screen() => {
+        RunEvent::WindowEvent { label, event: WindowEvent::CloseRequested { api, .. }, .. }
+            if tray::shows_icon(app) =>
+        {
             api.prevent_close();
             let _ = app.get_webview_window(&label).map(|window| window.hide());
         }

@@ -30,6 +30,10 @@ pub fn is_on_screen() -> bool {
     true
 }
 
+pub fn shows_icon(app: &AppHandle) -> bool {
+    app.tray_by_id(ID).is_some() && is_on_screen()
+}
+
 pub struct Tray {
     app: AppHandle,
     shown: Option<Vec<String>>,
@@ -49,7 +53,10 @@ impl Tray {
         self.list([format!("Earned today: {}{money}", glance.earned_today_micros)].into_iter().chain(alerts).collect());
     }
 
-    /// At login the tray may come up after Tollbar does, so a failure is tried again.
+    pub fn is_drawn(&self) -> bool {
+        self.shown.is_some()
+    }
+
     fn list(&mut self, lines: Vec<String>) {
         if self.shown.as_ref() != Some(&lines) && (self.shown.is_some() || is_on_screen()) {
             self.shown = self.draw(&lines).ok().map(|()| lines);

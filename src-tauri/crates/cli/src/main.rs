@@ -17,6 +17,7 @@ mod reports;
 mod seller;
 mod serve;
 mod servers;
+mod source;
 mod tunnels;
 
 use std::io::Write;

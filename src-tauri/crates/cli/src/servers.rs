@@ -3,7 +3,7 @@
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::args::{self, OptionArgs, ServerCommand, SourceArgs};
+use crate::args::{self, OptionArgs, ServerCommand};
 use crate::look::table;
 use crate::output::{local_time, note, word};
 
@@ -14,7 +14,8 @@ impl Cli {
             ServerCommand::Add { name, source, options, private } => {
                 let missing =
                     || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
-                let (source, options) = (source.resolve(self).await?.ok_or_else(missing)?, options.with(Some(private)));
+                let (source, options) =
+                    (source.resolve(self, None).await?.ok_or_else(missing)?, options.with(Some(private)));
                 self.out.show(&control.run(ServerAdd { name, source, options }).await?, |server| {
                     let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
                     let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
@@ -25,9 +26,10 @@ impl Cli {
                 self.note_if_idle();
             }
             ServerCommand::Set { name: server, source, options, private } => {
-                let changed = control
-                    .run(ServerUpdate { server, source: source.resolve(self).await?, options: options.with(private) })
-                    .await?;
+                let current =
+                    control.run(ServerList {}).await?.into_iter().find(|it| it.name.eq_ignore_ascii_case(&server));
+                let source = source.resolve(self, current).await?;
+                let changed = control.run(ServerUpdate { server, source, options: options.with(private) }).await?;
                 self.out.show(&changed, |server| {
                     let (access, isolation) =
                         (if server.private { "private" } else { "not private" }, word(&server.isolation));
@@ -123,51 +125,5 @@ impl OptionArgs {
             stranger_calls_per_day,
             free_cost_cap,
         }
-    }
-}
-
-impl SourceArgs {
-    /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go along.
-    async fn resolve(self, cli: &Cli) -> Result<Option<Source>, Error> {
-        if let Some(sample) = self.sample {
-            return Ok(Some(Source::Sample { sample }));
-        }
-        let headers = self.header.iter().map(|header| match header.split_once(':') {
-            Some((name, value)) => Ok((name.to_owned(), Some(value.to_owned()))),
-            None => Err(Error::invalid("A --header has no colon.", "Write it as 'Name: value'.")),
-        });
-        let headers = headers.collect::<Result<_, _>>()?;
-        let endpoint = self.url.map(|url| Endpoint { url: Some(url), headers });
-        if self.command.is_empty() {
-            return match self.env.is_empty() && self.env_file.is_none() && self.cwd.is_none() {
-                true => Ok(endpoint.map(|endpoint| Source::Remote { endpoint })),
-                false => Err(Error::invalid("--env and --cwd belong to a command.", "Give the command too, after --.")),
-            };
-        }
-        let from_file =
-            cli.env_file(self.env_file.as_deref()).await?.into_iter().map(|(name, value)| Ok((name, Some(value))));
-        let env = self.env.into_iter().map(|entry| match entry.split_once('=') {
-            Some((name, value)) => Ok((name.to_owned(), Some(value.to_owned()))),
-            None => match std::env::var(&entry) {
-                Ok(value) => Ok((entry, Some(value))),
-                // It may be a secret that was pasted without its name, so it is not repeated in full.
-                Err(_) => Err(Error::invalid(
-                    format!("--env {entry:.12}… has no value, and is not set in this shell."),
-                    "Write it as NAME=VALUE.",
-                )),
-            },
-        });
-        let cwd = std::path::absolute(self.cwd.unwrap_or(".".into()));
-        let cwd = cwd
-            .map_err(|error| Error::invalid(format!("The folder cannot be used: {error}."), "Name one with --cwd."))?;
-        let mut words = self.command.into_iter();
-        Ok(Some(Source::Command {
-            command: words.next().unwrap_or_default(),
-            args: words.collect(),
-            env: from_file.chain(env).collect::<Result<_, _>>()?,
-            cwd: Some(cwd.display().to_string()),
-            search_path: std::env::var("PATH").ok(),
-            endpoint,
-        }))
     }
 }

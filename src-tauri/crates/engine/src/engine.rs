@@ -74,9 +74,8 @@ impl Engine {
         let [test, live] = Mode::ALL.map(|mode| folder.path().join(folder::ledger_file(mode)));
         let unopened = |error: tollbar_ledger::Error| Error { next_step: folder.backup_hint(), ..error.into() };
         // An empty ledger in place of a lost one would sell on as if nobody had ever paid.
-        let is_lost = |path: &&std::path::PathBuf| {
-            !stored.settings.servers.is_empty() && !path.metadata().is_ok_and(|file| file.len() > 0)
-        };
+        let is_new = !folder.path().join(crate::settings::SETTINGS_FILE).exists();
+        let is_lost = |path: &&std::path::PathBuf| !is_new && !path.metadata().is_ok_and(|file| file.len() > 0);
         if let Some(path) = [&test, &live].into_iter().find(is_lost) {
             return Err(unopened(tollbar_ledger::Error::Open {
                 path: path.clone(),

@@ -77,7 +77,7 @@ pub struct SourceArgs {
     #[arg(long)]
     pub url: Option<String>,
     /// A secret header for the server
-    #[arg(long, value_name = "'NAME: VALUE'", requires = "url")]
+    #[arg(long, value_name = "'NAME: VALUE'")]
     pub header: Vec<String>,
     /// Run a built-in example instead of a command
     #[arg(long, conflicts_with_all = ["env", "env_file", "cwd", "command", "url"])]

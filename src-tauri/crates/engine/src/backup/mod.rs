@@ -62,12 +62,12 @@ impl Engine {
                 format!("Use at least {LEAST_PASSPHRASE_CHARS} characters."),
             ));
         }
+        let _one_at_a_time = self.backing_up.lock().await;
         let path = path.map_or_else(|| self.new_backup_path("manual"), |typed| PathBuf::from(typed.trim()));
         if !path.is_absolute() || path.exists() {
             let fault = if path.exists() { "exists already" } else { "is not a full path" };
             return Err(Error::invalid(format!("{} {fault}.", path.display()), "Name a new file."));
         }
-        let _one_at_a_time = self.backing_up.lock().await;
         match moving {
             true => self.move_out(&path, passphrase).await,
             false => self.write_backup(&path, passphrase, false).await,

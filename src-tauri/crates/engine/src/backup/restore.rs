@@ -55,6 +55,9 @@ pub async fn restore(home: &Folder, Restore { path, passphrase }: Restore) -> Re
 
     let mut caught_up = Vec::new();
     for mode in Mode::ALL {
+        if !staged.path().join(ledger_file(mode)).metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(unusable(&format!("lacks its {mode} ledger")));
+        }
         let replaced = Some(home.path().join(ledger_file(mode))).filter(|path| is_same_seller && path.exists());
         caught_up.push(check_and_catch_up(&staged.path().join(ledger_file(mode)), replaced.as_deref(), mode).await?);
     }
