@@ -40,7 +40,7 @@ test("the empty screens and the window's dialogs have no serious axe-core findin
   await checkDialog("Go to");
   await app.command("Keyboard shortcuts");
   await checkDialog("Tab reaches everything else");
-  for (const screen of ["Feed", "Earnings", "Buyers", "Payments", "Settings"]) {
+  for (const screen of ["Feed", "Earnings", "Buyers", "Payments", "Publish", "Settings"]) {
     await app.click(screen, "nav");
     await check("h1", screen);
   }
@@ -63,6 +63,25 @@ test("a server's tabs and dialogs have no serious axe-core findings", PATIENT, a
   await check("main", "Publish");
   await app.command("Remove docs");
   await checkDialog("Remove docs?");
+});
+
+test("Publish and the backups' dialogs have no serious axe-core findings", PATIENT, async () => {
+  const { tollbar } = await openShop();
+  await tollbar.run("backup");
+  const app = await openWindow(tollbar);
+  const { check, checkDialog } = checksOf(app);
+
+  await app.click("Publish", "nav");
+  await app.click("SSH");
+  await check(labelled("Go-live checklist"), "shop is not published");
+  await app.click("Publish shop");
+  await checkDialog("remember anything");
+  await app.click("Settings", "nav");
+  await check(labelled("Backup files"), "Restore");
+  await app.click("Move to another computer");
+  await checkDialog("for good");
+  await app.click("Restore a file");
+  await checkDialog("verified first");
 });
 
 test("the screens with sales on them have no serious axe-core findings", PATIENT, async () => {

@@ -9,7 +9,7 @@ import { descendants, isAlive, untilEnded } from "../support/processes";
 import { Program } from "../support/program";
 import type { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
-import { AppWindow } from "./app-window";
+import { AppWindow, labelled } from "./app-window";
 
 export async function freePort(): Promise<number> {
   const { port, release } = await takePort();
@@ -57,7 +57,7 @@ export async function openWindow(tollbar: Tollbar, gatewayPort = 0): Promise<App
   });
   mkdirSync(testsPath("screenshots"), { recursive: true });
   const app = new AppWindow(browser, () => descendants(driver.pid));
-  await app.sees("nav", "Gateway");
+  await app.sees(labelled("Gateway"), /Gateway|Not connected/);
   await app.watchPolicy();
   onTestFinished(async () => {
     // A test may have quit the app.

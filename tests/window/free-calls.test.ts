@@ -46,15 +46,16 @@ test("strangers at the public address share one allowance until the owner says h
   const statusFrom = async (address: string) =>
     (await new Caller(`http://127.0.0.1:${port}/mcp/shop`, { "cf-connecting-ip": address }).call("echo")).status;
   const app = await openWindow(tollbar);
-  await app.click("Settings", "nav");
+  await app.click("Publish", "nav");
+  await app.click("Edit", labelled("Public address"));
 
   await app.sees("label:has(:checked)", "They share one free allowance");
   expect([await statusFrom("192.0.2.1"), await statusFrom("192.0.2.2")]).toEqual([200, 402]);
 
-  await app.click("Cloudflare");
-  await app.click("Save", labelled("Public address"));
-  await app.sees(labelled("Public address"), "Saved");
+  await app.click("Cloudflare", labelled("Tunnel setup"));
   await app.photograph("forwarding");
+  await app.click("Use this address");
+  await app.seesOnly(labelled("Tunnel setup"), []);
   expect([await statusFrom("192.0.2.3"), await statusFrom("192.0.2.4")]).toEqual([200, 200]);
   expect(await statusFrom("192.0.2.3")).toBe(402);
 });

@@ -56,15 +56,15 @@ test("a server is published only once its owner has said what it remembers", asy
   await app.click("Settings", "main");
   await app.seesOnly(`${labelled("Publish")} button:disabled`, ["Publish"]);
   await app.click("No, every call stands alone");
-  await app.click("Publish");
+  await app.click("Publish", "main");
   await app.sees(labelled("Publish"), "You said that it remembers nothing");
   await app.click("Set an address");
+  await app.click("Own address");
   const port = await freePort();
   await app.fill("Address", `http://127.0.0.1:${port}`);
   await app.fill("Port that it forwards to", String(port));
   await app.press("Enter");
-  await app.sees(labelled("Public address"), "Saved");
-  await app.photograph("settings");
+  await app.sees(labelled("Public address"), "Listening");
 
   expect(await tollbar.server("shop")).toMatchObject({ public_url: `http://127.0.0.1:${port}/mcp/shop` });
 });

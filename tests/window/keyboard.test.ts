@@ -13,7 +13,15 @@ test("shortcuts open every screen and the help sheet, and leave typing and dialo
   await app.press("Tab");
   await app.press("Enter");
   await app.focusIsOn("main");
-  const titles = { 2: "Feed", 3: "Earnings", 4: "Buyers", 5: "Payments", ",": "Settings", n: "Add a server" };
+  const titles = {
+    2: "Feed",
+    3: "Earnings",
+    4: "Buyers",
+    5: "Payments",
+    6: "Publish",
+    ",": "Settings",
+    n: "Add a server",
+  };
   for (const [key, title] of Object.entries(titles)) {
     await app.shortcut(key);
     await app.seesOnly("h1", [title]);

@@ -34,6 +34,10 @@ test("every screen fits the smallest window", { timeout: 180_000 }, async () => 
   await app.click("Payments");
   await app.click("Set up", labelled("Agent wallets"));
   await fits("payments", "main", "Receiving address");
+  await app.click("Publish", "nav");
+  await fits("publish", labelled("Go-live checklist"), "not published");
+  await app.click("SSH");
+  await fits("tunnel", labelled("Tunnel setup"), "Remote port");
   await app.click("Settings", "nav");
   await fits("settings", "main", "Data folder");
   await app.click("Add a server");

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { ApiError } from "../api/generated";
 import type { Tone } from "./Badge";
 import styles from "./Notice.module.css";
+import { Prose } from "./Prose";
 
 type Placement = {
   /** Runs from edge to edge, under a page's header. */
@@ -51,7 +52,11 @@ export function ErrorNotice({ error, ...placement }: Placement & { error: Omit<A
     <Notice key={cause} tone="danger" {...placement}>
       <p className={styles.cause}>{cause}</p>
       {output.length > 0 && <pre className={styles.output}>{output.join("\n")}</pre>}
-      {error.next_step && <p>{error.next_step}</p>}
+      {error.next_step && (
+        <p>
+          <Prose text={error.next_step} />
+        </p>
+      )}
     </Notice>
   );
 }

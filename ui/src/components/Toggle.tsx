@@ -6,10 +6,11 @@ type Props = { label: string; about: string; on: boolean; onToggle: (on: boolean
 /** A switch with room to explain itself. */
 export function Toggle({ about, ...control }: Props) {
   return (
-    <div className={styles.toggle}>
+    // biome-ignore lint/a11y/noLabelWithoutControl: the switch is a button
+    <label className={styles.toggle}>
       <Switch {...control} />
       <span>{control.label}</span>
       <small>{about}</small>
-    </div>
+    </label>
   );
 }

@@ -40,7 +40,13 @@ export function RestoreDialog({ file }: { file?: BackupFile }) {
       {file ? (
         <Path path={path} />
       ) : (
-        <TextField mono label="Backup file" hint="Its full path." value={path} onText={setPath} />
+        <TextField
+          mono
+          label="Backup file"
+          hint="Its full path. Unless you chose another folder, daily ones are in the data folder, under backups."
+          value={path}
+          onText={setPath}
+        />
       )}
       <TextField type="password" label="Passphrase, if it has one" value={passphrase} onText={setPassphrase} />
     </Confirm>

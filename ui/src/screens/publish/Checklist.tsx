@@ -17,6 +17,9 @@ const STATES = {
   passed: { Icon: CircleCheck, tone: "success", word: "Passed" },
 };
 
+// The tunnel's own notice shows this, further up.
+const CLIENT_OUTPUT = / It last printed:\n.*/s;
+
 type Props = { status: Status; server?: ServerView } & Omit<RemedyHandlers, "onMended">;
 
 export function Checklist({ status, server, ...handlers }: Props) {
@@ -35,7 +38,8 @@ export function Checklist({ status, server, ...handlers }: Props) {
           Check again
         </Button>
       </header>
-      <div className={styles.checks}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what has the focus */}
+      <div className={styles.checks} tabIndex={0}>
         <Loaded query={checkup}>
           {({ checks }) => (
             <ul>
@@ -53,13 +57,15 @@ export function Checklist({ status, server, ...handlers }: Props) {
 
 function CheckRow({ check: { state, title, detail, fix, remedy }, ...handlers }: { check: Check } & RemedyHandlers) {
   const { Icon, tone, word } = STATES[state];
+  // The button stands in for a command. A rail's fix says more than where to go.
+  const isDoneByButton = remedy && remedy.type !== "open_payments" && fix.includes("`tollbar ");
   return (
     <li className={styles.check} data-state={state} data-tone={tone}>
       <Icon role="img" aria-hidden={false} aria-label={word} />
       <div>
         <h3>{title}</h3>
-        <p>{detail}</p>
-        {fix && (
+        <p>{detail.replace(CLIENT_OUTPUT, "")}</p>
+        {fix && !isDoneByButton && (
           <p>
             <Prose text={fix} />
           </p>

@@ -79,8 +79,8 @@ function SnippetTabs({ snippets, server_json, picked, onPick }: TabsProps) {
         <Tabs.Content key={client} className={styles.snippet} value={client} tabIndex={-1}>
           {text === null ? (
             <small>
-              The MCP registry lists servers that are published at a lasting https address. Publish this one at such an
-              address, and its server.json shows here.
+              The MCP registry lists servers that are published at a lasting https address with a domain name. Once this
+              one is, its server.json shows here.
             </small>
           ) : (
             <>

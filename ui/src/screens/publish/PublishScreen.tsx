@@ -23,7 +23,7 @@ export function PublishScreen() {
     <>
       <PageHeader title="Publish">
         <span className={clsx(styles.lead, "truncate")}>
-          Let buyers reach this computer. Your controls are never exposed.
+          Let buyers reach this computer. <span>Your controls are never exposed.</span>
         </span>
         <Spacer />
         {server && (

@@ -6,9 +6,9 @@ import styles from "./Tunnel.module.css";
 
 const DEFAULT_PORT = "8403";
 
-type Props = { kind: Kind; draft: Draft; isCurrent: boolean; onChange: (draft: Draft) => void };
+type Props = { kind: Kind; draft: Draft; isCurrent: boolean; isPortTaken: boolean; onChange: (draft: Draft) => void };
 
-export function TunnelFields({ kind, draft, isCurrent, onChange }: Props) {
+export function TunnelFields({ kind, draft, isCurrent, isPortTaken, onChange }: Props) {
   const text = (field: keyof Draft) => ({
     mono: true,
     value: draft[field],
@@ -23,7 +23,7 @@ export function TunnelFields({ kind, draft, isCurrent, onChange }: Props) {
   const origin = <code>http://127.0.0.1:{draft.port || DEFAULT_PORT}</code>;
   const port = <TextField label="Port that it forwards to" placeholder={DEFAULT_PORT} {...number("port")} />;
   const advancedPort = (
-    <Advanced startOpen={false}>
+    <Advanced startOpen={isPortTaken}>
       <div className={styles.fields}>{port}</div>
     </Advanced>
   );
@@ -74,7 +74,7 @@ export function TunnelFields({ kind, draft, isCurrent, onChange }: Props) {
           </div>
           <TextField label="Address that buyers use" placeholder="https://mcp.example.com" {...text("address")} />
           {forwarding}
-          <Advanced startOpen={Boolean(draft.sshPort || draft.identityFile || draft.configFile)}>
+          <Advanced startOpen={isPortTaken || Boolean(draft.sshPort || draft.identityFile || draft.configFile)}>
             <div className={styles.fields}>
               <TextField label="SSH port" placeholder="22" {...number("sshPort")} />
               {port}

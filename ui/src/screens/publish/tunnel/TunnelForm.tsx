@@ -32,7 +32,13 @@ export function TunnelForm({ kind, listener, isMissing, onDone }: Props) {
   return (
     <>
       <Form onSubmit={() => (listener && !keepsAddress ? setAsking(true) : send())}>
-        <TunnelFields kind={kind} draft={draft} isCurrent={isCurrent} onChange={setDraft} />
+        <TunnelFields
+          kind={kind}
+          draft={draft}
+          isCurrent={isCurrent}
+          isPortTaken={Boolean(listener?.problem)}
+          onChange={setDraft}
+        />
         <ErrorNotice error={command.error} />
         <Row>
           <Button

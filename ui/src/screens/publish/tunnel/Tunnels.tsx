@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { type Ref, useState } from "react";
+import { type Ref, useRef, useState } from "react";
 import type { PublicListener, TunnelChoice } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
@@ -36,6 +36,7 @@ type Props = {
 export function Tunnels({ ref, listener, isEditing, onEditing }: Props) {
   const choices = useRead("tunnel_choices", {});
   const [picked, setPicked] = useState<Kind>();
+  const cards = useRef<HTMLFieldSetElement>(null);
   const current = kindOf(listener);
   const shown = picked ?? current;
   const found = (kind?: Kind) => choices.data?.find((choice) => choice.kind === kind);
@@ -44,6 +45,8 @@ export function Tunnels({ ref, listener, isEditing, onEditing }: Props) {
   function close() {
     setPicked(undefined);
     onEditing(false);
+    // The form takes the focus with it.
+    cards.current?.querySelector<HTMLElement>(":checked")?.focus();
   }
 
   function noteOn(kind: Kind) {
@@ -63,7 +66,7 @@ export function Tunnels({ ref, listener, isEditing, onEditing }: Props) {
         <Spacer />
         <small>One tunnel carries all the servers that you publish</small>
       </Row>
-      <fieldset className={styles.cards} aria-label="How buyers reach this computer">
+      <fieldset ref={cards} className={styles.cards} aria-label="How buyers reach this computer">
         {CARDS.map(({ kind, title, about }) => (
           <label key={kind} className={clsx(choice.choice, styles.card)}>
             <input
