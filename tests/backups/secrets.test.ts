@@ -74,7 +74,7 @@ test("a server that lacks its secrets does not start until they are entered", as
   expect((await buyer.call("echo")).receipt).toBeUndefined();
   expect(fixture.starts()).toHaveLength(1);
 
-  await target.run("server", "set", "shop", "--env", "TOKEN=again", "--", ...fixture.command);
+  await target.run("server", "set", "shop", "--env", "TOKEN=again");
   await target.run("server", "start", "shop");
   expect((await buyer.call("echo")).said).toBe("hello");
   expect(fixture.starts().at(-1)?.env.TOKEN).toBe("again");

@@ -30,6 +30,9 @@ export async function logIn({ hasTray = true, tollbar = Tollbar.forTest() } = {}
   async function open(...args: string[]): Promise<Program> {
     const app = launch(...args);
     await until("the app is serving", () => send(`${tollbar.origin}/health`).catch(() => undefined));
+    // Until its icon is there, closing the window quits.
+    if (hasTray)
+      await until("the app is in the tray", async () => (await bus.menu().catch(() => []))[0]?.startsWith("Earned"));
     return app;
   }
 

@@ -32,7 +32,8 @@ test("the tray shows today's earnings, and what needs attention until it is deal
   await menu().toEqual([earned, "⚠ shop crashed", "⚠ A payment is held for you", ...COMMANDS]);
 
   fixture.mend();
-  await tollbar.run("server", "start", "shop");
+  // A start that was under way may still fail.
+  await until("the server starts", async () => (await tollbar.attempt("server", "start", "shop")).code === 0);
   await menu().toEqual([earned, "⚠ A payment is held for you", ...COMMANDS]);
 
   await tollbar.run("server", "mode", "shop", "live");
