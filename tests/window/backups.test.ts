@@ -17,6 +17,7 @@ const PASSPHRASE = "a made-up passphrase";
 async function closedShop() {
   const { tollbar, newBuyer } = await openShop();
   const { issued } = await newBuyer();
+  await tollbar.run("backups", "--daily", "no");
   await tollbar.owner.end("SIGTERM");
   return { tollbar, issued };
 }

@@ -149,6 +149,7 @@ test("the checklist's buttons mend what fails, and then the server can go live",
   const { tollbar } = await openSshShop();
   await tollbar.run("server", "mode", "shop", "test");
   await tollbar.run("unpublish", "server", "shop");
+  await tollbar.run("backups", "--daily", "no");
   const checkout = ["rail", "add", "custom", "--live", "--checkout-url", `${tollbar.origin}/health`];
   const app = await openPublish(tollbar);
   await app.seesOnly(FAILURES, ["no way to pay", "shop is not published", "no recent backup"]);

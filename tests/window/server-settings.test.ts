@@ -16,11 +16,11 @@ test("a server that keeps files is led from each refusal to a safe way to publis
   await app.sees(PUBLISH, "Separate processes still share files");
   await app.seesOnly(`${PUBLISH} button:disabled`, ["Publish"]);
   await app.click("Elsewhere");
-  await app.click("Publish");
+  await app.click("Publish", PUBLISH);
   await app.sees(REFUSAL, "cannot keep buyers apart");
 
   await app.click("In files");
-  await app.click("Publish");
+  await app.click("Publish", PUBLISH);
   await app.sees(REFUSAL, "while buyers share a process");
   await app.photograph("publish-refused");
   await app.click("Give each buyer a process");
@@ -34,7 +34,7 @@ test("a server that keeps files is led from each refusal to a safe way to publis
   await app.fill("Value of MEMORY_FILE_PATH", "{buyer_dir}/memory.jsonl");
   await app.click("Save and restart", labelled("Command"));
   await app.seesOnly(REFUSAL, []);
-  await app.click("Publish");
+  await app.click("Publish", PUBLISH);
   await app.sees(PUBLISH, "You said that it remembers things in files");
   expect(await tollbar.server("memory")).toMatchObject({ published: true, remembers: "in_files" });
 

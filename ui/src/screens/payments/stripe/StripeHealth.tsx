@@ -24,7 +24,7 @@ export function StripeHealth({ stripe, checkError }: { stripe: StripeView; check
       {webhooks === "none" && (
         <small>
           Payments complete when the buyer returns or retries. Refunds and disputes made at Stripe show at start, on
-          waking and when you check. With a public address, under Settings, they show at once.
+          waking and when you check. With a public address, under Publish, they show at once.
         </small>
       )}
     </>
