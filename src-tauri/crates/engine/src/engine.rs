@@ -237,11 +237,7 @@ impl Engine {
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.
     pub async fn edit<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
-        self.edit_even_if_moved(|setup| match &setup.stored.settings.pause {
-            Some(pause) if pause.moved => Err(Error::invalid(&pause.explanation, "Make the change where it is now.")),
-            _ => change(setup),
-        })
-        .await
+        self.edit_even_if_moved(|setup| setup.check_not_moved().and_then(|()| change(setup))).await
     }
 
     pub async fn edit_even_if_moved<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {

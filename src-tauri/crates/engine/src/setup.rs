@@ -54,6 +54,11 @@ impl Setup {
         self.stored.settings.pause.as_ref().is_some_and(|pause| pause.moved)
     }
 
+    pub fn check_not_moved(&self) -> Result<(), Error> {
+        let moved = self.stored.settings.pause.as_ref().filter(|pause| pause.moved);
+        moved.map_or(Ok(()), |pause| Err(Error::invalid(&pause.explanation, "Make the change where it is now.")))
+    }
+
     pub fn shop(&self) -> Shop {
         if self.has_moved() {
             return Shop { is_paused: true, ..Shop::default() };

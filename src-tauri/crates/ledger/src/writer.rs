@@ -89,7 +89,8 @@ pub async fn spawn(
     memory: Arc<Memory>,
 ) -> sqlx::Result<(mpsc::Sender<Job>, JoinHandle<()>)> {
     let (jobs, waiting) = mpsc::channel(MAX_BATCH);
-    let writer = Writer { batch: Batch::new(connection, memory).await?, heartbeat_ms: 0, counted_ms: 0 };
+    let heartbeat_ms = (memory.clock)();
+    let writer = Writer { batch: Batch::new(connection, memory).await?, heartbeat_ms, counted_ms: 0 };
     Ok((jobs, tokio::spawn(writer.run(waiting))))
 }
 
@@ -97,6 +98,11 @@ struct Writer {
     batch: Batch,
     heartbeat_ms: i64,
     counted_ms: i64,
+}
+
+async fn beat(batch: &mut Batch) -> sqlx::Result<i64> {
+    sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(batch.now_ms).execute(&mut batch.connection).await?;
+    Ok(batch.now_ms)
 }
 
 impl Writer {
@@ -125,15 +131,21 @@ impl Writer {
     }
 
     async fn commit(&mut self, mut writes: Vec<Box<dyn Write>>) {
+        let mut heartbeat_ms = self.heartbeat_ms;
         let committed = self.batch.transact(async |batch| {
+            // If the clock was set back, a crash would seem to have come long after these calls.
+            if batch.now_ms < heartbeat_ms {
+                heartbeat_ms = beat(batch).await?;
+            }
             for write in &mut writes {
                 write.apply(batch).await?;
             }
             Ok(())
         });
         let committed = committed.await;
-        if let Err(error) = &committed {
-            self.note(Err(error.clone()));
+        match &committed {
+            Ok(()) => self.heartbeat_ms = heartbeat_ms,
+            Err(error) => self.note(Err(error.clone())),
         }
         writes.into_iter().for_each(|write| write.finish(committed.clone()));
     }
@@ -142,17 +154,17 @@ impl Writer {
     /// crash to have cost its reply.
     async fn keep_house(&mut self) {
         let now_ms = (self.batch.memory.clock)();
-        let beat = self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
+        let is_beating = self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
         let count = now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && self.batch.memory.has_counts();
         let expire = self.batch.memory.has_expired_retries(now_ms);
         let is_failing = self.batch.memory.fault.borrow().is_some();
-        if !(beat || count || expire || is_failing) {
+        if !(is_beating || count || expire || is_failing) {
             return;
         }
-        let is_new_day = self.heartbeat_ms / DAY_MS != now_ms / DAY_MS;
-        (self.heartbeat_ms, self.counted_ms) = (now_ms, now_ms);
+        let is_new_day = self.counted_ms / DAY_MS != now_ms / DAY_MS;
+        self.counted_ms = now_ms;
         let chores = self.batch.transact(async |batch| {
-            sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(now_ms).execute(&mut batch.connection).await?;
+            beat(batch).await?;
             if is_failing {
                 // A small write can fit where a sale does not, so this one needs some room.
                 let probe = "CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room";
@@ -166,7 +178,7 @@ impl Writer {
             }
             batch.take_counts().await
         });
-        let outcome = chores.await;
+        let outcome = chores.await.inspect(|()| self.heartbeat_ms = self.batch.now_ms);
         self.note(outcome);
     }
 

@@ -2,6 +2,8 @@
 //!
 //! A tunnel runs only while Tollbar holds the port behind it, so it never exposes another program.
 
+use std::net::Ipv4Addr;
+
 use futures_util::future::join_all;
 use tollbar_gateway::{Address, Reach};
 use tollbar_upstream::Program;
@@ -37,7 +39,10 @@ impl Engine {
         };
         let opened = async {
             self.point_public(listeners, tunnel::address(address)?, *port).await?;
-            tunnel.as_ref().map(|stored| self.keep(stored.with_token(&setup.stored.secrets), *port)).transpose()
+            tunnel
+                .as_ref()
+                .map(|stored| self.keep(listeners, stored.with_token(&setup.stored.secrets), *port))
+                .transpose()
         };
         match opened.await {
             Ok(keeper) => listeners.tunnel = keeper.inspect(|keeper| self.follow(keeper)),
@@ -67,7 +72,18 @@ impl Engine {
         Ok(port)
     }
 
-    fn keep(&self, tunnel: Tunnel, port: u16) -> Result<Keeper, Error> {
+    fn keep(&self, listeners: &Listeners, tunnel: Tunnel, port: u16) -> Result<Keeper, Error> {
+        // The tunnel would publish whatever else holds this port on loopback.
+        if let Some(bind) = listeners
+            .asked
+            .bind
+            .filter(|bind| ![Ipv4Addr::LOCALHOST, Ipv4Addr::UNSPECIFIED].map(Into::into).contains(bind))
+        {
+            return Err(Error::invalid(
+                format!("A tunnel connects to 127.0.0.1, and --bind has put the public listener on {bind}."),
+                "Start Tollbar without --bind.",
+            ));
+        }
         let changes = self.changes.clone();
         Keeper::start(tunnel, port, self.gateway.clone(), Box::new(move || changes.mark(&[Topic::Logs])))
     }
@@ -158,7 +174,7 @@ impl Engine {
                 listeners.stop_tunnel().await;
                 self.point_public(&mut listeners, tunnel::address(NO_ADDRESS_YET)?, self.public_port(port)).await?
             };
-            let keeper = self.keep(tunnel.clone(), port)?;
+            let keeper = self.keep(&*self.listeners.lock().await, tunnel.clone(), port)?;
             let address = match keeper.connected().await {
                 Ok(address) => address,
                 Err(error) => {

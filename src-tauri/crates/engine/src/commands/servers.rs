@@ -104,6 +104,7 @@ impl Engine {
         on_discovery: impl FnOnce(&mut ServerSettings, &Catalog),
     ) -> Result<(), Error> {
         let mut draft = Setup::clone(&self.setup());
+        draft.check_not_moved()?;
         change(&mut draft)?;
         draft.stored.settings.server(name)?.check_secrets(&draft.stored.secrets)?;
         let launched =
@@ -131,7 +132,7 @@ impl Engine {
     pub(crate) async fn server_start(&self, ServerStart { server }: ServerStart) -> Result<ServerView, Error> {
         let setup = self.setup();
         let (before, upstream) = setup.server(&server)?;
-        before.check_secrets(&setup.stored.secrets)?;
+        setup.check_not_moved().and(before.check_secrets(&setup.stored.secrets))?;
         let started = async {
             upstream.start().await?;
             self.edit(|setup| {

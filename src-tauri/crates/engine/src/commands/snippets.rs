@@ -15,7 +15,13 @@ const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/20
 fn server_json(setup: &Setup, server: &ServerView) -> Option<String> {
     let settings = &setup.stored.settings;
     let url = server.public_url.as_ref().filter(|url| url.starts_with("https://") && !settings.has_quick_tunnel())?;
-    let namespace = Url::parse(url).ok()?.domain()?.rsplit('.').collect::<Vec<_>>().join(".");
+    let namespace = Url::parse(url)
+        .ok()?
+        .domain()
+        .filter(|domain| !domain.contains('_'))?
+        .rsplit('.')
+        .collect::<Vec<_>>()
+        .join(".");
     let catalog = setup.upstreams.get(&server.id.parse().ok()?)?.status().catalog;
     let own_words = catalog.instructions.as_deref().and_then(|text| text.trim().lines().next());
     let description = own_words

@@ -27,6 +27,7 @@ impl Engine {
         let quote = plans::quote(&setup.tariff(&server.name, &item)?, &input.arguments)?;
         let arguments =
             serde_json::from_str(Some(input.arguments.trim()).filter(|text| !text.is_empty()).unwrap_or("{}"))?;
+        setup.check_not_moved()?;
         if !server.enabled {
             return Err(Error::invalid(format!("{} is stopped.", server.name), "Start it first."));
         }

@@ -48,7 +48,8 @@ impl Engine {
         let rails = self.rail_list(RailList { mode: Mode::Live }).await?;
         let (address, rails) =
             tokio::join!(self.check_address(status), join_all(rails.iter().map(|rail| self.check_rail(rail, status))));
-        let (mut checks, mut skews) = (address.0, Vec::from_iter(address.1));
+        // A proxy may pass on Tollbar's own time, so its agreement proves nothing.
+        let (mut checks, mut skews) = (address.0, Vec::from_iter(address.1.filter(|(_, seconds)| seconds.abs() > 10)));
         if rails.is_empty() {
             let fix = "Add Stripe or a wallet under Payments in live mode, or with `tollbar rail add --live`.";
             checks.push(
