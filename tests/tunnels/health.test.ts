@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { PublicListener } from "../../ui/src/api/generated";
 import { send } from "../support/http";
 import { Tollbar } from "../support/tollbar";
-import { SshHost } from "./support/ssh-host";
+import { StandIn } from "./support/stand-in";
 
 async function publish(tollbar: Tollbar): Promise<number> {
   return (await tollbar.json<PublicListener>("publish", "address", "https://tollbar.test", "--port", "0")).port;
@@ -31,11 +31,11 @@ test("--bind moves the public listener, and leaves the local one on 127.0.0.1", 
   await expect(status(`127.0.0.2:${local}`)).rejects.toMatchObject(refused);
 });
 
-test("a tunnel reaches the public listener wherever --bind has put it", async () => {
+test("a tunnel is refused while --bind leaves the port behind it to other programs", async () => {
   const tollbar = Tollbar.forTest();
-  const host = await SshHost.start();
+  const client = new StandIn(tollbar, "tailscale");
   await tollbar.start(["serve", "--port", "0", "--bind", "127.0.0.2"]).printed(/listening on/);
-  await tollbar.run(...host.command(), "--port", "0");
 
-  expect((await send(`${host.address}/health`, { agent: host.agent })).status).toBe(200);
+  expect(await tollbar.refusal("publish", "tunnel", "tailscale", "--port", "0")).toContain("without --bind");
+  expect(client.starts()).toEqual([]);
 });
