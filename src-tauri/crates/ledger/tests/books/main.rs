@@ -2,6 +2,7 @@
 
 mod money;
 mod reports;
+mod simulation;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
