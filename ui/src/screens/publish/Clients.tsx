@@ -61,22 +61,25 @@ function ForServer({ server }: { server: ServerView }) {
   );
 }
 
-type TabsProps = Snippets & { picked?: string; onPick: (client: string) => void };
+// Radix makes an element's id of it, which may hold no space.
+const tabOf = (client: string) => client.replaceAll(" ", "-");
+
+type TabsProps = Snippets & { picked?: string; onPick: (tab: string) => void };
 
 function SnippetTabs({ snippets, server_json, picked, onPick }: TabsProps) {
   const all = [...snippets, { client: "server.json", hint: "For the MCP registry", text: server_json }];
-  const open = all.find(({ client }) => client === picked) ?? all[0];
+  const open = all.find(({ client }) => tabOf(client) === picked) ?? all[0];
   return (
-    <Tabs.Root className={styles.snippets} value={open?.client} onValueChange={onPick}>
+    <Tabs.Root className={styles.snippets} value={open && tabOf(open.client)} onValueChange={onPick}>
       <Tabs.List className={styles.tabs} aria-label="Clients">
         {all.map(({ client }) => (
-          <Tabs.Trigger key={client} value={client}>
+          <Tabs.Trigger key={client} value={tabOf(client)}>
             {client}
           </Tabs.Trigger>
         ))}
       </Tabs.List>
       {all.map(({ client, hint, text }) => (
-        <Tabs.Content key={client} className={styles.snippet} value={client} tabIndex={-1}>
+        <Tabs.Content key={client} className={styles.snippet} value={tabOf(client)} tabIndex={-1}>
           {text === null ? (
             <small>
               The MCP registry lists servers that are published at a lasting https address with a domain name. Once this
