@@ -35,8 +35,8 @@ impl SourceArgs {
         let endpoint = match (self.url, &kept) {
             (Some(url), _) => Some(Endpoint { url: Some(url), headers }),
             (None, Some(kept)) if kept.endpoint_url.is_some() => {
-                let is_other = |name: &String| !headers.keys().any(|given| given.eq_ignore_ascii_case(name));
-                let others = kept.header_names.iter().cloned().filter(is_other).collect();
+                let is_other = |name: &&String| !headers.keys().any(|given| given.eq_ignore_ascii_case(name));
+                let others = kept.header_names.iter().filter(is_other).cloned().collect();
                 Some(Endpoint { url: None, headers: beside(others, headers) })
             }
             _ if headers.is_empty() => None,

@@ -1,15 +1,16 @@
-//! Reads request bodies within limits of size, time and total memory.
+//! Reads request bodies within limits of size and time, and shares out the memory for bodies and results.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
+use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Memory for large bodies, until their calls end. Small ones need none. Strangers cannot take what
-/// is meant for buyers or for webhooks.
+/// Memory for large requests until their calls end, and for large results until they are sent. Small ones
+/// need none. Strangers cannot take what is meant for buyers or for webhooks.
 pub struct Rooms {
     pub buyers: Arc<Semaphore>,
     pub strangers: Arc<Semaphore>,
@@ -23,6 +24,14 @@ impl Default for Rooms {
     }
 }
 
+impl Rooms {
+    pub fn of(&self, is_buyer: bool) -> Arc<Semaphore> {
+        if is_buyer { &self.buyers } else { &self.strangers }.clone()
+    }
+}
+
+/// So that the largest result fits beside the largest request, even for a stranger.
+const MOST_FOR_A_RESULT: usize = 48 << 20;
 const SMALL_BYTES: usize = 16 << 10;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
@@ -50,6 +59,27 @@ impl BodyError {
 /// A body's share of the memory for bodies.
 #[derive(Default)]
 pub struct Room(Option<OwnedSemaphorePermit>);
+
+impl Room {
+    pub fn for_result(choose_room: impl FnOnce() -> Arc<Semaphore>, bytes: usize) -> Option<Room> {
+        let take = || choose_room().try_acquire_many_owned(bytes.min(MOST_FOR_A_RESULT) as u32).ok();
+        Some(Room(if bytes > SMALL_BYTES { Some(take()?) } else { None }))
+    }
+
+    /// The room is given back once the connection has written the last of the text.
+    pub fn around(self, text: String) -> Bytes {
+        struct Held(String, #[expect(dead_code)] OwnedSemaphorePermit);
+        impl AsRef<[u8]> for Held {
+            fn as_ref(&self) -> &[u8] {
+                self.0.as_bytes()
+            }
+        }
+        match self.0 {
+            Some(permit) => Bytes::from_owner(Held(text, permit)),
+            None => text.into(),
+        }
+    }
+}
 
 pub async fn read(
     choose_room: impl Fn() -> Arc<Semaphore>,

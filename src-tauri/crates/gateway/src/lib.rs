@@ -15,6 +15,7 @@ mod probe;
 mod providers;
 mod sale;
 mod seal;
+mod seats;
 mod shop;
 mod site;
 mod snippets;

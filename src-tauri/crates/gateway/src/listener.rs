@@ -17,15 +17,15 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::seats::{Seat, Seats, Upload};
 use crate::site::Site;
 use crate::{Gateway, Reach, mcp, pay, probe};
 
-const MAX_CONNECTIONS: usize = 10_000;
+const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -84,40 +84,37 @@ fn routes(site: Arc<Site>) -> Router {
 }
 
 async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) -> TcpListener {
-    let (routes, room) = (routes(site.clone()), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    let (routes, mut seats) = (routes(site.clone()), Seats::default());
     while let Some(accepted) = closing.run_until_cancelled(socket.accept()).await {
-        match (accepted, room.clone().try_acquire_owned()) {
-            (Ok((stream, _)), Ok(place)) => {
-                let served = serve(stream, site.clone(), routes.clone(), closing.child_token());
-                site.gateway.tasks.spawn(async move {
-                    served.await;
-                    drop(place);
-                });
-            }
-            (Ok(_), Err(_)) => {}
-            // Out of file descriptors, most likely: let some connections end.
-            (Err(_), _) => tokio::time::sleep(Duration::from_millis(50)).await,
+        let Ok((stream, _)) = accepted else {
+            // Out of file descriptors, most likely.
+            seats.free_oldest();
+            tokio::time::sleep(Duration::from_millis(5)).await;
+            continue;
+        };
+        if let Some(seat) = seats.take(closing.child_token()) {
+            site.gateway.tasks.spawn(serve(stream, site.clone(), routes.clone(), Arc::new(seat)));
         }
     }
     socket
 }
 
-async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, closing: CancellationToken) {
+async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Seat>) {
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(WRITE_TIMEOUT));
-    let routes = TowerToHyperService::new(routes);
+    let (routes, leave) = (TowerToHyperService::new(routes), seat.leave.clone());
     let service = service_fn(move |request: Request<Incoming>| match site.admit(request.headers()) {
         // A supervisor asks under whatever name the container has.
         Err(reason) if request.uri().path() != probe::HEALTH_PATH => {
             Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
         }
-        _ => Either::Left(routes.call(request)),
+        _ => Either::Left(routes.call(request.map(|body| Upload(body, seat.clone())))),
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_header_size(MAX_HEADER_BYTES);
     let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
-    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+    if leave.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }

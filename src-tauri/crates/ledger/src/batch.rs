@@ -70,6 +70,10 @@ impl Batch {
     }
 
     pub async fn transact(&mut self, changes: impl AsyncFnOnce(&mut Batch) -> sqlx::Result<()>) -> Result<(), Error> {
+        // Writes that miss the damage would succeed, and could spread it.
+        if let Some(damaged @ Error::Damaged(_)) = &*self.memory.fault.borrow() {
+            return Err(damaged.clone());
+        }
         self.now_ms = (self.memory.clock)();
         let attempt = async {
             self.connection.execute(sqlx::query("BEGIN IMMEDIATE")).await?;

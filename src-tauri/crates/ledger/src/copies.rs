@@ -9,12 +9,15 @@ use tollbar_money::Micros;
 
 use crate::{CheckoutId, Error, KeyHash, Ledger, Payment, Recorded, Refund, ids};
 
+pub const WITHOUT_RESULTS: &str =
+    "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
+
 async fn open(path: &Path) -> sqlx::Result<SqliteConnection> {
     SqliteConnectOptions::new().filename(path).disable_statement_logging().pragma("secure_delete", "ON").connect().await
 }
 
-/// The copy is whole as of one instant, however much is sold meanwhile. `to` must not exist.
-async fn copy(from: &mut SqliteConnection, to: &Path, chores: &'static str) -> Result<(), Error> {
+/// The copy is whole as of one instant, however much is sold meanwhile. `to` must be missing or empty.
+pub async fn copy(from: &mut SqliteConnection, to: &Path, chores: &'static str) -> Result<(), Error> {
     sqlx::query("VACUUM INTO ?").bind(to.to_string_lossy()).execute(from).await?;
     let mut copy = open(to).await?;
     copy.execute(chores).await?;
@@ -41,12 +44,7 @@ impl Ledger {
     /// Results are kept for a day only, so they go along only if the copy is to take this ledger's place.
     pub async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error> {
         self.flush_counts().await;
-        let chores = match with_results {
-            true => "DELETE FROM heartbeat",
-            false => {
-                "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL"
-            }
-        };
+        let chores = if with_results { "DELETE FROM heartbeat" } else { WITHOUT_RESULTS };
         copy(&mut *self.readers.acquire().await?, path, chores).await
     }
 

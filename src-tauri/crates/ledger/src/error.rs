@@ -11,6 +11,8 @@ pub enum Error {
     Newer(PathBuf),
     #[error("The ledger failed: {0}.")]
     Storage(Arc<sqlx::Error>),
+    #[error("The ledger is damaged: {0}.")]
+    Damaged(Arc<sqlx::Error>),
     #[error("This Tollbar has been moved to another computer, so its ledger takes no more changes.")]
     Frozen,
     #[error("The ledger is closed, because Tollbar is stopping.")]
@@ -19,6 +21,11 @@ pub enum Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Error {
-        Error::Storage(Arc::new(error))
+        const SQLITE_CORRUPT: u32 = 11;
+        let code = error.as_database_error().and_then(|error| error.code()?.parse::<u32>().ok());
+        match code.map(|extended| extended & 0xff) {
+            Some(SQLITE_CORRUPT) => Error::Damaged(Arc::new(error)),
+            _ => Error::Storage(Arc::new(error)),
+        }
     }
 }

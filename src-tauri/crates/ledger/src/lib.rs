@@ -15,6 +15,7 @@ mod counts;
 mod error;
 mod ids;
 mod keys;
+mod migrations;
 mod payment_history;
 mod payments;
 mod quotas;

@@ -1,17 +1,13 @@
-//! The SQLite file: its settings, its migrations, and inserting many rows at once.
+//! The SQLite file: its settings, and inserting many rows at once.
 
 use std::fs::OpenOptions;
 use std::path::Path;
 
-use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::query::Query;
 use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, ConnectOptions, SqlSafeStr, Sqlite, SqliteConnection, SqlitePool};
+use sqlx::{AssertSqlSafe, ConnectOptions, Sqlite, SqliteConnection, SqlitePool};
 
 use crate::Error;
-
-/// A released migration never changes: its checksum is in users' files.
-const MIGRATIONS: &[(&str, &str)] = &[("ledger", include_str!("../migrations/1_ledger.sql"))];
 
 /// Each row count is a statement of its own, and all of them must fit the statement cache.
 const ROWS_PER_STATEMENT: usize = 64;
@@ -37,14 +33,7 @@ pub async fn open(path: &Path) -> Result<(SqliteConnection, SqlitePool), Error> 
         .await
         .map_err(|error| failed(&error))?;
 
-    let migrations = MIGRATIONS.iter().zip(1..).map(|((name, sql), version)| {
-        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
-    });
-    match Migrator::with_migrations(migrations.collect()).run_direct(None, &mut writer, false).await {
-        Ok(()) => {}
-        Err(MigrateError::VersionMissing(_)) => return Err(Error::Newer(path.into())),
-        Err(error) => return Err(failed(&error)),
-    }
+    crate::migrations::run(&mut writer, path, crate::migrations::ALL).await?;
     let readers = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);
     Ok((writer, readers.connect_lazy_with(options.read_only(true))))
 }

@@ -97,8 +97,10 @@ impl Connection {
         if !meta.is_empty() {
             params.set("_meta", meta.to_json());
         }
+        // Room comes first, so that calls waiting for a server that has stopped reading hold no second copy.
+        let bytes = params.iter().map(|(key, value)| key.len() + value.len()).sum();
+        let room = self.outbox_room.clone().acquire_many_owned(weight(bytes)).await.map_err(|_| closed())?;
         let text = message::request(&id, method, &params.to_json());
-        let room = self.outbox_room.clone().acquire_many_owned(weight(&text)).await.map_err(|_| closed())?;
         let abandoned = CancellationToken::new();
         self.outbox
             .send(Outgoing { text, headers, request: Some((slot.id, abandoned.clone())), _room: room })
@@ -113,7 +115,7 @@ impl Connection {
     }
 
     fn send_if_room(&self, text: String) {
-        if let Ok(room) = self.outbox_room.clone().try_acquire_many_owned(weight(&text)) {
+        if let Ok(room) = self.outbox_room.clone().try_acquire_many_owned(weight(text.len())) {
             let _ = self.outbox.send(Outgoing { text, headers: Vec::new(), request: None, _room: room });
         }
     }
@@ -285,8 +287,8 @@ fn own_id(raw: &str) -> Option<u64> {
 }
 
 /// Small messages count as 1 KiB, which bounds their number too.
-fn weight(text: &str) -> u32 {
-    text.len().clamp(1024, OUTBOX_BYTES) as u32
+fn weight(bytes: usize) -> u32 {
+    bytes.clamp(1024, OUTBOX_BYTES) as u32
 }
 
 /// A caller's place among those waiting. If it is dropped unanswered, the server is told.

@@ -118,7 +118,10 @@ impl Engine {
             public,
             pause: settings.pause.clone(),
             ledger_problem: tollbar_money::Mode::ALL.into_iter().find_map(|mode| self.ledger(mode).fault()).map(|fault| {
-                let next_step = "No paid call runs meanwhile. Check that the data folder's disk has room and can be written; selling then resumes by itself.";
+                let next_step = match fault {
+                    tollbar_ledger::Error::Damaged(_) => format!("No paid call runs until you restore it. {}", self.folder.backup_hint()),
+                    _ => "No paid call runs meanwhile. Check that the data folder's disk has room and can be written; selling then resumes by itself.".into(),
+                };
                 Error::new(ErrorCode::Storage, fault, next_step)
             }),
             samples: tollbar_samples::SAMPLES.iter().map(sample).collect(),

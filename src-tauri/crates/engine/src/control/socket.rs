@@ -50,6 +50,9 @@ mod platform {
             let _ = std::fs::remove_file(&path);
             let listener = UnixListener::bind(&path)?;
             std::fs::write(folder.join(ADDRESS_FILE), path.to_string_lossy().as_bytes())?;
+            for file in [path, folder.join(ADDRESS_FILE)] {
+                std::fs::set_permissions(file, Permissions::from_mode(0o600))?;
+            }
             Ok(Socket { listener, _elsewhere: elsewhere })
         }
 

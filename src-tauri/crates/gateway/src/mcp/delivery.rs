@@ -15,7 +15,8 @@ use tollbar_upstream::{Ask, Event};
 use super::Visit;
 use super::mailbox::Slot;
 use super::reply::{Form, Reply};
-use crate::sale::{Call, Order, Refusal, Sold, Undelivered};
+use super::sending::Escort;
+use crate::sale::{Call, Order, Refusal, Sold};
 
 const EVENT_BACKLOG: usize = 256;
 
@@ -36,7 +37,7 @@ pub struct Delivery {
 /// What to send next. A delivery goes on only after a message.
 pub enum Step {
     Message(String, Box<Delivery>),
-    Reply(Reply, Option<Undelivered>),
+    Reply(Reply, Escort),
     Cancelled,
 }
 
@@ -83,7 +84,7 @@ impl Delivery {
                 Happening::Message(_) => {}
                 Happening::Ask(ask) if self.form.revision.is_stateless() => {
                     let order = self.order.clone();
-                    return Step::Reply(order.visit.callers().rounds.pause(*self, ask), None);
+                    return Step::Reply(order.visit.callers().rounds.pause(*self, ask), Escort::default());
                 }
                 Happening::Ask(ask) => self.ask_on_stream(ask),
                 Happening::Ended(outcome) => break outcome,
@@ -91,16 +92,17 @@ impl Delivery {
         };
         let new_key =
             self.order.caller().filter(|caller| caller.is_introduced).and_then(|caller| caller.implied_key.as_ref());
+        let room = std::mem::take(&mut *self.order.room.lock());
         match outcome {
             Ok(sold) => {
                 // A wallet comes back as its address, and needs no key.
                 let proof = sold.paid.as_ref().map(|paid| paid.proof());
                 let reply =
                     self.form.relayed(&sold.result, sold.receipt, proof, new_key.filter(|_| sold.paid.is_none()));
-                Step::Reply(reply, sold.undelivered(&self.order))
+                Step::Reply(reply, Escort { undelivered: sold.undelivered(&self.order), room })
             }
             Err(Refusal::Cancelled) if self.form.accepts_stream => Step::Cancelled,
-            Err(refusal) => Step::Reply(self.form.refusal(&refusal), None),
+            Err(refusal) => Step::Reply(self.form.refusal(&refusal), Escort { undelivered: None, room }),
         }
     }
 

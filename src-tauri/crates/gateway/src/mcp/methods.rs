@@ -36,7 +36,7 @@ pub async fn receive(
     recognise: impl FnOnce(&mut Visit, Option<(&str, &Object<'_>)>) -> Result<(), Refusal>,
 ) -> Result<Answer, Refusal> {
     let is_buyer = || visit.as_ref().is_ok_and(|visit| visit.is_known_buyer(headers));
-    let choose_room = || if is_buyer() { &gateway.rooms.buyers } else { &gateway.rooms.strangers }.clone();
+    let choose_room = || gateway.rooms.of(is_buyer());
     let (bytes, room) = body::read(choose_room, body, MAX_REQUEST_BYTES).await?;
     let admit = |request: Option<(&str, &Object<'_>)>| {
         visit.and_then(|mut visit| recognise(&mut visit, request).map(|()| visit))

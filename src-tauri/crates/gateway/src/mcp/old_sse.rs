@@ -16,7 +16,7 @@ use super::Visit;
 use super::methods::{self, Answer};
 use super::notices::Notices;
 use super::reply::Form;
-use super::sending::{self, Parcel, messages};
+use super::sending::{self, Escort, Parcel, messages};
 use super::streamable::refuse;
 use crate::keys::Session;
 use crate::sale::Refusal;
@@ -67,7 +67,8 @@ pub async fn open_old_stream(
         };
         visit.join(session)?;
         let (header_key, (replies, mut unsent)) = (visit.header_key.clone(), mpsc::channel(4));
-        let notices = Notices::of_session(visit, session).await?.into_stream().map(|notice| (notice, None));
+        let notices =
+            Notices::of_session(visit, session).await?.into_stream().map(|notice| (notice, Escort::default()));
 
         site.gateway.callers.old_streams.0.lock().insert(
             session.nonce,
@@ -138,7 +139,7 @@ pub async fn post_to_old_stream(
         Err(refusal) => return form.refusal(&refusal).into_response(),
     };
     if let Some(reply) = reply {
-        let _ = replies.send((reply.message, None)).await;
+        let _ = replies.send((reply.message, Escort::default())).await;
     }
     StatusCode::ACCEPTED.into_response()
 }

@@ -16,7 +16,7 @@ use super::delivery::{Delivery, Step};
 use super::methods::{self, Answer};
 use super::notices::Notices;
 use super::reply::Form;
-use super::sending::{self, KEEP_ALIVE, messages};
+use super::sending::{self, Escort, KEEP_ALIVE, messages};
 use super::visit::header_text;
 use super::{Visit, stateless};
 use crate::sale::{self, Refusal};
@@ -45,7 +45,7 @@ pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, req
         }
         Ok(Answer::Delivery(delivery)) => deliver(delivery).await,
         Ok(Answer::Notices(notices)) => {
-            sending::events(String::new(), notices.into_stream().map(|notice| (notice, None)))
+            sending::events(String::new(), notices.into_stream().map(|notice| (notice, Escort::default())))
         }
         Err(refusal) => form.refusal(&refusal).into_response(),
     }
@@ -62,7 +62,10 @@ pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, head
             // Clients take 405 to mean that there is no stream, and go on without one.
             Err(Refusal::Crowded) => Ok(not_allowed()),
             // Some clients and proxies wait for the first byte before they pass the headers on.
-            notices => Ok(sending::events(": open\n\n".into(), notices?.into_stream().map(|notice| (notice, None)))),
+            notices => Ok(sending::events(
+                ": open\n\n".into(),
+                notices?.into_stream().map(|notice| (notice, Escort::default())),
+            )),
         }
     };
     opened.await.unwrap_or_else(refuse)
@@ -106,7 +109,7 @@ async fn deliver(delivery: Box<Delivery>) -> Response {
     let accepts_stream = delivery.form.accepts_stream;
     let mut next: BoxFuture<Step> = Box::pin(delivery.next());
     match timeout(KEEP_ALIVE, &mut next).await {
-        Ok(Step::Reply(reply, undelivered)) => sending::whole(reply, undelivered),
+        Ok(Step::Reply(reply, escort)) => sending::whole(reply, escort),
         Ok(step) => sending::events(String::new(), messages(Box::pin(ready(step)))),
         Err(_) if accepts_stream => sending::events(":\n\n".into(), messages(next)),
         Err(_) => sending::padded(messages(next)),

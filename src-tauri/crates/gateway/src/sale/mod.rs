@@ -23,6 +23,7 @@ pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META, PAYMENT_META};
 pub use free_tier::FreeTierUse;
 pub use identify::{Caller, identify};
 pub use offer::Offer;
+use parking_lot::Mutex;
 pub use quote::Quoted;
 pub use refusal::Refusal;
 pub use report::report_unreadable;
@@ -37,6 +38,7 @@ use tollbar_mcp::Object;
 use tollbar_upstream::{Audience, Event, Failure};
 
 use crate::Gateway;
+use crate::body::Room;
 use crate::limits::Ending;
 use crate::mcp::Visit;
 use crate::shop::Ware;
@@ -54,12 +56,14 @@ pub struct Order {
     quoted: OnceLock<Quoted>,
     digest: OnceLock<Digest>,
     duration_ms: OnceLock<u32>,
+    /// For the result, which its reply takes over.
+    pub room: Mutex<Room>,
 }
 
 impl Order {
     pub fn new(visit: Visit, call: Call, events: Option<mpsc::Sender<Event>>) -> Order {
-        let (cancelled, is_abandoned, caller, quoted, digest, duration_ms) = Default::default();
-        Order { visit, call, cancelled, events, is_abandoned, caller, quoted, digest, duration_ms }
+        let (cancelled, is_abandoned, caller, quoted, digest, duration_ms, room) = Default::default();
+        Order { visit, call, cancelled, events, is_abandoned, caller, quoted, digest, duration_ms, room }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -161,7 +165,16 @@ impl Order {
             _ => Some(answer.await),
         };
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
-        sold::inspect(answer.ok_or(Refusal::Cancelled)??, visit.server.upstream.log())
+        let result = answer.ok_or(Refusal::Cancelled)??;
+        self.make_room(&result, self.buyer().is_some() || !funding.is_free())?;
+        sold::inspect(result, visit.server.upstream.log())
+    }
+
+    /// Comes before the charge, so that callers who do not read cannot fill the memory with what they are owed.
+    fn make_room(&self, result: &str, is_buyer: bool) -> Result<(), Refusal> {
+        *self.room.lock() =
+            Room::for_result(|| self.gateway().rooms.of(is_buyer), result.len()).ok_or(Refusal::Backlog)?;
+        Ok(())
     }
 
     async fn commit(

@@ -57,6 +57,8 @@ pub enum Refusal {
     Ledger(#[from] tollbar_ledger::Error),
     #[error("Too many streams, subscriptions or calls are open. Try again later.")]
     Crowded,
+    #[error("Too many large results are on their way to callers. Nothing was charged. Try again shortly.")]
+    Backlog,
     #[error("The seller has paused selling. Nothing was charged. Try again later.")]
     Paused,
     #[error("This address carries no streams. Use Streamable HTTP, at the same URL without /sse.")]
@@ -105,6 +107,7 @@ impl Refusal {
             Refusal::Upstream(Failure::NotRunning | Failure::Busy)
             | Refusal::Ledger(_)
             | Refusal::Crowded
+            | Refusal::Backlog
             | Refusal::Paused => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::Rpc(_) | Refusal::Upstream(_) | Refusal::ToolFailed(_) | Refusal::Cancelled => StatusCode::OK,
         }

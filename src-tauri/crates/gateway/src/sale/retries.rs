@@ -66,7 +66,10 @@ impl Order {
         if let Some(key) = self.idempotency_key() {
             return match ledger.stored(buyer, key).await? {
                 Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
-                Some(stored) => Ok(Earlier::Answered(Sold::again(stored.result, stored.receipt))),
+                Some(stored) => {
+                    self.make_room(&stored.result, true)?;
+                    Ok(Earlier::Answered(Sold::again(stored.result, stored.receipt)))
+                }
                 None => Ok(self.bought_by_wallet(key).await?.map_or(Earlier::None, Earlier::Answered)),
             };
         }
@@ -83,6 +86,7 @@ impl Order {
         claim = claim.or_else(|| ledger.claim(buyer, self.digest()));
         let Some(claim) = claim else { return Ok(Earlier::None) };
         let Some(result) = ledger.claimed_result(&claim).await? else { return Ok(Earlier::Lost(claim)) };
+        self.make_room(&result, true)?;
         let receipt = ledger.redeem(claim, self.sale(ware, Basis::default(), &result)).await?;
         Ok(Earlier::Answered(Sold::again(result, receipt)))
     }

@@ -146,11 +146,14 @@ impl World {
 
     async fn give_back(&mut self) -> Result<(), String> {
         let Some(call) = self.model.sold.keys().rev().take(3).copied().choose(&mut self.random) else { return Ok(()) };
-        let Ok(answer) = self.books.ledger.return_call(call).await else {
-            return check(self.is_disk_broken, || "a return failed".into());
-        };
-        let due = self.model.give_back(call).map_or(Return::Already, |price| Return::Credited(Micros(price)));
-        check(answer == due, || format!("{answer:?} should be {due:?}"))
+        for _ in 0..self.random.random_range(1..3) {
+            let Ok(answer) = self.books.ledger.return_call(call).await else {
+                return check(self.is_disk_broken, || "a return failed".into());
+            };
+            let due = self.model.give_back(call).map_or(Return::Already, |price| Return::Credited(Micros(price)));
+            check(answer == due, || format!("{answer:?} should be {due:?}"))?;
+        }
+        Ok(())
     }
 
     async fn hang_up(&mut self) -> Result<(), String> {
