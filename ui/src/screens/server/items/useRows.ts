@@ -9,7 +9,10 @@ export function useRows(count: number, selected: number) {
   const rangeExtractor = useCallback(
     (range: Range) => {
       const near = defaultRangeExtractor(range);
-      return selected < 0 || near.includes(selected) ? near : [...near, selected].sort((a, b) => a - b);
+      if (selected < 0) return near;
+      // Its neighbours too, since the arrow keys can outrun the scroll.
+      const around = [selected - 1, selected, selected + 1].filter((index) => index >= 0 && index < range.count);
+      return [...new Set([...near, ...around])].sort((a, b) => a - b);
     },
     [selected],
   );
