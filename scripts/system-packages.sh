@@ -89,6 +89,21 @@ if [ "$(id -u)" != 0 ]; then
   echo "Installing them with sudo apt-get, which may ask for your password." >&2
   sudo=sudo
 fi
+
+# Debian starts a server as it installs it. The tests run their own on loopback, so these would only open ports.
+units=""
+case $packages in *openssh-server*) units="$units ssh.service ssh.socket" ;; esac
+case $packages in *nginx*) units="$units nginx.service" ;; esac
+if [ -n "$units" ] && [ -d /run/systemd/system ]; then
+  echo "These system services will be left off:$units" >&2
+  trap '$sudo systemctl unmask --runtime $units; $sudo systemctl disable $units || true' EXIT
+  trap 'exit 130' INT TERM
+  # shellcheck disable=SC2086
+  $sudo systemctl mask --runtime $units
+elif [ -n "$units" ]; then
+  echo "Your system may start these once they are installed, though the tests do not need it to:$units" >&2
+fi
+
 # One unreachable source fails the update, though the others may hold all that is needed.
 $sudo apt-get update || true
 # shellcheck disable=SC2086
