@@ -2,7 +2,7 @@
 
 SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
 
-.PHONY: run test deb install-check cross-check workflow-check types format ui $(SYSTEM_PACKAGES)
+.PHONY: run test faults bench-window release deb install-check cross-check workflow-check types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
@@ -12,6 +12,7 @@ UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
 THIRD_PARTY := $(PYTHON_CLIENTS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed x402/installed)
+ECHO_SERVER := tests/.cache/echo-mcp
 PIP_FLAGS := --quiet --disable-pip-version-check
 # The Python SDK whose source archive holds the conformance suite's fixture.
 FIXTURE_SDK := 2.4.1
@@ -21,7 +22,7 @@ run: ui
 	cargo run --release --locked -p tollbar-desktop
 
 # Checks formatting, lints and types, and runs every test.
-test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY)
+test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	npm --prefix ui run lint
@@ -32,9 +33,21 @@ test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY)
 	cargo build --workspace --locked
 	npm --prefix tests test
 
-# Builds the Debian package, in target/deb.
-deb: deb-packages ui
+release: ui
 	cargo build --release --workspace --locked
+
+# The tests of faults at their full size, on the release build.
+faults: test-packages release $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
+	SIMULATION_SEEDS=0..1000 cargo test --release --workspace --locked --test books simulation
+	TOLLBAR_BIN_DIR=$(TARGET)/release KILL_ROUNDS=1000 OVERLOAD=full npm --prefix tests test -- faults/
+
+# Times the real window on a large ledger. BENCH_CALLS and BENCH_MINUTES make it shorter.
+bench-window: test-packages release $(TEST_MODULES) $(ECHO_SERVER)
+	cargo build --release --workspace --locked --example fill
+	TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- window
+
+# Builds the Debian package, in target/deb.
+deb: deb-packages release
 	scripts/deb.sh $(TARGET)
 
 # Makes a first sale with the Debian package, and with each binary as `cargo install --git` builds it.
@@ -72,6 +85,10 @@ $(SYSTEM_PACKAGES): %-packages:
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	npm --prefix $* ci --no-audit --no-fund
+
+$(ECHO_SERVER): tests/fixtures/echo-mcp.c
+	mkdir -p $(@D)
+	$(CC) -O2 -pthread -o $@ $<
 
 define install-requirements
 python3 -m venv --clear $(@D)

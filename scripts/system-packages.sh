@@ -47,6 +47,7 @@ if [ "${1:-}" = test ]; then
   need wmctrl "wmctrl" has wmctrl
   need b3sum "b3sum" has b3sum
   need strace "strace" has strace
+  need wrk "wrk" has wrk
   need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit

@@ -19,8 +19,17 @@ export function isAlive(pid: number): boolean {
   return /^State:\s+[^ZX\s]/m.test(read(pid, "status"));
 }
 
+function bytesOf(pid: number, field: string): number {
+  return Number(read(pid, "status").match(new RegExp(`^${field}:\\s+(\\d+) kB`, "m"))?.[1]) * 1024;
+}
+
 export function residentBytes(pid: number): number {
-  return Number(read(pid, "status").match(/^VmRSS:\s+(\d+) kB/m)?.[1]) * 1024;
+  return bytesOf(pid, "VmRSS");
+}
+
+/** The most that it has held, less its code, of which a debug build has far more. */
+export function peakDataBytes(pid: number): number {
+  return bytesOf(pid, "VmHWM") - bytesOf(pid, "RssFile");
 }
 
 export function descendants(root: number): number[] {
@@ -39,3 +48,4 @@ export function commandLine(pid: number): string {
 export async function untilEnded(pids: number[]): Promise<void> {
   await until(`the processes ${pids} end`, () => !pids.some(isAlive));
 }
+

@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tollbar_mcp::MAX_REQUEST_BYTES;
 
 /// Memory for large requests until their calls end, and for large results until they are sent. Small ones
 /// need none. Strangers cannot take what is meant for buyers or for webhooks.
@@ -19,7 +20,8 @@ pub struct Rooms {
 
 impl Default for Rooms {
     fn default() -> Rooms {
-        let [buyers, strangers, webhooks] = [128, 64, 32].map(|mebibytes| Arc::new(Semaphore::new(mebibytes << 20)));
+        let [buyers, strangers, webhooks] =
+            [FOR_BUYERS, FOR_STRANGERS, FOR_WEBHOOKS].map(|bytes| Arc::new(Semaphore::new(bytes)));
         Rooms { buyers, strangers, webhooks }
     }
 }
@@ -28,10 +30,18 @@ impl Rooms {
     pub fn of(&self, is_buyer: bool) -> Arc<Semaphore> {
         if is_buyer { &self.buyers } else { &self.strangers }.clone()
     }
+
+    /// A buyer's result counts twice, as it is also kept for a retry. The largest fits beside the largest request.
+    pub fn for_result(&self, is_buyer: bool, bytes: usize) -> Option<Room> {
+        let (weight, all) = if is_buyer { (2 * bytes, FOR_BUYERS) } else { (bytes, FOR_STRANGERS) };
+        let take = || self.of(is_buyer).try_acquire_many_owned(weight.min(all - MAX_REQUEST_BYTES) as u32).ok();
+        Some(Room(if bytes > SMALL_BYTES { Some(take()?) } else { None }))
+    }
 }
 
-/// So that the largest result fits beside the largest request, even for a stranger.
-const MOST_FOR_A_RESULT: usize = 48 << 20;
+const FOR_BUYERS: usize = 96 << 20;
+const FOR_STRANGERS: usize = 48 << 20;
+const FOR_WEBHOOKS: usize = 32 << 20;
 const SMALL_BYTES: usize = 16 << 10;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
@@ -61,11 +71,6 @@ impl BodyError {
 pub struct Room(Option<OwnedSemaphorePermit>);
 
 impl Room {
-    pub fn for_result(choose_room: impl FnOnce() -> Arc<Semaphore>, bytes: usize) -> Option<Room> {
-        let take = || choose_room().try_acquire_many_owned(bytes.min(MOST_FOR_A_RESULT) as u32).ok();
-        Some(Room(if bytes > SMALL_BYTES { Some(take()?) } else { None }))
-    }
-
     /// The room is given back once the connection has written the last of the text.
     pub fn around(self, text: String) -> Bytes {
         struct Held(String, #[expect(dead_code)] OwnedSemaphorePermit);

@@ -4,6 +4,8 @@ use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::Router;
@@ -103,18 +105,24 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Sea
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(WRITE_TIMEOUT));
-    let (routes, leave) = (TowerToHyperService::new(routes), seat.leave.clone());
-    let service = service_fn(move |request: Request<Incoming>| match site.admit(request.headers()) {
+    let routes = TowerToHyperService::new(routes);
+    let has_asked = AtomicBool::new(false);
+    let answer = |request: Request<Incoming>| match site.admit(request.headers()) {
         // A supervisor asks under whatever name the container has.
         Err(reason) if request.uri().path() != probe::HEALTH_PATH => {
             Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
         }
         _ => Either::Left(routes.call(request.map(|body| Upload(body, seat.clone())))),
+    };
+    let service = service_fn(|request| {
+        has_asked.store(true, Relaxed);
+        answer(request)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_header_size(MAX_HEADER_BYTES);
     let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
-    if leave.run_until_cancelled(connection.as_mut()).await.is_none() {
+    // A graceful end would wait for the rest of a first request's headers.
+    if seat.leave.run_until_cancelled(connection.as_mut()).await.is_none() && has_asked.load(Relaxed) {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }

@@ -11,7 +11,7 @@ use hyper::body::{Body, Frame, Incoming, SizeHint};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-const SEATS: usize = 2048;
+const SEATS: usize = 1024;
 /// With those that were asked to leave and still have a reply coming.
 const MAX_CONNECTIONS: usize = 10_000;
 

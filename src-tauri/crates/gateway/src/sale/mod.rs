@@ -172,8 +172,7 @@ impl Order {
 
     /// Comes before the charge, so that callers who do not read cannot fill the memory with what they are owed.
     fn make_room(&self, result: &str, is_buyer: bool) -> Result<(), Refusal> {
-        *self.room.lock() =
-            Room::for_result(|| self.gateway().rooms.of(is_buyer), result.len()).ok_or(Refusal::Backlog)?;
+        *self.room.lock() = self.gateway().rooms.for_result(is_buyer, result.len()).ok_or(Refusal::Backlog)?;
         Ok(())
     }
 

@@ -1,0 +1,65 @@
+-- Has wrk call `echo`. Each call has its own id and text, and counts only if the reply holds both.
+-- Arguments: first id, bytes of text, calls a second (0 for no limit), request head, body up to the text.
+
+local ffi = require "ffi"
+ffi.cdef "typedef struct { long s, ns; } timespec; int clock_gettime(int, timespec *);"
+local MONOTONIC, ID_DIGITS = 1, 10
+local clock = ffi.new "timespec"
+
+local function micros()
+  ffi.C.clock_gettime(MONOTONIC, clock)
+  return tonumber(clock.s) * 1e6 + tonumber(clock.ns) / 1e3
+end
+
+local sent, id, padding, start, worker = {}
+-- Globals, so that `done` can read them. `took` counts right replies by their latency in microseconds.
+took, wrong, sample = {}, 0, ""
+
+function setup(thread) worker = thread end
+
+function init(args)
+  id, padding, start = tonumber(args[1]), string.rep("x", args[2] - ID_DIGITS) .. '"', args[4] .. args[5]
+  local rate, due = tonumber(args[3]), micros()
+  if rate > 0 then
+    function delay()
+      due = due + 1e6 / rate
+      return math.max(0, (due - micros()) / 1e3)
+    end
+  end
+end
+
+function request()
+  id = id + 1
+  local tag = string.format("%010d", id)
+  sent[tag] = micros()
+  return start .. tag .. padding .. '}},"id":' .. tag .. "}"
+end
+
+function response(status, _, body)
+  local _, at, tag = body:find('"text": ?"(%d+)')
+  local rest = at and body:sub(1, at) .. body:sub(at + #padding + 1)
+  if status == 200 and at and sent[tag] and body:sub(at + 1, at + #padding) == padding
+      and rest:find('"id": ?' .. tag .. "%D") and rest:find('"result"') and not rest:find('"isError": ?true') then
+    local latency = math.ceil(micros() - sent[tag])
+    took[latency], sent[tag] = (took[latency] or 0) + 1, nil
+  else
+    wrong, sample = wrong + 1, status .. " " .. body:sub(1, 200)
+  end
+end
+
+function done(summary)
+  local counts, latencies, right = worker:get "took", {}, 0
+  for latency, count in pairs(counts) do latencies[#latencies + 1], right = latency, right + count end
+  table.sort(latencies)
+  local function quantile(share)
+    local seen = 0
+    for _, latency in ipairs(latencies) do
+      seen = seen + counts[latency]
+      if seen >= right * share then return latency end
+    end
+    return 0
+  end
+  local errors = summary.errors
+  print("RESULT", right, worker:get "wrong", errors.connect + errors.read + errors.write, summary.duration,
+    quantile(0.5), quantile(0.99), (worker:get("sample"):gsub("%s", " ")))
+end

@@ -1,0 +1,55 @@
+import { testsPath } from "./paths";
+import { Program } from "./program";
+
+/** A stdio server in C that costs almost nothing, so that a load measures the gateway. */
+export const ECHO_SERVER = testsPath(".cache/echo-mcp");
+
+export interface Load {
+  url: string;
+  headers: Record<string, string>;
+  connections: number;
+  seconds: number;
+  /** Of the text that each call has echoed. */
+  bytes?: number;
+  /** Calls a second, where the load is not to run flat out. */
+  rate?: number;
+}
+
+export interface Loaded {
+  /** Replies that held their call's id and text. */
+  right: number;
+  wrong: number;
+  /** One of the wrong replies. */
+  sample: string;
+  socketErrors: number;
+  perSecond: number;
+  medianMs: number;
+  p99Ms: number;
+}
+
+const START = '{"jsonrpc":"2.0","method":"tools/call","params":{"name":"echo","arguments":{"text":"';
+const END = '"}},"id":1000000000}';
+const IDS_PER_LOAD = 20_000_000;
+let firstId = 1_000_000_000;
+
+/** Calls `echo` through wrk. No two calls are alike, within a load or across loads. */
+export async function load({ url, headers, connections, seconds, bytes = 100, rate = 0 }: Load): Promise<Loaded> {
+  const { host, pathname } = new URL(url);
+  const fields = {
+    Host: host,
+    "Content-Type": "application/json",
+    "Content-Length": START.length + bytes + END.length,
+    Accept: "application/json, text/event-stream",
+    ...headers,
+  };
+  const head = [`POST ${pathname} HTTP/1.1`, ...Object.entries(fields).map((field) => field.join(": ")), "", ""];
+  firstId += IDS_PER_LOAD;
+  const options = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "60s", "-s", testsPath("support/load.lua")];
+  const forScript = [firstId, bytes, rate, head.join("\r\n"), START].map(String);
+  const output = await new Program("wrk", [...options, url, "--", ...forScript]).output();
+  const result = output.split("RESULT\t")[1]?.split("\t") ?? [];
+  const [right = 0, wrong = 0, socketErrors = 0, micros = 0, median = 0, p99 = 0] = result.map(Number);
+  const sample = result.at(-1)?.trim() ?? "";
+  const perSecond = (right * 1e6) / micros;
+  return { right, wrong, sample, socketErrors, perSecond, medianMs: median / 1e3, p99Ms: p99 / 1e3 };
+}
