@@ -2,12 +2,12 @@
 
 SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
 
-.PHONY: run test faults bench-window release deb install-check cross-check workflow-check types format ui $(SYSTEM_PACKAGES)
+.PHONY: run test faults bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
-WORKFLOW_TOOLS := $(TARGET)/tools/actionlint
+LINTERS := $(TARGET)/tools/linters
 UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
@@ -59,11 +59,18 @@ cross-check: cross-check-packages ui
 	scripts/cross-check.sh $(TARGET)
 
 # Lints the release workflow and the shell scripts.
-workflow-check: export PATH := $(WORKFLOW_TOOLS)/bin:$(PATH)
 workflow-check:
-	@scripts/workflow-tools.sh $(WORKFLOW_TOOLS)
+	@scripts/conda-tool.sh $(LINTERS) actionlint 1.7.12
+	@scripts/conda-tool.sh $(LINTERS) shellcheck 0.11.0
 	actionlint .github/workflows/*.yml
 	shellcheck scripts/*.sh packaging/debian/postinst packaging/debian/prerm
+
+# Checks the licences and sources of the Rust dependencies.
+deny:
+	@scripts/conda-tool.sh $(LINTERS) cargo-deny 0.19.0
+	cargo deny --locked check licenses sources
+
+workflow-check deny: export PATH := $(LINTERS)/bin:$(PATH)
 
 # Writes the window's TypeScript types from the control API.
 types: ui
