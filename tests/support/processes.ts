@@ -48,4 +48,3 @@ export function commandLine(pid: number): string {
 export async function untilEnded(pids: number[]): Promise<void> {
   await until(`the processes ${pids} end`, () => !pids.some(isAlive));
 }
-
