@@ -40,7 +40,6 @@ test("a full disk stops paid calls, tells the owner, and selling resumes by itse
   expect(await send(`${tollbar.origin}/health`)).toMatchObject({ status: 503, text: '{"status":"ledger_failing"}' });
 
   await disk.free();
-  await until("the ledger works again", async () => !(await problemOf(tollbar)));
   expect((await buyer.call("echo")).receipt).toBeDefined();
   expect(await buyer.callsCharged()).toBe(1);
   expect(tollbar.owner.stderr.match(/No paid call runs/g)).toHaveLength(1);
@@ -88,7 +87,7 @@ test.for(["balances", "keys", "calls", "entries", "rollups"])(
 
 test("a ledger from a newer Tollbar is left as it is", async () => {
   const { tollbar } = await closedShop();
-  await onLedgers(tollbar, "INSERT INTO _sqlx_migrations VALUES (999, 'later', 0, 1, x'', 0)");
+  await onLedgers(tollbar, "PRAGMA user_version = 999");
   const before = fingerprint(tollbar);
 
   expect(await tollbar.refusal("serve", "--port", "0")).toContain("written by a newer Tollbar");

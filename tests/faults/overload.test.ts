@@ -69,11 +69,11 @@ test("a flood of unpaid calls does not grow the ledger", { timeout: 600_000 }, a
 
   let unpaid = 0;
   while (unpaid < UNPAID_CALLS) {
-    const flooding = load({ url: stranger.url, headers: {}, connections: 64, seconds: 1 });
+    const flooding = load({ url: stranger.url, headers: {}, connections: 64, seconds: 1, isUnpaid: true });
     await expectStillSelling();
-    const { right, wrong, sample } = await flooding;
-    expect([right, sample]).toEqual([0, expect.stringMatching(/^402 /)]);
-    unpaid += wrong;
+    const { right, sample } = await flooding;
+    expect(sample).toBe("");
+    unpaid += right;
   }
   await tollbar.owner.end("SIGTERM");
   expect(statSync(testLedger(tollbar)).size - bytesBefore).toBeLessThan(64 << 10);

@@ -38,7 +38,7 @@ test("no payment is lost: not to a full disk, which answers 5xx so that the prov
   const { provider, prospect, payment, isCredited } = await unreportedPayment(tollbar);
   await disk.fill();
   expect(await provider.report(payment)).toBeGreaterThanOrEqual(500);
-  expect((await prospect.call("echo")).status).toBe(402);
+  expect((await prospect.call("echo")).status).toBe(503);
 
   await disk.free();
   expect(await provider.report(payment)).toBe(200);

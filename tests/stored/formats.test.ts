@@ -45,7 +45,8 @@ async function write(folder: string): Promise<void> {
   await tollbar.owner.end("SIGTERM");
   for (const name of FILES) cpSync(join(tollbar.dataDir, name), join(folder, name));
   for (const name of LEDGERS) {
-    const dump = await new Program("sqlite3", [join(tollbar.dataDir, `${name}.db`), ".dump"]).output();
+    const version = "SELECT 'PRAGMA user_version = ' || user_version || ';' FROM pragma_user_version";
+    const dump = await new Program("sqlite3", [join(tollbar.dataDir, `${name}.db`), ".dump", version]).output();
     writeFileSync(join(folder, `${name}.sql`), dump);
   }
 }

@@ -1,5 +1,7 @@
+import type { Status } from "../../ui/src/api/generated";
 import { Program } from "./program";
 import type { Tollbar } from "./tollbar";
+import { until } from "./until";
 
 /** Makes the writes of `tollbar serve` really fail, through a file size limit. It must be set up before serving. */
 export class Disk {
@@ -12,8 +14,10 @@ export class Disk {
     return this.limitFiles("0");
   }
 
-  free(): Promise<string> {
-    return this.limitFiles("unlimited");
+  /** Returns once Tollbar has noticed, which it does by itself. */
+  async free(): Promise<void> {
+    await this.limitFiles("unlimited");
+    await until("the ledger works again", async () => !(await this.tollbar.json<Status>("status")).ledger_problem);
   }
 
   private limitFiles(bytes: string): Promise<string> {

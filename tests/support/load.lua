@@ -1,5 +1,6 @@
 -- Has wrk call `echo`. Each call has its own id and text, and counts only if the reply holds both.
--- Arguments: first id, bytes of text, calls a second (0 for no limit), request head, body up to the text.
+-- Arguments: first id, bytes of text, calls a second (0 for no limit), request head, body up to the text,
+-- number of buyers, and whether the right reply is a 402.
 
 local ffi = require "ffi"
 ffi.cdef "typedef struct { long s, ns; } timespec; int clock_gettime(int, timespec *);"
@@ -11,7 +12,7 @@ local function micros()
   return tonumber(clock.s) * 1e6 + tonumber(clock.ns) / 1e3
 end
 
-local sent, id, padding, start, worker = {}
+local sent, id, padding, start, varies, buyers, is_unpaid, worker = {}
 -- Globals, so that `done` can read them. `took` counts right replies by their latency in microseconds.
 took, wrong, sample = {}, 0, ""
 
@@ -19,6 +20,7 @@ function setup(thread) worker = thread end
 
 function init(args)
   id, padding, start = tonumber(args[1]), string.rep("x", args[2] - ID_DIGITS) .. '"', args[4] .. args[5]
+  varies, buyers, is_unpaid = args[4]:find("{"), tonumber(args[6]), args[7] == "true"
   local rate, due = tonumber(args[3]), micros()
   if rate > 0 then
     function delay()
@@ -32,14 +34,25 @@ function request()
   id = id + 1
   local tag = string.format("%010d", id)
   sent[tag] = micros()
-  return start .. tag .. padding .. '}},"id":' .. tag .. "}"
+  local head = varies and start:gsub("{(%a+)}", { id = tag, buyer = math.random(buyers) }) or start
+  return head .. tag .. padding .. '}},"id":' .. tag .. "}"
+end
+
+-- Each gives the id of the call that a right reply answers.
+local function offered(status, body)
+  return status == 402 and body:find("/pay/", 1, true) and body:match('"id":(%d+)')
+end
+
+local function echoed(status, body)
+  local _, at, tag = body:find('"text": ?"(%d+)')
+  local rest = at and body:sub(1, at) .. body:sub(at + #padding + 1)
+  return status == 200 and at and body:sub(at + 1, at + #padding) == padding and rest:find('"id": ?' .. tag .. "%D")
+    and rest:find('"result"') and not rest:find('"isError": ?true') and tag
 end
 
 function response(status, _, body)
-  local _, at, tag = body:find('"text": ?"(%d+)')
-  local rest = at and body:sub(1, at) .. body:sub(at + #padding + 1)
-  if status == 200 and at and sent[tag] and body:sub(at + 1, at + #padding) == padding
-      and rest:find('"id": ?' .. tag .. "%D") and rest:find('"result"') and not rest:find('"isError": ?true') then
+  local tag = (is_unpaid and offered or echoed)(status, body)
+  if sent[tag] then
     local latency = math.ceil(micros() - sent[tag])
     took[latency], sent[tag] = (took[latency] or 0) + 1, nil
   else

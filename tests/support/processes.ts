@@ -32,6 +32,12 @@ export function peakDataBytes(pid: number): number {
   return bytesOf(pid, "VmHWM") - bytesOf(pid, "RssFile");
 }
 
+/** Of all its threads, in the kernel and out of it. */
+export function cpuSeconds(pid: number): number {
+  const [user, system] = read(pid, "stat").split(") ")[1]?.split(" ").slice(11, 13) ?? [0, 0];
+  return (Number(user) + Number(system)) / 100;
+}
+
 export function descendants(root: number): number[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   const parents = new Map(pids.map((pid) => [pid, parentOf(pid)]));

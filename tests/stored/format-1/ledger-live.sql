@@ -1,14 +1,5 @@
 PRAGMA foreign_keys=OFF;
 BEGIN TRANSACTION;
-CREATE TABLE _sqlx_migrations (
-    version BIGINT PRIMARY KEY,
-    description TEXT NOT NULL,
-    installed_on TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    success BOOLEAN NOT NULL,
-    checksum BLOB NOT NULL,
-    execution_time BIGINT NOT NULL
-);
-INSERT INTO _sqlx_migrations VALUES(1,'ledger','2027-01-01 12:06:59',1,X'b06a7c09bcdf188518284e387ca96d8da349fc74fb3efcc6773dfa30f7cb7bababcbb84a03efa4e3e5aa7cead6002a15',7404408);
 CREATE TABLE buyers (
     id INTEGER PRIMARY KEY,
     public_id TEXT NOT NULL,
@@ -22,7 +13,7 @@ CREATE TABLE buyers (
     failed_per_minute INTEGER,
     at_once INTEGER
 ) STRICT;
-INSERT INTO buyers VALUES(1,'b_98e9d06ff044d88c','live partner',1798805219509,0,0,NULL,NULL,NULL,NULL);
+INSERT INTO buyers VALUES(1,'b_177da383138114e4','live partner',1798845116892,0,0,NULL,NULL,NULL,NULL);
 CREATE TABLE keys (
     id INTEGER PRIMARY KEY,
     hash BLOB NOT NULL UNIQUE,
@@ -33,7 +24,7 @@ CREATE TABLE keys (
     servers TEXT NOT NULL,
     revoked INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-INSERT INTO keys VALUES(1,X'98e9d06ff044d88c06ca848e13693e61',1,1,'',0);
+INSERT INTO keys VALUES(1,X'177da383138114e4de68bef4fc06a9f8',1,1,'',0);
 CREATE TABLE products (
     id INTEGER PRIMARY KEY,
     server_id TEXT NOT NULL,
@@ -78,7 +69,7 @@ CREATE TABLE entries (
     call INTEGER,
     payment INTEGER
 ) STRICT;
-INSERT INTO entries VALUES(1,1798805219509,1,4,5,3000000,NULL,NULL);
+INSERT INTO entries VALUES(1,1798845116892,1,4,5,3000000,NULL,NULL);
 CREATE TABLE returned_calls (
     call INTEGER PRIMARY KEY,
     at_ms INTEGER NOT NULL
@@ -226,8 +217,8 @@ CREATE TABLE rollups (
     slower INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (span, period, product)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO rollups VALUES(1,1998672,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
-INSERT INTO rollups VALUES(1,1998672,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(1,1998716,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(1,1998716,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
 INSERT INTO rollups VALUES(96,20819,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
 INSERT INTO rollups VALUES(96,20819,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
 CREATE TABLE demand (
@@ -279,3 +270,4 @@ CREATE INDEX settlement_results_by_expiry ON settlement_results (expires_at_ms);
 CREATE INDEX retries_by_key ON retries (buyer, idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX retries_by_expiry ON retries (expires_at_ms);
 COMMIT;
+PRAGMA user_version = 1;

@@ -35,8 +35,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     tollbar_engine::start_process();
     let args = Args::parse();
-    let runtime = tokio::runtime::Runtime::new().expect("the system has threads to give");
-    match runtime.block_on(run(args)) {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    match runtime.expect("the system has threads to give").block_on(run(args)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output::fail(&error);

@@ -21,6 +21,7 @@ use crate::commands::Listeners;
 use crate::export::Exports;
 use crate::feed::Feed;
 use crate::folder::{self, Folder};
+use crate::sales_thread;
 use crate::settings::{Secrets, ServerSettings, Stored};
 use crate::setup::Setup;
 
@@ -82,7 +83,8 @@ impl Engine {
                 cause: "it is missing or empty".into(),
             }));
         }
-        let ledgers = match tokio::join!(Ledger::open(&test, clock.clone()), Ledger::open(&live, clock.clone())) {
+        let open = |path: std::path::PathBuf, clock| sales_thread::run(async move { Ledger::open(&path, clock).await });
+        let ledgers = match tokio::join!(open(test, clock.clone()), open(live, clock.clone())) {
             (Ok(test), Ok(live)) => Arc::new([test, live]),
             (Ok(opened), Err(error)) | (Err(error), Ok(opened)) => {
                 opened.close().await;
@@ -232,7 +234,12 @@ impl Engine {
             Change::Processes => changes.mark(&[Topic::Setup]),
             Change::Log => changes.mark(&[Topic::Logs]),
         };
-        Arc::new(Upstream::new(server.target(secrets, self.folder.path(), &self.gateway), catalog, Arc::new(on_change)))
+        Arc::new(Upstream::new(
+            server.target(secrets, self.folder.path(), &self.gateway),
+            catalog,
+            Arc::new(on_change),
+            sales_thread::handle(),
+        ))
     }
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.

@@ -18,6 +18,7 @@ mod folder;
 mod host;
 mod logging;
 mod price_history;
+mod sales_thread;
 mod secrets;
 mod settings;
 mod setup;

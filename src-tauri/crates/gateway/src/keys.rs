@@ -3,7 +3,6 @@
 use axum::http::HeaderMap;
 use data_encoding::BASE32_DNSSEC;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use tollbar_ledger::{KeyHash, ServerId};
 use tollbar_mcp::{Abilities, Revision};
 use tollbar_money::Mode;
@@ -26,7 +25,7 @@ impl BuyerKey {
     }
 
     pub fn hash(&self) -> KeyHash {
-        hash(&self.0)
+        KeyHash::of(&self.0)
     }
 }
 
@@ -48,11 +47,6 @@ pub fn in_headers(headers: &HeaderMap) -> Option<&str> {
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     [bearer.map(|(_, key)| key), text("x-api-key")].into_iter().flatten().find(|key| !key.is_empty())
-}
-
-pub fn hash(key: &str) -> KeyHash {
-    let digest = Sha256::digest(key);
-    KeyHash(std::array::from_fn(|index| digest[index]))
 }
 
 /// The mode that a key claims by its prefix.

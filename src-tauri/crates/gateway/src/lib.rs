@@ -45,6 +45,13 @@ pub use witness::{CallEnd, CallReport, PaymentStep, Witness};
 
 use crate::seal::Seal;
 
+/// For the fuzzer.
+pub mod tokens {
+    pub use crate::keys::{Session, is_genuine, tidy};
+    pub use crate::pay::{Link, Reference};
+    pub use crate::seal::{Seal, Sealed};
+}
+
 pub struct Gateway {
     seal: Seal,
     ledgers: Arc<[Ledger; 2]>,

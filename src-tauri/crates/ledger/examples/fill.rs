@@ -1,6 +1,7 @@
 //! Fills a new test ledger with a year of made-up sales, through the same writer that sells.
 //!
 //! `fill LEDGER CALLS BUYERS < PRODUCTS`, where each line of PRODUCTS is `SERVER_ID SERVER_NAME TOOL`.
+//! The buyers' keys are `buyer-1`, `buyer-2` and so on.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -22,6 +23,10 @@ fn product(line: &str) -> Arc<Product> {
         kind: "tool".into(),
         name: tool.into(),
     })
+}
+
+fn key(buyer: i64) -> KeyHash {
+    KeyHash::of(&format!("buyer-{buyer}"))
 }
 
 /// A few get most of the calls, and all get some.
@@ -47,7 +52,7 @@ async fn main() -> Result<(), Error> {
     for quarter in 1..=QUARTERS {
         clock.store(start_ms + YEAR_MS / QUARTERS * quarter - 60_000, Relaxed);
         let known = keys.len();
-        keys.resize_with(((buyers * quarter + QUARTERS - 1) / QUARTERS) as usize, || KeyHash(random.random()));
+        keys.extend((known as i64 + 1..=(buyers * quarter + QUARTERS - 1) / QUARTERS).map(key));
         let pay = |key: &KeyHash| {
             let (id, amount) = (key.key_id(), Micros::dollars(10_000));
             let (rail, currency) = ("test".into(), "USD".into());

@@ -1,12 +1,19 @@
 //! Rebuilds every balance and total from the entries, and says where the books disagree.
 //!
-//! The checks are SQL that shares no code with the writer, so a fault in one shows against the other.
+//! The checks share no code with the writer, so a fault in one shows against the other. Entries, calls
+//! and rollups are read once, side by side, so that only what has not cancelled out yet is held in memory.
 
-use sqlx::AssertSqlSafe;
+use std::hash::Hash;
 
-use crate::rollups::{ALL_PRODUCTS, DAY, QUARTER, QUARTER_MS};
+use foldhash::HashMap;
+use rusqlite::{Connection, Params, Row};
+
+use crate::rollups::{ALL_PRODUCTS, DAY, NO_PRODUCT, QUARTER, QUARTER_MS};
 use crate::rules::Account;
+use crate::store::{Sql, columns, value};
 use crate::{Error, Ledger};
+
+const PROBLEMS_OF_A_KIND: usize = 10;
 
 #[derive(Debug)]
 pub struct Audit {
@@ -17,80 +24,170 @@ pub struct Audit {
 
 impl Ledger {
     pub async fn audit(&self) -> Result<Audit, Error> {
-        let mut snapshot = self.readers.begin().await?;
-        let entries = sqlx::query_scalar("SELECT count(*) FROM entries").fetch_one(&mut *snapshot).await?;
-        let mut problems = Vec::new();
-        for check in checks() {
-            let findings = sqlx::query_scalar::<_, String>(AssertSqlSafe(format!("{check} LIMIT 10")));
-            problems.extend(findings.fetch_all(&mut *snapshot).await?);
-        }
-        Ok(Audit { entries, problems })
+        self.readers.read(audit).await
     }
 }
 
-/// Each selects one sentence per fault.
-fn checks() -> [String; 9] {
-    let change = |account: Account| format!("amount * ((credit = {0}) - (debit = {0}))", account as i64);
-    let [rails, credit, gift, debt, earned] =
-        [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
-    [
-        "SELECT 'The file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'".into(),
-        "SELECT 'Entries are missing: ' || (max(id) - count(*)) || '.' FROM entries HAVING max(id) != count(*)".into(),
-        format!(
-            "SELECT 'The balance of buyer ' || coalesce((SELECT public_id FROM buyers WHERE id = buyer), buyer)
-                    || ' differs from its entries.'
-             FROM (SELECT buyer, {credit} AS c, {gift} AS g, {debt} AS d FROM entries
-                   UNION ALL SELECT buyer, -credit, -gift, -debt FROM balances)
-             GROUP BY buyer HAVING sum(c) != 0 OR sum(g) != 0 OR sum(d) != 0"
-        ),
-        format!(
-            "SELECT 'The charge for call ' || call || ' differs from its entries.'
-             FROM (SELECT call, amount, {earned} AS e, -{gift} AS g FROM entries WHERE call IS NOT NULL
-                   UNION ALL SELECT id, -charged, -earned, -gifted FROM calls)
-             GROUP BY call HAVING sum(amount) != 0 OR sum(e) != 0 OR sum(g) != 0"
-        ),
-        String::from(
-            "SELECT 'What buyer ' || coalesce((SELECT public_id FROM buyers WHERE id = buyer), buyer)
-                    || ' has spent differs from its calls.'
-             FROM (SELECT buyer, 1 AS n, charged FROM calls WHERE retry_of IS NULL
-                   UNION ALL SELECT buyer, -paid_calls, -spent FROM balances)
-             GROUP BY buyer HAVING sum(n) != 0 OR sum(charged) != 0",
-        ),
-        format!(
-            "SELECT 'Payment ' || payment || ' differs from its entries.'
-             FROM (SELECT payment, {rails} AS amount FROM entries WHERE payment IS NOT NULL
-                   UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)
-             GROUP BY payment HAVING sum(amount) != 0"
-        ),
-        String::from(
-            "SELECT 'Settlement ' || id || ' differs from what was recorded for it.'
-             FROM (SELECT id, amount FROM settlements WHERE state = 'settled'
-                   UNION ALL SELECT settlement, -charged FROM calls WHERE settlement IS NOT NULL
-                   UNION ALL SELECT CAST(provider_id AS INTEGER), -credited FROM payments WHERE rail = 'wallet')
-             GROUP BY id HAVING sum(amount) != 0",
-        ),
-        format!(
-            "WITH rebuilt AS MATERIALIZED (
-                 SELECT quarter, product, sum(n) AS n, sum(c) AS c, sum(e) AS e, sum(r) AS r, sum(cost) AS cost FROM (
-                     SELECT at_ms / {QUARTER_MS} AS quarter, product, retry_of IS NULL AS n, charged AS c, 0 AS e, 0 AS r, cost
-                     FROM calls
-                     UNION ALL
-                     SELECT entries.at_ms / {QUARTER_MS}, coalesce(product, 0), 0, 0, {earned}, -{rails}, 0
-                     FROM entries LEFT JOIN calls ON calls.id = call)
-                 GROUP BY quarter, product),
-             levels (span, is_sum) AS (VALUES ({QUARTER}, false), ({QUARTER}, true), ({DAY}, false), ({DAY}, true))
-             SELECT 'The totals for '
-                    || coalesce((SELECT name FROM products WHERE id = product), iif(product, 'everything', 'payments'))
-                    || ' from ' || datetime(span * period * {QUARTER_MS} / 1000, 'unixepoch') || ' UTC differ from the entries.'
-             FROM (SELECT span, quarter / span AS period, iif(is_sum, {ALL_PRODUCTS}, product) AS product, n, c, e, r, cost
-                   FROM rebuilt, levels
-                   UNION ALL SELECT span, period, product, -paid_calls, -charged, -earned, -received, -cost FROM rollups)
-             GROUP BY span, period, product
-             HAVING sum(n) != 0 OR sum(c) != 0 OR sum(e) != 0 OR sum(r) != 0 OR sum(cost) != 0"
-        ),
-        format!(
-            "SELECT 'What was received is not what was earned plus what is unspent.'
-             WHERE (SELECT sum({rails} + {earned} + {credit}) FROM entries) != 0"
-        ),
-    ]
+fn audit(books: &Connection) -> rusqlite::Result<Audit> {
+    let mut problems = Vec::new();
+    for check in CHECKS {
+        problems.extend(books.all::<String>(&format!("{check} LIMIT {PROBLEMS_OF_A_KIND}"), [], value)?);
+    }
+    let mut rebuilt = Rebuilt::default();
+    rebuilt.read(books)?;
+    problems.extend(rebuilt.problems(books)?);
+    Ok(Audit { entries: rebuilt.entries, problems })
+}
+
+/// Each selects one sentence per fault. Account 1 is the rails.
+const CHECKS: [&str; 4] = [
+    "SELECT 'The file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'",
+    "SELECT 'Entries are missing: ' || missing || '.'
+     FROM (SELECT (SELECT max(id) FROM entries) - (SELECT count(*) FROM entries) AS missing) WHERE missing",
+    "SELECT 'Payment ' || payment || ' differs from its entries.'
+     FROM (SELECT payment, amount * ((credit = 1) - (debit = 1)) AS amount FROM entries WHERE payment IS NOT NULL
+           UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)
+     GROUP BY payment HAVING sum(amount) != 0",
+    "SELECT 'Settlement ' || id || ' differs from what was recorded for it.'
+     FROM (SELECT id, amount FROM settlements WHERE state = 'settled'
+           UNION ALL SELECT settlement, -charged FROM calls WHERE settlement IS NOT NULL
+           UNION ALL SELECT CAST(provider_id AS INTEGER), -credited FROM payments WHERE rail = 'wallet')
+     GROUP BY id HAVING sum(amount) != 0",
+];
+
+/// Amounts that ought to cancel out, by what they belong to.
+#[derive(Default)]
+struct Differences<K, const N: usize>(HashMap<K, [i64; N]>);
+
+impl<K: Copy + Hash + Ord, const N: usize> Differences<K, N> {
+    fn add(&mut self, key: K, amounts: [i64; N]) {
+        let sums = self.0.entry(key).or_insert([0; N]);
+        *sums = std::array::from_fn(|at| sums[at].wrapping_add(amounts[at]));
+        if *sums == [0; N] {
+            self.0.remove(&key);
+        }
+    }
+
+    fn describe<P: Params>(&self, books: &Connection, sql: &str, params: fn(K) -> P) -> rusqlite::Result<Vec<String>> {
+        let mut keys: Vec<K> = self.0.keys().copied().collect();
+        keys.sort_unstable();
+        keys.into_iter().take(PROBLEMS_OF_A_KIND).map(|key| books.one(sql, params(key), value)).collect()
+    }
+}
+
+#[derive(Default)]
+struct Rebuilt {
+    entries: i64,
+    /// Received, less earned and unspent.
+    unexplained: i64,
+    /// By buyer: credit, gift and debt; and then calls and their charges.
+    funds: Differences<i64, 3>,
+    spending: Differences<i64, 2>,
+    /// By call: charged, earned and gifted.
+    charges: Differences<i64, 3>,
+    /// By span, period and product: calls, charged, earned, received and cost.
+    totals: Differences<[i64; 3], 5>,
+}
+
+fn numbers<const N: usize>(row: &Row<'_>) -> rusqlite::Result<[i64; N]> {
+    let mut numbers = [0; N];
+    numbers.iter_mut().enumerate().try_for_each(|(at, number)| row.get(at).map(|read| *number = read))?;
+    Ok(numbers)
+}
+
+impl Rebuilt {
+    fn read(&mut self, books: &Connection) -> rusqlite::Result<()> {
+        let mut entries =
+            books.prepare("SELECT at_ms, buyer, debit, credit, amount, coalesce(call, 0) FROM entries ORDER BY id")?;
+        let mut calls = books.prepare(
+            "SELECT id, at_ms, buyer, product, retry_of IS NULL, charged, earned, gifted, cost FROM calls ORDER BY id",
+        )?;
+        let rollups = "SELECT period, product, -paid_calls, -charged, -earned, -received, -cost FROM rollups
+                       WHERE span = ? ORDER BY period";
+        let mut quarters = books.prepare(rollups)?;
+        let mut calls = calls.query_map([], numbers::<9>)?.peekable();
+        let mut quarters = quarters.query_map([QUARTER], numbers::<7>)?.peekable();
+        let (mut last_call, mut its_product) = (0, NO_PRODUCT);
+        // An entry of nothing, later than all else, brings the other tables to their ends.
+        for entry in entries.query_map([], numbers)?.chain([Ok([i64::MAX, 0, 0, 0, 0, i64::MAX])]) {
+            let entry @ [at_ms, .., call] = entry?;
+            while let Some(row) = calls.next_if(|row| !row.as_ref().is_ok_and(|[id, ..]| *id > call)) {
+                (last_call, its_product) = self.add_call(row?);
+            }
+            let quarter = at_ms / QUARTER_MS;
+            while let Some(row) = quarters.next_if(|row| !row.as_ref().is_ok_and(|[period, ..]| *period > quarter)) {
+                let [period, product, amounts @ ..] = row?;
+                self.totals.add([QUARTER, period, product], amounts);
+                // Quarter hours are held against the entries, and days against the quarter hours.
+                self.totals.add([DAY, period / DAY, product], amounts.map(i64::wrapping_neg));
+            }
+            self.add_entry(entry, if call == last_call { its_product } else { NO_PRODUCT });
+        }
+
+        for day in books.prepare(rollups)?.query_map([DAY], numbers::<7>)? {
+            let [period, product, amounts @ ..] = day?;
+            self.totals.add([DAY, period, product], amounts);
+        }
+        let sql = "SELECT buyer, -credit, -gift, -debt, -paid_calls, -spent FROM balances";
+        for balance in books.prepare(sql)?.query_map([], columns)? {
+            let (buyer, credit, gift, debt, paid_calls, spent) = balance?;
+            self.funds.add(buyer, [credit, gift, debt]);
+            self.spending.add(buyer, [paid_calls, spent]);
+        }
+        self.entries = books.one("SELECT count(*) FROM entries", [], value)?;
+        Ok(())
+    }
+
+    /// Returns its id and its product.
+    fn add_call(
+        &mut self,
+        [id, at_ms, buyer, product, is_paid, charged, earned, gifted, cost]: [i64; 9],
+    ) -> (i64, i64) {
+        self.charges.add(id, [-charged, -earned, -gifted]);
+        self.spending.add(buyer, [is_paid, is_paid * charged]);
+        self.add_to_totals(at_ms, product, [is_paid, charged, 0, 0, cost]);
+        (id, product)
+    }
+
+    fn add_entry(&mut self, [at_ms, buyer, debit, credit, amount, call]: [i64; 6], product: i64) {
+        let change = |account| amount * (i64::from(credit == account as i64) - i64::from(debit == account as i64));
+        let [rails, credit, gift, debt, earned] =
+            [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
+        self.unexplained += rails + earned + credit;
+        self.funds.add(buyer, [credit, gift, debt]);
+        if call != 0 {
+            self.charges.add(call, [amount, earned, -gift]);
+        }
+        self.add_to_totals(at_ms, product, [0, 0, earned, -rails, 0]);
+    }
+
+    fn add_to_totals(&mut self, at_ms: i64, product: i64, amounts: [i64; 5]) {
+        for product in [product, ALL_PRODUCTS] {
+            self.totals.add([QUARTER, at_ms / QUARTER_MS, product], amounts);
+        }
+    }
+
+    fn problems(&self, books: &Connection) -> rusqlite::Result<Vec<String>> {
+        let of_buyer = |start: &str, end: &str| {
+            format!(
+                "SELECT '{start} buyer ' || coalesce((SELECT public_id FROM buyers WHERE id = ?1), ?1) || ' {end}.'"
+            )
+        };
+        let of_totals = format!(
+            "SELECT 'The totals for '
+                    || coalesce((SELECT name FROM products WHERE id = ?3), iif(?3, 'everything', 'payments'))
+                    || ' from ' || datetime(?1 * ?2 * {QUARTER_MS} / 1000, 'unixepoch') || ' UTC differ from the entries.'"
+        );
+        let of_call = "SELECT 'The charge for call ' || ? || ' differs from its entries.'";
+        let unexplained =
+            (self.unexplained != 0).then_some("What was received is not what was earned plus what is unspent.");
+        Ok([
+            self.funds.describe(books, &of_buyer("The balance of", "differs from its entries"), |buyer| [buyer])?,
+            self.charges.describe(books, of_call, |call| [call])?,
+            self.spending.describe(books, &of_buyer("What", "has spent differs from its calls"), |buyer| [buyer])?,
+            self.totals.describe(books, &of_totals, |key| key)?,
+            unexplained.into_iter().map(String::from).collect(),
+        ]
+        .concat())
+    }
 }

@@ -1,19 +1,20 @@
-//! One transaction in the making. Rows gather here and go to SQLite in a few statements; memory
+//! One transaction in the making. Rows gather here and go to SQLite at its end; memory
 //! learns of them only after the commit.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sqlx::{Executor, SqliteConnection};
+use rusqlite::Connection;
 use tollbar_money::Micros;
 
 use crate::calls::CallRow;
 use crate::rollups::{Addition, NO_PRODUCT, quarter_of};
 use crate::rules::{self, Account, Movement, Transfer};
-use crate::{Buyer, Digest, Error, Funds, Hold, Key, KeyHash, Memory, Product, Purse, Tally, store};
+use crate::store::{Sql, value};
+use crate::{Buyer, Digest, Error, Funds, Hold, Key, KeyHash, Memory, Product, Purse, Tally};
 
 pub struct Batch {
-    pub connection: SqliteConnection,
+    pub connection: Connection,
     pub memory: Arc<Memory>,
     /// The time of every row in the transaction.
     pub now_ms: i64,
@@ -30,7 +31,7 @@ pub struct Draft {
     pub buyers: Vec<Arc<Buyer>>,
     pub quotas: HashMap<(i64, Digest), i64>,
     pub keys: HashMap<KeyHash, Arc<Key>>,
-    pub after_commit: Vec<Box<dyn FnOnce() + Send + Sync>>,
+    pub after_commit: Vec<Box<dyn FnOnce() + Send>>,
     entries: Vec<Entry>,
     purses: HashMap<i64, DraftPurse>,
     tallies: HashMap<(i64, i64), Addition>,
@@ -62,26 +63,23 @@ pub enum Cause {
 }
 
 impl Batch {
-    pub async fn new(mut connection: SqliteConnection, memory: Arc<Memory>) -> sqlx::Result<Batch> {
-        let last_call_id =
-            sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM calls").fetch_one(&mut connection).await?;
+    pub fn new(connection: Connection, memory: Arc<Memory>) -> rusqlite::Result<Batch> {
+        let last_call_id = connection.one("SELECT coalesce(max(id), 0) FROM calls", [], value)?;
         let (draft, products, reasons) = Default::default();
         Ok(Batch { connection, memory, now_ms: 0, last_call_ms: None, draft, last_call_id, products, reasons })
     }
 
-    pub async fn transact(&mut self, changes: impl AsyncFnOnce(&mut Batch) -> sqlx::Result<()>) -> Result<(), Error> {
+    pub fn transact(&mut self, changes: impl FnOnce(&mut Batch) -> rusqlite::Result<()>) -> Result<(), Error> {
         // Writes that miss the damage would succeed, and could spread it.
         if let Some(damaged @ Error::Damaged(_)) = &*self.memory.fault.borrow() {
             return Err(damaged.clone());
         }
         self.now_ms = (self.memory.clock)();
-        let attempt = async {
-            self.connection.execute(sqlx::query("BEGIN IMMEDIATE")).await?;
-            changes(self).await?;
-            self.write_draft().await?;
-            self.connection.execute(sqlx::query("COMMIT")).await
-        };
-        let committed = attempt.await;
+        let committed = self.connection.run("BEGIN IMMEDIATE", []).and_then(|_| {
+            changes(self)?;
+            self.write_draft()?;
+            self.connection.run("COMMIT", [])
+        });
         let draft = std::mem::take(&mut self.draft);
         match committed {
             Ok(_) => {
@@ -90,7 +88,7 @@ impl Batch {
             }
             Err(error) => {
                 // After a full disk SQLite has rolled back already, and this fails harmlessly.
-                let _ = self.connection.execute("ROLLBACK").await;
+                let _ = self.connection.run("ROLLBACK", []);
                 self.products.clear();
                 self.reasons.clear();
                 Err(error.into())
@@ -102,24 +100,24 @@ impl Batch {
         self.last_call_id + self.draft.calls.len() as i64 + 1
     }
 
-    pub async fn product_row(&mut self, product: &Arc<Product>) -> sqlx::Result<i64> {
+    pub fn product_row(&mut self, product: &Arc<Product>) -> rusqlite::Result<i64> {
         if let Some(row) = self.products.get(product) {
             return Ok(*row);
         }
         let sql = "INSERT INTO products (server_id, server_name, kind, name) VALUES (?, ?, ?, ?)
                    ON CONFLICT DO UPDATE SET server_name = excluded.server_name RETURNING id";
-        let query = sqlx::query_scalar(sql).bind(product.server_id.to_string()).bind(&product.server_name);
-        let row = query.bind(&product.kind).bind(&product.name).fetch_one(&mut self.connection).await?;
+        let Product { server_id, server_name, kind, name } = &**product;
+        let row = self.connection.one(sql, (server_id, server_name, kind, name), value)?;
         self.products.insert(product.clone(), row);
         Ok(row)
     }
 
-    pub async fn reason_row(&mut self, text: String) -> sqlx::Result<i64> {
+    pub fn reason_row(&mut self, text: String) -> rusqlite::Result<i64> {
         if let Some(row) = self.reasons.get(&text) {
             return Ok(*row);
         }
         let sql = "INSERT INTO reasons (text) VALUES (?) ON CONFLICT DO UPDATE SET text = text RETURNING id";
-        let row = sqlx::query_scalar(sql).bind(&text).fetch_one(&mut self.connection).await?;
+        let row = self.connection.one(sql, [&text], value)?;
         self.reasons.insert(text, row);
         Ok(row)
     }
@@ -170,34 +168,31 @@ impl Batch {
         self.draft.purses.entry(buyer.row).or_insert_with(fresh)
     }
 
-    async fn write_draft(&mut self) -> sqlx::Result<()> {
+    fn write_draft(&mut self) -> rusqlite::Result<()> {
         let Batch { connection, draft, now_ms, .. } = self;
-        let now_ms = *now_ms;
-        crate::calls::insert(connection, now_ms, &draft.calls).await?;
+        crate::calls::insert(connection, *now_ms, &draft.calls)?;
 
-        let sql = ["INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment)", "(?,?,?,?,?,?,?)", ""];
-        let entries = store::insert(connection, sql, &draft.entries, |query, Entry { buyer, transfer, cause }| {
+        let sql =
+            "INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment) VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let mut insert = connection.prepare_cached(sql)?;
+        for Entry { buyer, transfer: Transfer { debit, credit, amount }, cause } in &draft.entries {
             let (call, payment) = match *cause {
                 Cause::Call { id, .. } => (Some(id), None),
                 Cause::Payment { id } => (None, Some(id)),
                 Cause::Owner => (None, None),
             };
-            let query = query.bind(now_ms).bind(*buyer).bind(transfer.debit as i64).bind(transfer.credit as i64);
-            query.bind(transfer.amount.0).bind(call).bind(payment)
-        });
-        entries.await?;
+            insert.execute((*now_ms, buyer, *debit as i64, *credit as i64, amount.0, call, payment))?;
+        }
 
-        let purses: Vec<_> = draft.purses.iter().map(|(row, draft)| (*row, draft.purse)).collect();
-        let sql = ["REPLACE INTO balances", "(?,?,?,?,?,?,?,?,?)", ""];
-        let balances = store::insert(connection, sql, &purses, |query, (row, purse)| {
-            let query = query.bind(*row).bind(purse.funds.credit.0).bind(purse.funds.gift.0).bind(purse.funds.debt.0);
-            let query = query.bind(purse.paid_calls).bind(purse.spent.0).bind(purse.last_paid_ms);
-            query.bind(purse.spent_that_day.0).bind(purse.last_call)
-        });
-        balances.await?;
+        let mut replace = connection.prepare_cached("REPLACE INTO balances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for (row, DraftPurse { purse, .. }) in &draft.purses {
+            let Purse { funds: Funds { credit, gift, debt }, paid_calls, spent, last_paid_ms, .. } = purse;
+            let (that_day, last_call) = (purse.spent_that_day.0, purse.last_call);
+            replace.execute((row, credit.0, gift.0, debt.0, paid_calls, spent.0, last_paid_ms, that_day, last_call))?;
+        }
 
-        crate::quotas::add(connection, &draft.quotas.drain().collect::<Vec<_>>()).await?;
-        crate::rollups::add(connection, draft.tallies.drain()).await
+        crate::quotas::add(connection, &draft.quotas)?;
+        crate::rollups::add(connection, draft.tallies.drain())
     }
 
     fn publish(&mut self, draft: Draft) {

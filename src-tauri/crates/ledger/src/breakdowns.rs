@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sqlx::AssertSqlSafe;
+use foldhash::HashMap;
+use rusqlite::Connection;
 use tollbar_money::Micros;
 
+use crate::store::{Sql, columns, value};
 use crate::{Buyer, Error, Ledger, Snapshot, Tally};
 
 /// Entries that involve a rail, as their index states them.
@@ -32,9 +34,9 @@ pub struct Inflow {
     pub is_for_a_call: bool,
 }
 
-impl Snapshot {
+impl Snapshot<'_> {
     /// Fees are what providers have kept of payments, and charged for disputes.
-    pub async fn by_rail(&mut self, span_ms: Range<i64>) -> Result<Vec<RailTotal>, Error> {
+    pub fn by_rail(&self, span_ms: Range<i64>) -> Result<Vec<RailTotal>, Error> {
         let sql = format!(
             "SELECT rail, sum(n), sum(paid) - sum(refunded), sum(refunded), sum(fee) FROM (
                  SELECT coalesce(rail, 'wallet') AS rail, debit = 1 AS n, amount * (debit = 1) AS paid,
@@ -44,7 +46,6 @@ impl Snapshot {
                            WHERE refunds.at_ms >= ?1 AND refunds.at_ms < ?2 AND refunds.fee != 0)
              GROUP BY rail ORDER BY 3 DESC"
         );
-        let query = sqlx::query_as(AssertSqlSafe(sql)).bind(span_ms.start).bind(span_ms.end);
         let total = |(rail, payments, received, refunded, fees)| RailTotal {
             rail,
             payments,
@@ -52,7 +53,21 @@ impl Snapshot {
             refunded: Micros(refunded),
             fees: Micros(fees),
         };
-        Ok(query.fetch_all(&mut *self.transaction).await?.into_iter().map(total).collect())
+        Ok(self.0.all(&sql, [span_ms.start, span_ms.end], columns)?.into_iter().map(total).collect())
+    }
+
+    /// Summed here, since SQLite would first sort every call by its buyer.
+    fn by_buyer(&self, span_ms: Range<i64>) -> Result<HashMap<i64, [i64; 4]>, Error> {
+        let (ranges, mut totals) = (self.call_ranges(span_ms.clone(), None)?, HashMap::<i64, [i64; 4]>::default());
+        let Some(((_, last), (first, _))) = ranges.first().zip(ranges.last()) else { return Ok(totals) };
+        let sql = "SELECT buyer, retry_of IS NULL, charged, earned, cost FROM calls
+                   WHERE id BETWEEN ? AND ? AND at_ms >= ? AND at_ms < ?";
+        for call in self.0.prepare(sql)?.query_map((first, last, span_ms.start, span_ms.end), columns)? {
+            let (buyer, is_paid, charged, earned, cost): (i64, i64, i64, i64, i64) = call?;
+            let sums = totals.entry(buyer).or_default();
+            sums.iter_mut().zip([is_paid, charged, earned, cost]).for_each(|(sum, amount)| *sum += amount);
+        }
+        Ok(totals)
     }
 }
 
@@ -73,10 +88,13 @@ impl Ledger {
              AND (entries.at_ms < ?2 - 1 OR entries.id < ?4)
              ORDER BY entries.at_ms DESC, entries.id DESC LIMIT ?5"
         );
-        let last = sqlx::query_scalar::<_, i64>("SELECT at_ms + 1 FROM entries WHERE id = ?").bind(before);
-        let end_ms = last.fetch_optional(&self.readers).await?.unwrap_or(span_ms.end);
-        let query = sqlx::query_as(AssertSqlSafe(sql)).bind(span_ms.start).bind(end_ms).bind(rail);
-        let rows = query.bind(before.unwrap_or(i64::MAX)).bind(limit).fetch_all(&self.readers).await?;
+        let rail = rail.map(String::from);
+        let page = move |books: &Connection| {
+            let end_ms = books.maybe("SELECT at_ms + 1 FROM entries WHERE id = ?", [before], value)?;
+            let params = (span_ms.start, end_ms.unwrap_or(span_ms.end), rail, before.unwrap_or(i64::MAX), limit);
+            books.all(&sql, params, columns)
+        };
+        let rows = self.readers.read(page).await?;
         let inflow =
             |(id, at_ms, rail, buyer, amount, is_for_a_call, reference): (_, _, _, _, _, _, Option<String>)| {
                 let (buyer, reference) = (self.memory.buyer_in_row(buyer)?, reference.unwrap_or_default());
@@ -87,16 +105,11 @@ impl Ledger {
 
     /// Reads every call of that time.
     pub async fn by_buyer(&self, span_ms: Range<i64>) -> Result<Vec<(Arc<Buyer>, Tally)>, Error> {
-        let mut snapshot = Snapshot { transaction: self.readers.begin().await? };
-        let ranges = snapshot.call_ranges(span_ms.clone(), None).await?;
-        let Some(((_, last), (first, _))) = ranges.first().zip(ranges.last()) else { return Ok(Vec::new()) };
-        let sql = "SELECT buyer, count(*) - count(retry_of), sum(charged), sum(earned), sum(cost) FROM calls
-                   WHERE id BETWEEN ? AND ? AND at_ms >= ? AND at_ms < ? GROUP BY buyer";
-        let query = sqlx::query_as(sql).bind(first).bind(last).bind(span_ms.start).bind(span_ms.end);
-        let total = |(buyer, paid_calls, charged, earned, cost)| {
+        let totals = self.readers.read(|books| Ok(Snapshot(books).by_buyer(span_ms))).await??;
+        let total = |(buyer, [paid_calls, charged, earned, cost]): (i64, [i64; 4])| {
             let [charged, earned, cost] = [charged, earned, cost].map(Micros);
             Some((self.memory.buyer_in_row(buyer)?, Tally { paid_calls, charged, earned, cost, ..Tally::default() }))
         };
-        Ok(query.fetch_all(&mut *snapshot.transaction).await?.into_iter().filter_map(total).collect())
+        Ok(totals.into_iter().filter_map(total).collect())
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
 use parking_lot::Mutex;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
+use rusqlite::{Connection, Row};
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
+use crate::store::{Sql, value};
 use crate::{DAY_MS, Error, Funds, KeyHash, Ledger};
 
 pub struct Buyer {
@@ -148,39 +148,44 @@ impl Buyer {
     pub(crate) fn note_key(&self, hash: KeyHash) {
         self.state.lock().keys.push(hash);
     }
+}
 
-    pub(crate) const SELECT: &str =
-        "SELECT buyers.*, balances.*, bytes FROM buyers LEFT JOIN balances ON balances.buyer = id
-         LEFT JOIN (SELECT buyer AS id, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (id)
-         ORDER BY id";
-
-    pub(crate) fn read(row: SqliteRow) -> sqlx::Result<Arc<Buyer>> {
-        let number = |column| row.try_get::<Option<i64>, _>(column).map(Option::unwrap_or_default);
+/// In the order of their rows.
+pub fn load(connection: &Connection) -> rusqlite::Result<Vec<Arc<Buyer>>> {
+    let sql = "SELECT id, public_id, created_at_ms, label, bytes,
+                      blocked, discount_percent, daily_cap, free_per_minute, failed_per_minute, at_once,
+                      credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call
+               FROM buyers LEFT JOIN balances ON balances.buyer = id
+               LEFT JOIN (SELECT buyer AS id, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (id)
+               ORDER BY id";
+    // Columns go by number, as finding them by name would take most of the time to start.
+    connection.all(sql, [], |row: &Row<'_>| {
+        let number = |column| row.get::<usize, Option<i64>>(column).map(Option::unwrap_or_default);
         let amount = |column| number(column).map(Micros);
-        let purse = Purse {
-            funds: Funds { credit: amount("credit")?, gift: amount("gift")?, debt: amount("debt")? },
-            paid_calls: number("paid_calls")?,
-            spent: amount("spent")?,
-            last_paid_ms: row.try_get("last_paid_ms")?,
-            spent_that_day: amount("spent_that_day")?,
-            last_call: row.try_get("last_call")?,
-        };
         let terms = Terms {
-            blocked: row.try_get("blocked")?,
-            discount_percent: row.try_get("discount_percent")?,
-            daily_cap: row.try_get::<Option<i64>, _>("daily_cap")?.map(Micros),
-            free_per_minute: row.try_get("free_per_minute")?,
-            failed_per_minute: row.try_get("failed_per_minute")?,
-            at_once: row.try_get("at_once")?,
+            blocked: row.get(5)?,
+            discount_percent: row.get(6)?,
+            daily_cap: row.get::<_, Option<i64>>(7)?.map(Micros),
+            free_per_minute: row.get(8)?,
+            failed_per_minute: row.get(9)?,
+            at_once: row.get(10)?,
+        };
+        let purse = Purse {
+            funds: Funds { credit: amount(11)?, gift: amount(12)?, debt: amount(13)? },
+            paid_calls: number(14)?,
+            spent: amount(15)?,
+            last_paid_ms: row.get(16)?,
+            spent_that_day: amount(17)?,
+            last_call: row.get(18)?,
         };
         Ok(Arc::new(Buyer {
-            row: row.try_get("id")?,
-            id: row.try_get("public_id")?,
-            created_at_ms: row.try_get("created_at_ms")?,
-            state: Mutex::new(State { label: row.try_get("label")?, terms, purse, ..State::default() }),
-            stored_bytes: number("bytes")?.into(),
+            row: row.get(0)?,
+            id: row.get(1)?,
+            created_at_ms: row.get(2)?,
+            state: Mutex::new(State { label: row.get(3)?, terms, purse, ..State::default() }),
+            stored_bytes: number(4)?.into(),
         }))
-    }
+    })
 }
 
 impl Hold {
@@ -219,35 +224,32 @@ impl Ledger {
 
     /// The credit is never counted as earned.
     pub async fn give_credit(&self, buyer: Arc<Buyer>, amount: Micros) -> Result<(), Error> {
-        self.write(move |batch| {
-            Box::pin(async move { Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner)) })
-        })
-        .await
+        self.write(move |batch| Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner))).await
     }
 
     pub async fn change_buyer(&self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> Result<(), Error> {
-        self.write(move |batch| Box::pin(batch.change_buyer(buyer, label, terms))).await
+        self.write(move |batch| batch.change_buyer(buyer, label, terms)).await
     }
 }
 
 impl Batch {
     /// The caller must give it a key.
-    pub async fn new_buyer(&mut self, id: String, label: Option<String>) -> sqlx::Result<Arc<Buyer>> {
-        let query = sqlx::query("INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?)");
-        let row =
-            query.bind(&id).bind(&label).bind(self.now_ms).execute(&mut self.connection).await?.last_insert_rowid();
+    pub fn new_buyer(&mut self, id: String, label: Option<String>) -> rusqlite::Result<Arc<Buyer>> {
+        let sql = "INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?) RETURNING id";
+        let row = self.connection.one(sql, (&id, &label, self.now_ms), value)?;
         let state = Mutex::new(State { label, ..State::default() });
         let buyer = Arc::new(Buyer { row, id, created_at_ms: self.now_ms, state, stored_bytes: 0.into() });
         self.draft.buyers.push(buyer.clone());
         Ok(buyer)
     }
 
-    pub async fn change_buyer(&mut self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> sqlx::Result<()> {
+    pub fn change_buyer(&mut self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> rusqlite::Result<()> {
         let sql = "UPDATE buyers SET label = ?, blocked = ?, discount_percent = ?, daily_cap = ?, free_per_minute = ?,
                                      failed_per_minute = ?, at_once = ? WHERE id = ?";
-        let query = sqlx::query(sql).bind(&label).bind(terms.blocked).bind(terms.discount_percent);
-        let query = query.bind(terms.daily_cap.map(|cap| cap.0)).bind(terms.free_per_minute);
-        query.bind(terms.failed_per_minute).bind(terms.at_once).bind(buyer.row).execute(&mut self.connection).await?;
+        let Terms { blocked, discount_percent, daily_cap, free_per_minute, failed_per_minute, at_once } = terms;
+        let cap = daily_cap.map(|cap| cap.0);
+        let params = (&label, blocked, discount_percent, cap, free_per_minute, failed_per_minute, at_once, buyer.row);
+        self.connection.run(sql, params)?;
         self.draft.after_commit.push(Box::new(move || {
             let mut state = buyer.state.lock();
             (state.label, state.terms) = (label, terms);
@@ -256,9 +258,9 @@ impl Batch {
     }
 
     /// The buyer in a row of the `buyers` table, as of this transaction.
-    pub fn buyer_in_row(&self, row: i64) -> sqlx::Result<Arc<Buyer>> {
+    pub fn buyer_in_row(&self, row: i64) -> rusqlite::Result<Arc<Buyer>> {
         let new = || self.draft.buyers.iter().find(|buyer| buyer.row == row).cloned();
-        self.memory.buyer_in_row(row).or_else(new).ok_or(sqlx::Error::RowNotFound)
+        self.memory.buyer_in_row(row).or_else(new).ok_or(rusqlite::Error::QueryReturnedNoRows)
     }
 }
 

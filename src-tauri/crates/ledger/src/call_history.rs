@@ -6,12 +6,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Row};
+use rusqlite::{Connection, Row};
 use tollbar_money::Micros;
 
 use crate::reports::{Snapshot, products};
-use crate::{Basis, Buyer, Error, Ledger, Product};
+use crate::store::{Sql, columns, value};
+use crate::{Basis, Buyer, Error, Ledger, Memory, Product};
 
 /// How many rows one page may read, so that a rare match keeps nobody waiting.
 const MAX_ROWS_READ: i64 = 200_000;
@@ -53,55 +53,69 @@ pub struct CallPage {
 
 impl Ledger {
     pub async fn calls(&self, query: &CallQuery<'_>, before: Option<i64>, limit: u32) -> Result<CallPage, Error> {
-        let mut snapshot = Snapshot { transaction: self.readers.begin().await? };
-        let products = products(&mut snapshot.transaction).await?;
-        let wanted: Option<Vec<i64>> = query
-            .is_wanted
-            .map(|is_wanted| products.iter().filter(|(_, product)| is_wanted(product)).map(|(row, _)| *row).collect());
-        let ranges = snapshot.call_ranges(query.span_ms.clone(), wanted.as_deref()).await?;
+        let wanted: Option<Vec<i64>> = match query.is_wanted {
+            Some(is_wanted) => {
+                let products = self.readers.read(products).await?;
+                Some(products.into_iter().filter(|(_, product)| is_wanted(product)).map(|(row, _)| row).collect())
+            }
+            None => None,
+        };
         let listed =
-            |rows: Vec<i64>| format!("product IN ({})", rows.iter().map(i64::to_string).collect::<Vec<_>>().join(","));
+            |rows: &[i64]| format!("product IN ({})", rows.iter().map(i64::to_string).collect::<Vec<_>>().join(","));
         let Range { start, end } = query.span_ms;
         let filter = format!(
             "retry_of IS NULL AND at_ms >= {start} AND at_ms < {end} AND {}",
-            wanted.map_or("true".into(), listed)
+            wanted.as_deref().map_or("true".into(), listed)
         );
 
         let search = Search { filter, before: before.unwrap_or(i64::MAX), limit: limit.max(1) as usize };
-        let (ids, next) = match (query.buyer, ranges.last()) {
-            (_, None) => (Vec::new(), None),
-            (None, _) => search.in_ranges(&mut snapshot, &ranges).await?,
-            (Some(buyer), Some((oldest, _))) => search.along_chain(&mut snapshot, buyer, *oldest).await?,
+        let (buyer, memory) = (query.buyer.map(|buyer| buyer.row), self.memory.clone());
+        let page = move |books: &Connection| {
+            let ranges = Snapshot(books).call_ranges(start..end, wanted.as_deref())?;
+            let (ids, next) = match (buyer, ranges.last()) {
+                (_, None) => (Vec::new(), None),
+                (None, _) => search.in_ranges(books, &ranges)?,
+                (Some(buyer), Some((oldest, _))) => search.along_chain(books, buyer, *oldest)?,
+            };
+            Ok(CallPage { calls: records(books, &memory, &ids)?, next })
         };
-        let sql = "SELECT calls.*, reasons.text, protocol, calls.id IN (SELECT call FROM returned_calls) AS is_returned
-                   FROM json_each(?) CROSS JOIN calls ON calls.id = value
-                   LEFT JOIN reasons ON reasons.id = calls.reason LEFT JOIN settlements ON settlements.id = settlement";
-        let read = |row: SqliteRow| {
-            let amount = |column| row.try_get(column).map(Micros);
-            Ok(CallRecord {
-                id: row.try_get("id")?,
-                at_ms: row.try_get("at_ms")?,
-                buyer: self.memory.buyer_in_row(row.try_get("buyer")?).ok_or(sqlx::Error::RowNotFound)?,
-                product: products.get(&row.try_get::<i64, _>("product")?).cloned().ok_or(sqlx::Error::RowNotFound)?,
-                charged: amount("charged")?,
-                earned: amount("earned")?,
-                gifted: amount("gifted")?,
-                duration_ms: row.try_get("duration_ms")?,
-                basis: Basis { reason: row.try_get("text")?, units: row.try_get("units")?, cost: amount("cost")? },
-                settlement: row.try_get::<Option<i64>, _>("settlement")?.zip(row.try_get("protocol")?),
-                is_returned: row.try_get("is_returned")?,
-            })
-        };
-        let rows = sqlx::query(sql).bind(format!("{ids:?}")).fetch_all(&mut *snapshot.transaction).await?;
-        // A buyer reaches memory just after the commit that made it, so a call this new can be missing one.
-        let calls = rows.into_iter().map(read).filter(|call| !matches!(call, Err(sqlx::Error::RowNotFound)));
-        Ok(CallPage { calls: calls.collect::<sqlx::Result<_>>()?, next })
+        self.readers.read(move |books| Ok(page(books))).await?
     }
 
     pub async fn is_returned(&self, call_id: i64) -> Result<bool, Error> {
-        let query = sqlx::query("SELECT 1 FROM returned_calls WHERE call = ?").bind(call_id);
-        Ok(query.fetch_optional(&self.readers).await?.is_some())
+        let sql = "SELECT EXISTS (SELECT 1 FROM returned_calls WHERE call = ?)";
+        self.readers.read(move |books| books.one(sql, [call_id], value)).await
     }
+}
+
+fn records(books: &Connection, memory: &Memory, ids: &[i64]) -> rusqlite::Result<Vec<CallRecord>> {
+    let sql =
+        "SELECT calls.id, calls.at_ms, buyer, calls.product, charged, earned, gifted, calls.duration_ms, reasons.text,
+                      calls.units, calls.cost, settlement, protocol, calls.id IN (SELECT call FROM returned_calls)
+               FROM json_each(?) CROSS JOIN calls ON calls.id = value
+               LEFT JOIN reasons ON reasons.id = calls.reason LEFT JOIN settlements ON settlements.id = settlement";
+    let products = products(books)?;
+    let record = |row: &Row<'_>| {
+        let amount = |column| row.get::<usize, _>(column).map(Micros);
+        // A buyer reaches memory just after the commit that made it, so a call this new can be missing one.
+        let Some((buyer, product)) = memory.buyer_in_row(row.get(2)?).zip(products.get(&row.get::<_, i64>(3)?)) else {
+            return Ok(None);
+        };
+        Ok(Some(CallRecord {
+            id: row.get(0)?,
+            at_ms: row.get(1)?,
+            buyer,
+            product: product.clone(),
+            charged: amount(4)?,
+            earned: amount(5)?,
+            gifted: amount(6)?,
+            duration_ms: row.get(7)?,
+            basis: Basis { reason: row.get(8)?, units: row.get(9)?, cost: amount(10)? },
+            settlement: row.get::<_, Option<i64>>(11)?.zip(row.get(12)?),
+            is_returned: row.get(13)?,
+        }))
+    };
+    Ok(books.all(sql, [format!("{ids:?}")], record)?.into_iter().flatten().collect())
 }
 
 struct Search {
@@ -115,15 +129,14 @@ struct Search {
 type Found = (Vec<i64>, Option<i64>);
 
 impl Search {
-    async fn in_ranges(&self, snapshot: &mut Snapshot, ranges: &[(i64, i64)]) -> Result<Found, Error> {
+    fn in_ranges(&self, books: &Connection, ranges: &[(i64, i64)]) -> Result<Found, Error> {
         let sql = format!("SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?", self.filter);
         let (mut ids, mut rows_left) = (Vec::new(), MAX_ROWS_READ);
         for (first, last) in ranges.iter().filter(|(first, _)| *first < self.before) {
             let last = *last.min(&(self.before - 1));
             let from = *first.max(&(last - rows_left));
-            let query = sqlx::query_scalar::<_, i64>(AssertSqlSafe(&*sql)).persistent(false).bind(from).bind(last);
             // One more than is asked for shows whether there is a next page.
-            ids.extend(query.bind((self.limit + 1 - ids.len()) as i64).fetch_all(&mut *snapshot.transaction).await?);
+            ids.extend(books.all::<i64>(&sql, [from, last, (self.limit + 1 - ids.len()) as i64], value)?);
             rows_left -= last - from;
             if ids.len() > self.limit || from > *first {
                 return Ok(self.cut(ids, Some(from)));
@@ -132,7 +145,7 @@ impl Search {
         Ok((ids, None))
     }
 
-    async fn along_chain(&self, snapshot: &mut Snapshot, buyer: &Buyer, oldest: i64) -> Result<Found, Error> {
+    fn along_chain(&self, books: &Connection, buyer: i64, oldest: i64) -> Result<Found, Error> {
         // The last link is returned even if it does not match, for the next page to start from.
         let sql = format!(
             "WITH RECURSIVE own (id, previous, matches, read, found) AS (
@@ -146,8 +159,8 @@ impl Search {
             max = i64::MAX,
             filter = self.filter,
         );
-        let query = sqlx::query_as(AssertSqlSafe(sql)).persistent(false).bind(self.before).bind(buyer.row).bind(oldest);
-        let links: Vec<(i64, bool, bool)> = query.bind(self.limit as i64).fetch_all(&mut *snapshot.transaction).await?;
+        let links: Vec<(i64, bool, bool)> =
+            books.all(&sql, [self.before, buyer, oldest, self.limit as i64], columns)?;
         let stopped_at = links.last().filter(|(.., is_last)| *is_last).map(|(id, ..)| *id);
         Ok(self.cut(links.into_iter().filter(|(_, matches, _)| *matches).map(|(id, ..)| id).collect(), stopped_at))
     }

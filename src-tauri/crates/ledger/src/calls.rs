@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use sqlx::SqliteConnection;
+use rusqlite::{Connection, params};
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause, Posted};
 use crate::rules::Movement;
-use crate::{Buyer, Digest, Error, Hold, Ledger, Product, store};
+use crate::{Buyer, Digest, Error, Hold, Ledger, Product};
 
 /// A call that has produced a result.
 pub struct Sale {
@@ -85,11 +85,9 @@ impl Ledger {
     /// Turns a hold into a charge. If this fails, the hold is released and nothing is charged.
     pub async fn charge(&self, hold: Hold, sale: Sale) -> Result<Receipt, Error> {
         self.write(move |batch| {
-            Box::pin(async move {
-                let receipt = batch.record_call(&hold.buyer().clone(), hold.price(), PaidBy::Credit, sale).await?;
-                batch.spend(hold);
-                Ok(receipt)
-            })
+            let receipt = batch.record_call(&hold.buyer().clone(), hold.price(), PaidBy::Credit, sale)?;
+            batch.spend(hold);
+            Ok(receipt)
         })
         .await
     }
@@ -97,16 +95,16 @@ impl Ledger {
 
 impl Batch {
     /// Adds the call, and moves its money.
-    pub async fn record_call(
+    pub fn record_call(
         &mut self,
         buyer: &Arc<Buyer>,
         charged: Micros,
         paid_by: PaidBy,
         sale: Sale,
-    ) -> sqlx::Result<Receipt> {
+    ) -> rusqlite::Result<Receipt> {
         let Sale { product, digest, duration_ms, basis: Basis { reason, units, cost }, keep } = sale;
-        let (id, product) = (self.next_call_id(), self.product_row(&product).await?);
-        let reason = self.reason_row(reason).await?;
+        let (id, product) = (self.next_call_id(), self.product_row(&product)?);
+        let reason = self.reason_row(reason)?;
         let previous = self.chain_call(buyer, id, product, cost);
         let movement = match paid_by {
             PaidBy::Credit => Movement::Charge(charged),
@@ -131,22 +129,34 @@ impl Batch {
             previous,
         });
         if let Some((key, result)) = keep {
-            self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result).await?;
+            self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result)?;
         }
         Ok(Receipt { call_id: id, charged, gifted, balance: Some(after.balance()) })
     }
 }
 
-pub async fn insert(connection: &mut SqliteConnection, at_ms: i64, calls: &[CallRow]) -> sqlx::Result<()> {
-    let head =
-        "INSERT INTO calls (id, at_ms, buyer, product, charged, earned, gifted, cost, reason, units, duration_ms,
-                                   digest, retry_of, settlement, previous)";
-    let inserted = store::insert(connection, [head, "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", ""], calls, |query, call| {
-        let money = [call.charged, call.earned, call.gifted, call.cost].map(|amount| amount.0);
-        let numbers = [call.id, at_ms, call.buyer, call.product].into_iter().chain(money).chain([call.reason]);
+pub fn insert(connection: &Connection, at_ms: i64, calls: &[CallRow]) -> rusqlite::Result<()> {
+    let mut insert =
+        connection.prepare_cached("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    for call in calls {
         let settlement = if let PaidBy::Settlement(id) = call.paid_by { Some(id) } else { None };
-        let query = numbers.fold(query, |query, number| query.bind(number)).bind(call.units).bind(call.duration_ms);
-        query.bind(&call.digest.0[..]).bind(call.paid_by.earlier_call()).bind(settlement).bind(call.previous)
-    });
-    inserted.await
+        insert.execute(params![
+            call.id,
+            at_ms,
+            call.buyer,
+            call.product,
+            call.charged.0,
+            call.earned.0,
+            call.gifted.0,
+            call.cost.0,
+            call.reason,
+            call.units,
+            call.duration_ms,
+            call.digest,
+            call.paid_by.earlier_call(),
+            settlement,
+            call.previous,
+        ])?;
+    }
+    Ok(())
 }

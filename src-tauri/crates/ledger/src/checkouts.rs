@@ -1,12 +1,9 @@
 //! What has to be remembered in order to ask a provider about payments whose webhook never came.
 
-use serde::{Deserialize, Serialize};
+use rusqlite::Row;
 
-use crate::{Error, KeyHash, Ledger, ids};
-
-/// Random. It names one visit to a provider's checkout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct CheckoutId(pub [u8; 16]);
+use crate::store::{Sql, value};
+use crate::{CheckoutId, Error, KeyHash, Ledger};
 
 #[derive(Clone, Debug)]
 pub struct OpenCheckout {
@@ -19,31 +16,27 @@ pub struct OpenCheckout {
 
 impl Ledger {
     pub async fn open_checkout(&self, OpenCheckout { id, key, session, at_ms }: OpenCheckout) -> Result<(), Error> {
-        let query = sqlx::query("INSERT INTO checkouts VALUES (?, ?, ?, ?)").bind(id.0.to_vec()).bind(key.0.to_vec());
-        self.execute(query.bind(session).bind(at_ms)).await
+        self.execute("INSERT INTO checkouts VALUES (?, ?, ?, ?)", (id, key, session, at_ms)).await
     }
 
     pub async fn close_checkout(&self, id: CheckoutId) -> Result<(), Error> {
-        self.execute(sqlx::query("DELETE FROM checkouts WHERE nonce = ?").bind(id.0.to_vec())).await
+        self.execute("DELETE FROM checkouts WHERE nonce = ?", [id]).await
     }
 
     pub async fn open_checkouts(&self) -> Result<Vec<OpenCheckout>, Error> {
-        let rows = sqlx::query_as("SELECT nonce, key, session, at_ms FROM checkouts ORDER BY at_ms")
-            .fetch_all(&self.readers)
-            .await?;
-        let read = |(id, key, session, at_ms)| {
-            Ok(OpenCheckout { id: CheckoutId(ids::sixteen(id)?), key: KeyHash(ids::sixteen(key)?), session, at_ms })
-        };
-        rows.into_iter().map(read).collect()
+        let sql = "SELECT nonce, key, session, at_ms FROM checkouts ORDER BY at_ms";
+        let read =
+            |row: &Row<'_>| row.try_into().map(|(id, key, session, at_ms)| OpenCheckout { id, key, session, at_ms });
+        self.readers.read(move |books| books.all(sql, [], read)).await
     }
 
     /// Until when, in Unix seconds, a provider's events have all been read.
-    pub async fn caught_up(&self, rail: &str) -> Result<Option<i64>, Error> {
-        let query = sqlx::query_scalar("SELECT until_seconds FROM catch_ups WHERE rail = ?").bind(rail);
-        Ok(query.fetch_optional(&self.readers).await?)
+    pub async fn caught_up(&self, rail: &'static str) -> Result<Option<i64>, Error> {
+        let sql = "SELECT until_seconds FROM catch_ups WHERE rail = ?";
+        self.readers.read(move |books| books.maybe(sql, [rail], value)).await
     }
 
     pub async fn mark_caught_up(&self, rail: &'static str, until_seconds: i64) -> Result<(), Error> {
-        self.execute(sqlx::query("REPLACE INTO catch_ups VALUES (?, ?)").bind(rail).bind(until_seconds)).await
+        self.execute("REPLACE INTO catch_ups VALUES (?, ?)", (rail, until_seconds)).await
     }
 }

@@ -4,11 +4,13 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rusqlite::Row;
 use tollbar_money::Micros;
 
 use crate::batch::Batch;
 use crate::rollups::{DAY, LATENCY_BOUNDS_MS, QUARTER_MS, quarter_of};
-use crate::{DAY_MS, Error, Ledger, Memory, Product, ServerId, Tally, store};
+use crate::store::Sql;
+use crate::{DAY_MS, Error, Ledger, Memory, Product, ServerId, Tally};
 
 const DEMAND_DAYS: i64 = 8;
 
@@ -81,7 +83,7 @@ impl Ledger {
     /// On a full disk the counts are lost, but the owner must still see the money, so this never fails.
     pub(crate) async fn flush_counts(&self) {
         // Even with nothing to add, this waits for a flush that is under way.
-        let _ = self.write_even_if_frozen(|batch| Box::pin(batch.take_counts())).await;
+        let _ = self.write_even_if_frozen(|batch| batch.take_counts()).await;
     }
 
     pub async fn demand(
@@ -92,23 +94,17 @@ impl Ledger {
         since_ms: i64,
     ) -> Result<Vec<DemandRecord>, Error> {
         self.flush_counts().await;
-        let sql = "SELECT quarter, shape, lines, nullif(units, -1), discount_percent, is_allowance, calls, charged
-                   FROM products JOIN demand ON product = id WHERE server_id = ? AND kind = ? AND name = ? AND quarter >= ?";
-        let query = sqlx::query_as(sql).bind(server.to_string()).bind(kind).bind(name).bind(quarter_of(since_ms));
-        let record = |(quarter, shape, lines, units, discount_percent, is_allowance, calls, charged): (
-            i64,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-        )| {
-            let demand = Demand { shape, lines, units, discount_percent, is_allowance };
-            DemandRecord { at_ms: quarter * QUARTER_MS, demand, calls, charged: Micros(charged) }
+        let sql = format!(
+            "SELECT quarter * {QUARTER_MS}, shape, lines, nullif(units, -1), discount_percent, is_allowance, calls, charged
+             FROM products JOIN demand ON product = id WHERE server_id = ? AND kind = ? AND name = ? AND quarter >= ?"
+        );
+        let params = (server, kind.to_owned(), name.to_owned(), quarter_of(since_ms));
+        let record = |row: &Row<'_>| {
+            let (at_ms, shape, lines, units, discount_percent, is_allowance, calls, charged) = row.try_into()?;
+            let demand = Demand { shape, lines: i64::cast_unsigned(lines), units, discount_percent, is_allowance };
+            Ok(DemandRecord { at_ms, demand, calls, charged: Micros(charged) })
         };
-        Ok(query.fetch_all(&self.readers).await?.into_iter().map(record).collect())
+        self.readers.read(move |books| books.all(&sql, params, record)).await
     }
 }
 
@@ -119,29 +115,26 @@ impl Memory {
 }
 
 impl Batch {
-    pub async fn take_counts(&mut self) -> sqlx::Result<()> {
-        let (counts, mut rows) = (std::mem::take(&mut *self.memory.counts.lock()), Vec::new());
+    pub fn take_counts(&mut self) -> rusqlite::Result<()> {
+        let sql = "INSERT INTO demand VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, charged = charged + excluded.charged";
+        let counts = std::mem::take(&mut *self.memory.counts.lock());
         for ((quarter, product), Counts { tally, demand }) in counts {
-            let product = self.product_row(&product).await?;
+            let product = self.product_row(&product)?;
             self.tally(quarter, product, &tally);
-            rows.extend(demand.into_iter().map(|(demand, sums)| (product, quarter, demand, sums)));
+            for (Demand { shape, lines, units, discount_percent, is_allowance }, (calls, charged)) in demand {
+                let (lines, units) = (lines.cast_signed(), units.unwrap_or(-1));
+                let row = (product, quarter, shape, lines, units, discount_percent, is_allowance, calls, charged.0);
+                self.connection.run(sql, row)?;
+            }
         }
-        let tail = " ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, charged = charged + excluded.charged";
-        let sql = ["INSERT INTO demand", "(?,?,?,?,?,?,?,?,?)", tail];
-        let added =
-            store::insert(&mut self.connection, sql, &rows, |query, (product, quarter, demand, (calls, charged))| {
-                let query = query.bind(*product).bind(*quarter).bind(demand.shape).bind(demand.lines as i64);
-                let query =
-                    query.bind(demand.units.unwrap_or(-1)).bind(demand.discount_percent).bind(demand.is_allowance);
-                query.bind(*calls).bind(charged.0)
-            });
-        added.await
+        Ok(())
     }
 
-    pub async fn forget_past_days(&mut self) -> sqlx::Result<()> {
+    pub fn forget_past_days(&mut self) -> rusqlite::Result<()> {
         let today = self.now_ms / DAY_MS;
-        sqlx::query("DELETE FROM quotas WHERE day < ?").bind(today).execute(&mut self.connection).await?;
-        let query = sqlx::query("DELETE FROM demand WHERE product IN (SELECT id FROM products) AND quarter < ?");
-        query.bind((today - DEMAND_DAYS) * DAY).execute(&mut self.connection).await.map(drop)
+        self.connection.run("DELETE FROM quotas WHERE day < ?", [today])?;
+        let sql = "DELETE FROM demand WHERE product IN (SELECT id FROM products) AND quarter < ?";
+        self.connection.run(sql, [(today - DEMAND_DAYS) * DAY]).map(drop)
     }
 }

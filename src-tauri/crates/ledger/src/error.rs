@@ -10,21 +10,20 @@ pub enum Error {
     #[error("The ledger {} was written by a newer Tollbar. Update Tollbar to open it.", .0.display())]
     Newer(PathBuf),
     #[error("The ledger failed: {0}.")]
-    Storage(Arc<sqlx::Error>),
+    Storage(Arc<rusqlite::Error>),
     #[error("The ledger is damaged: {0}.")]
-    Damaged(Arc<sqlx::Error>),
+    Damaged(Arc<rusqlite::Error>),
     #[error("This Tollbar has been moved to another computer, so its ledger takes no more changes.")]
     Frozen,
     #[error("The ledger is closed, because Tollbar is stopping.")]
     Closed,
 }
 
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Error {
-        const SQLITE_CORRUPT: u32 = 11;
-        let code = error.as_database_error().and_then(|error| error.code()?.parse::<u32>().ok());
-        match code.map(|extended| extended & 0xff) {
-            Some(SQLITE_CORRUPT) => Error::Damaged(Arc::new(error)),
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Error {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DatabaseCorrupt) => Error::Damaged(Arc::new(error)),
+            Some(rusqlite::ErrorCode::OperationInterrupted) => Error::Closed,
             _ => Error::Storage(Arc::new(error)),
         }
     }

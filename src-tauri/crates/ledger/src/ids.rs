@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use data_encoding::HEXLOWER;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
 
 /// Random, so that a new server never inherits the links, keys or figures of one with its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -36,6 +38,11 @@ impl FromStr for ServerId {
 pub struct KeyHash(pub [u8; 16]);
 
 impl KeyHash {
+    pub fn of(key: &str) -> KeyHash {
+        let digest = Sha256::digest(key);
+        KeyHash(std::array::from_fn(|index| digest[index]))
+    }
+
     pub fn key_id(self) -> String {
         format!("k_{}", HEXLOWER.encode(&self.0[8..]))
     }
@@ -50,6 +57,10 @@ impl KeyHash {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Digest(pub [u8; 16]);
 
+/// Random. It names one visit to a provider's checkout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CheckoutId(pub [u8; 16]);
+
 /// Something that a server sells.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Product {
@@ -59,10 +70,32 @@ pub struct Product {
     pub name: String,
 }
 
-pub(crate) fn sixteen(bytes: Vec<u8>) -> sqlx::Result<[u8; 16]> {
-    bytes.try_into().map_err(|_| sqlx::Error::Decode("a hash is not 16 bytes long".into()))
+impl ToSql for ServerId {
+    fn to_sql(&self, slot: Assign<'_>) -> rusqlite::Result<()> {
+        self.to_string().to_sql(slot)
+    }
 }
 
-pub(crate) fn server_id(hex: &str) -> sqlx::Result<ServerId> {
-    hex.parse().map_err(|error| sqlx::Error::Decode(Box::new(error)))
+impl FromSql for ServerId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<ServerId> {
+        value.as_str()?.parse().map_err(FromSqlError::other)
+    }
 }
+
+macro_rules! stored_as_bytes {
+    ($($name:ident),*) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self, slot: Assign<'_>) -> rusqlite::Result<()> {
+                self.0.to_sql(slot)
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<$name> {
+                FromSql::column_result(value).map($name)
+            }
+        }
+    )*};
+}
+
+stored_as_bytes!(KeyHash, Digest, CheckoutId);

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use futures_util::TryStreamExt;
-use sqlx::SqliteConnection;
+use rusqlite::Connection;
+use rusqlite::types::FromSql;
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
-use crate::{Buyer, Error, KeyHash, Ledger, ServerId, Terms, ids};
+use crate::store::{Sql, columns};
+use crate::{Buyer, Error, KeyHash, Ledger, ServerId, Terms};
 
 #[derive(Clone)]
 pub struct Key {
@@ -62,63 +63,60 @@ impl Ledger {
     }
 
     pub async fn issue_key(&self, issue: Issue) -> Result<Arc<Buyer>, Error> {
-        self.write(move |batch| Box::pin(batch.issue_key(issue))).await
+        self.write(move |batch| batch.issue_key(issue)).await
     }
 
     /// The buyer keeps its balance and its history.
     pub async fn revoke(&self, key: &Key) -> Result<(), Error> {
         let key = Key { revoked: true, ..key.clone() };
-        self.write(move |batch| Box::pin(batch.put_key(key))).await
+        self.write(move |batch| batch.put_key(key)).await
     }
 
     /// Revokes a key and gives its buyer another with the same rights. False if it is unknown or
     /// revoked, or if the other is in use.
     pub async fn replace_key(&self, old: KeyHash, new: KeyHash) -> Result<bool, Error> {
         self.write(move |batch| {
-            Box::pin(async move {
-                let Some(key) = batch.key(old).filter(|key| !key.revoked && batch.key(new).is_none()) else {
-                    return Ok(false);
-                };
-                batch.put_key(Key { revoked: true, ..Key::clone(&key) }).await?;
-                batch.put_key(Key { hash: new, ..Key::clone(&key) }).await.map(|()| true)
-            })
+            let Some(key) = batch.key(old).filter(|key| !key.revoked && batch.key(new).is_none()) else {
+                return Ok(false);
+            };
+            batch.put_key(Key { revoked: true, ..Key::clone(&key) })?;
+            batch.put_key(Key { hash: new, ..Key::clone(&key) }).map(|()| true)
         })
         .await
     }
 }
 
 impl Batch {
-    async fn issue_key(&mut self, issue: Issue) -> sqlx::Result<Arc<Buyer>> {
+    fn issue_key(&mut self, issue: Issue) -> rusqlite::Result<Arc<Buyer>> {
         let Issue { hash, holder, servers, gift, discount_percent } = issue;
         let buyer = match holder {
-            Holder::New { label } => self.new_buyer(hash.buyer_id(), Some(label)).await?,
+            Holder::New { label } => self.new_buyer(hash.buyer_id(), Some(label))?,
             Holder::Known(buyer) => buyer,
         };
         if let Some(discount_percent) = discount_percent {
-            self.change_buyer(buyer.clone(), buyer.label(), Terms { discount_percent, ..buyer.terms() }).await?;
+            self.change_buyer(buyer.clone(), buyer.label(), Terms { discount_percent, ..buyer.terms() })?;
         }
-        self.put_key(Key { hash, buyer: buyer.clone(), origin: Origin::Owner, servers, revoked: false }).await?;
+        self.put_key(Key { hash, buyer: buyer.clone(), origin: Origin::Owner, servers, revoked: false })?;
         self.post(&buyer, Movement::Gift(gift), Cause::Owner);
         Ok(buyer)
     }
 
     /// The key's buyer, who comes into being with the first payment. `wallet` is the address that the hash stands for.
-    pub async fn buyer_of(&mut self, hash: KeyHash, wallet: Option<String>) -> sqlx::Result<Arc<Buyer>> {
+    pub fn buyer_of(&mut self, hash: KeyHash, wallet: Option<String>) -> rusqlite::Result<Arc<Buyer>> {
         if let Some(key) = self.key(hash) {
             return Ok(key.buyer.clone());
         }
         let origin = if wallet.is_some() { Origin::Wallet } else { Origin::Checkout };
-        let buyer = self.new_buyer(hash.buyer_id(), wallet).await?;
-        self.put_key(Key { hash, buyer: buyer.clone(), origin, servers: Vec::new(), revoked: false }).await?;
+        let buyer = self.new_buyer(hash.buyer_id(), wallet)?;
+        self.put_key(Key { hash, buyer: buyer.clone(), origin, servers: Vec::new(), revoked: false })?;
         Ok(buyer)
     }
 
-    async fn put_key(&mut self, key: Key) -> sqlx::Result<()> {
+    fn put_key(&mut self, key: Key) -> rusqlite::Result<()> {
         let scope = key.servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
         let sql = "INSERT INTO keys (hash, buyer, origin, servers, revoked) VALUES (?, ?, ?, ?, ?)
                    ON CONFLICT DO UPDATE SET revoked = excluded.revoked";
-        let query = sqlx::query(sql).bind(&key.hash.0[..]).bind(key.buyer.row).bind(key.origin as i64);
-        query.bind(scope).bind(key.revoked).execute(&mut self.connection).await?;
+        self.connection.run(sql, (key.hash, key.buyer.row, key.origin as i64, scope, key.revoked))?;
         if self.key(key.hash).is_none() {
             let (buyer, hash) = (key.buyer.clone(), key.hash);
             self.draft.after_commit.push(Box::new(move || buyer.note_key(hash)));
@@ -134,18 +132,19 @@ impl Batch {
 }
 
 /// `buyers` are in the order of their rows.
-pub async fn load(
-    connection: &mut SqliteConnection,
-    buyers: &[Arc<Buyer>],
-) -> sqlx::Result<HashMap<KeyHash, Arc<Key>>> {
-    let sql = "SELECT hash, buyer, origin, servers, revoked FROM keys ORDER BY id";
-    let mut rows = sqlx::query_as::<_, (Vec<u8>, i64, i64, String, bool)>(sql).fetch(connection);
+pub fn load(connection: &Connection, buyers: &[Arc<Buyer>]) -> rusqlite::Result<HashMap<KeyHash, Arc<Key>>> {
     let mut keys = HashMap::default();
-    while let Some((hash, row, origin, servers, revoked)) = rows.try_next().await? {
-        let at = buyers.binary_search_by_key(&row, |buyer| buyer.row).map_err(|_| sqlx::Error::RowNotFound)?;
+    keys.reserve(buyers.len());
+    for key in connection
+        .prepare("SELECT hash, buyer, origin, servers, revoked FROM keys ORDER BY id")?
+        .query_map([], columns)?
+    {
+        let (hash, row, origin, servers, revoked): (_, i64, i64, String, _) = key?;
+        let at =
+            buyers.binary_search_by_key(&row, |buyer| buyer.row).map_err(|_| rusqlite::Error::QueryReturnedNoRows)?;
         let origin = [Origin::Owner, Origin::Wallet].into_iter().find(|known| *known as i64 == origin);
-        let (hash, buyer) = (KeyHash(ids::sixteen(hash)?), buyers[at].clone());
-        let servers = servers.split_whitespace().map(ids::server_id).collect::<sqlx::Result<_>>()?;
+        let servers = servers.split_whitespace().map(|id| ServerId::column_result(id.into()));
+        let (buyer, servers) = (buyers[at].clone(), servers.collect::<Result<_, _>>()?);
         buyer.note_key(hash);
         keys.insert(hash, Arc::new(Key { hash, buyer, origin: origin.unwrap_or(Origin::Checkout), servers, revoked }));
     }

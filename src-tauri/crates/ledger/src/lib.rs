@@ -38,12 +38,12 @@ pub use breakdowns::{Inflow, RailTotal};
 pub use buyers::{Buyer, Hold, Purse, Shortfall, Terms};
 pub use call_history::{CallPage, CallQuery, CallRecord};
 pub use calls::{Basis, Receipt, Sale};
-pub use checkouts::{CheckoutId, OpenCheckout};
+pub use checkouts::OpenCheckout;
 pub use copies::{Mark, copy_closed};
 pub use counts::{Count, Counts, Demand, DemandRecord};
 pub use error::Error;
 use foldhash::HashMap;
-pub use ids::{Digest, KeyHash, Product, ServerId};
+pub use ids::{CheckoutId, Digest, KeyHash, Product, ServerId};
 pub use keys::{Holder, Issue, Key, Origin};
 use parking_lot::{Mutex, RwLock};
 pub use payment_history::{PaymentRecord, Payments};
@@ -56,7 +56,6 @@ pub use rollups::{LATENCY_BOUNDS_MS, Tally};
 pub use rules::Funds;
 pub use settlements::{Settlement, SettlementState, Standing};
 pub use settling::{Ending, Intent, Spend};
-use sqlx::SqlitePool;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 
@@ -72,9 +71,9 @@ pub fn now_ms() -> i64 {
 /// Dropping a ledger without [`Ledger::close`] counts as a crash.
 pub struct Ledger {
     memory: Arc<Memory>,
-    readers: SqlitePool,
+    readers: store::Readers,
     jobs: mpsc::Sender<writer::Job>,
-    writer: Mutex<Option<JoinHandle<()>>>,
+    writer: Mutex<Option<JoinHandle<Result<(), Error>>>>,
 }
 
 /// What the writer and its callers share. Keys and balances change only after a commit.
@@ -93,24 +92,36 @@ struct Memory {
     fault: watch::Sender<Option<Error>>,
 }
 
-impl Ledger {
-    /// Opens or creates the file and brings it up to date. The caller must be its only user.
-    pub async fn open(path: &Path, clock: Clock) -> Result<Ledger, Error> {
-        let (mut connection, readers) = store::open(path).await?;
-        retries::recover(&mut connection, clock()).await?;
-        let buyers = sqlx::query(Buyer::SELECT).try_map(Buyer::read).fetch_all(&mut connection).await?;
-        let memory = Arc::new(Memory {
-            keys: RwLock::new(keys::load(&mut connection, &buyers).await?),
+impl Memory {
+    fn load(connection: &rusqlite::Connection, clock: Clock) -> rusqlite::Result<Memory> {
+        let buyers = buyers::load(connection)?;
+        Ok(Memory {
+            keys: RwLock::new(keys::load(connection, &buyers)?),
             buyers: RwLock::new(buyers),
-            quotas: Mutex::new(quotas::load(&mut connection, clock()).await?),
-            owed: Mutex::new(retries::load(&mut connection).await?),
+            quotas: Mutex::new(quotas::load(connection, clock())?),
+            owed: Mutex::new(retries::load(connection)?),
             counts: Mutex::default(),
             next_expiry_ms: AtomicI64::new(0),
             is_frozen: AtomicBool::new(false),
             fault: watch::Sender::new(None),
             clock,
-        });
-        let (jobs, writer) = writer::spawn(connection, memory.clone()).await?;
+        })
+    }
+}
+
+impl Ledger {
+    /// Opens or creates the file and brings it up to date. The caller must be its only user.
+    pub async fn open(path: &Path, clock: Clock) -> Result<Ledger, Error> {
+        let path = path.to_owned();
+        let (batch, readers) = store::off_thread(move || {
+            let (mut connection, readers) = store::open(&path)?;
+            retries::recover(&mut connection, clock())?;
+            let memory = Memory::load(&connection, clock)?;
+            Ok::<_, Error>((batch::Batch::new(connection, Arc::new(memory))?, readers))
+        })
+        .await??;
+        let memory = batch.memory.clone();
+        let (jobs, writer) = writer::spawn(batch);
         Ok(Ledger { memory, readers, jobs, writer: Mutex::new(Some(writer)) })
     }
 
@@ -134,8 +145,10 @@ impl Ledger {
         self.readers.close().await;
         let _ = self.jobs.send(writer::Job::Close).await;
         let writer = self.writer.lock().take();
-        if let Some(writer) = writer {
-            let _ = writer.await;
+        if let Some(writer) = writer
+            && let Ok(Err(error)) = writer.await
+        {
+            tracing::error!("{error}");
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Lists of payments.
 
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Row};
+use rusqlite::types::Value;
+use rusqlite::{Row, params_from_iter};
 use tollbar_money::Micros;
 
+use crate::store::Sql;
 use crate::{Buyer, CheckoutId, Error, Ledger};
 
 #[derive(Clone, Debug)]
@@ -40,47 +41,48 @@ pub enum Payments<'a> {
 impl Ledger {
     /// Newest first.
     pub async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error> {
-        let select = |condition: &str| {
-            sqlx::query(AssertSqlSafe(format!(
-                "SELECT p.*, public_id, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
-                        min(collected, coalesce(sum(r.amount) FILTER (WHERE stands AND r.currency = p.currency), 0)) AS taken_back,
-                        count(*) FILTER (WHERE stands AND is_dispute) > 0 AS is_disputed,
-                        count(*) FILTER (WHERE r.currency != p.currency) AS odd_refunds
-                 FROM payments AS p JOIN buyers ON buyers.id = p.buyer LEFT JOIN refunds AS r USING (rail, charge_id)
-                 WHERE {condition} GROUP BY p.id ORDER BY p.id DESC LIMIT {limit}"
-            )))
-        };
-        let query = match which {
-            Payments::Held => select("credited IS NULL"),
-            Payments::All => select("true"),
-            Payments::WithId(id) => select("p.id = ?").bind(id),
-            Payments::WithCharge { rail, charge_id } => select("rail = ? AND charge_id = ?").bind(rail).bind(charge_id),
-            Payments::Of(buyer) => select("buyer = ?").bind(buyer.row),
-            Payments::For(checkout) => select("checkout = ?").bind(checkout.0.to_vec()),
+        let text = |text: &str| Value::Text(text.into());
+        let (condition, params) = match which {
+            Payments::Held => ("credited IS NULL", vec![]),
+            Payments::All => ("true", vec![]),
+            Payments::WithId(id) => ("p.id = ?", vec![id.into()]),
+            Payments::WithCharge { rail, charge_id } => {
+                ("rail = ? AND charge_id = ?", vec![text(rail), text(charge_id)])
+            }
+            Payments::Of(buyer) => ("buyer = ?", vec![buyer.row.into()]),
+            Payments::For(checkout) => ("checkout = ?", vec![checkout.0.to_vec().into()]),
             Payments::WithoutFee { rail, since_ms } => {
-                select("rail = ? AND p.fee IS NULL AND p.at_ms >= ?").bind(rail).bind(since_ms)
+                ("rail = ? AND p.fee IS NULL AND p.at_ms >= ?", vec![text(rail), since_ms.into()])
             }
         };
-        Ok(query.try_map(read_payment).fetch_all(&self.readers).await?)
+        let sql = format!(
+            "SELECT p.*, public_id, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
+                    min(collected, coalesce(sum(r.amount) FILTER (WHERE stands AND r.currency = p.currency), 0)) AS taken_back,
+                    count(*) FILTER (WHERE stands AND is_dispute) > 0 AS is_disputed,
+                    count(*) FILTER (WHERE r.currency != p.currency) AS odd_refunds
+             FROM payments AS p JOIN buyers ON buyers.id = p.buyer LEFT JOIN refunds AS r USING (rail, charge_id)
+             WHERE {condition} GROUP BY p.id ORDER BY p.id DESC LIMIT {limit}"
+        );
+        self.readers.read(move |books| books.all(&sql, params_from_iter(params), read_payment)).await
     }
 }
 
-fn read_payment(row: SqliteRow) -> sqlx::Result<PaymentRecord> {
-    let amount = |column| row.try_get::<Option<i64>, _>(column).map(|micros| micros.map(Micros));
+fn read_payment(row: &Row<'_>) -> rusqlite::Result<PaymentRecord> {
+    let amount = |column| row.get::<&str, Option<i64>>(column).map(|micros| micros.map(Micros));
     Ok(PaymentRecord {
-        id: row.try_get("id")?,
-        at_ms: row.try_get("at_ms")?,
-        rail: row.try_get("rail")?,
-        provider_id: row.try_get("provider_id")?,
-        charge_id: row.try_get("charge_id")?,
-        buyer: row.try_get("public_id")?,
+        id: row.get("id")?,
+        at_ms: row.get("at_ms")?,
+        rail: row.get("rail")?,
+        provider_id: row.get("provider_id")?,
+        charge_id: row.get("charge_id")?,
+        buyer: row.get("public_id")?,
         expected: amount("expected")?.unwrap_or_default(),
         collected: amount("collected")?.unwrap_or_default(),
-        currency: row.try_get("currency")?,
+        currency: row.get("currency")?,
         credited: amount("credited")?,
         taken_back: amount("taken_back")?.unwrap_or_default(),
-        is_disputed: row.try_get("is_disputed")?,
-        odd_refunds: row.try_get("odd_refunds")?,
+        is_disputed: row.get("is_disputed")?,
+        odd_refunds: row.get("odd_refunds")?,
         fee: amount("all_fees")?,
     })
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sqlx::SqliteConnection;
+use rusqlite::Connection;
 use tollbar_money::Micros;
 
 use crate::rollups::quarter_of;
-use crate::{DAY_MS, Digest, Error, Ledger, Memory, Product, Tally, ids};
+use crate::store::{Sql, columns};
+use crate::{DAY_MS, Digest, Error, Ledger, Memory, Product, Tally};
 
 /// A call's share of one quota.
 #[derive(Clone, Copy)]
@@ -85,31 +86,25 @@ impl Ledger {
         cost: Micros,
     ) -> Result<(), Error> {
         self.write(move |batch| {
-            Box::pin(async move {
-                let product = batch.product_row(&product).await?;
-                batch.tally(quarter_of(batch.now_ms), product, &Tally { free_cost: cost, ..Tally::default() });
-                for share in &reservation.shares {
-                    *batch.draft.quotas.entry((reservation.day, share.subject)).or_default() += share.amount;
-                }
-                batch.draft.after_commit.push(Box::new(move || reservation.shares.clear()));
-                Ok(())
-            })
+            let product = batch.product_row(&product)?;
+            batch.tally(quarter_of(batch.now_ms), product, &Tally { free_cost: cost, ..Tally::default() });
+            for share in &reservation.shares {
+                *batch.draft.quotas.entry((reservation.day, share.subject)).or_default() += share.amount;
+            }
+            batch.draft.after_commit.push(Box::new(move || reservation.shares.clear()));
+            Ok(())
         })
         .await
     }
 }
 
-pub async fn add(connection: &mut SqliteConnection, uses: &[((i64, Digest), i64)]) -> sqlx::Result<()> {
-    let sql = ["INSERT INTO quotas", "(?,?,?)", " ON CONFLICT DO UPDATE SET used = used + excluded.used"];
-    let added = crate::store::insert(connection, sql, uses, |query, ((day, subject), used)| {
-        query.bind(*day).bind(subject.0.to_vec()).bind(*used)
-    });
-    added.await
+pub fn add(connection: &Connection, uses: &HashMap<(i64, Digest), i64>) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO quotas VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET used = used + excluded.used";
+    uses.iter().try_for_each(|((day, subject), used)| connection.run(sql, (day, subject, used)).map(drop))
 }
 
-pub async fn load(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Result<Quotas> {
+pub fn load(connection: &Connection, now_ms: i64) -> rusqlite::Result<Quotas> {
     let day = now_ms / DAY_MS;
-    let rows = sqlx::query_as("SELECT subject, used FROM quotas WHERE day = ?").bind(day).fetch_all(connection).await?;
-    let used = rows.into_iter().map(|(subject, used)| Ok((Digest(ids::sixteen(subject)?), used)));
-    Ok(Quotas { day, used: used.collect::<sqlx::Result<_>>()? })
+    let used: Vec<(Digest, i64)> = connection.all("SELECT subject, used FROM quotas WHERE day = ?", [day], columns)?;
+    Ok(Quotas { day, used: used.into_iter().collect() })
 }

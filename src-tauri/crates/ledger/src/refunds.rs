@@ -7,6 +7,7 @@ use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
+use crate::store::{Sql, columns, value};
 use crate::{Error, Ledger};
 
 /// A refund or a dispute, as it stood at one time.
@@ -35,76 +36,69 @@ pub enum Return {
 impl Ledger {
     /// False if its currency is not its payment's, so that it takes no credit back.
     pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
-        self.write(move |batch| Box::pin(batch.record_refund(refund))).await
+        self.write(move |batch| batch.record_refund(refund)).await
     }
 
     /// The name of a refund that is about to be asked for. It stays the same until the attempt is ended.
     pub async fn begin_refund(&self, payment: i64, amount: Micros) -> Result<String, Error> {
         let sql = "INSERT INTO refund_attempts VALUES (?, ?, 'tollbar-refund-' || hex(randomblob(16)))
                    ON CONFLICT DO UPDATE SET name = name RETURNING name";
-        let query = sqlx::query_scalar(sql).bind(payment).bind(amount.0);
-        self.write(move |batch| Box::pin(query.fetch_one(&mut batch.connection))).await
+        self.write(move |batch| batch.connection.one(sql, [payment, amount.0], value)).await
     }
 
     pub async fn end_refund(&self, attempt: String) -> Result<(), Error> {
-        self.execute(sqlx::query("DELETE FROM refund_attempts WHERE name = ?").bind(attempt)).await
+        self.execute("DELETE FROM refund_attempts WHERE name = ?", [attempt]).await
     }
 
     /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
     pub async fn return_call(&self, call_id: i64) -> Result<Return, Error> {
         let sql = "SELECT buyer, charged, gifted FROM calls WHERE id = ? AND charged > 0";
-        let query = sqlx::query_as::<_, (i64, i64, i64)>(sql).bind(call_id);
-        let (row, charged, gifted) = match query.fetch_optional(&self.readers).await? {
-            None => return Ok(Return::NoSuchCharge),
-            Some((row, ..)) if self.memory.buyer_in_row(row).is_some_and(|buyer| self.is_only_a_wallet(&buyer)) => {
-                return Ok(Return::NoKey);
-            }
-            Some((row, charged, gifted)) => (row, Micros(charged), Micros(gifted)),
-        };
-        self.write(move |batch| {
-            Box::pin(async move {
-                let query =
-                    sqlx::query("INSERT OR IGNORE INTO returned_calls VALUES (?, ?)").bind(call_id).bind(batch.now_ms);
-                if query.execute(&mut batch.connection).await?.rows_affected() == 0 {
-                    return Ok(Return::Already);
+        let (row, charged, gifted) =
+            match self.readers.read(move |books| books.maybe(sql, [call_id], columns::<(i64, i64, i64)>)).await? {
+                None => return Ok(Return::NoSuchCharge),
+                Some((row, ..)) if self.memory.buyer_in_row(row).is_some_and(|buyer| self.is_only_a_wallet(&buyer)) => {
+                    return Ok(Return::NoKey);
                 }
-                let buyer = batch.buyer_in_row(row)?;
-                batch.post(&buyer, Movement::Return { paid: charged - gifted, gifted }, Cause::Owner);
-                Ok(Return::Credited(charged))
-            })
+                Some((row, charged, gifted)) => (row, Micros(charged), Micros(gifted)),
+            };
+        self.write(move |batch| {
+            if batch.connection.run("INSERT OR IGNORE INTO returned_calls VALUES (?, ?)", [call_id, batch.now_ms])? == 0
+            {
+                return Ok(Return::Already);
+            }
+            let buyer = batch.buyer_in_row(row)?;
+            batch.post(&buyer, Movement::Return { paid: charged - gifted, gifted }, Cause::Owner);
+            Ok(Return::Credited(charged))
         })
         .await
     }
 }
 
 impl Batch {
-    async fn record_refund(&mut self, refund: Refund) -> sqlx::Result<bool> {
+    fn record_refund(&mut self, refund: Refund) -> rusqlite::Result<bool> {
         // Reports of the same second cannot be ordered. An ending comes after what it ends, and a
         // refund that has failed never comes back.
         let sql = "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds, fee = excluded.fee
                    WHERE iif(is_dispute, (excluded.as_of_seconds, -excluded.stands) >= (as_of_seconds, -stands), NOT excluded.stands)";
-        let query =
-            sqlx::query(sql).bind(&refund.rail).bind(&refund.charge_id).bind(refund.provider_id).bind(self.now_ms);
-        let query = query.bind(refund.amount.0).bind(&refund.currency).bind(refund.is_dispute).bind(refund.stands);
-        query.bind(refund.as_of_seconds).bind(refund.fee.0).execute(&mut self.connection).await?;
+        let Refund { rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee } = &refund;
+        let row =
+            (rail, charge_id, provider_id, self.now_ms, amount.0, currency, is_dispute, stands, as_of_seconds, fee.0);
+        self.connection.run(sql, row)?;
 
-        let query = sqlx::query_as("SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?")
-            .bind(refund.currency);
-        let Some((id, is_same_currency)) =
-            query.bind(refund.rail).bind(refund.charge_id).fetch_optional(&mut self.connection).await?
-        else {
+        let sql = "SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?";
+        let Some((id, is_same_currency)) = self.connection.maybe(sql, [currency, rail, charge_id], columns)? else {
             return Ok(true);
         };
-        self.apply_refunds(id).await.map(|()| is_same_currency)
+        self.apply_refunds(id).map(|()| is_same_currency)
     }
 
     /// Takes back the share of the credit that the standing refunds make up of what was collected.
-    pub async fn apply_refunds(&mut self, id: i64) -> sqlx::Result<()> {
+    pub fn apply_refunds(&mut self, id: i64) -> rusqlite::Result<()> {
         type Row = (i64, i64, i64, i64, i64, Option<i64>, i64, i64);
         let sql = "SELECT credited, refunded, collected, min(collected, sum(amount * stands)), buyer, moved_to, moved, refunded_before_move
                    FROM payments JOIN refunds USING (rail, charge_id, currency) WHERE id = ? AND credited IS NOT NULL GROUP BY id";
-        let row: Option<Row> = sqlx::query_as(sql).bind(id).fetch_optional(&mut self.connection).await?;
+        let row: Option<Row> = self.connection.maybe(sql, [id], columns)?;
         let Some((credited, before, collected, refunded, payer, moved_to, moved, refunded_before_move)) = row else {
             return Ok(());
         };
@@ -112,7 +106,7 @@ impl Batch {
         // What comes back from before a recovery would have been moved by it.
         let restored = (refunded_before_move - due).max(0);
         let sql = "UPDATE payments SET refunded = ?1, moved = moved + ?2, refunded_before_move = refunded_before_move - ?2 WHERE id = ?3";
-        sqlx::query(sql).bind(due).bind(restored).bind(id).execute(&mut self.connection).await?;
+        self.connection.run(sql, [due, restored, id])?;
 
         // Credit that a recovery moved is the payment's unspent part, so it goes first.
         let of_moved = |total: i64| (total - refunded_before_move).clamp(0, moved);

@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use sqlx::{AssertSqlSafe, Row, Sqlite, SqliteConnection, Transaction};
+use rusqlite::{Connection, Row};
 use tollbar_money::Micros;
 
 use crate::rollups::{ALL_PRODUCTS, QUARTER, QUARTER_MS, cover, quarter_of};
-use crate::{Error, Ledger, Product, Tally, ids};
+use crate::store::{Sql, columns};
+use crate::{Error, Ledger, Product, Tally};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
@@ -31,41 +32,25 @@ pub struct Rollup {
 
 /// The books at one instant, so that figures read one after another agree.
 /// Times count in whole quarter hours.
-pub struct Snapshot {
-    pub(crate) transaction: Transaction<'static, Sqlite>,
-}
+pub struct Snapshot<'a>(pub(crate) &'a Connection);
 
 impl Ledger {
-    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
+    /// `report` runs on a thread of its own.
+    pub async fn report<T: Send + 'static, E: From<Error> + Send + 'static>(
+        &self,
+        report: impl FnOnce(Snapshot<'_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E> {
         self.flush_counts().await;
-        Ok(Snapshot { transaction: self.readers.begin().await? })
+        self.readers.read(|books| Ok(report(Snapshot(books)))).await?
     }
 
     /// The counts of the last seconds may be missing, so it costs no write.
     pub async fn money_between(&self, span_ms: Range<i64>) -> Result<Tally, Error> {
-        Ok(Snapshot { transaction: self.readers.begin().await? }.series(&[span_ms.start, span_ms.end], None).await?[0])
+        self.readers.read(move |books| Ok(Snapshot(books).total(span_ms))).await?
     }
 
     pub async fn totals(&self) -> Result<Totals, Error> {
-        let mut snapshot = self.snapshot().await?;
-        let sql = "WITH pending AS (SELECT amount FROM settlements WHERE instruction IS NOT NULL AND state = 'pending')
-                   SELECT coalesce(sum(credit), 0), coalesce(-sum(debt), 0), (SELECT coalesce(sum(amount), 0) FROM pending),
-                          (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL),
-                          (SELECT coalesce(sum(fee), 0) FROM payments)
-                          + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id))
-                   FROM balances";
-        let row = sqlx::query(sql).fetch_one(&mut *snapshot.transaction).await?;
-        let [unspent, debt, pending, fees] = [0, 1, 2, 5].map(|column| Micros(row.get(column)));
-        let all_time = snapshot.all_time().await?;
-        Ok(Totals {
-            tally: snapshot.series(&[all_time.start, all_time.end], None).await?[0],
-            fees,
-            pending_settlements: row.get(3),
-            held_payments: row.get(4),
-            unspent,
-            pending,
-            debt,
-        })
+        self.report(|books| books.totals()).await
     }
 }
 
@@ -80,17 +65,34 @@ fn runs(bounds_ms: &[i64]) -> String {
     format!("VALUES (0,0,0,0){}", runs.collect::<String>())
 }
 
-impl Snapshot {
+impl Snapshot<'_> {
+    fn total(&self, span_ms: Range<i64>) -> Result<Tally, Error> {
+        Ok(self.series(&[span_ms.start, span_ms.end], None)?[0])
+    }
+
+    fn totals(&self) -> Result<Totals, Error> {
+        let sql = "WITH pending AS (SELECT amount FROM settlements WHERE instruction IS NOT NULL AND state = 'pending')
+                   SELECT coalesce(sum(credit), 0), coalesce(-sum(debt), 0), (SELECT coalesce(sum(amount), 0) FROM pending),
+                          (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL),
+                          (SELECT coalesce(sum(fee), 0) FROM payments)
+                          + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id))
+                   FROM balances";
+        let (unspent, debt, pending, pending_settlements, held_payments, fees) = self.0.one(sql, [], columns)?;
+        let [unspent, debt, pending, fees] = [unspent, debt, pending, fees].map(Micros);
+        let tally = self.total(self.all_time()?)?;
+        Ok(Totals { tally, unspent, pending, pending_settlements, held_payments, debt, fees })
+    }
+
     /// From the first quarter hour with anything in it to the end of the last.
-    pub async fn all_time(&mut self) -> Result<Range<i64>, Error> {
+    pub fn all_time(&self) -> Result<Range<i64>, Error> {
         let sql = "SELECT (SELECT coalesce(min(period), 0) FROM rollups WHERE span = ?1),
                           (SELECT coalesce(max(period) + 1, 0) FROM rollups WHERE span = ?1)";
-        let (first, end): (i64, i64) = sqlx::query_as(sql).bind(QUARTER).fetch_one(&mut *self.transaction).await?;
+        let (first, end): (i64, i64) = self.0.one(sql, [QUARTER], columns)?;
         Ok(first * QUARTER_MS..end * QUARTER_MS)
     }
 
-    pub async fn by_product(&mut self, span_ms: Range<i64>) -> Result<Vec<Rollup>, Error> {
-        let products = products(&mut self.transaction).await?;
+    pub fn by_product(&self, span_ms: Range<i64>) -> Result<Vec<Rollup>, Error> {
+        let products = products(self.0)?;
         let sql = format!(
             "WITH runs (bucket, size, first, end) AS ({})
              SELECT {}, product FROM runs CROSS JOIN rollups
@@ -98,14 +100,14 @@ impl Snapshot {
             runs(&[span_ms.start, span_ms.end]),
             Tally::sums(),
         );
-        let query = sqlx::query(AssertSqlSafe(sql)).persistent(false).try_map(|row| {
-            Ok(Rollup { tally: Tally::read(&row)?, product: products.get(&row.try_get::<i64, _>("product")?).cloned() })
-        });
-        Ok(query.fetch_all(&mut *self.transaction).await?)
+        let rollup = |row: &Row<'_>| {
+            Ok(Rollup { tally: Tally::read(row)?, product: products.get(&row.get::<_, i64>("product")?).cloned() })
+        };
+        Ok(self.0.all(&sql, [], rollup)?)
     }
 
     /// A total for each span from one bound to the next: of one product, or of everything.
-    pub async fn series(&mut self, bounds_ms: &[i64], product: Option<&Product>) -> Result<Vec<Tally>, Error> {
+    pub fn series(&self, bounds_ms: &[i64], product: Option<&Product>) -> Result<Vec<Tally>, Error> {
         // One look-up for each period, which skips the other products' rows.
         let sql = format!(
             "WITH RECURSIVE periods (bucket, size, at, end) AS (
@@ -117,23 +119,19 @@ impl Snapshot {
             runs(bounds_ms),
             Tally::sums(),
         );
-        let query =
-            sqlx::query(AssertSqlSafe(sql)).persistent(false).bind(product.map(|own| own.server_id.to_string()));
-        let query = query.bind(product.map(|own| &own.kind)).bind(product.map(|own| &own.name));
+        let params = (product.map(|own| own.server_id), product.map(|own| &own.kind), product.map(|own| &own.name));
         let mut series = vec![Tally::default(); bounds_ms.len().saturating_sub(1)];
-        for row in query.fetch_all(&mut *self.transaction).await? {
-            series[row.try_get::<u32, _>("bucket")? as usize] = Tally::read(&row)?;
+        for (bucket, tally) in
+            self.0.all(&sql, params, |row: &Row<'_>| Ok((row.get::<_, u32>("bucket")?, Tally::read(row)?)))?
+        {
+            series[bucket as usize] = tally;
         }
         Ok(series)
     }
 
     /// The ids that the calls of this time lie between, for these products or for all. Newest first.
-    pub(crate) async fn call_ranges(
-        &mut self,
-        span_ms: Range<i64>,
-        products: Option<&[i64]>,
-    ) -> Result<Vec<(i64, i64)>, Error> {
-        let all_time = self.all_time().await?;
+    pub(crate) fn call_ranges(&self, span_ms: Range<i64>, products: Option<&[i64]>) -> Result<Vec<(i64, i64)>, Error> {
+        let all_time = self.all_time()?;
         let products = products.unwrap_or(&[ALL_PRODUCTS]).iter().map(i64::to_string).collect::<Vec<_>>().join(",");
         let sql = format!(
             "WITH RECURSIVE periods (bucket, size, at, end) AS (
@@ -143,8 +141,7 @@ impl Snapshot {
              GROUP BY size, at ORDER BY 2 DESC",
             runs(&[span_ms.start.max(all_time.start), span_ms.end.min(all_time.end)]),
         );
-        let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(sql)).persistent(false);
-        let mut ranges = query.fetch_all(&mut *self.transaction).await?;
+        let mut ranges: Vec<(i64, i64)> = self.0.all(&sql, [], columns)?;
         // They overlap only if the clock has been set back.
         ranges.dedup_by(|older, newer| {
             let is_joined = older.1 + 1 >= newer.0;
@@ -155,11 +152,13 @@ impl Snapshot {
     }
 }
 
-pub async fn products(connection: &mut SqliteConnection) -> sqlx::Result<HashMap<i64, Arc<Product>>> {
-    let sql = "SELECT id, server_id, server_name, kind, name FROM products";
-    let rows: Vec<(i64, String, String, String, String)> = sqlx::query_as(sql).fetch_all(connection).await?;
-    let product = |(row, server_id, server_name, kind, name): (_, String, _, _, _)| {
-        Ok((row, Arc::new(Product { server_id: ids::server_id(&server_id)?, server_name, kind, name })))
+pub fn products(connection: &Connection) -> rusqlite::Result<HashMap<i64, Arc<Product>>> {
+    let product = |row: &Row<'_>| {
+        let (row, server_id, server_name, kind, name) = row.try_into()?;
+        Ok((row, Arc::new(Product { server_id, server_name, kind, name })))
     };
-    rows.into_iter().map(product).collect()
+    Ok(connection
+        .all("SELECT id, server_id, server_name, kind, name FROM products", [], product)?
+        .into_iter()
+        .collect())
 }

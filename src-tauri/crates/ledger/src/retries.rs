@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
-use sqlx::{Connection, SqliteConnection};
+use rusqlite::Connection;
 use tollbar_money::Micros;
 
 use crate::batch::Batch;
 use crate::calls::PaidBy;
-use crate::{Buyer, DAY_MS, Digest, Error, Ledger, Memory, Receipt, Sale, ids};
+use crate::store::{Sql, columns, value};
+use crate::{Buyer, DAY_MS, Digest, Error, Ledger, Memory, Receipt, Sale};
 
 /// A call charged this soon before a crash may never have been answered.
 pub const CRASH_WINDOW_MS: i64 = 5000;
@@ -59,9 +60,13 @@ impl Ledger {
     pub async fn stored(&self, buyer: &Buyer, idempotency_key: Digest) -> Result<Option<Stored>, Error> {
         let sql =
             "SELECT call, digest, result FROM retries WHERE buyer = ? AND idempotency_key = ? AND expires_at_ms > ?";
-        let query = sqlx::query_as(sql).bind(buyer.row).bind(&idempotency_key.0[..]).bind((self.memory.clock)());
-        let Some((call_id, digest, result)) = query.fetch_optional(&self.readers).await? else { return Ok(None) };
-        Ok(Some(Stored { digest: Digest(ids::sixteen(digest)?), result, receipt: Receipt::for_retry(call_id, buyer) }))
+        let params = (buyer.row, idempotency_key, (self.memory.clock)());
+        let found = self.readers.read(move |books| books.maybe(sql, params, columns)).await?;
+        Ok(found.map(|(call_id, digest, result)| Stored {
+            digest,
+            result,
+            receipt: Receipt::for_retry(call_id, buyer),
+        }))
     }
 
     /// Keeps the result of a charged call whose caller had left, for one identical retry.
@@ -69,13 +74,11 @@ impl Ledger {
         // With no room for the result, the retry is still free but runs again.
         let result = buyer.has_room_for_results().then_some(result);
         self.write(move |batch| {
-            Box::pin(async move {
-                let expires_at_ms = batch.store_result(call_id, &buyer, digest, None, result).await?;
-                let (memory, due) = (batch.memory.clone(), Due { call_id, expires_at_ms });
-                let remember = move || memory.owed.lock().entry((buyer.row, digest)).or_default().push(due);
-                batch.draft.after_commit.push(Box::new(remember));
-                Ok(())
-            })
+            let expires_at_ms = batch.store_result(call_id, &buyer, digest, None, result)?;
+            let (memory, due) = (batch.memory.clone(), Due { call_id, expires_at_ms });
+            let remember = move || memory.owed.lock().entry((buyer.row, digest)).or_default().push(due);
+            batch.draft.after_commit.push(Box::new(remember));
+            Ok(())
         })
         .await
     }
@@ -90,24 +93,22 @@ impl Ledger {
 
     /// `None` if the result was lost in a crash, and the call has to run again.
     pub async fn claimed_result(&self, claim: &Claim) -> Result<Option<String>, Error> {
-        let query = sqlx::query_scalar("SELECT result FROM retries WHERE call = ?").bind(claim.due.call_id);
-        Ok(query.fetch_optional(&self.readers).await?.flatten())
+        let (sql, call_id) = ("SELECT result FROM retries WHERE call = ?", claim.due.call_id);
+        Ok(self.readers.read(move |books| books.maybe(sql, [call_id], value)).await?.flatten())
     }
 
     pub async fn redeem(&self, mut claim: Claim, sale: Sale) -> Result<Receipt, Error> {
         self.write(move |batch| {
-            Box::pin(async move {
-                let (buyer, call_id) = (claim.buyer.clone(), claim.due.call_id);
-                let query = sqlx::query_scalar("DELETE FROM retries WHERE call = ? RETURNING octet_length(result)");
-                let bytes: Option<Option<i64>> = query.bind(call_id).fetch_optional(&mut batch.connection).await?;
-                batch.record_call(&buyer, Micros::ZERO, PaidBy::EarlierCall(call_id), sale).await?;
-                batch.draft.after_commit.push(Box::new(move || {
-                    claim.buyer.stored_bytes.fetch_sub(bytes.flatten().unwrap_or(0), Relaxed);
-                    claim.redeemed = true;
-                    drop(claim);
-                }));
-                Ok(Receipt::for_retry(call_id, &buyer))
-            })
+            let (buyer, call_id) = (claim.buyer.clone(), claim.due.call_id);
+            let sql = "DELETE FROM retries WHERE call = ? RETURNING octet_length(result)";
+            let bytes: Option<Option<i64>> = batch.connection.maybe(sql, [call_id], value)?;
+            batch.record_call(&buyer, Micros::ZERO, PaidBy::EarlierCall(call_id), sale)?;
+            batch.draft.after_commit.push(Box::new(move || {
+                claim.buyer.stored_bytes.fetch_sub(bytes.flatten().unwrap_or(0), Relaxed);
+                claim.redeemed = true;
+                drop(claim);
+            }));
+            Ok(Receipt::for_retry(call_id, &buyer))
         })
         .await
     }
@@ -121,40 +122,36 @@ impl Memory {
 
 impl Batch {
     /// Returns when the row expires.
-    pub async fn store_result(
+    pub fn store_result(
         &mut self,
         call_id: i64,
         buyer: &Arc<Buyer>,
         digest: Digest,
         idempotency_key: Option<Digest>,
         result: impl Into<Option<String>>,
-    ) -> sqlx::Result<i64> {
+    ) -> rusqlite::Result<i64> {
         let expires_at_ms = self.now_ms + if idempotency_key.is_some() { DAY_MS } else { UNDELIVERED_MS };
         let result = result.into();
         let (buyer, bytes) = (buyer.clone(), result.as_ref().map_or(0, String::len) as i64);
         let sql =
             "REPLACE INTO retries (call, buyer, digest, idempotency_key, expires_at_ms, result) VALUES (?,?,?,?,?,?)";
-        let query = sqlx::query(sql).bind(call_id).bind(buyer.row).bind(&digest.0[..]);
-        let query = query.bind(idempotency_key.map(|key| key.0.to_vec())).bind(expires_at_ms).bind(result);
-        query.execute(&mut self.connection).await?;
+        self.connection.run(sql, (call_id, buyer.row, digest, idempotency_key, expires_at_ms, result))?;
         self.memory.next_expiry_ms.fetch_min(expires_at_ms, Relaxed);
         self.draft.after_commit.push(Box::new(move || _ = buyer.stored_bytes.fetch_add(bytes, Relaxed)));
         Ok(expires_at_ms)
     }
 
     /// Deletes a bounded number of rows, so that no sale waits long behind it.
-    pub async fn expire_retries(&mut self) -> sqlx::Result<()> {
+    pub fn expire_retries(&mut self) -> rusqlite::Result<()> {
         let sql = "DELETE FROM retries WHERE call IN (SELECT call FROM retries WHERE expires_at_ms <= ? LIMIT 10000)
                    RETURNING buyer, coalesce(octet_length(result), 0)";
-        let freed: Vec<(i64, i64)> = sqlx::query_as(sql).bind(self.now_ms).fetch_all(&mut self.connection).await?;
+        let freed: Vec<(i64, i64)> = self.connection.all(sql, [self.now_ms], columns)?;
         let sql = "DELETE FROM settlement_results WHERE settlement IN
                    (SELECT settlement FROM settlement_results WHERE expires_at_ms <= ? LIMIT 10000)";
-        sqlx::query(sql).bind(self.now_ms).execute(&mut self.connection).await?;
-        let next = sqlx::query_scalar(
-            "SELECT min(at_ms) FROM (SELECT min(expires_at_ms) AS at_ms FROM retries
-                                     UNION ALL SELECT min(expires_at_ms) FROM settlement_results)",
-        );
-        let next: Option<i64> = next.fetch_one(&mut self.connection).await?;
+        self.connection.run(sql, [self.now_ms])?;
+        let sql = "SELECT min(at_ms) FROM (SELECT min(expires_at_ms) AS at_ms FROM retries
+                                           UNION ALL SELECT min(expires_at_ms) FROM settlement_results)";
+        let next: Option<i64> = self.connection.one(sql, [], value)?;
 
         let (memory, now_ms) = (self.memory.clone(), self.now_ms);
         self.draft.after_commit.push(Box::new(move || {
@@ -170,8 +167,8 @@ impl Batch {
 
 /// After a crash, makes one identical retry of each of the last calls free, then marks the ledger open.
 /// The right lasts a day, since a laptop may stay off for a while.
-pub async fn recover(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Result<()> {
-    let mut transaction = connection.begin().await?;
+pub fn recover(connection: &mut Connection, now_ms: i64) -> rusqlite::Result<()> {
+    let transaction = connection.transaction()?;
     let sql = "WITH crash AS (
                    SELECT max(at_ms, coalesce((SELECT at_ms FROM calls ORDER BY id DESC LIMIT 1), 0)) AS at_ms
                    FROM heartbeat)
@@ -179,16 +176,16 @@ pub async fn recover(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Re
                SELECT coalesce(retry_of, id), buyer, digest, ? FROM crash CROSS JOIN calls
                WHERE settlement IS NULL
                AND id > coalesce((SELECT id FROM calls WHERE at_ms <= crash.at_ms - ? ORDER BY id DESC LIMIT 1), 0)";
-    sqlx::query(sql).bind(now_ms + DAY_MS).bind(CRASH_WINDOW_MS).execute(&mut *transaction).await?;
-    sqlx::query("REPLACE INTO heartbeat VALUES (1, ?)").bind(now_ms).execute(&mut *transaction).await?;
-    transaction.commit().await
+    transaction.run(sql, [now_ms + DAY_MS, CRASH_WINDOW_MS])?;
+    transaction.run("REPLACE INTO heartbeat VALUES (1, ?)", [now_ms])?;
+    transaction.commit()
 }
 
-pub async fn load(connection: &mut SqliteConnection) -> sqlx::Result<Owed> {
+pub fn load(connection: &Connection) -> rusqlite::Result<Owed> {
     let sql = "SELECT call, buyer, digest, expires_at_ms FROM retries WHERE idempotency_key IS NULL ORDER BY call";
     let mut owed = Owed::default();
-    for (call_id, buyer, digest, expires_at_ms) in sqlx::query_as(sql).fetch_all(connection).await? {
-        owed.entry((buyer, Digest(ids::sixteen(digest)?))).or_default().push(Due { call_id, expires_at_ms });
+    for (call_id, buyer, digest, expires_at_ms) in connection.all(sql, [], columns)? {
+        owed.entry((buyer, digest)).or_default().push(Due { call_id, expires_at_ms });
     }
     Ok(owed)
 }

@@ -3,11 +3,8 @@
 use std::ops::{AddAssign, Range};
 use std::sync::LazyLock;
 
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Row, SqliteConnection};
+use rusqlite::{Connection, Row, params_from_iter};
 use tollbar_money::Micros;
-
-use crate::store;
 
 pub const QUARTER_MS: i64 = 15 * 60 * 1000;
 /// The lengths of a period, in quarter hours.
@@ -55,7 +52,7 @@ pub struct Tally {
     pub latencies: [i64; 8],
 }
 
-/// In the order of [`Tally::columns`]. Most commits change only the first six.
+/// In the order of [`Tally::columns`].
 const COLUMNS: [&str; 20] = [
     "paid_calls",
     "charged",
@@ -78,7 +75,6 @@ const COLUMNS: [&str; 20] = [
     "within_10s",
     "slower",
 ];
-const MONEY_COLUMNS: usize = 6;
 
 impl Tally {
     fn columns(&mut self) -> impl Iterator<Item = &mut i64> {
@@ -104,10 +100,10 @@ impl Tally {
     }
 
     /// From a row that starts with [`Tally::sums`].
-    pub(crate) fn read(row: &SqliteRow) -> sqlx::Result<Tally> {
+    pub(crate) fn read(row: &Row<'_>) -> rusqlite::Result<Tally> {
         let mut tally = Tally::default();
         for (at, column) in tally.columns().enumerate() {
-            *column = row.try_get(at)?;
+            *column = row.get(at)?;
         }
         Ok(tally)
     }
@@ -134,26 +130,16 @@ impl Addition {
 }
 
 /// Takes additions by quarter hour and product.
-pub async fn add(
-    connection: &mut SqliteConnection,
-    additions: impl Iterator<Item = ((i64, i64), Addition)>,
-) -> sqlx::Result<()> {
-    static STATEMENTS: LazyLock<[[String; 3]; 2]> = LazyLock::new(|| {
-        [MONEY_COLUMNS, COLUMNS.len()].map(|count| {
-            let additions = COLUMNS[..count].iter().map(|column| format!("{column} = {column} + excluded.{column}"));
-            [
-                format!(
-                    "INSERT INTO rollups (span, period, product, first_call, last_call, {})",
-                    COLUMNS[..count].join(", ")
-                ),
-                format!("(?,?,?,?,?{})", ",?".repeat(count)),
-                format!(
-                    " ON CONFLICT DO UPDATE SET first_call = coalesce(first_call, excluded.first_call),
-                      last_call = coalesce(excluded.last_call, last_call), {}",
-                    additions.collect::<Vec<_>>().join(", ")
-                ),
-            ]
-        })
+pub fn add(connection: &Connection, additions: impl Iterator<Item = ((i64, i64), Addition)>) -> rusqlite::Result<()> {
+    static UPSERT: LazyLock<String> = LazyLock::new(|| {
+        format!(
+            "INSERT INTO rollups (span, period, product, first_call, last_call, {}) VALUES (?, ?, ?, ?, ?{})
+             ON CONFLICT DO UPDATE SET first_call = coalesce(first_call, excluded.first_call),
+                                       last_call = coalesce(excluded.last_call, last_call), {}",
+            COLUMNS.join(", "),
+            ", ?".repeat(COLUMNS.len()),
+            COLUMNS.map(|column| format!("{column} = {column} + excluded.{column}")).join(", "),
+        )
     });
     let mut rows = foldhash::HashMap::<[i64; 3], Addition>::default();
     for ((quarter, product), addition) in additions {
@@ -166,14 +152,13 @@ pub async fn add(
             addition.calls.into_iter().for_each(|calls| row.include_calls(calls));
         }
     }
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    let has_counts = rows.iter_mut().any(|(_, row)| row.tally.columns().skip(MONEY_COLUMNS).any(|count| *count != 0));
-    let (sql, count) = if has_counts { (&STATEMENTS[1], COLUMNS.len()) } else { (&STATEMENTS[0], MONEY_COLUMNS) };
-    let added = store::insert(connection, sql.each_ref().map(String::as_str), &rows, |query, (key, row)| {
-        let (query, (first, last)) = (key.iter().fold(query, |query, part| query.bind(*part)), row.calls.unzip());
-        { row.tally }.columns().take(count).fold(query.bind(first).bind(last), |query, value| query.bind(*value))
-    });
-    added.await
+    let mut upsert = connection.prepare_cached(&UPSERT)?;
+    for (key, mut row) in rows {
+        let (first, last) = row.calls.unzip();
+        let sums = row.tally.columns().map(|sum| Some(*sum));
+        upsert.execute(params_from_iter(key.map(Some).into_iter().chain([first, last]).chain(sums)))?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,18 +1,28 @@
-//! The SQLite file: its settings, and inserting many rows at once.
+//! The SQLite file: its settings, the connections that read it, and running statements.
 
 use std::fs::OpenOptions;
 use std::path::Path;
 
-use sqlx::query::Query;
-use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, ConnectOptions, Sqlite, SqliteConnection, SqlitePool};
+use deadpool::unmanaged::Pool;
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, InterruptHandle, OpenFlags, OptionalExtension, Params, Row};
 
 use crate::Error;
 
-/// Each row count is a statement of its own, and all of them must fit the statement cache.
-const ROWS_PER_STATEMENT: usize = 64;
+const READERS: usize = 4;
+const STATEMENTS_KEPT: usize = 64;
+/// `secure_delete` wipes stored results when they expire.
+const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                        PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432";
 
-pub async fn open(path: &Path) -> Result<(SqliteConnection, SqlitePool), Error> {
+/// The file must exist.
+pub fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.set_prepared_statement_cache_capacity(STATEMENTS_KEPT);
+    Ok(connection)
+}
+
+pub fn open(path: &Path) -> Result<(Connection, Readers), Error> {
     let failed = |cause: &dyn std::fmt::Display| Error::Open { path: path.into(), cause: cause.to_string() };
     // SQLite gives its other files the mode of this one.
     let mut file = OpenOptions::new();
@@ -20,51 +30,100 @@ pub async fn open(path: &Path) -> Result<(SqliteConnection, SqlitePool), Error> 
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
     file.create(true).append(true).open(path).map_err(|error| failed(&error))?;
 
-    let options = SqliteConnectOptions::new().filename(path).disable_statement_logging();
-    let mut writer = (options.clone())
-        .journal_mode(SqliteJournalMode::Wal)
-        .synchronous(SqliteSynchronous::Full)
-        .pragma("fullfsync", "ON")
-        // Stored results are wiped when they expire.
-        .pragma("secure_delete", "ON")
-        .pragma("journal_size_limit", (32 << 20).to_string())
-        .statement_cache_capacity(8 * ROWS_PER_STATEMENT)
-        .connect()
-        .await
-        .map_err(|error| failed(&error))?;
+    let mut writer = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(|error| failed(&error))?;
+    writer.execute_batch(SETTINGS).map_err(|error| failed(&error))?;
+    crate::migrations::run(&mut writer, path, crate::migrations::ALL)?;
 
-    crate::migrations::run(&mut writer, path, crate::migrations::ALL).await?;
-    let readers = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false);
-    Ok((writer, readers.connect_lazy_with(options.read_only(true))))
+    let readers = (0..READERS).map(|_| connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY));
+    let readers = readers.collect::<rusqlite::Result<Vec<_>>>().map_err(|error| failed(&error))?;
+    let interrupts = readers.iter().map(Connection::get_interrupt_handle).collect();
+    Ok((writer, Readers { pool: readers.into(), interrupts }))
 }
 
-pub type Statement = Query<'static, Sqlite, SqliteArguments>;
+/// SQLite waits for the disk, so it never runs on a thread that serves calls.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::Closed)
+}
 
-/// Runs `INSERT … VALUES (?, …), (?, …) TAIL` over all rows.
-pub async fn insert<T>(
-    connection: &mut SqliteConnection,
-    [head, row, tail]: [&str; 3],
-    rows: &[T],
-    bind: impl Fn(Statement, &T) -> Statement,
-) -> sqlx::Result<()> {
-    for chunk in rows.chunks(ROWS_PER_STATEMENT) {
-        let sql = [head, " VALUES ", &vec![row; chunk.len()].join(","), tail].concat();
-        chunk.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind).execute(&mut *connection).await?;
+pub struct Readers {
+    pool: Pool<Connection>,
+    interrupts: Vec<InterruptHandle>,
+}
+
+impl Readers {
+    pub async fn lend<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let mut connection = self.pool.get().await.map_err(|_| Error::Closed)?;
+        Ok(off_thread(move || work(&mut connection)).await??)
     }
-    Ok(())
+
+    /// All that `read` sees is of one instant.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.lend(|connection| read(&*connection.transaction()?)).await
+    }
+
+    /// Cuts long reads short, and returns once no connection is left.
+    pub async fn close(&self) {
+        self.interrupts.iter().for_each(InterruptHandle::interrupt);
+        while self.pool.status().size > 0 && self.pool.remove().await.is_ok() {}
+        self.pool.close();
+    }
+}
+
+/// Each statement is prepared once, and kept.
+pub trait Sql {
+    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize>;
+    fn one<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<T>;
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Vec<T>>;
+
+    fn maybe<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Option<T>> {
+        self.one(sql, params, read).optional()
+    }
+}
+
+pub trait Read<T>: FnMut(&Row<'_>) -> rusqlite::Result<T> {}
+
+impl<T, F: FnMut(&Row<'_>) -> rusqlite::Result<T>> Read<T> for F {}
+
+impl Sql for Connection {
+    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize> {
+        self.prepare_cached(sql)?.execute(params)
+    }
+
+    fn one<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<T> {
+        self.prepare_cached(sql)?.query_row(params, read)
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Vec<T>> {
+        self.prepare_cached(sql)?.query_map(params, read)?.collect()
+    }
+}
+
+/// Reads a row's only column.
+pub fn value<T: FromSql>(row: &Row<'_>) -> rusqlite::Result<T> {
+    row.get(0)
+}
+
+/// Reads a row as a tuple.
+pub fn columns<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>>(row: &Row<'_>) -> rusqlite::Result<T> {
+    row.try_into()
 }
 
 #[cfg(test)]
 mod tests {
-    #[tokio::test]
-    async fn commits_are_synced_by_an_sqlite_without_the_wal_race() {
+    use super::*;
+
+    #[test]
+    fn commits_are_synced_by_an_sqlite_without_the_wal_race() {
         let folder = tempfile::tempdir().unwrap();
-        let (mut writer, _) = super::open(&folder.path().join("ledger.db")).await.unwrap();
-        let sql = "SELECT sqlite_version(), journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
-        let (version, journal, synchronous): (String, String, i64) =
-            sqlx::query_as(sql).fetch_one(&mut writer).await.unwrap();
-        let version: Vec<u32> = version.split('.').map(|part| part.parse().unwrap()).collect();
-        assert!(version >= vec![3, 51, 3]);
-        assert_eq!((journal.as_str(), synchronous), ("wal", 2));
+        let (writer, _) = open(&folder.path().join("ledger.db")).unwrap();
+        let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
+        assert_eq!(writer.one(sql, [], columns), Ok(("wal".to_owned(), 2)));
+        assert!(rusqlite::version_number() >= 3_051_003);
     }
 }

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
-use sqlx::{Connection, SqliteConnection};
+use rusqlite::Params;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::MissedTickBehavior;
 
 use crate::batch::Batch;
 use crate::retries::CRASH_WINDOW_MS;
-use crate::store::Statement;
-use crate::{DAY_MS, Error, Ledger, Memory};
+use crate::store::{Sql, off_thread};
+use crate::{DAY_MS, Error, Ledger};
 
 const MAX_BATCH: usize = 4096;
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -25,7 +24,7 @@ pub enum Job {
 
 /// One change, and the caller who waits for it.
 pub trait Write: Send {
-    fn apply<'a>(&'a mut self, batch: &'a mut Batch) -> BoxFuture<'a, sqlx::Result<()>>;
+    fn apply(&mut self, batch: &mut Batch) -> rusqlite::Result<()>;
     fn finish(self: Box<Self>, committed: Result<(), Error>);
 }
 
@@ -35,18 +34,10 @@ struct Pending<F, T> {
     reply: oneshot::Sender<Result<T, Error>>,
 }
 
-impl<F, T> Write for Pending<F, T>
-where
-    F: FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send,
-    T: Send,
-{
-    fn apply<'a>(&'a mut self, batch: &'a mut Batch) -> BoxFuture<'a, sqlx::Result<()>> {
-        Box::pin(async move {
-            if let Some(change) = self.change.take() {
-                self.output = Some(change(batch).await?);
-            }
-            Ok(())
-        })
+impl<F: FnOnce(&mut Batch) -> rusqlite::Result<T> + Send, T: Send> Write for Pending<F, T> {
+    fn apply(&mut self, batch: &mut Batch) -> rusqlite::Result<()> {
+        self.output = self.change.take().map(|change| change(batch)).transpose()?;
+        Ok(())
     }
 
     fn finish(self: Box<Self>, committed: Result<(), Error>) {
@@ -57,15 +48,15 @@ where
 
 impl Ledger {
     /// For a change that is one statement and moves no money.
-    pub(crate) async fn execute(&self, statement: Statement) -> Result<(), Error> {
-        self.write(move |batch| Box::pin(async move { statement.execute(&mut batch.connection).await.map(drop) })).await
+    pub(crate) async fn execute(&self, sql: &'static str, params: impl Params + Send + 'static) -> Result<(), Error> {
+        self.write(move |batch| batch.connection.run(sql, params).map(drop)).await
     }
 
     /// Returns once the change is on disk. An `Err` from it fails its whole batch, so a change that
     /// turns a request down must say so in its output.
     pub(crate) async fn write<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send + 'static,
+        change: impl FnOnce(&mut Batch) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
         match self.memory.is_frozen.load(std::sync::atomic::Ordering::SeqCst) {
             true => Err(Error::Frozen),
@@ -75,7 +66,7 @@ impl Ledger {
 
     pub(crate) async fn write_even_if_frozen<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send + 'static,
+        change: impl FnOnce(&mut Batch) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
         let (reply, replied) = oneshot::channel();
         let job = Job::Write(Box::new(Pending { change: Some(change), output: None, reply }));
@@ -84,14 +75,10 @@ impl Ledger {
     }
 }
 
-pub async fn spawn(
-    connection: SqliteConnection,
-    memory: Arc<Memory>,
-) -> sqlx::Result<(mpsc::Sender<Job>, JoinHandle<()>)> {
+pub fn spawn(batch: Batch) -> (mpsc::Sender<Job>, JoinHandle<Result<(), Error>>) {
     let (jobs, waiting) = mpsc::channel(MAX_BATCH);
-    let heartbeat_ms = (memory.clock)();
-    let writer = Writer { batch: Batch::new(connection, memory).await?, heartbeat_ms, counted_ms: 0 };
-    Ok((jobs, tokio::spawn(writer.run(waiting))))
+    let writer = Writer { heartbeat_ms: (batch.memory.clock)(), counted_ms: 0, batch };
+    (jobs, tokio::spawn(Box::new(writer).run(waiting)))
 }
 
 struct Writer {
@@ -100,21 +87,23 @@ struct Writer {
     counted_ms: i64,
 }
 
-async fn beat(batch: &mut Batch) -> sqlx::Result<i64> {
-    sqlx::query("UPDATE heartbeat SET at_ms = ?").bind(batch.now_ms).execute(&mut batch.connection).await?;
-    Ok(batch.now_ms)
+fn beat(batch: &Batch) -> rusqlite::Result<i64> {
+    batch.connection.run("UPDATE heartbeat SET at_ms = ?", [batch.now_ms]).map(|_| batch.now_ms)
 }
 
 impl Writer {
-    async fn run(mut self, mut waiting: mpsc::Receiver<Job>) {
+    /// A batch goes to SQLite's thread and comes back as one, as waking a thread costs more than a sale does.
+    async fn run(mut self: Box<Self>, mut waiting: mpsc::Receiver<Job>) -> Result<(), Error> {
         let mut ticks = tokio::time::interval(HEARTBEAT);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut jobs, mut closing) = (Vec::new(), false);
         while !closing {
             tokio::select! {
-                received = waiting.recv_many(&mut jobs, MAX_BATCH) => if received == 0 { return },
+                received = waiting.recv_many(&mut jobs, MAX_BATCH) => if received == 0 { return Ok(()) },
                 _ = ticks.tick() => {
-                    self.keep_house().await;
+                    if self.has_chores() {
+                        (_, self) = off_thread(move || (self.keep_house(), self)).await?;
+                    }
                     continue;
                 }
             }
@@ -125,60 +114,61 @@ impl Writer {
                     Job::Close => closing = true,
                 }
             }
-            self.commit(writes).await;
+            let committed;
+            (committed, writes, self) = off_thread(move || (self.commit(&mut writes), writes, self)).await?;
+            writes.into_iter().for_each(|write| write.finish(committed.clone()));
         }
-        self.close().await;
+        off_thread(move || self.close()).await?
     }
 
-    async fn commit(&mut self, mut writes: Vec<Box<dyn Write>>) {
+    fn commit(&mut self, writes: &mut [Box<dyn Write>]) -> Result<(), Error> {
         let mut heartbeat_ms = self.heartbeat_ms;
-        let committed = self.batch.transact(async |batch| {
+        let committed = self.batch.transact(|batch| {
             // If the clock was set back, a crash would seem to have come long after these calls.
             if batch.now_ms < heartbeat_ms {
-                heartbeat_ms = beat(batch).await?;
+                heartbeat_ms = beat(batch)?;
             }
-            for write in &mut writes {
-                write.apply(batch).await?;
-            }
-            Ok(())
+            writes.iter_mut().try_for_each(|write| write.apply(batch))
         });
-        let committed = committed.await;
         match &committed {
             Ok(()) => self.heartbeat_ms = heartbeat_ms,
             Err(error) => self.note(Err(error.clone())),
         }
-        writes.into_iter().for_each(|write| write.finish(committed.clone()));
+        committed
     }
 
     /// An idle ledger writes nothing. The heartbeat runs only until the last call is too old for a
     /// crash to have cost its reply.
-    async fn keep_house(&mut self) {
-        let now_ms = (self.batch.memory.clock)();
-        let is_beating = self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
-        let count = now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && self.batch.memory.has_counts();
-        let expire = self.batch.memory.has_expired_retries(now_ms);
-        let is_failing = self.batch.memory.fault.borrow().is_some();
-        if !(is_beating || count || expire || is_failing) {
-            return;
-        }
+    fn has_chores(&self) -> bool {
+        let (memory, now_ms) = (&self.batch.memory, (self.batch.memory.clock)());
+        self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS)
+            || now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && memory.has_counts()
+            || memory.has_expired_retries(now_ms)
+            || memory.fault.borrow().is_some()
+    }
+
+    fn keep_house(&mut self) {
+        let memory = Arc::clone(&self.batch.memory);
+        let (now_ms, is_failing) = ((memory.clock)(), memory.fault.borrow().is_some());
         let is_new_day = self.counted_ms / DAY_MS != now_ms / DAY_MS;
         self.counted_ms = now_ms;
-        let chores = self.batch.transact(async |batch| {
-            beat(batch).await?;
+        let chores = self.batch.transact(|batch| {
+            beat(batch)?;
             if is_failing {
                 // A small write can fit where a sale does not, so this one needs some room.
-                let probe = "CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room";
-                sqlx::Executor::execute(&mut batch.connection, probe).await?;
+                batch
+                    .connection
+                    .execute_batch("CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room")?;
             }
             if is_new_day {
-                batch.forget_past_days().await?;
+                batch.forget_past_days()?;
             }
-            if expire {
-                batch.expire_retries().await?;
+            if memory.has_expired_retries(now_ms) {
+                batch.expire_retries()?;
             }
-            batch.take_counts().await
+            batch.take_counts()
         });
-        let outcome = chores.await.inspect(|()| self.heartbeat_ms = self.batch.now_ms);
+        let outcome = chores.inspect(|()| self.heartbeat_ms = self.batch.now_ms);
         self.note(outcome);
     }
 
@@ -196,14 +186,10 @@ impl Writer {
         });
     }
 
-    async fn close(mut self) {
-        let closed = self.batch.transact(async |batch| {
-            sqlx::query("DELETE FROM heartbeat").execute(&mut batch.connection).await?;
-            batch.take_counts().await
-        });
-        if let Err(error) = closed.await {
-            tracing::error!("{error}");
-        }
-        let _ = self.batch.connection.close().await;
+    fn close(mut self) -> Result<(), Error> {
+        self.batch.transact(|batch| {
+            batch.connection.run("DELETE FROM heartbeat", [])?;
+            batch.take_counts()
+        })
     }
 }

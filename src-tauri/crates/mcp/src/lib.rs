@@ -13,7 +13,7 @@ pub mod translate;
 
 pub use client::{Abilities, Client, LogLevel};
 pub use message::{Message, RpcError};
-pub use object::Object;
+pub use object::{NotAnObject, Object};
 pub use revision::Revision;
 pub use rmcp::model::ErrorCode;
 

@@ -57,7 +57,7 @@ impl<'a> Message<'a> {
         if text.starts_with('[') {
             return Err(invalid("batches are not accepted, so send each message by itself"));
         }
-        let mut envelope = Object::parse(text).map_err(|error| match error.is_data() {
+        let mut envelope = Object::parse(text).map_err(|error| match error.is_json {
             true => invalid(&error.to_string()),
             false => RpcError::new(ErrorCode::PARSE_ERROR, format!("The message is not valid JSON: {error}.")),
         })?;

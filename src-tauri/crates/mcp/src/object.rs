@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use sonic_rs::LazyValue;
 
 use crate::json::{self, Text};
 
@@ -13,9 +13,21 @@ use crate::json::{self, Text};
 #[derive(Clone, Debug, Default)]
 pub struct Object<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct NotAnObject {
+    reason: String,
+    /// As far as it was read.
+    pub is_json: bool,
+}
+
 impl<'a> Object<'a> {
-    pub fn parse(raw: &'a str) -> Result<Object<'a>, serde_json::Error> {
-        serde_json::from_str(raw)
+    pub fn parse(raw: &'a str) -> Result<Object<'a>, NotAnObject> {
+        sonic_rs::from_str(raw).map_err(|error| NotAnObject {
+            is_json: error.is_unmatched_type(),
+            // The lines after the first quote the text, which may hold a key.
+            reason: format!("{:.200}", error.to_string().lines().next().unwrap_or_default()),
+        })
     }
 
     /// A member's raw JSON. A `null` counts as absent.
@@ -28,7 +40,7 @@ impl<'a> Object<'a> {
     }
 
     /// The member as an object: empty when absent, an error when it is something else.
-    pub fn object(&self, key: &str) -> Result<Object<'_>, serde_json::Error> {
+    pub fn object(&self, key: &str) -> Result<Object<'_>, NotAnObject> {
         self.get(key).map_or(Ok(Object::default()), Object::parse)
     }
 
@@ -97,8 +109,8 @@ impl<'de> Visitor<'de> for Members {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
         let mut members = Vec::new();
-        while let Some((Text(key), raw)) = map.next_entry::<Text, &RawValue>()? {
-            members.push((key, Cow::Borrowed(raw.get())));
+        while let Some((Text(key), raw)) = map.next_entry::<Text, LazyValue>()? {
+            members.push((key, raw.as_raw_cow()));
         }
         let mut keys: Vec<&str> = members.iter().map(|(key, _)| &**key).collect();
         keys.sort_unstable();

@@ -25,7 +25,7 @@ pub fn serve(name: &str) -> Result<(), Box<dyn std::error::Error>> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         match name {
             "docs" => docs::Docs::new().serve(rmcp::transport::stdio()).await?.waiting().await?,
-            "warehouse" => warehouse::Warehouse::open().await?.serve(rmcp::transport::stdio()).await?.waiting().await?,
+            "warehouse" => warehouse::Warehouse::open()?.serve(rmcp::transport::stdio()).await?.waiting().await?,
             "market" => market::Market.serve(rmcp::transport::stdio()).await?.waiting().await?,
             _ => return Err(format!("there is no sample named {name}").into()),
         };

@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use futures_util::TryStreamExt;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{tool, tool_router};
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Column, Connection, Executor, Row, SqliteConnection, TypeInfo, ValueRef};
 use tokio::sync::Mutex;
 
 const MAX_ROWS: u32 = 10_000;
@@ -17,7 +16,7 @@ const MAX_RESULT_BYTES: usize = 4 << 20;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Warehouse {
-    database: Mutex<SqliteConnection>,
+    database: Mutex<Connection>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,12 +36,11 @@ fn default_rows() -> u32 {
 
 #[tool_router(server_handler)]
 impl Warehouse {
-    pub async fn open() -> sqlx::Result<Warehouse> {
-        let mut database = SqliteConnection::connect("sqlite::memory:").await?;
-        database.execute(include_str!("warehouse.sql")).await?;
+    pub fn open() -> rusqlite::Result<Warehouse> {
+        let database = Connection::open_in_memory()?;
+        database.execute_batch(include_str!("warehouse.sql"))?;
         database
-            .execute("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = 134217728")
-            .await?;
+            .execute_batch("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = 134217728")?;
         Ok(Warehouse { database: Mutex::new(database) })
     }
 
@@ -64,19 +62,18 @@ impl Warehouse {
 
     /// Only a SELECT can stand inside another, so nothing else gets as far as running.
     async fn select(&self, sql: &str, max_rows: u32) -> Result<String, String> {
-        let failed = |error: sqlx::Error| {
+        let failed = |error: rusqlite::Error| {
             format!("The query failed: {error}. It must be one SELECT that ends within {PATIENCE:?}.")
         };
         let mut database = self.database.lock().await;
         let deadline = Instant::now() + PATIENCE;
-        database.lock_handle().await.map_err(failed)?.set_progress_handler(10_000, move || Instant::now() < deadline);
-        let query = sqlx::query(AssertSqlSafe(format!("SELECT * FROM (\n{sql}\n)"))).persistent(false);
-        let (mut found, mut columns, mut rows, mut bytes) = (query.fetch(&mut *database), Vec::new(), Vec::new(), 0);
-        while rows.len() < max_rows as usize
-            && let Some(row) = found.try_next().await.map_err(failed)?
-        {
-            columns = row.columns().iter().map(|column| column.name().to_owned()).collect();
-            let values = (0..row.len()).map(|at| value(&row, at)).collect::<sqlx::Result<Value>>().map_err(failed)?;
+        database.progress_handler(10_000, Some(move || Instant::now() > deadline)).map_err(failed)?;
+        let mut query = database.prepare(&format!("SELECT * FROM (\n{sql}\n)")).map_err(failed)?;
+        let columns: Vec<String> = query.column_names().map(String::from).collect();
+        let found = query.query_map([], |row| (0..columns.len()).map(|at| row.get_ref(at).map(value)).collect());
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        for values in found.map_err(failed)?.take(max_rows as usize) {
+            let values: Value = values.map_err(failed)?;
             bytes += values.to_string().len();
             if bytes > MAX_RESULT_BYTES {
                 return Err("The result is larger than 4 MiB. Ask for fewer rows or columns.".into());
@@ -87,12 +84,11 @@ impl Warehouse {
     }
 }
 
-fn value(row: &SqliteRow, at: usize) -> sqlx::Result<Value> {
-    let raw = row.try_get_raw(at)?;
-    Ok(match raw.type_info().name() {
-        _ if raw.is_null() => Value::Null,
-        "INTEGER" => row.try_get::<i64, _>(at)?.into(),
-        "REAL" => row.try_get::<f64, _>(at)?.into(),
-        _ => String::from_utf8_lossy(row.try_get_unchecked(at)?).into(),
-    })
+fn value(cell: ValueRef<'_>) -> Value {
+    match cell {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => number.into(),
+        ValueRef::Real(number) => number.into(),
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into(),
+    }
 }

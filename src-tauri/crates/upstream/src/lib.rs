@@ -30,6 +30,12 @@ pub use target::{BUYER_DIR, Endpoint, Isolation, Launch, PORT, Target};
 pub use tenants::Tenant;
 pub use watches::{Update, Watch};
 
+/// For the fuzzer.
+pub mod framing {
+    pub use crate::transport::frames::{Frame, Frames};
+    pub use crate::transport::lines::Lines;
+}
+
 fn now_ms() -> i64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
 }

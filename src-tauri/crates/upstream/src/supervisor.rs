@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Notify, broadcast, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
@@ -63,6 +64,7 @@ pub enum Change {
 
 /// A server, running or not. Dropping it stops the server.
 pub struct Upstream {
+    runtime: Handle,
     pub(crate) shared: Arc<Shared>,
     supervisor: Mutex<Option<(DropGuard, JoinHandle<()>)>>,
 }
@@ -80,7 +82,13 @@ pub(crate) struct Shared {
 }
 
 impl Upstream {
-    pub fn new(target: Target, catalog: Catalog, on_change: Arc<dyn Fn(Change) + Send + Sync>) -> Upstream {
+    /// All that it starts runs on `runtime`.
+    pub fn new(
+        target: Target,
+        catalog: Catalog,
+        on_change: Arc<dyn Fn(Change) + Send + Sync>,
+        runtime: Handle,
+    ) -> Upstream {
         let on_line = on_change.clone();
         let log =
             Arc::new(Log::new(target.secrets().iter().map(String::as_str), Box::new(move || on_line(Change::Log))));
@@ -103,7 +111,7 @@ impl Upstream {
             status: watch::Sender::new(status),
             call_waiting,
         };
-        Upstream { shared: Arc::new(shared), supervisor: Mutex::default() }
+        Upstream { shared: Arc::new(shared), supervisor: Mutex::default(), runtime }
     }
 
     pub fn status(&self) -> Status {
@@ -133,7 +141,7 @@ impl Upstream {
         self.supervisor.lock().await.get_or_insert_with(|| {
             self.shared.enter(State::Starting, |status| status.problem = None);
             let stop = CancellationToken::new();
-            (stop.clone().drop_guard(), tokio::spawn(self.shared.clone().supervise(stop)))
+            (stop.clone().drop_guard(), self.runtime.spawn(self.shared.clone().supervise(stop)))
         });
         let settled = status.wait_for(|status| status.state != State::Starting).await;
         match settled.as_deref() {

@@ -50,7 +50,7 @@ fn problem(slot: &Option<Result<Listener, Error>>) -> Option<Error> {
 impl Engine {
     pub(crate) async fn bind(&self, reach: Reach, interface: Option<IpAddr>, port: u16) -> Result<Listener, Error> {
         let address = (interface.unwrap_or(Ipv4Addr::LOCALHOST.into()), port).into();
-        Listener::bind(self.gateway.clone(), reach, address).await.map_err(|error| {
+        crate::sales_thread::run(Listener::bind(self.gateway.clone(), reach, address)).await.map_err(|error| {
             let next_step = "Choose another port, with --port on the command line or in the window.";
             match error.kind() {
                 ErrorKind::AddrInUse => Error::new(

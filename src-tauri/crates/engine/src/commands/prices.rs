@@ -141,7 +141,8 @@ impl Engine {
 
     async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {
         let now_ms = tollbar_ledger::now_ms();
-        let rollups = self.ledger(server.mode).snapshot().await?.by_product(now_ms - DAY_MS..now_ms + DAY_MS).await?;
+        let rollups =
+            self.ledger(server.mode).report(move |books| books.by_product(now_ms - DAY_MS..now_ms + DAY_MS)).await?;
         let own = rollups.into_iter().filter_map(|rollup| {
             let product = rollup.product.filter(|product| product.server_id == server.id)?;
             Some((Item { kind: ItemKind::named(&product.kind)?, name: product.name.clone() }, rollup.tally))

@@ -62,7 +62,8 @@ impl Engine {
         let listener = match listeners.public.take_if(|slot| slot.as_ref().is_ok_and(|old| old.port == port)) {
             Some(Ok(old)) if old.origin == address.to_string() => old,
             Some(Ok(old)) => {
-                let readdressed = old.readdress(self.gateway.clone(), Reach::Public(address)).await;
+                let readdressed =
+                    crate::sales_thread::run(old.readdress(self.gateway.clone(), Reach::Public(address))).await;
                 readdressed.map_err(|error| Error::new(ErrorCode::Internal, error, ""))?
             }
             _ => self.bind(Reach::Public(address), listeners.asked.bind, port).await?,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tollbar_ledger::{Inflow, LATENCY_BOUNDS_MS, RailTotal, Rollup, Tally};
+use tollbar_ledger::{Inflow, LATENCY_BOUNDS_MS, RailTotal, Rollup, Snapshot, Tally};
 use tollbar_money::Micros;
 
 use super::earnings::profit;
@@ -88,54 +88,57 @@ fn inflow_view(inflow: Inflow) -> InflowView {
     }
 }
 
+fn earnings(books: Snapshot<'_>, range: &DateRange) -> Result<EarningsReport, Error> {
+    let calendar = Calendar::new(range.time_zone.as_deref())?;
+    let days = calendar.days(range, books.all_time()?)?;
+    let (step, bounds_ms) = calendar.buckets(&days);
+    let span_ms = calendar.start_ms(*days.start())..calendar.end_ms(*days.end());
+    let (mut rollups, rails) = (books.by_product(span_ms.clone())?, books.by_rail(span_ms)?);
+    rollups.sort_by_key(|rollup| (rank(&rollup.tally), rollup.product.clone()));
+    let (mut total, fees) = (Tally::default(), rails.iter().map(|rail| rail.fees).sum());
+    rollups.iter().for_each(|rollup| total += &rollup.tally);
+    let items = || rollups.iter().filter_map(|rollup| Some((rollup.product.as_ref()?, &rollup.tally)));
+
+    let bucket = |(bounds, tally): (&[i64], Tally)| Bucket {
+        start_ms: bounds[0],
+        from: calendar.day_of(bounds[0]).to_string(),
+        to: calendar.day_of(bounds[1] - 1).to_string(),
+        figures: figures(&tally),
+        series_micros: [Micros::ZERO; OWN_SERIES].into_iter().chain([tally.earned]).collect(),
+    };
+    let mut buckets: Vec<Bucket> = bounds_ms.windows(2).zip(books.series(&bounds_ms, None)?).map(bucket).collect();
+    for (at, (product, _)) in items().take(OWN_SERIES).enumerate() {
+        for (bucket, tally) in buckets.iter_mut().zip(books.series(&bounds_ms, Some(product))?) {
+            bucket.series_micros[at] = tally.earned;
+            bucket.series_micros[OWN_SERIES] -= tally.earned;
+        }
+    }
+    let listed = items().filter_map(|(product, tally)| {
+        let (server, name) = (product.server_name.clone(), product.name.clone());
+        Some(ItemFigures { server, kind: ItemKind::named(&product.kind)?, name, figures: figures(tally) })
+    });
+    Ok(EarningsReport {
+        from: days.start().to_string(),
+        to: days.end().to_string(),
+        total: figures(&total),
+        received_micros: total.received,
+        fees_micros: fees,
+        profit_micros: profit(&total, fees),
+        adjustments_micros: total.earned - items().map(|(_, tally)| tally.earned).sum(),
+        servers: by_server(&rollups),
+        items: listed.collect(),
+        rails: rails.into_iter().map(rail_figures).collect(),
+        step,
+        buckets,
+    })
+}
+
 impl Engine {
     pub(crate) async fn earnings_report(
         &self,
         GetEarningsReport { mode, range }: GetEarningsReport,
     ) -> Result<EarningsReport, Error> {
-        let (calendar, mut books) = (Calendar::new(range.time_zone.as_deref())?, self.ledger(mode).snapshot().await?);
-        let days = calendar.days(&range, books.all_time().await?)?;
-        let (step, bounds_ms) = calendar.buckets(&days);
-        let span_ms = calendar.start_ms(*days.start())..calendar.end_ms(*days.end());
-        let (mut rollups, rails) = (books.by_product(span_ms.clone()).await?, books.by_rail(span_ms).await?);
-        rollups.sort_by_key(|rollup| (rank(&rollup.tally), rollup.product.clone()));
-        let (mut total, fees) = (Tally::default(), rails.iter().map(|rail| rail.fees).sum());
-        rollups.iter().for_each(|rollup| total += &rollup.tally);
-        let items = || rollups.iter().filter_map(|rollup| Some((rollup.product.as_ref()?, &rollup.tally)));
-
-        let bucket = |(bounds, tally): (&[i64], Tally)| Bucket {
-            start_ms: bounds[0],
-            from: calendar.day_of(bounds[0]).to_string(),
-            to: calendar.day_of(bounds[1] - 1).to_string(),
-            figures: figures(&tally),
-            series_micros: [Micros::ZERO; OWN_SERIES].into_iter().chain([tally.earned]).collect(),
-        };
-        let mut buckets: Vec<Bucket> =
-            bounds_ms.windows(2).zip(books.series(&bounds_ms, None).await?).map(bucket).collect();
-        for (at, (product, _)) in items().take(OWN_SERIES).enumerate() {
-            for (bucket, tally) in buckets.iter_mut().zip(books.series(&bounds_ms, Some(product)).await?) {
-                bucket.series_micros[at] = tally.earned;
-                bucket.series_micros[OWN_SERIES] -= tally.earned;
-            }
-        }
-        let listed = items().filter_map(|(product, tally)| {
-            let (server, name) = (product.server_name.clone(), product.name.clone());
-            Some(ItemFigures { server, kind: ItemKind::named(&product.kind)?, name, figures: figures(tally) })
-        });
-        Ok(EarningsReport {
-            from: days.start().to_string(),
-            to: days.end().to_string(),
-            total: figures(&total),
-            received_micros: total.received,
-            fees_micros: fees,
-            profit_micros: profit(&total, fees),
-            adjustments_micros: total.earned - items().map(|(_, tally)| tally.earned).sum(),
-            servers: by_server(&rollups),
-            items: listed.collect(),
-            rails: rails.into_iter().map(rail_figures).collect(),
-            step,
-            buckets,
-        })
+        self.ledger(mode).report(move |books| earnings(books, &range)).await
     }
 
     pub(crate) async fn buyer_report(

@@ -122,7 +122,7 @@ impl Engine {
             return Ok(None);
         }
         let span_ms = filter.span_ms()?;
-        let rollups = self.ledger(*mode).snapshot().await?.by_product(span_ms).await?;
+        let rollups = self.ledger(*mode).report(|books| books.by_product(span_ms)).await?;
         let wanted =
             rollups.iter().filter(|rollup| rollup.product.as_ref().is_some_and(|product| filter.wants(product)));
         Ok(Some(wanted.map(|rollup| rollup.tally.paid_calls).sum()))

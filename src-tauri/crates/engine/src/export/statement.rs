@@ -78,11 +78,10 @@ fn month(report: &EarningsReport, unspent: [Micros; 2]) -> Vec<Vec<Cell>> {
 
 impl Engine {
     pub(super) async fn statement(&self, mode: Mode, range: &DateRange) -> Result<Vec<Vec<Cell>>, Error> {
-        let (calendar, mut books) = (Calendar::new(range.time_zone.as_deref())?, self.ledger(mode).snapshot().await?);
-        let all_time = books.all_time().await?;
+        let (calendar, ledger) = (Calendar::new(range.time_zone.as_deref())?, self.ledger(mode));
+        let all_time = ledger.report(|books| books.all_time()).await?;
         let (first, last) = calendar.days(range, all_time.clone())?.into_inner();
-        let before = books.series(&[all_time.start, calendar.start_ms(first)], None).await?[0];
-        drop(books);
+        let before = ledger.money_between(all_time.start..calendar.start_ms(first)).await?;
 
         let (mut unspent, mut rows) = (before.received - before.earned, Vec::new());
         for start in first.first_of_month().series(1.month()).take_while(|start| *start <= last) {

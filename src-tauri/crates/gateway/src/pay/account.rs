@@ -51,8 +51,12 @@ impl Holder {
     fn of_key(site: &Site, typed: &str) -> Option<Holder> {
         let (gateway, key) = (&site.gateway, keys::tidy(typed));
         let mode = keys::claimed_mode(key).filter(|mode| keys::is_genuine(&gateway.seal, *mode, key))?;
-        Holder { mode, key: keys::hash(key), expires_at_seconds: gateway.now_seconds() + SIGNED_IN_DAYS * 24 * 60 * 60 }
-            .if_good(site)
+        Holder {
+            mode,
+            key: KeyHash::of(key),
+            expires_at_seconds: gateway.now_seconds() + SIGNED_IN_DAYS * 24 * 60 * 60,
+        }
+        .if_good(site)
     }
 
     fn of_request(site: &Site, headers: &HeaderMap) -> Option<Holder> {

@@ -32,7 +32,7 @@ impl Sealed for Link {
 }
 
 impl Link {
-    pub fn new(site: &Site, terms: &ServerTerms, key: KeyHash, item: Item, price: Micros) -> Link {
+    pub(crate) fn new(site: &Site, terms: &ServerTerms, key: KeyHash, item: Item, price: Micros) -> Link {
         Link {
             mode: terms.mode,
             key,
@@ -43,7 +43,7 @@ impl Link {
         }
     }
 
-    pub fn url(&self, site: &Site) -> String {
+    pub(crate) fn url(&self, site: &Site) -> String {
         format!("{}/pay/{}", site.origin, site.gateway.seal.close(self))
     }
 }

@@ -63,7 +63,7 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
     let (gateway, terms) = (&visit.site.gateway, &visit.server.terms);
     let sent = visit.header_key.as_deref().map(keys::tidy).or(payment_key);
     let implied_key = visit.session.filter(|_| sent.is_none()).map(|session| session.key(&gateway.seal, terms.mode));
-    let hash = sent.map(keys::hash).or_else(|| implied_key.as_ref().map(BuyerKey::hash));
+    let hash = sent.map(KeyHash::of).or_else(|| implied_key.as_ref().map(BuyerKey::hash));
     let key = hash.and_then(|hash| gateway.ledger(terms.mode).key(hash));
 
     // A key that the ledger knows needs no other proof.

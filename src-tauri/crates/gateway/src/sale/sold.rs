@@ -1,7 +1,7 @@
 //! A server's result, and whether it is worth a charge.
 
 use tollbar_ledger::Receipt;
-use tollbar_mcp::Object;
+use tollbar_mcp::{NotAnObject, Object};
 use tollbar_upstream::{Failure, Log};
 
 use super::Refusal;
@@ -26,7 +26,7 @@ impl Sold {
 
 /// Passes a result that can be sold.
 pub fn inspect(result: String, log: &Log) -> Result<String, Refusal> {
-    let unreadable = |error: serde_json::Error| Failure::Unreadable(format!("{:.200}", error.to_string()));
+    let unreadable = |error: NotAnObject| Failure::Unreadable(error.to_string());
     let fields = Object::parse(&result).map_err(unreadable)?;
     fields.object("_meta").map_err(unreadable)?;
     // A task is a promise of a result that nobody could collect.

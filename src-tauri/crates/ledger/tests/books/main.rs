@@ -10,7 +10,6 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use futures_util::future::join_all;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use sqlx::{Connection, Executor, SqliteConnection};
 use tollbar_ledger::*;
 use tollbar_money::Micros;
 
@@ -55,11 +54,8 @@ impl Books {
         self.crash().await;
     }
 
-    async fn tamper(&self, sql: &'static str) {
-        let path = self.folder.path().join("ledger.db");
-        let mut connection = SqliteConnection::connect(path.to_str().unwrap()).await.unwrap();
-        connection.execute(sql).await.unwrap();
-        connection.close().await.unwrap();
+    fn tamper(&self, sql: &str) {
+        rusqlite::Connection::open(self.folder.path().join("ledger.db")).unwrap().execute_batch(sql).unwrap();
     }
 
     fn buyer(&self) -> Arc<Buyer> {

@@ -100,12 +100,12 @@ async fn a_payment_that_differs_from_its_checkout_waits_for_the_owner() {
 async fn a_failed_commit_charges_nothing_and_releases_the_hold() {
     let books = Books::new().await;
     books.pay("p1", 10, 10, "USD").await;
-    books.tamper("CREATE TRIGGER fail BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END").await;
+    books.tamper("CREATE TRIGGER fail BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END");
     let hold = books.buyer().hold(Micros(10), 0).unwrap();
     assert!(books.ledger.charge(hold, books.sale(REQUEST)).await.is_err());
     assert_eq!(books.balance(), 10);
 
-    books.tamper("DROP TRIGGER fail").await;
+    books.tamper("DROP TRIGGER fail");
     assert_eq!(books.buy(10, REQUEST).await.unwrap().call_id, 1);
     assert_eq!(books.problems().await, [""; 0]);
 }
@@ -183,7 +183,7 @@ async fn the_audit_finds_each_kind_of_tampering() {
         let books = Books::new().await;
         books.pay("p1", 100, 100, "USD").await;
         books.buy(10, REQUEST).await;
-        books.tamper(sql).await;
+        books.tamper(sql);
         let problems = books.problems().await;
         assert!(problems.iter().any(|problem| problem.contains(finding)), "{sql}: {problems:?}");
     }
@@ -193,7 +193,6 @@ async fn the_audit_finds_each_kind_of_tampering() {
 async fn a_newer_ledger_is_left_alone() {
     let books = Books::new().await;
     books.ledger.close().await;
-    let sql = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) VALUES (999, '', 1, x'', 0)";
-    books.tamper(sql).await;
+    books.tamper("PRAGMA user_version = 999");
     assert!(matches!(open(&books.folder, &books.now_ms).await, Err(Error::Newer(_))));
 }

@@ -52,10 +52,12 @@ async fn reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back(
         let of_product =
             sold.iter().filter(|call| span_ms.contains(&call.at_ms) && product.is_none_or(|at| at == call.product));
 
-        let mut snapshot = books.ledger.snapshot().await.unwrap();
         let charged = Micros(of_product.clone().map(|call| call.price).sum());
-        let series = snapshot.series(&[span_ms.start, span_ms.end], product.map(|at| &*products[at])).await.unwrap();
-        let rollups = snapshot.by_product(span_ms.clone()).await.unwrap();
+        let (span, chosen) = (span_ms.clone(), product.map(|at| products[at].clone()));
+        let both = move |books: Snapshot| {
+            Ok((books.series(&[span.start, span.end], chosen.as_deref())?, books.by_product(span)?))
+        };
+        let (series, rollups) = books.ledger.report::<_, Error>(both).await.unwrap();
         let own =
             rollups.iter().filter(|rollup| product.is_none_or(|at| rollup.product.as_ref() == Some(&products[at])));
         assert_eq!((series[0].charged, own.map(|rollup| rollup.tally.charged).sum()), (charged, charged));

@@ -1,36 +1,26 @@
-//! Reads a server's event stream. Libraries for this hold an event whole however large it is; this
-//! one stops at the size limit and fails only the call that the event was for.
+//! A server's event stream. An event that is too large fails only the call that it was for.
 
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use tokio::io::AsyncRead;
 use tokio_util::io::StreamReader;
 
 use super::MAX_MESSAGE_BYTES;
-use super::lines::Lines;
+use super::frames::{Frame, Frames};
 use crate::Failure;
 use crate::connection::Connection;
 
 pub struct Events {
-    lines: Lines<Pin<Box<dyn AsyncRead + Send>>>,
+    pub frames: Frames<Pin<Box<dyn AsyncRead + Send>>>,
     connection: Arc<Connection>,
-    /// Where the stream can be resumed, and how long to wait first.
-    pub last_id: Option<String>,
-    pub retry: Duration,
 }
 
 impl Events {
     pub fn new(response: reqwest::Response, connection: Arc<Connection>) -> Events {
         let reader = StreamReader::new(response.bytes_stream().map_err(std::io::Error::other));
-        Events {
-            lines: Lines::new(Box::pin(reader), MAX_MESSAGE_BYTES),
-            connection,
-            last_id: None,
-            retry: Duration::from_secs(1),
-        }
+        Events { frames: Frames::new(Box::pin(reader), MAX_MESSAGE_BYTES), connection }
     }
 
     pub fn is_carried_by(response: &reqwest::Response) -> bool {
@@ -41,26 +31,10 @@ impl Events {
 
     /// The next event's name and data.
     pub async fn next(&mut self) -> Option<(String, String)> {
-        let (mut name, mut data) = (String::new(), String::new());
         loop {
-            let line = self.lines.next().await?;
-            if let Some(outline) = line.overflow {
-                self.connection.fail_outlined(&outline, Failure::TooLarge);
-                continue;
-            }
-            let line = String::from_utf8_lossy(line.bytes);
-            let (field, value) = line.split_once(':').unwrap_or((&line, ""));
-            let value = value.strip_prefix(' ').unwrap_or(value);
-            match field {
-                "" if line.is_empty() && !data.trim().is_empty() => return Some((name, data)),
-                "" if line.is_empty() => (name, data) = Default::default(),
-                "data" if data.len() < MAX_MESSAGE_BYTES => data.extend([value, "\n"]),
-                "event" => name = value.into(),
-                "id" => self.last_id = Some(value.into()),
-                "retry" => {
-                    self.retry = value.parse().map_or(self.retry, Duration::from_millis).min(Duration::from_secs(30))
-                }
-                _ => {}
+            match self.frames.next().await? {
+                Frame::Event { name, data } => return Some((name, data)),
+                Frame::TooLarge(outline) => self.connection.fail_outlined(&outline, Failure::TooLarge),
             }
         }
     }

@@ -173,7 +173,7 @@ impl Http {
         if body.len() == MAX_MESSAGE_BYTES {
             return Err(Failure::TooLarge);
         }
-        let body = String::from_utf8_lossy(&body);
+        let body = super::lines::text(&body);
         if had_session && self.is_session_lost(status).await {
             return Err(Failure::NotSent("the server no longer knows the session".into()));
         }
@@ -204,11 +204,11 @@ impl Http {
         loop {
             let mut events = Events::new(response, self.connection.clone());
             events.relay(Some(id)).await;
-            last_id = events.last_id.or(last_id);
+            last_id = events.frames.last_id.or(last_id);
             if !self.connection.is_waiting(id) || last_id.is_none() || self.session.get().is_none() {
                 return Err(Failure::Crashed);
             }
-            tokio::time::sleep(events.retry.max(Duration::from_millis(50))).await;
+            tokio::time::sleep(events.frames.retry.max(Duration::from_millis(50))).await;
             response = self
                 .get_stream(last_id.as_deref())
                 .send()
@@ -265,8 +265,8 @@ impl Http {
         }) {
             let mut events = Events::new(response, self.connection.clone());
             events.relay(None).await;
-            (last_id, has_worked) = (events.last_id.or(last_id), true);
-            tokio::time::sleep(events.retry.max(Duration::from_millis(250))).await;
+            (last_id, has_worked) = (events.frames.last_id.or(last_id), true);
+            tokio::time::sleep(events.frames.retry.max(Duration::from_millis(250))).await;
         }
         if has_worked {
             self.connection.retire();

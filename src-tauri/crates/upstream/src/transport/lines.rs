@@ -1,5 +1,7 @@
 //! Splits a server's output into lines without ever holding more than a limit.
 
+use std::borrow::Cow;
+
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tollbar_mcp::json::Outline;
 
@@ -16,6 +18,11 @@ pub struct Line<'a> {
     pub bytes: &'a [u8],
     /// The outline of the whole line, if it was cut.
     pub overflow: Option<Outline>,
+}
+
+/// As `String::from_utf8_lossy`, and many times as fast.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {

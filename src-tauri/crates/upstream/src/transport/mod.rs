@@ -1,9 +1,10 @@
 //! What carries a connection's messages: a child's stdio, HTTP, or HTTP to a child.
 
 mod events;
+pub mod frames;
 mod http;
 mod launch;
-mod lines;
+pub mod lines;
 mod process;
 pub mod search_path;
 mod tree;

@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::lines::Lines;
+use super::lines::{Lines, text};
 use super::tree::Tree;
 use super::{MAX_MESSAGE_BYTES, launch};
 use crate::connection::{Connection, Outgoing};
@@ -105,7 +105,7 @@ async fn read_messages(stdout: ChildStdout, connection: Arc<Connection>) {
     while let Some(line) = lines.next().await {
         match line.overflow {
             Some(outline) => connection.fail_outlined(&outline, Failure::TooLarge),
-            None => connection.receive(&String::from_utf8_lossy(line.bytes), None),
+            None => connection.receive(&text(line.bytes), None),
         }
     }
     connection.close();
@@ -114,6 +114,6 @@ async fn read_messages(stdout: ChildStdout, connection: Arc<Connection>) {
 async fn read_log(output: impl AsyncRead + Unpin, source: LogSource, log: Arc<Log>) {
     let mut lines = Lines::new(output, 16 << 10);
     while let Some(line) = lines.next().await {
-        log.write(source, &String::from_utf8_lossy(line.bytes));
+        log.write(source, &text(line.bytes));
     }
 }
