@@ -2,7 +2,7 @@
 
 SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
 
-.PHONY: run test faults bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
+.PHONY: run test faults bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
@@ -40,6 +40,11 @@ release: ui
 faults: test-packages release $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
 	SIMULATION_SEEDS=0..1000 cargo test --release --workspace --locked --test books simulation
 	TOLLBAR_BIN_DIR=$(TARGET)/release KILL_ROUNDS=1000 OVERLOAD=full npm --prefix tests test -- faults/
+
+# Times the gateway beside two unpaid ones, and then each feature. BENCH_CALLS makes the large ledger smaller.
+bench: test-packages release $(TEST_MODULES) $(ECHO_SERVER) tests/.cache/peers/installed tests/.cache/slow-sync.so
+	cargo build --release --workspace --locked --example fill
+	TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- gateway features
 
 # Times the real window on a large ledger. BENCH_CALLS and BENCH_MINUTES make it shorter.
 bench-window: test-packages release $(TEST_MODULES) $(ECHO_SERVER)
@@ -96,6 +101,15 @@ $(SYSTEM_PACKAGES): %-packages:
 $(ECHO_SERVER): tests/fixtures/echo-mcp.c
 	mkdir -p $(@D)
 	$(CC) -O2 -pthread -o $@ $<
+
+tests/.cache/slow-sync.so: tests/bench/slow-sync.c
+	$(CC) -O2 -shared -fPIC -o $@ $<
+
+tests/.cache/peers/installed:
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install $(PIP_FLAGS) --no-deps --only-binary :all: dcc-mcp-server==0.20.49
+	npm install --prefix $(@D) --no-audit --no-fund --ignore-scripts supergateway@4.0.0
+	touch $@
 
 define install-requirements
 python3 -m venv --clear $(@D)

@@ -1,0 +1,71 @@
+import { closeSync, fsyncSync, openSync, statSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { test } from "vitest";
+import { testLedger } from "../backups/support";
+import { testsPath } from "../support/paths";
+import { cpuSeconds } from "../support/processes";
+import { Tollbar } from "../support/tollbar";
+import { echoShop } from "./echo-shop";
+import { CALLS, largeShop } from "./large-shop";
+import { compare, MIB, printReadings } from "./meter";
+import { startDcc, startSupergateway } from "./peers";
+import { median, printTable, timeMs } from "./report";
+
+const IDLE_SECONDS = 30;
+
+/** What the disk takes for the least that a commit can be: one page, synced. */
+async function syncMicros(folder: string): Promise<number> {
+  const [file, page] = [openSync(join(folder, "synced"), "w"), Buffer.alloc(4096, 1)];
+  const times: number[] = [];
+  while (times.length < 1000) times.push(await timeMs(() => [writeSync(file, page, 0, 4096, 0), fsyncSync(file)]));
+  closeSync(file);
+  return median(times) * 1000;
+}
+
+test("beside gateways that charge nothing", async () => {
+  const [dcc, supergateway] = [await startDcc(), await startSupergateway()];
+  const { tollbar, paid, free, unpaid, expectBooksToAgree } = await echoShop();
+  const usual = { "dcc-mcp-server": dcc, "Tollbar, paid": paid, "Tollbar, free": free };
+
+  const all = { ...usual, "Tollbar, 402": unpaid, supergateway };
+  printReadings("64 connections, 100 bytes", await compare(all, { connections: 64 }));
+  printReadings("One connection, 100 bytes", await compare(usual, { connections: 1 }));
+  printTable("The disk", ["One page, synced (µs)"], [[await syncMicros(tollbar.scratch)]]);
+  printReadings("16 connections, 100 KB", await compare(usual, { connections: 16, bytes: 100_000 }));
+  await expectBooksToAgree();
+});
+
+test("on a disk that takes 4 ms to sync", async () => {
+  const { paid, expectBooksToAgree } = await echoShop(undefined, { LD_PRELOAD: testsPath(".cache/slow-sync.so") });
+  printReadings("A sync of 4 ms, 256 connections", await compare({ "Tollbar, paid": paid }, { connections: 256 }));
+  await expectBooksToAgree();
+});
+
+test("with a large ledger", async () => {
+  const tollbar = await largeShop();
+  const mibPerMillion = statSync(testLedger(tollbar)).size / MIB / (CALLS / 1e6);
+  // Fifty servers would otherwise be timed along with the ledger.
+  for (const { name } of await tollbar.json<{ name: string }[]>("server", "list")) {
+    if (name !== "echo-1") await tollbar.run("server", "remove", name);
+  }
+  const starts: number[] = [];
+  while (starts.length < 5) {
+    starts.push(await timeMs(() => tollbar.serve()));
+    await tollbar.owner.end("SIGTERM");
+  }
+  const [empty, large] = [await echoShop(Tollbar.forTest()), await echoShop(tollbar)];
+  const buyers = Math.min(10_000, CALLS / 100);
+  const crowd = { ...large.paid, headers: { ...large.paid.headers, authorization: "Bearer buyer-{buyer}" }, buyers };
+
+  const ledgers = { Empty: empty.paid, "Large, one buyer": large.paid, [`Large, ${buyers} buyers`]: crowd };
+  printReadings(`${CALLS.toLocaleString("en")} calls on file`, await compare(ledgers, { connections: 64 }));
+  // The ledger keeps house for a few seconds after its last call.
+  await pause(10_000);
+  const before = cpuSeconds(tollbar.owner.pid);
+  await pause(IDLE_SECONDS * 1000);
+  const idlePercent = ((cpuSeconds(tollbar.owner.pid) - before) / IDLE_SECONDS) * 100;
+  const headings = ["Start (ms)", "Idle CPU (%)", "Disk for a million calls (MiB)"];
+  printTable("The large ledger", headings, [[median(starts), idlePercent, mibPerMillion]]);
+  await Promise.all([empty.expectBooksToAgree(), large.expectBooksToAgree()]);
+});

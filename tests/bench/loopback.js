@@ -1,0 +1,8 @@
+// Preloaded into a Node server that has no option for its host, and would otherwise listen on every interface.
+
+import { Server } from "node:net";
+
+const { listen } = Server.prototype;
+Server.prototype.listen = function (port, ...rest) {
+  return listen.call(this, port, "127.0.0.1", ...rest.filter((argument) => typeof argument === "function"));
+};
