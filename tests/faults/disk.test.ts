@@ -9,7 +9,6 @@ import { send } from "../support/http";
 import { openShop } from "../support/shop";
 import { times } from "../support/times";
 import { Tollbar } from "../support/tollbar";
-import { until } from "../support/until";
 
 const problemOf = async (tollbar: Tollbar) => (await tollbar.json<Status>("status")).ledger_problem;
 

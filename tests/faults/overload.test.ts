@@ -133,7 +133,7 @@ test("a server that stops reading holds a bounded backlog, and its calls cost no
   process.kill(Number(readFileSync(pidFile, "utf8")), "SIGSTOP");
 
   // Calls that have timed out must not stay in the queue, so there are several waves.
-  const text = "x".repeat(10 * MIB);
+  const text = "x".repeat(9 * MIB);
   for (let wave = 0; wave < 4; wave++) {
     const replies = await times(10, () => buyer.call("echo", { text }));
     expect(replies.filter(({ error }) => !error)).toEqual([]);

@@ -18,6 +18,7 @@ function checkoutParams(reference: string, success_url: string, expires_at?: num
     success_url,
     expires_at,
     adaptive_pricing: { enabled: false },
+    managed_payments: { enabled: false },
   } satisfies Stripe.Checkout.SessionCreateParams;
 }
 

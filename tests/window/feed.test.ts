@@ -46,16 +46,16 @@ test("the feed filters by outcome, server, tool and buyer, and searches", async 
   await app.seesOnly(CALLS, ["shop/unique"]);
 });
 
-test("a filter on a server that is removed says so, and can be cleared", async () => {
+test("a filter on a server that is removed still lists its calls", async () => {
   const { tollbar, stranger } = await openShop();
   await stranger.call("echo");
   const app = await openFeed(tollbar);
   await pick(app, "server", "shop");
   await tollbar.run("server", "remove", "shop");
-  await app.sees("main [role=alert]", "shop");
-  await app.sees(STATE, "Stopped");
-  await app.photograph("feed-error");
-  await app.click("Clear the filters");
+  await app.seesOnly(`${labelled("Servers")} li`, []);
+  await app.fill("Search name", "nothing");
+  await app.seesOnly(CALLS, []);
+  await app.fill("Search name", "echo");
   await app.sees(STATE, "Streaming");
   await app.seesOnly(CALLS, ["402 shop/echo"]);
 });

@@ -3,7 +3,8 @@ import { array, type Form, integer, metadata, onlyKnown, Refusal, required } fro
 import type { Charge, Dispute, Endpoint, Movement, Refund, Session, StripeEvent } from "./objects";
 
 export const DISPUTE_FEE_CENTS = 1500;
-const SESSION_FIELDS = "mode line_items metadata payment_intent_data success_url expires_at adaptive_pricing";
+const SESSION_FIELDS =
+  "mode line_items metadata payment_intent_data success_url expires_at adaptive_pricing managed_payments";
 
 export function newId(prefix: string): string {
   return `${prefix}_${randomBytes(12).toString("hex")}`;

@@ -24,7 +24,7 @@ function appended(headers, caller) {
 
 const clients = {
   cloudflared() {
-    const options = { "no-autoupdate": flag, metrics: text, config: text, url: text };
+    const options = { "no-autoupdate": flag, metrics: text, protocol: text, config: text, url: text };
     const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
     const isNamed = positionals.join(" ") === "tunnel run";
     if (!isNamed && !(positionals.join(" ") === "tunnel" && values.url)) quit("Incorrect Usage.");

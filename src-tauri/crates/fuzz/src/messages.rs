@@ -14,7 +14,13 @@ pub fn envelope(input: &[u8]) {
     outline.feed(input);
     let Ok(compact) = json::compact(&text) else { return assert_eq!(tree(&text), None) };
     assert_eq!(tree(&compact), tree(&text));
-    let Ok(message) = Message::parse(&compact) else { return };
+    let Ok(message) = Message::parse(&compact) else {
+        // Only a repeated key, which a tree hides, can be wrong with a plain notification.
+        let is_plain =
+            |whole: Value| whole["jsonrpc"] == "2.0" && whole["method"].is_string() && whole.get("id").is_none();
+        let is_repeated = Object::parse(&compact).is_err_and(|error| error.to_string().contains("stands twice"));
+        return assert!(is_repeated || !tree(&compact).is_some_and(is_plain));
+    };
     assert!(!compact.contains(['\n', '\r']));
 
     // A tree cannot hold a number past the largest float, or half of a surrogate pair.

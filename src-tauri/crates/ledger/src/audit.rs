@@ -24,7 +24,7 @@ pub struct Audit {
 
 impl Ledger {
     pub async fn audit(&self) -> Result<Audit, Error> {
-        self.readers.read(audit).await
+        self.scanners.read(audit).await
     }
 }
 
@@ -40,10 +40,12 @@ fn audit(books: &Connection) -> rusqlite::Result<Audit> {
 }
 
 /// Each selects one sentence per fault. Account 1 is the rails.
-const CHECKS: [&str; 4] = [
+const CHECKS: [&str; 5] = [
     "SELECT 'The file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'",
     "SELECT 'Entries are missing: ' || missing || '.'
      FROM (SELECT (SELECT max(id) FROM entries) - (SELECT count(*) FROM entries) AS missing) WHERE missing",
+    "SELECT DISTINCT 'There are totals for periods of ' || span || ' quarter hours.' FROM rollups
+     WHERE span < 1 OR span BETWEEN 2 AND 95 OR span > 96",
     "SELECT 'Payment ' || payment || ' differs from its entries.'
      FROM (SELECT payment, amount * ((credit = 1) - (debit = 1)) AS amount FROM entries WHERE payment IS NOT NULL
            UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)

@@ -105,7 +105,7 @@ impl Ledger {
 
     /// Reads every call of that time.
     pub async fn by_buyer(&self, span_ms: Range<i64>) -> Result<Vec<(Arc<Buyer>, Tally)>, Error> {
-        let totals = self.readers.read(|books| Ok(Snapshot(books).by_buyer(span_ms))).await??;
+        let totals = self.scanners.read(|books| Ok(Snapshot(books).by_buyer(span_ms))).await??;
         let total = |(buyer, [paid_calls, charged, earned, cost]): (i64, [i64; 4])| {
             let [charged, earned, cost] = [charged, earned, cost].map(Micros);
             Some((self.memory.buyer_in_row(buyer)?, Tally { paid_calls, charged, earned, cost, ..Tally::default() }))

@@ -41,7 +41,7 @@ impl Ledger {
     pub async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error> {
         self.flush_counts().await;
         let (path, chores) = (path.to_owned(), if with_results { "DELETE FROM heartbeat" } else { WITHOUT_RESULTS });
-        self.readers.lend(move |connection| copy(connection, &path, chores)).await
+        self.scanners.lend(move |connection| copy(connection, &path, chores)).await
     }
 
     pub async fn mark(&self) -> Result<Mark, Error> {

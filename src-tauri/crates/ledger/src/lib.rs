@@ -72,6 +72,8 @@ pub fn now_ms() -> i64 {
 pub struct Ledger {
     memory: Arc<Memory>,
     readers: store::Readers,
+    /// For what reads whole tables, so that nothing which a sale looks up waits behind it.
+    scanners: store::Readers,
     jobs: mpsc::Sender<writer::Job>,
     writer: Mutex<Option<JoinHandle<Result<(), Error>>>>,
 }
@@ -113,7 +115,7 @@ impl Ledger {
     /// Opens or creates the file and brings it up to date. The caller must be its only user.
     pub async fn open(path: &Path, clock: Clock) -> Result<Ledger, Error> {
         let path = path.to_owned();
-        let (batch, readers) = store::off_thread(move || {
+        let (batch, [readers, scanners]) = store::off_thread(move || {
             let (mut connection, readers) = store::open(&path)?;
             retries::recover(&mut connection, clock())?;
             let memory = Memory::load(&connection, clock)?;
@@ -122,7 +124,7 @@ impl Ledger {
         .await??;
         let memory = batch.memory.clone();
         let (jobs, writer) = writer::spawn(batch);
-        Ok(Ledger { memory, readers, jobs, writer: Mutex::new(Some(writer)) })
+        Ok(Ledger { memory, readers, scanners, jobs, writer: Mutex::new(Some(writer)) })
     }
 
     /// A frozen ledger refuses every change. Returns once those that came before are on disk.
@@ -142,7 +144,7 @@ impl Ledger {
 
     /// Commits what is waiting and marks a clean stop. Later writes fail.
     pub async fn close(&self) {
-        self.readers.close().await;
+        tokio::join!(self.readers.close(), self.scanners.close());
         let _ = self.jobs.send(writer::Job::Close).await;
         let writer = self.writer.lock().take();
         if let Some(writer) = writer

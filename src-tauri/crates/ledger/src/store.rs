@@ -9,7 +9,7 @@ use rusqlite::{Connection, InterruptHandle, OpenFlags, OptionalExtension, Params
 
 use crate::Error;
 
-const READERS: usize = 4;
+const READERS: usize = 3;
 const STATEMENTS_KEPT: usize = 64;
 /// `secure_delete` wipes stored results when they expire.
 const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
@@ -22,7 +22,7 @@ pub fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-pub fn open(path: &Path) -> Result<(Connection, Readers), Error> {
+pub fn open(path: &Path) -> Result<(Connection, [Readers; 2]), Error> {
     let failed = |cause: &dyn std::fmt::Display| Error::Open { path: path.into(), cause: cause.to_string() };
     // SQLite gives its other files the mode of this one.
     let mut file = OpenOptions::new();
@@ -34,10 +34,8 @@ pub fn open(path: &Path) -> Result<(Connection, Readers), Error> {
     writer.execute_batch(SETTINGS).map_err(|error| failed(&error))?;
     crate::migrations::run(&mut writer, path, crate::migrations::ALL)?;
 
-    let readers = (0..READERS).map(|_| connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY));
-    let readers = readers.collect::<rusqlite::Result<Vec<_>>>().map_err(|error| failed(&error))?;
-    let interrupts = readers.iter().map(Connection::get_interrupt_handle).collect();
-    Ok((writer, Readers { pool: readers.into(), interrupts }))
+    let readers = || Readers::open(path).map_err(|error| failed(&error));
+    Ok((writer, [readers()?, readers()?]))
 }
 
 /// SQLite waits for the disk, so it never runs on a thread that serves calls.
@@ -51,6 +49,15 @@ pub struct Readers {
 }
 
 impl Readers {
+    fn open(path: &Path) -> rusqlite::Result<Readers> {
+        let connections = (0..READERS).map(|_| connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY));
+        let connections = connections.collect::<rusqlite::Result<Vec<_>>>()?;
+        Ok(Readers {
+            interrupts: connections.iter().map(Connection::get_interrupt_handle).collect(),
+            pool: connections.into(),
+        })
+    }
+
     pub async fn lend<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,

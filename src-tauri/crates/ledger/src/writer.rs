@@ -1,7 +1,7 @@
 //! The one writer. It commits whatever is waiting as one transaction, so callers share a disk sync.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::Params;
 use tokio::sync::{mpsc, oneshot};
@@ -14,6 +14,7 @@ use crate::store::{Sql, off_thread};
 use crate::{DAY_MS, Error, Ledger};
 
 const MAX_BATCH: usize = 4096;
+const LONGEST_GATHERING: Duration = Duration::from_millis(1);
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const COUNTS_EVERY_MS: i64 = 5000;
 
@@ -91,6 +92,16 @@ fn beat(batch: &Batch) -> rusqlite::Result<i64> {
     batch.connection.run("UPDATE heartbeat SET at_ms = ?", [batch.now_ms]).map(|_| batch.now_ms)
 }
 
+/// Lets the sales that are about to end join this commit. A lone caller is not kept waiting.
+async fn gather(waiting: &mut mpsc::Receiver<Job>, jobs: &mut Vec<Job>) {
+    let started = Instant::now();
+    tokio::task::yield_now().await;
+    while !waiting.is_empty() && jobs.len() < MAX_BATCH && started.elapsed() < LONGEST_GATHERING {
+        waiting.recv_many(jobs, MAX_BATCH - jobs.len()).await;
+        tokio::task::yield_now().await;
+    }
+}
+
 impl Writer {
     /// A batch goes to SQLite's thread and comes back as one, as waking a thread costs more than a sale does.
     async fn run(mut self: Box<Self>, mut waiting: mpsc::Receiver<Job>) -> Result<(), Error> {
@@ -107,6 +118,7 @@ impl Writer {
                     continue;
                 }
             }
+            gather(&mut waiting, &mut jobs).await;
             let mut writes = Vec::with_capacity(jobs.len());
             for job in jobs.drain(..) {
                 match job {

@@ -11,11 +11,11 @@ use crate::{ErrorCode, Object, json};
 pub enum Message<'a> {
     Request {
         id: Cow<'a, str>,
-        method: Cow<'a, str>,
+        method: String,
         params: Cow<'a, str>,
     },
     Notification {
-        method: Cow<'a, str>,
+        method: String,
         params: Cow<'a, str>,
     },
     /// The `result`, or else the `error` object.
@@ -70,8 +70,8 @@ impl<'a> Message<'a> {
             return Err(invalid("\"id\" must be a number or a short string"));
         }
 
-        if let Some(Cow::Borrowed(method)) = envelope.remove("method") {
-            let method = json::unquote(method).ok_or_else(|| invalid("\"method\" must be a string"))?;
+        if let Some(method) = envelope.remove("method") {
+            let method = json::unquote(&method).ok_or_else(|| invalid("\"method\" must be a string"))?.into_owned();
             let params = envelope.remove("params").filter(|params| params != "null").unwrap_or("{}".into());
             return Ok(match id {
                 Some(id) => Message::Request { id, method, params },
@@ -115,6 +115,12 @@ mod tests {
         assert_eq!(Message::parse(&request(id, "tools/call", params)), Ok(expected));
         let expected = Message::Response { id: id.into(), outcome: Err(params.into()) };
         assert_eq!(Message::parse(&error(id, params)), Ok(expected));
+    }
+
+    #[test]
+    fn a_method_may_be_written_with_escapes() {
+        let expected = Message::Notification { method: "notifications/initialized".into(), params: "{}".into() };
+        assert_eq!(Message::parse(r#"{"jsonrpc":"2.0","method":"notifications\/initialized"}"#), Ok(expected));
     }
 
     #[test]

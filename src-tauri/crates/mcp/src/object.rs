@@ -8,6 +8,9 @@ use sonic_rs::LazyValue;
 
 use crate::json::{self, Text};
 
+/// Sorting the keys of a request that is nothing but keys would hold up every other call.
+const MAX_MEMBERS: usize = 100_000;
+
 /// Members in their original order. No key stands twice, however it was spelled, because parsers
 /// disagree about which of two would count.
 #[derive(Clone, Debug, Default)]
@@ -110,6 +113,9 @@ impl<'de> Visitor<'de> for Members {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
         let mut members = Vec::new();
         while let Some((Text(key), raw)) = map.next_entry::<Text, LazyValue>()? {
+            if members.len() == MAX_MEMBERS {
+                return Err(de::Error::custom(format_args!("an object has more than {MAX_MEMBERS} keys")));
+            }
             members.push((key, raw.as_raw_cow()));
         }
         let mut keys: Vec<&str> = members.iter().map(|(key, _)| &**key).collect();
@@ -129,6 +135,18 @@ mod tests {
     fn values_and_order_survive() {
         let raw = r#"{"z":123456789012345678901234567890,"a":{"x":1.10},"s":"\u00e9"}"#;
         assert_eq!(Object::parse(raw).unwrap().to_json(), raw);
+    }
+
+    #[test]
+    fn an_error_quotes_none_of_the_text() {
+        assert!(!Object::parse(r#"{"key":"secret"!}"#).unwrap_err().to_string().contains("cret"));
+    }
+
+    #[test]
+    fn too_many_keys_are_refused() {
+        let members: Vec<_> = (0..=MAX_MEMBERS).map(|key| format!("\"{key}\":0")).collect();
+        assert!(Object::parse(&format!("{{{}}}", members[1..].join(","))).is_ok());
+        assert!(Object::parse(&format!("{{{}}}", members.join(","))).is_err());
     }
 
     #[test]

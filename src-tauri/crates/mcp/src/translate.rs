@@ -51,8 +51,11 @@ pub fn result(buyer: Revision, method: &str, result: &mut Object<'_>) {
     if !buyer.is_stateless() {
         result.retain(|key| !matches!(key, "resultType" | "ttlMs" | "cacheScope"));
         // Before the stateless revision, structured content could only be an object.
-        if let Some(value) = result.get("structuredContent").filter(|raw| !raw.starts_with('{')) {
-            result.set("structuredContent", format!(r#"{{"result":{value}}}"#));
+        match result.get("structuredContent") {
+            Some(value) if value.starts_with('{') => {}
+            Some(value) => result.set("structuredContent", format!(r#"{{"result":{value}}}"#)),
+            // It may be there as a null.
+            None => drop(result.remove("structuredContent")),
         }
     } else if result.get("resultType").is_none_or(|kind| kind == "\"complete\"") {
         result.set("resultType", "\"complete\"");
@@ -172,6 +175,8 @@ mod tests {
             dressed(Revision::V2025_06_18, "tools/call", new),
             format!(r#"{{"structuredContent":{{"result":[1]}},"content":{link}}}"#)
         );
+        let nothing = dressed(Revision::V2025_06_18, "tools/call", r#"{"structuredContent":null}"#);
+        assert_eq!(nothing, "{}");
         assert!(dressed(Revision::V2025_03_26, "tools/call", new).contains(r#""text":"a: x:1""#));
 
         let audio = r#"{"messages":[{"role":"user","content":{"type":"audio","mimeType":"audio/wav","data":"AA=="}}]}"#;

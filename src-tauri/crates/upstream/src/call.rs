@@ -17,6 +17,8 @@ use crate::{Audience, Failure, Isolation, Question, Tenant, Upstream};
 const MAX_ROUNDS: usize = 32;
 /// How long a person has to answer a stateless server, which holds nothing for the call meanwhile.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(5 * 60);
+/// The TypeScript SDK stops reading its stdin for good at a line of 10 MiB, counting the read that ends it.
+const RISKY_REQUEST_BYTES: usize = (10 << 20) - (65 << 10);
 
 pub struct Call<'a> {
     pub method: &'a str,
@@ -64,6 +66,12 @@ impl Upstream {
     }
 
     async fn round(&self, call: &Call<'_>, progress: &Progress) -> Result<String, Failure> {
+        let sent = call.params.iter().chain(call.meta.iter()).map(|(key, raw)| key.len() + raw.len());
+        let bytes = sent.sum::<usize>() + progress.answers.as_ref().map_or(0, String::len);
+        let is_risky = bytes > RISKY_REQUEST_BYTES && self.shared.target.endpoint.is_none();
+        if is_risky && self.shared.has_choked.load(Ordering::Relaxed) {
+            return Err(Failure::RequestTooLarge);
+        }
         // After a restart of a remote server, every session in the pool may turn out to be lost.
         for _ in 0..self.shared.target.max_processes + 2 {
             let (worker, mut lease) = self.worker_for(call).await?;
@@ -84,6 +92,10 @@ impl Upstream {
             }
             match outcome {
                 Err(Failure::NotSent(_)) => {}
+                Err(Failure::Crashed | Failure::TimedOut(_)) if is_risky && worker.retire_if_deaf().await => {
+                    self.shared.has_choked.store(true, Ordering::Relaxed);
+                    return Err(Failure::RequestTooLarge);
+                }
                 Err(Failure::Refused(error)) => return Err(Failure::Refused(self.log().mask(&error))),
                 outcome => return outcome,
             }

@@ -68,27 +68,35 @@ impl Catalog {
     }
 }
 
+/// Tollbar runs no tasks, so such a tool would refuse every call.
+fn needs_a_task(tool: &Object<'_>) -> bool {
+    tool.object("execution").is_ok_and(|execution| execution.text("taskSupport").as_deref() == Some("required"))
+}
+
 async fn list(worker: &Worker, method: &str, field: &str, key: &str) -> Result<Vec<Definition>, Failure> {
     let (mut definitions, mut names) = (Vec::new(), HashSet::new());
-    let mut params = Object::default();
+    let mut cursor = None::<String>;
     let is_unknown = |error: &str| {
         Object::parse(error).is_ok_and(|error| translate::error_code(&error) == Some(ErrorCode::METHOD_NOT_FOUND))
     };
     for _ in 0..MAX_PAGES {
+        // An empty cursor is a cursor, though some servers mean the end by it.
+        let may_have_ended = cursor.as_deref() == Some("\"\"");
+        let params = cursor.map(|cursor| ("cursor", cursor)).into_iter().collect();
         let page = match worker.request(Request { method, params, ..Request::default() }, &[]).await {
-            Err(Failure::Refused(error)) if is_unknown(&error) => return Ok(definitions),
+            Err(Failure::Refused(error)) if is_unknown(&error) || may_have_ended => return Ok(definitions),
             page => page?,
         };
-        let page = Object::parse(&page).map_err(Failure::unreadable)?;
+        let (page, known) = (Object::parse(&page).map_err(Failure::unreadable)?, names.len());
         for raw in page.get(field).and_then(json::elements).unwrap_or_default() {
-            let name = Object::parse(raw).ok().and_then(|entry| entry.text(key).map(String::from));
-            if let Some(name) = name.filter(|name| names.insert(name.clone())) {
-                definitions.push(Definition { name, json: raw.to_owned() });
+            let entry = Object::parse(raw).unwrap_or_default();
+            if let Some(name) = entry.text(key).filter(|name| names.insert(name.to_string()) && !needs_a_task(&entry)) {
+                definitions.push(Definition { name: name.into(), json: raw.to_owned() });
             }
         }
-        match page.get("nextCursor").filter(|cursor| *cursor != "\"\"") {
-            Some(cursor) => params = Object::default().with("cursor", cursor.to_owned()),
-            None => return Ok(definitions),
+        cursor = page.get("nextCursor").map(String::from);
+        if cursor.is_none() || may_have_ended && names.len() == known {
+            return Ok(definitions);
         }
     }
     Err(Failure::unreadable(format!("{method} has more than {MAX_PAGES} pages")))

@@ -206,7 +206,7 @@ impl Connection {
             }
             Message::Request { id, method, .. } if method == "ping" => self.send_if_room(message::result(&id, "{}")),
             Message::Request { id, method, params } => {
-                let question = Question { key: "input".into(), method: method.to_string(), params: params.into() };
+                let question = Question { key: "input".into(), method: method.clone(), params: params.into() };
                 if self.relay_question(id.to_string(), question, origin).is_none() {
                     self.send_if_room(message::error(&id, &RpcError::method_not_found(&method).to_json()));
                 }

@@ -86,6 +86,8 @@ pub enum Failure {
     TimedOut(Duration),
     #[error("The result is larger than the limit of 64 MiB")]
     TooLarge,
+    #[error("This server cannot take a request of 10 MiB or more")]
+    RequestTooLarge,
     #[error("The server's answer could not be read: {0}")]
     Unreadable(String),
     /// It is certain that the call did not run, so it may be sent again.

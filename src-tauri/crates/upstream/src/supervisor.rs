@@ -21,6 +21,7 @@ use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, Target, Te
 
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
+const STATELESS_CATALOG_LIFE: Duration = Duration::from_secs(5 * 60);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
@@ -76,6 +77,8 @@ pub(crate) struct Shared {
     pub list_changed: Arc<Notify>,
     /// Whether it has answered a call since it last started.
     pub has_served: AtomicBool,
+    /// A very large request has brought it down once, so it is sent no more of them.
+    pub has_choked: AtomicBool,
     pub on_change: Arc<dyn Fn(Change) + Send + Sync>,
     status: watch::Sender<Status>,
     call_waiting: Notify,
@@ -100,13 +103,14 @@ impl Upstream {
             catalog: Arc::new(catalog),
             running: None,
         };
-        let (watches, list_changed, has_served, call_waiting) = Default::default();
+        let (watches, list_changed, has_served, has_choked, call_waiting) = Default::default();
         let shared = Shared {
             target,
             log,
             watches,
             list_changed,
             has_served,
+            has_choked,
             on_change,
             status: watch::Sender::new(status),
             call_waiting,
@@ -285,14 +289,15 @@ impl Shared {
             self.enter(State::Running, |status| {
                 (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
             });
-            self.list_changed.notified().await;
+            // A stateless server need announce nothing, and one that is replaced ends no session.
+            let fresh_for =
+                if worker.greeting.revision.is_stateless() { STATELESS_CATALOG_LIFE } else { Duration::MAX };
+            let _ = timeout(fresh_for, self.list_changed.notified()).await;
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
             match read().await {
                 Ok(current) => catalog = Arc::new(current),
-                Err(_) => {
-                    self.log.write(LogSource::Tollbar, "The server announced a change but did not list what it offers.")
-                }
+                Err(_) => self.log.write(LogSource::Tollbar, "The server did not list what it offers now."),
             }
         }
     }

@@ -154,6 +154,7 @@ impl Worker {
         loop {
             let params = Object::default().with("notifications", filter.to_string());
             match self.request(Request { method: "subscriptions/listen", params, ..Request::default() }, &[]).await {
+                Err(Failure::Status(408 | 429)) => tokio::time::sleep(Duration::from_secs(30)).await,
                 Err(Failure::Refused(_) | Failure::Status(400..500)) => return std::future::pending().await,
                 _ => tokio::time::sleep(Duration::from_secs(1)).await,
             }

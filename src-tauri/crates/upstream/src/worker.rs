@@ -14,6 +14,8 @@ use crate::transport::{Transport, shown};
 use crate::watches::{Update, Watching};
 use crate::{Failure, Isolation, LaunchError, Tenant};
 
+const PING_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
+
 pub struct Worker {
     pub connection: Arc<Connection>,
     pub greeting: Greeting,
@@ -62,7 +64,7 @@ impl Worker {
         stop: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Arc<Worker>) -> Result<(), Failure>,
     ) -> LaunchError {
-        let (mut transport, connection, _room) = match open(shared, duty).await {
+        let (mut transport, connection, room) = match open(shared, duty).await {
             Ok(opened) => opened,
             Err(error) => return error,
         };
@@ -104,7 +106,19 @@ impl Worker {
             failure => Some(LaunchError::Protocol(shared.log.mask(&failure.to_string()))),
         });
         let exit = transport.end().await;
+        // Leaving a room deletes its temporary files, which can be many.
+        let _ = tokio::task::spawn_blocking(|| drop(room)).await;
         complaint.unwrap_or(exit)
+    }
+
+    /// Replaces a process that no longer answers at all, and says whether it did.
+    pub async fn retire_if_deaf(&self) -> bool {
+        let ping = timeout(PING_TIMEOUT, self.request(Request { method: "ping", ..Request::default() }, &[])).await;
+        let is_deaf = !matches!(ping, Ok(Ok(_) | Err(Failure::Refused(_) | Failure::Busy)));
+        if is_deaf {
+            self.connection.retire();
+        }
+        is_deaf
     }
 
     /// Each caller's own level is applied as the messages pass.

@@ -60,7 +60,7 @@ export function FeedScreen({ mode }: { mode: Mode }) {
           {paused ? "Resume" : "Pause"}
         </Button>
       </PageHeader>
-      {source.error && source.error.code !== "internal" && (filter.server || filter.buyer) ? (
+      {source.error && source.error.code !== "internal" && filter.buyer ? (
         <ErrorNotice
           banner
           error={source.error}

@@ -104,6 +104,8 @@ impl Client for Cloudflare {
     fn invocation(&self, port: u16) -> Invocation {
         let (mut args, origin) =
             (words(["tunnel", "--no-autoupdate", "--metrics", &self.metrics]), format!("http://127.0.0.1:{port}"));
+        // Its default, QUIC, is blocked on many networks, and a quick tunnel never falls back from it.
+        args.extend(words(["--protocol", "http2"]));
         // The routes in an existing configuration file would take the place of this one.
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
         args.extend(if self.named.is_some() { words(["run"]) } else { words(["--config", no_file, "--url", &origin]) });

@@ -82,7 +82,9 @@ impl Client for Ssh {
     }
 
     fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
-        let is_up = printed.iter().any(|line| line.contains("remote forward success"));
+        // The owner's ssh config may have forwards of its own.
+        let own = format!("remote forward success for: listen 127.0.0.1:{},", self.settings.remote_port);
+        let is_up = printed.iter().any(|line| line.contains(&own));
         Box::pin(ready(if is_up { Sign::Up(self.address.clone()) } else { Sign::Unchanged }))
     }
 }

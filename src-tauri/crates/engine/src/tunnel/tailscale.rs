@@ -30,7 +30,9 @@ impl Client for Funnel {
     }
 
     fn invocation(&self, port: u16) -> Invocation {
-        Invocation { args: words(["funnel", &port.to_string()]), ..Invocation::default() }
+        // Without it, the macOS app takes a start from outside a terminal for a click on its icon.
+        let as_a_command = [("TAILSCALE_BE_CLI".into(), "1".into())];
+        Invocation { args: words(["funnel", &port.to_string()]), secrets: as_a_command.into() }
     }
 
     fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {

@@ -48,7 +48,7 @@ pub async fn receive(
     let text = json::compact(text.trim_start_matches('\u{feff}')).map_err(|error| unreadable(&error))?;
     match Message::parse(&text).map_err(Refusal::Malformed)? {
         Message::Request { id, method, params } => {
-            (form.id, form.method) = (id.into(), method.to_string());
+            (form.id, form.method) = (id.into(), method.clone());
             let params = Object::parse(&params).map_err(|error| Refusal::invalid("params", error))?;
             let visit = admit(Some((&method, &params)))?;
             form.fit(&visit);

@@ -99,6 +99,7 @@ impl Refusal {
             Refusal::NoSuchServer | Refusal::NoSuchSession => StatusCode::NOT_FOUND,
             Refusal::Unauthorized(_) => StatusCode::UNAUTHORIZED,
             Refusal::Forbidden | Refusal::Blocked => StatusCode::FORBIDDEN,
+            Refusal::Upstream(Failure::RequestTooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
             Refusal::TooDear { .. } => StatusCode::PRECONDITION_FAILED,
             Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
             Refusal::Wallet(declined) => declined.status(),

@@ -174,6 +174,7 @@ async fn the_audit_finds_each_kind_of_tampering() {
         ("UPDATE rollups SET earned = 1 WHERE span = 96 AND product = 1", "The totals for find from"),
         ("UPDATE rollups SET paid_calls = 2 WHERE span = 1 AND product = 1", "find from 2027-01-15 08:00:00 UTC"),
         ("UPDATE rollups SET cost = 5 WHERE product = -1", "The totals for everything"),
+        ("UPDATE rollups SET span = 0 WHERE span = 96", "periods of 0"),
         ("UPDATE balances SET spent = 0", "has spent differs"),
         ("UPDATE payments SET credited = 99", "Payment 1"),
         ("DROP TRIGGER calls_stay; UPDATE calls SET charged = 9", "The charge for call 1"),

@@ -121,6 +121,8 @@ impl Stripe {
             ("success_url", &checkout.return_url),
             ("expires_at", &(now_seconds + Stripe::CHECKOUT_SECONDS)),
             ("adaptive_pricing[enabled]", &false),
+            // Where an account has it on by default, Stripe refuses a product that has no tax code.
+            ("managed_payments[enabled]", &false),
         ]);
         let session = self.client.post(&["checkout", "sessions"], &fields, None).await?;
         let url = text(&session, "url")?.parse().map_err(|_| StripeError::Answer("its URL is not one".into()))?;

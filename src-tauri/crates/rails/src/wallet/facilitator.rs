@@ -127,11 +127,10 @@ impl Facilitator {
 
     pub async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
         let Answer { status, body: answer, .. } = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
+        let reason = answer["invalidReason"].as_str().unwrap_or("no reason");
         match answer["isValid"].as_bool() {
             Some(true) if status.is_success() => Ok(Verdict::Valid),
-            Some(false) if !status.is_server_error() => {
-                Ok(verdict(answer["invalidReason"].as_str().unwrap_or("no reason")))
-            }
+            Some(false) if !status.is_server_error() && !is_own_fault(reason) => Ok(verdict(reason)),
             _ => Err(service::unusable(status)),
         }
     }
@@ -147,6 +146,11 @@ impl Facilitator {
 
 const BAD_SIGNATURE: &str = "The authorization's signature is not valid";
 const EXPIRED: &str = "The authorization has expired";
+
+/// Its node failed, or it has no gas. The words for either resemble those for a payer's faults.
+fn is_own_fault(said: &str) -> bool {
+    ["failed_to_verify", "unexpected_verify_error", "gas", "tx cost"].iter().any(|words| said.contains(words))
+}
 
 /// Facilitators spell their reasons differently, so these go by the words in them.
 fn verdict(reason: &str) -> Verdict {
@@ -164,13 +168,14 @@ fn settling(status: StatusCode, answer: &Value) -> Settling {
     let transaction = answer["transaction"].as_str().and_then(|hash| hash.parse::<B256>().ok());
     let reason = answer["errorReason"].as_str().unwrap_or("unknown");
     let rejected = |reason: &str, payer_at_fault| Settling::Rejected { reason: reason.into(), payer_at_fault };
+    let said = format!("{reason} {}", answer["errorMessage"]);
     let answered = format!("The facilitator answered {reason:.100}");
     match (answer["success"].as_bool(), transaction, verdict(reason)) {
         (Some(true), Some(transaction), _) if status.is_success() => Settling::Settled(transaction.to_string()),
-        (Some(false), transaction, _) if transaction.is_some() || status.is_server_error() => {
+        (Some(false), transaction, _) if transaction.is_some() || status.is_server_error() || is_own_fault(&said) => {
             Settling::Failed(answered)
         }
-        (Some(false), _, Verdict::TooLittle) if !reason.contains("gas") => rejected(Verdict::TOO_LITTLE, true),
+        (Some(false), _, Verdict::TooLittle) => rejected(Verdict::TOO_LITTLE, true),
         (Some(false), _, Verdict::Invalid(why)) if why == BAD_SIGNATURE || why == EXPIRED => {
             rejected(&why, why == BAD_SIGNATURE)
         }
@@ -206,6 +211,11 @@ mod tests {
             (200, failure("settlement_pending")),
             (200, failure("invalid_exact_evm_transaction_failed")),
             (200, failure("invalid_exact_evm_nonce_already_used")),
+            (200, failure("invalid_exact_evm_failed_to_verify_signature")),
+            (
+                200,
+                json!({ "success": false, "errorReason": "insufficient_balance", "errorMessage": "insufficient funds for gas" }),
+            ),
             (500, failure("insufficient_funds")),
             (401, Value::Null),
         ] {

@@ -209,14 +209,20 @@ impl Http {
                 return Err(Failure::Crashed);
             }
             tokio::time::sleep(events.frames.retry.max(Duration::from_millis(50))).await;
-            response = self
-                .get_stream(last_id.as_deref())
-                .send()
-                .await
-                .ok()
-                .filter(Events::is_carried_by)
-                .ok_or(Failure::Crashed)?;
+            response = self.reopen(last_id.as_deref()).await.filter(Events::is_carried_by).ok_or(Failure::Crashed)?;
         }
+    }
+
+    /// A proxy's hiccup is not the end of a session, so it gets a second try.
+    async fn reopen(&self, last_id: Option<&str>) -> Option<Response> {
+        let is_passing = |status: StatusCode| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
+        if let Some(response) =
+            self.get_stream(last_id).send().await.ok().filter(|response| !is_passing(response.status()))
+        {
+            return Some(response);
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        self.get_stream(last_id).send().await.ok()
     }
 
     /// Switches to HTTP+SSE: opens the one stream that carries every reply.
@@ -259,7 +265,7 @@ impl Http {
     /// restart is noticed before a call is.
     async fn listen(self: Arc<Self>) {
         let (mut last_id, mut has_worked) = (None, false);
-        while let Some(response) = self.get_stream(last_id.as_deref()).send().await.ok().filter(|response| {
+        while let Some(response) = self.reopen(last_id.as_deref()).await.filter(|response| {
             // 409: the server has not yet noticed that the last stream ended.
             Events::is_carried_by(response) || response.status() == StatusCode::CONFLICT
         }) {

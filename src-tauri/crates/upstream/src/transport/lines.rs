@@ -32,6 +32,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 
     /// `None` once the output has ended or failed.
     pub async fn next(&mut self) -> Option<Line<'_>> {
+        // Lines from the buffer wait for nothing, so a server that floods would keep the thread to itself.
+        tokio::task::coop::consume_budget().await;
         self.line.clear();
         self.line.shrink_to(1 << 20);
         let mut overflow: Option<Outline> = None;
