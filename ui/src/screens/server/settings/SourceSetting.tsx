@@ -25,6 +25,8 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
   const update = useCommand("server_update");
   const { source = null } = launch;
   const { title, about, save } = isRemote(server) ? REMOTE : COMMAND;
+  // A stopped server stays stopped.
+  const label = server.state === "stopped" ? "Save" : save;
 
   function discard() {
     launch.reset();
@@ -39,7 +41,7 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
         {server.endpoint_url && (
           <small>Any query or password in the URL is kept but not shown. If you edit the URL, type them again.</small>
         )}
-        <SaveRow command={update} changed={launch.isEdited && source !== null} label={save}>
+        <SaveRow command={update} changed={launch.isEdited && source !== null} label={label}>
           {launch.isEdited && (
             <Button variant="quiet" onClick={discard}>
               Discard

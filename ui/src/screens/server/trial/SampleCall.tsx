@@ -31,7 +31,10 @@ export function SampleCall({ formId, item, quote, onSubmit }: Props) {
   function submit() {
     flushSync(() => setSubmitted(true));
     // The button is in the footer, so the faulty field may be out of sight.
-    form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+    const faulty = form.current?.querySelector<HTMLElement>("[aria-invalid=true]");
+    // WebKit's focus() reveals only the caret, which leaves the field under the quote.
+    faulty?.focus({ preventScroll: true });
+    faulty?.scrollIntoView({ block: "center" });
     onSubmit(!raw && problems.some(Boolean) ? null : json);
   }
 
