@@ -2,7 +2,7 @@
 
 SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
 
-.PHONY: run test faults bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
+.PHONY: run test faults fuzz bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
@@ -40,6 +40,18 @@ release: ui
 faults: test-packages release $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
 	SIMULATION_SEEDS=0..1000 cargo test --release --workspace --locked --test books simulation
 	TOLLBAR_BIN_DIR=$(TARGET)/release KILL_ROUNDS=1000 OVERLOAD=full npm --prefix tests test -- faults/
+
+# Fuzzes each parser for FUZZ_SECONDS, with AddressSanitizer. Move what it finds into that parser's inputs.
+FUZZ_SECONDS ?= 60
+FUZZ := src-tauri/crates/fuzz
+fuzz: export PATH := $(TARGET)/tools/fuzz/bin:$(PATH)
+fuzz: build-packages
+	command -v cargo-fuzz || cargo install --locked --root $(TARGET)/tools/fuzz cargo-fuzz@0.13.2
+	for parser in $(notdir $(wildcard $(FUZZ)/inputs/*)); do \
+		mkdir -p $(TARGET)/fuzz/$$parser && RUSTC_BOOTSTRAP=1 PARSER=$$parser \
+		cargo fuzz run --fuzz-dir $(FUZZ) --features libfuzzer-sys --codegen-units 16 parsers $(TARGET)/fuzz/$$parser $(FUZZ)/inputs/$$parser \
+			-- -max_total_time=$(FUZZ_SECONDS) -timeout=5 -artifact_prefix=$(TARGET)/fuzz/$$parser- || exit 1; \
+	done
 
 # Times the gateway beside two unpaid ones, and then each feature. BENCH_CALLS makes the large ledger smaller.
 bench: test-packages release $(TEST_MODULES) $(ECHO_SERVER) tests/.cache/peers/installed tests/.cache/slow-sync.so

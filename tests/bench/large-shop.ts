@@ -47,6 +47,6 @@ async function fill(data: string, calls: number): Promise<void> {
   await tollbar.owner.end("SIGTERM");
   const ledger = join(tollbar.dataDir, "ledger-test.db");
   await new Program(FILL, [ledger, `${calls}`, `${calls / 100}`], { stdin: products.join("") }).output();
-  cpSync(tollbar.dataDir, data, { recursive: true });
+  cpSync(tollbar.dataDir, data, { recursive: true, filter: (path) => !path.endsWith(".sock") });
   await tollbar.dispose();
 }

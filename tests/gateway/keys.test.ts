@@ -10,9 +10,10 @@ test("a key works as a bearer token, as X-API-Key, and as an argument that is no
   await buyer.call("echo", { text: "a" });
   await stranger.with({ "x-api-key": buyer.issued.key }).call("echo", { text: "b" });
   await stranger.call("echo", { text: "c", payment_key: buyer.issued.key });
+  await stranger.request("tools/call", { name: "echo", arguments: { text: "d" }, payment_key: buyer.issued.key });
 
-  expect(await buyer.callsCharged()).toBe(3);
-  expect(fixture.runs().map((run) => run.arguments)).toEqual([{ text: "a" }, { text: "b" }, { text: "c" }]);
+  expect(await buyer.callsCharged()).toBe(4);
+  expect(fixture.runs().map((run) => run.arguments)).toEqual([..."abcd"].map((text) => ({ text })));
 });
 
 test("a header's key comes before the argument's, and that before the session's", async () => {

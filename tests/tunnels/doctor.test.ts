@@ -56,7 +56,7 @@ test("a new shop is told all that it lacks", async () => {
 
   expect(await doctor(tollbar)).toMatchObject({
     reachable: failed("Only this computer", "tollbar publish tunnel"),
-    rail: failed("no live rail", "tollbar rail add --live"),
+    rail: failed("no live rail", "tollbar rail add stripe --live"),
     published: failed("Nothing is public", "tollbar publish server"),
     backup: failed("None has been made", "tollbar backup"),
     clock: { state: "warning" },

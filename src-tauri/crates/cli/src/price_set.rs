@@ -92,7 +92,7 @@ impl Cli {
                 format!("{} is now: {summary}", item.name)
             }
             [item] => format!("{} is now {price}.", item.name),
-            _ => format!("All {} are now {price}.", items.len()),
+            _ => format!("Those {} are now {price}.", items.len()),
         });
         change.wallet_note.iter().for_each(note);
         self.note_exceptions(server, &change.items).await

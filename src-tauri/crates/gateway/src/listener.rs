@@ -81,7 +81,10 @@ fn routes(site: Arc<Site>) -> Router {
         .route(probe::HEALTH_PATH, get(probe::health))
         .route("/probe/{token}", get(probe::echo))
         .merge(pay::routes())
-        .fallback((StatusCode::NOT_FOUND, "There is nothing here. MCP servers are at /mcp/NAME.\n"))
+        .fallback((
+            StatusCode::NOT_FOUND,
+            "There is nothing here. Servers are at /mcp/NAME, their prices at /s/NAME, and your credit at /account.\n",
+        ))
         .with_state(site)
 }
 

@@ -73,7 +73,7 @@ pub enum PriceCommand {
 pub struct PriceSetArgs {
     pub server: String,
     /// Tools, prompts, or the URIs or URI templates of resources; then the amount, free or hidden
-    #[arg(value_name = "NAME... AMOUNT", num_args = 2.., required_unless_present = "all")]
+    #[arg(value_names = ["NAME", "AMOUNT"], num_args = 2.., required_unless_present = "all")]
     pub words: Vec<String>,
     #[command(flatten)]
     pub kind: KindArg,

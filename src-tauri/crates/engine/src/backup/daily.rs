@@ -73,7 +73,9 @@ impl Engine {
     }
 
     pub(super) async fn note_backup(&self, at_ms: i64, made: &BackupMade) {
-        tracing::info!("Backed up to {}.", made.path);
+        if self.is_serving() {
+            tracing::info!("Backed up to {}.", made.path);
+        }
         let _ = self.folder.write(LAST_FILE, &Last { at_ms, path: (&made.path).into() }).await;
         *self.backup_problem.lock() = None;
         self.changes.mark(&[Topic::Setup]);

@@ -152,7 +152,7 @@ fn explain(manifest: &Manifest, caught_up: &[CaughtUp], has_stripe: bool) -> Res
         text += " What else happened in the gap is missing: buyers have the credit back that they spent, and keys revoked since work again.";
         text += match has_stripe {
             true => {
-                " Stripe's payments and refunds of the last 30 days are read again before selling resumes. Give credit for any others yourself."
+                " Stripe's payments and refunds in the gap are read again before selling resumes. Give credit for any others yourself."
             }
             false => " Have your provider send its webhooks again, or give credit for those payments yourself.",
         };

@@ -87,7 +87,13 @@ impl Engine {
         if is_in_the_way {
             running.stop().await;
         }
-        let updated = self.launch_then_save(name, update, |_, _| {}).await;
+        // To an imported server that has never run, none of its tools is news.
+        let on_discovery = |server: &mut ServerSettings, catalog: &Catalog| {
+            if server.prices == Default::default() {
+                hide_all(server, catalog);
+            }
+        };
+        let updated = self.launch_then_save(name, update, on_discovery).await;
         if updated.is_err() && is_in_the_way {
             let _ = running.start().await;
         }

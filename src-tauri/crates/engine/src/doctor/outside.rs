@@ -51,7 +51,7 @@ impl Engine {
         // A proxy may pass on Tollbar's own time, so its agreement proves nothing.
         let (mut checks, mut skews) = (address.0, Vec::from_iter(address.1.filter(|(_, seconds)| seconds.abs() > 10)));
         if rails.is_empty() {
-            let fix = "Add Stripe or a wallet under Payments in live mode, or with `tollbar rail add --live`.";
+            let fix = "Add Stripe or a wallet under Payments in live mode, or with `tollbar rail add stripe --live`.";
             checks.push(
                 Check::failed("rail", "Buyers have no way to pay", "There is no live rail.", fix)
                     .with(Remedy::OpenPayments),

@@ -79,7 +79,11 @@ impl Call {
             _ => (Item::new(kind, &name), object("arguments")?),
         };
         let mut meta = object("_meta")?;
-        let payment_key = take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta));
+        // An offer does not say where the key goes, and missing it here would ask for a second payment.
+        let beside_arguments =
+            || params.text(PAYMENT_KEY).map(|key| keys::tidy(&key).to_owned()).filter(|key| !key.is_empty());
+        let payment_key =
+            take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta)).or_else(beside_arguments);
         let idempotency_key = idempotency_key(headers, &meta)?;
         let max_price = max_price(headers, &meta)?;
         let carriers =

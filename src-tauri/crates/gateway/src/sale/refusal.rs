@@ -150,10 +150,11 @@ impl Refusal {
             Refusal::Wallet(declined) => {
                 RpcError { data: json!({ "status": declined.code() }), ..RpcError::new(code, self) }.to_json()
             }
-            Refusal::Limited(Limited { retry_after_seconds, .. }) => {
-                RpcError { data: json!({ "retry_after_seconds": retry_after_seconds }), ..RpcError::new(code, self) }
-                    .to_json()
+            Refusal::Limited(_) | Refusal::NoRoom => RpcError {
+                data: json!({ "retry_after_seconds": self.retry_after_seconds() }),
+                ..RpcError::new(code, self)
             }
+            .to_json(),
             Refusal::TooDear { price, .. } => {
                 RpcError { data: json!({ "price_micros": price, "currency": "USD" }), ..RpcError::new(code, self) }
                     .to_json()

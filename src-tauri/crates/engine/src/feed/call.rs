@@ -1,0 +1,102 @@
+//! One call as the feed holds it.
+
+use std::sync::Arc;
+
+use tollbar_gateway::{CallEnd, ClientAddress, Quoted};
+use tollbar_ledger::{Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState};
+use tollbar_money::Micros;
+use tollbar_pricing::Tariff;
+use tollbar_upstream::Log;
+
+use crate::api::{Excerpt, Item, ItemKind, Outcome, SettlementView, WalletPayment};
+
+#[derive(Clone)]
+pub struct Call {
+    pub seq: u64,
+    /// The `seq` that its row began with, and how many calls the row stood for once it had this one.
+    pub id: u64,
+    pub repeats: u32,
+    /// When a later 402 took over its row.
+    pub folded_ms: Option<i64>,
+    pub at_ms: i64,
+    pub server_id: ServerId,
+    pub server: String,
+    pub item: Item,
+    pub key: Option<KeyHash>,
+    /// False if the key was made for a caller that sent none.
+    pub sent_key: bool,
+    pub buyer: Option<Arc<Buyer>>,
+    pub address: ClientAddress,
+    /// Why it had its price: put into words only when shown, unless the ledger has those already.
+    pub quoted: Option<(Arc<Tariff>, Quoted)>,
+    pub basis: Option<Box<Basis>>,
+    pub duration_ms: Option<u32>,
+    pub end: CallEnd,
+    pub wallet: Option<Box<WalletPayment>>,
+    /// While it is pending: its settlement's id, and what is being done.
+    pub pending: Option<(i64, String)>,
+    pub arguments: Option<Excerpt>,
+    pub result: Option<Excerpt>,
+    pub result_bytes: Option<usize>,
+    /// Masks the server's secrets when the call is shown.
+    pub log: Option<Arc<Log>>,
+}
+
+impl Call {
+    /// A call that is known only from the ledger.
+    pub fn on_file(product: &Product, at_ms: i64, basis: Basis, duration_ms: u32, end: CallEnd) -> Option<Call> {
+        Some(Call {
+            seq: 0,
+            id: 0,
+            repeats: 1,
+            folded_ms: None,
+            at_ms,
+            server_id: product.server_id,
+            server: product.server_name.clone(),
+            item: Item::new(ItemKind::named(&product.kind)?, &product.name),
+            key: None,
+            sent_key: false,
+            buyer: None,
+            address: ClientAddress::Unknown,
+            quoted: None,
+            basis: Some(Box::new(basis)),
+            duration_ms: Some(duration_ms),
+            end,
+            wallet: None,
+            pending: None,
+            arguments: None,
+            result: None,
+            result_bytes: None,
+            log: None,
+        })
+    }
+
+    pub fn of_settlement(settlement: &Settlement, at_ms: i64) -> Option<Call> {
+        let Settlement { amount, call_id, duration_ms, .. } = *settlement;
+        let end = match settlement.state {
+            SettlementState::Pending => CallEnd::Pending(amount),
+            SettlementState::Rejected => CallEnd::Failed(SettlementView::from(settlement).note?),
+            SettlementState::Settled => {
+                CallEnd::Sold(Receipt { call_id: call_id?, charged: amount, gifted: Micros::ZERO, balance: None })
+            }
+        };
+        let call = Call::on_file(settlement.product.as_ref()?, at_ms, settlement.basis.clone(), duration_ms, end)?;
+        Some(call.paid_through(settlement))
+    }
+
+    pub fn paid_through(self, settlement: &Settlement) -> Call {
+        let SettlementView { id, wallet, note, .. } = settlement.into();
+        let pending = note.filter(|_| settlement.state == SettlementState::Pending).map(|note| (id, note));
+        Call { wallet: Some(Box::new(wallet)), pending, ..self }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match &self.end {
+            CallEnd::Sold(receipt) if receipt.charged.is_positive() => Outcome::Paid,
+            CallEnd::Sold(_) | CallEnd::Free | CallEnd::Allowance => Outcome::Free,
+            CallEnd::Offered(_) => Outcome::PaymentRequired,
+            CallEnd::Failed(_) => Outcome::Failed,
+            CallEnd::Pending(_) => Outcome::Pending,
+        }
+    }
+}

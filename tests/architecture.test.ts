@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { testsPath } from "./support/paths";
+import { Program } from "./support/program";
+
+/** A crate may import only from the layers after its own. */
+const LAYERS = [
+  ["desktop", "tollbar", "fuzz"],
+  ["engine"],
+  ["gateway"],
+  ["ledger", "pricing", "rails", "upstream", "import", "samples"],
+  ["mcp", "money"],
+];
+const WITHOUT_IO = ["pricing", "mcp", "money"];
+
+interface Crate {
+  name: string;
+  dependencies: { name: string; path?: string }[];
+}
+
+const short = (name: string) => name.replace("tollbar-", "");
+const layerOf = (name: string) => LAYERS.findIndex((layer) => layer.includes(short(name)));
+
+test("imports run one way, and only the desktop crate links Tauri", async () => {
+  const args = ["metadata", "--no-deps", "--offline", "--format-version", "1"];
+  const crates: Crate[] = JSON.parse(await new Program("cargo", args, { cwd: testsPath("..") }).output()).packages;
+  expect(crates.map(({ name }) => short(name)).sort()).toEqual(LAYERS.flat().sort());
+
+  const isForbidden = (name: string, imported: Crate["dependencies"][number]) =>
+    (imported.path && layerOf(imported.name) <= layerOf(name)) ||
+    (imported.name.startsWith("tauri") && short(name) !== "desktop") ||
+    (["tokio", "reqwest", "rusqlite"].includes(imported.name) && WITHOUT_IO.includes(short(name)));
+  const forbidden = crates.flatMap(({ name, dependencies }) =>
+    dependencies.filter((imported) => isForbidden(name, imported)).map((imported) => `${name} → ${imported.name}`),
+  );
+  expect(forbidden).toEqual([]);
+});
