@@ -1,33 +1,23 @@
-import {
-  Activity,
-  ChartColumn,
-  Command,
-  CreditCard,
-  Globe,
-  type LucideIcon,
-  Plus,
-  Server,
-  Settings,
-  Users,
-} from "lucide-react";
-import type { ReactNode } from "react";
+import { Command, Plus } from "lucide-react";
 import logo from "../../../icons/icon.svg";
 import { queryClient } from "../api/cache";
 import type { ServerView } from "../api/generated";
 import { readOf, useServers } from "../api/hooks";
-import { Badge, ModeBadge } from "../components/Badge";
+import { ModeBadge } from "../components/Badge";
 import { IconButton } from "../components/Button";
 import { FlagMark } from "../components/FlagMark";
 import { Spacer } from "../components/Layout";
 import { STATE_WORDS, StateMark } from "../components/ServerState";
-import { useCountToFix } from "../screens/publish/useCheckup";
 import { openDialog } from "../state/dialog";
-import { navigate, type Route, useOpenServer, useRoute } from "../state/route";
+import { navigate, useOpenServer, useRoute } from "../state/route";
 import { Keys } from "./Keys";
 import { LedgerSwitch } from "./LedgerSwitch";
 import styles from "./Sidebar.module.css";
 import { StatusCard } from "./StatusCard";
+import { SCREEN_NAMES, SCREENS, type ScreenName } from "./screens";
 import { MOD } from "./shortcuts";
+
+const SET_APART: ScreenName[] = ["servers", "add-server", "settings"];
 
 export function Sidebar() {
   const servers = useServers().data ?? [];
@@ -42,7 +32,7 @@ export function Sidebar() {
       </div>
       <LedgerSwitch />
       <div className={styles.serversHeading}>
-        <ScreenLink screen="servers" icon={Server} label="Servers" current={onWelcome} />
+        <ScreenLink screen="servers" current={onWelcome} />
         {servers.length > 0 && (
           <IconButton
             small
@@ -60,13 +50,9 @@ export function Sidebar() {
           ))}
         </ul>
       )}
-      <ScreenLink screen="feed" icon={Activity} label="Feed" current={screen === "feed"} />
-      <ScreenLink screen="earnings" icon={ChartColumn} label="Earnings" current={screen === "earnings"} />
-      <ScreenLink screen="buyers" icon={Users} label="Buyers" current={screen === "buyers"} />
-      <ScreenLink screen="payments" icon={CreditCard} label="Payments" current={screen === "payments"} />
-      <ScreenLink screen="publish" icon={Globe} label="Publish" current={screen === "publish"}>
-        <ToFix />
-      </ScreenLink>
+      {SCREEN_NAMES.filter((name) => !SET_APART.includes(name)).map((name) => (
+        <ScreenLink key={name} screen={name} current={screen === name} />
+      ))}
       <Spacer />
       <StatusCard />
       <button type="button" className={styles.link} onClick={() => openDialog({ type: "palette" })}>
@@ -74,37 +60,19 @@ export function Sidebar() {
         Commands
         <Keys keys={[MOD, "K"]} />
       </button>
-      <ScreenLink screen="settings" icon={Settings} label="Settings" current={screen === "settings"} />
+      <ScreenLink screen="settings" current={screen === "settings"} />
     </nav>
   );
 }
 
-type ScreenLinkProps = {
-  screen: Route["screen"];
-  icon: LucideIcon;
-  label: string;
-  current: boolean;
-  children?: ReactNode;
-};
-
-function ScreenLink({ screen, icon: Icon, label, current, children }: ScreenLinkProps) {
+function ScreenLink({ screen, current }: { screen: ScreenName; current: boolean }) {
+  const { icon: Icon, label, Mark } = SCREENS[screen];
   return (
     <button type="button" className={styles.link} aria-current={current && "page"} onClick={() => navigate({ screen })}>
       <Icon />
       {label}
-      {children}
+      {Mark && <Mark />}
     </button>
-  );
-}
-
-function ToFix() {
-  const count = useCountToFix();
-  if (count === 0) return null;
-  return (
-    <>
-      <Spacer />
-      <Badge tone="danger">{count} to fix</Badge>
-    </>
   );
 }
 

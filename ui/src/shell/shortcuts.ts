@@ -2,7 +2,7 @@ import { tinykeys } from "tinykeys";
 import { closeDialog, isAnyDialogOpen, openDialog, useDialog } from "../state/dialog";
 import { showLedger, usePreferences } from "../state/preferences";
 import { navigate } from "../state/route";
-import { SCREENS } from "./screens";
+import { SCREEN_NAMES, SCREENS } from "./screens";
 
 export const MOD = navigator.platform.startsWith("Mac") ? "⌘" : "Ctrl";
 
@@ -10,7 +10,11 @@ type Shortcut = { label: string; keys: string[]; run: () => void };
 
 export const SHORTCUTS: Shortcut[] = [
   { label: "Search, or run a command", keys: [MOD, "K"], run: () => openDialog({ type: "palette" }) },
-  ...SCREENS.map(({ screen, label, key }) => ({ label, keys: [MOD, key], run: () => navigate({ screen }) })),
+  ...SCREEN_NAMES.map((screen) => ({
+    label: SCREENS[screen].label,
+    keys: [MOD, SCREENS[screen].key],
+    run: () => navigate({ screen }),
+  })),
   {
     label: "Show the other ledger",
     keys: [MOD, "L"],

@@ -1,16 +1,19 @@
 import { create } from "zustand";
 import type { Item, Outcome, ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
+import type { ScreenName } from "../shell/screens";
 
 /** Where a server's screen opens. `editing` puts the cursor in the item's price. */
 export type ServerSpot = { item?: Item; editing?: boolean; tab?: "logs" | "settings" };
 
-export type Route =
+/** The screens that can open at a particular place. */
+type Spot =
   | ({ screen: "servers"; server?: string; visit?: number } & ServerSpot)
   | { screen: "feed"; outcome?: Outcome; server?: string; item?: Item; buyer?: string }
   | { screen: "buyers"; buyer?: string }
-  | { screen: "publish"; server?: string }
-  | { screen: "add-server" | "earnings" | "payments" | "settings" };
+  | { screen: "publish"; server?: string };
+
+export type Route = Spot | { screen: Exclude<ScreenName, Spot["screen"]> };
 
 export const useRoute = create<Route>(() => ({ screen: "servers" }));
 

@@ -9,7 +9,7 @@ import { type Option, SearchInput, Select } from "../../components/Field";
 import { PageHeader, Spacer, Split } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { plural } from "../../format/count";
-import { openBuyer } from "../../state/route";
+import { openBuyer, useRoute } from "../../state/route";
 import { BuyerTable } from "./BuyerTable";
 import { IssueKey } from "./keys/IssueKey";
 import { BuyerPane } from "./pane/BuyerPane";
@@ -23,7 +23,8 @@ const ORDERS: Option<BuyerOrder>[] = [
   { value: "name", label: "By name" },
 ];
 
-export function BuyersScreen({ mode, openId }: { mode: Mode; openId: string | undefined }) {
+export function BuyersScreen({ mode }: { mode: Mode }) {
+  const openId = useRoute((route) => (route.screen === "buyers" ? route.buyer : undefined));
   const [search, setSearch] = useState("");
   const [order, setOrder] = useState<BuyerOrder>("newest");
   const [issuing, setIssuing] = useState(false);

@@ -28,26 +28,14 @@ import { formatPrice } from "../../screens/server/items/PriceEditor";
 import { openDialog } from "../../state/dialog";
 import { showLedger, usePreferences } from "../../state/preferences";
 import { navigate, openInServer } from "../../state/route";
-import { SCREENS } from "../screens";
+import { SCREEN_NAMES, SCREENS } from "../screens";
 import { MOD } from "../shortcuts";
 import type { Entry } from "./entry";
 
-const FOUND_BY: Record<string, string> = {
-  feed: "calls history",
-  earnings: "export csv statement audit profit",
-  buyers: "keys credit",
-  payments: "stripe wallet refund webhooks",
-  publish: "tunnel public address go live checklist doctor snippets registry",
-  settings: "port limits backups login awake notifications",
-};
-
-export const SCREEN_ENTRIES: Entry[] = SCREENS.map(({ screen, label, icon, key }) => ({
-  label,
-  also: FOUND_BY[screen],
-  icon,
-  keys: [MOD, key],
-  run: () => navigate({ screen }),
-}));
+export const SCREEN_ENTRIES: Entry[] = SCREEN_NAMES.map((screen) => {
+  const { label, also, icon, key } = SCREENS[screen];
+  return { label, also, icon, keys: [MOD, key], run: () => navigate({ screen }) };
+});
 
 export function serverEntry({ name }: ServerView): Entry {
   return { label: name, also: "server", icon: Server, run: () => navigate({ screen: "servers", server: name }) };

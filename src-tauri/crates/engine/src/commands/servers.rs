@@ -12,10 +12,13 @@ use crate::api::*;
 use crate::settings::ServerSettings;
 use crate::setup::Setup;
 
-/// What a server offers at first is hidden, and is not marked as new.
-fn hide_all(server: &mut ServerSettings, catalog: &Catalog) {
-    offered(catalog)
-        .for_each(|(item, definition)| _ = server.prices.set(item, Priced::new(Plan::default(), &definition.fields())));
+/// What a server offers the first time it runs is hidden, and is not marked as new.
+fn hide_first_items(server: &mut ServerSettings, catalog: &Catalog) {
+    if server.prices == Default::default() {
+        for (item, definition) in offered(catalog) {
+            server.prices.set(item, Priced::new(Plan::default(), &definition.fields()));
+        }
+    }
 }
 
 impl Setup {
@@ -52,7 +55,7 @@ impl Engine {
             setup.stored.settings.servers.push(server);
             Ok(())
         };
-        if let Err(error) = self.launch_then_save(name, add, hide_all).await {
+        if let Err(error) = self.launch_then_save(name, add, hide_first_items).await {
             let _ = std::fs::remove_dir_all(self.folder.path().join(crate::folder::BUYERS).join(id.to_string()));
             return Err(error);
         }
@@ -87,13 +90,7 @@ impl Engine {
         if is_in_the_way {
             running.stop().await;
         }
-        // To an imported server that has never run, none of its tools is news.
-        let on_discovery = |server: &mut ServerSettings, catalog: &Catalog| {
-            if server.prices == Default::default() {
-                hide_all(server, catalog);
-            }
-        };
-        let updated = self.launch_then_save(name, update, on_discovery).await;
+        let updated = self.launch_then_save(name, update, hide_first_items).await;
         if updated.is_err() && is_in_the_way {
             let _ = running.start().await;
         }
@@ -143,9 +140,7 @@ impl Engine {
             upstream.start().await?;
             self.edit(|setup| {
                 let server = setup.stored.settings.server_mut(&server)?;
-                if server.prices == Default::default() {
-                    hide_all(server, &upstream.status().catalog);
-                }
+                hide_first_items(server, &upstream.status().catalog);
                 server.enabled = true;
                 Ok(())
             })
