@@ -47,6 +47,8 @@ test("a URL, alone or in claude mcp add, is a remote server", async () => {
 
 test.for([
   ["claude mcp add weather -e KEY=$TOKEN -- npx -y weather", "TOKEN"],
+  ["claude mcp add weather -e TOKEN=<YOUR_TOKEN> -- npx -y weather", "TOKEN"],
+  ["TOKEN=<YOUR_TOKEN> npx -y weather", "TOKEN"],
   ['claude mcp add --transport http far http://127.0.0.1:9/mcp --header "Authorization: Bearer $TOKEN"', "TOKEN"],
   ['{"url": "http://127.0.0.1:9/mcp?key=YOUR_API_KEY"}', "YOUR_API_KEY"],
   ['{"url": "http://127.0.0.1:9/<YOUR_KEY>/mcp"}', "YOUR_KEY"],

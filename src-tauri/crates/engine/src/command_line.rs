@@ -20,7 +20,7 @@ pub fn read(line: &str) -> Result<Words, Error> {
     read_words(line, false)
 }
 
-/// Leaves each `$NAME` as it stands, for the caller to fill in.
+/// Leaves each `$NAME` and `<BLANK>` as it stands, for the caller to fill in.
 pub fn read_with_references(line: &str) -> Result<Words, Error> {
     read_words(line, true)
 }
@@ -84,6 +84,10 @@ fn split(line: &str, keeps_references: bool) -> Result<Vec<String>, Error> {
                 });
             }
             (None, _) if c.is_whitespace() => words.extend(word.take()),
+            (None, '<') if keeps_references && ends_a_blank(chars.clone()) => {
+                let name: String = chars.by_ref().take_while(|c| *c != '>').collect();
+                word.get_or_insert_default().push_str(&format!("<{name}>"));
+            }
             (None, _) if SHELL_ONLY.contains(&c) => return Err(needs_shell(&format!("\"{c}\""))),
             (None, '~') if word.as_deref().is_none_or(|word| word.ends_with('=')) && matches!(next, '/' | ' ') => {
                 word.get_or_insert_default().push_str(&dirs::home_dir().unwrap_or_default().to_string_lossy());
@@ -96,6 +100,12 @@ fn split(line: &str, keeps_references: bool) -> Result<Vec<String>, Error> {
     }
     words.extend(word);
     Ok(words)
+}
+
+/// Whether this is the rest of a README's `<YOUR_KEY>`, rather than of a redirection.
+fn ends_a_blank(mut rest: impl Iterator<Item = char>) -> bool {
+    rest.next().is_some_and(char::is_alphabetic)
+        && rest.find(|c| !c.is_alphanumeric() && !"_-".contains(*c)) == Some('>')
 }
 
 pub fn write<'a>(words: impl Iterator<Item = &'a String>) -> String {
@@ -156,6 +166,8 @@ mod tests {
         {
             assert!(read(line).is_err(), "{line}");
         }
+        assert!(read_with_references("node s.js <in >out").is_err());
+        assert_eq!(read_with_references("node --key=<YOUR_KEY> x").unwrap().args, ["--key=<YOUR_KEY>", "x"]);
     }
 
     #[test]

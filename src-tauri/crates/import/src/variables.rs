@@ -16,7 +16,8 @@ fn pattern(text: &str) -> Regex {
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
 /// What READMEs write where a value belongs.
 static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[ =])(<[\w -]+>|your[-_][\w-]+)$"));
-static BLANK_IN_URL: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[\w -]+>|YOUR_[A-Z_]+"));
+static BLANK_IN_URL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"<[\w -]+>|YOUR_[A-Z_]+|\byour[-_][\w-]*(?:key|token|secret)\b"));
 /// An option or a variable that takes a secret, perhaps with its value.
 static SECRET_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^-{0,2}([\w-]*(?:key|token|secret|password|passwd))(=.+)?$"));
@@ -285,6 +286,13 @@ mod tests {
             resolved.env.into_values().collect::<Vec<_>>(),
             ["a", "sk-1", "postgres://me:pw@db/x", "pa$word", "3", "g"]
         );
+    }
+
+    #[test]
+    fn a_blank_in_a_url_is_asked_for() {
+        let text = r#"{"servers": {"s": {"url": "https://your-docs.example/mcp?key=your-api-key"}}}"#;
+        let resolved = resolve("/pasted", text, &[("your_api_key", "k")]);
+        assert_eq!(resolved.url.as_deref(), Some("https://your-docs.example/mcp?key=k"));
     }
 
     #[test]

@@ -100,7 +100,7 @@ fn read_config(text: &str, place: &Place) -> Result<Config, String> {
 
 /// `A=1 node server.js` would also read as one variable.
 fn is_only_variables(text: &str) -> bool {
-    dotenv::parse(text).is_ok_and(|variables| variables.len() > 1 || command_line::read(text).is_err())
+    dotenv::parse(text).is_ok_and(|variables| variables.len() > 1 || command_line::read_with_references(text).is_err())
 }
 
 fn read_installed(project: Option<&str>) -> Vec<Found> {

@@ -154,9 +154,12 @@ impl Past {
             ReplaySource::Feed if calls == 0 => {
                 "Arguments are not kept, and the feed holds no recent call to try this on.".into()
             }
-            ReplaySource::Feed => {
+            ReplaySource::Feed if left_out == 0 => {
                 format!("Tried on the {tried} that the feed still holds, as arguments are not kept. {SAME_DEMAND}")
             }
+            ReplaySource::Feed => format!(
+                "Tried on the {tried} that the feed still holds, leaving out {rest} whose arguments are gone. {SAME_DEMAND}"
+            ),
         }
     }
 }
