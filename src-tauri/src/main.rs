@@ -15,7 +15,7 @@ use tauri::{AppHandle, Emitter, Manager, RunEvent, State, WindowEvent, async_run
 use tauri_plugin_window_state::StateFlags;
 use tokio::sync::Notify;
 use tollbar_engine::WindowControl;
-use tollbar_engine::api::{Error, GetGlance, Topic};
+use tollbar_engine::api::{Error, GetGlance, Json, Topic};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,7 +28,7 @@ const GLANCE_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_WITHOUT_A_GLANCE: Duration = Duration::from_secs(5 * 60);
 
 #[tauri::command]
-async fn control(control: State<'_, WindowControl>, command: String, input: Value) -> Result<Value, Error> {
+async fn control(control: State<'_, WindowControl>, command: String, input: Value) -> Result<Json, Error> {
     control.call(&command, input).await
 }
 

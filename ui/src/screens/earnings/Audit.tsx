@@ -9,20 +9,13 @@ import { formatSpan } from "../../format/time";
 import { useNow } from "../../state/useNow";
 
 const FRESH_MS = 10 * 60_000;
-/** A large ledger takes longer to audit, so its audit lasts longer: a day for ten million entries. */
-const FRESH_MS_PER_ENTRY = 10;
+/** Auditing this many takes a fraction of a second. */
+const MOST_CALLS_UNASKED = 100_000;
 
-/** An audit reads the whole ledger, so it runs only on a click, or on opening Earnings once the last is old. */
-export function useAudit(mode: Mode, enabled: boolean) {
-  return useRead(
-    "audit",
-    { mode },
-    {
-      enabled,
-      staleTime: ({ state }) => FRESH_MS + (state.data?.entries ?? 0) * FRESH_MS_PER_ENTRY,
-      gcTime: Number.POSITIVE_INFINITY,
-    },
-  );
+/** An audit reads the whole ledger, so that of a large one runs only on a click. */
+export function useAudit(mode: Mode, paidCalls: number | undefined) {
+  const enabled = paidCalls !== undefined && paidCalls <= MOST_CALLS_UNASKED;
+  return useRead("audit", { mode }, { enabled, staleTime: FRESH_MS, gcTime: Number.POSITIVE_INFINITY });
 }
 
 type Props = { audit: ReturnType<typeof useAudit> };

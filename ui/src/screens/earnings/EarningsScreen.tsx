@@ -36,7 +36,7 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
   );
   const allTime = useRead("earnings", { mode });
   // The audit waits its turn, so that it does not slow the figures down.
-  const audit = useAudit(mode, !report.isPending);
+  const audit = useAudit(mode, report.isPending ? undefined : allTime.data?.paid_calls);
   // Each click is counted, so that the same figure opens afresh.
   const [opened, setOpened] = useState<{ drill: Drill; click: number }>();
   const onDrill = useCallback((drill: Drill) => setOpened((last) => ({ drill, click: (last?.click ?? 0) + 1 })), []);

@@ -42,6 +42,7 @@ pub use seller::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 pub use servers::*;
 pub use status::*;
 pub use stripe::*;
@@ -76,6 +77,9 @@ pub trait Command: Serialize {
     type Output: DeserializeOwned + Serialize;
 }
 
+/// A command's result. As a tree of values, a long list would take ten times the memory.
+pub type Json = Box<RawValue>;
+
 macro_rules! commands {
     ($($name:ident($input:ty) -> $output:ty;)*) => {
         $(impl Command for $input {
@@ -83,11 +87,11 @@ macro_rules! commands {
             type Output = $output;
         })*
 
-        pub(crate) async fn dispatch(engine: &Engine, command: &str, input: Value) -> Result<Value, Error> {
+        pub(crate) async fn dispatch(engine: &Engine, command: &str, input: Value) -> Result<Json, Error> {
             match command {
                 $(stringify!($name) => {
                     let output: $output = engine.$name(serde_json::from_value::<$input>(input)?).await?;
-                    Ok(serde_json::to_value(output)?)
+                    Ok(to_raw_value(&output)?)
                 })*
                 _ => Err(Error::new(
                     ErrorCode::Internal,

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 pub use window::WindowControl;
 
 use crate::Engine;
-use crate::api::{self, Command, Error, ErrorCode, Restore, Restored, Topic};
+use crate::api::{self, Command, Error, ErrorCode, Json, Restore, Restored, Topic};
 use crate::folder::Folder;
 
 /// Long enough for another command that owns the folder to start a slow server.
@@ -65,10 +65,10 @@ impl Control {
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
-        Ok(serde_json::from_value(self.call(C::NAME, serde_json::to_value(input)?).await?)?)
+        Ok(serde_json::from_str(self.call(C::NAME, serde_json::to_value(input)?).await?.get())?)
     }
 
-    pub async fn call(&self, command: &str, input: Value) -> Result<Value, Error> {
+    pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         match &self.0 {
             Link::Owner(engine) => api::dispatch(engine, command, input).await,
             Link::Attached(address) => wire::call(address, command, input).await,

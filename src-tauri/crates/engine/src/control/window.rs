@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Control;
 use crate::Ports;
-use crate::api::{Command, Error, Restore, Restored, Topic};
+use crate::api::{Command, Error, Json, Restore, Restored, Topic};
 
 /// Leaves an owner that is only restarting the time to come back.
 const RETRY: Duration = Duration::from_secs(2);
@@ -42,14 +42,14 @@ impl WindowControl {
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
-        Ok(serde_json::from_value(self.call(C::NAME, serde_json::to_value(input)?).await?)?)
+        Ok(serde_json::from_str(self.call(C::NAME, serde_json::to_value(input)?).await?.get())?)
     }
 
-    pub async fn call(&self, command: &str, input: Value) -> Result<Value, Error> {
+    pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         if command == Restore::NAME {
             let (reply, restored) = oneshot::channel();
             let _ = self.restores.send((serde_json::from_value(input)?, reply)).await;
-            return Ok(serde_json::to_value(restored.await.map_err(|_| super::wire::disconnected())??)?);
+            return Ok(serde_json::value::to_raw_value(&restored.await.map_err(|_| super::wire::disconnected())??)?);
         }
         let current = self.current.clone().wait_for(Option::is_some).await.ok().and_then(|current| current.clone());
         current.unwrap_or_else(|| Err(super::wire::disconnected()))?.call(command, input).await

@@ -12,7 +12,7 @@ use tokio_util::codec::{Framed, LinesCodec};
 
 use super::socket::{self, Socket};
 use crate::Engine;
-use crate::api::{self, Error, ErrorCode, Topic};
+use crate::api::{self, Error, ErrorCode, Json, Topic};
 
 const MAX_LINE_BYTES: usize = 256 << 20;
 
@@ -57,7 +57,7 @@ async fn ask(address: &str, request: &Request) -> Result<Line<impl AsyncRead + A
     Ok(line)
 }
 
-pub async fn call(address: &str, command: &str, input: Value) -> Result<Value, Error> {
+pub async fn call(address: &str, command: &str, input: Value) -> Result<Json, Error> {
     ask(address, &Request::Call { command: command.into(), input }).await?.receive().await?
 }
 
