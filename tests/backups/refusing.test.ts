@@ -48,7 +48,7 @@ test("a whole file that is newer, lacks a part or fails its audit changes nothin
     ["newer Tollbar", (folder) => editJson(join(folder, "backup.json"), { format: 99 })],
     ["newer Tollbar", (folder) => editJson(join(folder, "settings.json"), { format: 99 })],
     ["lacks", (folder) => rmSync(join(folder, "settings.json"))],
-    ["fails its audit", (folder) => sql(folder, "DELETE FROM balances")],
+    ["fails its audit", (folder) => sql(folder, "DELETE FROM new_balances")],
     ["fails its audit", (folder) => damageTable(join(folder, "ledger-test.db"), "entries")],
     ["ledger", (folder) => rmSync(join(folder, "ledger-live.db"))],
   ];

@@ -44,7 +44,7 @@ test.for(["SIGTERM", "SIGKILL"] as const)("the books balance: a restart by %s ch
 test("the books balance: audit fails when the balances no longer follow from the entries", async () => {
   const tollbar = await aDaysTrade();
   await tollbar.owner.end("SIGTERM");
-  await onLedgers(tollbar, "DELETE FROM balances");
+  await onLedgers(tollbar, "DELETE FROM new_balances");
 
   const audit = await tollbar.attempt("--json", "audit");
   expect(audit.code).not.toBe(0);

@@ -13,7 +13,7 @@ CREATE TABLE buyers (
     failed_per_minute INTEGER,
     at_once INTEGER
 ) STRICT;
-INSERT INTO buyers VALUES(1,'b_177da383138114e4','live partner',1798845116892,0,0,NULL,NULL,NULL,NULL);
+INSERT INTO buyers VALUES(1,'b_25351df369037616','live partner',1798869076597,0,0,NULL,NULL,NULL,NULL);
 CREATE TABLE keys (
     id INTEGER PRIMARY KEY,
     hash BLOB NOT NULL UNIQUE,
@@ -24,7 +24,7 @@ CREATE TABLE keys (
     servers TEXT NOT NULL,
     revoked INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-INSERT INTO keys VALUES(1,X'177da383138114e4de68bef4fc06a9f8',1,1,'',0);
+INSERT INTO keys VALUES(1,X'25351df369037616c6d79fe227eceae0',1,1,'',0);
 CREATE TABLE products (
     id INTEGER PRIMARY KEY,
     server_id TEXT NOT NULL,
@@ -69,7 +69,7 @@ CREATE TABLE entries (
     call INTEGER,
     payment INTEGER
 ) STRICT;
-INSERT INTO entries VALUES(1,1798845116892,1,4,5,3000000,NULL,NULL);
+INSERT INTO entries VALUES(1,1798869076597,1,4,5,3000000,NULL,NULL);
 CREATE TABLE returned_calls (
     call INTEGER PRIMARY KEY,
     at_ms INTEGER NOT NULL
@@ -187,7 +187,19 @@ CREATE TABLE balances (
     spent_that_day INTEGER NOT NULL,
     last_call INTEGER
 ) STRICT;
-INSERT INTO balances VALUES(1,0,3000000,0,0,0,NULL,0,NULL);
+CREATE TABLE new_balances (
+    id INTEGER PRIMARY KEY,
+    buyer INTEGER NOT NULL,
+    credit INTEGER NOT NULL,
+    gift INTEGER NOT NULL,
+    debt INTEGER NOT NULL,
+    paid_calls INTEGER NOT NULL,
+    spent INTEGER NOT NULL,
+    last_paid_ms INTEGER,
+    spent_that_day INTEGER NOT NULL,
+    last_call INTEGER
+) STRICT;
+INSERT INTO new_balances VALUES(1,1,0,3000000,0,0,0,NULL,0,NULL);
 CREATE TABLE rollups (
     span INTEGER NOT NULL,
     period INTEGER NOT NULL,
@@ -217,10 +229,10 @@ CREATE TABLE rollups (
     slower INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (span, period, product)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO rollups VALUES(1,1998716,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
-INSERT INTO rollups VALUES(1,1998716,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
-INSERT INTO rollups VALUES(96,20819,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
-INSERT INTO rollups VALUES(96,20819,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(1,1998743,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(1,1998743,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(96,20820,-1,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
+INSERT INTO rollups VALUES(96,20820,0,NULL,NULL,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0);
 CREATE TABLE demand (
     product INTEGER NOT NULL,
     quarter INTEGER NOT NULL,
@@ -267,6 +279,11 @@ CREATE INDEX settlements_undelivered ON settlements (payer, digest) WHERE NOT de
 CREATE INDEX settlements_by_key ON settlements (idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX settlement_results_by_payer ON settlement_results (payer, bytes);
 CREATE INDEX settlement_results_by_expiry ON settlement_results (expires_at_ms);
+CREATE VIEW newest_balances AS
+SELECT buyer, credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call
+FROM new_balances WHERE id IN (SELECT max(id) FROM new_balances GROUP BY buyer);
+CREATE VIEW current_balances AS
+SELECT * FROM newest_balances UNION ALL SELECT * FROM balances WHERE buyer NOT IN (SELECT buyer FROM new_balances);
 CREATE INDEX retries_by_key ON retries (buyer, idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX retries_by_expiry ON retries (expires_at_ms);
 COMMIT;

@@ -220,7 +220,7 @@ CREATE TABLE settlement_results (
 CREATE INDEX settlement_results_by_payer ON settlement_results (payer, bytes);
 CREATE INDEX settlement_results_by_expiry ON settlement_results (expires_at_ms);
 
--- The two tables below follow from the ones above, and change in the same transaction.
+-- Balances and rollups follow from the ones above, and change in the same transaction.
 CREATE TABLE balances (
     buyer INTEGER PRIMARY KEY,
     credit INTEGER NOT NULL,
@@ -233,6 +233,27 @@ CREATE TABLE balances (
     spent_that_day INTEGER NOT NULL,
     last_call INTEGER
 ) STRICT;
+
+-- A sale adds its buyer's row here, where those of all buyers share a page. They move to `balances` in bulk.
+CREATE TABLE new_balances (
+    id INTEGER PRIMARY KEY,
+    buyer INTEGER NOT NULL,
+    credit INTEGER NOT NULL,
+    gift INTEGER NOT NULL,
+    debt INTEGER NOT NULL,
+    paid_calls INTEGER NOT NULL,
+    spent INTEGER NOT NULL,
+    last_paid_ms INTEGER,
+    spent_that_day INTEGER NOT NULL,
+    last_call INTEGER
+) STRICT;
+
+CREATE VIEW newest_balances AS
+SELECT buyer, credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call
+FROM new_balances WHERE id IN (SELECT max(id) FROM new_balances GROUP BY buyer);
+
+CREATE VIEW current_balances AS
+SELECT * FROM newest_balances UNION ALL SELECT * FROM balances WHERE buyer NOT IN (SELECT buyer FROM new_balances);
 
 -- Periods since 1970, each `span` quarter hours long: 1, which fits every time zone's midnight, or 96.
 -- Product 0 takes what belongs to no product, and -1 is the sum of all.

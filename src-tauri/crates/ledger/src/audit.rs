@@ -130,7 +130,7 @@ impl Rebuilt {
             let [period, product, amounts @ ..] = day?;
             self.totals.add([DAY, period, product], amounts);
         }
-        let sql = "SELECT buyer, -credit, -gift, -debt, -paid_calls, -spent FROM balances";
+        let sql = "SELECT buyer, -credit, -gift, -debt, -paid_calls, -spent FROM current_balances";
         for balance in books.prepare(sql)?.query_map([], columns)? {
             let (buyer, credit, gift, debt, paid_calls, spent) = balance?;
             self.funds.add(buyer, [credit, gift, debt]);

@@ -184,13 +184,7 @@ impl Batch {
             insert.execute((*now_ms, buyer, *debit as i64, *credit as i64, amount.0, call, payment))?;
         }
 
-        let mut replace = connection.prepare_cached("REPLACE INTO balances VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for (row, DraftPurse { purse, .. }) in &draft.purses {
-            let Purse { funds: Funds { credit, gift, debt }, paid_calls, spent, last_paid_ms, .. } = purse;
-            let (that_day, last_call) = (purse.spent_that_day.0, purse.last_call);
-            replace.execute((row, credit.0, gift.0, debt.0, paid_calls, spent.0, last_paid_ms, that_day, last_call))?;
-        }
-
+        draft.purses.iter().try_for_each(|(row, draft)| crate::balances::write(connection, *row, &draft.purse))?;
         crate::quotas::add(connection, &draft.quotas)?;
         crate::rollups::add(connection, draft.tallies.drain())
     }

@@ -153,15 +153,13 @@ impl Buyer {
 /// In the order of their rows.
 pub fn load(connection: &Connection) -> rusqlite::Result<Vec<Arc<Buyer>>> {
     let sql = "SELECT id, public_id, created_at_ms, label, bytes,
-                      blocked, discount_percent, daily_cap, free_per_minute, failed_per_minute, at_once,
-                      credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call
-               FROM buyers LEFT JOIN balances ON balances.buyer = id
+                      blocked, discount_percent, daily_cap, free_per_minute, failed_per_minute, at_once
+               FROM buyers
                LEFT JOIN (SELECT buyer AS id, sum(octet_length(result)) AS bytes FROM retries GROUP BY buyer) USING (id)
                ORDER BY id";
+    let purses = crate::balances::load(connection)?;
     // Columns go by number, as finding them by name would take most of the time to start.
     connection.all(sql, [], |row: &Row<'_>| {
-        let number = |column| row.get::<usize, Option<i64>>(column).map(Option::unwrap_or_default);
-        let amount = |column| number(column).map(Micros);
         let terms = Terms {
             blocked: row.get(5)?,
             discount_percent: row.get(6)?,
@@ -170,20 +168,13 @@ pub fn load(connection: &Connection) -> rusqlite::Result<Vec<Arc<Buyer>>> {
             failed_per_minute: row.get(9)?,
             at_once: row.get(10)?,
         };
-        let purse = Purse {
-            funds: Funds { credit: amount(11)?, gift: amount(12)?, debt: amount(13)? },
-            paid_calls: number(14)?,
-            spent: amount(15)?,
-            last_paid_ms: row.get(16)?,
-            spent_that_day: amount(17)?,
-            last_call: row.get(18)?,
-        };
+        let purse = purses.get(&row.get(0)?).copied().unwrap_or_default();
         Ok(Arc::new(Buyer {
             row: row.get(0)?,
             id: row.get(1)?,
             created_at_ms: row.get(2)?,
             state: Mutex::new(State { label: row.get(3)?, terms, purse, ..State::default() }),
-            stored_bytes: number(4)?.into(),
+            stored_bytes: row.get::<_, Option<i64>>(4)?.unwrap_or_default().into(),
         }))
     })
 }

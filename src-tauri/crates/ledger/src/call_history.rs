@@ -149,7 +149,7 @@ impl Search {
         // The last link is returned even if it does not match, for the next page to start from.
         let sql = format!(
             "WITH RECURSIVE own (id, previous, matches, read, found) AS (
-                 SELECT NULL, iif(?1 = {max}, (SELECT last_call FROM balances WHERE buyer = ?2),
+                 SELECT NULL, iif(?1 = {max}, (SELECT last_call FROM current_balances WHERE buyer = ?2),
                                   (SELECT previous FROM calls WHERE id = ?1 AND buyer = ?2)), false, 0, 0
                  UNION ALL
                  SELECT calls.id, calls.previous, {filter}, read + 1, found + ({filter})

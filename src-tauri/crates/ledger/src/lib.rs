@@ -4,6 +4,7 @@
 //! are also held in memory, so that identifying a buyer or turning one away reads no row.
 
 mod audit;
+mod balances;
 mod batch;
 mod breakdowns;
 mod buyers;

@@ -76,7 +76,7 @@ impl Snapshot<'_> {
                           (SELECT count(*) FROM pending), (SELECT count(*) FROM payments WHERE credited IS NULL),
                           (SELECT coalesce(sum(fee), 0) FROM payments)
                           + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id))
-                   FROM balances";
+                   FROM current_balances";
         let (unspent, debt, pending, pending_settlements, held_payments, fees) = self.0.one(sql, [], columns)?;
         let [unspent, debt, pending, fees] = [unspent, debt, pending, fees].map(Micros);
         let tally = self.total(self.all_time()?)?;

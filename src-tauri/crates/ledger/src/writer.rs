@@ -92,13 +92,20 @@ fn beat(batch: &Batch) -> rusqlite::Result<i64> {
     batch.connection.run("UPDATE heartbeat SET at_ms = ?", [batch.now_ms]).map(|_| batch.now_ms)
 }
 
+/// About as many calls as can be served while a commit lasts. With more, the callers and a slow disk would take turns at waiting.
+fn batch_size(last_commit: Duration) -> usize {
+    (last_commit.as_micros() as usize / 40).clamp(128, MAX_BATCH)
+}
+
 /// Lets the sales that are about to end join this commit. A lone caller is not kept waiting.
-async fn gather(waiting: &mut mpsc::Receiver<Job>, jobs: &mut Vec<Job>) {
+async fn gather(waiting: &mut mpsc::Receiver<Job>, jobs: &mut Vec<Job>, most: usize) {
     let started = Instant::now();
-    tokio::task::yield_now().await;
-    while !waiting.is_empty() && jobs.len() < MAX_BATCH && started.elapsed() < LONGEST_GATHERING {
-        waiting.recv_many(jobs, MAX_BATCH - jobs.len()).await;
+    while jobs.len() < most && started.elapsed() < LONGEST_GATHERING {
         tokio::task::yield_now().await;
+        if waiting.is_empty() {
+            break;
+        }
+        waiting.recv_many(jobs, most - jobs.len()).await;
     }
 }
 
@@ -107,10 +114,10 @@ impl Writer {
     async fn run(mut self: Box<Self>, mut waiting: mpsc::Receiver<Job>) -> Result<(), Error> {
         let mut ticks = tokio::time::interval(HEARTBEAT);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut jobs, mut closing) = (Vec::new(), false);
+        let (mut jobs, mut most, mut closing) = (Vec::new(), batch_size(Duration::ZERO), false);
         while !closing {
             tokio::select! {
-                received = waiting.recv_many(&mut jobs, MAX_BATCH) => if received == 0 { return Ok(()) },
+                received = waiting.recv_many(&mut jobs, most) => if received == 0 { return Ok(()) },
                 _ = ticks.tick() => {
                     if self.has_chores() {
                         (_, self) = off_thread(move || (self.keep_house(), self)).await?;
@@ -118,7 +125,7 @@ impl Writer {
                     continue;
                 }
             }
-            gather(&mut waiting, &mut jobs).await;
+            gather(&mut waiting, &mut jobs, most).await;
             let mut writes = Vec::with_capacity(jobs.len());
             for job in jobs.drain(..) {
                 match job {
@@ -126,8 +133,13 @@ impl Writer {
                     Job::Close => closing = true,
                 }
             }
-            let committed;
-            (committed, writes, self) = off_thread(move || (self.commit(&mut writes), writes, self)).await?;
+            let (committed, took);
+            (committed, took, writes, self) = off_thread(move || {
+                let started = Instant::now();
+                (self.commit(&mut writes), started.elapsed(), writes, self)
+            })
+            .await?;
+            most = batch_size(took);
             writes.into_iter().for_each(|write| write.finish(committed.clone()));
         }
         off_thread(move || self.close()).await?

@@ -168,14 +168,38 @@ async fn only_calls_of_the_five_seconds_before_a_crash_run_free() {
 }
 
 #[tokio::test]
+async fn balances_stay_exact_as_new_rows_are_filed_in_bulk() {
+    let mut books = Books::new().await;
+    let key = |buyer: u8| KeyHash([buyer; 16]);
+    let issue = |buyer| {
+        let holder = Holder::New { label: "many".into() };
+        Issue { hash: key(buyer), holder, servers: Vec::new(), gift: Micros(1000), discount_percent: None }
+    };
+    join_all((0..200).map(|buyer| books.ledger.issue_key(issue(buyer)))).await;
+    // Each round leaves one more buyer out, so some have no row among the newest.
+    for first in 0..50 {
+        let hold = |buyer| books.ledger.key(key(buyer)).unwrap().buyer.hold(Micros(1), 0).unwrap();
+        join_all((first..200).map(|buyer| books.ledger.charge(hold(buyer), books.sale(REQUEST)))).await;
+    }
+    books.crash().await;
+    for buyer in 0..200 {
+        let balance = books.ledger.key(key(buyer)).unwrap().buyer.funds().balance();
+        assert_eq!(balance, Micros(1000 - 50.min(i64::from(buyer) + 1)));
+    }
+    assert_eq!(books.problems().await, [""; 0]);
+    books.tamper("DELETE FROM balances");
+    assert_ne!(books.problems().await, [""; 0]);
+}
+
+#[tokio::test]
 async fn the_audit_finds_each_kind_of_tampering() {
     for (sql, finding) in [
-        ("UPDATE balances SET credit = credit + 1", "The balance of buyer b_070707070707"),
+        ("UPDATE new_balances SET credit = credit + 1", "The balance of buyer b_070707070707"),
         ("UPDATE rollups SET earned = 1 WHERE span = 96 AND product = 1", "The totals for find from"),
         ("UPDATE rollups SET paid_calls = 2 WHERE span = 1 AND product = 1", "find from 2027-01-15 08:00:00 UTC"),
         ("UPDATE rollups SET cost = 5 WHERE product = -1", "The totals for everything"),
         ("UPDATE rollups SET span = 0 WHERE span = 96", "periods of 0"),
-        ("UPDATE balances SET spent = 0", "has spent differs"),
+        ("UPDATE new_balances SET spent = 0", "has spent differs"),
         ("UPDATE payments SET credited = 99", "Payment 1"),
         ("DROP TRIGGER calls_stay; UPDATE calls SET charged = 9", "The charge for call 1"),
         ("DROP TRIGGER entries_last; DELETE FROM entries WHERE id = 1", "Entries are missing"),

@@ -54,7 +54,7 @@ async fn the_simulation_catches_planted_bugs() {
         ),
         (
             "a debt is forgotten by a restart",
-            "CREATE TRIGGER bug AFTER INSERT ON balances BEGIN UPDATE balances SET debt = 0 WHERE buyer = new.buyer; END",
+            "CREATE TRIGGER bug AFTER INSERT ON new_balances BEGIN UPDATE new_balances SET debt = 0 WHERE buyer = new.buyer; END",
         ),
         (
             "a wallet's payment settles twice",
