@@ -8,7 +8,7 @@ import { cpuSeconds } from "../support/processes";
 import { Tollbar } from "../support/tollbar";
 import { echoShop } from "./echo-shop";
 import { CALLS, largeShop } from "./large-shop";
-import { compare, MIB, printReadings } from "./meter";
+import { compare, type Endpoint, MIB, printReadings } from "./meter";
 import { startDcc, startSupergateway } from "./peers";
 import { median, printTable, timeMs } from "./report";
 
@@ -32,7 +32,7 @@ test("beside gateways that charge nothing", async () => {
   printReadings("64 connections, 100 bytes", await compare(all, { connections: 64 }));
   printReadings("One connection, 100 bytes", await compare(usual, { connections: 1 }));
   printTable("The disk", ["One page, synced (µs)"], [[await syncMicros(tollbar.scratch)]]);
-  printReadings("16 connections, 100 KB", await compare(usual, { connections: 16, bytes: 100_000 }));
+  printReadings("64 connections, 100 KB", await compare(usual, { connections: 64, bytes: 100_000 }));
   await expectBooksToAgree();
 });
 
@@ -56,9 +56,18 @@ test("with a large ledger", async () => {
   }
   const [empty, large] = [await echoShop(Tollbar.forTest()), await echoShop(tollbar)];
   const buyers = Math.min(10_000, CALLS / 100);
-  const crowd = { ...large.paid, headers: { ...large.paid.headers, authorization: "Bearer buyer-{buyer}" }, buyers };
+  const sending = ({ headers, ...rest }: Endpoint, name: string): Endpoint => ({
+    ...rest,
+    buyers,
+    headers: { ...headers, [name]: "Bearer buyer-{buyer}" },
+  });
 
-  const ledgers = { Empty: empty.paid, "Large, one buyer": large.paid, [`Large, ${buyers} buyers`]: crowd };
+  // Filling in a header slows the load generator, so each load has one.
+  const ledgers = {
+    Empty: sending(empty.paid, "x-unread"),
+    "Large, one buyer": sending(large.paid, "x-unread"),
+    [`Large, ${buyers} buyers`]: sending(large.paid, "authorization"),
+  };
   printReadings(`${CALLS.toLocaleString("en")} calls on file`, await compare(ledgers, { connections: 64 }));
   // The ledger keeps house for a few seconds after its last call.
   await pause(10_000);

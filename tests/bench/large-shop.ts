@@ -24,6 +24,8 @@ export async function largeShop(calls = CALLS): Promise<Tollbar> {
   const tollbar = Tollbar.forTest();
   cpSync(data, tollbar.dataDir, { recursive: true });
   await new Program("sync", []).output();
+  // The day's backup would start a minute in.
+  await tollbar.run("backups", "--daily", "no");
   return tollbar;
 }
 
@@ -38,7 +40,7 @@ async function fill(data: string, calls: number): Promise<void> {
   await tollbar.serve();
   for (let index = 0; index < SERVERS; index++) {
     const [name, command] = index ? [`echo-${index}`, [ECHO_SERVER]] : ["catalog", new ListedFixture(kept).command];
-    await tollbar.run("server", "add", name, "--", ...command);
+    await tollbar.run("server", "add", name, "--cwd", kept, "--", ...command);
     await tollbar.run("price", "set", name, "--all", "0.002");
   }
   const products = (await tollbar.json<ServerView[]>("server", "list")).flatMap(({ id, name }) =>

@@ -33,7 +33,8 @@ function sumOver(pid: number, measure: (pid: number) => number): number {
 async function measure(endpoint: Endpoint, size: Size, seconds: number): Promise<Reading> {
   const before = sumOver(endpoint.pid, cpuSeconds);
   const { right, wrong, sample, socketErrors, ...loaded } = await load({ ...endpoint, ...size, seconds });
-  if (wrong || socketErrors || !right) throw new Error(`${wrong} wrong replies, ${socketErrors} lost: ${sample}`);
+  if (wrong || socketErrors || !right)
+    throw new Error(`${wrong} wrong replies, ${socketErrors} lost, ${right} right: ${sample}`);
   endpoint.onAnswered?.(right, size.connections);
   return {
     perSecond: loaded.perSecond,

@@ -14,7 +14,9 @@ export const REVISION = "2025-06-18";
 async function start(command: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<Endpoint> {
   const { port, release } = await takePort();
   await release();
-  const program = new Program(command, [...args, "--port", `${port}`], { env: { PATH: process.env.PATH, ...env } });
+  // supergateway ends when its input does.
+  const options = { env: { PATH: process.env.PATH, ...env }, stdin: null };
+  const program = new Program(command, [...args, "--port", `${port}`], options);
   onTestFinished(async () => void (await program.end("SIGKILL")));
   const caller = new Caller(`http://127.0.0.1:${port}/mcp`);
   await until(`${command} listens`, () => caller.request("ping").catch(() => undefined));

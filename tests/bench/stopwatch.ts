@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import type { AppWindow } from "../window/app-window";
 
 /** Something on the page: whatever matches `selector`, holding `text`. */
@@ -41,6 +42,22 @@ export async function momentsOf(app: AppWindow, sight: Sight, act: () => Promise
 
 /** Milliseconds from a real click on `name` to the frame that shows `sight`. */
 export async function timeClick(app: AppWindow, name: string, within: string, sight: Sight): Promise<number> {
+  // As with a person's hand, the pointer is there before the click.
+  await app.hover(name, within);
+  await pause(200);
   const { clickedAt, paintedAt } = await momentsOf(app, sight, () => app.click(name, within));
   return paintedAt - clickedAt;
+}
+
+/** Milliseconds to paint the page anew with nothing to read or lay out: the least that a screen can take here. */
+export async function timeRepaint(app: AppWindow): Promise<number> {
+  return app.browser.execute(async () => {
+    const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    const [start, { style }] = [performance.now(), document.querySelector("main") ?? document.body];
+    for (const colour of ["#808080", "#818181", "#808080", ""]) {
+      style.backgroundColor = colour;
+      await painted();
+    }
+    return (performance.now() - start) / 4;
+  });
 }

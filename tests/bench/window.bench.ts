@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { expect, test } from "vitest";
+import type { Caller } from "../support/caller";
 import { load } from "../support/load";
 import { commandLine, descendants, residentBytes } from "../support/processes";
 import type { Tollbar } from "../support/tollbar";
@@ -10,7 +11,7 @@ import { openWindow } from "../window/desktop";
 import { CALLS as CALL_ROWS } from "../window/feed-screen";
 import { CALLS, largeShop } from "./large-shop";
 import { median, printTable, quantile } from "./report";
-import { momentsOf, type Sight, timeClick } from "./stopwatch";
+import { momentsOf, type Sight, timeClick, timeRepaint } from "./stopwatch";
 
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
 const ROUNDS = 7;
@@ -21,7 +22,7 @@ const SCREENS: Record<string, Sight> = {
   Feed: { selector: CALL_ROWS, text: "" },
   Earnings: { selector: `${labelled("Breakdown")} tbody tr`, text: "$" },
   Buyers: { selector: `${labelled("Buyers")} tbody tr`, text: "$" },
-  Payments: { selector: "main tbody tr", text: "$" },
+  Payments: { selector: `${labelled("Credit payments")} tbody tr`, text: "$" },
   catalog: { selector: `${labelled("Tools")} tbody tr`, text: "find_000" },
   Publish: { selector: "main", text: "Tailscale" },
   Settings: { selector: "main", text: "Data folder" },
@@ -51,25 +52,26 @@ async function untilAllRun(app: AppWindow): Promise<void> {
 
 /** Opens each screen once, and adds the times to those in `times`. */
 async function openEach(app: AppWindow, times: Map<string, number[]>): Promise<void> {
+  const note = (name: string, ms: number) => times.set(name, [...(times.get(name) ?? []), ms]);
   for (const [name, sight] of Object.entries(SCREENS)) {
-    times.set(name, [...(times.get(name) ?? []), await timeClick(app, name, "nav", sight)]);
-    await pause(500);
+    note(name, await timeClick(app, name, "nav", sight));
+    await pause(400);
   }
+  note("A bare repaint", await timeRepaint(app));
 }
 
 /** Milliseconds from sending each of twenty calls to the frame that shows its row. */
-async function timeCallsToFeed(app: AppWindow, key: string, firstTool: number): Promise<number[]> {
-  const buyer = (await app.strangerTo("catalog")).withKey(key);
+async function timeCallsToFeed(app: AppWindow, caller: Caller): Promise<number[]> {
   await app.click("Feed", "nav");
   await app.fill("Search name", "find_4");
   const times: number[] = [];
-  for (let tool = firstTool; tool < firstTool + 20; tool++) {
+  for (let tool = 400; tool < 420; tool++) {
     await pause(300);
     let sentAt = 0;
     const top = { selector: `${CALL_ROWS}:first-child`, text: `find_${tool}` };
     const { paintedAt } = await momentsOf(app, top, () => {
       sentAt = Date.now();
-      return buyer.call(top.text, { rows: 1 });
+      return caller.call(top.text, { rows: 1 });
     });
     times.push(paintedAt - sentAt);
   }
@@ -99,7 +101,8 @@ test("the window opens, and opens each screen, on a large shop", async () => {
 
   const times = new Map([["First paint, from the start of the process", paints]]);
   for (let round = 0; round < ROUNDS; round++) await openEach(app, times);
-  times.set("A call shows in the feed", await timeCallsToFeed(app, await keyOf(tollbar), 400));
+  const buyer = (await app.strangerTo("catalog")).withKey(await keyOf(tollbar));
+  times.set("A call shows in the feed", await timeCallsToFeed(app, buyer));
   printTable(
     `At rest, with ${CALLS.toLocaleString("en")} calls on file (ms)`,
     ["", "First", "Median", "Worst"],
@@ -118,7 +121,8 @@ test("the window answers at 10,000 paid calls a second", async () => {
   const loading = load({ url, headers, connections: 64, seconds: MINUTES * 60, rate: 10_000 });
   const start = performance.now();
 
-  const times = new Map([["A call shows in the feed", await timeCallsToFeed(app, key, 400)]]);
+  // These are 402s, as the load pushes a sale out of the feed within a tenth of a second.
+  const times = new Map([["A call shows in the feed", await timeCallsToFeed(app, await app.strangerTo("catalog"))]]);
   const memory: number[][] = [];
   for (let minute = 1; minute <= MINUTES; minute++) {
     for (let round = 0; round < 3; round++) await openEach(app, times);
@@ -137,7 +141,7 @@ test("the window answers at 10,000 paid calls a second", async () => {
   printTable("Resident memory (MiB)", ["Minute", "Gateway and window frame", "Web view"], memory);
   expect(loaded).toMatchObject({ wrong: 0, sample: "", socketErrors: 0 });
   // wrk hangs up on the calls that are in flight as it ends.
-  const unseen = (await tollbar.earnings()).paid_calls - CALLS - 20 - loaded.right;
+  const unseen = (await tollbar.earnings()).paid_calls - CALLS - loaded.right;
   expect(unseen).toBeGreaterThanOrEqual(0);
   expect(unseen).toBeLessThanOrEqual(64);
 });

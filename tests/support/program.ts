@@ -4,7 +4,8 @@ import { until } from "./until";
 export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
-  stdin?: string;
+  /** `null` leaves it open. */
+  stdin?: string | null;
 }
 
 /** A process that a test started, with all that it has printed so far. */
@@ -25,7 +26,7 @@ export class Program {
       this.stderr += text;
     });
     // A program may end without reading its input.
-    this.child.stdin?.on("error", () => {}).end(stdin);
+    if (stdin !== null) this.child.stdin?.on("error", () => {}).end(stdin);
     this.ended = new Promise((resolve, reject) => {
       this.child.on("error", reject).on("close", (code) => {
         this.code = code;

@@ -51,6 +51,10 @@ export class AppWindow {
     await (await this.control("button, [role=menuitem], label", name, within)).click();
   }
 
+  async hover(name: string, within = "body"): Promise<void> {
+    await (await this.control("button", name, within)).moveTo();
+  }
+
   /** Replaces what the field labelled `name` holds, in one go as a paste does. */
   async fill(name: string, text: string): Promise<void> {
     await (await this.field(name)).click();
