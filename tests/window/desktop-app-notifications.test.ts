@@ -45,7 +45,7 @@ test("a lost tunnel is told, and stays in the tray", async () => {
   const { tollbar, bus } = desktop;
   // This ssh connects to nothing: it says that the port is open, and fails for good once there is a file beside it.
   const ssh = join(tollbar.folder("bin"), "ssh");
-  const script = `[ -e "$0.lost" ] || echo "debug1: remote forward success" >&2
+  const script = `[ -e "$0.lost" ] || echo "debug1: remote forward success for: listen 127.0.0.1:9, connect" >&2
     until [ -e "$0.lost" ]; do sleep 0.05; done
     echo "Connection to <host> closed by remote host." >&2; exit 255`;
   writeFileSync(ssh, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
@@ -57,6 +57,8 @@ test("a lost tunnel is told, and stays in the tray", async () => {
     "tunnel",
     "ssh",
     "127.0.0.1",
+    "--remote-port",
+    "9",
     "--ssh-port",
     "9",
     "--address",

@@ -96,11 +96,7 @@ fn in_session(
 }
 
 fn not_allowed() -> Response {
-    (
-        StatusCode::METHOD_NOT_ALLOWED,
-        [(header::ALLOW, "POST")],
-        "This is an MCP endpoint. Send it a POST. Its prices are at /s/NAME.\n",
-    )
+    (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], "This is an MCP endpoint. Send it a POST.\n")
         .into_response()
 }
 
