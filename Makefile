@@ -38,13 +38,15 @@ release: ui
 
 # The tests of faults at their full size, on the release build.
 faults: test-packages release $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
-	SIMULATION_SEEDS=0..1000 cargo test --release --workspace --locked --test books simulation
+	SIMULATION_SEEDS=0..1000 cargo test --release --locked -p tollbar-ledger --test books simulation
 	TOLLBAR_BIN_DIR=$(TARGET)/release KILL_ROUNDS=1000 OVERLOAD=full npm --prefix tests test -- faults/
 
 # Fuzzes each parser for FUZZ_SECONDS, with AddressSanitizer. Move what it finds into that parser's inputs.
 FUZZ_SECONDS ?= 60
 FUZZ := src-tauri/crates/fuzz
 fuzz: export PATH := $(TARGET)/tools/fuzz/bin:$(PATH)
+fuzz: export CARGO_PROFILE_RELEASE_LTO := false
+fuzz: export CARGO_PROFILE_RELEASE_OPT_LEVEL := 1
 fuzz: build-packages
 	command -v cargo-fuzz || cargo install --locked --root $(TARGET)/tools/fuzz cargo-fuzz@0.13.2
 	for parser in $(notdir $(wildcard $(FUZZ)/inputs/*)); do \
