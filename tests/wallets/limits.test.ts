@@ -60,15 +60,19 @@ test("a wallet emptied during its call gets no result and is barred for a while,
   await expectReceived(2 * PRICE);
 });
 
-test("a flood of forgeries in a wallet's name stops neither that wallet nor a new one", async () => {
+test("a flood of forgeries in a wallet's name stops neither that wallet nor a new one", {
+  timeout: 180_000,
+}, async () => {
   const { stranger, payer, newPayer, facilitator, expectReceived } = await openWalletShop();
   const challenged = await stranger.call("echo");
   const forged = await payer.sign(challenged);
   forged.payload.signature = (await payer.sign(challenged)).payload.signature;
-  await until("forgeries are no longer checked", async () => {
+  // It takes hundreds of real checks, so the bound is a count, which a busy machine cannot miss.
+  for (let sent = 0; ; sent += 50) {
+    expect(sent, "forgeries that were checked").toBeLessThan(1000);
     const refusals = await times(50, () => paying(stranger, forged).call("echo"));
-    return refusals.some((refused) => refusalOf(refused) === "unavailable");
-  });
+    if (refusals.some((refused) => refusalOf(refused) === "unavailable")) break;
+  }
 
   expect((await payer.buy(stranger, "echo")).said).toBe("hello");
   expect((await (await newPayer()).buy(stranger, "echo")).said).toBe("hello");

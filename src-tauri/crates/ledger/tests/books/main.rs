@@ -46,12 +46,18 @@ impl Books {
     }
 
     async fn crash(&mut self) {
+        // As in a real crash, the old writer is gone before the new one starts. It is the last to hold the clock.
+        let elsewhere = tempfile::tempdir().unwrap();
+        self.ledger = open(&elsewhere, &Arc::default()).await.unwrap();
+        while Arc::strong_count(&self.now_ms) > 1 {
+            tokio::task::yield_now().await;
+        }
         self.ledger = open(&self.folder, &self.now_ms).await.unwrap();
     }
 
     async fn restart(&mut self) {
         self.ledger.close().await;
-        self.crash().await;
+        self.ledger = open(&self.folder, &self.now_ms).await.unwrap();
     }
 
     fn tamper(&self, sql: &str) {
