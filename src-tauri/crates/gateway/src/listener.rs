@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{Request, StatusCode};
+use axum::http::{Request, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use futures_util::future::{Either, ready};
@@ -74,7 +74,6 @@ fn routes(site: Arc<Site>) -> Router {
     let endpoint = || post(mcp::post).get(mcp::get).delete(mcp::delete);
     Router::new()
         .route("/mcp/{server}", endpoint())
-        .route("/mcp/{server}/", endpoint())
         .route("/mcp/{server}/402", endpoint())
         .route("/mcp/{server}/sse", get(mcp::open_old_stream))
         .route("/mcp/{server}/messages", post(mcp::post_to_old_stream))
@@ -86,6 +85,18 @@ fn routes(site: Arc<Site>) -> Router {
             "There is nothing here. Servers are at /mcp/NAME, their prices at /s/NAME, and your credit at /account.\n",
         ))
         .with_state(site)
+}
+
+/// People and clients add a slash to the end of an address, so every route is served with or without one.
+fn without_closing_slash(uri: &Uri) -> Option<Uri> {
+    let path = uri.path().strip_suffix('/')?.trim_end_matches('/');
+    if path.is_empty() {
+        return None;
+    }
+    match uri.query() {
+        Some(query) => format!("{path}?{query}").parse().ok(),
+        None => path.parse().ok(),
+    }
 }
 
 async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken) -> TcpListener {
@@ -111,14 +122,16 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Sea
     let routes = TowerToHyperService::new(routes);
     let has_asked = AtomicBool::new(false);
     let answer = |request: Request<Incoming>| match site.admit(request.headers()) {
-        // A supervisor asks under whatever name the container has.
-        Err(reason) if request.uri().path() != probe::HEALTH_PATH => {
+        Err(reason) if !probe::takes_any_host(request.uri().path()) => {
             Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
         }
         _ => Either::Left(routes.call(request.map(|body| Upload(body, seat.clone())))),
     };
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request: Request<Incoming>| {
         has_asked.store(true, Relaxed);
+        if let Some(uri) = without_closing_slash(request.uri()) {
+            *request.uri_mut() = uri;
+        }
         answer(request)
     });
     let mut http = http1::Builder::new();

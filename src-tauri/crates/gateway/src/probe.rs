@@ -14,6 +14,12 @@ use crate::{ClientAddress, Gateway};
 
 pub const HEALTH_PATH: &str = "/health";
 
+/// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the container has,
+/// and the owner tries a new address before the listener takes it.
+pub fn takes_any_host(path: &str) -> bool {
+    path == HEALTH_PATH || path.starts_with("/probe/")
+}
+
 #[derive(Serialize, Deserialize)]
 struct Question([u8; 16]);
 
@@ -27,6 +33,9 @@ pub struct Echo {
     nonce: [u8; 16],
     pub is_public: bool,
     pub knows_address: bool,
+    pub port: u16,
+    /// The `Host` header, as it arrived.
+    pub host: String,
 }
 
 impl Sealed for Echo {
@@ -58,7 +67,9 @@ impl Probe<'_> {
 pub async fn echo(State(site): State<Arc<Site>>, Path(token): Path<String>, headers: HeaderMap) -> Response {
     let Some(Question(nonce)) = site.gateway.seal.open(&token) else { return StatusCode::NOT_FOUND.into_response() };
     let knows_address = site.client_address(&headers) != ClientAddress::Unknown;
-    let echo = site.gateway.seal.close(&Echo { nonce, is_public: site.is_public(), knows_address });
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
+    let echo = Echo { nonce, is_public: site.is_public(), knows_address, port: site.port, host };
+    let echo = site.gateway.seal.close(&echo);
     ([(header::CACHE_CONTROL, "no-store")], echo).into_response()
 }
 

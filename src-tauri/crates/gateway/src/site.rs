@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, header};
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{KeyHash, Origin, ServerId};
+use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_rails::custom::Custom;
 use tollbar_rails::{Rail, WebhookSecret};
 use url::{Host, Url};
 
-use crate::shop::Ware;
+use crate::pay::UnsavedSignIns;
 use crate::{ClientAddress, Gateway, Seller, Server};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +60,15 @@ impl fmt::Display for Address {
 }
 
 impl Address {
-    fn has_host(&self, host: &str) -> bool {
+    /// Whether its name ends in one that RFC 2606 keeps out of the DNS, so that no buyer can reach it.
+    pub fn is_reserved(&self) -> bool {
+        let url = Url::parse(&self.0).ok();
+        let top_level = url.as_ref().and_then(|url| url.domain()?.rsplit('.').next());
+        matches!(top_level, Some("test" | "example" | "invalid"))
+    }
+
+    /// Whether a `Host` header names this address.
+    pub fn has_host(&self, host: &str) -> bool {
         let (scheme, authority) = self.0.split_once("://").unwrap_or_default();
         let default_port = if scheme == "https" { ":443" } else { ":80" };
         authority.eq_ignore_ascii_case(host.strip_suffix(default_port).unwrap_or(host))
@@ -72,8 +80,10 @@ pub struct Site {
     pub reach: Reach,
     /// What links start with. It never comes from a request.
     pub origin: String,
+    pub port: u16,
     /// Cancelled when the listener closes, which ends the streams that would otherwise never end.
     pub closing: CancellationToken,
+    pub unsaved_sign_ins: UnsavedSignIns,
     test_rail: Option<Rail>,
 }
 
@@ -88,9 +98,11 @@ impl Site {
         Site {
             test_rail: test_rail.filter(|_| reach == Reach::Local),
             closing: CancellationToken::new(),
+            unsaved_sign_ins: UnsavedSignIns::default(),
             gateway,
             reach,
             origin,
+            port,
         }
     }
 
@@ -132,31 +144,13 @@ impl Site {
         self.gateway.shop.load().servers.values().find(fits).cloned()
     }
 
-    fn serves(&self, server: &Server) -> bool {
+    pub fn serves(&self, server: &Server) -> bool {
         server.terms.published || !self.is_public()
     }
 
     /// Strangers must not spend play money on real tools.
     pub fn admits_strangers(&self, server: &Server) -> bool {
         !(server.terms.private || server.terms.mode == Mode::Test && self.is_public())
-    }
-
-    /// Whether credit on this key could buy anything here.
-    pub fn sells_to(&self, mode: Mode, key: KeyHash) -> bool {
-        let key = self.gateway.ledger(mode).key(key);
-        if key.as_ref().is_some_and(|key| key.buyer.terms().blocked) {
-            return false;
-        }
-        let is_issued = key.is_some_and(|key| key.origin == Origin::Owner);
-        let is_open = |server: &Server| {
-            server.terms.mode == mode && self.serves(server) && (is_issued || self.admits_strangers(server))
-        };
-        self.gateway
-            .shop
-            .load()
-            .servers
-            .values()
-            .any(|server| is_open(server) && server.wares.iter().any(Ware::is_priced))
     }
 
     pub fn seller(&self) -> Arc<Seller> {
@@ -172,23 +166,7 @@ impl Site {
         self.is_public() && self.gateway.shop.load().has_quick_tunnel
     }
 
-    /// Why no credit is sold here, in words for the buyer.
-    pub fn credit_objection(&self, mode: Mode) -> Option<&'static str> {
-        match () {
-            () if self.gateway.shop.load().is_paused => Some("The seller has paused selling. Try again later."),
-            () if mode == Mode::Live && self.is_quick() => Some(
-                "This address is temporary, so credit bought here could be lost to you. Only a wallet can pay, call by call.",
-            ),
-            () => None,
-        }
-    }
-
-    /// Those that take new payments.
-    pub fn open_rails(&self, mode: Mode) -> Vec<Rail> {
-        if self.credit_objection(mode).is_some() { Vec::new() } else { self.rails(mode) }
-    }
-
-    fn rails(&self, mode: Mode) -> Vec<Rail> {
+    pub fn rails(&self, mode: Mode) -> Vec<Rail> {
         let test_rail = self.test_rail.iter().filter(|_| mode == Mode::Test);
         self.gateway.shop.load().rails[mode].iter().chain(test_rail).cloned().collect()
     }

@@ -27,6 +27,7 @@ mod rollups;
 mod rules;
 mod settlements;
 mod settling;
+mod sign_ins;
 mod store;
 mod writer;
 

@@ -11,16 +11,15 @@ use serde_json::json;
 use tollbar_ledger::{CallQuery, CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery};
 use tollbar_money::{Micros, Mode};
 
+use super::availability::Scope;
 use super::checkout::{CreditForm, Start, Ticket};
-use super::cookies;
 use super::fields::Fields;
 use super::page::{self, Notice};
+use super::sign_in::{ACCOUNT_PATH, SignIn};
 use crate::seal::Sealed;
 use crate::site::Site;
 use crate::{BuyerKey, Seller, keys};
 
-const PATH: &str = "/account";
-const SIGNED_IN_DAYS: i64 = 1;
 const ROWS: u32 = 100;
 
 /// Moves what is unspent of one payment to a new key. Buyers keep these, so the layout must not change.
@@ -35,46 +34,37 @@ impl Sealed for RecoveryCode {
     const PREFIX: &'static str = "tb_recovery_";
 }
 
-/// A cookie that stands for a key, so that the key itself is in no URL and no cookie.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// Someone who has shown a key that works, or who is signed in with one.
+#[derive(Clone, Copy)]
 struct Holder {
     mode: Mode,
     key: KeyHash,
-    expires_at_seconds: i64,
-}
-
-impl Sealed for Holder {
-    const PURPOSE: &'static str = "account";
 }
 
 impl Holder {
     fn of_key(site: &Site, typed: &str) -> Option<Holder> {
-        let (gateway, key) = (&site.gateway, keys::tidy(typed));
-        let mode = keys::claimed_mode(key).filter(|mode| keys::is_genuine(&gateway.seal, *mode, key))?;
-        Holder {
-            mode,
-            key: KeyHash::of(key),
-            expires_at_seconds: gateway.now_seconds() + SIGNED_IN_DAYS * 24 * 60 * 60,
-        }
-        .if_good(site)
+        let key = keys::tidy(typed);
+        let mode = keys::claimed_mode(key).filter(|mode| keys::is_genuine(&site.gateway.seal, *mode, key))?;
+        Holder { mode, key: KeyHash::of(key) }.unless_revoked(site)
     }
 
-    fn of_request(site: &Site, headers: &HeaderMap) -> Option<Holder> {
-        match keys::in_headers(headers) {
-            Some(key) => Holder::of_key(site, key),
-            None => cookies::get::<Holder>(site, headers)?.if_good(site),
+    async fn of_request(site: &Site, headers: &HeaderMap) -> Result<Option<Holder>, Notice> {
+        if let Some(key) = keys::in_headers(headers) {
+            return Ok(Holder::of_key(site, key));
         }
+        let sign_in = SignIn::of_request(site, headers).await?;
+        Ok(sign_in.and_then(|SignIn { mode, key, .. }| Holder { mode, key }.unless_revoked(site)))
     }
 
-    fn if_good(self, site: &Site) -> Option<Holder> {
+    fn unless_revoked(self, site: &Site) -> Option<Holder> {
         let is_revoked = site.gateway.ledger(self.mode).key(self.key).is_some_and(|key| key.revoked);
-        (!is_revoked && self.expires_at_seconds > site.gateway.now_seconds()).then_some(self)
+        (!is_revoked).then_some(self)
     }
 }
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
-struct SignIn {
+struct SignInPage {
     mistake: Option<&'static str>,
 }
 
@@ -96,12 +86,11 @@ struct Account {
     balance: Micros,
     calls: Vec<CallRecord>,
     payments: Vec<PaymentRecord>,
-    /// `None` while nothing that credit could buy is on sale.
-    form: Option<CreditForm>,
+    form: CreditForm,
 }
 
 impl Account {
-    async fn open(site: &Site, Holder { mode, key, .. }: Holder) -> Result<Account, Notice> {
+    async fn open(site: &Site, Holder { mode, key }: Holder) -> Result<Account, Notice> {
         let (ledger, mut calls, mut payments) = (site.gateway.ledger(mode), Vec::new(), Vec::new());
         let buyer = ledger.key(key).map(|key| key.buyer.clone());
         if let Some(buyer) = &buyer {
@@ -112,7 +101,7 @@ impl Account {
             seller: site.seller(),
             balance: buyer.as_ref().map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
             buyer: buyer.map(|buyer| buyer.id.clone()),
-            form: site.sells_to(mode, key).then(|| CreditForm::new(site, mode, None)),
+            form: CreditForm::new(site, mode, Some(key), Scope::AnyServer, None),
             mode,
             calls,
             payments,
@@ -133,7 +122,7 @@ impl Account {
         });
         let (calls, payments): (Vec<_>, Vec<_>) = (calls.collect(), payments.collect());
         let own = json!({ "buyer": self.buyer, "mode": self.mode, "balance_micros": self.balance, "calls": calls, "payments": payments });
-        page::merged(own, self.form.as_ref().map(CreditForm::to_json).unwrap_or_default())
+        page::merged(own, self.form.to_json())
     }
 }
 
@@ -147,30 +136,28 @@ fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
             StatusCode::UNAUTHORIZED,
             json!({ "error": mistake.unwrap_or("Send a valid key as Authorization: Bearer KEY.") }),
         ),
-        (false, None) if keys::in_headers(headers).is_none() => page::html(StatusCode::OK, &SignIn { mistake }),
-        (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignIn { mistake }),
+        (false, None) if keys::in_headers(headers).is_none() => page::html(StatusCode::OK, &SignInPage { mistake }),
+        (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignInPage { mistake }),
     }
 }
 
 pub async fn show(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
-    let Some(holder) = Holder::of_request(&site, &headers) else { return signed_out(&headers, None) };
-    match Account::open(&site, holder).await {
-        Ok(account) => page::either(&headers, &account, || account.to_json()),
-        Err(notice) => notice.respond(&headers),
-    }
+    let shown = async {
+        let Some(holder) = Holder::of_request(&site, &headers).await? else { return Ok(signed_out(&headers, None)) };
+        let account = Account::open(&site, holder).await?;
+        Ok::<_, Notice>(page::either(&headers, &account, || account.to_json()))
+    };
+    shown.await.unwrap_or_else(|notice| notice.respond(&headers))
 }
 
 pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response {
     page::submitted(&site, request, async |fields: &Fields| {
-        let enter = |holder: Option<&Holder>| {
-            (cookies::set(&site, PATH, holder, SIGNED_IN_DAYS), Redirect::to(PATH)).into_response()
-        };
-        match (fields.get("action"), Holder::of_request(&site, &fields.headers)) {
-            (Some("sign_in"), _) => Ok(match Holder::of_key(&site, fields.get("key").unwrap_or_default()) {
-                Some(holder) => enter(Some(&holder)),
-                None => signed_out(&fields.headers, Some("That key is not valid here, or has been replaced.")),
-            }),
-            (Some("sign_out"), _) => Ok(enter(None)),
+        match (fields.get("action"), Holder::of_request(&site, &fields.headers).await?) {
+            (Some("sign_in"), _) => Ok(sign_in(&site, fields).await),
+            (Some("sign_out"), _) => {
+                let cookie = SignIn::end(&site, &fields.headers).await?;
+                Ok((cookie, Redirect::to(ACCOUNT_PATH)).into_response())
+            }
             (Some("recover"), _) => recover(&site, fields).await,
             (_, None) => Ok(signed_out(&fields.headers, Some("Enter your key first."))),
             (Some("new_key"), Some(holder)) => replace_key(&site, holder, fields).await,
@@ -180,14 +167,17 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
     .await
 }
 
+async fn sign_in(site: &Site, fields: &Fields) -> Response {
+    let Some(Holder { mode, key }) = Holder::of_key(site, fields.get("key").unwrap_or_default()) else {
+        return signed_out(&fields.headers, Some("That key is not valid here, or has been replaced."));
+    };
+    let cookie = SignIn::begin(site, &fields.headers, mode, key).await;
+    (cookie, Redirect::to(ACCOUNT_PATH)).into_response()
+}
+
 async fn top_up(site: &Site, holder: Holder, fields: &Fields) -> Result<Response, Notice> {
     let mut account = Account::open(site, holder).await?;
-    let choice = account.form.as_mut().and_then(|form| form.choose(fields));
-    let form = account
-        .form
-        .as_ref()
-        .ok_or_else(|| Notice::new(StatusCode::GONE, "Nothing is for sale now", "Nothing has been charged."))?;
-    let Some(choice) = choice else { return Ok(form.refuse(fields, &account)) };
+    let Some(choice) = account.form.choose(fields) else { return Ok(account.form.refuse(fields, &account)) };
     Ticket { checkout: CheckoutId(rand::random()), mode: holder.mode, key: holder.key, start: Start::Account }
         .open(site, choice, None)
         .await
@@ -207,7 +197,8 @@ async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Respon
     let new = Holder::of_key(site, key).filter(|new| new.mode == old.mode).ok_or_else(refused)?;
     site.gateway.ledger(old.mode).replace_key(old.key, new.key).await?.then_some(()).ok_or_else(refused)?;
     site.gateway.witness.books_changed();
-    Ok(hand_over(site, fields, key, "Your old key no longer works. Your credit and history are on this one.".into()))
+    let done = "Your old key no longer works. Your credit and history are on this one.";
+    Ok(hand_over(site, fields, new.mode, key, done.into()).await)
 }
 
 /// The same code always gives the same key, so reloading the page loses nothing.
@@ -224,7 +215,8 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
         }
         Recovery::Moved(amount) => {
             site.gateway.witness.books_changed();
-            Ok(hand_over(site, fields, key.reveal(), format!("{amount} of unspent credit has moved to this key.")))
+            let done = format!("{amount} of unspent credit has moved to this key.");
+            Ok(hand_over(site, fields, mode, key.reveal(), done).await)
         }
         Recovery::NothingLeft => refused("That payment's credit has been spent or refunded."),
         Recovery::NotAllowed => refused("The seller manages the key that this payment was for. Ask them."),
@@ -232,8 +224,8 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
     }
 }
 
-fn hand_over(site: &Site, fields: &Fields, key: &str, done: String) -> Response {
+async fn hand_over(site: &Site, fields: &Fields, mode: Mode, key: &str, done: String) -> Response {
     let page = NewKey { key, done: Some(done) };
-    let cookie = cookies::set(site, PATH, Holder::of_key(site, key).as_ref(), SIGNED_IN_DAYS);
+    let cookie = SignIn::begin(site, &fields.headers, mode, KeyHash::of(keys::tidy(key))).await;
     (cookie, page::either(&fields.headers, &page, || json!({ "key": key, "message": page.done }))).into_response()
 }

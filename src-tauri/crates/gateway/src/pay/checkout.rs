@@ -14,6 +14,7 @@ use tollbar_pricing::Item;
 use tollbar_rails::{Checkout, Rail};
 use url::Url;
 
+use super::availability::{Closed, Scope};
 use super::fields::Fields;
 use super::page::{self, Notice};
 use super::{Reference, cookies};
@@ -32,9 +33,9 @@ const MAX_NAME_BYTES: usize = 200;
 #[derive(Template)]
 #[template(path = "credit_form.html")]
 pub struct CreditForm {
+    /// Empty while `closed` is set.
     pub rails: Vec<Rail>,
-    /// Why there is no rail, if there is none.
-    closed: &'static str,
+    pub closed: Option<Closed>,
     pub amounts: Vec<Micros>,
     /// What a call costs, for the estimates.
     price: Option<Micros>,
@@ -46,8 +47,9 @@ pub struct CreditForm {
 impl askama::filters::HtmlSafe for CreditForm {}
 
 impl CreditForm {
-    /// Offers those of the owner's amounts that buy at least one call.
-    pub fn new(site: &Site, mode: Mode, price: Option<Micros>) -> CreditForm {
+    /// Offers those of the owner's amounts that buy at least one call, if this key may buy credit at all.
+    pub fn new(site: &Site, mode: Mode, key: Option<KeyHash>, scope: Scope<'_>, price: Option<Micros>) -> CreditForm {
+        let closed = site.may_buy_credit(mode, key, scope).err();
         let least = price.unwrap_or(LEAST);
         let mut amounts: Vec<Micros> =
             site.seller().amounts.iter().copied().filter(|amount| *amount >= least).collect();
@@ -56,13 +58,17 @@ impl CreditForm {
             amounts = [1, 2, 5].map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX)).into();
         }
         CreditForm {
-            rails: site.open_rails(mode),
-            closed: site.credit_objection(mode).unwrap_or("The seller has not set up a way for people to pay."),
+            rails: if closed.is_none() { site.rails(mode) } else { Vec::new() },
+            closed,
             amounts,
             price,
             typed: String::new(),
             mistake: None,
         }
+    }
+
+    fn why_no_rail(&self) -> String {
+        self.closed.map_or("The seller has not set up a way for people to pay.".into(), |closed| closed.to_string())
     }
 
     fn least(&self) -> Micros {
@@ -86,8 +92,15 @@ impl CreditForm {
 
     pub fn to_json(&self) -> Value {
         let rails: Vec<_> = self.rails.iter().map(Rail::name).collect();
-
-        json!({ "currency": "USD", "rails": rails, "amounts_micros": self.amounts, "min_amount_micros": self.least(), "max_amount_micros": self.most() })
+        let closed = self.closed.map(|closed| json!({ "code": closed, "reason": closed.to_string() }));
+        json!({
+            "currency": "USD",
+            "rails": rails,
+            "closed": closed,
+            "amounts_micros": self.amounts,
+            "min_amount_micros": self.least(),
+            "max_amount_micros": self.most(),
+        })
     }
 
     pub fn amount(&self, typed: &str) -> Result<Micros, String> {
@@ -105,7 +118,7 @@ impl CreditForm {
             Some(rail) => self
                 .amount(&self.typed)
                 .and_then(|amount| rail.objection(amount).map_or(Ok((rail.clone(), amount)), Err)),
-            None if self.rails.is_empty() => Err(self.closed.into()),
+            None if self.rails.is_empty() => Err(self.why_no_rail()),
             None => {
                 let names: Vec<_> = self.rails.iter().map(Rail::name).collect();
                 Err(format!("Choose a way to pay: the form field \"rail\" must be {}.", names.join(" or ")))
@@ -116,9 +129,10 @@ impl CreditForm {
 
     /// The answer to a mistake, given the page that this form is on.
     pub fn refuse(&self, fields: &Fields, page: &impl Template) -> Response {
+        let status = self.closed.map_or(StatusCode::BAD_REQUEST, Closed::status);
         match page::wants_json(&fields.headers) {
-            true => page::json(StatusCode::BAD_REQUEST, json!({ "error": self.mistake })),
-            false => page::html(StatusCode::BAD_REQUEST, page),
+            true => page::json(status, json!({ "error": self.mistake, "code": self.closed })),
+            false => page::html(status, page),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The pages that buyers see, and the way from each to a checkout and back. They need no script.
 
 mod account;
+mod availability;
 mod checkout;
 mod cookies;
 mod fields;
@@ -8,6 +9,7 @@ mod link;
 mod page;
 mod payment_page;
 mod return_page;
+mod sign_in;
 mod storefront;
 mod test_checkout;
 mod top_up;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::routing::{get, post};
 pub use link::{Link, OpenedLinks, Reference};
+pub use sign_in::UnsavedSignIns;
 
 use crate::site::Site;
 

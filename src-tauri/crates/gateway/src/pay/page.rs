@@ -14,7 +14,8 @@ const HEADERS: [(header::HeaderName, &str); 5] = [
     (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
     // The link must not leak to a checkout; but under `no-referrer` our own form would send `Origin: null`.
     (header::REFERRER_POLICY, "same-origin"),
-    (header::CACHE_CONTROL, "no-store"),
+    // Without `no-transform`, Cloudflare swaps `mailto:` links for a script, which the policy above blocks.
+    (header::CACHE_CONTROL, "no-store, no-transform"),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::HeaderName::from_static("x-robots-tag"), "noindex"),
 ];
@@ -72,9 +73,13 @@ impl Notice {
         Notice { status, title, text: text.to_string() }
     }
 
+    pub fn sentence(&self) -> String {
+        format!("{}. {}", self.title, self.text)
+    }
+
     pub fn respond(&self, request: &HeaderMap) -> Response {
         if wants_json(request) {
-            json(self.status, json!({ "error": format!("{}. {}", self.title, self.text) }))
+            json(self.status, json!({ "error": self.sentence() }))
         } else {
             html(self.status, self)
         }

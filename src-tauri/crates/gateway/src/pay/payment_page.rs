@@ -14,6 +14,7 @@ use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Wallet;
 
 use super::Link;
+use super::availability::{Closed, Scope};
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
 use super::page::{self, Notice};
@@ -39,7 +40,6 @@ struct PaymentPage {
 impl PaymentPage {
     fn open(site: &Site, token: &str) -> Result<PaymentPage, Notice> {
         const ASK_AGAIN: &str = "Ask your agent to call the tool again, and it will get a new link.";
-        let gone = |title, text| Notice::new(StatusCode::GONE, title, text);
         // The link is often copied together with the comma that follows it in the offer.
         let link = site.gateway.seal.open::<Link>(token.trim_end_matches([',', '.', ')']));
         let link = link.ok_or_else(|| {
@@ -50,24 +50,20 @@ impl PaymentPage {
             )
         })?;
         if link.expires_at_seconds < site.gateway.now_seconds() {
-            return Err(gone("This link has expired", ASK_AGAIN));
+            return Err(Notice::new(StatusCode::GONE, "This link has expired", ASK_AGAIN));
         }
         let (mode, ledger) = (link.mode, site.gateway.ledger(link.mode));
-        let key = ledger.key(link.key);
-        let server =
-            site.server_by_id(link.server, mode).filter(|server| site.admit_key(server, key.as_deref()).is_ok());
-        let ware = server.as_ref().and_then(|server| server.ware(&link.item)).filter(|ware| ware.is_priced());
-        let ware = ware.ok_or_else(|| gone("This is no longer for sale", "Nothing has been charged."))?;
-        let terms = key.as_ref().map(|key| key.buyer.terms()).unwrap_or_default();
-        if key.is_some_and(|key| key.revoked) {
-            return Err(gone("This link's key has been revoked", "Credit bought here could not be spent."));
-        }
-        if terms.blocked {
-            return Err(gone("The seller has blocked this link's buyer", "Credit bought here could not be spent."));
-        }
+        let server = site.server_by_id(link.server, mode).ok_or(Closed::NotForSale)?;
+        let ware = server.ware(&link.item).ok_or(Closed::NotForSale)?;
+        let terms = ledger.key(link.key).map(|key| key.buyer.terms()).unwrap_or_default();
         // A link holds no arguments, so only a flat price can be brought up to date.
         let current = ware.flat_price().map(|price| price.less_percent(terms.discount_percent));
         let price = current.filter(|price| price.is_positive()).unwrap_or(link.price);
+        let form = CreditForm::new(site, mode, Some(link.key), Scope::Item(link.server, &link.item), Some(price));
+        if let Some(closed) = form.closed.filter(|closed| closed.hides_item()) {
+            return Err(closed.into());
+        }
+        let wallet = site.gateway.wallet(mode).filter(|_| form.closed.is_none());
         if site.gateway.opened_links.is_first_visit(&link) {
             ledger.count(&ware.product, Count::LinkOpened);
             site.gateway.witness.payment_moved(mode, link.key, PaymentStep::LinkOpened);
@@ -78,12 +74,8 @@ impl PaymentPage {
             description: ware.summary(),
             price,
             terms: ware.terms(),
-            form: CreditForm::new(site, mode, Some(price)),
-            wallet: site
-                .gateway
-                .wallet(mode)
-                .filter(|_| site.credit_objection(mode).is_none())
-                .map(|wallet| (wallet.network.name, link.url(site))),
+            form,
+            wallet: wallet.map(|wallet| (wallet.network.name, link.url(site))),
             link,
             mode,
         })
@@ -122,20 +114,24 @@ pub async fn show(State(site): State<Arc<Site>>, Path(token): Path<String>, head
 
 pub async fn submit(State(site): State<Arc<Site>>, Path(token): Path<String>, request: Request) -> Response {
     page::submitted(&site, request, async |fields: &Fields| {
-        let mut page = match PaymentPage::open(&site, &token) {
-            Ok(page) => page,
-            Err(notice) => {
-                let link = site.gateway.seal.open(&token);
-                let top_up = link.and_then(|link| TopUp::at_closed_link(&site, link, &fields.headers)).ok_or(notice)?;
-                return Ok(top_up.respond(&fields.headers).await);
-            }
+        let page = PaymentPage::open(&site, &token);
+        let why_closed = match &page {
+            Ok(page) => page.form.closed.map(|closed| closed.to_string()),
+            Err(notice) => Some(notice.sentence()),
         };
+        if let Some(reason) = why_closed
+            && let Some(link) = site.gateway.seal.open(&token)
+            && let Some(top_up) = TopUp::at_closed_link(&site, link, reason, &fields.headers)
+        {
+            return Ok(top_up.respond(&fields.headers).await);
+        }
+        let mut page = page?;
         // A wallet names no rail, and may leave out the amount too.
         if page.wallet.is_some() && fields.get("rail").is_none_or(|name| name == Wallet::RAIL) {
             let amount = fields.get("amount").map_or(Ok(page.wallet_amount()), |typed| page.form.amount(typed));
             let amount = amount
                 .map_err(|mistake| Notice::new(StatusCode::BAD_REQUEST, "That amount cannot be paid", mistake))?;
-            return Ok(TopUp { site: site.clone(), link: page.link, amount, product: Some(page.product) }
+            return Ok(TopUp { site: site.clone(), link: page.link, amount, product: Ok(page.product) }
                 .respond(&fields.headers)
                 .await);
         }

@@ -33,6 +33,8 @@ struct ReturnPage {
     payment: Option<PaymentRecord>,
     next_reload: Option<u32>,
     key: Option<String>,
+    /// The key that was paid for has been replaced or revoked since, so it is not shown.
+    is_key_revoked: bool,
     snippets: Vec<Snippet>,
     recovery_code: Option<String>,
 }
@@ -75,6 +77,7 @@ pub async fn show(
             payment,
             next_reload,
             key: None,
+            is_key_revoked: site.gateway.ledger(mode).key(key).is_some_and(|key| key.revoked),
             snippets: Vec::new(),
             recovery_code: None,
         };
@@ -89,7 +92,7 @@ pub async fn show(
             {
                 page.recovery_code = Some(site.gateway.seal.close(&RecoveryCode { mode, checkout }))
             }
-            Start::Storefront(server) if is_own => {
+            Start::Storefront(server) if is_own && !page.is_key_revoked => {
                 let key = storefront::key_for(&site, mode, checkout).reveal().to_owned();
                 page.snippets = site
                     .server_by_id(server, mode)

@@ -10,6 +10,7 @@ use serde_json::json;
 use tollbar_ledger::CheckoutId;
 use tollbar_money::Mode;
 
+use super::availability::Scope;
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
 use super::page::{self, Notice};
@@ -57,16 +58,11 @@ impl Storefront {
         let server = server.ok_or_else(|| {
             Notice::new(StatusCode::NOT_FOUND, "There is nothing for sale here", "Check the address.")
         })?;
-        let cheapest = server
-            .wares
-            .iter()
-            .flat_map(|ware| ware.tariff.plan.prices())
-            .map(|price| price.of(Some(1)))
-            .filter(|price| price.is_positive())
-            .min();
+        let scope = Scope::Server(server.terms.id);
+        let cheapest = scope.lowest_price(&server);
         let (mode, url, snippets) = (server.terms.mode, url_of(site, &server), snippets(site, &server, "YOUR_KEY"));
         Ok(Storefront {
-            form: cheapest.map(|price| CreditForm::new(site, mode, Some(price))),
+            form: cheapest.map(|price| CreditForm::new(site, mode, None, scope, Some(price))),
             seller: site.seller(),
             mode,
             server,
@@ -104,7 +100,7 @@ pub async fn submit(State(site): State<Arc<Site>>, Path(name): Path<String>, req
         let mut page = Storefront::open(&site, &name)?;
         let choice = page.form.as_mut().and_then(|form| form.choose(fields));
         let form = page.form.as_ref().ok_or_else(|| {
-            Notice::new(StatusCode::BAD_REQUEST, "Everything here is free", "There is no credit to buy.")
+            Notice::new(StatusCode::BAD_REQUEST, "Nothing here has a price", "There is no credit to buy.")
         })?;
         let Some(choice) = choice else { return Ok(form.refuse(fields, &page)) };
         let (checkout, mode) = (CheckoutId(rand::random()), page.mode);

@@ -19,8 +19,8 @@ pub struct TopUp {
     pub site: Arc<Site>,
     pub link: Link,
     pub amount: Micros,
-    /// What the link's 402 was for. `None` once the link takes no new payments.
-    pub product: Option<Arc<Product>>,
+    /// What the link's 402 was for, or why the link takes no new payments.
+    pub product: Result<Arc<Product>, String>,
 }
 
 fn credential(headers: &HeaderMap) -> Option<Result<Credential, String>> {
@@ -29,12 +29,12 @@ fn credential(headers: &HeaderMap) -> Option<Result<Credential, String>> {
 
 impl TopUp {
     /// A payment that was made while its link was good can still be asked about.
-    pub fn at_closed_link(site: &Arc<Site>, link: Link, headers: &HeaderMap) -> Option<TopUp> {
+    pub fn at_closed_link(site: &Arc<Site>, link: Link, reason: String, headers: &HeaderMap) -> Option<TopUp> {
         Some(TopUp {
             site: site.clone(),
             link,
             amount: credential(headers)?.ok()?.authorization.amount(),
-            product: None,
+            product: Err(reason),
         })
     }
 
@@ -89,13 +89,15 @@ impl TopUp {
         let (gateway, Link { mode, key, .. }) = (&self.site.gateway, &self.link);
         let verified = match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
             Admission::Earlier(paid) => return Ok(paid),
-            Admission::New(_) if self.product.is_none() => {
-                return Err(Declined::Unavailable("this link is no longer good".into()));
+            Admission::New(payment) => {
+                if let Err(reason) = &self.product {
+                    return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
+                }
+                match payment.verify(Reach::All).await? {
+                    Admission::Earlier(paid) => return Ok(paid),
+                    Admission::New(verified) => verified,
+                }
             }
-            Admission::New(payment) => match payment.verify(Reach::All).await? {
-                Admission::Earlier(paid) => return Ok(paid),
-                Admission::New(verified) => verified,
-            },
         };
         gateway.witness.payment_moved(*mode, *key, PaymentStep::CheckoutOpened { rail: "wallet", amount: self.amount });
         let settled = verified
@@ -109,7 +111,7 @@ impl TopUp {
             .await;
         let settlement = settled.as_ref().map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
         settlement.inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
-        if let (Ok(_), Some(product)) = (&settled, &self.product) {
+        if let (Ok(_), Ok(product)) = (&settled, &self.product) {
             gateway.ledger(*mode).count(product, Count::Payment);
         }
         settled

@@ -1,0 +1,141 @@
+//! Whether credit may be sold. Tollbar sells none that could not be spent, so every page, form and
+//! wallet top-up asks here first. A payment that was already made is recorded whatever the answer.
+
+use axum::http::StatusCode;
+use serde::Serialize;
+use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Item;
+use tollbar_upstream::State;
+
+use super::page::Notice;
+use crate::Server;
+use crate::shop::Ware;
+use crate::site::Site;
+
+/// What a buyer means to spend the credit on.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    AnyServer,
+    Server(ServerId),
+    Item(ServerId, &'a Item),
+}
+
+/// Why no credit is sold. The text is for the buyer, and the name is the code that programs get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Closed {
+    #[error("This key has been revoked or replaced, so credit bought for it could not be spent.")]
+    KeyRevoked,
+    #[error("The seller has blocked this buyer, so credit bought here could not be spent.")]
+    BuyerBlocked,
+    #[error("What this key could pay for is no longer for sale, so credit bought here could not be spent.")]
+    NotForSale,
+    #[error("The seller lets this buyer call for free, so no credit is needed.")]
+    FreeAccess,
+    #[error("This buyer's daily spending cap is below the price of a call. Ask the seller to raise it.")]
+    CapTooLow,
+    #[error(
+        "This address is temporary, so credit bought here could be lost to you. Only a wallet can pay, call by call."
+    )]
+    TemporaryAddress,
+    #[error("The seller has paused selling. Try again later.")]
+    Paused,
+    #[error("The seller's ledger cannot record payments or calls right now. Try again later.")]
+    LedgerFailing,
+    #[error("The server is not running, so credit bought now could not be spent. Try again later.")]
+    NotRunning,
+}
+
+impl Closed {
+    /// For a request to pay.
+    pub fn status(self) -> StatusCode {
+        match self {
+            Closed::Paused | Closed::LedgerFailing | Closed::NotRunning => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::GONE,
+        }
+    }
+
+    /// Whether the caller may no longer see the item or its price either.
+    pub fn hides_item(self) -> bool {
+        matches!(self, Closed::KeyRevoked | Closed::BuyerBlocked | Closed::NotForSale)
+    }
+}
+
+impl From<Closed> for Notice {
+    fn from(closed: Closed) -> Notice {
+        Notice::new(closed.status(), "Checkout is not open", closed)
+    }
+}
+
+impl Scope<'_> {
+    /// The lowest price above zero that this server asks within the scope.
+    pub fn lowest_price(self, server: &Server) -> Option<Micros> {
+        match self {
+            Scope::Server(id) | Scope::Item(id, _) if id != server.terms.id => None,
+            Scope::Item(_, item) => lowest_price_of(server.ware(item)?),
+            Scope::AnyServer | Scope::Server(_) => server.wares.iter().filter_map(lowest_price_of).min(),
+        }
+    }
+}
+
+fn lowest_price_of(ware: &Ware) -> Option<Micros> {
+    if !ware.is_priced() {
+        return None;
+    }
+    let prices = ware.tariff.plan.prices().map(|price| price.of(Some(1)));
+    let lowest = prices.filter(|price| price.is_positive()).min();
+    Some(lowest.unwrap_or(ware.tariff.dearest))
+}
+
+impl Site {
+    /// Whether this key may buy credit here. `None` stands for the new key that a storefront hands out.
+    /// Reasons that last come first, so that nobody is told to try again in vain.
+    pub(super) fn may_buy_credit(&self, mode: Mode, key: Option<KeyHash>, scope: Scope<'_>) -> Result<(), Closed> {
+        let shop = self.gateway.shop.load();
+        let ledger = self.gateway.ledger(mode);
+        let key = key.and_then(|hash| ledger.key(hash));
+        let terms = key.as_ref().map(|key| key.buyer.terms()).unwrap_or_default();
+        if key.as_ref().is_some_and(|key| key.revoked) {
+            return Err(Closed::KeyRevoked);
+        }
+        if terms.blocked {
+            return Err(Closed::BuyerBlocked);
+        }
+
+        let answers_key = |server: &Server| {
+            server.terms.mode == mode && self.serves(server) && self.admit_key(server, key.as_deref()).is_ok()
+        };
+        let mut selling = Vec::new();
+        for server in shop.servers.values().filter(|server| answers_key(server)) {
+            if let Some(price) = scope.lowest_price(server) {
+                selling.push((server, price.less_percent(terms.discount_percent)));
+            }
+        }
+        if selling.is_empty() {
+            return Err(Closed::NotForSale);
+        }
+        selling.retain(|(_, price)| price.is_positive());
+        if selling.is_empty() {
+            return Err(Closed::FreeAccess);
+        }
+        selling.retain(|(_, price)| terms.daily_cap.is_none_or(|cap| *price <= cap));
+        if selling.is_empty() {
+            return Err(Closed::CapTooLow);
+        }
+
+        if mode == Mode::Live && self.is_quick() {
+            return Err(Closed::TemporaryAddress);
+        }
+        if shop.is_paused {
+            return Err(Closed::Paused);
+        }
+        if ledger.fault().is_some() {
+            return Err(Closed::LedgerFailing);
+        }
+        if !selling.iter().any(|(server, _)| server.upstream.status().state == State::Running) {
+            return Err(Closed::NotRunning);
+        }
+        Ok(())
+    }
+}
