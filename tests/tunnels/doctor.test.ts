@@ -1,13 +1,15 @@
+import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Check, Checkup } from "../../ui/src/api/generated";
+import type { BackupMade, Backups, Check, Checkup } from "../../ui/src/api/generated";
 import { FakeStripe } from "../stripe/fake-stripe";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { Disk } from "../support/disk";
 import { send } from "../support/http";
 import { ListedFixture, schemaOf } from "../support/listed-fixture";
-import { newSecret } from "../support/provider";
+import { newSecret, Provider } from "../support/provider";
 import { openShop } from "../support/shop";
+import { times } from "../support/times";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
 import { listen } from "../wallets/support/listen";
@@ -123,6 +125,29 @@ test("a custom rail and Stripe each fail when they stop answering", async () => 
   });
 });
 
+test("a custom rail passes only on a checkout that is there", async () => {
+  const { tollbar } = await openShop();
+  let status = 200;
+  await addCustomRail(tollbar, () => status);
+  const states = { 200: "passed", 404: "failed", 410: "failed", 400: "warning", 403: "warning" };
+
+  for (const [given, state] of Object.entries(states)) {
+    status = Number(given);
+    expect((await doctor(tollbar))["rail-custom"]?.state, given).toBe(state);
+  }
+});
+
+test("a custom rail warns while its latest webhook was refused", async () => {
+  const { tollbar } = await openShop();
+  await addCustomRail(tollbar);
+  await new Provider(`${tollbar.origin}/webhooks/live/custom`, newSecret()).report({ type: "ping" });
+
+  expect((await doctor(tollbar))["rail-custom"]).toMatchObject({
+    state: "warning",
+    fix: expect.stringContaining("signing secret"),
+  });
+});
+
 test("Stripe fails when its endpoint could not be pointed at the public address", async () => {
   const [{ tollbar }, stripe] = await Promise.all([openShop(), FakeStripe.forTest({ live: true })]);
   await stripe.addTo(tollbar).output();
@@ -180,6 +205,18 @@ test("a backup that is days old fails", async () => {
   expect((await doctor(tollbar)).backup).toMatchObject(failed("3 days old", "tollbar backup"));
 });
 
+test("only a backup that is still there counts", async () => {
+  const { tollbar } = await openShop();
+  const inFolder = await tollbar.json<BackupMade>("backup");
+  const elsewhere = await tollbar.json<BackupMade>("backup", join(tollbar.scratch, "backup.tar"));
+  truncateSync(elsewhere.path);
+  expect((await doctor(tollbar)).backup?.state).toBe("passed");
+
+  rmSync(inFolder.path);
+  expect((await doctor(tollbar)).backup).toMatchObject(failed("where it was made", "tollbar backup"));
+  expect((await tollbar.json<Backups>("backups")).last_at_ms).toBeNull();
+});
+
 test("a ledger that cannot be written fails the disk's check and /health", async () => {
   const tollbar = Tollbar.forTest();
   const disk = new Disk(tollbar);
@@ -217,6 +254,43 @@ test("a server fails if it sells nothing or is stopped, and warns of a new tool"
   expect(await check()).toMatchObject(failed("hidden", "tollbar price list shop"));
   await tollbar.run("server", "stop", "shop");
   expect(await check()).toMatchObject(failed("stopped", "Start it"));
+});
+
+async function liveShop() {
+  const shop = await openShop();
+  await shop.tollbar.run("server", "mode", "shop", "live");
+  const check = async () => (await doctor(shop.tollbar, "shop"))["server/shop"];
+  return { ...shop, check, buyer: await shop.newBuyer("1", "--live") };
+}
+
+test("a server whose calls keep failing warns, then fails, until they succeed", async () => {
+  const { tollbar, buyer, check } = await liveShop();
+  await times(4, () => buyer.call("fail"));
+  await times(20, () => buyer.call("absent"));
+  expect((await check())?.state).toBe("passed");
+  await buyer.call("reject");
+  expect((await check())?.state).toBe("warning");
+  await times(15, () => buyer.call("fail"));
+  expect(await check()).toMatchObject(failed("The last 20 calls", "feed"));
+
+  await buyer.call("echo");
+  expect(await check()).toMatchObject({ state: "warning", detail: "The last 19 calls of fail have all failed." });
+  await tollbar.run("price", "set", "shop", "fail", "hidden");
+  expect((await check())?.state).toBe("passed");
+});
+
+test("a server is not called ready in test mode, after a crash, or while Tollbar is not running", async () => {
+  const { tollbar, buyer, check } = await liveShop();
+  await tollbar.run("server", "mode", "shop", "test");
+  expect(await check()).toMatchObject({ state: "warning", title: "shop is in test mode" });
+
+  await tollbar.run("server", "mode", "shop", "live");
+  await buyer.call("crash");
+  await buyer.call("echo");
+  expect(await check()).toMatchObject({ state: "warning", title: "shop crashed within the last hour" });
+
+  await tollbar.owner.end("SIGTERM");
+  expect(await check()).toMatchObject({ state: "warning", title: "shop was not checked" });
 });
 
 test("tools that look as if they reach this computer are named until they are hidden", async () => {

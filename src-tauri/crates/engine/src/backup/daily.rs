@@ -72,6 +72,16 @@ impl Engine {
         files
     }
 
+    /// When the newest backup that can still be found was made. One that is gone or empty protects nothing.
+    fn last_backup_ms(&self) -> Option<i64> {
+        let last = self.folder.read::<Last>(LAST_FILE).ok().flatten();
+        if let Some(last) = last.filter(|last| last.path.metadata().is_ok_and(|file| file.len() > 0)) {
+            return Some(last.at_ms);
+        }
+        let own_files = self.backup_files(&self.backup_prefix(""));
+        own_files.into_iter().find(|file| file.bytes > 0).map(|file| file.at_ms)
+    }
+
     pub(super) async fn note_backup(&self, at_ms: i64, made: &BackupMade) {
         if self.is_serving() {
             tracing::info!("Backed up to {}.", made.path);
@@ -87,7 +97,7 @@ impl Engine {
             daily: settings.daily,
             keep: settings.keep,
             folder: self.backup_folder().display().to_string(),
-            last_at_ms: self.folder.read::<Last>(LAST_FILE).ok().flatten().map(|last| last.at_ms),
+            last_at_ms: self.last_backup_ms(),
             problem: self.backup_problem.lock().clone(),
             files: self.backup_files("tollbar-"),
         })

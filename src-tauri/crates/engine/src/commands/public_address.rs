@@ -142,10 +142,56 @@ impl Engine {
         asked.or(self.setup().stored.settings.public.as_ref().map(|public| public.port)).unwrap_or(DEFAULT_PUBLIC_PORT)
     }
 
+    /// Whether `address` would take the place of another one that buyers can reach now.
+    async fn replaces_working_address(&self, address: &Address) -> Result<bool, Error> {
+        let public = self.status(GetStatus {}).await?.public;
+        let Some(public) = public.filter(|public| public.listening && public.address != address.to_string()) else {
+            return Ok(false);
+        };
+        Ok(match public.tunnel {
+            Some(tunnel) => tunnel.state == TunnelState::Connected,
+            None => self.require_answer(&tunnel::address(&public.address)?, public.port).await.is_ok(),
+        })
+    }
+
+    async fn require_answer(&self, address: &Address, port: u16) -> Result<(), Error> {
+        let cause = if address.is_reserved() {
+            format!("{address} is a reserved name, which no buyer can reach.")
+        } else {
+            match self.round_trip(address, port).await {
+                Ok(_) => return Ok(()),
+                Err(unreached) => unreached.detail,
+            }
+        };
+        let next_step = format!(
+            "Point {address} at port {port} of this computer first, keeping the Host header. \
+             To change the address anyway, disconnect the old one first, or run `tollbar unpublish address`."
+        );
+        Err(Error::new(ErrorCode::Unreachable, format!("{cause} The public address stays as it was."), next_step))
+    }
+
+    /// Tries a new address while the old one goes on serving.
+    async fn try_address(&self, address: &Address, port: u16) -> Result<(), Error> {
+        let listeners = self.listeners.lock().await;
+        let is_open = open(&listeners.public).is_some_and(|listener| listener.port == port);
+        let interface = listeners.asked.bind;
+        drop(listeners);
+        if is_open {
+            return self.require_answer(address, port).await;
+        }
+        let trial = self.bind(Reach::Public(tunnel::address(NO_ADDRESS_YET)?), interface, port).await?;
+        let answered = self.require_answer(address, trial.port).await;
+        trial.close().await;
+        answered
+    }
+
     pub(crate) async fn publish_address(&self, input: PublishAddress) -> Result<PublicListener, Error> {
         let (address, before) = (tunnel::address(&input.address)?, self.setup().stored.settings.public.clone());
         // Another address may be another kind of proxy, which lets the old header through from callers.
         let kept = before.filter(|before| before.address == address.to_string()).map(|before| before.forwarding);
+        if self.replaces_working_address(&address).await? {
+            self.try_address(&address, self.public_port(input.port)).await?;
+        }
         let changed = self.change_public(async || {
             let mut listeners = self.listeners.lock().await;
             listeners.stop_tunnel().await;
@@ -169,6 +215,11 @@ impl Engine {
             *token = same_kind.and_then(|before| before.token.as_ref()).map(|id| setup.stored.secrets.get(id).into());
         }
         let forwarding = tunnel.client()?.forwarding();
+        // ssh connects whatever address was typed, so its being connected says nothing about that address.
+        let must_answer = match &tunnel {
+            Tunnel::Ssh(ssh) => self.replaces_working_address(&tunnel::address(&ssh.address)?).await?,
+            _ => false,
+        };
         let changed = self.change_public(async || {
             let port = {
                 let mut listeners = self.listeners.lock().await;
@@ -176,7 +227,14 @@ impl Engine {
                 self.point_public(&mut listeners, tunnel::address(NO_ADDRESS_YET)?, self.public_port(port)).await?
             };
             let keeper = self.keep(&*self.listeners.lock().await, tunnel.clone(), port)?;
-            let address = match keeper.connected().await {
+            let connected = async {
+                let address = keeper.connected().await?;
+                if must_answer {
+                    self.require_answer(&address, port).await?;
+                }
+                Ok::<_, Error>(address)
+            };
+            let address = match connected.await {
                 Ok(address) => address,
                 Err(error) => {
                     keeper.stop().await;

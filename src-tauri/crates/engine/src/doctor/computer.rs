@@ -70,13 +70,17 @@ impl Engine {
         let backups = self.backups(GetBackups {}).await?;
         let hours = backups.last_at_ms.map(|at_ms| (now_ms() - at_ms).max(0) / (DAY_MS / 24));
         let detail = match (hours, backups.problem) {
-            (Some(hours @ ..48), _) => {
+            (Some(..48), Some(problem)) => {
+                let fix = "Mend that, or run `tollbar backup` each day.";
+                return Ok(Check::warning("backup", "The daily backup failed", problem, fix).with(Remedy::BackUp));
+            }
+            (Some(hours @ ..48), None) => {
                 let when = if hours < 2 { "Within the last two hours.".into() } else { format!("{hours} hours ago.") };
                 return Ok(Check::passed("backup", "There is a recent backup", when));
             }
             (_, Some(problem)) => problem,
             (Some(hours), _) => format!("The last one is {} days old.", hours / 24),
-            (None, _) => "None has been made yet.".into(),
+            (None, _) => "None has been made yet, or none is still where it was made.".into(),
         };
         Ok(Check::failed(
             "backup",

@@ -1,7 +1,9 @@
-//! The go-live check. It changes nothing, and each failure comes with its fix.
+//! The go-live check. It changes nothing, a check passes only on evidence, and each failure comes with its fix.
 
+mod address;
 mod computer;
 mod outside;
+mod rails;
 mod servers;
 
 use crate::Engine;

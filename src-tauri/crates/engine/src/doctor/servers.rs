@@ -4,11 +4,20 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use tollbar_gateway::offered;
+use tollbar_ledger::now_ms;
+use tollbar_money::Mode;
 use tollbar_pricing::{Field, input_schema};
 use tollbar_upstream::Definition;
 
 use crate::Engine;
 use crate::api::*;
+use crate::settings::ServerSettings;
+
+/// How many failed calls in a row warn, and how many fail the check. A few may be one buyer's mistakes.
+const FAILURES_TO_WARN: u32 = 5;
+const FAILURES_TO_FAIL: u32 = 20;
+/// For how long a crash warns, though the server is running again.
+const RECENT_CRASH_MS: i64 = 60 * 60 * 1000;
 
 /// What a tool may reach, by the words of its name or an argument's, and by phrases in its description.
 const POWERS: [(&str, &[&str], &[&str]); 3] = [
@@ -77,35 +86,13 @@ impl Engine {
     fn check_server(&self, view: &ServerView) -> Result<[Check; 2], Error> {
         let (setup, name) = (self.setup(), &view.name);
         let (server, upstream) = setup.server(name)?;
-        let catalog = upstream.status().catalog;
-        let on_sale: Vec<_> = offered(&catalog)
+        let status = upstream.status();
+        let on_sale: Vec<_> = offered(&status.catalog)
             .filter(|(item, _)| server.prices.get(item).is_some_and(|priced| priced.plan.dearest().is_some()))
             .collect();
 
-        let (id, review) =
-            (&format!("server/{name}"), format!("Look at its prices, or run `tollbar price list {name}`."));
-        let ready = match view.state {
-            state if !server.enabled || self.is_serving() && state != ServerState::Running => Check::failed(
-                id,
-                format!("{name} is not running"),
-                view.problem.as_deref().unwrap_or("It is stopped."),
-                format!("Start it, or see `tollbar server logs {name}`."),
-            ),
-            _ if on_sale.is_empty() => {
-                Check::failed(id, format!("{name} sells nothing"), "Everything that it offers is hidden.", review)
-            }
-            _ if view.flagged > 0 => Check::warning(
-                id,
-                format!("{name} has tools to review"),
-                format!("New or changed: {}.", view.flagged),
-                review,
-            ),
-            _ => Check::passed(
-                id,
-                format!("{name} is ready"),
-                format!("{} paid, {} free.", view.priced, on_sale.len() - view.priced as usize),
-            ),
-        };
+        let items: Vec<&Item> = on_sale.iter().map(|(item, _)| item).collect();
+        let ready = self.check_ready(view, server, status.crashed_ms, &items);
 
         let reaching = on_sale
             .iter()
@@ -131,5 +118,66 @@ impl Engine {
             ),
         };
         Ok([ready, safe])
+    }
+
+    /// Gives the worst that is known of a server.
+    fn check_ready(&self, view: &ServerView, server: &ServerSettings, crashed_ms: i64, on_sale: &[&Item]) -> Check {
+        let name = &view.name;
+        let id = &format!("server/{name}");
+        let review = format!("Look at its prices, or run `tollbar price list {name}`.");
+        if !server.enabled || self.is_serving() && view.state != ServerState::Running {
+            let detail = view.problem.as_deref().unwrap_or(match view.state {
+                ServerState::Starting => "It is still starting.",
+                _ => "It is stopped.",
+            });
+            let fix = format!("Start it, or see `tollbar server logs {name}`.");
+            return Check::failed(id, format!("{name} is not running"), detail, fix);
+        }
+        if on_sale.is_empty() {
+            return Check::failed(id, format!("{name} sells nothing"), "Everything that it offers is hidden.", review);
+        }
+        if let Some(failing) = self.check_failures(id, server, on_sale) {
+            return failing;
+        }
+        if let Some(problem) = view.problem.as_ref().filter(|_| now_ms() - crashed_ms < RECENT_CRASH_MS) {
+            let fix = format!("See why in `tollbar server logs {name}`.");
+            return Check::warning(id, format!("{name} crashed within the last hour"), problem, fix);
+        }
+        if view.flagged > 0 {
+            let detail = format!("New or changed: {}.", view.flagged);
+            return Check::warning(id, format!("{name} has tools to review"), detail, review);
+        }
+        if !self.is_serving() {
+            let fix = "Open the app, or run `tollbar serve`. Then check again.";
+            return Check::warning(id, format!("{name} was not checked"), "Tollbar is not running.", fix);
+        }
+        if view.mode == Mode::Test {
+            let detail = "It takes play money, and at the public address it answers only keys that you issue.";
+            let fix = format!("When nothing else fails, run `tollbar server mode {name} live`.");
+            return Check::warning(id, format!("{name} is in test mode"), detail, fix);
+        }
+        let free = on_sale.len().saturating_sub(view.priced as usize);
+        Check::passed(id, format!("{name} is ready"), format!("{} paid, {free} free.", view.priced))
+    }
+
+    /// `None` unless the server's latest calls, or those of something that it sells, have all failed.
+    fn check_failures(&self, id: &str, server: &ServerSettings, on_sale: &[&Item]) -> Option<Check> {
+        let name = &server.name;
+        let mut failures = self.feed.failures_in_a_row(server.mode, server.id);
+        failures.retain(|item, _| on_sale.contains(&item));
+        let title = format!("Calls to {name} are failing");
+        let fix = format!("See why in the feed. One call that succeeds clears this, as by `tollbar try {name} TOOL`.");
+
+        let of_server: u32 = failures.values().map(|failures| failures.since_any_success).sum();
+        let detail = format!("The last {of_server} calls that it ran have all failed.");
+        if of_server >= FAILURES_TO_FAIL {
+            return Some(Check::failed(id, title, detail, fix));
+        }
+        if of_server >= FAILURES_TO_WARN {
+            return Some(Check::warning(id, title, detail, fix));
+        }
+        let (item, worst) = failures.iter().max_by_key(|(_, failures)| failures.since_own_success)?;
+        let detail = format!("The last {} calls of {:.80} have all failed.", worst.since_own_success, item.name);
+        (worst.since_own_success >= FAILURES_TO_WARN).then(|| Check::warning(id, title, detail, fix))
     }
 }

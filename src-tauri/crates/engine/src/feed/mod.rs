@@ -3,6 +3,7 @@
 mod answered;
 mod call;
 mod curl;
+mod failures;
 mod folding;
 mod health;
 mod query;
