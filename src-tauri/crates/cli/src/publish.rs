@@ -10,9 +10,11 @@ use crate::output::{choose, note, word};
 impl Cli {
     pub async fn status(&self) -> Result<(), Error> {
         self.out.show(&self.control.run(GetStatus {}).await?, |status| {
-            let state = |listening, problem: &Option<Error>| match problem {
+            let state = |listening: bool, problem: &Option<Error>| match problem {
                 Some(problem) => problem.message.clone(),
-                None => if listening { "listening" } else { "not running" }.into(),
+                None if !listening => "not running".into(),
+                None if status.pause.is_some() || status.ledger_problem.is_some() => "not selling".into(),
+                None => "listening".into(),
             };
             let public = status.public.as_ref().map_or("none".into(), |public| {
                 format!("{} on port {} ({})", public.address, public.port, state(public.listening, &public.problem))
@@ -67,6 +69,10 @@ impl Cli {
                         server.name
                     ),
                 });
+                if self.control.is_attached() && published.state != ServerState::Running {
+                    note("It is not running, so nobody can call it or buy credit for it.");
+                }
+                self.note_if_idle();
                 if published.mode == Mode::Test {
                     note("It is in test mode, so it answers only keys that you issue there.");
                 }
@@ -108,7 +114,11 @@ impl Cli {
     pub async fn unpublish(&self, command: UnpublishCommand) -> Result<(), Error> {
         match command {
             UnpublishCommand::Address => {
-                self.out.show(&self.control.run(UnpublishAddress {}).await?, |()| "The public listener is closed.");
+                let before = self.control.run(GetStatus {}).await?.public;
+                self.out.show(&self.control.run(UnpublishAddress {}).await?, |()| match before {
+                    Some(_) => "The public listener is closed.",
+                    None => "There is no public address, so nothing changed.",
+                });
             }
             UnpublishCommand::Server { name: server } => {
                 let changed = self.control.run(UnpublishServer { server }).await?;

@@ -26,8 +26,7 @@ impl Cli {
                 self.note_if_idle();
             }
             ServerCommand::Set { name: server, source, options, private } => {
-                let current =
-                    control.run(ServerList {}).await?.into_iter().find(|it| it.name.eq_ignore_ascii_case(&server));
+                let current = self.find_server(&server).await?;
                 let source = source.resolve(self, current).await?;
                 let changed = control.run(ServerUpdate { server, source, options: options.with(private) }).await?;
                 self.out.show(&changed, |server| {
@@ -68,12 +67,21 @@ impl Cli {
                 )
             }),
             ServerCommand::Start { name: server } => {
-                self.out
-                    .show(&control.run(ServerStart { server }).await?, |server| format!("Started {}.", server.name));
+                let before = self.state_while_serving(&server).await?;
+                self.out.show(&control.run(ServerStart { server }).await?, |ServerView { name, .. }| match before {
+                    Some(ServerState::Running) => format!("{name} is already running."),
+                    Some(_) => format!("Started {name}."),
+                    None => format!("{name} can start, and will run whenever Tollbar does."),
+                });
                 self.note_if_idle();
             }
             ServerCommand::Stop { name: server } => {
-                self.out.show(&control.run(ServerStop { server }).await?, |server| format!("Stopped {}.", server.name));
+                let before = self.state_while_serving(&server).await?;
+                self.out.show(&control.run(ServerStop { server }).await?, |ServerView { name, .. }| match before {
+                    Some(ServerState::Stopped) => format!("{name} is already stopped."),
+                    Some(_) => format!("Stopped {name}."),
+                    None => format!("{name} will stay stopped when Tollbar starts."),
+                });
             }
             ServerCommand::Remove { name } => {
                 let removed = control.run(ServerRemove { server: name.clone() }).await;
@@ -91,6 +99,17 @@ impl Cli {
             }
         }
         Ok(())
+    }
+
+    async fn find_server(&self, name: &str) -> Result<Option<ServerView>, Error> {
+        let servers = self.control.run(ServerList {}).await?;
+        Ok(servers.into_iter().find(|server| server.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// `None` if Tollbar is not running, or has no such server.
+    async fn state_while_serving(&self, name: &str) -> Result<Option<ServerState>, Error> {
+        let server = self.find_server(name).await?;
+        Ok(server.filter(|_| self.control.is_attached()).map(|server| server.state))
     }
 
     pub fn show_log(&self, lines: &[LogLine]) {

@@ -51,12 +51,14 @@ impl Cli {
         };
         let kind = serde_json::to_value(&tunnel)?["kind"].take();
         let public = self.control.run(PublishTunnel { tunnel, port }).await?;
-        self.out.show(&public, |public| {
-            format!(
-                "The tunnel connected at {}. Nothing is public until you run `tollbar publish server`.",
-                public.address
-            )
-        });
+        let servers = self.control.run(ServerList {}).await?;
+        let published: Vec<&str> =
+            servers.iter().filter(|server| server.published).map(|server| &*server.name).collect();
+        let carried = match &published[..] {
+            [] => "Nothing is public until you run `tollbar publish server`.".into(),
+            names => format!("Published there: {}.", names.join(", ")),
+        };
+        self.out.show(&public, |public| format!("The tunnel connected at {}. {carried}", public.address));
         choices.iter().filter(|choice| choice.kind == kind).flat_map(|choice| &choice.limits).for_each(note);
         self.note_about(&public);
         Ok(())
