@@ -18,8 +18,8 @@ export interface ApiRequest {
   headers: IncomingHttpHeaders;
 }
 
-/** A status to refuse with, or `lost`: the request is carried out, and its answer never arrives. */
-type Fault = number | "lost";
+/** A status or an error to refuse with, or `lost`: the request is carried out, and its answer never arrives. */
+type Fault = number | Refusal | "lost";
 
 /** Stripe on loopback: its API, its checkout page and its webhooks, which go out only when a test sends them. */
 export class FakeStripe extends Account {
@@ -30,7 +30,10 @@ export class FakeStripe extends Account {
   tunnel?: string;
   private readonly server = createServer((request, response) => void this.serve(request, response));
   private readonly faults = new Map<string, Fault[]>();
+  private readonly pauses = new Map<string, Promise<void>>();
   private readonly outcomes = new Map<string, { asked: string; json: string }>();
+  /** Each restricted key, and the starts of the routes that it may not use. */
+  private readonly restrictions = new Map<string, string[]>();
   private flushed = 0;
 
   static async start({ live = false } = {}): Promise<FakeStripe> {
@@ -62,6 +65,18 @@ export class FakeStripe extends Account {
     return tollbar.start(args, { stdin: `${pasted}\n` });
   }
 
+  /** A restricted key that may use all routes but these. */
+  restrictedKey(...deniedRoutes: string[]): string {
+    const key = newId(this.livemode ? "rk_live" : "rk_test");
+    this.restrictions.set(key, deniedRoutes);
+    return key;
+  }
+
+  /** As Stripe does after a day. */
+  forgetIdempotencyKeys(): void {
+    this.outcomes.clear();
+  }
+
   /** Makes an endpoint as the owner would in the dashboard. */
   dashboardEndpoint(url: string): Endpoint {
     return this.addEndpoint({ url, "enabled_events[0]": "*" });
@@ -78,6 +93,18 @@ export class FakeStripe extends Account {
   /** Spoils the next requests to a route, one fault each. */
   fail(route: string, ...faults: Fault[]): void {
     this.faults.set(route, faults);
+  }
+
+  /** Keeps requests to a route waiting, until the function that it gives is called. */
+  pause(route: string): () => void {
+    let resume = () => {};
+    this.pauses.set(
+      route,
+      new Promise((resolve) => {
+        resume = resolve;
+      }),
+    );
+    return resume;
   }
 
   get endpoint(): Endpoint {
@@ -132,19 +159,31 @@ export class FakeStripe extends Account {
 
       const asked = { route: `${request.method} ${pathname}`, form, headers: request.headers };
       this.requests.push(asked);
+      await this.pauses.get(asked.route);
       const fault = this.faults.get(asked.route)?.shift();
       if (typeof fault === "number") throw new Refusal(fault, `The fake was told to answer ${fault}.`);
+      if (fault instanceof Refusal) throw fault;
       const outcome = this.carryOut(asked);
       if (fault === "lost") request.socket.destroy();
       else json(200, outcome);
     } catch (error) {
-      const { status, type, message } = error instanceof Refusal ? error : new Refusal(500, `${error}`, "api_error");
-      json(status, JSON.stringify({ error: { type, message } }));
+      const { status, type, code, message } =
+        error instanceof Refusal ? error : new Refusal(500, `${error}`, "api_error");
+      json(status, JSON.stringify({ error: { type, code, message } }));
+    }
+  }
+
+  private authorize(route: string, authorization = ""): void {
+    const key = authorization.replace("Bearer ", "");
+    const denied = key === this.key ? [] : this.restrictions.get(key);
+    if (!denied) throw new Refusal(401, "Invalid API Key provided.");
+    if (denied.some((start) => route.startsWith(start))) {
+      throw new Refusal(403, "The provided key does not have the required permissions for this endpoint.");
     }
   }
 
   private carryOut({ route, form, headers }: ApiRequest): string {
-    if (headers.authorization !== `Bearer ${this.key}`) throw new Refusal(401, "Invalid API Key provided.");
+    this.authorize(route, headers.authorization);
     const [key, asked] = [headers["idempotency-key"], JSON.stringify([route, form])];
     if (typeof key !== "string" || route.startsWith("GET")) return JSON.stringify(answer(this, route, form));
     if (key.length > 255) throw new Refusal(400, "An idempotency key can have up to 255 characters.");
@@ -165,6 +204,7 @@ export class FakeStripe extends Account {
       <h1>Pay $${(Number(session.amount_total) / 100).toFixed(2)}</h1>
       <form method="post">
         <button name="method" value="card">Card</button> <button name="method" value="bank">Bank</button>
-      </form>`);
+      </form>
+      ${session.cancel_url ? `<a href="${session.cancel_url}">Back</a>` : ""}`);
   }
 }

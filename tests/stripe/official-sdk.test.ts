@@ -32,7 +32,7 @@ test("Tollbar's requests are those that the official SDK makes for the same thin
   await tollbar.run("seller", "--name", "Kōan & Co + 100%");
   await tollbar.run("publish", "address", "https://first.test", "--port", "0");
   await stripe.addTo(tollbar).output();
-  const { session } = await atCheckout();
+  const { buyer, session } = await atCheckout();
   stripe.pay(session);
   await owner("rail", "check");
   const payment = await until("the fee is known", async () => (await payments()).find((own) => own.fee_micros));
@@ -43,9 +43,10 @@ test("Tollbar's requests are those that the official SDK makes for the same thin
   const events = ours.find(({ form }) => form["types[0]"])?.form ?? {};
   const { id, url, enabled_events } = stripe.endpoint;
   const sdk = stripe.sdk();
-  await sdk.checkout.sessions.create(
-    checkoutParams(`${session.metadata?.tollbar_reference}`, `${session.success_url}`, session.expires_at),
-  );
+  await sdk.checkout.sessions.create({
+    ...checkoutParams(`${session.metadata?.tollbar_reference}`, `${session.success_url}`, session.expires_at),
+    cancel_url: buyer.paymentUrl,
+  });
   await sdk.checkout.sessions.retrieve(session.id, { expand: [FEE] });
   await sdk.refunds.create({ payment_intent: `${session.payment_intent}`, amount: 100 });
   await sdk.events.list({
@@ -53,6 +54,8 @@ test("Tollbar's requests are those that the official SDK makes for the same thin
     types: array(events, "types"),
     limit: 100,
   });
+  await sdk.refunds.list({ payment_intent: `${session.payment_intent}`, limit: 100 });
+  await sdk.webhookEndpoints.list({ limit: 100 });
   await sdk.webhookEndpoints.update(id, { url, disabled: false });
   await sdk.webhookEndpoints.create({
     url,
@@ -82,6 +85,12 @@ test("the official SDK takes the fake for Stripe: its objects, pages, signatures
   const changed = sdk.checkout.sessions.create({ ...params, success_url: stripe.url }, { idempotencyKey: "once" });
   await expect(changed).rejects.toMatchObject({ type: "StripeIdempotencyError" });
   await expect(stripe.sdk("sk_test_other").events.list()).rejects.toMatchObject({ type: "StripeAuthenticationError" });
+  const readOnly = stripe.sdk(stripe.restrictedKey("POST"));
+  await expect(readOnly.checkout.sessions.create(params)).rejects.toMatchObject({ type: "StripePermissionError" });
+  stripe.minimum = { cents: 501, words: "400 pence" };
+  await expect(sdk.checkout.sessions.create(params)).rejects.toMatchObject({ code: "amount_too_small" });
+  const endpoint = stripe.dashboardEndpoint(stripe.url);
+  expect(await sdk.webhookEndpoints.del(endpoint.id)).toMatchObject({ id: endpoint.id, deleted: true });
   stripe.fail("GET /v1/events", 429);
   await expect(sdk.events.list({}, { maxNetworkRetries: 0 })).rejects.toMatchObject({ type: "StripeRateLimitError" });
 });

@@ -52,6 +52,18 @@ test("whoever pays another's link learns nothing of theirs, and recovers only th
   expect((await buyer.call("echo")).receipt?.balance_micros).toBe(5 * DOLLAR - 2 * PRICE);
 });
 
+test("the unspent part of a recovered payment is what its new key has left", async () => {
+  const shop = await stripeShop();
+  const agent = await shop.newProspect();
+  const { code } = await payAt(shop, agent.paymentUrl);
+  await agent.call("echo");
+  await shop.stranger.withKey((await recover(shop, code)).key).call("echo");
+  await shop.owner("payment", "refund", "1", "--unspent");
+
+  expect(shop.stripe.refunds).toMatchObject([{ amount: 498 }]);
+  expect(await shop.balances()).toEqual([0, 0]);
+});
+
 test("a refund follows credit that was recovered", async () => {
   const shop = await stripeShop();
   const { code, session } = await payAt(shop, (await shop.newProspect()).paymentUrl);

@@ -1,16 +1,13 @@
+import { once } from "node:events";
 import { statSync } from "node:fs";
-import { expect, test } from "vitest";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { filesHolding } from "../support/data-folder";
-import type { Tollbar } from "../support/tollbar";
+import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
-import type { FakeStripe } from "./fake-stripe";
-import { DOLLAR, shopBesideStripe, shopWithoutWebhooks, stripeShop } from "./support/shop";
-
-/** The fake stands in for the tunnel: it calls the loopback port with the public name as `Host`. */
-async function publish({ tollbar, stripe }: { tollbar: Tollbar; stripe: FakeStripe }, address: string) {
-  const { port } = await tollbar.json<{ port: number }>("publish", "address", address, "--port", "0");
-  stripe.tunnel = `http://127.0.0.1:${port}`;
-}
+import { FakeStripe } from "./fake-stripe";
+import { DOLLAR, publish, shopBesideStripe, shopWithoutWebhooks, stripeShop } from "./support/shop";
 
 function untilPointedAt(stripe: FakeStripe, address: string) {
   const isThere = () => stripe.endpoints.some(({ url, status }) => url.startsWith(address) && status === "enabled");
@@ -33,6 +30,68 @@ test("a key of the other mode, of the wrong kind or unknown to Stripe is refused
 
   expect(await rail()).toBeUndefined();
   expect(stripe.requests).toHaveLength(1);
+});
+
+test("a new key with no API address goes to Stripe, and never to the address of the key before", async () => {
+  // Whatever is meant for a public host ends at this proxy.
+  const asked: unknown[] = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.push(request.url);
+    socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const tollbar = Tollbar.forTest();
+  tollbar.env.HTTPS_PROXY = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const { stripe, rail } = await shopWithoutWebhooks({ tollbar });
+
+  const key = stripe.restrictedKey();
+  const { code } = await tollbar.start(["rail", "add", "stripe"], { stdin: key }).ended;
+  expect(stripe.requests.filter(({ headers }) => headers.authorization?.includes(key))).toEqual([]);
+  expect([code, ...new Set(asked)]).toEqual([1, "api.stripe.com:443"]);
+  expect(await rail()).toMatchObject({ api_url: stripe.url, key_ending: stripe.key.slice(-4) });
+});
+
+test("a signing secret from one API address is dropped with that address", async () => {
+  const [shop, other] = await Promise.all([shopBesideStripe(), FakeStripe.forTest()]);
+  const { tollbar, stripe } = shop;
+  await publish(shop, "https://first.test");
+  await stripe.addTo(tollbar).output();
+  other.fail("POST /v1/webhook_endpoints", 400, 400, 400);
+  await other.addTo(tollbar).output();
+
+  stripe.sellSomethingElse();
+  expect(await stripe.deliver({ ...stripe.events[0] })).toBe(400);
+});
+
+test("a restricted key that lacks a permission is refused at set-up, with all that it lacks", async () => {
+  const { tollbar, stripe, rail } = await shopBesideStripe();
+  const readOnly = await stripe.addTo(tollbar, stripe.restrictedKey("POST")).ended;
+  expect(readOnly.stderr + readOnly.stdout).toMatch(/write Checkout Sessions.*write refunds.*write webhook endpoints/);
+  const blind = await stripe.addTo(tollbar, stripe.restrictedKey("GET /v1/disputes")).ended;
+  expect(blind.stderr + blind.stdout).toContain("may not read disputes.");
+
+  expect(await rail()).toBeUndefined();
+});
+
+test("a restricted key is tried without making anything, and needs no endpoints beside a pasted secret", async () => {
+  const { tollbar, stripe, atCheckout } = await shopBesideStripe();
+  await stripe.addTo(tollbar, stripe.restrictedKey()).output();
+  await stripe.addTo(tollbar, `${stripe.restrictedKey("POST /v1/webhook_endpoints")} whsec_own`).output();
+  expect([stripe.sessions, stripe.refunds, stripe.endpoints]).toEqual([[], [], []]);
+
+  expect((await atCheckout()).session.status).toBe("open");
+});
+
+test("an endpoint whose making was never answered is replaced, and the owner's own is left alone", async () => {
+  const shop = await shopWithoutWebhooks();
+  const { stripe, owner } = shop;
+  const own = stripe.dashboardEndpoint("https://first.test/webhooks/test/stripe");
+  stripe.fail("POST /v1/webhook_endpoints", "lost", "lost", "lost", "lost");
+  await publish(shop, "https://first.test");
+  await owner("rail", "check");
+
+  expect(stripe.endpoints).toEqual([own, expect.objectContaining({ description: "Tollbar" })]);
 });
 
 test("with a public address, one key registers an endpoint that follows the address", async () => {

@@ -22,7 +22,7 @@ test("a payment is refunded in part and then in full, and what was spent shows a
   const { tollbar, app, buyer } = await shopWithOneSale();
   await app.click("Payments");
   await app.click("Refund", PAYMENTS);
-  await app.sees(`${DIALOG} h2`, "Refund $5.00 to");
+  await app.sees(`${DIALOG} h2`, "Refund $4.99 to");
   await app.fill("Amount", "6");
   await app.sees(DIALOG, "Only $5.00 is left");
   await app.seesOnly(`${DIALOG} [type=submit]:enabled`, []);
@@ -34,6 +34,8 @@ test("a payment is refunded in part and then in full, and what was spent shows a
   await app.seesOnly(DEBTS, []);
 
   await app.click("Refund", PAYMENTS);
+  await app.sees(`${DIALOG} h2`, "Refund $3.49 to");
+  await app.click("All that is left", DIALOG);
   await app.click("Refund $3.50", DIALOG);
   await app.seesOnly(DIALOG, []);
   await app.seesOnly(PAYMENTS, [/Refunded .* \$5\.00 refunded/]);
@@ -53,6 +55,22 @@ test("a payment is refunded in part and then in full, and what was spent shows a
   await app.browser.$(PAYMENTS).scrollIntoView({ block: "center" });
   await app.photograph("smallest-refunds");
   expect(await app.cutOff("main :is(section, tr)")).toEqual([]);
+});
+
+test("a refund is of what is unspent unless the owner chooses more, and so leaves no debt", async () => {
+  const { tollbar, app } = await shopWithOneSale();
+  await app.click("Payments");
+  await app.click("Refund", PAYMENTS);
+  await app.sees(`${DIALOG} h2`, "Refund $4.99 to");
+  await app.shrinkToSmallest();
+  await app.photograph("refund-unspent");
+  await app.click("Refund $4.99", DIALOG);
+  await app.seesOnly(DIALOG, []);
+  expect(await tollbar.earnings()).toMatchObject({ earned_micros: 10_000, unspent_micros: 0, debt_micros: 0 });
+
+  await app.click("Refund", PAYMENTS);
+  await app.sees(DIALOG, "Nothing is unspent");
+  await app.seesOnly(`${DIALOG} [type=submit]:enabled`, []);
 });
 
 test("a call is refunded once from the feed", async () => {

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { array, type Form, integer, metadata, onlyKnown, Refusal, required } from "./form";
+import { array, type Form, integer, invalid, metadata, onlyKnown, Refusal, required } from "./form";
 import type { Charge, Dispute, Endpoint, Movement, Refund, Session, StripeEvent } from "./objects";
 
 export const DISPUTE_FEE_CENTS = 1500;
 const SESSION_FIELDS =
-  "mode line_items metadata payment_intent_data success_url expires_at adaptive_pricing managed_payments";
+  "mode line_items metadata payment_intent_data success_url cancel_url expires_at adaptive_pricing managed_payments";
 
 export function newId(prefix: string): string {
   return `${prefix}_${randomBytes(12).toString("hex")}`;
@@ -28,6 +28,8 @@ export class Account {
   now = () => new Date();
   /** Where checkouts' pages are. */
   pageOrigin = "";
+  /** The least that a checkout can be for, which is higher for a seller who is paid in another currency. */
+  minimum = { cents: 50, words: "50 cents" };
   private readonly chargeMetadata = new Map<string, Form>();
 
   constructor(readonly livemode: boolean) {}
@@ -40,6 +42,14 @@ export class Account {
     onlyKnown(form, SESSION_FIELDS.split(" "));
     const price = "line_items[0][price_data]";
     for (const name of ["mode", `${price}[product_data][name]`]) required(form, name);
+    const cents =
+      integer(form, `${price}[unit_amount]`, 0, 99_999_999) * integer(form, "line_items[0][quantity]", 1, 999);
+    if (cents < this.minimum.cents) {
+      throw invalid(
+        "amount_too_small",
+        `The Checkout Session's total amount must convert to at least ${this.minimum.words}.`,
+      );
+    }
     const base = this.create(this.livemode ? "cs_live" : "cs_test", "checkout.session");
     const [soonest, latest] = [base.created + 30 * 60, base.created + 24 * 60 * 60];
     this.chargeMetadata.set(base.id, metadata(form, "payment_intent_data[metadata]"));
@@ -48,12 +58,12 @@ export class Account {
       livemode: this.livemode,
       status: "open",
       payment_status: "unpaid",
-      amount_total:
-        integer(form, `${price}[unit_amount]`, 50, 99_999_999) * integer(form, "line_items[0][quantity]", 1, 999),
+      amount_total: cents,
       currency: required(form, `${price}[currency]`),
       metadata: metadata(form, "metadata"),
       payment_intent: null,
       success_url: required(form, "success_url"),
+      cancel_url: form.cancel_url ?? null,
       url: `${this.pageOrigin}/c/pay/${base.id}`,
       expires_at: form.expires_at ? integer(form, "expires_at", soonest, latest) : latest,
     });
@@ -113,6 +123,9 @@ export class Account {
     const charge = this.chargeOf(payment_intent);
     const left = charge.amount - charge.amount_refunded;
     const amount = cents ?? left;
+    const isBarred = (dispute: Dispute) => dispute.payment_intent === payment_intent && !dispute.is_charge_refundable;
+    if (this.disputes.some(isBarred)) throw invalid("charge_disputed", `Charge ${charge.id} has been charged back.`);
+    if (left === 0) throw invalid("charge_already_refunded", `Charge ${charge.id} has already been refunded.`);
     if (amount < 1 || amount > left) throw new Refusal(400, "Refund amount is greater than unrefunded amount.");
     const refund = kept(this.refunds, {
       ...this.create("re", "refund"),
@@ -137,6 +150,7 @@ export class Account {
       ...this.create("du", "dispute"),
       ...about(charge),
       status: "needs_response",
+      is_charge_refundable: false,
       balance_transactions: [this.move(-charge.amount, DISPUTE_FEE_CENTS, charge)],
     });
     this.emit("charge.dispute.created", dispute);
@@ -144,8 +158,30 @@ export class Account {
     return dispute;
   }
 
-  closeDispute(dispute: Dispute, status: "won" | "lost"): StripeEvent {
+  /** The payer's bank asks about a payment. No money moves, and the seller can still refund it. */
+  inquire(session: Session): Dispute {
+    const inquiry = kept(this.disputes, {
+      ...this.create("du", "dispute"),
+      ...about(this.chargeOf(session.payment_intent)),
+      status: "warning_needs_response",
+      is_charge_refundable: true,
+      balance_transactions: [],
+    });
+    this.emit("charge.dispute.created", inquiry);
+    return inquiry;
+  }
+
+  /** An inquiry becomes a chargeback. */
+  escalate(inquiry: Dispute): StripeEvent {
+    inquiry.status = "needs_response";
+    inquiry.is_charge_refundable = false;
+    inquiry.balance_transactions.push(this.move(-inquiry.amount, DISPUTE_FEE_CENTS, inquiry));
+    return this.emit("charge.dispute.updated", inquiry);
+  }
+
+  closeDispute(dispute: Dispute, status: "won" | "lost" | "warning_closed"): StripeEvent {
     dispute.status = status;
+    dispute.is_charge_refundable = status !== "lost";
     if (status === "won") {
       dispute.balance_transactions.push(this.move(dispute.amount, 0, dispute));
       this.emit("charge.dispute.funds_reinstated", dispute);
@@ -163,6 +199,7 @@ export class Account {
       status: "enabled",
       enabled_events: array(form, "enabled_events"),
       api_version: form.api_version ?? null,
+      description: form.description ?? null,
       secret: newId("whsec"),
     });
   }
@@ -172,6 +209,11 @@ export class Account {
     endpoint.url = form.url ?? endpoint.url;
     if (form.disabled) endpoint.status = form.disabled === "true" ? "disabled" : "enabled";
     return endpoint;
+  }
+
+  deleteEndpoint(endpoint: Endpoint): object {
+    this.endpoints.splice(this.endpoints.indexOf(endpoint), 1);
+    return { id: endpoint.id, object: endpoint.object, deleted: true };
   }
 
   protected chargeOf(paymentIntent: string | null): Charge {

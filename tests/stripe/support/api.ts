@@ -35,6 +35,18 @@ export function answer(account: Account, route: string, form: Form): object {
       const wanted = recent.filter(({ type }) => types.length === 0 || types.includes(type));
       return page(wanted, form, "types");
     }
+    case "GET /v1/charges":
+      return page(account.charges, form);
+    case "GET /v1/payment_intents": {
+      const intents = account.charges.map(({ payment_intent, created }) => ({ id: payment_intent, created }));
+      return page(intents, form);
+    }
+    case "GET /v1/balance_transactions":
+      return page(account.movements, form);
+    case "GET /v1/webhook_endpoints":
+      return page(account.endpoints.map(withoutSecret), form);
+    case "DELETE /v1/webhook_endpoints/ID":
+      return account.deleteEndpoint(found(account.endpoints, id));
     case "POST /v1/webhook_endpoints":
       return account.addEndpoint(form);
     case "POST /v1/webhook_endpoints/ID":
@@ -64,6 +76,6 @@ function expanded(account: Account, session: Session, form: Form): object {
   return { ...session, payment_intent: { id: session.payment_intent, object: "payment_intent", latest_charge } };
 }
 
-function withoutSecret(endpoint: Endpoint): object {
+function withoutSecret(endpoint: Endpoint) {
   return { ...endpoint, secret: undefined };
 }

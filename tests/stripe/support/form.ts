@@ -1,3 +1,5 @@
+import type Stripe from "stripe";
+
 /** Stripe's parameters, under their full names, such as `line_items[0][quantity]`. */
 export type Form = Record<string, string>;
 
@@ -7,14 +9,19 @@ export class Refusal extends Error {
     readonly status: number,
     message: string,
     readonly type = "invalid_request_error",
+    readonly code?: Stripe.PaymentIntent.LastPaymentError.Code,
   ) {
     super(message);
   }
 }
 
+export function invalid(code: Refusal["code"], message: string): Refusal {
+  return new Refusal(400, message, "invalid_request_error", code);
+}
+
 export function required(form: Form, name: string): string {
   const value = form[name];
-  if (!value) throw new Refusal(400, `Missing required param: ${name}.`);
+  if (!value) throw invalid("parameter_missing", `Missing required param: ${name}.`);
   return value;
 }
 

@@ -15,6 +15,7 @@ export type Session = Pick<
   | "currency"
   | "metadata"
   | "success_url"
+  | "cancel_url"
   | "url"
   | "expires_at"
 > & { payment_intent: string | null };
@@ -28,14 +29,14 @@ export type Charge = Pick<Stripe.Charge, Common | Money | "amount_refunded" | "r
 
 export type Refund = Pick<Stripe.Refund, Common | Money | "status"> & { payment_intent: string };
 
-export type Dispute = Pick<Stripe.Dispute, Common | Money | "status"> & {
+export type Dispute = Pick<Stripe.Dispute, Common | Money | "status" | "is_charge_refundable"> & {
   payment_intent: string;
   balance_transactions: Movement[];
 };
 
 export type Endpoint = Pick<
   Stripe.WebhookEndpoint,
-  Common | "url" | "status" | "enabled_events" | "api_version" | "livemode"
+  Common | "url" | "status" | "enabled_events" | "api_version" | "description" | "livemode"
 > & { secret: string };
 
 export type StripeEvent = Pick<Stripe.Event, Common | "type" | "livemode"> & { data: { object: object } };

@@ -36,6 +36,12 @@ export async function shopBesideStripe({ tollbar = Tollbar.forTest(), live = fal
   return { ...shop, stripe, owner, atCheckout, balances, payments, webhooks, rail, untilCredited };
 }
 
+/** The fake stands in for the tunnel: it calls the loopback port with the public name as `Host`. */
+export async function publish({ tollbar, stripe }: { tollbar: Tollbar; stripe: FakeStripe }, address: string) {
+  const { port } = await tollbar.json<{ port: number }>("publish", "address", address, "--port", "0");
+  stripe.tunnel = `http://127.0.0.1:${port}`;
+}
+
 /** A shop with no public address, which no webhook can reach. */
 export async function shopWithoutWebhooks(options?: Options) {
   const shop = await shopBesideStripe(options);

@@ -462,7 +462,7 @@ headers: { [key in string]: string | null }, };
  */
 export type EnvRead = { origin: ImportOrigin, };
 
-export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "already_running" | "storage" | "disconnected" | "internal";
+export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
 
 /**
  * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
@@ -990,11 +990,11 @@ export type PaymentList = { mode: Mode, buyer?: string, };
 /**
  * Sends money back through the rail, and takes the credit back. Credit that was spent becomes debt.
  */
-export type PaymentRefund = { mode: Mode, id: number, 
+export type PaymentRefund = { mode: Mode, id: number, part: RefundPart, 
 /**
- * In dollars, as typed. Null means all that is left.
+ * Any command may carry one. A refund's is kept on disk, so its repeat is known after a restart too.
  */
-amount: string | null, };
+action_token?: string, };
 
 export type PaymentView = { id: number, at_ms: number, rail: string, 
 /**
@@ -1020,7 +1020,11 @@ fee_micros: Micros | null,
 /**
  * What `payment_refund` can still give back. Zero where Tollbar cannot refund through the rail.
  */
-refundable_micros: Micros, };
+refundable_micros: Micros, 
+/**
+ * The part of that which the buyer has not spent, in whole cents for a card.
+ */
+unspent_micros: Micros, };
 
 export type PlanDraft = { 
 /**
@@ -1241,7 +1245,7 @@ key: string,
  */
 signing_secret: string | null, 
 /**
- * Null keeps the stored one, or means Stripe's own.
+ * Null or empty means Stripe's own. An earlier address is never kept for a new key.
  */
 api_url: string | null, };
 
@@ -1290,6 +1294,8 @@ export type RailList = { mode: Mode, };
 export type RailRemoveWallet = { mode: Mode, };
 
 export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "stripe" } & StripeView | { "rail": "wallet" } & WalletView;
+
+export type RefundPart = "all_if_unspent" | "unspent" | "all" | { "amount": string };
 
 export type Remedy = { "type": "choose_tunnel" } | { "type": "publish_server", server: string | null, } | { "type": "open_server", server: string, } | { "type": "open_payments" } | { "type": "check_stripe" } | { "type": "back_up" } | { "type": "resume" };
 
@@ -1635,7 +1641,11 @@ export type StripeView = {
 /**
  * The key's last four characters.
  */
-key_ending: string, webhooks: StripeWebhooks, 
+key_ending: string, 
+/**
+ * Where the key is sent, if that is not Stripe itself.
+ */
+api_url: string | null, webhooks: StripeWebhooks, 
 /**
  * Where Stripe sends events, or where the owner's own endpoint must point.
  */

@@ -5,7 +5,7 @@ use tollbar_engine::api::*;
 use tollbar_money::Mode;
 
 use crate::Cli;
-use crate::args::{CallCommand, PaymentCommand};
+use crate::args::{CallCommand, PaymentCommand, RefundArgs};
 use crate::look::{Shown, table};
 use crate::output::{local_time, note};
 
@@ -37,16 +37,36 @@ impl Cli {
             PaymentCommand::List => {
                 self.report(PaymentList { mode, buyer: None }, |payments| payment_table(payments)).await
             }
-            PaymentCommand::Refund { id, amount } => {
-                let describe = |payment: &PaymentView| {
-                    format!("Refunds of payment {id} now stand at {}.", payment.refunded_micros)
-                };
-                self.report(PaymentRefund { mode, id, amount }, describe).await
-            }
+            PaymentCommand::Refund(args) => self.refund(args).await,
             PaymentCommand::Accept { id, amount } => {
                 self.report(PaymentAccept { mode, id, amount }, |()| format!("Payment {id} is credited.")).await
             }
         }
+    }
+
+    async fn refund(&self, RefundArgs { id, unspent, all, amount, token }: RefundArgs) -> Result<(), Error> {
+        let part = match amount {
+            Some(typed) => RefundPart::Amount(typed),
+            None if all => RefundPart::All,
+            None if unspent => RefundPart::Unspent,
+            None => RefundPart::AllIfUnspent,
+        };
+        let token = token.unwrap_or_else(|| format!("{:016x}", rand::random::<u64>()));
+        let describe = |payment: &PaymentView| {
+            // An inquiry counts in `refunded_micros`, though it has sent nothing back.
+            let refunded = payment.collected_micros - payment.refundable_micros;
+            format!("Refunds of payment {id} now stand at {refunded}.")
+        };
+        let refund = PaymentRefund { mode: self.mode, id, part, action_token: Some(token.clone()) };
+        self.report(refund, describe).await.map_err(|error| match error.code {
+            ErrorCode::InDoubt | ErrorCode::Disconnected => {
+                let next_step = format!(
+                    "The refund may have been made. Repeat the command with --token {token} to make it only once."
+                );
+                Error { next_step, ..error }
+            }
+            _ => error,
+        })
     }
 
     pub async fn call(&self, CallCommand::Refund { id: call_id }: CallCommand) -> Result<(), Error> {

@@ -90,7 +90,7 @@ fn describe_rail(rail: &RailView) -> String {
         RailView::Custom { checkout_url, webhook_url } => {
             format!("custom: buyers pay at {checkout_url}. Have the provider send its webhooks to {webhook_url}")
         }
-        RailView::Stripe(StripeView { key_ending, webhooks, webhook_url, problem, .. }) => {
+        RailView::Stripe(StripeView { key_ending, api_url, webhooks, webhook_url, problem, .. }) => {
             let webhooks = match webhooks {
                 StripeWebhooks::Registered => format!("Stripe sends its webhooks to {webhook_url}"),
                 StripeWebhooks::Pasted => format!("Point your endpoint at {webhook_url}"),
@@ -99,7 +99,8 @@ fn describe_rail(rail: &RailView) -> String {
                 }
             };
             let problem = problem.as_ref().map(|problem| format!("\n  {problem}")).unwrap_or_default();
-            format!("stripe: with the key that ends in {key_ending}. {webhooks}{problem}")
+            let elsewhere = api_url.as_ref().map(|url| format!(", which is sent to {url}")).unwrap_or_default();
+            format!("stripe: with the key that ends in {key_ending}{elsewhere}. {webhooks}{problem}")
         }
         RailView::Wallet(WalletView { network_name, pay_to, facilitator_url, .. }) => {
             format!("wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}")

@@ -8,7 +8,11 @@ use crate::Error;
 use crate::store::{Sql, value};
 
 /// A released migration never changes.
-pub const ALL: &[&str] = &[include_str!("../migrations/1_ledger.sql"), include_str!("../migrations/2_sign_ins.sql")];
+pub const ALL: &[&str] = &[
+    include_str!("../migrations/1_ledger.sql"),
+    include_str!("../migrations/2_sign_ins.sql"),
+    include_str!("../migrations/3_refund_attempts.sql"),
+];
 
 pub fn run(writer: &mut Connection, path: &Path, all: &[&str]) -> Result<(), Error> {
     let failed = |cause: &dyn std::fmt::Display| Error::Open { path: path.into(), cause: cause.to_string() };

@@ -6,8 +6,9 @@
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
+use crate::refund_attempts::end_attempt_of;
 use crate::rules::Movement;
-use crate::store::{Sql, columns, value};
+use crate::store::{Sql, columns};
 use crate::{Error, Ledger};
 
 /// A refund or a dispute, as it stood at one time.
@@ -36,18 +37,12 @@ pub enum Return {
 impl Ledger {
     /// False if its currency is not its payment's, so that it takes no credit back.
     pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
-        self.write(move |batch| batch.record_refund(refund)).await
+        self.write(move |batch| batch.record_refund(refund, false)).await
     }
 
-    /// The name of a refund that is about to be asked for. It stays the same until the attempt is ended.
-    pub async fn begin_refund(&self, payment: i64, amount: Micros) -> Result<String, Error> {
-        let sql = "INSERT INTO refund_attempts VALUES (?, ?, 'tollbar-refund-' || hex(randomblob(16)))
-                   ON CONFLICT DO UPDATE SET name = name RETURNING name";
-        self.write(move |batch| batch.connection.one(sql, [payment, amount.0], value)).await
-    }
-
-    pub async fn end_refund(&self, attempt: String) -> Result<(), Error> {
-        self.execute("DELETE FROM refund_attempts WHERE name = ?", [attempt]).await
+    /// The same, for a dispute that the owner can still settle with a refund.
+    pub async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error> {
+        self.write(move |batch| batch.record_refund(dispute, true)).await
     }
 
     /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
@@ -75,15 +70,30 @@ impl Ledger {
 }
 
 impl Batch {
-    fn record_refund(&mut self, refund: Refund) -> rusqlite::Result<bool> {
+    fn record_refund(&mut self, refund: Refund, allows_refund: bool) -> rusqlite::Result<bool> {
+        if !refund.is_dispute {
+            end_attempt_of(&self.connection, &refund)?;
+        }
         // Reports of the same second cannot be ordered. An ending comes after what it ends, and a
         // refund that has failed never comes back.
-        let sql = "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds, fee = excluded.fee
+        let sql = "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds,
+                                             fee = excluded.fee, allows_refund = excluded.allows_refund
                    WHERE iif(is_dispute, (excluded.as_of_seconds, -excluded.stands) >= (as_of_seconds, -stands), NOT excluded.stands)";
         let Refund { rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee } = &refund;
-        let row =
-            (rail, charge_id, provider_id, self.now_ms, amount.0, currency, is_dispute, stands, as_of_seconds, fee.0);
+        let row = (
+            rail,
+            charge_id,
+            provider_id,
+            self.now_ms,
+            amount.0,
+            currency,
+            is_dispute,
+            stands,
+            as_of_seconds,
+            fee.0,
+            allows_refund,
+        );
         self.connection.run(sql, row)?;
 
         let sql = "SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?";

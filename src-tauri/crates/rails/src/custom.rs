@@ -91,6 +91,7 @@ impl Custom {
                 currency,
                 is_dispute: false,
                 stands: true,
+                allows_refund: false,
                 as_of_seconds: 0,
                 fee: Micros::ZERO,
             },

@@ -24,6 +24,8 @@ pub enum Event {
         is_dispute: bool,
         /// False for a refund that failed, or a dispute that the seller won.
         stands: bool,
+        /// True for a dispute that the seller can still settle with a refund, such as an inquiry.
+        allows_refund: bool,
         as_of_seconds: i64,
         fee: Micros,
     },

@@ -23,6 +23,9 @@ pub struct Checkout {
     pub reference: String,
     pub amount_micros: Micros,
     pub return_url: String,
+    /// Where a buyer goes who turns back without paying. The custom rail's protocol has no place for it.
+    #[serde(skip)]
+    pub cancel_url: Option<String>,
 }
 
 pub struct Opened {

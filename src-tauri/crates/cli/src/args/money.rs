@@ -79,17 +79,29 @@ pub struct SellerChanges {
     pub amounts: Option<Vec<String>>,
 }
 
+#[derive(clap::Args)]
+pub struct RefundArgs {
+    pub id: i64,
+    /// What the buyer has not spent, which leaves no debt
+    #[arg(long, group = "part")]
+    pub unspent: bool,
+    /// All that is left. What was spent becomes the buyer's debt
+    #[arg(long, group = "part")]
+    pub all: bool,
+    /// In dollars
+    #[arg(long, group = "part", allow_hyphen_values = true)]
+    pub amount: Option<String>,
+    /// Any text that names this refund. However often the command is repeated with it, the refund is made once
+    #[arg(long)]
+    pub token: Option<String>,
+}
+
 #[derive(Subcommand)]
 pub enum PaymentCommand {
     /// List the payments, newest first
     List,
-    /// Send money back to the payer, and take the credit back
-    Refund {
-        id: i64,
-        /// In dollars [default: all that is left]
-        #[arg(long, allow_hyphen_values = true)]
-        amount: Option<String>,
-    },
+    /// Send money back to the payer, and take the credit back. Say how much if any of the payment is spent
+    Refund(RefundArgs),
     /// Credit a held payment to its buyer
     Accept {
         id: i64,

@@ -24,6 +24,8 @@ data! {
         LaunchFailed,
         /// A payment service could not be asked.
         Unreachable,
+        /// A payment service was asked to act, and it is not known whether it did.
+        InDoubt,
         AlreadyRunning,
         Storage,
         Disconnected,
@@ -42,6 +44,10 @@ impl Error {
 
     pub(crate) fn not_found(message: impl ToString, next_step: impl ToString) -> Error {
         Error::new(ErrorCode::NotFound, message, next_step)
+    }
+
+    pub(crate) fn reused_token() -> Error {
+        Error::invalid("This token was used for another action.", "Give each action a token of its own.")
     }
 
     pub(crate) fn storage(path: &std::path::Path, cause: impl std::fmt::Display) -> Error {

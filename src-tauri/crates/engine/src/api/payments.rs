@@ -51,14 +51,29 @@ data! {
         pub fee_micros: Option<Micros>,
         /// What `payment_refund` can still give back. Zero where Tollbar cannot refund through the rail.
         pub refundable_micros: Micros,
+        /// The part of that which the buyer has not spent, in whole cents for a card.
+        pub unspent_micros: Micros,
     }
 
     /// Sends money back through the rail, and takes the credit back. Credit that was spent becomes debt.
     pub struct PaymentRefund {
         pub mode: Mode,
         pub id: i64,
-        /// In dollars, as typed. Null means all that is left.
-        pub amount: Option<String>,
+        pub part: RefundPart,
+        /// Any command may carry one. A refund's is kept on disk, so its repeat is known after a restart too.
+        #[ts(optional)]
+        pub action_token: Option<String>,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    pub enum RefundPart {
+        /// All that is left, and nothing if any of it has been spent.
+        AllIfUnspent,
+        Unspent,
+        /// All that is left, spent or not.
+        All,
+        /// In dollars, as typed.
+        Amount(String),
     }
 
     /// Gives one call's charge back to its buyer as credit, once. Returns the amount.

@@ -13,7 +13,7 @@ data! {
         pub key: String,
         /// Only for an endpoint that the owner has made in Stripe's dashboard.
         pub signing_secret: Option<String>,
-        /// Null keeps the stored one, or means Stripe's own.
+        /// Null or empty means Stripe's own. An earlier address is never kept for a new key.
         pub api_url: Option<String>,
     }
 
@@ -25,6 +25,8 @@ data! {
     pub struct StripeView {
         /// The key's last four characters.
         pub key_ending: String,
+        /// Where the key is sent, if that is not Stripe itself.
+        pub api_url: Option<String>,
         pub webhooks: StripeWebhooks,
         /// Where Stripe sends events, or where the owner's own endpoint must point.
         pub webhook_url: String,

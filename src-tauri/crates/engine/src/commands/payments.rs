@@ -5,6 +5,7 @@ use tollbar_money::{Micros, Mode};
 use tollbar_rails::custom::Custom;
 use tollbar_rails::{Rail, SetupError};
 
+use super::refunds::RefundLimits;
 use crate::Engine;
 use crate::api::*;
 use crate::settings::CustomRailSettings;
@@ -15,10 +16,11 @@ pub fn webhook_url(origin: &str, mode: Mode, rail: &str) -> String {
     format!("{origin}/webhooks/{mode}/{rail}")
 }
 
-impl From<PaymentRecord> for PaymentView {
-    fn from(payment: PaymentRecord) -> PaymentView {
+impl PaymentView {
+    fn new(payment: PaymentRecord, limits: RefundLimits) -> PaymentView {
         PaymentView {
-            refundable_micros: super::refunds::refundable(&payment),
+            refundable_micros: limits.all,
+            unspent_micros: limits.unspent,
             id: payment.id,
             at_ms: payment.at_ms,
             rail: payment.rail,
@@ -81,7 +83,17 @@ impl Engine {
     pub(crate) async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
         let buyer = input.buyer.map(|buyer| self.find_buyer(input.mode, &buyer)).transpose()?;
         let which = buyer.as_deref().map_or(Payments::All, Payments::Of);
-        Ok(self.ledger(input.mode).payments(which, PAYMENTS_LISTED).await?.into_iter().map(Into::into).collect())
+        let payments = self.ledger(input.mode).payments(which, PAYMENTS_LISTED).await?;
+        self.payment_views(input.mode, payments).await
+    }
+
+    pub(super) async fn payment_views(
+        &self,
+        mode: Mode,
+        payments: Vec<PaymentRecord>,
+    ) -> Result<Vec<PaymentView>, Error> {
+        let limits = self.refund_limits(mode, &payments).await?;
+        Ok(payments.into_iter().zip(limits).map(|(payment, limits)| PaymentView::new(payment, limits)).collect())
     }
 
     pub(crate) async fn payment_accept(&self, PaymentAccept { mode, id, amount }: PaymentAccept) -> Result<(), Error> {

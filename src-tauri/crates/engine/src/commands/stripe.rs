@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::sleep;
 use tollbar_gateway::RecordError;
 use tollbar_money::Mode;
-use tollbar_rails::Rail;
 use tollbar_rails::stripe::{Stripe, StripeError};
+use tollbar_rails::{Rail, ServiceError};
 
 use super::payments::webhook_url;
 use crate::Engine;
@@ -23,6 +23,12 @@ impl From<StripeError> for Error {
         match error {
             StripeError::Key(_) | StripeError::Refused { status: 401, .. } => {
                 Error::invalid(error, "Copy the secret key from Stripe's dashboard, under API keys.")
+            }
+            StripeError::Permissions(_) => {
+                Error::invalid(error, "Allow that in Stripe's dashboard, under API keys, or use a secret key.")
+            }
+            StripeError::Service(ServiceError::Url) => {
+                Error::invalid(error, "Leave the API address empty for Stripe's own.")
             }
             _ if error.is_lasting() => Error::invalid(error, ""),
             _ => Error::new(ErrorCode::Unreachable, error, "Check the connection, and try again."),
@@ -87,30 +93,27 @@ impl Engine {
                 "Leave it out, and Tollbar registers its own endpoint.",
             ));
         }
-        let api_url = api_url.or_else(|| self.setup().stored.settings.stripes.get(&mode)?.api_url.clone());
-        let stripe = Stripe::new(mode, key, None, api_url.as_deref().unwrap_or(Stripe::API_URL))?;
+        let stripe = Stripe::new(mode, key, pasted.clone(), api_url.as_deref().unwrap_or(Stripe::API_URL))?;
         stripe.check_key().await?;
 
         let one_at_a_time = self.asking_provider.lock().await;
         if self.ledger(mode).caught_up(Rail::STRIPE).await?.is_none() {
             self.ledger(mode).mark_caught_up(Rail::STRIPE, tollbar_ledger::now_ms() / 1000).await?;
         }
-        let before =
-            self.setup().stored.settings.stripes.get(&mode).filter(|before| !before.has_pasted_secret()).cloned();
-        let (mut signing_secret, mut endpoint) =
-            before.map_or((None, None), |before| (before.signing_secret, before.endpoint));
-        if let Some((id, url)) = &mut endpoint {
-            // The new key may be another account's, so the endpoint has to be looked for again.
-            *url = None;
-            if pasted.is_some() {
-                // Its events could no longer be verified. If this fails, Stripe turns it off in the end.
-                let _ = stripe.point(id, None).await;
-                endpoint = None;
-            }
+        // A secret that another address handed out must not vouch for this one's events.
+        let before = self.setup().stored.settings.stripes.get(&mode).cloned();
+        let mut own = before
+            .filter(|before| before.api_url == api_url)
+            .and_then(|before| Some((before.endpoint?.0, before.signing_secret)));
+        if let Some(unused) = own.take_if(|_| pasted.is_some()) {
+            // Its events could no longer be verified. If this fails, Stripe turns it off in the end.
+            let _ = stripe.point(&unused.0, None).await;
         }
         self.edit(|setup| {
             let secrets = &mut setup.stored.secrets;
-            signing_secret = pasted.map(|secret| secrets.add(secret)).or(signing_secret.take());
+            // The new key may be another account's, so the endpoint has no URL until it has been found again.
+            let endpoint = own.as_ref().map(|own| (own.0.clone(), None));
+            let signing_secret = pasted.map(|secret| secrets.add(secret)).or(own.and_then(|own| own.1));
             let settings = StripeSettings { key: secrets.add(key.into()), signing_secret, endpoint, api_url };
             setup.put_stripe(mode, settings)
         })
@@ -123,10 +126,12 @@ impl Engine {
     }
 
     pub(crate) async fn stripe_check(&self, StripeCheck { mode }: StripeCheck) -> Result<RailView, Error> {
-        self.setup().stripe(mode)?;
+        let stripe = self.setup().stripe(mode)?;
         let pointed = self.point_stripe(mode, true).await;
         self.gateway.catch_up(mode).await?;
         pointed?;
+        // A restricted key can be edited at Stripe after it was added.
+        stripe.check_permissions().await?;
         self.stripe_view(mode).await
     }
 
@@ -172,16 +177,22 @@ impl Engine {
         let pointed = async {
             let stripe = setup.stripe(mode)?;
             let mut new_secret = None;
+            let can_verify = settings.signing_secret.is_some();
             settings.endpoint = match (settings.endpoint.take(), wanted) {
                 (None, None) => return Ok(()),
                 (Some((_, url)), wanted) if url == wanted && (url.is_none() || !doubts_stripe) => return Ok(()),
-                (Some((id, _)), wanted) if stripe.point(&id, wanted.as_deref()).await? || wanted.is_none() => {
-                    Some((id, wanted))
+                (Some((id, _)), None) => {
+                    stripe.point(&id, None).await?;
+                    Some((id, None))
                 }
-                (_, wanted) => {
-                    let registered = stripe.register(wanted.as_deref().unwrap_or_default()).await?;
+                (Some((id, _)), Some(url)) if can_verify && stripe.point(&id, Some(&url)).await? => {
+                    Some((id, Some(url)))
+                }
+                (earlier, Some(url)) => {
+                    let unverifiable = earlier.filter(|_| !can_verify).map(|(id, _)| id);
+                    let registered = stripe.register(&url, unverifiable.as_deref()).await?;
                     new_secret = Some(registered.secret);
-                    Some((registered.id, wanted))
+                    Some((registered.id, Some(url)))
                 }
             };
             self.edit(|setup| {
@@ -206,6 +217,7 @@ impl Engine {
         let key = setup.stored.secrets.get(&settings.key);
         Ok(RailView::Stripe(StripeView {
             key_ending: key[key.len() - 4..].into(),
+            api_url: settings.api_url.clone(),
             webhooks: match &settings.endpoint {
                 Some((_, Some(_))) => StripeWebhooks::Registered,
                 _ if settings.has_pasted_secret() => StripeWebhooks::Pasted,

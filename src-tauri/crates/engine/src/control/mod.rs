@@ -1,5 +1,6 @@
 //! The way to a data folder's engine: in this process if the folder is free, else in its owner's.
 
+mod actions;
 mod serving;
 mod socket;
 mod window;
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use actions::Actions;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde_json::Value;
@@ -17,7 +19,7 @@ use tokio::time::Instant;
 pub use window::WindowControl;
 
 use crate::Engine;
-use crate::api::{self, Command, Error, ErrorCode, Json, Restore, Restored, Topic};
+use crate::api::{Command, Error, ErrorCode, Json, Restore, Restored, Topic};
 use crate::folder::Folder;
 
 /// Long enough for another command that owns the folder to start a slow server.
@@ -28,7 +30,7 @@ pub struct Control(Link);
 
 #[derive(Clone)]
 enum Link {
-    Owner(Arc<Engine>),
+    Owner(Arc<Engine>, Actions),
     /// The address of the owner's socket.
     Attached(String),
 }
@@ -40,7 +42,7 @@ impl Control {
         while Instant::now() < deadline {
             if let Some(folder) = Folder::try_own(path)? {
                 socket::forget(path);
-                return Ok(Control(Link::Owner(Engine::open(folder).await?)));
+                return Ok(Control(Link::Owner(Engine::open(folder).await?, Actions::default())));
             }
             if let Some(address) = socket::find(path).await {
                 return Ok(Control(Link::Attached(address)));
@@ -70,7 +72,7 @@ impl Control {
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         match &self.0 {
-            Link::Owner(engine) => api::dispatch(engine, command, input).await,
+            Link::Owner(engine, actions) => actions.dispatch(engine, command, input).await,
             Link::Attached(address) => wire::call(address, command, input).await,
         }
     }
@@ -78,14 +80,14 @@ impl Control {
     /// Starts with every topic, and ends when the owner does.
     pub async fn changes(&self) -> Result<BoxStream<'static, Vec<Topic>>, Error> {
         match &self.0 {
-            Link::Owner(engine) => Ok(changes_of(engine)),
+            Link::Owner(engine, _) => Ok(changes_of(engine)),
             Link::Attached(address) => wire::subscribe(address).await,
         }
     }
 
     /// Gives the folder up, if this process owns it.
     pub async fn close(self) {
-        if let Link::Owner(engine) = self.0 {
+        if let Link::Owner(engine, _) = self.0 {
             engine.shut_down(std::future::pending()).await;
         }
     }

@@ -23,7 +23,7 @@ pub struct Serving {
 impl Control {
     /// Opens the listeners.
     pub async fn serve(self, ports: Ports) -> Result<Serving, Error> {
-        let Link::Owner(engine) = self.0 else {
+        let Link::Owner(engine, actions) = self.0 else {
             let next_step = "Use the one that is running, quit it, or give this one its own --data-dir.";
             return Err(Error::new(
                 ErrorCode::AlreadyRunning,
@@ -40,7 +40,7 @@ impl Control {
         };
         engine.begin_serving().await;
         let url = engine.listen(ports).await;
-        let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(socket, engine.clone())));
+        let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(socket, engine.clone(), actions)));
         Ok(Serving { engine, url, commands, starting: None })
     }
 }

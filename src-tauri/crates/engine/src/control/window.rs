@@ -11,6 +11,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::Control;
+use super::actions::Actions;
 use crate::Ports;
 use crate::api::{Command, Error, Json, Restore, Restored, Topic};
 
@@ -23,6 +24,8 @@ type Current = Option<Result<Control, Error>>;
 pub struct WindowControl {
     current: watch::Receiver<Current>,
     restores: mpsc::Sender<Request>,
+    /// For restores only, which outlast the engine that remembers all other actions.
+    actions: Actions,
     closing: CancellationToken,
     task: Mutex<Option<JoinHandle<()>>>,
 }
@@ -38,7 +41,13 @@ impl WindowControl {
         let closing = CancellationToken::new();
         let stay = Stay { path, port, current: sender, closing: closing.clone(), on_change: Box::new(on_change) };
         let (restores, requests) = mpsc::channel(1);
-        WindowControl { current, restores, closing, task: Mutex::new(Some(tokio::spawn(stay.run(requests)))) }
+        WindowControl {
+            current,
+            restores,
+            actions: Actions::default(),
+            closing,
+            task: Mutex::new(Some(tokio::spawn(stay.run(requests)))),
+        }
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
@@ -47,9 +56,7 @@ impl WindowControl {
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         if command == Restore::NAME {
-            let (reply, restored) = oneshot::channel();
-            let _ = self.restores.send((serde_json::from_value(input)?, reply)).await;
-            return Ok(serde_json::value::to_raw_value(&restored.await.map_err(|_| super::wire::disconnected())??)?);
+            return self.actions.once(command, input, |input| request_restore(self.restores.clone(), input)).await;
         }
         let current = self.current.clone().wait_for(Option::is_some).await.ok().and_then(|current| current.clone());
         current.unwrap_or_else(|| Err(super::wire::disconnected()))?.call(command, input).await
@@ -63,6 +70,12 @@ impl WindowControl {
             let _ = task.await;
         }
     }
+}
+
+async fn request_restore(restores: mpsc::Sender<Request>, input: Value) -> Result<Json, Error> {
+    let (reply, restored) = oneshot::channel();
+    let _ = restores.send((serde_json::from_value(input)?, reply)).await;
+    Ok(serde_json::value::to_raw_value(&restored.await.map_err(|_| super::wire::disconnected())??)?)
 }
 
 struct Stay {

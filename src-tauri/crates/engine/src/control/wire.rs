@@ -10,9 +10,10 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::codec::{Framed, LinesCodec};
 
+use super::actions::Actions;
 use super::socket::{self, Socket};
 use crate::Engine;
-use crate::api::{self, Error, ErrorCode, Json, Topic};
+use crate::api::{Error, ErrorCode, Json, Topic};
 
 const MAX_LINE_BYTES: usize = 256 << 20;
 
@@ -66,18 +67,22 @@ pub async fn subscribe(address: &str) -> Result<BoxStream<'static, Vec<Topic>>, 
     Ok(futures_util::stream::unfold(line, async |mut line| Some((line.receive().await.ok()?, line))).boxed())
 }
 
-pub async fn answer_all(mut socket: Socket, engine: Arc<Engine>) {
+pub async fn answer_all(mut socket: Socket, engine: Arc<Engine>, actions: Actions) {
     loop {
         match socket.accept().await {
-            Ok(stream) => drop(tokio::spawn(answer(Line::new(stream), engine.clone()))),
+            Ok(stream) => drop(tokio::spawn(answer(Line::new(stream), engine.clone(), actions.clone()))),
             Err(_) => tokio::time::sleep(std::time::Duration::from_millis(50)).await,
         }
     }
 }
 
-async fn answer(mut line: Line<impl AsyncRead + AsyncWrite + Unpin>, engine: Arc<Engine>) -> Result<(), Error> {
+async fn answer(
+    mut line: Line<impl AsyncRead + AsyncWrite + Unpin>,
+    engine: Arc<Engine>,
+    actions: Actions,
+) -> Result<(), Error> {
     match line.receive().await? {
-        Request::Call { command, input } => line.send(&api::dispatch(&engine, &command, input).await).await,
+        Request::Call { command, input } => line.send(&actions.dispatch(&engine, &command, input).await).await,
         Request::Subscribe => {
             let mut changes = super::changes_of(&engine);
             while let Some(topics) = changes.next().await {

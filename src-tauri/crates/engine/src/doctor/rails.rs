@@ -71,8 +71,8 @@ impl Engine {
         let unheard = "Its webhook does not point at the public address, so buyers would pay and then wait.";
         match view.problem.as_deref().or(is_unheard.then_some(unheard)) {
             Some(problem) if outcome.is_ok() => {
-                Check::failed(id, "Stripe's events do not arrive", problem, "Run `tollbar rail check --live`.")
-                    .with(Remedy::CheckStripe)
+                let title = if is_unheard { "Stripe's events do not arrive" } else { "Stripe needs a look" };
+                Check::failed(id, title, problem, "Run `tollbar rail check --live`.").with(Remedy::CheckStripe)
             }
             _ => verdict(id, "Stripe", outcome),
         }

@@ -10,15 +10,15 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use tollbar_ledger::{CheckoutId, KeyHash, OpenCheckout, ServerId};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::Item;
 use tollbar_rails::{Checkout, Rail};
 use url::Url;
 
 use super::availability::{Closed, Scope};
 use super::fields::Fields;
 use super::page::{self, Notice};
-use super::{Reference, cookies};
+use super::{Link, Reference, cookies};
 use crate::PaymentStep;
+use crate::providers::NotOpened;
 use crate::seal::Sealed;
 use crate::site::Site;
 
@@ -29,6 +29,8 @@ const TURN_WAIT: Duration = Duration::from_secs(10);
 const CLAIM_DAYS: i64 = 30;
 /// Stripe holds 500 characters of a reference. A longer name is left out of the funnel.
 const MAX_NAME_BYTES: usize = 200;
+/// A link holds its item's name, and a provider may refuse a very long URL.
+const MAX_URL_BYTES: usize = 2000;
 
 #[derive(Template)]
 #[template(path = "credit_form.html")]
@@ -182,13 +184,55 @@ impl IntoResponse for Departure {
     }
 }
 
+impl From<NotOpened> for Notice {
+    fn from(cause: NotOpened) -> Notice {
+        let of_amount = |title, limit: String, advice| {
+            Notice::new(
+                StatusCode::BAD_REQUEST,
+                title,
+                format!("Stripe says: {limit} Nothing has been charged. {advice}"),
+            )
+        };
+        let of_seller = |reason: &str| {
+            let text = format!("{reason} Nothing has been charged. Only the seller can fix this, so let them know.");
+            Notice::new(StatusCode::SERVICE_UNAVAILABLE, "The seller cannot take card payments", text)
+        };
+        match cause {
+            NotOpened::AmountTooSmall(limit) => {
+                of_amount("That amount is below the minimum for a card", limit, "Go back and choose a larger one.")
+            }
+            NotOpened::AmountTooLarge(limit) => {
+                of_amount("That amount is above the maximum for a card", limit, "Go back and choose a smaller one.")
+            }
+            NotOpened::KeyRefused => of_seller("Stripe does not let the seller's key open a checkout."),
+            NotOpened::AccountRefused => of_seller("Stripe refuses to open a checkout for the seller's account."),
+            NotOpened::Unavailable => Notice::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The checkout could not be opened",
+                "Nothing has been charged. Try again in a little while.",
+            ),
+        }
+    }
+}
+
 impl Ticket {
-    /// `offer` is the 402 that led here.
+    /// The page where the checkout began.
+    fn start_url(&self, site: &Site, link: Option<&Link>) -> Option<String> {
+        match self.start {
+            Start::Link => link.map(|link| link.url(site)),
+            Start::Storefront(id) => {
+                site.server_by_id(id, self.mode).map(|server| format!("{}/s/{}", site.origin, server.terms.name))
+            }
+            Start::Account => Some(format!("{}/account", site.origin)),
+        }
+    }
+
+    /// `link` is that of the 402 which led here.
     pub async fn open(
         self,
         site: &Site,
         (rail, amount): (Rail, Micros),
-        offer: Option<(ServerId, Item)>,
+        link: Option<Link>,
     ) -> Result<Departure, Notice> {
         let (gateway, Ticket { checkout: id, mode, key, .. }) = (&site.gateway, &self);
         let (id, mode, key) = (*id, *mode, *key);
@@ -199,30 +243,25 @@ impl Ticket {
             let text = "Finish one that is open already, or try again in a little while.";
             return Err(Notice::new(StatusCode::TOO_MANY_REQUESTS, "Too many checkouts have been opened", text));
         }
-        let offer = offer.filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
+        let cancel_url = self.start_url(site, link.as_ref()).filter(|url| url.len() <= MAX_URL_BYTES);
+        let offer = link.map(|link| (link.server, link.item)).filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
         let reference =
             gateway.seal.close(&Reference { checkout: id, mode, rail: rail.name().into(), key, amount, offer });
         let return_path = format!("/return/{}", gateway.seal.close(&self));
-        let checkout =
-            Checkout { reference, amount_micros: amount, return_url: format!("{}{return_path}", site.origin) };
-
-        let unavailable = || {
-            Notice::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "The checkout could not be opened",
-                "Nothing has been charged. Try again in a little while.",
-            )
+        let checkout = Checkout {
+            reference,
+            amount_micros: amount,
+            return_url: format!("{}{return_path}", site.origin),
+            cancel_url,
         };
+
         let seller = site.seller().name.clone().unwrap_or_else(|| site.host().to_owned());
-        let opened = rail.open(&checkout, &seller, gateway.now_seconds()).await.map_err(|error| {
-            gateway.witness.provider_asked(mode, Some(error.to_string()));
-            unavailable()
-        })?;
+        let opened = gateway.open_at_provider(mode, &rail, &checkout, &seller).await?;
         if let Some(session) = opened.session {
             gateway
                 .remember_checkout(mode, OpenCheckout { id, key, session, at_ms: (gateway.clock)() })
                 .await
-                .map_err(|_| unavailable())?;
+                .map_err(|_| NotOpened::Unavailable)?;
         }
         gateway.witness.payment_moved(mode, key, PaymentStep::CheckoutOpened { rail: rail.name(), amount });
         Ok(Departure { cookie: cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS), url: opened.url })

@@ -136,9 +136,9 @@ pub async fn submit(State(site): State<Arc<Site>>, Path(token): Path<String>, re
                 .await);
         }
         let Some(choice) = page.form.choose(fields) else { return Ok(page.form.refuse(fields, &page)) };
-        let Link { mode, key, server, item, .. } = page.link;
+        let Link { mode, key, .. } = page.link;
         Ticket { checkout: CheckoutId(rand::random()), mode, key, start: Start::Link }
-            .open(&site, choice, Some((server, item)))
+            .open(&site, choice, Some(page.link))
             .await
             .map(IntoResponse::into_response)
     })

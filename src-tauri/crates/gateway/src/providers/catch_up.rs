@@ -83,8 +83,13 @@ impl Gateway {
         caught_up.inspect(|()| self.catch_ups[mode].fees_wanted.notify_one())
     }
 
+    /// Brings one payment's refunds up to date. Does nothing on a rail that cannot be asked.
+    pub async fn read_refunds(&self, mode: Mode, rail: &Rail, charge_id: &str) -> Result<(), RecordError> {
+        self.record_all(mode, rail, Listing::refunds_of(charge_id)).await
+    }
+
     /// An event that can never be recorded does not hold up those after it.
-    pub(super) async fn record_all(&self, mode: Mode, rail: &Rail, mut listing: Listing) -> Result<(), RecordError> {
+    async fn record_all(&self, mode: Mode, rail: &Rail, mut listing: Listing) -> Result<(), RecordError> {
         let Rail::Stripe(stripe) = rail else { return Ok(()) };
         while let Some(events) = stripe.next_page(&mut listing, self.now_seconds()).await? {
             // The list has each refund's own events too, so asking for a charge's refunds would waste a read.

@@ -3,12 +3,14 @@
 
 mod catch_up;
 mod open_checkouts;
+mod opening;
 
 pub use catch_up::CatchUps;
 pub use open_checkouts::OpenCheckouts;
+pub use opening::NotOpened;
 use tollbar_ledger::{Count, Payment, Payments, Recorded, Refund};
 use tollbar_money::Mode;
-use tollbar_rails::stripe::{Listing, StripeError};
+use tollbar_rails::stripe::StripeError;
 use tollbar_rails::{Event, Rail};
 
 use crate::pay::Reference;
@@ -80,6 +82,7 @@ impl Gateway {
                 currency,
                 is_dispute,
                 stands,
+                allows_refund,
                 as_of_seconds,
                 fee,
             } => {
@@ -94,7 +97,11 @@ impl Gateway {
                     as_of_seconds,
                     fee,
                 };
-                let is_applied = ledger.record_refund(refund).await?;
+                let is_applied = if allows_refund {
+                    ledger.record_inquiry(refund).await?
+                } else {
+                    ledger.record_refund(refund).await?
+                };
                 self.witness.books_changed();
                 if is_applied { Ok("recorded") } else { Err(RecordError::RefundCurrency) }
             }
@@ -106,7 +113,7 @@ impl Gateway {
                 if !is_known && reference.as_deref().and_then(open).is_none() {
                     return Ok("ignored");
                 }
-                Box::pin(self.record_all(mode, rail, Listing::refunds_of(&charge_id))).await.map(|()| "recorded")
+                Box::pin(self.read_refunds(mode, rail, &charge_id)).await.map(|()| "recorded")
             }
             Event::ChargeChanged => {
                 self.catch_ups[mode].fees_wanted.notify_one();

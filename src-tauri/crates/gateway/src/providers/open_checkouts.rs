@@ -1,6 +1,8 @@
 //! Stripe checkouts that may yet be paid. When their buyer returns or retries, Stripe is asked, so a
 //! payment completes even where no webhook can arrive.
 
+use std::sync::atomic::AtomicBool;
+
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tollbar_ledger::{CheckoutId, Error, KeyHash, OpenCheckout};
@@ -25,6 +27,7 @@ pub struct OpenCheckouts {
     /// Asks that find no payment, after retries and after returns. Together they stay near Stripe's
     /// smallest ration of reads.
     fruitless_asks: [Allowance<150, { 24 * HOUR_MS }>; 2],
+    pub(super) last_opening_failed: AtomicBool,
 }
 
 struct Open {

@@ -23,15 +23,44 @@ pub enum StripeError {
     #[error("Stripe {0}.")]
     Service(#[from] ServiceError),
     #[error("Stripe refused ({status}): {message}")]
-    Refused { status: u16, message: String },
+    Refused { status: u16, code: RefusalCode, message: String },
+    #[error("This restricted key may not {}.", .0.join(", or "))]
+    Permissions(Vec<&'static str>),
     #[error("Stripe's answer cannot be used: {0}.")]
     Answer(String),
+}
+
+/// The error codes that Tollbar acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalCode {
+    /// Below the minimum of the currency that the seller is paid in.
+    AmountTooSmall,
+    AmountTooLarge,
+    /// Stripe sends it with status 400 as well as 429.
+    RateLimit,
+    Other,
+}
+
+impl RefusalCode {
+    fn of(body: &Value) -> RefusalCode {
+        match body["error"]["code"].as_str() {
+            Some("amount_too_small") => RefusalCode::AmountTooSmall,
+            Some("amount_too_large") => RefusalCode::AmountTooLarge,
+            Some("rate_limit") => RefusalCode::RateLimit,
+            _ => RefusalCode::Other,
+        }
+    }
 }
 
 impl StripeError {
     /// Whether asking again is useless until the owner changes something.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, StripeError::Refused { status: 400..=404, .. })
+        match self {
+            StripeError::Refused { code: RefusalCode::RateLimit, .. } => false,
+            StripeError::Refused { status, .. } => (400..=404).contains(status),
+            StripeError::Permissions(_) => true,
+            StripeError::Key(_) | StripeError::Service(_) | StripeError::Answer(_) => false,
+        }
     }
 }
 
@@ -43,6 +72,10 @@ pub struct Client {
 impl Client {
     pub fn new(api_url: &str, key: &str) -> Result<Client, ServiceError> {
         Ok(Client { service: Service::new(api_url)?, key: key.into() })
+    }
+
+    pub fn is_restricted(&self) -> bool {
+        self.key.starts_with("rk_")
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -66,14 +99,19 @@ impl Client {
         self.send(|| self.request(Method::POST, path).header("idempotency-key", &key).form(fields)).await
     }
 
+    pub async fn delete(&self, path: &[&str]) -> Result<Value, StripeError> {
+        self.send(|| self.request(Method::DELETE, path)).await
+    }
+
     async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Value, StripeError> {
         let mut attempt = 0;
         loop {
             let answered = service::exchange(request(), TIMEOUT).await;
             let header = |name| answered.as_ref().ok()?.headers.get(name)?.to_str().ok();
-            let status = answered.as_ref().ok().map(|answer| answer.status);
-            let is_passing = status.is_none_or(|status| {
-                status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT)
+            let is_passing = answered.as_ref().ok().is_none_or(|answer| {
+                answer.status.is_server_error()
+                    || matches!(answer.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT)
+                    || RefusalCode::of(&answer.body) == RefusalCode::RateLimit
             });
             let asked = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
             let pause = asked.unwrap_or(FIRST_PAUSE * 2u32.pow(attempt));
@@ -86,8 +124,11 @@ impl Client {
                     .as_str()
                     .unwrap_or("it gave no reason")
                     .replace(&self.key, "[secret]");
-                let refused =
-                    StripeError::Refused { status: answer.status.as_u16(), message: format!("{message:.300}") };
+                let refused = StripeError::Refused {
+                    status: answer.status.as_u16(),
+                    code: RefusalCode::of(&answer.body),
+                    message: format!("{message:.300}"),
+                };
                 return if answer.status.is_success() { Ok(answer.body) } else { Err(refused) };
             }
             tokio::time::sleep(pause).await;

@@ -77,6 +77,7 @@ pub fn of_object(object: &Value, as_of_seconds: i64) -> Option<Event> {
         currency: currency?,
         is_dispute,
         stands,
+        allows_refund: object["is_charge_refundable"] == true,
         as_of_seconds,
         fee,
     })

@@ -1,13 +1,16 @@
 //! Card payments through Stripe Checkout, on a pinned API version.
 
 mod client;
+mod endpoints;
 mod events;
+mod permissions;
 mod webhook;
 
 use std::ops::Range;
 
-pub use client::StripeError;
 use client::{Client, Form};
+pub use client::{RefusalCode, StripeError};
+pub use endpoints::Endpoint;
 use serde_json::Value;
 use tollbar_money::{Micros, Mode};
 
@@ -22,12 +25,6 @@ pub struct Stripe {
     client: Client,
     mode: Mode,
     signing_secret: Option<String>,
-}
-
-/// A webhook endpoint that Tollbar has registered.
-pub struct Endpoint {
-    pub id: String,
-    pub secret: String,
 }
 
 /// A list that Stripe gives a page at a time.
@@ -99,18 +96,13 @@ impl Stripe {
         }
     }
 
-    /// Whether Stripe takes the key for what Tollbar reads.
-    pub async fn check_key(&self) -> Result<(), StripeError> {
-        self.client.get(&["events"], &form([("limit", &1)])).await.map(drop)
-    }
-
     pub(crate) async fn open(
         &self,
         checkout: &Checkout,
         seller: &str,
         now_seconds: i64,
     ) -> Result<Opened, StripeError> {
-        let fields = form([
+        let mut fields = form([
             ("mode", &"payment"),
             ("line_items[0][quantity]", &1),
             ("line_items[0][price_data][currency]", &"usd"),
@@ -124,6 +116,7 @@ impl Stripe {
             // Where an account has it on by default, Stripe refuses a product that has no tax code.
             ("managed_payments[enabled]", &false),
         ]);
+        fields.extend(checkout.cancel_url.iter().map(|url| ("cancel_url".to_owned(), url.clone())));
         let session = self.client.post(&["checkout", "sessions"], &fields, None).await?;
         let url = text(&session, "url")?.parse().map_err(|_| StripeError::Answer("its URL is not one".into()))?;
         Ok(Opened { url, session: Some(text(&session, "id")?) })
@@ -153,34 +146,22 @@ impl Stripe {
 
     /// `None` after the last page.
     pub async fn next_page(&self, listing: &mut Listing, now_seconds: i64) -> Result<Option<Vec<Event>>, StripeError> {
-        let Some(after) = &listing.after else { return Ok(None) };
-        let mut query = [listing.query.clone(), form([("limit", &100)])].concat();
-        query.extend(after.iter().map(|id| ("starting_after".to_owned(), id.clone())));
-        let page = self.client.get(&listing.path.split('/').collect::<Vec<_>>(), &query).await?;
-        let objects = page["data"].as_array().ok_or_else(|| StripeError::Answer("it is not a list".into()))?;
-        let last = objects.last().filter(|_| page["has_more"] == true).map(|last| text(last, "id")).transpose()?;
-        listing.after = last.filter(|last| after.as_ref() != Some(last)).map(Some);
         let read = |object: &Value| {
             if object["object"] == "event" { events::of_event(object) } else { events::of_object(object, now_seconds) }
         };
-        Ok(Some(objects.iter().filter_map(read).collect()))
+        Ok(self.next_objects(listing).await?.map(|objects| objects.iter().filter_map(read).collect()))
     }
 
-    pub async fn register(&self, url: &str) -> Result<Endpoint, StripeError> {
-        let fields = [
-            form([("url", &url), ("api_version", &client::API_VERSION), ("description", &"Tollbar")]),
-            array("enabled_events", events::TYPES),
-        ];
-        let endpoint = self.client.post(&["webhook_endpoints"], &fields.concat(), None).await?;
-        Ok(Endpoint { id: text(&endpoint, "id")?, secret: text(&endpoint, "secret")? })
-    }
-
-    /// Moves an endpoint, or with no URL turns it off. False if Stripe no longer has it.
-    pub async fn point(&self, endpoint_id: &str, url: Option<&str>) -> Result<bool, StripeError> {
-        let fields = url.map_or_else(|| form([("disabled", &true)]), |url| form([("url", &url), ("disabled", &false)]));
-        match self.client.post(&["webhook_endpoints", endpoint_id], &fields, None).await {
-            Err(StripeError::Refused { status: 404, .. }) => Ok(false),
-            outcome => outcome.map(|_| true),
-        }
+    async fn next_objects(&self, listing: &mut Listing) -> Result<Option<Vec<Value>>, StripeError> {
+        let Some(after) = &listing.after else { return Ok(None) };
+        let mut query = [listing.query.clone(), form([("limit", &100)])].concat();
+        query.extend(after.iter().map(|id| ("starting_after".to_owned(), id.clone())));
+        let mut page = self.client.get(&listing.path.split('/').collect::<Vec<_>>(), &query).await?;
+        let Some(Value::Array(objects)) = page.get_mut("data").map(Value::take) else {
+            return Err(StripeError::Answer("it is not a list".into()));
+        };
+        let last = objects.last().filter(|_| page["has_more"] == true).map(|last| text(last, "id")).transpose()?;
+        listing.after = last.filter(|last| after.as_ref() != Some(last)).map(Some);
+        Ok(Some(objects))
     }
 }

@@ -1,14 +1,18 @@
 import { useState } from "react";
-import type { Mode, PaymentView } from "../../../api/generated";
+import type { Mode, PaymentView, RefundPart } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
+import { Choice, Question } from "../../../components/Choice";
 import { Confirm } from "../../../components/Confirm";
 import { Field, TextInput } from "../../../components/Field";
 import { shortenId } from "../../../format/id";
-import { formatMoney, formatMoneyIn, isDollars } from "../../../format/money";
+import { formatMoney } from "../../../format/money";
 import { readPart } from "./part";
 
 type Props = { mode: Mode; payment: PaymentView };
+
+/** Which of the two amounts is picked, or else what has been typed. */
+type Wanted = "unspent" | "all" | { typed: string };
 
 export function RefundPayment({ mode, payment }: Props) {
   const [asking, setAsking] = useState(false);
@@ -24,37 +28,86 @@ export function RefundPayment({ mode, payment }: Props) {
   );
 }
 
-function RefundDialog({ mode, payment, onClose }: Props & { onClose: () => void }) {
-  const { id, buyer, currency } = payment;
+/** `micros` is undefined while there is nothing to refund. */
+function amountOf(wanted: Wanted, payment: PaymentView): { micros?: number; problem?: string } {
+  if (typeof wanted === "object") return readPart(wanted.typed, payment.refundable_micros);
+  const micros = wanted === "all" ? payment.refundable_micros : payment.unspent_micros;
+  return micros > 0 ? { micros } : {};
+}
+
+function RefundDialog({ mode, payment: current, onClose }: Props & { onClose: () => void }) {
   const refund = useCommand("payment_refund", "money");
-  // The refund itself lowers this before the dialog closes.
-  const [left] = useState(payment.refundable_micros);
-  const [text, setText] = useState("");
-  const whole = text.trim() === "";
-  const { micros, problem } = whole ? { micros: left, problem: undefined } : readPart(text, left);
-  const action = micros === undefined ? "Refund" : `Refund ${formatMoneyIn(currency, micros)}`;
+  const [wanted, setWanted] = useState<Wanted>("unspent");
+  // The refund itself lowers the figures, before the dialog closes or is tried again.
+  const [whenSent, setWhenSent] = useState<PaymentView>();
+  const payment = whenSent ?? current;
+  const { id, buyer, refundable_micros: all, unspent_micros: unspent } = payment;
+  const { micros, problem } = amountOf(wanted, payment);
+  const action = micros === undefined ? "Refund" : `Refund ${formatMoney(micros)}`;
+  const isTypedTooMuch = typeof wanted === "object" && micros !== undefined && micros > unspent;
+
+  function want(next: Wanted) {
+    setWanted(next);
+    setWhenSent(undefined);
+  }
 
   function send() {
     if (micros === undefined) return;
-    refund.mutate({ mode, id, amount: whole ? null : formatMoney(micros) }, { onSuccess: onClose });
+    const part: RefundPart = typeof wanted === "object" ? { amount: formatMoney(micros) } : wanted;
+    setWhenSent(payment);
+    refund.mutate({ mode, id, part }, { onSuccess: onClose });
   }
 
   return (
     <Confirm
+      large
       destructive
       title={`${action} to ${shortenId(buyer)}?`}
-      description="The money goes back the way it came, and the credit is taken back. Credit that is already spent becomes a debt, which blocks the buyer's paid calls. This cannot be undone."
+      description="The money goes back the way it came, and the credit is taken back. This cannot be undone."
       action={action}
       disabled={micros === undefined}
       command={refund}
       onConfirm={send}
       onClose={onClose}
     >
-      {isDollars(currency) && (
-        <Field label="Amount" hint={`Empty means all that is left, ${formatMoney(left)}.`} problem={problem}>
-          {(control) => <TextInput {...control} placeholder={formatMoney(left)} value={text} onText={setText} />}
-        </Field>
-      )}
+      <Question text="How much?">
+        <Choice
+          group="refund"
+          title={`What is unspent, ${formatMoney(unspent)}`}
+          checked={wanted === "unspent"}
+          onPick={() => want("unspent")}
+        >
+          {unspent > 0 ? "The buyer will owe nothing for it." : "Nothing is unspent."}
+        </Choice>
+        {(all > unspent || wanted === "all") && (
+          <Choice
+            group="refund"
+            title={`All that is left, ${formatMoney(all)}`}
+            checked={wanted === "all"}
+            onPick={() => want("all")}
+          >
+            What was spent comes out of the buyer's other credit, or becomes a debt that blocks paid calls.
+          </Choice>
+        )}
+      </Question>
+      <Field
+        label="Amount of your own"
+        hint={
+          isTypedTooMuch
+            ? "This is more than is unspent, so it can leave the buyer in debt."
+            : `Up to ${formatMoney(all)}.`
+        }
+        problem={problem}
+      >
+        {(control) => (
+          <TextInput
+            {...control}
+            inputMode="decimal"
+            value={typeof wanted === "object" ? wanted.typed : ""}
+            onText={(typed) => want(typed === "" ? "unspent" : { typed })}
+          />
+        )}
+      </Field>
     </Confirm>
   );
 }
