@@ -8,9 +8,9 @@ const LAYERS = [
   ["engine"],
   ["gateway"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
-  ["mcp", "money"],
+  ["mcp", "money", "secrecy"],
 ];
-const WITHOUT_IO = ["pricing", "mcp", "money"];
+const WITHOUT_IO = ["pricing", "mcp", "money", "secrecy"];
 
 interface Crate {
   name: string;

@@ -447,15 +447,11 @@ buckets: Array<Bucket>, };
 /**
  * Streamable HTTP or HTTP+SSE; Tollbar finds out which.
  */
-export type Endpoint = { 
+export type Endpoint = { url: string, 
 /**
- * On update, null keeps the stored one.
+ * Their values are never shown.
  */
-url: string | null, 
-/**
- * Values are secret. On update, a null value keeps the stored one.
- */
-headers: { [key in string]: string | null }, };
+headers: { [key in string]: string }, };
 
 /**
  * Reads a `.env` file or its text, and stores nothing.
@@ -1497,17 +1493,17 @@ remembers: Remembers | null, private: boolean, stranger_calls_per_day: number, f
 /**
  * Null for a sample or a remote server.
  */
-command: string | null, args: Array<string>, 
+command: string | null, 
+/**
+ * A secret stands here as `{env:NAME}`.
+ */
+args: Array<string>, 
 /**
  * The command and its arguments as one line that `command_line_read` splits the same way.
  */
-command_line: string | null, 
+command_line: string | null, env_names: Array<string>, variables: Array<VariableView>, cwd: string | null, timeout_seconds: number, 
 /**
- * Values are secret, and never leave the engine.
- */
-env_names: Array<string>, cwd: string | null, timeout_seconds: number, 
-/**
- * Where Tollbar connects to it, without the query, which may hold a secret.
+ * Where Tollbar connects to it, without the query, and with `[secret]` for a key in the path.
  */
 endpoint_url: string | null, header_names: Array<string>, 
 /**
@@ -1577,11 +1573,11 @@ snippets: Array<Snippet>,
  */
 server_json: string | null, };
 
-export type Source = { "type": "command", command: string, args: Array<string>, 
+export type Source = { "type": "command", command: string, args: Array<string>, env: { [key in string]: string }, 
 /**
- * On update, a null value keeps the stored one.
+ * True makes a variable secret, and false plain. One that is left out gets its default.
  */
-env: { [key in string]: string | null }, 
+secret: { [key in string]: boolean }, 
 /**
  * Null means the home folder.
  */
@@ -1593,7 +1589,36 @@ search_path: string | null,
 /**
  * Where the command listens, if it does not speak on stdio. `{port}` stands for a free port.
  */
-endpoint: Endpoint | null, } | { "type": "remote", endpoint: Endpoint, } | { "type": "sample", sample: string, };
+endpoint: Endpoint | null, } | { "type": "remote", endpoint: Endpoint, } | { "type": "sample", sample: string, } | { "type": "edit" } & SourceEdit;
+
+/**
+ * What is left out stays as it is, so edits of different parts never undo each other.
+ */
+export type SourceEdit = { 
+/**
+ * The program and its arguments. None at all leaves a remote server.
+ */
+command?: Array<string>, 
+/**
+ * A null value removes the variable.
+ */
+env: { [key in string]: string | null }, 
+/**
+ * True makes a variable secret, and false plain.
+ */
+secret: { [key in string]: boolean }, 
+/**
+ * Empty means the home folder.
+ */
+cwd?: string, 
+/**
+ * Empty means that the command speaks on stdio.
+ */
+url?: string, 
+/**
+ * A null value removes the header.
+ */
+headers: { [key in string]: string | null }, };
 
 export type SshTunnel = { 
 /**
@@ -1738,6 +1763,21 @@ export type UnpublishServer = { server: string, };
 export type ValueKind = "number" | "text" | "boolean" | "list";
 
 /**
+ * Asks whether this value would be secret if the owner did not say.
+ */
+export type VariableIsSecret = { 
+/**
+ * The server that it is for, if that is saved already.
+ */
+server: string | null, name: string, value: string, };
+
+export type VariableView = { name: string, secret: boolean, 
+/**
+ * Null for a secret, which never leaves the engine.
+ */
+value: string | null, };
+
+/**
  * The first of each list is the default.
  */
 export type WalletOptions = { networks: Array<NetworkOption>, facilitators: Array<FacilitatorOption>, };
@@ -1793,6 +1833,7 @@ export type Commands = {
   glance: { input: GetGlance; output: Glance };
   desktop_set: { input: DesktopSet; output: null };
   command_line_read: { input: CommandLineRead; output: CommandLine };
+  variable_is_secret: { input: VariableIsSecret; output: boolean };
   import_scan: { input: ImportScan; output: ImportPreview };
   import_save: { input: ImportSave; output: Imported };
   env_read: { input: EnvRead; output: { [key in string]: string } };

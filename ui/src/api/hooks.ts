@@ -9,6 +9,7 @@ const READS = {
   server_list: ["setup"],
   server_logs: ["logs"],
   command_line_read: ["setup"],
+  variable_is_secret: ["setup"],
   import_scan: ["setup"],
   price_list: ["setup", "money"],
   price_preview: [],

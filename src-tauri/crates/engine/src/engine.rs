@@ -21,6 +21,7 @@ use crate::commands::Listeners;
 use crate::export::Exports;
 use crate::feed::Feed;
 use crate::folder::{self, Folder};
+use crate::locks::NamedLocks;
 use crate::sales_thread;
 use crate::settings::{Secrets, ServerSettings, Stored};
 use crate::setup::Setup;
@@ -39,6 +40,8 @@ pub struct Engine {
     pub asking_provider: Mutex<()>,
     /// Held while a buyer's terms are read and written back.
     pub changing_buyer: Mutex<()>,
+    /// Held, by a server's name, from its trial launch until the change is saved.
+    pub changing_server: NamedLocks,
     /// Held while the public address changes, which can take longer than the listeners may be locked.
     pub publishing: Mutex<()>,
     pub backing_up: Mutex<()>,
@@ -109,6 +112,7 @@ impl Engine {
             editing: Mutex::default(),
             asking_provider: Mutex::default(),
             changing_buyer: Mutex::default(),
+            changing_server: NamedLocks::default(),
             publishing: Mutex::default(),
             backing_up: Mutex::default(),
             backup_problem: Default::default(),
@@ -134,6 +138,10 @@ impl Engine {
             join_all(engine.ledgers.iter().map(|ledger| ledger.freeze(true))).await;
         }
         *engine.setup.write() = Arc::new(setup);
+        if stored.is_upgrade_unsaved {
+            // The old file may hold secrets. If the disk refuses, the next change saves the upgrade.
+            let _ = engine.edit_even_if_moved(|_| Ok(())).await;
+        }
         tokio::spawn(engine.stopped.clone().run_until_cancelled_owned(engine.clone().keep_current()));
         Ok(engine)
     }

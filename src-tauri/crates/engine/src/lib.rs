@@ -16,6 +16,7 @@ mod export;
 mod feed;
 mod folder;
 mod host;
+mod locks;
 mod logging;
 mod price_history;
 mod sales_thread;
@@ -23,6 +24,7 @@ mod secrets;
 mod settings;
 mod setup;
 mod tunnel;
+mod variables;
 
 pub use commands::Ports;
 pub use control::{Control, Serving, WindowControl};

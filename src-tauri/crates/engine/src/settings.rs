@@ -13,9 +13,10 @@ use crate::api::{DesktopOptions, Error, ErrorCode, Isolation, Pause, Remembers, 
 use crate::folder::Folder;
 use crate::price_history::History;
 pub use crate::secrets::{SecretId, Secrets};
+use crate::variables::{self, Variable, Variables};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 pub const SETTINGS_FILE: &str = "settings.json";
 pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
 
@@ -86,7 +87,7 @@ pub enum StoredSource {
     Command {
         command: String,
         args: Vec<String>,
-        env: BTreeMap<String, SecretId>,
+        env: Variables,
         cwd: Option<PathBuf>,
         search_path: Option<String>,
         endpoint: Option<StoredEndpoint>,
@@ -117,11 +118,12 @@ impl StoredSource {
 
     /// Each with its name.
     pub fn secrets(&self) -> impl Iterator<Item = (&str, &SecretId)> {
-        let named = self.env().into_iter().chain(self.endpoint().map(|endpoint| &endpoint.headers)).flatten();
+        let variables = self.env().into_iter().flatten().filter_map(|(name, it)| Some((name, it.secret_id()?)));
+        let named = variables.chain(self.endpoint().into_iter().flat_map(|endpoint| &endpoint.headers));
         named.map(|(name, id)| (&**name, id)).chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
     }
 
-    pub fn env(&self) -> Option<&BTreeMap<String, SecretId>> {
+    pub fn env(&self) -> Option<&Variables> {
         if let StoredSource::Command { env, .. } = self { Some(env) } else { None }
     }
 }
@@ -156,6 +158,8 @@ pub struct StripeSettings {
 pub struct Stored {
     pub settings: Settings,
     pub secrets: Secrets,
+    /// The files are still of an older format than what was read from them.
+    pub is_upgrade_unsaved: bool,
 }
 
 impl Stored {
@@ -178,16 +182,30 @@ impl Stored {
             pause: None,
         });
         let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
-        Ok(Stored { settings, secrets })
+        let mut stored = Stored { is_upgrade_unsaved: settings.format < FORMAT, settings, secrets };
+        if stored.is_upgrade_unsaved {
+            stored.upgrade();
+        }
+        Ok(stored)
+    }
+
+    fn upgrade(&mut self) {
+        for server in &mut self.settings.servers {
+            if let StoredSource::Command { args, env, .. } = &mut server.source {
+                variables::upgrade(args, env, &mut self.secrets);
+            }
+        }
+        self.settings.format = FORMAT;
     }
 
     pub async fn save(&mut self, folder: &Folder, before: &Stored) -> Result<(), Error> {
-        if self.secrets != before.secrets {
+        if self.secrets != before.secrets || self.is_upgrade_unsaved {
             self.secrets.save(folder).await?;
         }
-        if self.settings != before.settings {
+        if self.settings != before.settings || self.is_upgrade_unsaved {
             folder.write(SETTINGS_FILE, &self.settings).await?;
         }
+        self.is_upgrade_unsaved = false;
         self.secrets.keep_only(folder, &self.settings.secret_ids().cloned().collect()).await;
         Ok(())
     }
@@ -247,6 +265,15 @@ impl Settings {
         let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
         let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
         servers.chain(tunnel).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
+    }
+
+    /// The plain variables that were once stored as secrets, by the ids that older backups have for them.
+    pub fn former_secrets(&self) -> impl Iterator<Item = (SecretId, String)> {
+        let variables = self.servers.iter().filter_map(|server| server.source.env()).flat_map(Variables::values);
+        variables.filter_map(|variable| match variable {
+            Variable::Plain { plain, former_id: Some(id) } => Some((id.clone(), plain.clone())),
+            _ => None,
+        })
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {

@@ -12,11 +12,13 @@ use tollbar_rails::custom::Custom;
 use tollbar_rails::stripe::Stripe;
 use tollbar_rails::wallet::Wallet;
 use tollbar_rails::{Rail, SetupError};
+use tollbar_secrecy::{reference_to, secrets_in_header, secrets_within};
 use tollbar_upstream::{Endpoint, Isolation, Launch, Target, Upstream};
 
 use crate::api::Error;
 use crate::host::SAMPLE_FLAG;
 use crate::settings::{SecretId, Secrets, ServerSettings, Stored, StoredSource};
+use crate::variables;
 
 /// A snapshot. It has an upstream for each server in the settings.
 #[derive(Clone)]
@@ -117,12 +119,37 @@ impl ServerSettings {
             is_buyer: Arc::new(move |tenant| gateway.upgrade().is_none_or(|gateway| gateway.is_buyer(tenant))),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),
+            secrets: self.secrets_to_mask(secrets),
             isolation: self.isolation,
             max_processes: self.max_processes() as usize,
             idle: Duration::from_secs(self.idle_seconds.into()),
             folder: data_folder.join(crate::folder::BUYERS).join(self.id.to_string()),
             timeout: self.timeout(),
         }
+    }
+
+    /// Each after a name to show the owner. A tool may print only part of a value, such as a URL's password.
+    fn secrets_to_mask(&self, secrets: &Secrets) -> Vec<(String, String)> {
+        let mut masked = Vec::new();
+        let mut mask = |name: &str, values: Vec<String>| {
+            masked.extend(values.into_iter().map(|value| (name.to_owned(), value)));
+        };
+        for (name, variable) in self.source.env().into_iter().flatten() {
+            if let Some(value) = variable.secret_id().map(|id| secrets.get(id)) {
+                mask(name, vec![value.into()]);
+                mask(name, secrets_within(value));
+            }
+        }
+        if let Some(Endpoint { url, headers }) = self.endpoint(secrets) {
+            mask("the key in its URL", secrets_within(&url));
+            for (name, value) in headers {
+                mask(&format!("the header {name}"), secrets_in_header(&name, &value));
+            }
+        }
+        masked.retain(|(_, value)| !value.is_empty());
+        masked.sort();
+        masked.dedup();
+        masked
     }
 
     pub fn endpoint(&self, secrets: &Secrets) -> Option<Endpoint> {
@@ -136,10 +163,10 @@ impl ServerSettings {
         let home = home();
         match self.source.clone() {
             StoredSource::Command { command, mut args, env, cwd, search_path, .. } => {
-                let env = revealed(&env, secrets);
+                let env = variables::values(&env, secrets);
                 // Lets an argument be a secret without standing in the settings.
                 for (name, value) in &env {
-                    args.iter_mut().for_each(|arg| *arg = arg.replace(&format!("{{env:{name}}}"), value));
+                    args.iter_mut().for_each(|arg| *arg = arg.replace(&reference_to(name), value));
                 }
                 Some(Launch { command, args, env, cwd: cwd.unwrap_or(home), search_path: search_path.map(Into::into) })
             }

@@ -21,9 +21,6 @@ static BLANK_IN_URL: LazyLock<Regex> =
 /// An option or a variable that takes a secret, perhaps with its value.
 static SECRET_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^-{0,2}([\w-]*(?:key|token|secret|password|passwd))(=.+)?$"));
-static SECRET_URL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)[a-z][\w+]*://(?:[^/@\s]*:[^/@\s]+@|[^?\s]*\?\S*(?:key|token|secret|password|sig)\w*=)")
-});
 static HEADER_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w-]+): ?"));
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,6 +105,8 @@ pub struct Resolved {
     /// All that it refers to, given or not.
     pub variables: Vec<Variable>,
     pub missing: Vec<String>,
+    /// The variables that are secret whatever their names and shapes.
+    pub secret_names: BTreeSet<String>,
     pub notes: Vec<String>,
 }
 
@@ -158,6 +157,8 @@ impl Entry {
             filler.resolved.args.push(argument);
         }
         let mut resolved = filler.resolved;
+        let in_arguments = tollbar_secrecy::lift_secrets(&mut resolved.args, &mut resolved.env);
+        resolved.secret_names.extend(in_arguments);
         if resolved.args.iter().any(|argument| argument.contains("{env:")) {
             let note = "It takes a secret as an argument. That is stored as a secret, but shows in this computer's process list.";
             resolved.notes.push(note.into());
@@ -215,28 +216,15 @@ impl Filler<'_> {
     }
 
     fn argument(&mut self, text: &str, before: Option<&str>) -> String {
-        let named = |text| {
-            SECRET_NAME
-                .captures(text)
-                .map(|found| (found[1].to_uppercase(), found.get(2).map(|value| value.start() + 1)))
-        };
         let header = HEADER_NAME.captures(text).filter(|_| matches!(before, Some("--header" | "-H")));
-        let option = before.filter(|before| before.starts_with('-')).and_then(named);
-        let (name, start) = match (named(text), option, header, SECRET_URL.find(text)) {
-            (Some((name, Some(start))), ..) => (name, start),
-            (_, Some((name, None)), ..) if !text.starts_with('-') => (name, 0),
-            (_, _, Some(header), _) => (header[1].to_uppercase(), header[0].len()),
-            (.., Some(url)) => ("URL".into(), url.start()),
-            _ if text.starts_with('<') => return self.fill_or_ask(text, text, Spot::Path),
-            _ => return self.fill_or_ask(text, text.rsplit([' ', '=']).next().unwrap_or(text), Spot::Argument),
-        };
-        if BLANK.is_match(text)
-            || REFERENCE.is_match(text) && (text.contains("${") || self.entry.context.reads_bare_names)
-        {
-            return self.fill_or_ask(text, &name, Spot::Argument);
+        let assigned = SECRET_NAME.captures(text).filter(|found| found.get(2).is_some());
+        let option = before.filter(|before| before.starts_with('-')).and_then(|before| SECRET_NAME.captures(before));
+        let option = option.filter(|found| found.get(2).is_none());
+        match assigned.or(option).or(header) {
+            Some(named) => self.fill_or_ask(text, &named[1].to_uppercase(), Spot::Argument),
+            None if text.starts_with('<') => self.fill_or_ask(text, text, Spot::Path),
+            None => self.fill_or_ask(text, text.rsplit([' ', '=']).next().unwrap_or(text), Spot::Argument),
         }
-        let secret = self.fill(&text[start..], Spot::Value);
-        format!("{}{}", &text[..start], self.keep_secret(env_name(&format!("ARG_{name}")), secret))
     }
 
     fn value_of(&mut self, variable: Variable, spot: Spot) -> String {
@@ -281,11 +269,11 @@ mod tests {
         assert_eq!(resolve("/p/.vscode/mcp.json", text, &[]).missing, ["A", "git_pat"]);
         let resolved = resolve("/p/.vscode/mcp.json", text, &[("A", "a"), ("git_pat", "g")]);
         assert_eq!((resolved.command.as_deref(), resolved.cwd.as_deref()), (Some("/p/run"), Some("/p")));
-        assert_eq!(resolved.args, ["--pat={env:git_pat}", "--api-key", "{env:ARG_API_KEY}", "{env:ARG_URL}"]);
         assert_eq!(
-            resolved.env.into_values().collect::<Vec<_>>(),
-            ["a", "sk-1", "postgres://me:pw@db/x", "pa$word", "3", "g"]
+            resolved.args,
+            ["--pat={env:git_pat}", "--api-key", "{env:ARG_API_KEY}", "postgres://me:{env:ARG_PASSWORD}@db/x"]
         );
+        assert_eq!(resolved.env.into_values().collect::<Vec<_>>(), ["a", "sk-1", "pw", "pa$word", "3", "g"]);
     }
 
     #[test]

@@ -93,8 +93,10 @@ impl Upstream {
         runtime: Handle,
     ) -> Upstream {
         let on_line = on_change.clone();
-        let log =
-            Arc::new(Log::new(target.secrets().iter().map(String::as_str), Box::new(move || on_line(Change::Log))));
+        let log = Arc::new(Log::new(
+            target.secrets().iter().map(|(_, value)| value.as_str()),
+            Box::new(move || on_line(Change::Log)),
+        ));
         let status = Status {
             state: State::Stopped,
             since_ms: crate::now_ms(),

@@ -34,6 +34,8 @@ pub enum Isolation {
 pub struct Target {
     pub launch: Option<Launch>,
     pub endpoint: Option<Endpoint>,
+    /// Each secret in the launch and the endpoint, after a name to show the owner. Plain values are not among them.
+    pub secrets: Vec<(String, String)>,
     pub isolation: Isolation,
     /// The most processes that take calls at once, unless the server is shared.
     pub max_processes: usize,
@@ -72,15 +74,8 @@ impl Target {
         (self.timeout / 4).max(Duration::from_secs(least))
     }
 
-    pub(crate) fn secrets(&self) -> Vec<String> {
-        let variables = self.launch.iter().flat_map(|launch| launch.env.values().cloned());
-        let of_endpoint = self.endpoint.iter().flat_map(|endpoint| {
-            // The token of `Bearer TOKEN` may be printed without its scheme.
-            let tokens = endpoint.headers.values().filter_map(|value| value.rsplit(' ').next()).map(String::from);
-            let query = endpoint.url.split_once('?').map_or("", |(_, query)| query);
-            tokens.chain(url::form_urlencoded::parse(query.as_bytes()).map(|(_, value)| value.into_owned()))
-        });
-        variables.chain(of_endpoint).collect()
+    pub(crate) fn secrets(&self) -> Vec<(String, String)> {
+        self.secrets.clone()
     }
 }
 

@@ -6,11 +6,11 @@ import { Button, IconButton } from "../Button";
 import { CodeArea, Field, TextInput } from "../Field";
 import { Row } from "../Layout";
 import { ErrorNotice } from "../Notice";
-import { blankSecret, withValues } from "./draft";
+import { blankValue, withValues } from "./draft";
 import { EnvFile } from "./EnvFile";
 import styles from "./Launch.module.css";
-import { Secrets } from "./Secrets";
 import type { Launch } from "./useLaunch";
+import { Values } from "./Values";
 
 const USUAL_LOCAL_URL = "http://127.0.0.1:{port}/mcp";
 
@@ -58,17 +58,17 @@ export function LaunchFields({ launch, extras, children }: Props) {
       ) : (
         <CommandFields launch={launch} />
       )}
-      {takesHeaders && <Secrets noun="Header" secrets={headers} onChange={(headers) => edit({ headers })} />}
+      {takesHeaders && <Values noun="Header" rows={headers} onChange={(headers) => edit({ headers })} />}
       {children}
       <div className={styles.extras}>
         {!isRemote && (
           <>
-            <Extra onClick={() => edit({ variables: [...variables, blankSecret()] })}>Environment variable</Extra>
+            <Extra onClick={() => edit({ variables: [...variables, blankValue()] })}>Environment variable</Extra>
             {folder === null && <Extra onClick={() => edit({ folder: "" })}>Working folder</Extra>}
             {localUrl === null && <Extra onClick={() => edit({ localUrl: USUAL_LOCAL_URL })}>Local port</Extra>}
           </>
         )}
-        {takesHeaders && <Extra onClick={() => edit({ headers: [...headers, blankSecret()] })}>Header</Extra>}
+        {takesHeaders && <Extra onClick={() => edit({ headers: [...headers, blankValue()] })}>Header</Extra>}
         {extras}
         {!isRemote && <EnvFile label="Load a .env file" onLoad={load} />}
       </div>
@@ -81,11 +81,12 @@ export function Extra(props: { onClick: () => void; children: string }) {
   return <Button variant="quiet" small icon={Plus} {...props} />;
 }
 
-function CommandFields({ launch: { parsed, variables, folder, localUrl, isEdited, edit } }: { launch: Launch }) {
+function CommandFields({ launch }: { launch: Launch }) {
+  const { server, parsed, variables, folder, localUrl, isEdited, edit } = launch;
   return (
     <>
       {parsed && <Words line={parsed} />}
-      <Secrets noun="Variable" secrets={variables} onChange={(variables) => edit({ variables })} />
+      <Values noun="Variable" server={server} rows={variables} onChange={(variables) => edit({ variables })} />
       {folder !== null && (
         <Field label="Working folder">
           {(control) => (

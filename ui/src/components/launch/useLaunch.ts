@@ -1,8 +1,8 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { useState } from "react";
-import type { ServerView } from "../../api/generated";
+import type { CommandLine, ServerView, Source } from "../../api/generated";
 import { useRead } from "../../api/hooks";
-import { type Draft, savedDraft, sourceOf } from "./draft";
+import { type Draft, editOf, savedDraft, sourceOf } from "./draft";
 
 export type Launch = ReturnType<typeof useLaunch>;
 
@@ -12,8 +12,9 @@ export function isRemote(server: ServerView): boolean {
 
 /** How a server is started or reached, as the owner types it. */
 export function useLaunch(server?: ServerView) {
-  const [edited, setEdited] = useState<Draft>();
-  const draft = edited ?? savedDraft(server);
+  const [edited, setEdited] = useState<{ before: Draft; draft: Draft }>();
+  const saved = savedDraft(server);
+  const { before, draft } = edited ?? { before: saved, draft: saved };
   const typed = draft.line.trim() !== "";
   const reading = useRead(
     "command_line_read",
@@ -22,15 +23,21 @@ export function useLaunch(server?: ServerView) {
   );
   const parsed = typed ? reading.data : undefined;
 
+  function sourceFor(parsed: CommandLine): Source {
+    return server ? { type: "edit", ...editOf(before, draft, parsed, isRemote(server)) } : sourceOf(draft, parsed);
+  }
+
   return {
     ...draft,
+    server: server?.name,
     parsed,
     isRemote: parsed ? parsed.url !== null : server !== undefined && isRemote(server),
     /** Undefined until the line, as it now stands, has been read. */
-    source: parsed && !reading.isPlaceholderData ? sourceOf(draft, parsed, server?.endpoint_url ?? null) : undefined,
+    source: parsed && !reading.isPlaceholderData ? sourceFor(parsed) : undefined,
     lineError: reading.error,
     isEdited: edited !== undefined,
-    edit: (change: Partial<Draft>) => setEdited((latest) => ({ ...(latest ?? draft), ...change })),
+    edit: (change: Partial<Draft>) =>
+      setEdited((latest) => ({ before: latest?.before ?? before, draft: { ...(latest?.draft ?? draft), ...change } })),
     reset: () => setEdited(undefined),
   };
 }

@@ -67,6 +67,18 @@ pub struct SourceArgs {
     /// A variable for the server. With no value, it is taken from this shell and stays out of its history
     #[arg(long, value_name = "NAME[=VALUE]")]
     pub env: Vec<String>,
+    /// Keep this variable secret: never shown, and masked for buyers [default: by its name and value]
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub secret: Vec<String>,
+    /// Treat this variable as an ordinary setting: shown to you, and never masked
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub plain: Vec<String>,
+    /// Remove a variable
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["command", "url"])]
+    pub unset_env: Vec<String>,
+    /// Remove a header
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["command", "url"])]
+    pub unset_header: Vec<String>,
     /// Take variables from a .env file
     #[arg(long, value_name = "FILE")]
     pub env_file: Option<PathBuf>,
@@ -80,7 +92,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "'NAME: VALUE'")]
     pub header: Vec<String>,
     /// Run a built-in example instead of a command
-    #[arg(long, conflicts_with_all = ["env", "env_file", "cwd", "command", "url"])]
+    #[arg(long, conflicts_with_all = ["env", "secret", "plain", "env_file", "cwd", "command", "url"])]
     pub sample: Option<String>,
     /// The command that starts the server, and its arguments
     #[arg(last = true)]

@@ -130,6 +130,7 @@ commands! {
     desktop_set(DesktopSet) -> ();
 
     command_line_read(CommandLineRead) -> CommandLine;
+    variable_is_secret(VariableIsSecret) -> bool;
     import_scan(ImportScan) -> ImportPreview;
     import_save(ImportSave) -> Imported;
     env_read(EnvRead) -> std::collections::BTreeMap<String, String>;

@@ -29,8 +29,9 @@ data! {
         Command {
             command: String,
             args: Vec<String>,
-            /// On update, a null value keeps the stored one.
-            env: BTreeMap<String, Option<String>>,
+            env: BTreeMap<String, String>,
+            /// True makes a variable secret, and false plain. One that is left out gets its default.
+            secret: BTreeMap<String, bool>,
             /// Null means the home folder.
             cwd: Option<String>,
             /// The `PATH` of the terminal that adds the server. The window sends null.
@@ -44,14 +45,48 @@ data! {
         Sample {
             sample: String,
         },
+        /// Only on update: the source that the server has, with these changes.
+        Edit(SourceEdit),
+    }
+
+    /// What is left out stays as it is, so edits of different parts never undo each other.
+    #[derive(Default)]
+    #[ts(optional_fields)]
+    pub struct SourceEdit {
+        /// The program and its arguments. None at all leaves a remote server.
+        pub command: Option<Vec<String>>,
+        /// A null value removes the variable.
+        pub env: BTreeMap<String, Option<String>>,
+        /// True makes a variable secret, and false plain.
+        pub secret: BTreeMap<String, bool>,
+        /// Empty means the home folder.
+        pub cwd: Option<String>,
+        /// Empty means that the command speaks on stdio.
+        pub url: Option<String>,
+        /// A null value removes the header.
+        pub headers: BTreeMap<String, Option<String>>,
+    }
+
+    /// Asks whether this value would be secret if the owner did not say.
+    pub struct VariableIsSecret {
+        /// The server that it is for, if that is saved already.
+        pub server: Option<String>,
+        pub name: String,
+        pub value: String,
+    }
+
+    pub struct VariableView {
+        pub name: String,
+        pub secret: bool,
+        /// Null for a secret, which never leaves the engine.
+        pub value: Option<String>,
     }
 
     /// Streamable HTTP or HTTP+SSE; Tollbar finds out which.
     pub struct Endpoint {
-        /// On update, null keeps the stored one.
-        pub url: Option<String>,
-        /// Values are secret. On update, a null value keeps the stored one.
-        pub headers: BTreeMap<String, Option<String>>,
+        pub url: String,
+        /// Their values are never shown.
+        pub headers: BTreeMap<String, String>,
     }
 
     /// What is left out stays as it is, or takes its default.
@@ -135,14 +170,15 @@ data! {
         pub sample: Option<String>,
         /// Null for a sample or a remote server.
         pub command: Option<String>,
+        /// A secret stands here as `{env:NAME}`.
         pub args: Vec<String>,
         /// The command and its arguments as one line that `command_line_read` splits the same way.
         pub command_line: Option<String>,
-        /// Values are secret, and never leave the engine.
         pub env_names: Vec<String>,
+        pub variables: Vec<VariableView>,
         pub cwd: Option<String>,
         pub timeout_seconds: u32,
-        /// Where Tollbar connects to it, without the query, which may hold a secret.
+        /// Where Tollbar connects to it, without the query, and with `[secret]` for a key in the path.
         pub endpoint_url: Option<String>,
         pub header_names: Vec<String>,
         /// The protocol revision that it last spoke with Tollbar.

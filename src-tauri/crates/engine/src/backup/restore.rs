@@ -35,6 +35,7 @@ pub async fn restore(home: &Folder, Restore { path, passphrase }: Restore) -> Re
 
     // What the folder still has needs no passphrase: a secret never changes under its id.
     let (signing_secret, mut values) = Secrets::readable(home).await;
+    values.extend(Settings::read(home).ok().flatten().iter().flat_map(Settings::former_secrets));
     let is_same_seller = signing_secret.as_ref() == Some(&manifest.signing_secret);
     match (&manifest.lockbox, passphrase) {
         (Some(lockbox), Some(passphrase)) => {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tollbar_import::{Config, Entry, Place, Resolved, dotenv};
 use tollbar_ledger::ServerId;
+use tollbar_secrecy::without_secrets;
 use tollbar_upstream::Catalog;
 
-use super::server_view::without_secrets;
 use super::{isolation, sources};
 use crate::api::*;
 use crate::settings::{ServerSettings, StoredSource};
@@ -200,20 +200,21 @@ impl Lister<'_> {
 }
 
 fn source_of(entry: &Entry, pick: &ImportPick) -> Result<Source, Error> {
-    let Resolved { command, args, env, cwd, url, headers, missing, .. } = entry.resolve(&pick.values);
+    let Resolved { command, args, mut env, cwd, url, headers, missing, secret_names, .. } = entry.resolve(&pick.values);
     if !missing.is_empty() {
         return Err(Error::invalid(
             format!("It needs a value for {}.", missing.join(", ")),
             "Give it, and import it again.",
         ));
     }
-    let given = |values: BTreeMap<String, String>| values.into_iter().map(|(name, value)| (name, Some(value)));
     Ok(match command {
         Some(command) => {
-            let env = given(env).chain(given(pick.env.clone())).collect();
-            Source::Command { command, args, env, cwd, search_path: None, endpoint: None }
+            env.extend(pick.env.clone());
+            let secret =
+                secret_names.into_iter().filter(|name| env.contains_key(name)).map(|name| (name, true)).collect();
+            Source::Command { command, args, env, secret, cwd, search_path: None, endpoint: None }
         }
-        None => Source::Remote { endpoint: Endpoint { url, headers: given(headers).collect() } },
+        None => Source::Remote { endpoint: Endpoint { url: url.unwrap_or_default(), headers } },
     })
 }
 

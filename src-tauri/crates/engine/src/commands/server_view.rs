@@ -2,11 +2,13 @@
 
 use tollbar_gateway::offered;
 use tollbar_money::{Micros, Mode};
+use tollbar_secrecy::without_secrets;
 use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
 
 use crate::api::*;
 use crate::settings::{ServerSettings, StoredSource};
 use crate::setup::Setup;
+use crate::variables::Variable;
 use crate::{Engine, command_line};
 
 impl Engine {
@@ -22,11 +24,9 @@ impl Engine {
     }
 }
 
-/// Without its query and its user name. It is not parsed, since it may hold `{port}`.
-pub fn without_secrets(url: &str) -> String {
-    let (scheme, rest) = url.split(['?', '#']).next().and_then(|url| url.split_once("://")).unwrap_or_default();
-    let authority = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+fn variable_view(name: &str, variable: &Variable) -> VariableView {
+    let value = variable.plain_value().map(String::from);
+    VariableView { name: name.into(), secret: value.is_none(), value }
 }
 
 fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &Upstream) -> ServerView {
@@ -62,6 +62,7 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         args: Vec::new(),
         command_line: None,
         env_names: Vec::new(),
+        variables: Vec::new(),
         cwd: None,
         timeout_seconds: server.timeout_seconds,
         endpoint_url: endpoint.as_ref().map(|endpoint| without_secrets(&endpoint.url)),
@@ -89,6 +90,7 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
             view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
             (view.command, view.args) = (Some(command.clone()), args.clone());
             view.env_names = env.keys().cloned().collect();
+            view.variables = env.iter().map(|(name, variable)| variable_view(name, variable)).collect();
             view.cwd = cwd.as_ref().map(|cwd| cwd.display().to_string());
         }
     }

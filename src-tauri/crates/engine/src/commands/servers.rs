@@ -48,6 +48,7 @@ impl Setup {
 impl Engine {
     pub(crate) async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
         let (name, id) = (input.name.trim(), ServerId::random());
+        let _changing = self.changing_server.lock(name).await;
         let add = |setup: &mut Setup| {
             let mut server = setup.new_server(id, name, input.source.clone())?;
             sources::apply(&input.options, &mut server)?;
@@ -64,6 +65,7 @@ impl Engine {
 
     pub(crate) async fn server_update(&self, input: ServerUpdate) -> Result<ServerView, Error> {
         let ServerUpdate { server: name, source, options } = &input;
+        let _changing = self.changing_server.lock(name).await;
         let update = |setup: &mut Setup| {
             let server = setup.stored.settings.server_mut(name)?;
             sources::apply(options, server)?;
@@ -91,7 +93,8 @@ impl Engine {
             running.stop().await;
         }
         let updated = self.launch_then_save(name, update, hide_first_items).await;
-        if updated.is_err() && is_in_the_way {
+        let is_still_wanted = self.setup().server(name).is_ok_and(|(server, _)| server.enabled);
+        if updated.is_err() && is_in_the_way && is_still_wanted {
             let _ = running.start().await;
         }
         updated?;
@@ -100,6 +103,8 @@ impl Engine {
 
     /// Tries `change` on a copy of the setup and launches the server as it would then be. Only if that
     /// works is the change made, and any process that ran the server before is stopped.
+    ///
+    /// The caller holds the server's lock. Otherwise the process that stays could lack a change saved meanwhile.
     async fn launch_then_save(
         &self,
         name: &str,
@@ -133,6 +138,7 @@ impl Engine {
     }
 
     pub(crate) async fn server_start(&self, ServerStart { server }: ServerStart) -> Result<ServerView, Error> {
+        let _changing = self.changing_server.lock(&server).await;
         let setup = self.setup();
         let (before, upstream) = setup.server(&server)?;
         setup.check_not_moved().and(before.check_secrets(&setup.stored.secrets))?;

@@ -39,7 +39,9 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
         <LineField launch={launch} ref={lineRef} />
         <LaunchFields launch={launch} />
         {server.endpoint_url && (
-          <small>Any query or password in the URL is kept but not shown. If you edit the URL, type them again.</small>
+          <small>
+            Any query, key or password in the URL is kept but not shown. If you edit the URL, type them again.
+          </small>
         )}
         <SaveRow command={update} changed={launch.isEdited && source !== null} label={label}>
           {launch.isEdited && (

@@ -1,0 +1,161 @@
+//! Moves the secrets in a command's arguments into its variables, where they can be stored as secrets.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::scan::{self, Found};
+use crate::{names, pattern};
+
+/// How the name of a variable starts if it was made for an argument.
+pub const LIFTED_PREFIX: &str = "ARG_";
+
+/// Tollbar's `{env:NAME}`, or a `${NAME}` or `$NAME` that the program or its shell fills in.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{env:(\w+)\}|\$\{(\w+)\}|^\$([A-Z][A-Z_]*)$"));
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-{0,2}([A-Za-z_][\w.-]*)="));
+/// The next part of a connection string, or the next word of a line for a shell.
+static GOES_ON: LazyLock<Regex> = LazyLock::new(|| pattern(r";\s*[\w ]+=|\s"));
+static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:--headers?=)?([\w-]+): *"));
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.@-]*[A-Za-z][\w.@-]*:"));
+
+/// What stands for a variable's value in an argument, until launch.
+pub fn reference_to(name: &str) -> String {
+    format!("{{env:{name}}}")
+}
+
+/// Replaces each secret in `args` by a reference to a variable, which it adds to `env`. Returns the names of all the
+/// variables that stand where a secret belongs, those that stood there already too.
+pub fn lift_secrets(args: &mut [String], env: &mut BTreeMap<String, String>) -> BTreeSet<String> {
+    let mut secret_names = BTreeSet::new();
+    let mut before = String::new();
+    for argument in args {
+        let written = std::mem::take(argument);
+        let mut copied = 0;
+        for Found { name, range } in find(&written, &before) {
+            let secret = &written[range.clone()];
+            if REFERENCE.is_match(secret) {
+                let references = REFERENCE.captures_iter(secret);
+                secret_names
+                    .extend(references.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str().into())));
+                continue;
+            }
+            let name = free_name(&name, secret, env);
+            argument.push_str(&written[copied..range.start]);
+            argument.push_str(&reference_to(&name));
+            copied = range.end;
+            env.insert(name.clone(), secret.into());
+            secret_names.insert(name);
+        }
+        argument.push_str(&written[copied..]);
+        before = written;
+    }
+    secret_names
+}
+
+fn free_name(called: &str, secret: &str, env: &BTreeMap<String, String>) -> String {
+    let wanted = format!("{LIFTED_PREFIX}{}", names::in_capitals(called));
+    let mut name = wanted.clone();
+    let mut number = 1;
+    while env.get(&name).is_some_and(|value| value != secret) {
+        number += 1;
+        name = format!("{wanted}_{number}");
+    }
+    name
+}
+
+/// `before` is the argument before this one.
+fn find(argument: &str, before: &str) -> Vec<Found> {
+    let option = Some(before).filter(|before| before.starts_with('-') && !before.contains('='));
+    if let Some((name, start)) = value_to_the_end(argument, option) {
+        return vec![Found::in_text(argument, name, start..argument.len())];
+    }
+    let mut found = scan::find(argument);
+    for unnamed in found.iter_mut().filter(|found| found.name.is_empty()) {
+        unnamed.name = option.filter(|option| option.starts_with("--")).unwrap_or_default().into();
+    }
+    found
+}
+
+/// The name and the start of a secret that takes up the rest of its argument, whatever characters it has.
+fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&'a str, usize)> {
+    let named_by = |prefix: &Regex| {
+        let found = prefix.captures(argument)?;
+        let (name, start) = (found.get(1)?.as_str(), found[0].len());
+        names::marks_as_secret(name, &argument[start..]).then_some((name, start))
+    };
+    match option {
+        Some(option) if !argument.starts_with("--") && names::marks_as_secret(option, argument) => Some((option, 0)),
+        Some("-H" | "--header" | "--headers") => named_by(&HEADER),
+        Some("-u" | "--user") if !argument.contains(['/', '\\']) => Some(("password", LOGIN.find(argument)?.end())),
+        _ if argument.starts_with("--header") => named_by(&HEADER),
+        Some("-e" | "--env") => named_by(&ASSIGNMENT),
+        _ if argument.starts_with('-') || !GOES_ON.is_match(argument) => named_by(&ASSIGNMENT),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lifted(args: &[&str]) -> (Vec<String>, BTreeMap<String, String>) {
+        let mut args: Vec<String> = args.iter().map(|argument| argument.to_string()).collect();
+        let mut env = BTreeMap::new();
+        lift_secrets(&mut args, &mut env);
+        (args, env)
+    }
+
+    #[test]
+    fn a_secret_is_replaced_by_a_reference_that_gives_the_argument_back() {
+        for (args, last) in [
+            (&["--api-key", "a b;c"][..], "{env:ARG_API_KEY}"),
+            (&["--password=a b;c"], "--password={env:ARG_PASSWORD}"),
+            (&["-e", "GITHUB_TOKEN=abc"], "GITHUB_TOKEN={env:ARG_GITHUB_TOKEN}"),
+            (&["-H", "Authorization: Bearer abc"], "Authorization: Bearer {env:ARG_AUTHORIZATION}"),
+            (&["--header", "X-Api-Key:abc"], "X-Api-Key:{env:ARG_X_API_KEY}"),
+            (&["-u", "me:pw"], "me:{env:ARG_PASSWORD}"),
+            (&["sk-owners-own-0123456789"], "{env:ARG_SECRET}"),
+            (&["--profile", "Zk3j9XqL0pW7vB2nR8tY"], "{env:ARG_PROFILE}"),
+            (&["postgres://me:pw@db/shop"], "postgres://me:{env:ARG_PASSWORD}@db/shop"),
+            (&["https://example.com/Zk3j9XqL0pW7vB2nR8tY/sse"], "https://example.com/{env:ARG_KEY}/sse"),
+            (&["Password=pw;Server=db"], "Password={env:ARG_PASSWORD};Server=db"),
+            (&["-c", "run --token abc --verbose"], "run --token {env:ARG_TOKEN} --verbose"),
+            (&["--config", r#"{"apiKey":"a\"b","n":1}"#], r#"{"apiKey":"{env:ARG_API_KEY}","n":1}"#),
+            (&["--config", r#""{\"apiKey\":\"abc\"}""#], r#""{\"apiKey\":\"{env:ARG_API_KEY}\"}""#),
+            (
+                &[r#"{"a":{"token":"one"},"b":{"token":"two"}}"#],
+                r#"{"a":{"token":"{env:ARG_TOKEN}"},"b":{"token":"{env:ARG_TOKEN_2}"}}"#,
+            ),
+        ] {
+            let (shown, env) = lifted(args);
+            assert_eq!(shown.last().unwrap(), last);
+            let filled =
+                env.iter().fold(last.to_owned(), |text, (name, value)| text.replace(&reference_to(name), value));
+            assert_eq!(&filled, args.last().unwrap());
+            let again: Vec<&str> = shown.iter().map(String::as_str).collect();
+            assert_eq!(lifted(&again), (shown.clone(), BTreeMap::new()));
+        }
+    }
+
+    #[test]
+    fn ordinary_arguments_stay() {
+        let args = [
+            &["-y", "@modelcontextprotocol/server-filesystem@2025.8.21", "/tmp/a1B2c3D4e5/files"][..],
+            &["--no-auth", "server.js", "--max-tokens", "4096", "--key-file", "key.pem", "--token", "--verbose"],
+            &["run", "-e", "GITHUB_TOKEN", "-u", "1000:1000", "ghcr.io/acme/auth:latest", "--port", "{port}"],
+            &["--from", "git+https://example.com/a/b@0123456789abcdef0123456789abcdef01234567"],
+            &["--header", "X-Region: europe-west", "https://example.com/mcp?format=markdown"],
+            &["--header", "Authorization:${AUTH}", "--config", r#"{"depth": 2}"#],
+        ];
+        for args in args {
+            assert_eq!(lifted(args).1, BTreeMap::new());
+        }
+    }
+
+    #[test]
+    fn a_variable_that_stands_where_a_secret_belongs_is_named() {
+        let mut args = ["--api-key", "{env:A}", "--region", "{env:B}", "-H", "Cookie:${C}"].map(String::from);
+        assert_eq!(lift_secrets(&mut args, &mut BTreeMap::new()), BTreeSet::from(["A".into(), "C".into()]));
+    }
+}

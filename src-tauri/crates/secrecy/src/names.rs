@@ -1,0 +1,61 @@
+//! What the name of a variable, an option, a header or a field says about its value.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::{pattern, shapes};
+
+/// The words of `API_KEY`, `--api-key` and `apiKey` alike.
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
+/// Some count as endings too, as in `PGPASSWORD` and `APIKEY`.
+static SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?x) (?:key|token|secret|password|passwd|passphrase|passcode|credential|cookie)s?$
+        | ^(?:auth|authorization|bearer|creds|jwt|mnemonic|pass|pat|pin|psk|pw|pwd|salt|sig|signature)$",
+    )
+});
+/// A last word that makes the value a fact about a secret, as in `TOKEN_URL`.
+static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?x) ^(?:algorithm|audience|budget|count|days|dir|directory|domain|email|enabled|endpoint|env|expiry|field
+        |file|folder|format|host|issuer|length|limit|location|method|minutes|mode|ms|name|path|port|prefix|provider
+        |region|required|scheme|scopes?|seconds|size|store|timeout|ttl|type|uri|url|user|username|var|version)$",
+    )
+});
+/// A first word that makes the name a switch or a bound, as in `--no-auth`.
+const SWITCH_WORDS: [&str; 9] = ["allow", "disable", "enable", "max", "min", "no", "require", "skip", "use"];
+/// Before `key`, these name a key that unlocks nothing.
+const KINDS_OF_INDEX: [&str; 8] = ["cache", "foreign", "object", "partition", "primary", "project", "sort", "space"];
+const NOT_KEYS: [&str; 3] = ["hotkey", "monkey", "turkey"];
+/// These choose a way to sign in, or none.
+const CHOICES: [&str; 14] =
+    ["", "0", "1", "basic", "bearer", "false", "no", "none", "null", "oauth", "off", "on", "true", "yes"];
+
+/// Whether a value under this name is a secret, whatever its shape.
+pub fn marks_as_secret(name: &str, value: &str) -> bool {
+    let words: Vec<String> = WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).collect();
+    let (Some(first), Some(last)) = (words.first(), words.last()) else { return false };
+    if CHOICES.contains(&value.trim().to_lowercase().as_str()) {
+        return false;
+    }
+    // Whoever has a webhook's address can post to it.
+    if words.iter().any(|word| word == "webhook") && value.starts_with("http") {
+        return true;
+    }
+    let is_count = last == "tokens" && value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_key_file = shapes::is_path(value) && !words.iter().any(|word| word.contains("pass"));
+    if is_count || is_key_file || SWITCH_WORDS.contains(&first.as_str()) || DESCRIBING_WORD.is_match(last) {
+        return false;
+    }
+    words.iter().enumerate().any(|(at, word)| {
+        let is_index = word == "key" && at > 0 && KINDS_OF_INDEX.contains(&words[at - 1].as_str());
+        SECRET_WORD.is_match(word) && !is_index && !NOT_KEYS.contains(&word.as_str())
+    })
+}
+
+/// `API_KEY` for `--api-key` and `apiKey`.
+pub fn in_capitals(name: &str) -> String {
+    let words: Vec<String> = WORD.find_iter(name).take(6).map(|word| word.as_str().to_uppercase()).collect();
+    if words.is_empty() { "SECRET".into() } else { words.join("_") }
+}
