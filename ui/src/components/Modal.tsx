@@ -11,7 +11,7 @@ type Props = {
   large?: boolean;
   actions: ReactNode;
   onSubmit: () => void;
-  /** For Escape and a click beside it. Without this, only its actions end it. */
+  /** For Escape, and for a click beside it while nothing has been entered. Without this, only its actions end it. */
   onDismiss?: () => void;
   children?: ReactNode;
 };
@@ -49,9 +49,14 @@ export function Overlay({ onDismiss, className, ...content }: OverlayProps) {
 
 /** A form over the window. */
 export function Modal({ title, description, large, actions, onSubmit, onDismiss, children }: Props) {
+  const [hasInput, setHasInput] = useState(false);
   return (
-    <Overlay className={clsx(large && styles.large)} onDismiss={onDismiss}>
-      <Form onSubmit={onSubmit}>
+    <Overlay
+      className={clsx(large && styles.large)}
+      onDismiss={onDismiss}
+      onInteractOutside={(event) => hasInput && event.preventDefault()}
+    >
+      <Form onSubmit={onSubmit} onChange={() => setHasInput(true)}>
         <Dialog.Title>{title}</Dialog.Title>
         <Dialog.Description className={styles.description}>{description}</Dialog.Description>
         {children}

@@ -14,31 +14,30 @@ impl Cli {
             ServerCommand::Add { name, source, options, private } => {
                 let missing =
                     || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
-                let (source, options) =
-                    (source.resolve(self, None).await?.ok_or_else(missing)?, options.with(Some(private)));
+                let (source, options) = (source.resolve(self).await?.ok_or_else(missing)?, options.with(Some(private)));
                 self.out.show(&control.run(ServerAdd { name, source, options }).await?, |server| {
                     let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
                     let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
                     let counts = counts.iter().filter(|(kind, count)| **count > 0 || *kind == "Tools").map(|(kind, count)| format!("{kind}: {count}"));
                     let counts = counts.collect::<Vec<_>>().join(", ");
-                    format!("Added {name} in test mode at {url}.\n{counts}, hidden until you price them. See `tollbar price list {name}`.")
+                    format!("Added {name} in test mode at {url}.\n{counts}, hidden until you price them. See `tollbar price list {name}`.{}", variables_of(server))
                 });
                 self.note_if_idle();
             }
             ServerCommand::Set { name: server, source, options, private } => {
-                let current = self.find_server(&server).await?;
-                let source = source.resolve(self, current).await?;
+                let source = source.resolve(self).await?;
                 let changed = control.run(ServerUpdate { server, source, options: options.with(private) }).await?;
                 self.out.show(&changed, |server| {
                     let (access, isolation) =
                         (if server.private { "private" } else { "not private" }, word(&server.isolation));
                     format!(
                         "{} is {access} and {isolation}, and its calls may take {} seconds.\n\
-                         A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.",
+                         A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.{}",
                         server.name,
                         server.timeout_seconds,
                         server.stranger_calls_per_day,
                         server.free_cost_cap_micros.map_or("no cap".into(), |cap| format!("a cap of {cap}")),
+                        variables_of(server),
                     )
                 });
             }
@@ -122,6 +121,18 @@ impl Cli {
         if !self.control.is_attached() {
             note("Tollbar is not running. Open the app, or run `tollbar serve`.");
         }
+    }
+}
+
+/// A further line, so that the owner sees which variables were taken for secrets. Empty if there are none.
+fn variables_of(server: &ServerView) -> String {
+    let described = server.variables.iter().map(|VariableView { name, value, .. }| match value {
+        Some(value) => format!("{name}={value:.60} (plain)"),
+        None => format!("{name} (secret)"),
+    });
+    match described.collect::<Vec<_>>().join(", ") {
+        list if list.is_empty() => list,
+        list => format!("\nVariables: {list}. Change one with --secret NAME or --plain NAME."),
     }
 }
 

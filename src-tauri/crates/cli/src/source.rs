@@ -12,7 +12,7 @@ type Values = BTreeMap<String, String>;
 impl SourceArgs {
     /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go along.
     /// Without a command or a URL, what is given is an edit of the source that the server has.
-    pub async fn resolve(self, cli: &Cli, _current: Option<ServerView>) -> Result<Option<Source>, Error> {
+    pub async fn resolve(self, cli: &Cli) -> Result<Option<Source>, Error> {
         if let Some(sample) = self.sample {
             return Ok(Some(Source::Sample { sample }));
         }

@@ -55,7 +55,10 @@ function Schedule({ backups }: { backups: Backups }) {
   return (
     <Form
       onSubmit={() =>
-        set.mutate({ keep: Number(keep), folder: typed.folder?.trim() }, { onSuccess: () => setTyped({}) })
+        set.mutate(
+          { keep: typed.keep ? Number(typed.keep) : undefined, folder: typed.folder?.trim() },
+          { onSuccess: () => setTyped({}) },
+        )
       }
     >
       <Toggle

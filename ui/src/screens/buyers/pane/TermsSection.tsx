@@ -6,7 +6,7 @@ import { TextField } from "../../../components/TextField";
 import { formatMoney } from "../../../format/money";
 import { type BuyerProps, type DialogProps, nameOf } from "../buyer";
 import { DiscountField } from "../DiscountField";
-import { describeDiscount, discountText, draftOf } from "../discount";
+import { type DiscountDraft, describeDiscount, discountText, draftOf } from "../discount";
 import { DialogButton } from "./DialogButton";
 import { Fact, Facts } from "./Facts";
 
@@ -26,27 +26,28 @@ export function TermsSection({ mode, buyer }: BuyerProps) {
 
 function EditTerms({ mode, buyer, onClose }: DialogProps) {
   const set = useCommand("buyer_set", "money");
-  const [discountDraft, setDiscountDraft] = useState(draftOf(buyer.discount_percent));
-  const [cap, setCap] = useState(buyer.daily_cap_micros === null ? "" : formatMoney(buyer.daily_cap_micros));
-  const changes = { discount: discountText(discountDraft), daily_cap: cap.trim() };
+  const [discount, setDiscount] = useState<DiscountDraft>();
+  const [cap, setCap] = useState<string>();
+  const savedCap = buyer.daily_cap_micros === null ? "" : formatMoney(buyer.daily_cap_micros);
+  const changes = { discount: discount && discountText(discount), daily_cap: cap?.trim() };
   return (
     <Confirm
       title={`Terms for ${nameOf(buyer)}`}
       description="They apply from the next call, on every server."
       action="Save"
-      disabled={changes.discount === undefined}
+      disabled={discount !== undefined && changes.discount === undefined}
       command={set}
       onConfirm={() => set.mutate({ mode, buyer: buyer.id, changes }, { onSuccess: onClose })}
       onClose={onClose}
     >
-      <DiscountField draft={discountDraft} onChange={setDiscountDraft} />
+      <DiscountField draft={discount ?? draftOf(buyer.discount_percent)} onChange={setDiscount} />
       <TextField
         label="Daily cap"
         hint="The most they can spend in a day. A call that would pass it is refused until midnight UTC."
         placeholder="No cap"
         inputMode="decimal"
         style={{ width: 130 }}
-        value={cap}
+        value={cap ?? savedCap}
         onText={setCap}
       />
     </Confirm>

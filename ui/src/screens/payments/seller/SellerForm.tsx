@@ -16,23 +16,26 @@ export function contactOf({ contact_url }: SellerView): string {
 
 export function SellerForm({ saved, onClose }: { saved: SellerView; onClose: () => void }) {
   const set = useCommand("seller_set");
-  const [draft, setDraft] = useState({
+  const shown = {
     name: saved.name ?? "",
     tagline: saved.tagline ?? "",
     contact: contactOf(saved),
     terms: saved.terms_url ?? "",
     amounts: saved.amounts_micros.map(formatMoney).join("  "),
-  });
+  };
+  // Only these are sent, so that the form undoes no change that was made elsewhere.
+  const [typed, setTyped] = useState<Partial<typeof shown>>({});
+  const amounts = typed.amounts === undefined ? undefined : splitAmounts(typed.amounts);
 
-  function field(name: keyof typeof draft, label: string, hint: string) {
+  function field(name: keyof typeof shown, label: string, hint: string) {
     return (
       <Field label={label} hint={hint}>
         {(control) => (
           <TextInput
             {...control}
             autoFocus={name === "name"}
-            value={draft[name]}
-            onText={(text) => setDraft({ ...draft, [name]: text })}
+            value={typed[name] ?? shown[name]}
+            onText={(text) => setTyped({ ...typed, [name]: text })}
           />
         )}
       </Field>
@@ -40,7 +43,7 @@ export function SellerForm({ saved, onClose }: { saved: SellerView; onClose: () 
   }
 
   return (
-    <Form onSubmit={() => set.mutate({ ...draft, amounts: splitAmounts(draft.amounts) }, { onSuccess: onClose })}>
+    <Form onSubmit={() => set.mutate({ ...typed, amounts }, { onSuccess: onClose })}>
       <FieldRow>
         {field("name", "Name", "Who buyers are paying.")}
         {field("tagline", "Tagline", "One line about what you sell.")}

@@ -18,14 +18,16 @@ type Props = { mode: Mode; options: WalletOptions; saved: WalletView | undefined
 
 export function WalletForm({ mode, options, saved, onClose }: Props) {
   const add = useCommand("rail_add_wallet");
-  const [draft, setDraft] = useState(() => draftOf(saved, options));
+  const [typed, setTyped] = useState<Partial<Draft>>({});
+  // What was not typed follows the saved rail, so that saving puts back no address that was changed elsewhere.
+  const draft = { ...draftOf(saved, options), ...typed };
   const { address } = draft;
   const check = useRead("address_check", { address }, { enabled: address.trim() !== "", gcTime: 0 });
   const input = inputOf(mode, draft, options);
 
   function onChange(change: Partial<Draft>) {
     add.reset();
-    setDraft({ ...draft, ...change });
+    setTyped({ ...typed, ...change });
   }
 
   const valid = (

@@ -21,7 +21,10 @@ export function FreeCallsSetting({ server }: { server: ServerView }) {
   const changed = Number(calls) !== server.stranger_calls_per_day || cap !== savedCap;
 
   function save() {
-    const options = { stranger_calls_per_day: Number(calls), free_cost_cap: cap.trim() };
+    const options = {
+      stranger_calls_per_day: typed.calls ? Number(typed.calls) : undefined,
+      free_cost_cap: typed.cap?.trim(),
+    };
     update.mutate({ server: server.name, source: null, options }, { onSuccess: () => setTyped({}) });
   }
 
