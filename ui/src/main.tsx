@@ -6,6 +6,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { ErrorBoundary } from "react-error-boundary";
+import { followGestures } from "./api/actions";
 import { followChanges, queryClient } from "./api/cache";
 import { Crashed } from "./shell/Crashed";
 import { Shell } from "./shell/Shell";
@@ -14,6 +15,7 @@ import { followTheme } from "./state/preferences";
 
 followTheme();
 followShortcuts();
+followGestures();
 
 // Listening starts before the first read, so that no change falls between the two.
 followChanges().finally(() => {

@@ -5,10 +5,17 @@ export type Command = keyof Commands;
 export type Input<C extends Command> = Commands[C]["input"];
 export type Output<C extends Command> = Commands[C]["output"];
 
-/** Gives the engine one command. Always rejects with an `ApiError`. */
-export async function control<C extends Command>(command: C, input: Input<C>): Promise<Output<C>> {
+/**
+ * Gives the engine one command. Always rejects with an `ApiError`.
+ * A repeat with the same `action_token` gets the first one's answer, and does nothing.
+ */
+export async function control<C extends Command>(
+  command: C,
+  input: Input<C>,
+  action_token?: string,
+): Promise<Output<C>> {
   try {
-    return await invoke<Output<C>>("control", { command, input });
+    return await invoke<Output<C>>("control", { command, input: { ...input, action_token } });
   } catch (cause) {
     throw asApiError(cause);
   }

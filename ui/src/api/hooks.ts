@@ -1,4 +1,6 @@
 import { type UseQueryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { actionSender } from "./actions";
 import { rereadTopic } from "./cache";
 import { type Command, control, type Input, type Output } from "./control";
 import type { ApiError, Topic } from "./generated";
@@ -68,10 +70,16 @@ export function useRead<C extends keyof typeof READS>(
   return useQuery<Output<C>, ApiError>({ ...readOf(command, input, frozen), ...options });
 }
 
+/** Sends a command that acts, so that a double click or a second try does it only once. */
+export function useAction<C extends Command>(command: C) {
+  const [send] = useState(actionSender);
+  return (input: Input<C>) => send(JSON.stringify([command, input]), (token) => control(command, input, token));
+}
+
 /** A command that acts. It stays pending until the screen shows its effect, so old values never flash back. */
 export function useCommand<C extends Command>(command: C, changes: Topic = "setup") {
   return useMutation<Output<C>, ApiError, Input<C>>({
-    mutationFn: (input) => control(command, input),
+    mutationFn: useAction(command),
     onSuccess: () => rereadTopic(changes),
   });
 }
