@@ -29,6 +29,9 @@ pub struct Settings {
     pub custom_rails: BTreeMap<Mode, CustomRailSettings>,
     pub wallets: BTreeMap<Mode, WalletSettings>,
     pub stripes: BTreeMap<Mode, StripeSettings>,
+    /// Those of rails that a restore left without their key. Adding the rail again takes its endpoint over.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub idle_stripe_endpoints: BTreeMap<Mode, StripeEndpoint>,
     pub seller: Seller,
     pub limits: Limits,
     pub backups: BackupSettings,
@@ -154,6 +157,22 @@ pub struct StripeSettings {
     pub api_url: Option<String>,
 }
 
+/// A webhook endpoint that Tollbar registered.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StripeEndpoint {
+    pub id: String,
+    /// `None` if a restore has lost it.
+    pub signing_secret: Option<SecretId>,
+    pub api_url: Option<String>,
+}
+
+impl StripeSettings {
+    pub fn own_endpoint(&self) -> Option<StripeEndpoint> {
+        let (id, _) = self.endpoint.clone()?;
+        Some(StripeEndpoint { id, signing_secret: self.signing_secret.clone(), api_url: self.api_url.clone() })
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Stored {
     pub settings: Settings,
@@ -175,6 +194,7 @@ impl Stored {
             custom_rails,
             wallets,
             stripes,
+            idle_stripe_endpoints: BTreeMap::new(),
             seller,
             limits,
             desktop,
@@ -242,7 +262,13 @@ impl Settings {
         }
         let stripes =
             self.stripes.extract_if(.., |_, stripe| stripe.signing_secret.iter().chain([&stripe.key]).any(&lacks));
-        lines.extend(stripes.map(|(mode, _)| format!("Stripe's {mode} key")));
+        for (mode, stripe) in stripes {
+            lines.push(format!("Stripe's {mode} key"));
+            self.idle_stripe_endpoints.extend(stripe.own_endpoint().map(|endpoint| (mode, endpoint)));
+        }
+        for endpoint in self.idle_stripe_endpoints.values_mut() {
+            endpoint.signing_secret.take_if(|id| lacks(id));
+        }
         let customs = self.custom_rails.extract_if(.., |_, rail| lacks(&rail.secret));
         lines.extend(customs.map(|(mode, _)| format!("The {mode} custom rail, with its secret")));
         for (mode, wallet) in &mut self.wallets {
@@ -264,6 +290,7 @@ impl Settings {
         let tunnel = self.public.iter().flat_map(|public| &public.tunnel).flat_map(|stored| &stored.token);
         let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
         let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
+        let stripes = stripes.chain(self.idle_stripe_endpoints.values().flat_map(|endpoint| &endpoint.signing_secret));
         servers.chain(tunnel).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
     }
 

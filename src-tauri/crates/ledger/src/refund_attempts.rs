@@ -65,3 +65,41 @@ pub fn end_attempt_of(connection: &Connection, refund: &Refund) -> rusqlite::Res
     );
     connection.run(&sql, (refund.amount.0, &refund.rail, &refund.charge_id, &refund.provider_id)).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    /// The first payment has a $1 refund and an inquiry, and the second a chargeback.
+    const IN_FORMAT_1: &str = "
+        PRAGMA user_version = 1;
+        INSERT INTO payments (id, at_ms, rail, provider_id, charge_id, buyer, expected, collected, currency) VALUES
+            (1, 0, 'stripe', 'cs_1', 'pi_1', 1, 5000000, 5000000, 'USD'),
+            (2, 0, 'stripe', 'cs_2', 'pi_2', 1, 5000000, 5000000, 'USD');
+        INSERT INTO refunds VALUES
+            ('stripe', 'pi_1', 're_1', 0, 1000000, 'USD', false, true, 0, 0),
+            ('stripe', 'pi_1', 'du_1', 0, 5000000, 'USD', true, true, 0, 0),
+            ('stripe', 'pi_2', 'du_2', 0, 5000000, 'USD', true, true, 0, 15000000);
+        INSERT INTO refund_attempts VALUES (1, 1000000, 'recorded'), (1, 2000000, 'unanswered');";
+
+    #[tokio::test]
+    async fn a_ledger_of_format_1_keeps_its_unanswered_refunds_and_can_refund_its_inquiries() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let old = [crate::migrations::ALL[0], IN_FORMAT_1].concat();
+        Connection::open(&path).unwrap().execute_batch(&old).unwrap();
+        let ledger = Ledger::open(&path, Arc::new(crate::now_ms)).await.unwrap();
+
+        ledger.join_refund("another dollar", 1, Micros::dollars(1)).await.unwrap();
+        assert!(ledger.refund_attempt("another dollar").await.unwrap().is_none());
+        ledger.join_refund("a repeat", 1, Micros::dollars(2)).await.unwrap();
+        assert_eq!(ledger.refund_attempt("a repeat").await.unwrap().unwrap().name, "unanswered");
+
+        let refundable = ledger.refundable(vec![1, 2]).await.unwrap();
+        assert_eq!((refundable[0].is_barred, refundable[0].left), (false, Micros::dollars(4)));
+        assert!(refundable[1].is_barred);
+        ledger.close().await;
+    }
+}

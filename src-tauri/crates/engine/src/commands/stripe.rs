@@ -12,7 +12,7 @@ use tollbar_rails::{Rail, ServiceError};
 use super::payments::webhook_url;
 use crate::Engine;
 use crate::api::*;
-use crate::settings::{Secrets, StripeSettings};
+use crate::settings::{Secrets, StripeEndpoint, StripeSettings};
 use crate::setup::Setup;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
@@ -70,6 +70,13 @@ impl Setup {
             .ok_or_else(|| Error::not_found(format!("There is no Stripe rail in {mode} mode."), "Add it first."))
     }
 
+    /// The endpoint that Tollbar registered, even if a restore has left the rail without its key.
+    fn own_endpoint(&self, mode: Mode) -> Option<StripeEndpoint> {
+        let settings = &self.stored.settings;
+        let in_use = settings.stripes.get(&mode).and_then(StripeSettings::own_endpoint);
+        in_use.or_else(|| settings.idle_stripe_endpoints.get(&mode).cloned())
+    }
+
     fn put_stripe(&mut self, mode: Mode, settings: StripeSettings) -> Result<(), Error> {
         self.stripes.insert(mode, Arc::new(settings.open(mode, &self.stored.secrets)?));
         self.stored.settings.stripes.insert(mode, settings);
@@ -101,19 +108,17 @@ impl Engine {
             self.ledger(mode).mark_caught_up(Rail::STRIPE, tollbar_ledger::now_ms() / 1000).await?;
         }
         // A secret that another address handed out must not vouch for this one's events.
-        let before = self.setup().stored.settings.stripes.get(&mode).cloned();
-        let mut own = before
-            .filter(|before| before.api_url == api_url)
-            .and_then(|before| Some((before.endpoint?.0, before.signing_secret)));
+        let mut own = self.setup().own_endpoint(mode).filter(|own| own.api_url == api_url);
         if let Some(unused) = own.take_if(|_| pasted.is_some()) {
             // Its events could no longer be verified. If this fails, Stripe turns it off in the end.
-            let _ = stripe.point(&unused.0, None).await;
+            let _ = stripe.point(&unused.id, None).await;
         }
         self.edit(|setup| {
+            setup.stored.settings.idle_stripe_endpoints.remove(&mode);
             let secrets = &mut setup.stored.secrets;
             // The new key may be another account's, so the endpoint has no URL until it has been found again.
-            let endpoint = own.as_ref().map(|own| (own.0.clone(), None));
-            let signing_secret = pasted.map(|secret| secrets.add(secret)).or(own.and_then(|own| own.1));
+            let endpoint = own.as_ref().map(|own| (own.id.clone(), None));
+            let signing_secret = pasted.map(|secret| secrets.add(secret)).or(own.and_then(|own| own.signing_secret));
             let settings = StripeSettings { key: secrets.add(key.into()), signing_secret, endpoint, api_url };
             setup.put_stripe(mode, settings)
         })
