@@ -102,6 +102,8 @@ test("a live server never sits under the test band, and removing it asks first",
   await app.click("Settings", "main");
   await app.click("Live", labelled("Server mode"));
   await app.click("Switch to live");
+  await app.seesOnly("[role=dialog]", []);
+  await app.click("Test", labelled("Ledger to show"));
   await app.sees("main", /shop is in live mode, so this page shows real money.*no way to pay yet/);
   await app.seesOnly(labelled("Test mode"), []);
   await app.click("Feed");

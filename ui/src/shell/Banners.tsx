@@ -3,10 +3,11 @@ import { useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
 import { ErrorNotice } from "../components/Notice";
 import { formatMoment } from "../format/time";
+import { FailedAdditions } from "../screens/welcome/FailedAdditions";
 import { openDialog } from "../state/dialog";
 import { navigate, useRoute } from "../state/route";
 
-/** What stops sales, shown over every screen. */
+/** What stops sales, or failed while the owner was elsewhere, shown over every screen. */
 export function Banners() {
   const status = useStatus().data;
   if (!status) return null;
@@ -16,6 +17,7 @@ export function Banners() {
       <ErrorNotice banner error={status.ledger_problem} />
       <PortProblem problem={status.local.problem} screen="settings" />
       <PortProblem problem={status.public?.problem ?? null} screen="publish" />
+      <FailedAdditions />
     </>
   );
 }

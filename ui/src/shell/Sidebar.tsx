@@ -8,8 +8,10 @@ import { IconButton } from "../components/Button";
 import { FlagMark } from "../components/FlagMark";
 import { Spacer } from "../components/Layout";
 import { STATE_WORDS, StateMark } from "../components/ServerState";
+import { type Addition, useAdditions } from "../state/additions";
 import { openDialog } from "../state/dialog";
 import { navigate, useOpenServer, useRoute } from "../state/route";
+import { useStartFailure } from "../state/startFailures";
 import { Keys } from "./Keys";
 import { LedgerSwitch } from "./LedgerSwitch";
 import styles from "./Sidebar.module.css";
@@ -18,14 +20,19 @@ import { SCREEN_NAMES, SCREENS, type ScreenName } from "./screens";
 import { MOD } from "./shortcuts";
 
 const SET_APART: ScreenName[] = ["servers", "add-server", "settings"];
+/** How many servers fit the smallest window at the usual spacing. */
+const ROOMY_ENTRIES = 2;
 
 export function Sidebar() {
   const servers = useServers().data ?? [];
+  // A server that has just been saved is in both lists for a moment.
+  const additions = useAdditions().filter(({ input }) => servers.every(({ name }) => name !== input.name));
+  const entries = servers.length + additions.length;
   const { screen } = useRoute();
   const openServer = useOpenServer();
   const onWelcome = screen === "add-server" || (screen === "servers" && !openServer);
   return (
-    <nav className={styles.sidebar} aria-label="Main">
+    <nav className={styles.sidebar} aria-label="Main" data-crowded={entries > ROOMY_ENTRIES || undefined}>
       <div className={styles.brand}>
         <img src={logo} alt="" width={24} height={24} />
         Tollbar
@@ -43,10 +50,13 @@ export function Sidebar() {
           />
         )}
       </div>
-      {servers.length > 0 && (
+      {entries > 0 && (
         <ul className={styles.servers} aria-label="Servers">
           {servers.map((server) => (
             <ServerLink key={server.id} server={server} current={server === openServer} />
+          ))}
+          {additions.map((addition) => (
+            <AdditionEntry key={addition.input.name} {...addition} />
           ))}
         </ul>
       )}
@@ -81,7 +91,22 @@ function reveal(link: HTMLElement | null): void {
   link?.scrollIntoView({ block: "nearest" });
 }
 
-function ServerLink({ server: { name, state, mode, flagged }, current }: { server: ServerView; current: boolean }) {
+/** It has no screen to open until it is saved. */
+function AdditionEntry({ input: { name }, error }: Addition) {
+  return (
+    <li className={styles.link} title={error?.message}>
+      <StateMark state={error ? "crashed" : "starting"} />
+      <span className="truncate">{name}</span>
+      <span className={styles.state} data-tone={error ? "danger" : undefined}>
+        {error ? "Failed" : STATE_WORDS.starting}
+      </span>
+    </li>
+  );
+}
+
+function ServerLink({ server, current }: { server: ServerView; current: boolean }) {
+  const { name, state, mode, flagged } = server;
+  const hasFailed = useStartFailure(server) !== null;
   return (
     <li>
       <button
@@ -99,8 +124,9 @@ function ServerLink({ server: { name, state, mode, flagged }, current }: { serve
         <StateMark state={state} />
         <span className="truncate">{name}</span>
         <FlagMark count={flagged} />
-        <span className={styles.state} data-tone={state === "crashed" ? "danger" : undefined}>
+        <span className={styles.state} data-tone={state === "crashed" || hasFailed ? "danger" : undefined}>
           <span className={state === "crashed" ? undefined : "visually-hidden"}>{STATE_WORDS[state]}</span>
+          {hasFailed && " Failed"}
         </span>
         <ModeBadge mode={mode} />
       </button>

@@ -35,13 +35,14 @@ function Gateway() {
   if (error) return <GatewayLine title="Not connected" detail="No answer from Tollbar" />;
   if (!status) return null;
   const { listening, url, port, problem } = status.local;
-  if (listening) return <GatewayLine healthy title="Gateway running" detail={new URL(url).host} />;
-  return (
-    <GatewayLine
-      title="Gateway stopped"
-      detail={`Port ${port} ${problem?.code === "port_taken" ? "is taken" : "failed"}`}
-    />
-  );
+  if (status.pause?.moved) return <GatewayLine title="Gateway stopped" detail="Moved elsewhere" />;
+  if (listening) {
+    const isSelling = !status.pause && !status.ledger_problem;
+    const title = isSelling ? "Gateway running" : "Gateway running, but not selling";
+    return <GatewayLine healthy={isSelling} title={title} detail={new URL(url).host} />;
+  }
+  const cause = problem?.code === "port_taken" ? "is taken" : "failed";
+  return <GatewayLine title="Gateway stopped" detail={`Port ${port} ${problem ? cause : "is closed"}`} />;
 }
 
 function GatewayLine({ healthy, title, detail }: { healthy?: boolean; title: string; detail: string }) {

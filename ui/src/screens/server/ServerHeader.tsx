@@ -9,22 +9,21 @@ import { ErrorNotice } from "../../components/Notice";
 import { STATE_WORDS } from "../../components/ServerState";
 import { Switch } from "../../components/Switch";
 import { formatSpan } from "../../format/time";
+import { startServer } from "../../state/startFailures";
 import { useNow } from "../../state/useNow";
 import styles from "./Server.module.css";
 import { ServerMenu } from "./ServerMenu";
 
 export function ServerHeader({ server }: { server: ServerView }) {
-  const start = useCommand("server_start");
   const stop = useCommand("server_stop");
   const now = useNow();
   const { name, state } = server;
   const url = server.public_url ?? server.url;
-  // A failed launch that the server reports as its `problem` already has a banner.
-  const startError = state === "stopped" && !server.problem ? start.error : null;
 
   function toggle(on: boolean) {
-    (on ? stop : start).reset();
-    (on ? start : stop).mutate({ server: name });
+    stop.reset();
+    if (on) startServer(server);
+    else stop.mutate({ server: name });
   }
 
   return (
@@ -58,7 +57,7 @@ export function ServerHeader({ server }: { server: ServerView }) {
         <Switch label={`Run ${name}`} on={state !== "stopped"} onToggle={toggle} />
         <ServerMenu name={name} />
       </header>
-      <ErrorNotice banner error={stop.error ?? startError} />
+      <ErrorNotice banner error={stop.error} />
     </>
   );
 }

@@ -3,11 +3,13 @@ import { isRemote } from "../../components/launch/useLaunch";
 import { ErrorNotice, Notice } from "../../components/Notice";
 import { PaymentsLink } from "../../components/PaymentsLink";
 import { useLedger } from "../../state/preferences";
+import { useStartFailure } from "../../state/startFailures";
 
 const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
 
 export function ServerNotices({ server }: { server: ServerView }) {
   const ledger = useLedger();
+  const startFailure = useStartFailure(server);
   const { name, mode, state, problem } = server;
   const restarting =
     state === "stopped"
@@ -15,6 +17,7 @@ export function ServerNotices({ server }: { server: ServerView }) {
       : `Tollbar keeps ${isRemote(server) ? "reconnecting" : "restarting it"}, and calls that fail cost nothing. `;
   return (
     <>
+      <ErrorNotice banner error={startFailure} />
       {problem && state !== "running" && (
         <ErrorNotice
           banner

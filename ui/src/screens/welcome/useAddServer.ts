@@ -1,11 +1,16 @@
+import { useMutation } from "@tanstack/react-query";
 import type { ServerAdd } from "../../api/generated";
-import { useCommand } from "../../api/hooks";
+import { addServer, forgetAddition } from "../../state/additions";
 import { navigate } from "../../state/route";
 
-/** Adds a server and then opens it. */
+/** Adds a server and then opens it. If the owner leaves the form meanwhile, a failure shows in a banner. */
 export function useAddServer() {
-  const { mutate, isPending, error } = useCommand("server_add");
+  const { mutate, isPending, error } = useMutation({ mutationFn: addServer });
+  // These two run only while the form is on screen.
   const add = (server: ServerAdd) =>
-    mutate(server, { onSuccess: ({ name }) => navigate({ screen: "servers", server: name }) });
+    mutate(server, {
+      onSuccess: ({ name }) => navigate({ screen: "servers", server: name }),
+      onError: () => forgetAddition(server.name),
+    });
   return { add, isPending, error };
 }

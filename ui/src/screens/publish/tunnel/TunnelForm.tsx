@@ -20,6 +20,10 @@ export function TunnelForm({ kind, listener, isMissing, onDone }: Props) {
   const command = kind === "own" ? save : connect;
   const isCurrent = kindOf(listener) === kind;
   const keepsAddress = isCurrent && kind !== "cloudflare_quick" && draft.address === draftOf(kind, listener).address;
+  const fallback =
+    kind === "own"
+      ? "If it works now and the new one does not answer, nothing changes."
+      : "If the tunnel cannot connect, the old address comes back.";
 
   function send() {
     const port = portOf(draft.port);
@@ -52,13 +56,13 @@ export function TunnelForm({ kind, listener, isMissing, onDone }: Props) {
           <Button disabled={command.isPending} onClick={onDone}>
             Cancel
           </Button>
-          <small role="status">{connect.isPending && "This can take up to 45 seconds."}</small>
+          <small role="status">{command.isPending && "This can take up to 45 seconds."}</small>
         </Row>
       </Form>
       {isAsking && listener && (
         <Confirm
           title="Replace the public address?"
-          description={`${listener.address} stops leading here, so buyers will need the new URL. Their keys and credit stay. If the new one cannot connect, the old one comes back.`}
+          description={`${listener.address} stops leading here, so buyers will need the new URL. Their keys and credit stay. ${fallback}`}
           action="Replace it"
           command={IDLE}
           onConfirm={send}

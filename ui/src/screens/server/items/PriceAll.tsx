@@ -1,9 +1,11 @@
 import { useState } from "react";
 import type { ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
+import { Button } from "../../../components/Button";
 import { Confirm } from "../../../components/Confirm";
 import { Field, TextInput } from "../../../components/Field";
 import { KINDS } from "../../../components/kinds";
+import { Modal } from "../../../components/Modal";
 import { plural } from "../../../format/count";
 import { ALL_KINDS, countOf } from "./shelves";
 
@@ -15,6 +17,21 @@ export function PriceAll({ server, onClose }: { server: ServerView; onClose: () 
   const offered = ALL_KINDS.filter((kind) => countOf(server, kind) > 0).map((kind) =>
     plural(countOf(server, kind), KINDS[kind].noun),
   );
+  if (offered.length === 0) {
+    const description =
+      server.state === "running"
+        ? "It offers nothing. Its Logs may say why."
+        : "Start it first, to see what it offers.";
+    return (
+      <Modal
+        title={`${server.name} has listed nothing to price`}
+        description={description}
+        actions={<Button type="submit">Close</Button>}
+        onSubmit={onClose}
+        onDismiss={onClose}
+      />
+    );
+  }
   return (
     <Confirm
       title={`Price all that ${server.name} offers`}
