@@ -40,7 +40,9 @@ describe("secret headers", () => {
 
   test("appear in no listing, log, error or feed, even when the server repeats them", async () => {
     const { tollbar, newBuyer } = await openProtocolShop({ transport: "http", flags: SECRET_HEADER });
-    const reply = await (await (await newBuyer()).session()).call("blab");
+    const session = await (await newBuyer()).session();
+    await session.request("logging/setLevel", { level: "debug" });
+    const reply = await session.call("blab");
     expect([reply.logs[0], reply.error?.message]).toEqual(Array(2).fill(expect.stringContaining("has expired")));
 
     expect.soft(reply.logs.join(), "the buyer's log").not.toContain(TOKEN);

@@ -20,7 +20,11 @@ test.for(ERAS)("a shared process's logs and questions reach no buyer of %s, sinc
 test("a shared HTTP server's logs reach the buyer on whose call's stream they came", async () => {
   const { fixture, newBuyer } = await openProtocolShop({ transport: "http" });
   const buyer = await newBuyer();
-  const calls = ["a", "b"].map(async (text) => (await (await buyer.session()).call("log", { text, held: true })).logs);
+  const calls = ["a", "b"].map(async (text) => {
+    const session = await buyer.session();
+    await session.request("logging/setLevel", { level: "debug" });
+    return (await session.call("log", { text, held: true })).logs;
+  });
   await fixture.untilRuns(2);
   fixture.release();
 

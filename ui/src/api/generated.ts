@@ -790,6 +790,21 @@ reference: string, buyer: string, buyer_label: string | null,
  */
 amount_micros: Micros, };
 
+/**
+ * What buyers' clients are told about the server when they connect.
+ */
+export type InstructionsChoice = { "type": "own" } | { "type": "text", text: string, };
+
+export type InstructionsView = { 
+/**
+ * As the server wrote them, with secrets masked.
+ */
+own: string | null, 
+/**
+ * What buyers get.
+ */
+sent: string | null, is_replaced: boolean, };
+
 export type Isolation = "shared" | "exclusive" | "per-buyer";
 
 export type IssuedKey = { 
@@ -933,6 +948,19 @@ export type Margin = { price_micros: Micros,
  * Negative when the price is below the cost.
  */
 percent: number, };
+
+/**
+ * One secret that a server has tried to send to buyers since it was launched.
+ */
+export type MaskedSecret = { 
+/**
+ * The variable, header or part of the URL that holds it.
+ */
+name: string, 
+/**
+ * Where it last was: a tool's or prompt's name, a URI, or the listings.
+ */
+found_in: string, first_ms: number, times: number, };
 
 /**
  * An amount in millionths of a US dollar.
@@ -1443,7 +1471,11 @@ stranger_calls_per_day?: number,
 /**
  * The most that free calls may cost the owner in a day, as typed. Empty means no cap.
  */
-free_cost_cap?: string, };
+free_cost_cap?: string, 
+/**
+ * Whether callers who ask get the server's log messages. Off until this is set, or all items are priced at once.
+ */
+share_logs?: boolean, instructions?: InstructionsChoice, };
 
 /**
  * Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
@@ -1489,7 +1521,15 @@ storefront_url: string | null, published: boolean,
 /**
  * What the owner said when publishing it.
  */
-remembers: Remembers | null, private: boolean, stranger_calls_per_day: number, free_cost_cap_micros: Micros | null, sample: string | null, 
+remembers: Remembers | null, private: boolean, stranger_calls_per_day: number, free_cost_cap_micros: Micros | null, 
+/**
+ * Whether callers who ask get its log messages, and whether it can send them any.
+ */
+shares_logs: boolean, has_logs: boolean, instructions: InstructionsView, 
+/**
+ * The secrets that it has tried to send to buyers since it was launched.
+ */
+masked_secrets: Array<MaskedSecret>, sample: string | null, 
 /**
  * Null for a sample or a remote server.
  */

@@ -32,39 +32,20 @@ impl Cli {
                         (if server.private { "private" } else { "not private" }, word(&server.isolation));
                     format!(
                         "{} is {access} and {isolation}, and its calls may take {} seconds.\n\
-                         A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.{}",
+                         A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.\n\
+                         Its log messages are {}.{}",
                         server.name,
                         server.timeout_seconds,
                         server.stranger_calls_per_day,
                         server.free_cost_cap_micros.map_or("no cap".into(), |cap| format!("a cap of {cap}")),
+                        if server.shares_logs { "shared with callers who ask" } else { "not shared" },
                         variables_of(server),
                     )
                 });
             }
             ServerCommand::Import(args) => self.import(args).await?,
-            ServerCommand::List => self.out.show(&control.run(ServerList {}).await?, |servers| {
-                let rows = servers.iter().map(|server| {
-                    let runs = server
-                        .command_line
-                        .clone()
-                        .or(server.sample.as_ref().map(|sample| format!("({sample} sample)")));
-                    let flags =
-                        if server.flagged > 0 { format!(" ({} to review)", server.flagged) } else { String::new() };
-                    let url = server.public_url.as_ref().unwrap_or(&server.url);
-                    [
-                        server.name.clone(),
-                        word(&server.state) + &flags,
-                        word(&server.mode),
-                        url.clone(),
-                        runs.unwrap_or_default(),
-                    ]
-                });
-                table(
-                    ["NAME", "STATE", "MODE", "URL", "RUNS"],
-                    rows,
-                    "No servers yet. Try `tollbar server add docs --sample docs`.",
-                )
-            }),
+            ServerCommand::List => self.list_servers().await?,
+            ServerCommand::Instructions { name, text, reset } => self.instructions(name, text, reset).await?,
             ServerCommand::Start { name: server } => {
                 let before = self.state_while_serving(&server).await?;
                 self.out.show(&control.run(ServerStart { server }).await?, |ServerView { name, .. }| match before {
@@ -111,6 +92,50 @@ impl Cli {
         Ok(server.filter(|_| self.control.is_attached()).map(|server| server.state))
     }
 
+    async fn list_servers(&self) -> Result<(), Error> {
+        let servers = self.control.run(ServerList {}).await?;
+        let row = |server: &ServerView| {
+            let runs =
+                server.command_line.clone().or(server.sample.as_ref().map(|sample| format!("({sample} sample)")));
+            let flags = if server.flagged > 0 { format!(" ({} to review)", server.flagged) } else { String::new() };
+            let url = server.public_url.as_ref().unwrap_or(&server.url);
+            [
+                server.name.clone(),
+                word(&server.state) + &flags,
+                word(&server.mode),
+                url.clone(),
+                runs.unwrap_or_default(),
+            ]
+        };
+        let none = "No servers yet. Try `tollbar server add docs --sample docs`.";
+        self.out
+            .show(&servers, |servers| table(["NAME", "STATE", "MODE", "URL", "RUNS"], servers.iter().map(row), none));
+        for server in &servers {
+            for MaskedSecret { name, found_in, .. } in &server.masked_secrets {
+                note(format_args!(
+                    "{} sent the secret {name} in {found_in}. Tollbar masked it for buyers.",
+                    server.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    async fn instructions(&self, server: String, text: Option<String>, reset: bool) -> Result<(), Error> {
+        let instructions =
+            text.map(|text| InstructionsChoice::Text { text }).or(reset.then_some(InstructionsChoice::Own));
+        let options = ServerOptions { instructions, ..ServerOptions::default() };
+        let view = self.control.run(ServerUpdate { server, source: None, options }).await?.instructions;
+        self.out.show(&view, |view| view.sent.clone().unwrap_or_default());
+        match (&view.sent, view.is_replaced) {
+            (None, _) => note("Buyers get no instructions."),
+            (Some(_), true) => note("These replace the server's own. Go back to those with --reset."),
+            (Some(_), false) if view.sent != view.own => note("Sentences that name something hidden are left out."),
+            (Some(_), false) => {}
+        }
+        Ok(())
+    }
+
     pub fn show_log(&self, lines: &[LogLine]) {
         let line = |line: &LogLine| format!("{} {:7} {}", local_time(line.at_ms, "%T"), word(&line.source), line.text);
         self.out.show(&lines, |lines| lines.iter().map(line).collect::<Vec<_>>().join("\n"));
@@ -145,6 +170,7 @@ impl OptionArgs {
             idle: idle_seconds,
             stranger_calls_per_day,
             free_cost_cap,
+            share_logs,
         } = self;
         ServerOptions {
             timeout_seconds,
@@ -154,6 +180,8 @@ impl OptionArgs {
             idle_seconds,
             stranger_calls_per_day,
             free_cost_cap,
+            share_logs,
+            instructions: None,
         }
     }
 }

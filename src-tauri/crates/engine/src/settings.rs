@@ -80,6 +80,12 @@ pub struct ServerSettings {
     pub idle_seconds: u32,
     pub stranger_calls_per_day: u32,
     pub free_cost_cap: Option<Micros>,
+    /// `None` until the owner chooses, or prices all that the server offers. Until then they are not shared.
+    #[serde(default)]
+    pub shares_logs: Option<bool>,
+    /// In place of the server's own.
+    #[serde(default)]
+    pub instructions: Option<String>,
     pub prices: Prices,
     pub price_history: History,
 }

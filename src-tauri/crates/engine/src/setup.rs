@@ -89,7 +89,20 @@ impl ServerSettings {
     pub fn terms(&self) -> ServerTerms {
         let ServerSettings { id, mode, private, stranger_calls_per_day, free_cost_cap, .. } = *self;
         let (name, published, timeout) = (self.name.clone(), self.remembers.is_some(), self.timeout());
-        ServerTerms { id, name, mode, private, published, timeout, stranger_calls_per_day, free_cost_cap }
+        let shares_logs = self.shares_logs.unwrap_or(false);
+        let instructions = self.instructions.clone();
+        ServerTerms {
+            id,
+            name,
+            mode,
+            private,
+            published,
+            timeout,
+            stranger_calls_per_day,
+            free_cost_cap,
+            shares_logs,
+            instructions,
+        }
     }
 
     /// After a restore, it must not run with less than it had: a variable may be what keeps buyers apart.

@@ -13,7 +13,8 @@ pub fn envelope(input: &[u8]) {
     let mut outline = json::Outline::default();
     outline.feed(input);
     let Ok(compact) = json::compact(&text) else { return assert_eq!(tree(&text), None) };
-    assert_eq!(tree(&compact), tree(&text));
+    let is_mended = compact.matches("\\ufffd").count() > text.matches("\\ufffd").count();
+    assert_eq!(tree(&compact).filter(|_| !is_mended), tree(&text));
     let Ok(message) = Message::parse(&compact) else {
         // Only a repeated key, which a tree hides, can be wrong with a plain notification.
         let is_plain =
@@ -23,7 +24,7 @@ pub fn envelope(input: &[u8]) {
     };
     assert!(!compact.contains(['\n', '\r']));
 
-    // A tree cannot hold a number past the largest float, or half of a surrogate pair.
+    // A tree cannot hold a number past the largest float.
     let Some(whole) = tree(&compact) else { return };
     match message {
         Message::Request { method, params, .. } | Message::Notification { method, params } => {

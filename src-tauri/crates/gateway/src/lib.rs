@@ -6,6 +6,7 @@
 mod allowance;
 mod body;
 mod client_address;
+mod instructions;
 mod keys;
 mod limits;
 mod listener;
@@ -16,6 +17,7 @@ mod providers;
 mod sale;
 mod seal;
 mod seats;
+mod sent_key;
 mod shop;
 mod site;
 mod snippets;
@@ -27,6 +29,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 pub use client_address::{ClientAddress, Forwarding};
+pub use instructions::instructions_for_buyers;
 pub use keys::BuyerKey;
 pub use limits::Limits;
 pub use listener::Listener;

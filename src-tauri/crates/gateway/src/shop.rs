@@ -14,7 +14,7 @@ use tollbar_rails::wallet::Wallet;
 use tollbar_upstream::{Catalog, Definition, Upstream};
 
 use crate::mcp::Listings;
-use crate::{Forwarding, Limits};
+use crate::{Forwarding, Limits, instructions_for_buyers};
 
 #[derive(Default)]
 pub struct Shop {
@@ -66,6 +66,10 @@ pub struct ServerTerms {
     pub timeout: Duration,
     pub stranger_calls_per_day: u32,
     pub free_cost_cap: Option<Micros>,
+    /// Whether a caller who asks for the server's log messages gets them.
+    pub shares_logs: bool,
+    /// The owner's, in place of the server's own.
+    pub instructions: Option<String>,
 }
 
 pub struct Server {
@@ -75,6 +79,7 @@ pub struct Server {
     pub(crate) listings: Listings,
     /// How Tollbar introduces it, as JSON.
     pub(crate) info: String,
+    pub(crate) instructions: Option<String>,
     /// In the server's own order.
     pub(crate) wares: Vec<Ware>,
     positions: HashMap<Item, usize>,
@@ -143,7 +148,8 @@ impl Server {
         let dearest = |item: &Item| prices.get(item)?.plan.dearest();
         let uris = Uris::new(offered(&catalog).map(|(item, _)| (item.clone(), dearest(&item))));
         let info = serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
-        Server { terms, upstream, catalog, listings: Listings::default(), info, wares, positions, uris }
+        let instructions = instructions_for_buyers(&upstream, prices, terms.instructions.as_deref());
+        Server { terms, upstream, catalog, listings: Listings::default(), info, instructions, wares, positions, uris }
     }
 
     pub(crate) fn ware(&self, item: &Item) -> Option<&Ware> {

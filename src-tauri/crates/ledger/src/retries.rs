@@ -39,7 +39,8 @@ pub struct Claim {
 pub struct Stored {
     pub digest: Digest,
     pub result: String,
-    pub receipt: Receipt,
+    /// `None` if the call was free.
+    pub receipt: Option<Receipt>,
 }
 
 impl Drop for Claim {
@@ -62,11 +63,30 @@ impl Ledger {
             "SELECT call, digest, result FROM retries WHERE buyer = ? AND idempotency_key = ? AND expires_at_ms > ?";
         let params = (buyer.row, idempotency_key, (self.memory.clock)());
         let found = self.readers.read(move |books| books.maybe(sql, params, columns)).await?;
-        Ok(found.map(|(call_id, digest, result)| Stored {
+        Ok(found.map(|(call_id, digest, result): (i64, _, _)| Stored {
             digest,
             result,
-            receipt: Receipt::for_retry(call_id, buyer),
+            receipt: (call_id > 0).then(|| Receipt::for_retry(call_id, buyer)),
         }))
+    }
+
+    /// Keeps the result of a free call under its idempotency key, if the buyer has room for it.
+    pub async fn keep_free_result(
+        &self,
+        buyer: Arc<Buyer>,
+        idempotency_key: Digest,
+        digest: Digest,
+        result: String,
+    ) -> Result<(), Error> {
+        if !buyer.has_room_for_results() {
+            return Ok(());
+        }
+        self.write(move |batch| {
+            // A free call has no row in `calls`, so its result gets a negative number.
+            let lowest: i64 = batch.connection.one("SELECT coalesce(min(call), 0) FROM retries", [], value)?;
+            batch.store_result(lowest.min(0) - 1, &buyer, digest, Some(idempotency_key), result).map(drop)
+        })
+        .await
     }
 
     /// Keeps the result of a charged call whose caller had left, for one identical retry.

@@ -6,11 +6,15 @@ use serde::Deserialize;
 
 use crate::MAX_DEPTH;
 
+/// The length of an escape such as `\u00e9`.
+const ESCAPE_BYTES: usize = 6;
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the JSON is nested more than {MAX_DEPTH} levels deep")]
 pub struct TooDeep;
 
-/// Removes the white space between tokens and checks the depth.
+/// Removes the white space between tokens, checks the depth, and mends half a surrogate pair to U+FFFD. A text that was
+/// cut inside an emoji ends in one, and strict parsers refuse the whole message for it.
 ///
 /// If the result parses, it holds no line break. That is what keeps one message from carrying a
 /// second one into a server's stdin or a buyer's event stream. Text that was not JSON stays so.
@@ -20,11 +24,12 @@ pub fn compact(text: &str) -> Result<Cow<'_, str>, TooDeep> {
     let is_bare = |at: usize| bytes.get(at).is_some_and(|byte| !b"{}[]:,\"".contains(byte));
     let (mut at, mut depth) = (0, 0usize);
     let (mut compacted, mut copied) = (String::new(), 0);
+    let mut halves = Vec::new();
     while let Some(byte) = bytes.get(at) {
         let start = at;
         at += 1;
         match byte {
-            b'"' => at = end_of_string(bytes, at),
+            b'"' => at = end_of_string(bytes, at, &mut halves),
             b'{' | b'[' if depth == MAX_DEPTH => return Err(TooDeep),
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth = depth.saturating_sub(1),
@@ -40,18 +45,71 @@ pub fn compact(text: &str) -> Result<Cow<'_, str>, TooDeep> {
             _ => {}
         }
     }
+    if !halves.is_empty() {
+        let mut mended = text.to_owned();
+        for at in halves {
+            mended.replace_range(at..at + ESCAPE_BYTES, "\\ufffd");
+        }
+        return Ok(compact(&mended)?.into_owned().into());
+    }
     Ok(if compacted.is_empty() { Cow::Borrowed(&text[copied..]) } else { Cow::Owned(compacted + &text[copied..]) })
 }
 
-fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
+/// `at` is just past the opening quote. The places of escapes that are half a surrogate pair are added to `halves`.
+fn end_of_string(bytes: &[u8], mut at: usize, halves: &mut Vec<usize>) -> usize {
     while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        at += found + 1;
-        if bytes[at - 1] == b'"' {
-            return at;
+        at += found;
+        if bytes[at] == b'"' {
+            return at + 1;
         }
-        at += 1;
+        at += match surrogate_at(bytes, at) {
+            None => 2,
+            Some(0xd800..0xdc00) if matches!(surrogate_at(bytes, at + ESCAPE_BYTES), Some(0xdc00..)) => {
+                2 * ESCAPE_BYTES
+            }
+            Some(_) => {
+                halves.push(at);
+                ESCAPE_BYTES
+            }
+        };
     }
     bytes.len()
+}
+
+fn surrogate_at(bytes: &[u8], at: usize) -> Option<u16> {
+    let [b'\\', b'u', digits @ ..] = bytes.get(at..at + ESCAPE_BYTES)? else { return None };
+    let unit = u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+    (0xd800..0xe000).contains(&unit).then_some(unit)
+}
+
+/// Offers the text of each key, string and number to `rewrite`. What that returns takes its place as a string, and
+/// everything else stays as it was written.
+pub fn rewrite_texts(raw: &str, mut rewrite: impl FnMut(&str) -> Option<String>) -> String {
+    let bytes = raw.as_bytes();
+    let is_in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
+    let mut rewritten = String::with_capacity(raw.len());
+    let (mut at, mut copied) = (0, 0);
+    while let Some(byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        let text = match byte {
+            b'"' => {
+                at = end_of_string(bytes, at, &mut Vec::new());
+                unquote(&raw[start..at])
+            }
+            b'-' | b'0'..=b'9' => {
+                at += bytes[at..].iter().take_while(is_in_number).count();
+                Some(raw[start..at].into())
+            }
+            _ => None,
+        };
+        if let Some(text) = text.and_then(|text| rewrite(&text)) {
+            rewritten.push_str(&raw[copied..start]);
+            rewritten.push_str(&quote(&text));
+            copied = at;
+        }
+    }
+    rewritten + &raw[copied..]
 }
 
 /// `text` as a JSON string.
@@ -140,6 +198,19 @@ mod tests {
         assert!(compact(&nested(128)).is_ok());
         assert_eq!(compact(&nested(129)), Err(TooDeep));
         assert!(compact(&quote(&nested(129))).is_ok());
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_is_mended_and_a_whole_one_is_kept() {
+        let cut = r#"{"a\uDC00": "\ud83d\ude00 \ud83d\ud83d\ude00 \\ud83d \ud83d"}"#;
+        assert_eq!(compact(cut).unwrap(), r#"{"a\ufffd":"\ud83d\ude00 \ufffd\ud83d\ude00 \\ud83d \ufffd"}"#);
+    }
+
+    #[test]
+    fn rewriting_touches_only_the_texts_that_change() {
+        let rewrite = |text: &str| text.contains("77").then(|| text.replace("77", "\""));
+        let raw = r#"{"77":["\u00e9\n77",1.10,-177,true,"\u00e9"]}"#;
+        assert_eq!(rewrite_texts(raw, rewrite), r#"{"\"":["é\n\"",1.10,"-1\"",true,"\u00e9"]}"#);
     }
 
     proptest! {

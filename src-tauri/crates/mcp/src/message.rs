@@ -51,7 +51,7 @@ impl RpcError {
 impl<'a> Message<'a> {
     const MAX_ID_BYTES: usize = 1024;
 
-    /// Reads one message from text that has been through [`json::compact`]. Absent params read as `{}`.
+    /// Reads one message from text that has been through [`json::compact`]. Absent or empty params read as `{}`.
     pub fn parse(text: &'a str) -> Result<Message<'a>, RpcError> {
         let invalid = |reason: &str| RpcError::new(ErrorCode::INVALID_REQUEST, format!("Invalid request: {reason}."));
         if text.starts_with('[') {
@@ -72,7 +72,8 @@ impl<'a> Message<'a> {
 
         if let Some(method) = envelope.remove("method") {
             let method = json::unquote(&method).ok_or_else(|| invalid("\"method\" must be a string"))?.into_owned();
-            let params = envelope.remove("params").filter(|params| params != "null").unwrap_or("{}".into());
+            let params =
+                envelope.remove("params").filter(|params| !matches!(&**params, "null" | "[]")).unwrap_or("{}".into());
             return Ok(match id {
                 Some(id) => Message::Request { id, method, params },
                 None => Message::Notification { method, params },

@@ -42,9 +42,10 @@ impl<'a> Object<'a> {
         json::unquote(self.get(key)?)
     }
 
-    /// The member as an object: empty when absent, an error when it is something else.
+    /// The member as an object: empty when absent, an error when it is something else. PHP and Lua write an empty
+    /// object as `[]`.
     pub fn object(&self, key: &str) -> Result<Object<'_>, NotAnObject> {
-        self.get(key).map_or(Ok(Object::default()), Object::parse)
+        self.get(key).filter(|raw| *raw != "[]").map_or(Ok(Object::default()), Object::parse)
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Cow<'a, str>> {

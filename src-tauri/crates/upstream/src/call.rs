@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tollbar_mcp::headers::Mirror;
-use tollbar_mcp::{Abilities, Object, json};
+use tollbar_mcp::{Abilities, Client, Object, json};
 
 use crate::connection::Request;
 use crate::handshake::Profile;
+use crate::masking::CallMask;
 use crate::pool::Lease;
 use crate::worker::Worker;
-use crate::{Audience, Failure, Isolation, Question, Tenant, Upstream};
+use crate::{Audience, Event, Failure, Isolation, Question, Tenant, Upstream};
 
 const MAX_ROUNDS: usize = 32;
 /// How long a person has to answer a stateless server, which holds nothing for the call meanwhile.
@@ -28,7 +30,10 @@ pub struct Call<'a> {
     pub mirrors: &'a [Mirror],
     /// Answers that the caller gave before it was asked. Only a stateless server can take them.
     pub answers: Option<&'a str>,
-    pub audience: Audience,
+    pub client: Client,
+    pub wants_progress: bool,
+    /// Takes progress, logs and questions. `None` for a caller that can take nothing but its reply.
+    pub events: Option<mpsc::Sender<Event>>,
     /// Whose process to use on a per-buyer server. Without one, the call is not a buyer's own.
     pub tenant: Option<&'a Tenant>,
     pub timeout: Duration,
@@ -44,12 +49,31 @@ struct Progress {
 }
 
 impl Upstream {
-    /// Returns the final result, raw. The server's questions go to the audience on the way, and the
+    /// Returns the final result, raw but masked. The server's questions go to the caller on the way, and the
     /// server's state between rounds never leaves this function.
-    pub async fn call(&self, call: Call<'_>) -> Result<String, Failure> {
+    pub async fn call(&self, mut call: Call<'_>) -> Result<String, Failure> {
+        let item = call.params.text("name").or_else(|| call.params.text("uri")).unwrap_or(call.method.into());
+        let mask = Arc::new(CallMask::new(self.shared.masking.clone(), item.into()));
+        let events = call.events.take();
+        let audience = Audience { client: call.client, wants_progress: call.wants_progress, events, mask };
+        let note_request = || {
+            let members = call.params.iter().chain(call.meta.iter());
+            for sent in members.flat_map(|(key, raw)| [key, raw]).chain(call.answers) {
+                audience.mask.note_sent(sent);
+            }
+        };
+        // Events are masked where they arrive, out of the request's reach.
+        if audience.events.is_some() {
+            note_request();
+        }
+        let outcome = self.rounds(&call, &audience).await;
+        audience.mask.outcome(outcome, note_request)
+    }
+
+    async fn rounds(&self, call: &Call<'_>, audience: &Audience) -> Result<String, Failure> {
         let mut progress = Progress { answers: call.answers.map(without_roots), state: None };
         for round in 0..MAX_ROUNDS {
-            let result = self.round(&call, &progress).await?;
+            let result = self.round(call, audience, &progress).await?;
             let Some(Interim { questions, state }) = input_required(&result)? else { return Ok(result) };
             progress = Progress { answers: None, state };
             if questions.is_empty() {
@@ -57,7 +81,7 @@ impl Upstream {
                 tokio::time::sleep(Duration::from_millis(50) * round as u32).await;
                 continue;
             }
-            let answered = call.audience.ask(questions, ANSWER_PATIENCE)?.await?;
+            let answered = audience.ask(questions, ANSWER_PATIENCE)?.await?;
             let answers = answered.iter().map(|(key, answer)| Some((&**key, answer.as_deref().ok()?)));
             let answers: Object = answers.collect::<Option<_>>().ok_or(Failure::Unanswered)?;
             progress.answers = Some(without_roots(&answers.to_json()));
@@ -65,7 +89,7 @@ impl Upstream {
         Err(Failure::TooManyRounds)
     }
 
-    async fn round(&self, call: &Call<'_>, progress: &Progress) -> Result<String, Failure> {
+    async fn round(&self, call: &Call<'_>, audience: &Audience, progress: &Progress) -> Result<String, Failure> {
         let sent = call.params.iter().chain(call.meta.iter()).map(|(key, raw)| key.len() + raw.len());
         let bytes = sent.sum::<usize>() + progress.answers.as_ref().map_or(0, String::len);
         let is_risky = bytes > RISKY_REQUEST_BYTES && self.shared.target.endpoint.is_none();
@@ -75,7 +99,10 @@ impl Upstream {
         // After a restart of a remote server, every session in the pool may turn out to be lost.
         for _ in 0..self.shared.target.max_processes + 2 {
             let (worker, mut lease) = self.worker_for(call).await?;
-            let (mut params, audience) = (call.params.clone(), Some(call.audience.clone()));
+            if let Some(level) = call.client.log_level.filter(|_| self.can_relay_logs()) {
+                Box::pin(worker.log_at(level)).await;
+            }
+            let (mut params, audience) = (call.params.clone(), Some(audience.clone()));
             for (key, value) in [("inputResponses", &progress.answers), ("requestState", &progress.state)] {
                 if let Some(value) = value.as_deref().filter(|_| worker.greeting.revision.is_stateless()) {
                     params.set(key, value);
@@ -96,7 +123,6 @@ impl Upstream {
                     self.shared.has_choked.store(true, Ordering::Relaxed);
                     return Err(Failure::RequestTooLarge);
                 }
-                Err(Failure::Refused(error)) => return Err(Failure::Refused(self.log().mask(&error))),
                 outcome => return outcome,
             }
         }
@@ -105,7 +131,7 @@ impl Upstream {
 
     async fn worker_for(&self, call: &Call<'_>) -> Result<(Arc<Worker>, Option<Lease>), Failure> {
         let (main, pool) = self.running().await?;
-        let client = call.audience.client;
+        let client = call.client;
         // A stateless caller gets a stateless process only if the server has shown that it can be one.
         let revision = if client.revision.is_stateless() { main.greeting.revision } else { client.revision };
         let (tenant, abilities) = match (self.shared.target.isolation, call.tenant) {
@@ -127,7 +153,7 @@ struct Interim {
 }
 
 fn input_required(result: &str) -> Result<Option<Interim>, Failure> {
-    if !result.contains("input_required") {
+    if memchr::memmem::find(result.as_bytes(), b"input_required").is_none() {
         return Ok(None);
     }
     let result = Object::parse(result).map_err(Failure::unreadable)?;

@@ -260,13 +260,12 @@ impl Connection {
             "notifications/progress" => {
                 let call = own_id(params.get("progressToken")?)?;
                 self.attribute(Some(call), |audience| audience.wants_progress)
-                    .map(|(_, audience)| audience.tell(Event::Progress(raw.into())))
+                    .map(|(_, audience)| audience.tell(Event::Progress, raw))
             }
             "notifications/message" => {
                 self.log().write(LogSource::Stdout, raw);
                 let (_, audience) = self.attribute(origin, |audience| audience.wants_log(&params))?;
-                let masked = Some(self.log().mask(raw)).filter(|masked| Object::parse(masked).is_ok())?;
-                audience.tell(Event::Log(masked));
+                audience.tell(Event::Log, raw);
                 Some(())
             }
             "notifications/resources/updated" => {

@@ -1,7 +1,8 @@
 //! Runs or reaches the owner's MCP servers, and carries calls to them.
 //!
 //! A call that may have run is never sent again. Its reply, progress, logs and questions reach only
-//! its caller; whatever cannot be tied to one caller goes to the server's log, or nowhere.
+//! its caller; whatever cannot be tied to one caller goes to the server's log, or nowhere. Nothing
+//! leaves for a caller with one of the owner's secrets in it.
 
 mod audience;
 mod call;
@@ -10,6 +11,8 @@ mod connection;
 mod error;
 mod handshake;
 mod log;
+mod mask;
+mod masking;
 mod pool;
 mod program;
 mod supervisor;
@@ -19,11 +22,13 @@ mod transport;
 mod watches;
 mod worker;
 
-pub use audience::{Answer, Ask, Audience, Event, Question};
+use audience::Audience;
+pub use audience::{Answer, Ask, Event, Question};
 pub use call::Call;
 pub use catalog::{Catalog, Definition, Features};
 pub use error::{Failure, LaunchError};
 pub use log::{Log, LogLine, LogSource};
+pub use masking::MaskedSecret;
 pub use program::Program;
 pub use supervisor::{Change, State, Status, Upstream};
 pub use target::{BUYER_DIR, Endpoint, Isolation, Launch, PORT, Target};

@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tollbar_mcp::json;
 use ts_rs::TS;
+
+use crate::mask::{GROWTH, Mask};
 
 const MAX_LINES: usize = 1000;
 const MAX_LINE_BYTES: usize = 2000;
-/// Shorter values are settings such as `1` or `debug`; masking them would only garble the log.
-const SHORTEST_SECRET: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -29,25 +28,19 @@ pub struct LogLine {
 
 pub struct Log {
     lines: Mutex<VecDeque<LogLine>>,
-    secrets: Vec<String>,
+    secrets: Mask,
     on_line: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Log {
     pub fn new<'a>(secrets: impl Iterator<Item = &'a str>, on_line: Box<dyn Fn() + Send + Sync>) -> Log {
-        let spellings = secrets.flat_map(str::lines).flat_map(|secret| {
-            let quoted = json::quote(secret);
-            [secret.to_owned(), quoted[1..quoted.len() - 1].to_owned()]
-        });
-        let mut secrets: Vec<String> = spellings.filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
-        // Longest first, so that a secret inside another does not leave the rest of it showing.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.dedup();
+        let secrets = Mask::of_secrets(secrets.map(|secret| ("", secret)));
         Log { lines: Mutex::default(), secrets, on_line }
     }
 
+    /// For text that the owner is shown.
     pub fn mask(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+        self.secrets.apply(text).into_owned()
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
@@ -58,7 +51,7 @@ impl Log {
         if text.trim().is_empty() {
             return;
         }
-        let longest_secret = self.secrets.first().map_or(0, String::len);
+        let longest_secret = self.secrets.longest_bytes() * GROWTH;
         let mut text = self.mask(&text[..text.floor_char_boundary(MAX_LINE_BYTES + longest_secret)]);
         text.truncate(text.floor_char_boundary(MAX_LINE_BYTES));
         let mut lines = self.lines.lock();

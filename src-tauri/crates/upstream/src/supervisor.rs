@@ -14,10 +14,12 @@ use tollbar_mcp::{Abilities, Revision};
 use ts_rs::TS;
 
 use crate::handshake::Profile;
+use crate::mask::Mask;
+use crate::masking::Masking;
 use crate::pool::Pool;
 use crate::watches::Watches;
 use crate::worker::{Duty, Worker};
-use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, Target, Tenant, Update, Watch};
+use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Target, Tenant, Update, Watch};
 
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
@@ -73,6 +75,7 @@ pub struct Upstream {
 pub(crate) struct Shared {
     pub target: Target,
     pub log: Arc<Log>,
+    pub masking: Arc<Masking>,
     pub watches: Arc<Watches>,
     pub list_changed: Arc<Notify>,
     /// Whether it has answered a call since it last started.
@@ -94,21 +97,23 @@ impl Upstream {
     ) -> Upstream {
         let on_line = on_change.clone();
         let log = Arc::new(Log::new(
-            target.secrets().iter().map(|(_, value)| value.as_str()),
+            target.secrets.iter().map(|(_, value)| value.as_str()),
             Box::new(move || on_line(Change::Log)),
         ));
+        let masking = Arc::new(masking_for(&target, log.clone(), on_change.clone()));
         let status = Status {
             state: State::Stopped,
             since_ms: crate::now_ms(),
             problem: None,
             crashed_ms: 0,
-            catalog: Arc::new(catalog),
+            catalog: Arc::new(masking.catalog(catalog)),
             running: None,
         };
         let (watches, list_changed, has_served, has_choked, call_waiting) = Default::default();
         let shared = Shared {
             target,
             log,
+            masking,
             watches,
             list_changed,
             has_served,
@@ -126,6 +131,11 @@ impl Upstream {
 
     pub fn log(&self) -> &Arc<Log> {
         &self.shared.log
+    }
+
+    /// The secrets that it has tried to send to buyers.
+    pub fn masked_secrets(&self) -> Vec<MaskedSecret> {
+        self.shared.masking.caught()
     }
 
     pub fn isolation(&self) -> Isolation {
@@ -209,6 +219,15 @@ impl Upstream {
     }
 }
 
+fn masking_for(target: &Target, log: Arc<Log>, on_change: Arc<dyn Fn(Change) + Send + Sync>) -> Masking {
+    let secrets = Mask::of_secrets(target.secrets.iter().map(|(name, value)| (&**name, &**value)));
+    let tell_owner = move |MaskedSecret { name, found_in, .. }: &MaskedSecret| {
+        log.write(LogSource::Tollbar, &format!("Masked {name} in {found_in}, so that no buyer sees it."));
+        on_change(Change::Status);
+    };
+    Masking::new(secrets, Box::new(tell_owner))
+}
+
 impl Shared {
     fn enter(&self, state: State, change: impl FnOnce(&mut Status)) {
         self.status.send_modify(|status| {
@@ -286,7 +305,7 @@ impl Shared {
     async fn keep_catalog(&self, worker: Arc<Worker>, pool: &Arc<Pool>) -> Result<(), Failure> {
         let patience = self.target.patience();
         let read = async || timeout(patience, Catalog::read(&worker)).await.unwrap_or(Err(Failure::TimedOut(patience)));
-        let mut catalog = Arc::new(read().await?);
+        let mut catalog = Arc::new(self.masking.catalog(read().await?));
         loop {
             self.enter(State::Running, |status| {
                 (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
@@ -298,7 +317,7 @@ impl Shared {
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
             match read().await {
-                Ok(current) => catalog = Arc::new(current),
+                Ok(current) => catalog = Arc::new(self.masking.catalog(current)),
                 Err(_) => self.log.write(LogSource::Tollbar, "The server did not list what it offers now."),
             }
         }

@@ -73,10 +73,6 @@ impl Target {
         let least = if PACKAGE_RUNNERS.iter().any(|runner| program == *runner) { 120 } else { 10 };
         (self.timeout / 4).max(Duration::from_secs(least))
     }
-
-    pub(crate) fn secrets(&self) -> Vec<(String, String)> {
-        self.secrets.clone()
-    }
 }
 
 impl Launch {

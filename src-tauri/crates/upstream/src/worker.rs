@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use tokio::sync::Mutex;
 use tokio::time::timeout;
 use tollbar_mcp::headers::{self, Mirror};
-use tollbar_mcp::{Object, Revision, translate};
+use tollbar_mcp::{LogLevel, Object, Revision, translate};
 
 use crate::connection::{Connection, Notice, Request, Terms};
 use crate::handshake::{self, Greeting, Profile};
@@ -21,6 +22,8 @@ pub struct Worker {
     pub greeting: Greeting,
     pub watching: Watching,
     has_headers: bool,
+    /// The lowest level of log messages that it has been asked for.
+    log_level: Mutex<Option<LogLevel>>,
 }
 
 /// What a worker is for.
@@ -77,11 +80,13 @@ impl Worker {
             });
             let greeting = greeted.await.map_err(|_| Failure::TimedOut(patience))??;
             let watching = Watching::new(tenant, !matches!(duty, Duty::Exclusive));
-            let worker =
-                Arc::new(Worker { connection: connection.clone(), greeting, watching, has_headers: http.is_some() });
-            if !matches!(duty, Duty::Main) {
-                worker.turn_logs_on().await;
-            }
+            let worker = Arc::new(Worker {
+                connection: connection.clone(),
+                greeting,
+                watching,
+                has_headers: http.is_some(),
+                log_level: Mutex::default(),
+            });
             tokio::select! {
                 worked = work(worker.clone()) => worked,
                 never = worker.keep_watching(&shared.watches) => match never {},
@@ -121,10 +126,15 @@ impl Worker {
         is_deaf
     }
 
-    /// Each caller's own level is applied as the messages pass.
-    async fn turn_logs_on(&self) {
-        if self.greeting.features.logging && !self.greeting.revision.is_stateless() {
-            let params = Object::default().with("level", "\"debug\"");
+    /// Asks for log messages down to a caller's level. Each caller's own level is applied as the messages pass.
+    pub async fn log_at(&self, level: LogLevel) {
+        if !self.greeting.features.logging || self.greeting.revision.is_stateless() {
+            return;
+        }
+        let mut asked = self.log_level.lock().await;
+        if asked.is_none_or(|asked| level < asked) {
+            *asked = Some(level);
+            let params = Object::default().with("level", serde_json::json!(level).to_string());
             let request = self.request(Request { method: "logging/setLevel", params, ..Request::default() }, &[]);
             let _ = timeout(std::time::Duration::from_secs(2), request).await;
         }

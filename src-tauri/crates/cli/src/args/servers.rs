@@ -54,6 +54,15 @@ pub enum ServerCommand {
     Remove { name: String },
     /// Print what a server has written lately
     Logs { name: String },
+    /// Print the instructions that buyers' models get about a server, or replace them
+    Instructions {
+        name: String,
+        /// Send this instead of the server's own. An empty text sends none
+        text: Option<String>,
+        /// Go back to the server's own, less the sentences that name something hidden
+        #[arg(long, conflicts_with = "text")]
+        reset: bool,
+    },
     /// Choose whether a server takes play money or real money
     Mode {
         name: String,
@@ -119,6 +128,9 @@ pub struct OptionArgs {
     /// The most that free calls may cost you in a day
     #[arg(long, value_name = "AMOUNT|none", allow_hyphen_values = true)]
     pub free_cost_cap: Option<String>,
+    /// Whether callers who ask get the server's log messages [default: no, until `price set --all`]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new())]
+    pub share_logs: Option<bool>,
 }
 
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tollbar_money::{Micros, Mode};
-pub use tollbar_upstream::{Isolation, LogLine, State as ServerState};
+pub use tollbar_upstream::{Isolation, LogLine, MaskedSecret, State as ServerState};
 
 use super::data;
 
@@ -105,6 +105,26 @@ data! {
         pub stranger_calls_per_day: Option<u32>,
         /// The most that free calls may cost the owner in a day, as typed. Empty means no cap.
         pub free_cost_cap: Option<String>,
+        /// Whether callers who ask get the server's log messages. Off until this is set, or all items are priced at once.
+        pub share_logs: Option<bool>,
+        pub instructions: Option<InstructionsChoice>,
+    }
+
+    /// What buyers' clients are told about the server when they connect.
+    #[serde(tag = "type", rename_all = "snake_case")]
+    pub enum InstructionsChoice {
+        /// The server's own, less the sentences that name something hidden.
+        Own,
+        /// An empty text sends none.
+        Text { text: String },
+    }
+
+    pub struct InstructionsView {
+        /// As the server wrote them, with secrets masked.
+        pub own: Option<String>,
+        /// What buyers get.
+        pub sent: Option<String>,
+        pub is_replaced: bool,
     }
 
     /// Returns once what the server offers is known. If it cannot start, nothing is saved.
@@ -167,6 +187,12 @@ data! {
         pub private: bool,
         pub stranger_calls_per_day: u32,
         pub free_cost_cap_micros: Option<Micros>,
+        /// Whether callers who ask get its log messages, and whether it can send them any.
+        pub shares_logs: bool,
+        pub has_logs: bool,
+        pub instructions: InstructionsView,
+        /// The secrets that it has tried to send to buyers since it was launched.
+        pub masked_secrets: Vec<MaskedSecret>,
         pub sample: Option<String>,
         /// Null for a sample or a remote server.
         pub command: Option<String>,

@@ -1,6 +1,6 @@
 //! A server as the window and the command line show it. No secret is in it.
 
-use tollbar_gateway::offered;
+use tollbar_gateway::{instructions_for_buyers, offered};
 use tollbar_money::{Micros, Mode};
 use tollbar_secrecy::without_secrets;
 use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
@@ -57,6 +57,14 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         private: server.private,
         stranger_calls_per_day: server.stranger_calls_per_day,
         free_cost_cap_micros: server.free_cost_cap,
+        shares_logs: server.shares_logs.unwrap_or(false),
+        has_logs: catalog.features.logging && upstream.can_relay_logs(),
+        instructions: InstructionsView {
+            own: catalog.instructions.clone(),
+            sent: instructions_for_buyers(upstream, &server.prices, server.instructions.as_deref()),
+            is_replaced: server.instructions.is_some(),
+        },
+        masked_secrets: upstream.masked_secrets(),
         sample: None,
         command: None,
         args: Vec::new(),

@@ -39,6 +39,8 @@ impl Setup {
             idle_seconds: 600,
             stranger_calls_per_day: 10_000,
             free_cost_cap: None,
+            shares_logs: None,
+            instructions: None,
             prices: Default::default(),
             price_history: Default::default(),
         })

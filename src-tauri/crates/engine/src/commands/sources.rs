@@ -13,6 +13,7 @@ use crate::settings::{Secrets, ServerSettings, Settings, StoredEndpoint, StoredS
 use crate::variables::{self, Variable, Variables};
 use crate::{Engine, command_line};
 
+const MAX_INSTRUCTIONS_BYTES: usize = 64 << 10;
 const DAY_SECONDS: u32 = 24 * 60 * 60;
 /// Tollbar sets these itself.
 const OWN_HEADERS: [&str; 6] =
@@ -113,6 +114,15 @@ pub fn apply(options: &ServerOptions, server: &mut ServerSettings) -> Result<(),
     server.stranger_calls_per_day = options.stranger_calls_per_day.unwrap_or(server.stranger_calls_per_day);
     server.free_cost_cap =
         options.free_cost_cap.as_deref().map_or(Ok(server.free_cost_cap), super::buyers::read_cap)?;
+    server.shares_logs = options.share_logs.or(server.shares_logs);
+    match &options.instructions {
+        Some(InstructionsChoice::Text { text }) if text.len() > MAX_INSTRUCTIONS_BYTES => {
+            return Err(Error::invalid("The instructions are longer than 64 KiB.", "Shorten them."));
+        }
+        Some(InstructionsChoice::Text { text }) => server.instructions = Some(text.trim().into()),
+        Some(InstructionsChoice::Own) => server.instructions = None,
+        None => {}
+    }
     server.private = options.private.unwrap_or(server.private);
     server.isolation = options.isolation.unwrap_or(server.isolation);
     Ok(())

@@ -64,10 +64,7 @@ impl Engine {
         if let Some(IssuedKey { key_id, .. }) = key {
             self.key_revoke(KeyRevoke { mode: server.mode, key_id }).await?;
         }
-        let mut trial = walk.finish(bought);
-        trial.result = trial.result.map(|text| upstream.log().mask(&text));
-        trial.steps.iter_mut().for_each(|step| step.detail = upstream.log().mask(&step.detail));
-        Ok(trial)
+        Ok(walk.finish(bought))
     }
 }
 

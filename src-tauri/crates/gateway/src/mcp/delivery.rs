@@ -77,6 +77,11 @@ impl Delivery {
         }
     }
 
+    /// Whether anything but the reply can come.
+    pub fn may_send_more(&self) -> bool {
+        self.events.is_some()
+    }
+
     pub async fn next(mut self: Box<Self>) -> Step {
         let outcome = loop {
             match self.wait().await {

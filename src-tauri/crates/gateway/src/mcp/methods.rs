@@ -4,7 +4,6 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use tollbar_mcp::{Abilities, ErrorCode, LogLevel, MAX_REQUEST_BYTES, Message, Object, Revision, RpcError, json};
 use tollbar_pricing::{Item, ItemKind};
-use tollbar_upstream::Audience;
 
 use super::delivery::Delivery;
 use super::notices::{self, Notices};
@@ -39,7 +38,12 @@ pub async fn receive(
     let choose_room = || gateway.rooms.of(is_buyer());
     let (bytes, room) = body::read(choose_room, body, MAX_REQUEST_BYTES).await?;
     let admit = |request: Option<(&str, &Object<'_>)>| {
-        visit.and_then(|mut visit| recognise(&mut visit, request).map(|()| visit))
+        let mut visit = visit?;
+        recognise(&mut visit, request)?;
+        if !visit.server.terms.shares_logs {
+            visit.client.log_level = None;
+        }
+        Ok::<_, Refusal>(visit)
     };
     let unreadable = |cause: &dyn std::fmt::Display| {
         Refusal::Malformed(RpcError::new(ErrorCode::PARSE_ERROR, format!("The request cannot be read: {cause}.")))
@@ -70,10 +74,10 @@ async fn request(
         let call = call.inspect_err(|refusal| sale::report_unreadable(&visit, sold.1, params, refusal))?;
         return Ok(Answer::Delivery(Box::new(Delivery::start(visit, call, form.clone()))));
     }
-    let key = params.object("_meta").ok().as_ref().and_then(Call::key_in);
-    let caller = sale::identify(&visit, key.as_deref())?;
+    let key = Call::take_key(&mut params.object("_meta").unwrap_or_default());
+    let caller = sale::identify_reader(&visit, key.as_deref())?;
     let (features, is_stateless) = (visit.server.catalog.features, form.revision.is_stateless());
-    let list = |kind| match params.get("cursor") {
+    let list = |kind| match params.get("cursor").filter(|cursor| *cursor != "\"\"") {
         Some(_) => Err(Refusal::invalid("cursor", "every list here is one page")),
         None => Ok(form.result(visit.server.listing(kind, visit.header_key.is_none(), form.revision))),
     };
@@ -107,7 +111,7 @@ async fn request(
 
 /// A notification, or the answer to a server's question.
 fn accept(visit: &Visit, message: Message<'_>) -> Result<(), Refusal> {
-    sale::identify(visit, None)?;
+    sale::identify_reader(visit, None)?;
     match message {
         Message::Notification { method, params } if method == "notifications/cancelled" => {
             let params = Object::parse(&params).unwrap_or_default();
@@ -142,7 +146,7 @@ fn introduction(server: &Server) -> Value {
             result["capabilities"][name] = capability;
         }
     }
-    if let Some(instructions) = &server.catalog.instructions {
+    if let Some(instructions) = &server.instructions {
         result["instructions"] = instructions.as_str().into();
     }
     result
@@ -211,7 +215,9 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
         meta: Object::default(),
         mirrors: &[],
         answers: None,
-        audience: Audience { client: visit.client, wants_progress: false, events: None },
+        client: visit.client,
+        wants_progress: false,
+        events: None,
         tenant: tenant.as_ref(),
         timeout: visit.server.terms.timeout,
         is_free: true,

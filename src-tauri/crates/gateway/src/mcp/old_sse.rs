@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, RawQuery, Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use foldhash::HashMap;
 use futures_util::stream::{self, StreamExt};
@@ -49,13 +50,9 @@ impl Drop for Registration {
     }
 }
 
-pub async fn open_old_stream(
-    State(site): State<Arc<Site>>,
-    Path(server): Path<String>,
-    headers: HeaderMap,
-) -> Response {
+pub async fn open_old_stream(State(site): State<Arc<Site>>, Path(server): Path<String>, head: Parts) -> Response {
     let opened = async {
-        let mut visit = Visit::new(site.clone(), &server, &headers)?;
+        let mut visit = Visit::new(site.clone(), &server, &head)?;
         if site.is_quick() {
             return Err(Refusal::NoStreams);
         }
@@ -95,7 +92,7 @@ pub async fn post_to_old_stream(
 ) -> Response {
     let (head, body) = request.into_parts();
     let streams = &site.gateway.callers.old_streams.0;
-    let joined = Visit::new(site.clone(), &server, &head.headers).and_then(|mut visit| {
+    let joined = Visit::new(site.clone(), &server, &head).and_then(|mut visit| {
         let session = visit
             .open_session(query.as_deref().and_then(|query| query.strip_prefix("session=")).unwrap_or_default())?;
         let stream = streams.lock().get(&session.nonce).cloned().ok_or(Refusal::NoSuchSession)?;

@@ -12,7 +12,7 @@ use tollbar_rails::wallet::{Challenge, Proof};
 use super::Visit;
 use crate::Server;
 use crate::keys::BuyerKey;
-use crate::sale::{Offer, PAYMENT_KEY_META, PAYMENT_META, Refusal};
+use crate::sale::{KEY_REFUSED, Offer, PAYMENT_KEY_META, PAYMENT_META, Refusal};
 
 #[derive(Clone)]
 pub struct Form {
@@ -98,19 +98,24 @@ impl Form {
         Reply::new(StatusCode::OK, message::result(&self.id, &fields.to_json()))
     }
 
+    /// A refusal as a tool's result, so that the model reads it and no wallet takes it for a challenge.
+    fn for_the_model(&self, refusal: &Refusal, status: &str) -> Reply {
+        let content = [text_block(&refusal.to_string())];
+        let meta = json!({ "tollbar/payment-status": status });
+        self.result(&json!({ "isError": true, "content": content, "_meta": meta }).to_string())
+    }
+
     pub fn refusal(&self, refusal: &Refusal) -> Reply {
         match refusal {
             Refusal::ToolFailed(result) => self.relayed(result, None, None, None),
             Refusal::Unpaid(offer) if self.in_band && self.method == "tools/call" => {
                 self.result(&as_result(offer).to_string())
             }
-            // A result, so that the model reads it and no wallet takes it for a challenge.
             Refusal::Wallet(declined) if self.in_band && self.method == "tools/call" => {
-                let meta = json!({ "tollbar/payment-status": declined.code() });
-                self.result(
-                    &json!({ "isError": true, "content": [text_block(&declined.to_string())], "_meta": meta })
-                        .to_string(),
-                )
+                self.for_the_model(refusal, declined.code())
+            }
+            Refusal::TypedKey(_) | Refusal::SessionKeyRevoked if self.method == "tools/call" => {
+                self.for_the_model(refusal, KEY_REFUSED)
             }
             _ => {
                 let error = refusal.error_object();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::{Path, Request, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::future::{BoxFuture, ready};
 use futures_util::stream::StreamExt;
@@ -16,7 +16,7 @@ use super::delivery::{Delivery, Step};
 use super::methods::{self, Answer};
 use super::notices::Notices;
 use super::reply::Form;
-use super::sending::{self, Escort, KEEP_ALIVE, messages};
+use super::sending::{self, Escort, KEEP_ALIVE, Parcel, messages};
 use super::visit::header_text;
 use super::{Visit, stateless};
 use crate::sale::{self, Refusal};
@@ -33,7 +33,7 @@ pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, req
     let (head, body) = request.into_parts();
     let mut form = form_of(&head);
     form.accepts_stream &= !site.is_quick();
-    let visit = Visit::new(site.clone(), &server, &head.headers);
+    let visit = Visit::new(site.clone(), &server, &head);
     let answer = methods::receive(&site.gateway, visit, (&head.headers, body), &mut form, |visit, request| {
         visit.recognise(&head.headers, request)
     });
@@ -43,7 +43,7 @@ pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, req
         Ok(Answer::Handshake(reply, session)) => {
             ([(headers::SESSION, site.gateway.seal.close(&session))], reply).into_response()
         }
-        Ok(Answer::Delivery(delivery)) => deliver(delivery).await,
+        Ok(Answer::Delivery(delivery)) => deliver(delivery, max_event_bytes(&head)).await,
         Ok(Answer::Notices(notices)) => {
             sending::events(String::new(), notices.into_stream().map(|notice| (notice, Escort::default())))
         }
@@ -52,15 +52,15 @@ pub async fn post(State(site): State<Arc<Site>>, Path(server): Path<String>, req
 }
 
 /// A session's stream of change notices.
-pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, headers: HeaderMap) -> Response {
+pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, head: Parts) -> Response {
     let opened = async {
-        let Some((visit, session)) = in_session(site, &server, &headers)? else { return Ok(not_allowed()) };
+        let Some((visit, session)) = in_session(site, &server, &head)? else { return Ok(not_allowed()) };
         if visit.site.is_quick() {
             return Ok(not_allowed());
         }
         match Notices::of_session(visit, session).await {
             // Clients take 405 to mean that there is no stream, and go on without one.
-            Err(Refusal::Crowded) => Ok(not_allowed()),
+            Err(Refusal::Crowded | Refusal::SessionKeyRevoked) => Ok(not_allowed()),
             // Some clients and proxies wait for the first byte before they pass the headers on.
             notices => Ok(sending::events(
                 ": open\n\n".into(),
@@ -72,22 +72,19 @@ pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, head
 }
 
 /// Ends a session. Its key, and any credit on it, stay good.
-pub async fn delete(State(site): State<Arc<Site>>, Path(server): Path<String>, headers: HeaderMap) -> Response {
+pub async fn delete(State(site): State<Arc<Site>>, Path(server): Path<String>, head: Parts) -> Response {
     let ended = || {
-        let Some((visit, session)) = in_session(site, &server, &headers)? else { return Ok(not_allowed()) };
-        sale::identify(&visit, None)?;
+        let Some((visit, session)) = in_session(site, &server, &head)? else { return Ok(not_allowed()) };
+        sale::identify_reader(&visit, None)?;
         visit.callers().sessions.end(&session);
         Ok(StatusCode::OK.into_response())
     };
     ended().unwrap_or_else(refuse)
 }
 
-fn in_session(
-    site: Arc<Site>,
-    server: &str,
-    headers: &HeaderMap,
-) -> Result<Option<(Visit, crate::keys::Session)>, Refusal> {
-    let mut visit = Visit::new(site, server, headers)?;
+fn in_session(site: Arc<Site>, server: &str, head: &Parts) -> Result<Option<(Visit, crate::keys::Session)>, Refusal> {
+    let headers = &head.headers;
+    let mut visit = Visit::new(site, server, head)?;
     let revision = header_text(headers, headers::REVISION).map(stateless::known_revision).transpose()?;
     if !revision.is_some_and(|revision| revision.is_stateless()) {
         visit.join_from(headers)?;
@@ -105,13 +102,24 @@ pub fn refuse(refusal: Refusal) -> Response {
     Form::new(false, false).refusal(&refusal).into_response()
 }
 
-async fn deliver(delivery: Box<Delivery>) -> Response {
-    let accepts_stream = delivery.form.accepts_stream;
+/// The Python 2 SDK drops an event of over 1 MiB, though it takes plain JSON of any size. Only it uses this HTTP client.
+fn max_event_bytes(head: &Parts) -> Option<usize> {
+    let agent = header_text(&head.headers, "user-agent")?;
+    agent.starts_with("python-httpx2/").then_some((1 << 20) - 64)
+}
+
+async fn deliver(delivery: Box<Delivery>, max_event_bytes: Option<usize>) -> Response {
+    let prefers_stream = delivery.form.accepts_stream && (max_event_bytes.is_none() || delivery.may_send_more());
+    // A result that the caller will drop stays undelivered, so its retry is free, and is answered in plain JSON.
+    let weigh = move |(message, mut escort): Parcel| {
+        escort.undelivered.take_if(|_| max_event_bytes.is_some_and(|most| message.len() > most));
+        (message, escort)
+    };
     let mut next: BoxFuture<Step> = Box::pin(delivery.next());
     match timeout(KEEP_ALIVE, &mut next).await {
         Ok(Step::Reply(reply, escort)) => sending::whole(reply, escort),
-        Ok(step) => sending::events(String::new(), messages(Box::pin(ready(step)))),
-        Err(_) if accepts_stream => sending::events(":\n\n".into(), messages(next)),
+        Ok(step) => sending::events(String::new(), messages(Box::pin(ready(step))).map(weigh)),
+        Err(_) if prefers_stream => sending::events(":\n\n".into(), messages(next).map(weigh)),
         Err(_) => sending::padded(messages(next)),
     }
 }

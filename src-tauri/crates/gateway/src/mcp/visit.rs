@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
+use axum::http::request::Parts;
 use tollbar_ledger::KeyHash;
-use tollbar_mcp::{Client, LogLevel, Revision, headers};
+use tollbar_mcp::{Client, Revision, headers};
 
 use super::Callers;
-use crate::keys::{self, Session};
+use crate::keys::Session;
 use crate::limits::{Place, Visitor};
 use crate::sale::{self, Refusal};
 use crate::site::Site;
-use crate::{ClientAddress, Server};
+use crate::{ClientAddress, Server, sent_key};
 
 #[derive(Clone)]
 pub struct Visit {
     pub site: Arc<Site>,
     pub server: Arc<Server>,
     pub session: Option<Session>,
+    /// From a header or the URL's query: one that the client is set up with, and no model typed.
     pub header_key: Option<String>,
     pub address: ClientAddress,
     pub client: Client,
@@ -31,21 +33,20 @@ pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 impl Visit {
     /// A caller that has said nothing about itself. It gets results as they are, and no log.
-    pub fn new(site: Arc<Site>, server: &str, headers: &HeaderMap) -> Result<Visit, Refusal> {
+    pub fn new(site: Arc<Site>, server: &str, head: &Parts) -> Result<Visit, Refusal> {
         if site.gateway.shop.load().is_paused {
             return Err(Refusal::Paused);
         }
         let server = site.server(server).ok_or(Refusal::NoSuchServer)?;
-        let header_key = keys::in_headers(headers);
         let client =
             Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
         Ok(Visit {
-            address: site.client_address(headers),
+            address: site.client_address(&head.headers),
             site,
             server,
             session: None,
             wallet: None,
-            header_key: header_key.map(String::from),
+            header_key: sent_key::in_head(&head.headers, head.uri.query()),
             client,
         })
     }
@@ -57,7 +58,8 @@ impl Visit {
 
     /// Joins the session that the headers name, if they name one.
     pub fn join_from(&mut self, headers: &HeaderMap) -> Result<(), Refusal> {
-        header_text(headers, headers::SESSION).map_or(Ok(()), |token| self.join(self.open_session(token)?))
+        let token = header_text(headers, headers::SESSION).filter(|token| !token.is_empty());
+        token.map_or(Ok(()), |token| self.join(self.open_session(token)?))
     }
 
     pub fn join(&mut self, session: Session) -> Result<(), Refusal> {
@@ -66,11 +68,7 @@ impl Visit {
         if has_ended {
             return Err(Refusal::NoSuchSession);
         }
-        self.client = Client {
-            revision: session.revision,
-            abilities: session.abilities,
-            log_level: log_level.or(Some(LogLevel::Debug)),
-        };
+        self.client = Client { revision: session.revision, abilities: session.abilities, log_level };
         (self.session, self.wallet) = (Some(session), wallet);
         Ok(())
     }

@@ -8,7 +8,7 @@ use tollbar_rails::wallet::{Carriers, Credential};
 
 use super::Refusal;
 use crate::body::Room;
-use crate::{Server, keys};
+use crate::{Server, sent_key};
 
 pub const PAYMENT_KEY: &str = "payment_key";
 /// Where the key goes in a request that has no arguments.
@@ -69,7 +69,10 @@ impl Call {
         let name = params.text(field).filter(|name| name.len() <= MAX_NAME_BYTES).map(String::from);
         let name =
             name.ok_or_else(|| Refusal::invalid("params", format_args!("\"{field}\" must name a {}", kind.as_str())))?;
-        let object = |key| params.object(key).map_err(|error| Refusal::invalid(key, error));
+        let object = |key| match params.get(key) {
+            Some("\"\"") => Ok(Object::default()),
+            _ => params.object(key).map_err(|error| Refusal::invalid(key, error)),
+        };
 
         let (item, mut arguments) = match kind {
             ItemKind::Resource => {
@@ -79,11 +82,10 @@ impl Call {
             _ => (Item::new(kind, &name), object("arguments")?),
         };
         let mut meta = object("_meta")?;
-        // An offer does not say where the key goes, and missing it here would ask for a second payment.
-        let beside_arguments =
-            || params.text(PAYMENT_KEY).map(|key| keys::tidy(&key).to_owned()).filter(|key| !key.is_empty());
-        let payment_key =
-            take_payment_key(server, &item, &mut arguments)?.or_else(|| Call::key_in(&meta)).or_else(beside_arguments);
+        let in_arguments = sent_key::take(&mut arguments, PAYMENT_KEY, || has_own_payment_key(server, &item));
+        let in_meta = Call::take_key(&mut meta);
+        let beside_arguments = || sent_key::take(&mut params.clone(), PAYMENT_KEY, || false);
+        let payment_key = in_arguments.or(in_meta).or_else(beside_arguments);
         let idempotency_key = idempotency_key(headers, &meta)?;
         let max_price = max_price(headers, &meta)?;
         let carriers =
@@ -116,8 +118,9 @@ impl Call {
         })
     }
 
-    pub fn key_in(meta: &Object<'_>) -> Option<String> {
-        meta.text(PAYMENT_KEY_META).map(|key| keys::tidy(&key).to_owned()).filter(|key| !key.is_empty())
+    /// Takes the key out of a request's `_meta`.
+    pub fn take_key(meta: &mut Object<'_>) -> Option<String> {
+        sent_key::take(meta, PAYMENT_KEY_META, || false)
     }
 
     pub fn has_arguments(&self) -> bool {
@@ -135,20 +138,6 @@ impl Call {
 /// A token of the caller's choosing could point a lax server's progress at someone else's call.
 fn is_progress_token(key: &str) -> bool {
     key.to_uppercase() == "PROGRESSTOKEN"
-}
-
-fn take_payment_key(server: &Server, item: &Item, arguments: &mut Object<'_>) -> Result<Option<String>, Refusal> {
-    let text = arguments.text(PAYMENT_KEY).map(|text| keys::tidy(&text).to_owned());
-    let is_sent = arguments.get(PAYMENT_KEY).is_some();
-    if is_sent && text.as_deref().and_then(keys::claimed_mode).is_none() && has_own_payment_key(server, item) {
-        return Ok(None);
-    }
-    arguments.remove(PAYMENT_KEY);
-    match text {
-        None if is_sent => Err(Refusal::invalid("arguments", "payment_key must be a string")),
-        // Models fill optional fields with an empty string.
-        text => Ok(text.filter(|text| !text.is_empty())),
-    }
 }
 
 /// A tool may have an argument of this name itself. It gets every value that is not a Tollbar key.

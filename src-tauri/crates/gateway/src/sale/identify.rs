@@ -58,30 +58,94 @@ impl Caller {
     }
 }
 
-/// The key comes from a header, else from the request itself, else from the session.
-pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refusal> {
-    let (gateway, terms) = (&visit.site.gateway, &visit.server.terms);
-    let sent = visit.header_key.as_deref().map(keys::tidy).or(payment_key);
-    let implied_key = visit.session.filter(|_| sent.is_none()).map(|session| session.key(&gateway.seal, terms.mode));
-    let hash = sent.map(KeyHash::of).or_else(|| implied_key.as_ref().map(BuyerKey::hash));
-    let key = hash.and_then(|hash| gateway.ledger(terms.mode).key(hash));
+/// The key that a caller goes by, good or not.
+enum Presented<'a> {
+    InHeader(&'a str),
+    /// In the request's body.
+    Typed(&'a str),
+    OfSession(BuyerKey),
+    None,
+}
 
-    // A key that the ledger knows needs no other proof.
-    if let Some(sent) = sent.filter(|sent| key.is_none() && !keys::is_genuine(&gateway.seal, terms.mode, sent)) {
-        return Err(Refusal::Unauthorized(match (keys::claimed_mode(sent), terms.mode) {
-            (Some(Mode::Test), Mode::Live) => {
-                "This is a test key, and the server is live. Call without it for a new one."
+impl<'a> Presented<'a> {
+    /// The key comes from a header, else from the request itself, else from the session.
+    fn find(visit: &'a Visit, typed: Option<&'a str>) -> Presented<'a> {
+        match (visit.header_key.as_deref(), typed, visit.session) {
+            (Some(sent), None, _) => Presented::InHeader(sent),
+            (Some(sent), Some(_), _) if keys::claimed_mode(sent).is_some() => Presented::InHeader(sent),
+            (_, Some(typed), _) => Presented::Typed(typed),
+            (None, None, Some(session)) => {
+                Presented::OfSession(session.key(&visit.site.gateway.seal, visit.server.terms.mode))
             }
-            (Some(Mode::Live), Mode::Test) => "This is a live key, and the server is in test mode.",
-            _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
-        }));
+            (None, None, None) => Presented::None,
+        }
     }
-    match key.as_deref() {
+
+    fn hash(&self) -> Option<KeyHash> {
+        match self {
+            Presented::InHeader(sent) | Presented::Typed(sent) => Some(KeyHash::of(sent)),
+            Presented::OfSession(key) => Some(key.hash()),
+            Presented::None => None,
+        }
+    }
+}
+
+/// `payment_key` is the key in the request's body.
+pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refusal> {
+    let presented = Presented::find(visit, payment_key);
+    let hash = presented.hash();
+    let key = hash.and_then(|hash| visit.site.gateway.ledger(visit.server.terms.mode).key(hash));
+    let mut caller = Caller { hash, implied_key: None, is_introduced: false, key };
+    let key = caller.key.as_deref();
+    match presented {
+        Presented::InHeader(sent) => admit_sent(visit, sent, key)?,
+        Presented::Typed(sent) => admit_sent(visit, sent, key).map_err(|refusal| Refusal::TypedKey(refusal.into()))?,
+        Presented::OfSession(_) if key.is_some_and(|key| key.revoked) => return Err(Refusal::SessionKeyRevoked),
+        Presented::OfSession(implied) => {
+            admit(visit, key)?;
+            caller.implied_key = Some(implied);
+        }
+        Presented::None => admit(visit, None)?,
+    }
+    Ok(caller)
+}
+
+/// For a request that buys nothing. A session outlives its key, because its calls can bring the new one.
+pub fn identify_reader(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refusal> {
+    match identify(visit, payment_key) {
+        Err(Refusal::SessionKeyRevoked) => {
+            admit(visit, None)?;
+            Ok(Caller { hash: None, implied_key: None, is_introduced: false, key: None })
+        }
+        caller => caller,
+    }
+}
+
+/// Whose key a request came with, even if that key is refused.
+pub fn claimed_buyer(visit: &Visit, payment_key: Option<&str>) -> Option<Arc<Buyer>> {
+    let hash = Presented::find(visit, payment_key).hash()?;
+    Some(visit.site.gateway.ledger(visit.server.terms.mode).key(hash)?.buyer.clone())
+}
+
+fn admit_sent(visit: &Visit, sent: &str, key: Option<&Key>) -> Result<(), Refusal> {
+    let mode = visit.server.terms.mode;
+    // A key that the ledger knows needs no other proof.
+    if key.is_some() || keys::is_genuine(&visit.site.gateway.seal, mode, sent) {
+        return admit(visit, key);
+    }
+    Err(Refusal::Unauthorized(match (keys::claimed_mode(sent), mode) {
+        (Some(Mode::Test), Mode::Live) => "This is a test key, and the server is live. Call without it for a new one.",
+        (Some(Mode::Live), Mode::Test) => "This is a live key, and the server is in test mode.",
+        _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
+    }))
+}
+
+fn admit(visit: &Visit, key: Option<&Key>) -> Result<(), Refusal> {
+    match key {
         Some(Key { revoked: true, .. }) => Err(Refusal::Unauthorized("This key has been revoked.")),
         Some(key) if key.buyer.terms().blocked => Err(Refusal::Blocked),
         known => visit.site.admit_key(&visit.server, known),
-    }?;
-    Ok(Caller { hash, implied_key, is_introduced: false, key })
+    }
 }
 
 impl Site {

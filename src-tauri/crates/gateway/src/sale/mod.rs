@@ -5,6 +5,7 @@
 mod authorize;
 mod by_wallet;
 mod call;
+mod free_results;
 mod free_tier;
 mod identify;
 mod offer;
@@ -21,11 +22,11 @@ use std::sync::{Arc, OnceLock};
 use authorize::Funding;
 pub use call::{Call, PAYMENT_KEY, PAYMENT_KEY_META, PAYMENT_META};
 pub use free_tier::FreeTierUse;
-pub use identify::{Caller, identify};
+pub use identify::{Caller, identify, identify_reader};
 pub use offer::Offer;
 use parking_lot::Mutex;
 pub use quote::Quoted;
-pub use refusal::Refusal;
+pub use refusal::{KEY_REFUSED, Refusal};
 pub use report::report_unreadable;
 use retries::Earlier;
 pub use retries::{Retries, Undelivered};
@@ -35,7 +36,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Basis, Count, Digest, Ledger, Sale};
 use tollbar_mcp::Object;
-use tollbar_upstream::{Audience, Event, Failure};
+use tollbar_upstream::{Event, Failure};
 
 use crate::Gateway;
 use crate::body::Room;
@@ -151,11 +152,9 @@ impl Order {
             meta: Object::parse(&call.meta).unwrap_or_default(),
             mirrors: &ware.mirrors,
             answers: call.answers.as_deref(),
-            audience: Audience {
-                client: visit.client,
-                wants_progress: call.progress_token.is_some(),
-                events: self.events.clone(),
-            },
+            client: visit.client,
+            wants_progress: call.progress_token.is_some(),
+            events: self.events.clone(),
             tenant: tenant.as_ref(),
             timeout,
             is_free: funding.is_free(),
@@ -167,7 +166,7 @@ impl Order {
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
         let result = answer.ok_or(Refusal::Cancelled)??;
         self.make_room(&result, self.buyer().is_some() || !funding.is_free())?;
-        sold::inspect(result, visit.server.upstream.log())
+        sold::inspect(result)
     }
 
     /// Comes before the charge, so that callers who do not read cannot fill the memory with what they are owed.
@@ -186,9 +185,14 @@ impl Order {
         let (ledger, cost) = (self.ledger(), ware.tariff.plan.cost_micros);
         let is_allowance = matches!(funding, Funding::Allowance(_));
         let receipt = match funding {
-            Funding::Free(None) => None,
+            Funding::Free(None) => {
+                self.keep_free_result(&result).await;
+                None
+            }
             Funding::Free(Some(reservation)) | Funding::Allowance(reservation) => {
-                ledger.give_away(reservation, ware.product.clone(), cost).await.map(|()| None)?
+                let given = ledger.give_away(reservation, ware.product.clone(), cost);
+                let ((), given) = tokio::join!(biased; self.keep_free_result(&result), given);
+                given.map(|()| None)?
             }
             Funding::Credit(hold) => {
                 Some(ledger.charge(hold, self.sale(ware, quoted.basis(&ware.tariff), &result)).await?)

@@ -14,6 +14,9 @@ use crate::body::BodyError;
 use crate::limits::Limited;
 use crate::wallet::Declined;
 
+/// The status of a key that is refused in band.
+pub const KEY_REFUSED: &str = "key_refused";
+
 /// The text is for the buyer, so it names nothing on the owner's computer.
 #[derive(thiserror::Error)]
 pub enum Refusal {
@@ -28,6 +31,12 @@ pub enum Refusal {
     NoSuchSession,
     #[error("{0}")]
     Unauthorized(&'static str),
+    /// Why a key in the request's body was refused. It is answered in band, since a model may have typed it: a 401
+    /// ends some clients' sessions, and has others start signing in.
+    #[error("{0} Nothing was charged.")]
+    TypedKey(Box<Refusal>),
+    #[error("The key of this session has been replaced or revoked. Call again with the new key as payment_key.")]
+    SessionKeyRevoked,
     #[error("This key was not issued for this server.")]
     Forbidden,
     #[error("The seller has blocked this buyer.")]
@@ -110,7 +119,12 @@ impl Refusal {
             | Refusal::Crowded
             | Refusal::Backlog
             | Refusal::Paused => StatusCode::SERVICE_UNAVAILABLE,
-            Refusal::Rpc(_) | Refusal::Upstream(_) | Refusal::ToolFailed(_) | Refusal::Cancelled => StatusCode::OK,
+            Refusal::Rpc(_)
+            | Refusal::TypedKey(_)
+            | Refusal::SessionKeyRevoked
+            | Refusal::Upstream(_)
+            | Refusal::ToolFailed(_)
+            | Refusal::Cancelled => StatusCode::OK,
         }
     }
 
@@ -140,6 +154,10 @@ impl Refusal {
                 RpcError { data: json!({ "requiredCapabilities": needed }), ..error }.to_json()
             }
             Refusal::Malformed(error) | Refusal::Rpc(error) => error.to_json(),
+            Refusal::TypedKey(_) | Refusal::SessionKeyRevoked => {
+                RpcError { data: json!({ "status": KEY_REFUSED }), ..RpcError::new(ErrorCode::INVALID_PARAMS, self) }
+                    .to_json()
+            }
             Refusal::Unpaid(offer) => {
                 let mut data = offer.data();
                 if let Some(challenge) = &offer.challenge {

@@ -11,16 +11,21 @@ use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Basis, Claim, Digest};
 use tollbar_mcp::Object;
 
-use super::{Order, Refusal, Sold};
+use super::free_results::{FreeResult, FreeResults};
+use super::{Caller, Order, Refusal, Sold};
 use crate::shop::Ware;
 use crate::turns::{Subject, Turn};
 
 /// What a call may take beyond its timeout, to start and to be committed.
 const COMMIT_MARGIN: std::time::Duration = std::time::Duration::from_secs(15);
 
-/// Each token is cancelled when its call has ended and the ledger knows.
+/// An idempotency key this long cannot be guessed, so it can stand for a caller who has no key.
+const UNGUESSABLE_BYTES: usize = 20;
+
 #[derive(Default)]
 pub struct Retries {
+    free_results: FreeResults,
+    /// Each token is cancelled when its call has ended and the ledger knows.
     abandoned: Mutex<HashMap<Subject, Vec<CancellationToken>>>,
 }
 
@@ -53,22 +58,62 @@ impl Order {
         Some((self.visit.server.terms.mode, buyer.id.clone(), digest()?))
     }
 
-    /// Waits for any other call of this buyer with the same idempotency key.
+    /// Stands for the idempotency key and for the one who sent it, whether or not they have ever paid.
+    fn strangers_subject(&self) -> Option<Digest> {
+        let sent = self.call.idempotency_key.as_deref()?;
+        let who = match self.caller()? {
+            Caller { is_introduced: true, .. } => return None,
+            Caller { hash: Some(hash), .. } => hash.buyer_id(),
+            _ if sent.len() >= UNGUESSABLE_BYTES => format!("{:?}", self.visit.address),
+            _ => return None,
+        };
+        Some(self.gateway().seal.digest(["free result", &self.visit.server.terms.mode.to_string(), &who, sent]))
+    }
+
+    /// Keeps a free call's result under its idempotency key, or a repeat after the day's last free call would be charged.
+    pub(super) async fn keep_free_result(&self, result: &str) {
+        let Some(key) = self.idempotency_key() else { return };
+        if let Some(buyer) = self.buyer() {
+            // The writer has logged any failure, and the caller has lost nothing by it.
+            let _ = self.ledger().keep_free_result(buyer.clone(), key, self.digest(), result.to_owned()).await;
+        } else if let Some(subject) = self.strangers_subject() {
+            let kept = FreeResult { digest: self.digest(), result: result.to_owned(), at_ms: self.now_ms() };
+            self.gateway().retries.free_results.keep(subject, kept);
+        }
+    }
+
+    /// Waits for any other call of this caller with the same idempotency key.
     pub(super) async fn take_turn(&self) -> Result<Option<Turn>, Refusal> {
-        let Some(subject) = self.idempotency_key().and_then(|key| self.subject(|| Some(key))) else { return Ok(None) };
+        let Some(key) = self.idempotency_key() else { return Ok(None) };
+        // A wallet's calls take turns by its address.
+        let of_stranger = || self.strangers_subject().filter(|_| self.call.credential.is_none());
+        let of_stranger = || Some((self.visit.server.terms.mode, String::new(), of_stranger()?));
+        let Some(subject) = self.subject(|| Some(key)).or_else(of_stranger) else { return Ok(None) };
         let deadline = Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN;
         Ok(Some(self.gateway().turns.take(subject, deadline).await.ok_or(Refusal::StillRunning)?))
     }
 
-    /// Whether this buyer has paid for this very call already.
+    /// Whether this caller has paid for this very call already, or has had it free.
     pub(super) async fn earlier_sale(&self, ware: &Ware) -> Result<Earlier, Refusal> {
+        // The caller may have become a buyer since.
+        let free_results = &self.gateway().retries.free_results;
+        if let Some(kept) = self.strangers_subject().and_then(|subject| free_results.get(subject, self.now_ms())) {
+            if kept.digest != self.digest() {
+                return Err(Refusal::Conflict);
+            }
+            self.make_room(&kept.result, self.buyer().is_some())?;
+            return Ok(Earlier::Answered(Sold::free_again(kept.result)));
+        }
         let (Some(buyer), ledger) = (self.buyer(), self.ledger()) else { return Ok(Earlier::None) };
         if let Some(key) = self.idempotency_key() {
             return match ledger.stored(buyer, key).await? {
                 Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
                 Some(stored) => {
                     self.make_room(&stored.result, true)?;
-                    Ok(Earlier::Answered(Sold::again(stored.result, stored.receipt)))
+                    Ok(Earlier::Answered(match stored.receipt {
+                        Some(receipt) => Sold::again(stored.result, receipt),
+                        None => Sold::free_again(stored.result),
+                    }))
                 }
                 None => Ok(self.bought_by_wallet(key).await?.map_or(Earlier::None, Earlier::Answered)),
             };

@@ -2,13 +2,13 @@
 
 use tollbar_ledger::Receipt;
 use tollbar_mcp::{NotAnObject, Object};
-use tollbar_upstream::{Failure, Log};
+use tollbar_upstream::Failure;
 
 use super::Refusal;
 use crate::wallet::Paid;
 
 pub struct Sold {
-    /// A JSON object, as the server wrote it.
+    /// A JSON object, as the server wrote it but for what is masked.
     pub result: String,
     /// `None` for a free call.
     pub receipt: Option<Receipt>,
@@ -18,6 +18,11 @@ pub struct Sold {
 }
 
 impl Sold {
+    /// What an earlier call got free.
+    pub fn free_again(result: String) -> Sold {
+        Sold { result, receipt: None, paid: None, is_allowance: false }
+    }
+
     /// What an earlier call paid for.
     pub fn again(result: String, receipt: Receipt) -> Sold {
         Sold { result, receipt: Some(receipt), paid: None, is_allowance: false }
@@ -25,7 +30,7 @@ impl Sold {
 }
 
 /// Passes a result that can be sold.
-pub fn inspect(result: String, log: &Log) -> Result<String, Refusal> {
+pub fn inspect(result: String) -> Result<String, Refusal> {
     let unreadable = |error: NotAnObject| Failure::Unreadable(error.to_string());
     let fields = Object::parse(&result).map_err(unreadable)?;
     fields.object("_meta").map_err(unreadable)?;
@@ -33,12 +38,11 @@ pub fn inspect(result: String, log: &Log) -> Result<String, Refusal> {
     if fields.get("resultType").is_some_and(|kind| kind != "\"complete\"") {
         return Err(Failure::Unreadable("it is not a complete result".into()).into());
     }
-    let failed = fields.get("isError").is_some_and(|flag| flag != "false");
-    if !failed {
-        return Ok(result);
+    // The buyer's client would refuse it after the charge.
+    let is_no_list = |field: &&str| fields.get(field).is_some_and(|raw| !raw.starts_with('['));
+    if let Some(field) = ["content", "contents", "messages"].into_iter().find(is_no_list) {
+        return Err(Failure::Unreadable(format!("its \"{field}\" is not a list")).into());
     }
-    // Errors like to quote the token that was refused.
-    let masked = log.mask(&result);
-    Object::parse(&masked).map_err(unreadable)?;
-    Err(Refusal::ToolFailed(masked))
+    let failed = fields.get("isError").is_some_and(|flag| flag != "false");
+    if failed { Err(Refusal::ToolFailed(result)) } else { Ok(result) }
 }

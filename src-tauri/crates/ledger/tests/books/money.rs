@@ -122,7 +122,7 @@ async fn a_result_kept_under_an_idempotency_key_lasts_a_day() {
     assert!(books.ledger.claim(&books.buyer(), REQUEST).is_none());
     books.wait(24 * 60 * MINUTE_MS - 1);
     let stored = books.ledger.stored(&books.buyer(), key).await.unwrap().unwrap();
-    assert_eq!((stored.digest, stored.result.as_str(), stored.receipt.call_id), (REQUEST, "{}", 1));
+    assert_eq!((stored.digest, stored.result.as_str(), stored.receipt.unwrap().call_id), (REQUEST, "{}", 1));
     books.wait(1);
     assert!(books.ledger.stored(&books.buyer(), key).await.unwrap().is_none());
 }

@@ -1,0 +1,259 @@
+//! Finds secrets in text and replaces them, whether they stand plain, JSON-escaped or percent-encoded.
+//!
+//! Nearly all text holds no secret, so the search has two steps. One fast pass looks for an anchor of any secret: a
+//! piece that every spelling contains. Only then is the text matched against that secret's spellings.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::Regex;
+
+/// A shorter secret is found only as a whole word, since its characters also occur by chance.
+const SHORT_BYTES: usize = 6;
+/// A still shorter one would garble every text, and could be guessed anyway.
+const SHORTEST_BYTES: usize = 4;
+const ANCHOR_BYTES: usize = 12;
+/// The most that one character grows by being escaped twice: `/` becomes `\\u002f`.
+pub const GROWTH: usize = 7;
+
+/// Where a match may start and end.
+#[derive(Clone, Copy, PartialEq)]
+enum Bounds {
+    Anywhere,
+    WholeWord,
+    /// `/home/ada` is not the start of `/home/adam`.
+    EndOfName,
+}
+
+pub struct Secret {
+    /// What the owner knows it by, such as its variable's name.
+    pub name: String,
+    value: String,
+    bounds: Bounds,
+    anchors: Vec<String>,
+    spellings: OnceLock<Regex>,
+}
+
+pub struct Mask {
+    /// Longest first, so that a secret inside another does not leave the rest of that one showing.
+    secrets: Vec<Secret>,
+    /// `None` without secrets.
+    anchors: Option<AhoCorasick>,
+    placeholder: &'static str,
+}
+
+impl Mask {
+    /// Takes names and values. Each line of a value is a secret of its own, as programs print them apart.
+    pub fn of_secrets<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Mask {
+        let lines = secrets.into_iter().flat_map(|(name, value)| value.lines().map(move |line| (name, line.trim())));
+        let bounded = lines.filter_map(|(name, line)| Some((name, line, bounds_of(line)?)));
+        Mask::new(bounded.collect(), "[secret]")
+    }
+
+    /// Writes the home folder as `~`, which hides its owner's name.
+    pub fn of_home(home: &str) -> Mask {
+        let home = home.trim_end_matches(['/', '\\']);
+        let entries = (home.len() >= SHORTEST_BYTES).then_some(("the home folder", home, Bounds::EndOfName));
+        Mask::new(entries.into_iter().collect(), "~")
+    }
+
+    fn new(mut entries: Vec<(&str, &str, Bounds)>, placeholder: &'static str) -> Mask {
+        entries.sort_by_key(|(_, value, _)| (std::cmp::Reverse(value.len()), *value));
+        entries.dedup_by_key(|(_, value, _)| *value);
+        let mut escaped_anchors = Vec::new();
+        let secret = |(name, value, bounds): (&str, &str, Bounds)| Secret {
+            name: name.to_owned(),
+            value: value.to_owned(),
+            bounds,
+            anchors: anchors_of(value, &mut escaped_anchors),
+            spellings: OnceLock::new(),
+        };
+        let secrets: Vec<Secret> = entries.into_iter().map(secret).collect();
+
+        let mut anchors: Vec<&String> = secrets.iter().flat_map(|secret| &secret.anchors).collect();
+        anchors.sort();
+        anchors.dedup();
+        // Only a leftmost search uses the vector instructions.
+        let search = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&anchors);
+        let anchors = (!anchors.is_empty()).then(|| search().expect("a few short patterns fit"));
+        Mask { secrets, anchors, placeholder }
+    }
+
+    pub fn secret(&self, index: usize) -> &Secret {
+        &self.secrets[index]
+    }
+
+    pub fn longest_bytes(&self) -> usize {
+        self.secrets.first().map_or(0, |secret| secret.value.len())
+    }
+
+    /// The indexes of the secrets that a text spells, in ascending order. It may be raw JSON.
+    pub fn found_in(&self, text: &str) -> Vec<usize> {
+        if !self.anchors.as_ref().is_some_and(|anchors| anchors.is_match(text)) {
+            return Vec::new();
+        }
+        let is_found = |secret: &Secret| {
+            secret.anchors.iter().any(|anchor| text.contains(anchor)) && secret.spellings().is_match(text)
+        };
+        (0..self.secrets.len()).filter(|index| is_found(&self.secrets[*index])).collect()
+    }
+
+    /// Replaces one secret. `None` if the text does not hold it.
+    pub fn replace(&self, index: usize, text: &str) -> Option<String> {
+        let secret = &self.secrets[index];
+        let mut masked = String::new();
+        let mut copied = 0;
+        for found in secret.spellings().find_iter(text) {
+            if secret.bounds.allow(&text[..found.start()], &text[found.end()..]) {
+                masked.push_str(&text[copied..found.start()]);
+                masked.push_str(self.placeholder);
+                copied = found.end();
+            }
+        }
+        (copied > 0).then(|| masked + &text[copied..])
+    }
+
+    /// Replaces every secret.
+    pub fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let replace = |text: Cow<'a, str>, index| self.replace(index, &text).map_or(text, Cow::Owned);
+        self.found_in(text).into_iter().fold(text.into(), replace)
+    }
+}
+
+impl Secret {
+    fn spellings(&self) -> &Regex {
+        self.spellings.get_or_init(|| {
+            let pattern: String = self.value.chars().map(spellings_of).collect();
+            let built = regex::RegexBuilder::new(&pattern).size_limit(usize::MAX).build();
+            built.expect("every character is escaped")
+        })
+    }
+}
+
+impl Bounds {
+    fn allow(self, before: &str, after: &str) -> bool {
+        let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+        match self {
+            Bounds::Anywhere => true,
+            Bounds::WholeWord => !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric),
+            Bounds::EndOfName => !after.starts_with(is_in_name),
+        }
+    }
+}
+
+/// `None` for what cannot be masked: a few characters, or a short word such as `none`.
+fn bounds_of(secret: &str) -> Option<Bounds> {
+    match secret.len() {
+        SHORT_BYTES.. => Some(Bounds::Anywhere),
+        SHORTEST_BYTES.. if !secret.chars().all(char::is_alphabetic) => Some(Bounds::WholeWord),
+        _ => None,
+    }
+}
+
+/// Encoders leave letters and digits alone or, rarely, escape every character. So the anchors are the end of the
+/// secret's longest run of them, and one character in its escaped forms. Secrets share those characters, which are
+/// kept in `escaped`, because each further anchor slows the search.
+fn anchors_of(secret: &str, escaped: &mut Vec<u8>) -> Vec<String> {
+    let runs = secret.split(|c: char| !c.is_ascii_alphanumeric());
+    let run = runs.max_by_key(|run| run.len()).unwrap_or_default();
+    let Some((_, candidates)) = run.as_bytes().split_last().filter(|(_, rest)| !rest.is_empty()) else {
+        // The empty anchor is in every text.
+        return vec![String::new()];
+    };
+    let shared = escaped.iter().copied().find(|byte| candidates.contains(byte));
+    let byte = shared.unwrap_or(candidates[0]);
+    if shared.is_none() {
+        escaped.push(byte);
+    }
+    vec![
+        run[run.len().saturating_sub(ANCHOR_BYTES)..].to_owned(),
+        format!("u00{byte:02x}"),
+        format!("u00{byte:02X}"),
+        format!("%{byte:02x}%"),
+        format!("%{byte:02X}%"),
+    ]
+}
+
+/// A pattern for one character: itself, or escaped any number of times for JSON or for a URL.
+fn spellings_of(c: char) -> String {
+    let percent_encoded = |byte: u8| format!("%(?:25)*{}", in_either_case(&format!("{byte:02x}")));
+    let json_escaped = |unit: &u16| format!(r"\\+u{}", in_either_case(&format!("{unit:04x}")));
+    let literal = regex::escape(&c.to_string());
+    let mut spellings: Vec<String> = vec![
+        c.to_string().bytes().map(percent_encoded).collect(),
+        c.encode_utf16(&mut [0; 2]).iter().map(json_escaped).collect(),
+    ];
+    match c {
+        ' ' => spellings.push(r"\+".into()),
+        '\t' => spellings.push(r"\\+t".into()),
+        '"' | '\'' | '/' | '\\' => spellings.push(format!(r"\\+{literal}")),
+        _ => {}
+    }
+    spellings.push(literal);
+    format!("(?:{})", spellings.join("|"))
+}
+
+fn in_either_case(hex: &str) -> String {
+    hex.chars().map(|digit| format!("[{digit}{}]", digit.to_ascii_uppercase())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use tollbar_mcp::json;
+
+    use super::*;
+
+    fn escaped(text: &str) -> String {
+        let quoted = json::quote(text);
+        quoted[1..quoted.len() - 1].to_owned()
+    }
+
+    fn spellings(secret: &str) -> Vec<String> {
+        let in_query: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        vec![
+            secret.to_owned(),
+            escaped(secret),
+            escaped(&escaped(secret).replace('/', "\\/")),
+            secret.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
+            secret.bytes().map(|byte| format!("%{byte:02x}")).collect(),
+            in_query.replace("%2F", "/"),
+            in_query.replace('+', "%20").replace('%', "%25"),
+        ]
+    }
+
+    #[test]
+    fn a_short_secret_is_masked_only_as_a_word() {
+        let mask = Mask::of_secrets([("PIN", "4821"), ("AUTH", "none"), ("KEY", "1")]);
+        assert_eq!(mask.apply("pin=4821, id 148210, none, 1"), "pin=[secret], id 148210, none, 1");
+    }
+
+    #[test]
+    fn a_secret_inside_another_leaves_none_of_it_showing() {
+        let mask = Mask::of_secrets([("PASSWORD", "hunter22"), ("URL", "db://ada:hunter22@inner.example")]);
+        assert_eq!(mask.apply("db://ada:hunter22@inner.example, hunter22"), "[secret], [secret]");
+    }
+
+    #[test]
+    fn the_home_folder_is_not_the_start_of_a_longer_name() {
+        let mask = Mask::of_home("/home/ada/");
+        assert_eq!(mask.apply("/home/ada/x.py, /home/adam, '/home/ada'"), "~/x.py, /home/adam, '~'");
+        assert_eq!(Mask::of_home("/").apply("/etc"), "/etc");
+        assert_eq!(Mask::of_home(r"C:\Users\ada").apply(r"'C:\\Users\\ada\\x'"), r"'~\\x'");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(402), cases: 64, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_spelling_of_a_secret_is_masked(secret in "[a-zJ0-9/+=&%\"\\\\é😀][a-zJ0-9/+=&% \"\\\\é😀]{5,14}[a-z=é]") {
+            let mask = Mask::of_secrets([("KEY", &*secret), ("OTHER", "another-secret")]);
+            for spelling in spellings(&secret) {
+                let text = format!("<{spelling}>");
+                prop_assert_eq!(mask.apply(&text), "<[secret]>", "{}", spelling);
+            }
+        }
+    }
+}
