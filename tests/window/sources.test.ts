@@ -38,6 +38,23 @@ test("a pasted URL is a remote server, whose secrets are kept and never shown ag
   await program.printed(/POST \/mcp\/v2 Bearer second-secret/);
 });
 
+test("a stored header goes to another host only if it is typed again", async () => {
+  const [first, second] = await Promise.all([startRemote(), startRemote()]);
+  const tollbar = Tollbar.forTest();
+  await tollbar.run("server", "add", "weather", "--url", first.url, "--header", "Authorization: Bearer first-secret");
+  const app = await openWindow(tollbar);
+  await app.click("weather", "nav");
+  await app.click("Settings", "main");
+  await app.fill("Command line", second.url);
+  await app.click("Save and reconnect");
+  await app.sees(labelled("Remote server"), /Saved|Type its value again/);
+  expect(second.program.stdout).not.toContain("first-secret");
+
+  await app.fill("Value of Authorization", "Bearer second-secret");
+  await app.click("Save and reconnect");
+  await second.program.printed(/POST \/mcp Bearer second-secret/);
+});
+
 test("a command that listens on a port is added with its isolation", async () => {
   const tollbar = Tollbar.forTest();
   const app = await openWindow(tollbar);

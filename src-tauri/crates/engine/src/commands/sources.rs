@@ -216,6 +216,7 @@ impl Parts {
             self.cwd = typed_folder(&cwd);
         }
         if let Some(url) = url {
+            self.check_kept_headers(&url, &headers, secrets)?;
             self.set_url(&url, secrets)?;
         }
         // Removals come first, so that a header can come back in another case.
@@ -250,6 +251,28 @@ impl Parts {
             variables::lift_secrets(args, &mut self.env, secrets);
         }
         self.words = words;
+    }
+
+    /// A header's value was given for one host, so it goes to another only if the edit gives it again.
+    fn check_kept_headers(
+        &self,
+        typed_url: &str,
+        edited: &BTreeMap<String, Option<String>>,
+        secrets: &Secrets,
+    ) -> Result<(), Error> {
+        let Some(before) = self.endpoint.as_ref().filter(|_| !typed_url.trim().is_empty()) else { return Ok(()) };
+        let origin = |url: &str| Url::parse(&url.replace(PORT, "1")).ok().map(|url| url.origin());
+        if origin(&read_url(typed_url)?) == origin(secrets.get(&before.url)) {
+            return Ok(());
+        }
+        let is_edited = |name: &str| edited.keys().any(|other| other.trim().eq_ignore_ascii_case(name));
+        match before.headers.iter().find(|(name, id)| !is_edited(name) && !secrets.is_missing(id)) {
+            Some((name, _)) => Err(Error::invalid(
+                format!("The header {name} was saved for another address, so it was not sent to this one."),
+                "Type its value again, or remove it.",
+            )),
+            None => Ok(()),
+        }
     }
 
     fn set_url(&mut self, typed: &str, secrets: &mut Secrets) -> Result<(), Error> {
