@@ -22,7 +22,8 @@ test("a server that fails after its form was left has an entry and its error", a
   writeFileSync(script, `until [ -e "${cue}" ]; do sleep 0.05; done\nexec "$@"\n`);
   fixture.break();
   const app = await openWindow(tollbar);
-  await app.fill("Command line", lineOf(["sh", script, ...fixture.command]));
+  const line = lineOf(["sh", script, ...fixture.command]);
+  await app.fill("Command line", line);
   await app.fill("Name", "slow");
   await app.click("Add server");
   await app.click("Feed");
@@ -33,9 +34,24 @@ test("a server that fails after its form was left has an entry and its error", a
   await app.seesOnly(ALERT, [/slow was not added.*cannot open the database/]);
   await app.photograph("not-added");
 
+  await app.click("Edit", ALERT);
+  expect([await app.valueOf("Command line"), await app.valueOf("Name")]).toEqual([line, "slow"]);
+
   fixture.mend();
   await app.click("Try again", ALERT);
   await app.seesOnly(SERVERS, ["slow Running"]);
+  await app.seesOnly(ALERT, []);
+});
+
+test("the error of a command that is being added goes once the command is changed", async () => {
+  const app = await openWindow(Tollbar.forTest());
+  await app.fill("Command line", "no-such-program");
+  await app.click("Add server");
+  await app.seesOnly(ALERT, ["no-such-program"]);
+  await app.seesOnly(SERVERS, []);
+
+  await app.fill("Command line", "node server.js");
+  await app.seesOnly("dl code", ["node", "server.js"]);
   await app.seesOnly(ALERT, []);
 });
 

@@ -2,17 +2,26 @@
 // so the window keeps track of it meanwhile, whichever screen is open.
 
 import { create } from "zustand";
+import { actionSender } from "../api/actions";
 import { rereadTopic } from "../api/cache";
 import { control } from "../api/control";
 import type { ApiError, ServerAdd, ServerView } from "../api/generated";
+import type { Draft } from "../components/launch/draft";
 
-export type Addition = {
+export type NewServer = {
   input: ServerAdd;
+  /** What the owner typed, so that the form can be opened with it again. A sample has none. */
+  draft?: Draft;
+};
+
+export type Addition = NewServer & {
   /** Null while the server is starting. */
   error: ApiError | null;
 };
 
 export const useAdditions = create<Addition[]>(() => []);
+
+const send = actionSender();
 
 export function forgetAddition(name: string): void {
   useAdditions.setState((additions) => additions.filter(({ input }) => input.name !== name), true);
@@ -24,15 +33,15 @@ function remember(addition: Addition): void {
 }
 
 /** A failure stays in the list until it is forgotten. */
-export async function addServer(input: ServerAdd): Promise<ServerView> {
-  remember({ input, error: null });
+export async function addServer({ input, draft }: NewServer): Promise<ServerView> {
+  remember({ input, draft, error: null });
   try {
-    const server = await control("server_add", input);
+    const server = await send(JSON.stringify(input), (token) => control("server_add", input, token));
     await rereadTopic("setup");
     forgetAddition(input.name);
     return server;
   } catch (error) {
-    remember({ input, error: error as ApiError });
+    remember({ input, draft, error: error as ApiError });
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import { create } from "zustand";
 import type { Item, Outcome, ServerView } from "../api/generated";
 import { useServers } from "../api/hooks";
 import type { ScreenName } from "../shell/screens";
+import type { NewServer } from "./additions";
 
 /** Where a server's screen opens. `editing` puts the cursor in the item's price. */
 export type ServerSpot = { item?: Item; editing?: boolean; tab?: "logs" | "settings" };
@@ -11,7 +12,8 @@ type Spot =
   | ({ screen: "servers"; server?: string; visit?: number } & ServerSpot)
   | { screen: "feed"; outcome?: Outcome; server?: string; item?: Item; buyer?: string }
   | { screen: "buyers"; buyer?: string }
-  | { screen: "publish"; server?: string };
+  | { screen: "publish"; server?: string }
+  | { screen: "add-server"; failed?: NewServer };
 
 export type Route = Spot | { screen: Exclude<ScreenName, Spot["screen"]> };
 

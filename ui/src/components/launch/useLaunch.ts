@@ -10,10 +10,10 @@ export function isRemote(server: ServerView): boolean {
   return server.command === null && server.sample === null;
 }
 
-/** How a server is started or reached, as the owner types it. */
-export function useLaunch(server?: ServerView) {
+/** How a server is started or reached, as the owner types it. A new server can start from an `earlier` draft. */
+export function useLaunch(server?: ServerView, earlier?: Draft) {
   const [edited, setEdited] = useState<{ before: Draft; draft: Draft }>();
-  const saved = savedDraft(server);
+  const saved = earlier ?? savedDraft(server);
   const { before, draft } = edited ?? { before: saved, draft: saved };
   const typed = draft.line.trim() !== "";
   const reading = useRead(
@@ -29,6 +29,7 @@ export function useLaunch(server?: ServerView) {
 
   return {
     ...draft,
+    draft,
     server: server?.name,
     parsed,
     isRemote: parsed ? parsed.url !== null : server !== undefined && isRemote(server),

@@ -7,23 +7,28 @@ import { Extra, LaunchFields, LineField } from "../../components/launch/LaunchFi
 import { useLaunch } from "../../components/launch/useLaunch";
 import { ErrorNotice } from "../../components/Notice";
 import { plural } from "../../format/count";
+import type { NewServer } from "../../state/additions";
 import { openDialog } from "../../state/dialog";
 import { useAddServer } from "./useAddServer";
 import { useSnippet } from "./useSnippet";
 import { WayIn } from "./WayIn";
 import styles from "./Welcome.module.css";
 
-export function CommandCard({ primary }: { primary: boolean }) {
-  const launch = useLaunch();
+/** `failed` is an earlier attempt, which fills the form. */
+export function CommandCard({ primary, failed }: { primary: boolean; failed?: NewServer }) {
+  const launch = useLaunch(undefined, failed?.draft);
   const snippet = useSnippet(launch.line);
-  const { add, isPending, error } = useAddServer();
-  const [typedName, setTypedName] = useState<string>();
-  const [picked, setPicked] = useState<Isolation>();
+  const { add, isPending, error, tried } = useAddServer();
+  const [typedName, setTypedName] = useState(failed?.input.name);
+  const [picked, setPicked] = useState<Isolation | undefined>(failed?.input.options.isolation);
   const name = typedName ?? launch.parsed?.suggested_name ?? "";
   const isolations = isolationsFor(launch.isRemote);
   const isolation = isolations.find(({ value }) => value === picked);
   const { source } = launch;
-  const start = source && (() => add({ name: name.trim(), source, options: { isolation: isolation?.value } }));
+  const input = source && { name: name.trim(), source, options: { isolation: isolation?.value } };
+  const start = input && (() => add(input, launch.draft));
+  // An error is about what was tried, so it goes once that has been changed.
+  const isAsTried = JSON.stringify(input) === JSON.stringify(tried);
   const review = snippet?.servers.length ? () => openDialog({ type: "import", origin: snippet.origin }) : undefined;
   return (
     <WayIn
@@ -57,7 +62,7 @@ export function CommandCard({ primary }: { primary: boolean }) {
               {(control) => <TextInput {...control} mono value={name} onText={setTypedName} />}
             </Field>
           )}
-          <ErrorNotice error={error} />
+          <ErrorNotice error={isAsTried ? error : null} />
           {isPending && !launch.isRemote && (
             <small role="status">Waiting for its tools. A first run of npx or uvx can take a minute.</small>
           )}

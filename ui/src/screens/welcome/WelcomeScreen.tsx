@@ -1,6 +1,7 @@
 import { useServers, useStatus } from "../../api/hooks";
 import { Scroll } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
+import { useRoute } from "../../state/route";
 import { CommandCard } from "./CommandCard";
 import { FirstSalePath } from "./FirstSalePath";
 import { ImportCard } from "./ImportCard";
@@ -10,6 +11,7 @@ import styles from "./Welcome.module.css";
 export function WelcomeScreen() {
   const servers = useServers().data ?? [];
   const status = useStatus();
+  const failed = useRoute((route) => (route.screen === "add-server" ? route.failed : undefined));
   const firstRun = servers.length === 0;
   return (
     <Scroll>
@@ -25,7 +27,7 @@ export function WelcomeScreen() {
             <div className={styles.ways}>
               <SampleCard samples={samples} servers={servers} />
               <ImportCard />
-              <CommandCard primary={!firstRun} />
+              <CommandCard key={failed?.input.name} primary={!firstRun} failed={failed} />
             </div>
           )}
         </Loaded>
