@@ -38,25 +38,29 @@ test("totals, breakdowns, calls and exports agree with what was bought", async (
   expect(whole).toMatchObject({
     ...money,
     total: { ...sales, free_calls: 1, failed_calls: 1, offers: 1, payments: 1 },
-    adjustments_micros: -PRICE,
+    adjustments_micros: 0,
     rails: [{ rail: "custom", payments: 1, received_micros: received, refunded_micros: 2 * DOLLAR }],
   });
   expect(servers).toMatchObject([
     { server: "annex", figures: { earned_micros: 250_000 } },
-    { server: "shop", figures: { earned_micros: 2 * PRICE, charged_micros: 3 * PRICE } },
+    { server: "shop", figures: { earned_micros: PRICE, charged_micros: 3 * PRICE, refunded_micros: PRICE } },
   ]);
-  expect(sum(items, ({ figures }) => figures.earned_micros)).toBe(earned + PRICE);
+  expect(sum(items, ({ figures }) => figures.earned_micros)).toBe(earned);
   expect(sum(buckets, ({ figures }) => figures.earned_micros)).toBe(earned);
   expect((await tollbar.json<BuyerReport>("earnings", "--by", "buyer")).buyers).toMatchObject([
-    { paid_calls: 3, earned_micros: earned + PRICE },
+    { paid_calls: 3, earned_micros: earned },
     { buyer: guest.issued.buyer, paid_calls: 1, charged_micros: PRICE, earned_micros: 0 },
   ]);
 
   const calls = await json("calls");
   expect(calls.map((call) => call.call_id)).toEqual((await tollbar.json<CallView[]>("calls")).map(({ id }) => id));
   expect(sum(calls, (call) => call.charged_micros)).toBe(charged);
+  expect(sum(calls, (call) => call.earned_micros)).toBe(earned);
   expect(sum(calls, (call) => (call.refunded ? 0 : call.earned_micros))).toBe(earned);
-  expect(calls.filter((call) => call.refunded)).toMatchObject([{ call_id: refunded }]);
+  expect(calls.filter((call) => call.refunded)).toMatchObject([
+    { type: "call_refund", call_id: refunded },
+    { type: "call", call_id: refunded },
+  ]);
   expect(await json("payments")).toMatchObject([
     { kind: "refund", rail: "custom", amount_micros: -2 * DOLLAR },
     { kind: "payment", rail: "custom", amount_micros: 5 * DOLLAR },
@@ -64,8 +68,7 @@ test("totals, breakdowns, calls and exports agree with what was bought", async (
   expect(await json("statement")).toMatchObject([
     { line: "total", ...sales, ...money, unspent_at_start_micros: 0, unspent_at_end_micros: received - earned },
     { line: "tool", name: "annex/search", earned_micros: 250_000 },
-    { line: "tool", name: "shop/echo", earned_micros: 2 * PRICE },
-    { line: "adjustments", earned_micros: -PRICE },
+    { line: "tool", name: "shop/echo", earned_micros: PRICE, refunded_micros: PRICE },
     { line: "rail", name: "custom", received_micros: received },
   ]);
   for (const subject of ["calls", "payments", "statement"] as const) {
@@ -78,13 +81,13 @@ test("each printed breakdown shows its rows", async () => {
   const rows = {
     time: /\$0\.26 +\$0\.0001 +4 +1 +1 +1 +1/,
     server: /^annex +\$0\.25 /m,
-    tool: /^shop\/echo +\$0\.02 +\$0\.00 +3 /m,
+    tool: /^shop\/echo +\$0\.01 +\$0\.00 +3 /m,
     buyer: / buyer +\$0\.00 +\$0\.01 /,
     rail: /^custom +1 +\$3\.00 +\$2\.00 /m,
   };
 
   for (const [by, row] of Object.entries(rows)) expect(await tollbar.run("earnings", "--by", by)).toMatch(row);
-  expect(await tollbar.run("earnings", "--by", "tool")).toContain("-$0.01 is in no row below");
+  expect(await tollbar.run("earnings", "--by", "tool")).toContain("after refunding calls for $0.01");
 });
 
 test("calls and their export narrow alike by server, tool and buyer, and outlive their server", async () => {
@@ -92,7 +95,7 @@ test("calls and their export narrow alike by server, tool and buyer, and outlive
   await tollbar.run("server", "remove", "annex");
   const counts = {
     "--server annex": 1,
-    "--server shop --tool echo": 3,
+    "--server shop --tool echo": 4,
     [`--buyer ${guest.issued.buyer}`]: 1,
     "--live": 0,
   };

@@ -1,5 +1,6 @@
 import { parse } from "csv-parse/sync";
-import type { EarningsReport } from "../../ui/src/api/generated";
+import type { Commands, EarningsReport } from "../../ui/src/api/generated";
+import { control } from "../support/control";
 import type { Tollbar } from "../support/tollbar";
 
 export type Row = Record<string, string | number | boolean | null>;
@@ -19,6 +20,13 @@ export function comparable(row: Row): Record<string, string> {
       : [column, `${cell ?? ""}`],
   );
   return Object.fromEntries(cells);
+}
+
+/** Gives a command as the window does. It must succeed. */
+export async function ask<C extends keyof Commands>(tollbar: Tollbar, command: C, input: Commands[C]["input"]) {
+  const { Ok, Err } = await control(tollbar, command, input as Parameters<typeof control<C>>[2]);
+  if (Err) throw new Error(`${command} failed: ${Err.message}`);
+  return Ok as Commands[C]["output"];
 }
 
 export function booksOf(tollbar: Tollbar) {

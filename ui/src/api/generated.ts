@@ -40,6 +40,12 @@ choices: Array<string>, default: string | null,
  */
 dearest_when_absent: boolean, };
 
+/**
+ * The instant of a report, as the ids of the ledger's last rows. With it, a list or an export holds
+ * exactly the rows that the report counted.
+ */
+export type AsOf = { call: number, adjustment: number, entry: number, };
+
 export type Audit = { mode: Mode, balanced: boolean, entries: number, problems: Array<string>, at_ms: number, };
 
 /**
@@ -101,7 +107,7 @@ export type Bucket = { start_ms: number,
 from: string, to: string, figures: Figures, 
 /**
  * Five amounts that add up to what was earned: those of the report's first four `items`, then the
- * rest, which refunds can make negative.
+ * rest. Refunds can make any of them negative.
  */
 series_micros: Array<Micros>, };
 
@@ -123,7 +129,7 @@ daily_cap?: string, free_per_minute?: string, failed_per_minute?: string, at_onc
  */
 export type BuyerCredit = { mode: Mode, buyer: string, amount: string, };
 
-export type BuyerFigures = { buyer: string, label: string | null, paid_calls: number, charged_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
+export type BuyerFigures = { buyer: string, label: string | null, paid_calls: number, charged_micros: Micros, refunded_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
 
 /**
  * Every buyer, oldest first.
@@ -145,7 +151,11 @@ export type BuyerPage = { buyers: Array<BuyerView>,
  */
 total: number, };
 
-export type BuyerReport = { 
+export type BuyerReport = { as_of: AsOf, 
+/**
+ * Of all buyers.
+ */
+total: Sales, 
 /**
  * The 100 who earned the most.
  */
@@ -194,6 +204,15 @@ free_per_minute: number | null, failed_per_minute: number | null, at_once: numbe
 keys: Array<KeyView>, };
 
 /**
+ * Where a page starts: it holds the calls, and the other rows, with smaller ids than these.
+ */
+export type CallCursor = { call: number, 
+/**
+ * Zero lists calls only.
+ */
+adjustment: number, };
+
+/**
  * What is left out does not narrow.
  */
 export type CallFilter = { range?: DateRange, 
@@ -206,19 +225,19 @@ hour_ms?: number,
  */
 rail?: string, 
 /**
- * By name, even if it has been removed.
+ * An id or a name. A name means the server that has it now or, if none does, those that had it.
  */
 server?: string, item?: Item, 
 /**
  * An id, or a label that only one buyer has.
  */
-buyer?: string, };
+buyer?: string, as_of?: AsOf, };
 
 export type CallList = { mode: Mode, filter: CallFilter, 
 /**
  * The `next` of the page before. Null starts at the newest.
  */
-before: number | null, 
+before: CallCursor | null, 
 /**
  * Up to 1,000.
  */
@@ -232,7 +251,7 @@ calls: Array<CallView>,
 /**
  * Null at the end.
  */
-next: number | null, };
+next: CallCursor | null, };
 
 /**
  * Gives one call's charge back to its buyer as credit, once. Returns the amount.
@@ -240,10 +259,6 @@ next: number | null, };
 export type CallRefund = { mode: Mode, call_id: number, };
 
 export type CallStory = { row: FeedRow, 
-/**
- * Whether the owner has refunded this call.
- */
-refunded: boolean, 
 /**
  * Why its price applied. Null if it got no quote.
  */
@@ -262,19 +277,34 @@ curl: string | null,
  */
 arguments: Excerpt | null, result: Excerpt | null, };
 
-export type CallView = { id: number, at_ms: number, server: string, kind: ItemKind, name: string, buyer: string, buyer_label: string | null, charged_micros: Micros, 
 /**
- * The part of the charge that paid-for credit or a wallet covered.
+ * Each amount adds up, over the rows of a filter, to the figure of the same name.
+ */
+export type CallView = { type: RowType, 
+/**
+ * The call's id. It is null, as are the server, the kind and the name, in a row that is about no call.
+ */
+id: number | null, at_ms: number, server: string | null, server_id: string | null, server_removed: boolean, kind: ItemKind | null, name: string | null, buyer: string, buyer_label: string | null, charged_micros: Micros, 
+/**
+ * The charge that a call's refund gave back.
+ */
+refunded_micros: Micros, 
+/**
+ * For a call, the part of the charge that paid-for credit or a wallet covered. Negative for a refund.
  */
 earned_micros: Micros, cost_micros: Micros, 
 /**
  * `Credit`, `Gifted credit`, `x402` or `MPP`.
  */
-paid_by: string, duration_ms: number, 
+paid_by: string | null, duration_ms: number | null, 
 /**
  * Why this price applied.
  */
-price_reason: string, refunded: boolean, };
+price_reason: string | null, 
+/**
+ * Set on a call that was refunded, and on its refund.
+ */
+refunded: boolean, };
 
 export type Check = { 
 /**
@@ -380,7 +410,11 @@ export type Earnings = { mode: Mode, paid_calls: number,
 /**
  * Everything billed, gifted credit included.
  */
-charged_micros: Micros, earned_micros: Micros, 
+charged_micros: Micros, 
+/**
+ * The charges of calls that were refunded.
+ */
+refunded_micros: Micros, earned_micros: Micros, 
 /**
  * What came in through rails, less refunds.
  */
@@ -422,7 +456,7 @@ export type EarningsReport = {
 /**
  * The range as dates.
  */
-from: string, to: string, total: Figures, 
+from: string, to: string, as_of: AsOf, total: Figures, 
 /**
  * What came in through rails, less refunds.
  */
@@ -432,7 +466,7 @@ received_micros: Micros, fees_micros: Micros,
  */
 profit_micros: Micros, 
 /**
- * The part of what was earned that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
+ * The part of what was earned that belongs to no tool: refunds of spent credit, and repaid debt.
  */
 adjustments_micros: Micros, 
 /**
@@ -476,7 +510,7 @@ filter: CallFilter, };
  */
 export type ExportCancel = Record<symbol, never>;
 
-export type ExportCursor = { before: number, rows: number, expected_rows: number | null, };
+export type ExportCursor = { before: ExportPosition, rows: number, expected_rows: number | null, };
 
 export type ExportFormat = "csv" | "json";
 
@@ -488,6 +522,11 @@ export type ExportPiece = { export: Export,
  * The `next` of the piece before.
  */
 after: ExportCursor | null, };
+
+/**
+ * Where the next piece starts.
+ */
+export type ExportPosition = { "calls": CallCursor } | { "payments": number };
 
 export type ExportProgress = { path: string, rows: number, 
 /**
@@ -554,7 +593,7 @@ id: number,
 /**
  * How many calls it stands for. The other fields are those of the latest.
  */
-repeats: number, at_ms: number, outcome: Outcome, server: string, kind: ItemKind, name: string, 
+repeats: number, at_ms: number, outcome: Outcome, server: string, server_id: string, server_removed: boolean, kind: ItemKind, name: string, 
 /**
  * The buyer's label or id. Null for a caller who has never paid.
  */
@@ -572,6 +611,10 @@ paid_by: string | null, wallet: WalletPayment | null, duration_ms: number | null
  */
 call_id: number | null, 
 /**
+ * When the owner gave its charge back.
+ */
+refunded_at_ms: number | null, 
+/**
  * Why it failed, or what is being done about it while it is pending.
  */
 reason: string | null, };
@@ -580,7 +623,15 @@ export type Figures = { paid_calls: number, free_calls: number, failed_calls: nu
 /**
  * Everything billed, gifted credit included.
  */
-charged_micros: Micros, earned_micros: Micros, 
+charged_micros: Micros, 
+/**
+ * The charges of the calls that were refunded in this time, whenever they were sold.
+ */
+refunded_micros: Micros, 
+/**
+ * Less refunds.
+ */
+earned_micros: Micros, 
 /**
  * What calls cost the owner, free ones included.
  */
@@ -625,7 +676,11 @@ export type GetEarningsReport = { mode: Mode, range: DateRange, };
  */
 export type GetExport = Record<symbol, never>;
 
-export type GetFeed = { mode: Mode, server: string | null, 
+export type GetFeed = { mode: Mode, 
+/**
+ * An id or a name.
+ */
+server: string | null, 
 /**
  * Narrows `rows` only.
  */
@@ -764,7 +819,7 @@ export type InflowKind = "payment" | "refund" | "wallet_call";
 /**
  * The movements that add up to what was received.
  */
-export type InflowList = { mode: Mode, range: DateRange, rail: string | null, 
+export type InflowList = { mode: Mode, range: DateRange, rail: string | null, as_of?: AsOf, 
 /**
  * The `next` of the page before.
  */
@@ -821,7 +876,7 @@ export type ItemEditView = { item: Item,
  */
 before: string, after: string, };
 
-export type ItemFigures = { server: string, kind: ItemKind, name: string, figures: Figures, };
+export type ItemFigures = { kind: ItemKind, name: string, figures: Figures, server: string, server_id: string, server_removed: boolean, };
 
 /**
  * Links and references hold a variant's position, so new kinds go at the end.
@@ -1024,7 +1079,7 @@ export type PaymentView = { id: number, at_ms: number, rail: string,
 /**
  * The provider's id.
  */
-payment_id: string, buyer: string, currency: string, expected_micros: Micros, collected_micros: Micros, 
+payment_id: string, buyer: string, buyer_label: string | null, currency: string, expected_micros: Micros, collected_micros: Micros, 
 /**
  * Null while the payment is held.
  */
@@ -1398,6 +1453,8 @@ left_out: Array<string>, };
  */
 export type Resume = { force: boolean, };
 
+export type RowType = "call" | "call_refund" | "payment_refund" | "debt_repaid";
+
 export type RuleDraft = { 
 /**
  * All of them must hold.
@@ -1417,6 +1474,11 @@ export type RunDoctor = {
  * Null means every published server.
  */
 server: string | null, };
+
+/**
+ * The figures that are known for each buyer. The cost leaves out free calls.
+ */
+export type Sales = { paid_calls: number, charged_micros: Micros, refunded_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
 
 export type SampleView = { name: string, description: string, };
 
@@ -1440,7 +1502,7 @@ export type SellerView = { name: string | null, tagline: string | null, contact_
  */
 export type ServerAdd = { name: string, source: Source, options: ServerOptions, };
 
-export type ServerFigures = { server: string, figures: Figures, };
+export type ServerFigures = { figures: Figures, server: string, server_id: string, server_removed: boolean, };
 
 export type ServerList = Record<symbol, never>;
 
@@ -1695,7 +1757,7 @@ export type Step = "hour" | "day" | "week" | "month";
 
 export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, detail: string, };
 
-export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "failed";
+export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "refunded" | "failed";
 
 /**
  * Reads what Stripe has reported since the last time, and mends the webhook endpoint.

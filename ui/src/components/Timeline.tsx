@@ -10,6 +10,7 @@ import {
   RotateCw,
   Send,
   ShieldCheck,
+  Undo2,
   Wallet,
   X,
 } from "lucide-react";
@@ -33,6 +34,7 @@ const ICONS: Record<StepKind, LucideIcon> = {
   wallet: Wallet,
   pending: Clock,
   charged: Check,
+  refunded: Undo2,
   failed: X,
 };
 

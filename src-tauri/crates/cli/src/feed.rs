@@ -49,12 +49,16 @@ impl Cli {
 }
 
 fn line(row: &FeedRow) -> Shown {
-    let outcome = if row.outcome == Outcome::PaymentRequired { "402".into() } else { word(&row.outcome) };
+    let outcome = match row.outcome {
+        Outcome::PaymentRequired => "402".into(),
+        _ if row.refunded_at_ms.is_some() => "refunded".into(),
+        outcome => word(&outcome),
+    };
     let amount = row.amount_micros.map(|amount| amount.to_string()).unwrap_or_default();
     let duration = row.duration_ms.map(|ms| format!("{ms} ms")).unwrap_or_default();
     let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
-    let (server, name) = (&row.server, &row.name);
+    let (server, name) = (server_label(&row.server, &row.server_id, row.server_removed), &row.name);
     let detail = row.reason.clone().or(row.call_id.map(|id| format!("call {id}"))).unwrap_or_default();
     let rest = one_line(format!(" {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end());
-    Shown::from(format!("{time}  ")).and(Shown::status(&format!("{outcome:7}"))).and(rest)
+    Shown::from(format!("{time}  ")).and(Shown::status(&format!("{outcome:8}"))).and(rest)
 }

@@ -84,6 +84,7 @@ impl Cli {
                 ("Unspent", totals.unspent_micros.to_string(), "Paid-for credit that buyers still hold"),
                 ("Received", totals.received_micros.to_string(), "Came in through rails, less refunds"),
                 ("Charged", totals.charged_micros.to_string(), "Everything billed, gifted credit included"),
+                ("Refunded", totals.refunded_micros.to_string(), "Calls that you gave back, taken off Earned"),
                 ("Pending", totals.pending_micros.to_string(), "Wallet payments of unknown outcome, not counted above"),
                 ("Fees", totals.fees_micros.to_string(), "Kept by providers, taken off profit only"),
                 ("Owed", totals.debt_micros.to_string(), "Credit that was spent, then refunded or disputed"),
@@ -119,7 +120,7 @@ pub fn payment_table(payments: &[PaymentView]) -> Shown {
             payment.id.to_string(),
             local_time(payment.at_ms, "%F %R"),
             format!("{} {}", payment.rail, payment.payment_id),
-            payment.buyer.clone(),
+            payment.buyer_label.clone().unwrap_or(payment.buyer.clone()),
             format!("{} {}", payment.collected_micros.decimal(), payment.currency),
             payment
                 .credited_micros

@@ -34,7 +34,7 @@ impl Cli {
     pub async fn calls(&self, filter: CallFilter, limit: u32) -> Result<(), Error> {
         let (calls, mode) = (self.find_calls(filter, limit).await?, self.mode);
         self.note_mode();
-        self.out.show(&calls, |calls| call_table(calls, &format!("No {mode} call was paid for then.")));
+        self.out.show(&calls, |calls| call_table(calls, &format!("No {mode} call was paid for or refunded then.")));
         Ok(())
     }
 
@@ -117,13 +117,19 @@ fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures
 
 fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
     let EarningsReport { from, to, total, received_micros, fees_micros, profit_micros, .. } = report;
+    let refunds = match total.refunded_micros {
+        amount if amount.is_positive() => format!(", after refunding calls for {amount}"),
+        _ => String::new(),
+    };
     let totals = Shown::from(format!(
-        "{from} to {to}\nEarned {}, from {} paid calls. Profit {profit_micros}, after {} in costs and {fees_micros} in fees. Received {received_micros}.",
+        "{from} to {to}\nEarned {}, from {} paid calls{refunds}. Profit {profit_micros}, after {} in costs and {fees_micros} in fees. Received {received_micros}.",
         total.earned_micros, total.paid_calls, total.cost_micros
     ));
     let adjustments = match report.adjustments_micros {
         amount if amount.0 == 0 || matches!(by, Some(Breakdown::Time | Breakdown::Rail)) => String::new(),
-        amount => format!("\nOf what was earned, {amount} is in no row below: refunds, and repaid debt."),
+        amount => {
+            format!("\nOf what was earned, {amount} is in no row below: refunds of spent credit, and repaid debt.")
+        }
     };
     totals.and(adjustments).then(match by {
         Some(Breakdown::Time) => {
@@ -133,7 +139,11 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
             figure_table("FROM", report.buckets.iter().map(|bucket| (name(bucket), &bucket.figures)))
         }
         Some(Breakdown::Server) => {
-            figure_table("SERVER", report.servers.iter().map(|own| (own.server.clone(), &own.figures)))
+            let table = figure_table("SERVER", report.servers.iter().map(|own| (own.server.label(), &own.figures)));
+            let removed = report.servers.iter().map(|own| &own.server).filter(|server| server.server_removed);
+            removed.fold(table, |shown, server| {
+                shown.and(format!("\nFor the calls of {}, use --server {}.", server.label(), server.server_id))
+            })
         }
         Some(Breakdown::Rail) => {
             let rows = report.rails.iter().map(|rail| {
@@ -145,19 +155,25 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
         }
         _ => figure_table(
             "TOOL",
-            report.items.iter().map(|item| (format!("{}/{}", item.server, item.name), &item.figures)),
+            report.items.iter().map(|item| (format!("{}/{}", item.server.label(), item.name), &item.figures)),
         ),
     })
 }
 
-fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros }: &BuyerReport) -> Shown {
+fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros, .. }: &BuyerReport) -> Shown {
     let rows = buyers.iter().map(|own| {
-        let [earned, charged, cost] =
-            [own.earned_micros, own.charged_micros, own.cost_micros].map(|amount| amount.to_string());
-        [own.buyer.clone(), own.label.clone().unwrap_or_default(), earned, charged, cost, own.paid_calls.to_string()]
+        [
+            own.buyer.clone(),
+            own.label.clone().unwrap_or_default(),
+            own.sales.earned_micros.to_string(),
+            own.sales.charged_micros.to_string(),
+            own.sales.refunded_micros.to_string(),
+            own.sales.cost_micros.to_string(),
+            own.sales.paid_calls.to_string(),
+        ]
     });
-    let table = table(["BUYER", "NAME", "EARNED", "CHARGED", "COST", "PAID"], rows, "No call was paid for.")
-        .then("Refunds are not taken off here.");
+    let headings = ["BUYER", "NAME", "EARNED", "CHARGED", "REFUNDED", "COST", "PAID"];
+    let table = table(headings, rows, "No call was paid for or refunded.");
     if *other_buyers > 0 {
         table.then(format!("{other_buyers} more buyers: {other_earned_micros} earned."))
     } else {
@@ -165,16 +181,36 @@ fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros }: &BuyerRep
     }
 }
 
+/// `server/tool`, or nothing for a row that is about no call.
+fn sold(call: &CallView) -> String {
+    let (Some(server), Some(id), Some(name)) = (&call.server, &call.server_id, &call.name) else {
+        return String::new();
+    };
+    format!("{}/{name}", server_label(server, id, call.server_removed))
+}
+
+fn why(call: &CallView) -> String {
+    let reason = call.price_reason.as_deref().unwrap_or_default();
+    match call.row_type {
+        RowType::Call if call.refunded => format!("Refunded. {reason}"),
+        RowType::Call => reason.into(),
+        RowType::CallRefund => format!("Refund of {}, as credit.", call.refunded_micros),
+        RowType::PaymentRefund => "A payment was refunded or disputed after its credit was spent.".into(),
+        RowType::DebtRepaid => "Debt repaid.".into(),
+    }
+}
+
 pub fn call_table(calls: &[CallView], empty: &str) -> Shown {
     let rows = calls.iter().map(|call| {
         [
-            call.id.to_string(),
+            call.id.map(|id| id.to_string()).unwrap_or_default(),
             local_time(call.at_ms, "%F %T"),
-            format!("{}/{}", call.server, call.name),
+            sold(call),
             call.buyer_label.clone().unwrap_or(call.buyer.clone()),
-            call.charged_micros.to_string(),
-            format!("{}{}", if call.refunded { "Refunded. " } else { "" }, call.price_reason),
+            if call.row_type == RowType::Call { call.charged_micros.to_string() } else { String::new() },
+            call.earned_micros.to_string(),
+            why(call),
         ]
     });
-    table(["CALL", "TIME", "NAME", "BUYER", "CHARGED", "WHY"], rows, empty)
+    table(["CALL", "TIME", "NAME", "BUYER", "CHARGED", "EARNED", "WHY"], rows, empty)
 }

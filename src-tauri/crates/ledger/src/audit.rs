@@ -40,7 +40,7 @@ fn audit(books: &Connection) -> rusqlite::Result<Audit> {
 }
 
 /// Each selects one sentence per fault. Account 1 is the rails.
-const CHECKS: [&str; 5] = [
+const CHECKS: [&str; 6] = [
     "SELECT 'The file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'",
     "SELECT 'Entries are missing: ' || missing || '.'
      FROM (SELECT (SELECT max(id) FROM entries) - (SELECT count(*) FROM entries) AS missing) WHERE missing",
@@ -55,6 +55,10 @@ const CHECKS: [&str; 5] = [
            UNION ALL SELECT settlement, -charged FROM calls WHERE settlement IS NOT NULL
            UNION ALL SELECT CAST(provider_id AS INTEGER), -credited FROM payments WHERE rail = 'wallet')
      GROUP BY id HAVING sum(amount) != 0",
+    "SELECT 'The refund of call ' || call || ' differs from its charge.'
+     FROM adjustments LEFT JOIN calls ON calls.id = call
+     WHERE call IS NOT NULL AND (adjustments.buyer, adjustments.product, refunded, adjustments.earned)
+                                IS NOT (calls.buyer, calls.product, charged, gifted - charged)",
 ];
 
 /// Amounts that ought to cancel out, by what they belong to.
@@ -87,8 +91,10 @@ struct Rebuilt {
     spending: Differences<i64, 2>,
     /// By call: charged, earned and gifted.
     charges: Differences<i64, 3>,
-    /// By span, period and product: calls, charged, earned, received and cost.
-    totals: Differences<[i64; 3], 5>,
+    /// By buyer and time: what was earned other than by a sale.
+    adjustments: Differences<[i64; 2], 1>,
+    /// By span, period and product: calls, charged, earned, received, cost and refunded.
+    totals: Differences<[i64; 3], 6>,
 }
 
 fn numbers<const N: usize>(row: &Row<'_>) -> rusqlite::Result<[i64; N]> {
@@ -99,16 +105,20 @@ fn numbers<const N: usize>(row: &Row<'_>) -> rusqlite::Result<[i64; N]> {
 
 impl Rebuilt {
     fn read(&mut self, books: &Connection) -> rusqlite::Result<()> {
+        let adjustments = "SELECT at_ms, buyer, product, refunded, earned FROM adjustments";
+        for adjustment in books.prepare(adjustments)?.query_map([], numbers)? {
+            self.add_adjustment(adjustment?);
+        }
         let mut entries =
             books.prepare("SELECT at_ms, buyer, debit, credit, amount, coalesce(call, 0) FROM entries ORDER BY id")?;
         let mut calls = books.prepare(
             "SELECT id, at_ms, buyer, product, retry_of IS NULL, charged, earned, gifted, cost FROM calls ORDER BY id",
         )?;
-        let rollups = "SELECT period, product, -paid_calls, -charged, -earned, -received, -cost FROM rollups
+        let rollups = "SELECT period, product, -paid_calls, -charged, -earned, -received, -cost, -refunded FROM rollups
                        WHERE span = ? ORDER BY period";
         let mut quarters = books.prepare(rollups)?;
         let mut calls = calls.query_map([], numbers::<9>)?.peekable();
-        let mut quarters = quarters.query_map([QUARTER], numbers::<7>)?.peekable();
+        let mut quarters = quarters.query_map([QUARTER], numbers::<8>)?.peekable();
         let (mut last_call, mut its_product) = (0, NO_PRODUCT);
         // An entry of nothing, later than all else, brings the other tables to their ends.
         for entry in entries.query_map([], numbers)?.chain([Ok([i64::MAX, 0, 0, 0, 0, i64::MAX])]) {
@@ -126,7 +136,7 @@ impl Rebuilt {
             self.add_entry(entry, if call == last_call { its_product } else { NO_PRODUCT });
         }
 
-        for day in books.prepare(rollups)?.query_map([DAY], numbers::<7>)? {
+        for day in books.prepare(rollups)?.query_map([DAY], numbers::<8>)? {
             let [period, product, amounts @ ..] = day?;
             self.totals.add([DAY, period, product], amounts);
         }
@@ -147,8 +157,14 @@ impl Rebuilt {
     ) -> (i64, i64) {
         self.charges.add(id, [-charged, -earned, -gifted]);
         self.spending.add(buyer, [is_paid, is_paid * charged]);
-        self.add_to_totals(at_ms, product, [is_paid, charged, 0, 0, cost]);
+        self.add_to_totals(at_ms, product, [is_paid, charged, 0, 0, cost, 0]);
         (id, product)
+    }
+
+    fn add_adjustment(&mut self, [at_ms, buyer, product, refunded, earned]: [i64; 5]) {
+        self.adjustments.add([buyer, at_ms], [-earned]);
+        self.spending.add(buyer, [0, -refunded]);
+        self.add_to_totals(at_ms, product, [0, 0, earned, 0, 0, refunded]);
     }
 
     fn add_entry(&mut self, [at_ms, buyer, debit, credit, amount, call]: [i64; 6], product: i64) {
@@ -157,13 +173,17 @@ impl Rebuilt {
             [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
         self.unexplained += rails + earned + credit;
         self.funds.add(buyer, [credit, gift, debt]);
-        if call != 0 {
+        if call == 0 {
+            // The totals take what was earned from the adjustment, which knows the product.
+            self.adjustments.add([buyer, at_ms], [earned]);
+            self.add_to_totals(at_ms, product, [0, 0, 0, -rails, 0, 0]);
+        } else {
             self.charges.add(call, [amount, earned, -gift]);
+            self.add_to_totals(at_ms, product, [0, 0, earned, -rails, 0, 0]);
         }
-        self.add_to_totals(at_ms, product, [0, 0, earned, -rails, 0]);
     }
 
-    fn add_to_totals(&mut self, at_ms: i64, product: i64, amounts: [i64; 5]) {
+    fn add_to_totals(&mut self, at_ms: i64, product: i64, amounts: [i64; 6]) {
         for product in [product, ALL_PRODUCTS] {
             self.totals.add([QUARTER, at_ms / QUARTER_MS, product], amounts);
         }
@@ -181,12 +201,14 @@ impl Rebuilt {
                     || ' from ' || datetime(?1 * ?2 * {QUARTER_MS} / 1000, 'unixepoch') || ' UTC differ from the entries.'"
         );
         let of_call = "SELECT 'The charge for call ' || ? || ' differs from its entries.'";
+        let of_adjustments = of_buyer("The refunds and repayments of", "differ from their entries");
         let unexplained =
             (self.unexplained != 0).then_some("What was received is not what was earned plus what is unspent.");
         Ok([
             self.funds.describe(books, &of_buyer("The balance of", "differs from its entries"), |buyer| [buyer])?,
             self.charges.describe(books, of_call, |call| [call])?,
             self.spending.describe(books, &of_buyer("What", "has spent differs from its calls"), |buyer| [buyer])?,
+            self.adjustments.describe(books, &of_adjustments, |[buyer, _]| [buyer])?,
             self.totals.describe(books, &of_totals, |key| key)?,
             unexplained.into_iter().map(String::from).collect(),
         ]

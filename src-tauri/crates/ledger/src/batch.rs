@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 use tollbar_money::Micros;
 
+use crate::adjustments::{Adjustment, AdjustmentRow};
 use crate::calls::CallRow;
 use crate::rollups::{Addition, NO_PRODUCT, quarter_of};
 use crate::rules::{self, Account, Movement, Transfer};
@@ -28,6 +29,7 @@ pub struct Batch {
 #[derive(Default)]
 pub struct Draft {
     pub calls: Vec<CallRow>,
+    pub adjustments: Vec<AdjustmentRow>,
     pub buyers: Vec<Arc<Buyer>>,
     pub quotas: HashMap<(i64, Digest), i64>,
     pub keys: HashMap<KeyHash, Arc<Key>>,
@@ -46,6 +48,7 @@ struct DraftPurse {
 pub struct Posted {
     pub before: Funds,
     pub after: Funds,
+    /// By a sale. Any other change to what was earned is an adjustment.
     pub earned: Micros,
 }
 
@@ -128,7 +131,11 @@ impl Batch {
         let (before, mut tally) = (purse.funds, Tally::default());
         for transfer in rules::transfers(before, movement) {
             purse.funds.apply(transfer);
-            tally.earned += transfer.change_to(Account::Earned);
+            if let Cause::Call { .. } = cause {
+                tally.earned += transfer.change_to(Account::Earned);
+            } else if let Some(adjustment) = Adjustment::of_transfer(buyer.row, transfer) {
+                self.adjust(adjustment);
+            }
             tally.received -= transfer.change_to(Account::Rails);
             self.draft.entries.push(Entry { buyer: buyer.row, transfer, cause });
         }
@@ -159,6 +166,10 @@ impl Batch {
         self.purse(buyer).purse.funds
     }
 
+    pub fn purse_of(&mut self, buyer: &Arc<Buyer>) -> &mut Purse {
+        &mut self.purse(buyer).purse
+    }
+
     pub fn tally(&mut self, quarter: i64, product: i64, tally: &Tally) {
         self.draft.tallies.entry((quarter, product)).or_default().tally += tally;
     }
@@ -171,6 +182,7 @@ impl Batch {
     fn write_draft(&mut self) -> rusqlite::Result<()> {
         let Batch { connection, draft, now_ms, .. } = self;
         crate::calls::insert(connection, *now_ms, &draft.calls)?;
+        crate::adjustments::insert(connection, *now_ms, &draft.adjustments)?;
 
         let sql =
             "INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment) VALUES (?, ?, ?, ?, ?, ?, ?)";

@@ -51,6 +51,7 @@ pub struct Terms {
 pub struct Purse {
     pub funds: Funds,
     pub paid_calls: i64,
+    /// What was charged, less the calls that were refunded.
     pub spent: Micros,
     pub last_paid_ms: Option<i64>,
     /// On the day of `last_paid_ms`.
@@ -67,6 +68,12 @@ impl Purse {
     pub(crate) fn count_charge(&mut self, price: Micros, now_ms: i64) {
         self.spent_that_day = self.spent_today(now_ms) + price;
         (self.paid_calls, self.spent, self.last_paid_ms) = (self.paid_calls + 1, self.spent + price, Some(now_ms));
+    }
+
+    /// The refund of an earlier day's call makes no room under today's cap.
+    pub(crate) fn count_refund(&mut self, price: Micros, charged_at_ms: i64) {
+        self.spent -= price;
+        self.spent_that_day -= price.min(self.spent_today(charged_at_ms));
     }
 }
 
@@ -213,7 +220,7 @@ impl Ledger {
         self.memory.buyers.read().iter().find(|buyer| buyer.id == id).cloned()
     }
 
-    /// The credit is never counted as earned.
+    /// The credit cancels debt first, and is never counted as earned.
     pub async fn give_credit(&self, buyer: Arc<Buyer>, amount: Micros) -> Result<(), Error> {
         self.write(move |batch| Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner))).await
     }

@@ -51,48 +51,82 @@ pub struct CallPage {
     pub next: Option<i64>,
 }
 
+/// A query in the ledger's own ids.
+pub(crate) struct Selection {
+    span_ms: Range<i64>,
+    buyer: Option<i64>,
+    products: Option<Vec<i64>>,
+}
+
 impl Ledger {
     pub async fn calls(&self, query: &CallQuery<'_>, before: Option<i64>, limit: u32) -> Result<CallPage, Error> {
-        let wanted: Option<Vec<i64>> = match query.is_wanted {
+        let selection = self.select(query).await?;
+        let memory = self.memory.clone();
+        let (before, limit) = (before.unwrap_or(i64::MAX), limit.max(1) as usize);
+        self.readers.read(move |books| Ok(selection.page(books, &memory, before, i64::MAX, limit))).await?
+    }
+
+    pub(crate) async fn select(&self, query: &CallQuery<'_>) -> Result<Selection, Error> {
+        let products = match query.is_wanted {
             Some(is_wanted) => {
                 let products = self.readers.read(products).await?;
                 Some(products.into_iter().filter(|(_, product)| is_wanted(product)).map(|(row, _)| row).collect())
             }
             None => None,
         };
-        let listed =
-            |rows: &[i64]| format!("product IN ({})", rows.iter().map(i64::to_string).collect::<Vec<_>>().join(","));
-        let Range { start, end } = query.span_ms;
-        let filter = format!(
-            "retry_of IS NULL AND at_ms >= {start} AND at_ms < {end} AND {}",
-            wanted.as_deref().map_or("true".into(), listed)
-        );
-
-        let search = Search { filter, before: before.unwrap_or(i64::MAX), limit: limit.max(1) as usize };
-        let (buyer, memory) = (query.buyer.map(|buyer| buyer.row), self.memory.clone());
-        let page = move |books: &Connection| {
-            let ranges = Snapshot(books).call_ranges(start..end, wanted.as_deref())?;
-            let (ids, next) = match (buyer, ranges.last()) {
-                (_, None) => (Vec::new(), None),
-                (None, _) => search.in_ranges(books, &ranges)?,
-                (Some(buyer), Some((oldest, _))) => search.along_chain(books, buyer, *oldest)?,
-            };
-            Ok(CallPage { calls: records(books, &memory, &ids)?, next })
-        };
-        self.readers.read(move |books| Ok(page(books))).await?
-    }
-
-    pub async fn is_returned(&self, call_id: i64) -> Result<bool, Error> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM returned_calls WHERE call = ?)";
-        self.readers.read(move |books| books.one(sql, [call_id], value)).await
+        Ok(Selection { span_ms: query.span_ms.clone(), buyer: query.buyer.map(|buyer| buyer.row), products })
     }
 }
 
-fn records(books: &Connection, memory: &Memory, ids: &[i64]) -> rusqlite::Result<Vec<CallRecord>> {
+impl Selection {
+    /// SQL for the rows of `calls` or of `adjustments` that are selected. It is made of numbers only.
+    pub fn condition(&self) -> String {
+        let mut conditions = vec![format!("at_ms >= {} AND at_ms < {}", self.span_ms.start, self.span_ms.end)];
+        if let Some(buyer) = self.buyer {
+            conditions.push(format!("buyer = {buyer}"));
+        }
+        if let Some(products) = &self.products {
+            let products: Vec<String> = products.iter().map(i64::to_string).collect();
+            conditions.push(format!("product IN ({})", products.join(",")));
+        }
+        conditions.join(" AND ")
+    }
+
+    /// Refunds after `last_adjustment` do not mark their calls.
+    pub fn page(
+        &self,
+        books: &Connection,
+        memory: &Memory,
+        before: i64,
+        last_adjustment: i64,
+        limit: usize,
+    ) -> Result<CallPage, Error> {
+        let search = Search { filter: format!("retry_of IS NULL AND {}", self.condition()), before, limit };
+        let mut ranges = Snapshot(books).call_ranges(self.span_ms.clone(), self.products.as_deref())?;
+        ranges.retain(|(first, _)| *first < before);
+        let (ids, next) = match (self.buyer, ranges.last()) {
+            (_, None) => (Vec::new(), None),
+            (None, _) => search.in_ranges(books, &ranges)?,
+            (Some(buyer), Some((oldest, _))) => search.along_chain(books, buyer, *oldest)?,
+        };
+        Ok(CallPage { calls: records(books, memory, &ids, last_adjustment)?, next })
+    }
+}
+
+pub(crate) fn records(
+    books: &Connection,
+    memory: &Memory,
+    ids: &[i64],
+    last_adjustment: i64,
+) -> rusqlite::Result<Vec<CallRecord>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
     let sql =
         "SELECT calls.id, calls.at_ms, buyer, calls.product, charged, earned, gifted, calls.duration_ms, reasons.text,
-                      calls.units, calls.cost, settlement, protocol, calls.id IN (SELECT call FROM returned_calls)
-               FROM json_each(?) CROSS JOIN calls ON calls.id = value
+                      calls.units, calls.cost, settlement, protocol,
+                      EXISTS (SELECT 1 FROM adjustments WHERE call = calls.id AND adjustments.id <= ?2)
+               FROM json_each(?1) CROSS JOIN calls ON calls.id = value
                LEFT JOIN reasons ON reasons.id = calls.reason LEFT JOIN settlements ON settlements.id = settlement";
     let products = products(books)?;
     let record = |row: &Row<'_>| {
@@ -115,7 +149,7 @@ fn records(books: &Connection, memory: &Memory, ids: &[i64]) -> rusqlite::Result
             is_returned: row.get(13)?,
         }))
     };
-    Ok(books.all(sql, [format!("{ids:?}")], record)?.into_iter().flatten().collect())
+    Ok(books.all(sql, (format!("{ids:?}"), last_adjustment), record)?.into_iter().flatten().collect())
 }
 
 struct Search {
@@ -132,7 +166,7 @@ impl Search {
     fn in_ranges(&self, books: &Connection, ranges: &[(i64, i64)]) -> Result<Found, Error> {
         let sql = format!("SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?", self.filter);
         let (mut ids, mut rows_left) = (Vec::new(), MAX_ROWS_READ);
-        for (first, last) in ranges.iter().filter(|(first, _)| *first < self.before) {
+        for (first, last) in ranges {
             let last = *last.min(&(self.before - 1));
             let from = *first.max(&(last - rows_left));
             // One more than is asked for shows whether there is a next page.
@@ -146,18 +180,18 @@ impl Search {
     }
 
     fn along_chain(&self, books: &Connection, buyer: i64, oldest: i64) -> Result<Found, Error> {
+        // The walk starts from `before` if that is the buyer's call, and else passes over the buyer's newer calls.
         // The last link is returned even if it does not match, for the next page to start from.
         let sql = format!(
             "WITH RECURSIVE own (id, previous, matches, read, found) AS (
-                 SELECT NULL, iif(?1 = {max}, (SELECT last_call FROM current_balances WHERE buyer = ?2),
-                                  (SELECT previous FROM calls WHERE id = ?1 AND buyer = ?2)), false, 0, 0
+                 SELECT NULL, coalesce((SELECT id FROM calls WHERE id = ?1 AND buyer = ?2),
+                                       (SELECT last_call FROM current_balances WHERE buyer = ?2)), false, 0, 0
                  UNION ALL
-                 SELECT calls.id, calls.previous, {filter}, read + 1, found + ({filter})
+                 SELECT calls.id, calls.previous, {filter}, read + (calls.id < ?1), found + ({filter})
                  FROM own JOIN calls ON calls.id = own.previous
                  WHERE calls.id >= ?3 AND read < {MAX_LINKS_READ} AND found <= ?4)
              SELECT id, matches, read = {MAX_LINKS_READ} FROM own WHERE matches OR read = {MAX_LINKS_READ}",
-            max = i64::MAX,
-            filter = self.filter,
+            filter = format_args!("calls.id < ?1 AND {}", self.filter),
         );
         let links: Vec<(i64, bool, bool)> =
             books.all(&sql, [self.before, buyer, oldest, self.limit as i64], columns)?;

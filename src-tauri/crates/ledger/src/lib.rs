@@ -3,17 +3,20 @@
 //! Every change goes through one writer and is on disk before its method returns. Keys and balances
 //! are also held in memory, so that identifying a buyer or turning one away reads no row.
 
+mod adjustments;
 mod audit;
 mod balances;
 mod batch;
 mod breakdowns;
 mod buyers;
 mod call_history;
+mod call_refunds;
 mod calls;
 mod checkouts;
 mod copies;
 mod counts;
 mod error;
+mod history;
 mod ids;
 mod keys;
 mod migrations;
@@ -37,16 +40,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
+pub use adjustments::AdjustmentKind;
 pub use audit::Audit;
-pub use breakdowns::{Inflow, RailTotal};
+pub use breakdowns::{BuyerTotals, Inflow, RailTotal};
 pub use buyers::{Buyer, Hold, Purse, Shortfall, Terms};
 pub use call_history::{CallPage, CallQuery, CallRecord};
+pub use call_refunds::Return;
 pub use calls::{Basis, Receipt, Sale};
 pub use checkouts::OpenCheckout;
 pub use copies::{Mark, copy_closed};
 pub use counts::{Count, Counts, Demand, DemandRecord};
 pub use error::Error;
 use foldhash::HashMap;
+pub use history::{AdjustmentRecord, AsOf, Cursor, HistoryPage, HistoryRow};
 pub use ids::{CheckoutId, Digest, KeyHash, Product, ServerId};
 pub use keys::{Holder, Issue, Key, Origin};
 use parking_lot::{Mutex, RwLock};
@@ -55,7 +61,7 @@ pub use payments::{Acceptance, Payment, Recorded, Recovery};
 pub use quotas::{Reservation, Share};
 pub use refund_attempts::RefundAttempt;
 pub use refundable::{InUse, Refundable};
-pub use refunds::{Refund, Return};
+pub use refunds::Refund;
 pub use reports::{Rollup, Snapshot, Totals};
 pub use retries::{Claim, Stored};
 pub use rollups::{LATENCY_BOUNDS_MS, Tally};

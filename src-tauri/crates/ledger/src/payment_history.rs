@@ -15,6 +15,7 @@ pub struct PaymentRecord {
     pub provider_id: String,
     pub charge_id: String,
     pub buyer: String,
+    pub buyer_label: Option<String>,
     pub expected: Micros,
     pub collected: Micros,
     pub currency: String,
@@ -56,7 +57,7 @@ impl Ledger {
             }
         };
         let sql = format!(
-            "SELECT p.*, public_id, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
+            "SELECT p.*, public_id, label, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
                     min(collected, coalesce(sum(r.amount) FILTER (WHERE stands AND r.currency = p.currency), 0)) AS taken_back,
                     count(*) FILTER (WHERE stands AND is_dispute) > 0 AS is_disputed,
                     count(*) FILTER (WHERE r.currency != p.currency) AS odd_refunds
@@ -76,6 +77,7 @@ fn read_payment(row: &Row<'_>) -> rusqlite::Result<PaymentRecord> {
         provider_id: row.get("provider_id")?,
         charge_id: row.get("charge_id")?,
         buyer: row.get("public_id")?,
+        buyer_label: row.get("label")?,
         expected: amount("expected")?.unwrap_or_default(),
         collected: amount("collected")?.unwrap_or_default(),
         currency: row.get("currency")?,

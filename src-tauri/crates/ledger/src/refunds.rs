@@ -1,4 +1,4 @@
-//! Money that goes back: a payment's refunds and disputes, and a single call's charge.
+//! Money that goes back: a payment's refunds and disputes.
 //!
 //! Refunds are not booked one by one. After each report, the credit that is taken back is brought to
 //! what all the payment's refunds add up to, so their order and their repeats do not matter.
@@ -25,15 +25,6 @@ pub struct Refund {
     pub fee: Micros,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Return {
-    Credited(Micros),
-    Already,
-    NoSuchCharge,
-    /// A wallet that has no key could never spend the credit.
-    NoKey,
-}
-
 impl Ledger {
     /// False if its currency is not its payment's, so that it takes no credit back.
     pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
@@ -43,29 +34,6 @@ impl Ledger {
     /// The same, for a dispute that the owner can still settle with a refund.
     pub async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error> {
         self.write(move |batch| batch.record_refund(dispute, true)).await
-    }
-
-    /// Gives a call's charge back to its buyer as credit. The call stays in the counts of what was billed.
-    pub async fn return_call(&self, call_id: i64) -> Result<Return, Error> {
-        let sql = "SELECT buyer, charged, gifted FROM calls WHERE id = ? AND charged > 0";
-        let (row, charged, gifted) =
-            match self.readers.read(move |books| books.maybe(sql, [call_id], columns::<(i64, i64, i64)>)).await? {
-                None => return Ok(Return::NoSuchCharge),
-                Some((row, ..)) if self.memory.buyer_in_row(row).is_some_and(|buyer| self.is_only_a_wallet(&buyer)) => {
-                    return Ok(Return::NoKey);
-                }
-                Some((row, charged, gifted)) => (row, Micros(charged), Micros(gifted)),
-            };
-        self.write(move |batch| {
-            if batch.connection.run("INSERT OR IGNORE INTO returned_calls VALUES (?, ?)", [call_id, batch.now_ms])? == 0
-            {
-                return Ok(Return::Already);
-            }
-            let buyer = batch.buyer_in_row(row)?;
-            batch.post(&buyer, Movement::Return { paid: charged - gifted, gifted }, Cause::Owner);
-            Ok(Return::Credited(charged))
-        })
-        .await
     }
 }
 

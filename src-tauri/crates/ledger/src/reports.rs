@@ -25,7 +25,7 @@ pub struct Totals {
 }
 
 pub struct Rollup {
-    /// `None` for payments, refunds and repaid debt.
+    /// `None` for payments, their refunds and repaid debt.
     pub product: Option<Arc<Product>>,
     pub tally: Tally,
 }

@@ -36,6 +36,8 @@ pub fn cover(quarters: Range<i64>) -> Vec<(i64, Range<i64>)> {
 pub struct Tally {
     pub paid_calls: i64,
     pub charged: Micros,
+    /// Charges that were given back, at the time of the refund. `earned` has them taken off, and `charged` does not.
+    pub refunded: Micros,
     pub earned: Micros,
     pub received: Micros,
     /// What the calls on file cost the owner, and what free calls did.
@@ -53,9 +55,10 @@ pub struct Tally {
 }
 
 /// In the order of [`Tally::columns`].
-const COLUMNS: [&str; 20] = [
+const COLUMNS: [&str; 21] = [
     "paid_calls",
     "charged",
+    "refunded",
     "earned",
     "received",
     "cost",
@@ -78,7 +81,14 @@ const COLUMNS: [&str; 20] = [
 
 impl Tally {
     fn columns(&mut self) -> impl Iterator<Item = &mut i64> {
-        let money = [&mut self.charged, &mut self.earned, &mut self.received, &mut self.cost, &mut self.free_cost];
+        let money = [
+            &mut self.charged,
+            &mut self.refunded,
+            &mut self.earned,
+            &mut self.received,
+            &mut self.cost,
+            &mut self.free_cost,
+        ];
         let counts = [
             &mut self.free_calls,
             &mut self.failed_calls,

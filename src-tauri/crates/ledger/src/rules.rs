@@ -42,7 +42,7 @@ impl Transfer {
 pub struct Funds {
     pub credit: Micros,
     pub gift: Micros,
-    /// Zero or negative.
+    /// Zero or negative. A buyer in debt has no credit of either kind, so debt is the same as a negative balance.
     pub debt: Micros,
 }
 
@@ -84,14 +84,22 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
         let repaid = amount.min(-funds.debt);
         vec![(from, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
     };
+    // Gifted credit cancels debt. Nobody has paid for those calls, so nothing is earned.
+    let forgiven = |gift: Micros, owed: Micros| {
+        let amount = gift.min(owed);
+        vec![(Gift, GiftsSpent, amount), (Unpaid, Debt, amount)]
+    };
     let steps = match movement {
         Movement::Nothing => Vec::new(),
-        Movement::Gift(amount) => vec![(GiftsGiven, Gift, amount)],
+        Movement::Gift(amount) => [vec![(GiftsGiven, Gift, amount)], forgiven(amount, -funds.debt)].concat(),
         Movement::Direct(price) => vec![(Rails, Earned, price)],
         Movement::Payment(amount) => credited(Rails, amount),
         Movement::MoveOut(amount) => vec![(Credit, Moving, amount)],
         Movement::MoveIn(amount) => credited(Moving, amount),
-        Movement::Return { paid, gifted } => [credited(Earned, paid), vec![(GiftsSpent, Gift, gifted)]].concat(),
+        Movement::Return { paid, gifted } => {
+            let still_owed = (-funds.debt - paid).max(Micros::ZERO);
+            [credited(Earned, paid), vec![(GiftsSpent, Gift, gifted)], forgiven(gifted, still_owed)].concat()
+        }
         // Gifts go first, so that what the buyer paid stays refundable for longest. A charge falls
         // short only if a refund took the credit while the call ran.
         Movement::Charge(price) => {
@@ -101,7 +109,8 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
         }
         Movement::Refund(amount) => {
             let spent = amount - amount.min(funds.credit);
-            vec![(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)]
+            let taken = vec![(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)];
+            [taken, forgiven(funds.gift, spent)].concat()
         }
     };
     steps.into_iter().filter(|step| step.2.is_positive()).map(|(debit, credit, amount)| Transfer {
@@ -142,7 +151,7 @@ mod tests {
                 prop_assert_eq!(funds.balance(), Micros(balance));
                 prop_assert_eq!(earned + funds.credit, Micros(received));
                 prop_assert!(earned.0 >= 0 && funds.credit.0 >= 0 && funds.gift.0 >= 0 && funds.debt.0 <= 0);
-                prop_assert!(funds.credit.0 == 0 || funds.debt.0 == 0);
+                prop_assert!((funds.credit + funds.gift).0 == 0 || funds.debt.0 == 0);
             }
         }
     }

@@ -1,7 +1,7 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
 import { memo, useCallback, useState } from "react";
-import type { DateRange, Mode } from "../../api/generated";
+import type { DateRange, EarningsReport, Mode } from "../../api/generated";
 import { useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import card from "../../components/Card.module.css";
@@ -77,11 +77,7 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
                 <Loaded query={allTime}>
                   {(allTime) => <Totals report={shown} allTime={allTime} onDrill={onDrill} />}
                 </Loaded>
-                {shown.items.length > 0 || shown.rails.length > 0 || shown.total.offers > 0 ? (
-                  <Cards mode={mode} report={shown} onDrill={onDrill} />
-                ) : (
-                  nothing
-                )}
+                {hasActivity(shown) ? <Cards mode={mode} report={shown} onDrill={onDrill} /> : nothing}
               </Scroll>
             </div>
           )}
@@ -89,6 +85,10 @@ export function EarningsScreen({ mode }: { mode: Mode }) {
       </Split>
     </>
   );
+}
+
+function hasActivity({ items, rails, total, adjustments_micros }: EarningsReport): boolean {
+  return items.length > 0 || rails.length > 0 || total.offers > 0 || adjustments_micros !== 0;
 }
 
 const Cards = memo(function Cards({ mode, ...props }: ReportProps & { mode: Mode }) {

@@ -2,11 +2,11 @@ import * as Popover from "@radix-ui/react-popover";
 import { Info } from "lucide-react";
 import type { Earnings } from "../../api/generated";
 import table from "../../components/Table.module.css";
-import { plural } from "../../format/count";
 import { formatMoney } from "../../format/money";
 import { navigate, openBuyer } from "../../state/route";
 import { callsDrill, profitDrill, receivedDrill } from "./drill/drill";
 import styles from "./Earnings.module.css";
+import { describeSales } from "./figures";
 import type { ReportProps } from "./tables/rows";
 import { Uncounted } from "./Uncounted";
 
@@ -19,7 +19,7 @@ export function Totals({ report, allTime, onDrill }: ReportProps & { allTime: Ea
     {
       label: "Earned",
       micros: total.earned_micros,
-      note: `From ${plural(total.paid_calls, "paid call")}`,
+      note: `From ${describeSales(total)}`,
       meaning:
         "What buyers spent on calls in this period, from credit they paid for or from a wallet, less refunds of it. Credit that you gave away is never counted.",
       open: () => onDrill(callsDrill("Earned", report, total)),

@@ -1,7 +1,8 @@
 // What is worked out from a report's counts. Amounts of money come from the engine as they are.
 
 import type { Figures } from "../../api/generated";
-import { formatLatency, NONE, share } from "../../format/count";
+import { formatLatency, NONE, plural, share } from "../../format/count";
+import { formatMoney } from "../../format/money";
 
 const SLOWEST_BOUND_MS = 10_000;
 const RAILS: Record<string, string> = {
@@ -10,6 +11,12 @@ const RAILS: Record<string, string> = {
   custom: "Custom provider",
   test: "Test checkout",
 };
+
+/** `4 paid calls, less $0.25 refunded`. */
+export function describeSales({ paid_calls, refunded_micros }: Figures): string {
+  const calls = plural(paid_calls, "paid call");
+  return refunded_micros > 0 ? `${calls}, less ${formatMoney(refunded_micros)} refunded` : calls;
+}
 
 export function errorRate({ paid_calls, free_calls, failed_calls }: Figures): number | null {
   const calls = paid_calls + free_calls + failed_calls;

@@ -7,8 +7,9 @@ import { ItemName } from "../../components/ItemName";
 import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
 import table from "../../components/Table.module.css";
 import { formatCount, NONE } from "../../format/count";
+import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
-import { type Call, isToday } from "./call";
+import { type Call, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 
 const NOT_PAID: Record<Outcome, string> = {
@@ -28,10 +29,10 @@ export const CallCells = memo(
     return (
       <>
         <td className={table.faint}>{isToday(at_ms) ? formatClock(at_ms) : formatMoment(at_ms)}</td>
-        <td>{call.filed?.refunded ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}</td>
+        <td>{isRefunded(call) ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}</td>
         <td className={styles.item}>
           <button type="button" className={table.opener} tabIndex={isTabStop ? 0 : -1} onClick={() => onOpen(call)}>
-            <ItemName server={call.server} item={call} />
+            <ItemName server={serverLabel(call)} item={call} />
           </button>
           {repeats > 1 && <span className={styles.repeats}>×{formatCount(repeats)}</span>}
         </td>
@@ -56,9 +57,11 @@ export const CallCells = memo(
       </>
     );
   },
-  // Every read brings new objects, but a row changes only when it gets a new `seq`.
+  // Every read brings new objects, but a row changes only with a new `seq`, a refund, or its server's removal.
   (before, after) =>
     before.call.seq === after.call.seq &&
+    before.call.refunded_at_ms === after.call.refunded_at_ms &&
+    before.call.server_removed === after.call.server_removed &&
     before.call.filed === after.call.filed &&
     before.decimals === after.decimals &&
     before.isTabStop === after.isTabStop,

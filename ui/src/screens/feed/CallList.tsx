@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type ReactNode, useCallback, useEffect } from "react";
+import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
 import type { Mode } from "../../api/generated";
 import { Button, Spinner } from "../../components/Button";
 import { Split } from "../../components/Layout";
@@ -26,10 +26,22 @@ type Props = {
   children: ReactNode;
 };
 
+/** A list that is held or on file is not read again, so a refund that is made beside it marks its row here. */
+function useRefundMarks(listed: Call[]) {
+  const [times, setTimes] = useState<Record<number, number>>({});
+  const markRefunded = useCallback(({ id }: Call) => setTimes((times) => ({ ...times, [id]: Date.now() })), []);
+  const calls = useMemo(
+    () => listed.map((call) => (call.id in times ? { ...call, refunded_at_ms: times[call.id] ?? null } : call)),
+    [listed, times],
+  );
+  return { calls, markRefunded };
+}
+
 /** The rows, and beside them the open call. */
 export function CallList({ mode, shown, hold, wantsOlder, open, onOpen, onClear, children }: Props) {
   const listing = useOlder(mode, shown, wantsOlder);
-  const { calls, hasMoreOnFile, isLoading, failed, readMore } = listing;
+  const { hasMoreOnFile, isLoading, failed, readMore } = listing;
+  const { calls, markRefunded } = useRefundMarks(listing.calls);
   const { filter } = shown;
   // A search for words that match nothing would read the whole ledger, so it reads on only when asked.
   const readsOnScroll = wantsOlder && hasMoreOnFile && !isLoading && !failed && !filter.search.trim();
@@ -59,7 +71,14 @@ export function CallList({ mode, shown, hold, wantsOlder, open, onOpen, onClear,
     </Button>
   );
   const pane = open && (
-    <StoryPane mode={mode} call={open} {...neighbours(calls, open)} onOpen={onOpen} onClose={close} />
+    <StoryPane
+      mode={mode}
+      call={open}
+      {...neighbours(calls, open)}
+      onOpen={onOpen}
+      onRefunded={markRefunded}
+      onClose={close}
+    />
   );
   const empty = isLoading ? (
     <p className={styles.looking}>

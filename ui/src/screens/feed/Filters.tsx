@@ -1,7 +1,7 @@
 import { useQueries } from "@tanstack/react-query";
 import { memo } from "react";
 import { control } from "../../api/control";
-import type { Mode } from "../../api/generated";
+import type { Mode, ServerView } from "../../api/generated";
 import { useRead, useServers } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Buyer } from "../../components/Buyer";
@@ -16,7 +16,8 @@ type Props = { mode: Mode; filter: Filter; onNarrow: (change: Partial<Filter>) =
 
 export const Filters = memo(function Filters({ mode, filter, onNarrow }: Props) {
   const { server, item, buyer } = filter;
-  const servers = (useServers().data ?? []).map(({ name }) => name);
+  const servers = useServers().data ?? [];
+  const narrowed = servers.filter(({ id }) => id === (server ?? id));
   const named = useRead("buyer_show", { mode, buyer: buyer ?? "" }, { enabled: buyer !== undefined, frozen: true });
   const pickThen = (close: () => void) => (change: Partial<Filter>) => {
     onNarrow(change);
@@ -24,11 +25,15 @@ export const Filters = memo(function Filters({ mode, filter, onNarrow }: Props) 
   };
   return (
     <>
-      <Picker noun="server" chosen={server} onClear={() => onNarrow({ server: undefined, item: undefined })}>
+      <Picker
+        noun="server"
+        chosen={server && (narrowed[0]?.name ?? "A removed server")}
+        onClear={() => onNarrow({ server: undefined, item: undefined })}
+      >
         {(search, close) => <Servers servers={servers} search={search} onPick={pickThen(close)} />}
       </Picker>
       <Picker noun="tool" chosen={item?.name} onClear={() => onNarrow({ item: undefined })}>
-        {(search, close) => <Items servers={server ? [server] : servers} search={search} onPick={pickThen(close)} />}
+        {(search, close) => <Items servers={narrowed} search={search} onPick={pickThen(close)} />}
       </Picker>
       <Picker
         noun="buyer"
@@ -48,13 +53,13 @@ export const Filters = memo(function Filters({ mode, filter, onNarrow }: Props) 
 
 type ChoicesProps = { search: string; onPick: Props["onNarrow"] };
 
-function Servers({ servers, search, onPick }: ChoicesProps & { servers: string[] }) {
-  const found = servers.filter((server) => server.toLowerCase().includes(search));
+function Servers({ servers, search, onPick }: ChoicesProps & { servers: ServerView[] }) {
+  const found = servers.filter(({ name }) => name.toLowerCase().includes(search));
   return (
     <>
-      {found.slice(0, MOST_CHOICES).map((server) => (
-        <Choice key={server} id={`server ${server}`} onPick={() => onPick({ server, item: undefined })}>
-          {server}
+      {found.slice(0, MOST_CHOICES).map(({ id, name }) => (
+        <Choice key={id} id={`server ${id}`} onPick={() => onPick({ server: id, item: undefined })}>
+          {name}
         </Choice>
       ))}
       <ChoicesNote total={found.length} />
@@ -62,23 +67,23 @@ function Servers({ servers, search, onPick }: ChoicesProps & { servers: string[]
   );
 }
 
-function Items({ servers, search, onPick }: ChoicesProps & { servers: string[] }) {
+function Items({ servers, search, onPick }: ChoicesProps & { servers: ServerView[] }) {
   const sheets = useQueries({
-    queries: servers.map((server) => ({
-      queryKey: ["feed items", server],
+    queries: servers.map(({ id, name: server }) => ({
+      queryKey: ["feed items", id],
       queryFn: async () => (await control("price_list", { server })).items.map(({ kind, name }) => ({ kind, name })),
     })),
   });
   const found = servers
     .flatMap((server, at) => sheets[at]?.data?.map((item) => ({ server, item })) ?? [])
-    .filter(({ server, item }) => `${server}/${item.name}`.toLowerCase().includes(search));
+    .filter(({ server, item }) => `${server.name}/${item.name}`.toLowerCase().includes(search));
   return (
     <>
-      {found.slice(0, MOST_CHOICES).map((choice) => {
-        const id = `${choice.server} ${keyOf(choice.item)}`;
+      {found.slice(0, MOST_CHOICES).map(({ server, item }) => {
+        const id = `${server.id} ${keyOf(item)}`;
         return (
-          <Choice key={id} id={id} onPick={() => onPick(choice)}>
-            <ItemName {...choice} />
+          <Choice key={id} id={id} onPick={() => onPick({ server: server.id, item })}>
+            <ItemName server={server.name} item={item} />
           </Choice>
         );
       })}

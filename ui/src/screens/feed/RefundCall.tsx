@@ -5,6 +5,7 @@ import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Confirm";
 import { shortenId } from "../../format/id";
 import { formatMoney } from "../../format/money";
+import { isRefunded } from "./call";
 
 type Props = { mode: Mode; story: CallStory; onRefunded: () => void };
 
@@ -13,7 +14,8 @@ export function RefundCall({ mode, story, onRefunded }: Props) {
   const { outcome, call_id, amount_micros, buyer } = story.row;
   const refund = useCommand("call_refund", "money");
   const [asking, setAsking] = useState(false);
-  if (story.refunded || refund.isSuccess || outcome !== "paid" || call_id === null || !amount_micros) return null;
+  if (isRefunded(story.row) || refund.isSuccess || outcome !== "paid" || call_id === null || !amount_micros)
+    return null;
   const amount = formatMoney(amount_micros);
 
   function close() {

@@ -65,8 +65,8 @@ function refusalOf({ outcome, reason, buyer_id, amount_micros }: FeedRow): strin
 }
 
 function waitOf(steps: StoryStep[]): string | undefined {
-  const [first, last] = [steps[0], steps.at(-1)];
-  if (first?.kind !== "offer" || last?.kind !== "charged") return undefined;
+  const [first, last] = [steps[0], steps.find(({ kind }) => kind === "charged")];
+  if (first?.kind !== "offer" || !last) return undefined;
   const spanMs = last.at_ms - first.at_ms;
   if (spanMs < 1000) return "under a second";
   return spanMs < 60_000 ? `${Math.floor(spanMs / 1000)} s` : formatSpan(spanMs);

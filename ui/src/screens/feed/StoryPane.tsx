@@ -13,9 +13,10 @@ import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
 import { Pane } from "../../components/Pane";
 import { shortenId } from "../../format/id";
 import { formatMoney } from "../../format/money";
+import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
 import { navigate, openBuyer } from "../../state/route";
-import { type Call, isToday } from "./call";
+import { type Call, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 import { RefundCall } from "./RefundCall";
 import { Replay } from "./Replay";
@@ -30,27 +31,41 @@ const VERBS: Record<Outcome, string> = {
   pending: "run for",
 };
 
-type Props = { mode: Mode; call: Call; newer?: Call; older?: Call; onOpen: (call: Call) => void; onClose: () => void };
+type Props = {
+  mode: Mode;
+  call: Call;
+  newer?: Call;
+  older?: Call;
+  onOpen: (call: Call) => void;
+  onRefunded: (call: Call) => void;
+  onClose: () => void;
+};
 
-export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onOpen, onClose }: Props) {
+export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onOpen, onRefunded, onClose }: Props) {
   const { story, query, isBroken } = useStory(mode, call);
   const row = story?.row ?? call;
   const { server, kind, name, outcome, buyer_id, at_ms } = row;
-  const source = useServers().data?.find((other) => other.name === server);
+  const source = useServers().data?.find((other) => other.id === row.server_id);
   // Unlike `disabled`, this keeps the keyboard's focus at the end of the list.
   const stepTo = (other?: Call) => ({ "aria-disabled": !other, onClick: () => other && onOpen(other) });
+
+  function showRefund() {
+    void query.refetch();
+    onRefunded(call);
+  }
+
   return (
     <Pane
       label="Call"
       title={
         <>
           <h2 className={styles.headline}>{row.amount_micros ? formatMoney(row.amount_micros) : "No charge"}</h2>
-          {story?.refunded ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}
+          {isRefunded(row) ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}
         </>
       }
       summary={
         <>
-          <WrappedName name={name} /> {KINDS[kind].label} of {server}, {VERBS[outcome]}{" "}
+          <WrappedName name={name} /> {KINDS[kind].label} of {serverLabel(row)}, {VERBS[outcome]}{" "}
           <bdi>{row.wallet ? shortenId(row.wallet.payer) : (row.buyer ?? "a caller with no key")}</bdi>
           {!isToday(at_ms) && ` on ${formatMoment(at_ms)}`}
         </>
@@ -91,7 +106,7 @@ export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onO
           {source && story.curl !== null && story.arguments && (
             <Replay row={row} server={source} curl={story.curl} json={story.arguments.text} />
           )}
-          <Story story={story} action={<RefundCall mode={mode} story={story} onRefunded={() => query.refetch()} />} />
+          <Story story={story} action={<RefundCall mode={mode} story={story} onRefunded={showRefund} />} />
         </Fragment>
       )}
     </Pane>

@@ -1,12 +1,22 @@
-import type { CallView, FeedRow } from "../../api/generated";
+import type { CallCursor, FeedRow } from "../../api/generated";
+import type { SoldRow } from "../../components/CallRow";
 
 export const ROW_PX = 30;
 
 /** A row of the list. It has `filed` if it came from the ledger, and then its `id` is negative. */
-export type Call = FeedRow & { filed?: CallView };
+export type Call = FeedRow & { filed?: SoldRow };
 
-export function callOnFile(filed: CallView): Call {
-  const { id, at_ms, server, kind, name, paid_by, duration_ms } = filed;
+export function isRefunded(call: Call): boolean {
+  return call.refunded_at_ms !== null || call.filed?.refunded === true;
+}
+
+/** Where a list of the calls on file starts. The feed marks a refunded call, so it leaves the refunds' own rows out. */
+export function callsBefore(id: number): CallCursor {
+  return { call: id, adjustment: 0 };
+}
+
+export function callOnFile(filed: SoldRow): Call {
+  const { id, at_ms, server, server_id, server_removed, kind, name, paid_by, duration_ms } = filed;
   return {
     filed,
     id: -id,
@@ -15,6 +25,8 @@ export function callOnFile(filed: CallView): Call {
     outcome: "paid",
     at_ms,
     server,
+    server_id,
+    server_removed,
     kind,
     name,
     paid_by,
@@ -23,6 +35,7 @@ export function callOnFile(filed: CallView): Call {
     buyer_id: filed.buyer,
     amount_micros: filed.charged_micros,
     call_id: id,
+    refunded_at_ms: null,
     wallet: null,
     reason: null,
   };

@@ -3,8 +3,9 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { useCallback, useMemo } from "react";
 import { control } from "../../api/control";
-import type { CallPage, CallView, FeedRow, Mode } from "../../api/generated";
-import { type Call, callOnFile } from "./call";
+import type { CallCursor, FeedRow, Mode } from "../../api/generated";
+import { isSold, type SoldRow } from "../../components/CallRow";
+import { type Call, callOnFile, callsBefore } from "./call";
 import type { Filter } from "./filter";
 
 const PAGE_CALLS = 500;
@@ -12,13 +13,15 @@ const PAGE_CALLS = 500;
 const OVERLAP = 250;
 const NO_CALLS: Call[] = [];
 
+type Page = { calls: SoldRow[]; next: CallCursor | null };
+
 export function useFiled(mode: Mode, filter: Filter, recent: FeedRow[], isWanted: boolean) {
   const enabled = isWanted && (filter.outcome ?? "paid") === "paid";
   const oldest = enabled ? recent.findLast((row) => row.outcome === "paid") : undefined;
   const query = useInfiniteQuery({
     queryKey: ["feed on file", mode, filter, oldest?.call_id, enabled],
     queryFn: ({ pageParam }) => readPage(mode, filter, pageParam, oldest?.at_ms ?? Number.POSITIVE_INFINITY),
-    initialPageParam: oldest?.call_id ? oldest.call_id + OVERLAP : null,
+    initialPageParam: callsBefore(oldest?.call_id ? oldest.call_id + OVERLAP : Number.MAX_SAFE_INTEGER),
     getNextPageParam: (page) => page.next,
     enabled,
     gcTime: 0,
@@ -35,18 +38,23 @@ export function useFiled(mode: Mode, filter: Filter, recent: FeedRow[], isWanted
   return { calls, query, readMore, hasMore: query.hasNextPage };
 }
 
-async function readPage(mode: Mode, narrowing: Filter, before: number | null, untilMs: number): Promise<CallPage> {
+async function readPage(mode: Mode, narrowing: Filter, before: CallCursor, untilMs: number): Promise<Page> {
   const { server, item, buyer } = narrowing;
   const filter = { server, item, buyer };
   const search = narrowing.search.trim().toLowerCase();
   if (/^\d{1,15}$/.test(search)) {
-    const { calls } = await control("call_list", { mode, filter, before: Number(search) + 1, limit: 1 });
-    return { calls: calls.filter(({ id }) => id === Number(search)), next: null };
+    // With the buyer in the filter, the engine would go through all of that buyer's newer calls.
+    const byId = { mode, filter: { server, item }, before: callsBefore(Number(search) + 1), limit: 1 };
+    const found = (await control("call_list", byId)).calls.filter(isSold);
+    return {
+      calls: found.filter((call) => call.id === Number(search) && call.buyer === (buyer ?? call.buyer)),
+      next: null,
+    };
   }
   const { calls, next } = await control("call_list", { mode, filter, before, limit: PAGE_CALLS });
-  return { calls: calls.filter((call) => call.at_ms <= untilMs && mentions(call, search)), next };
+  return { calls: calls.filter(isSold).filter((call) => call.at_ms <= untilMs && mentions(call, search)), next };
 }
 
-function mentions({ server, name, buyer, buyer_label }: CallView, search: string): boolean {
+function mentions({ server, name, buyer, buyer_label }: SoldRow, search: string): boolean {
   return [`${server}/${name}`, buyer, buyer_label].some((text) => text?.toLowerCase().includes(search));
 }

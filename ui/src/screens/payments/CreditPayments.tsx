@@ -58,7 +58,7 @@ function PaymentCells({ mode, payment }: { mode: Mode; payment: PaymentView }) {
         <code>{shortenId(payment_id)}</code>
       </td>
       <td className="truncate">
-        <Buyer name={payment.buyer} />
+        <Buyer name={payment.buyer_label ?? payment.buyer} />
       </td>
       <td className="truncate">{payment.rail}</td>
       <td className={table.number}>

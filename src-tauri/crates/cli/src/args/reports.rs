@@ -50,7 +50,7 @@ pub enum Breakdown {
 pub struct FilterArgs {
     #[command(flatten)]
     pub range: RangeArgs,
-    /// Only this server's calls
+    /// Only this server's calls, by name or id
     #[arg(long)]
     pub server: Option<String>,
     /// Only this tool's calls

@@ -15,6 +15,8 @@ data! {
         pub paid_calls: i64,
         /// Everything billed, gifted credit included.
         pub charged_micros: Micros,
+        /// The charges of calls that were refunded.
+        pub refunded_micros: Micros,
         pub earned_micros: Micros,
         /// What came in through rails, less refunds.
         pub received_micros: Micros,

@@ -7,6 +7,7 @@ use super::{ItemKind, data};
 data! {
     pub struct GetFeed {
         pub mode: Mode,
+        /// An id or a name.
         pub server: Option<String>,
         /// Narrows `rows` only.
         pub outcome: Option<Outcome>,
@@ -76,6 +77,8 @@ data! {
         pub at_ms: i64,
         pub outcome: Outcome,
         pub server: String,
+        pub server_id: String,
+        pub server_removed: bool,
         pub kind: ItemKind,
         pub name: String,
         /// The buyer's label or id. Null for a caller who has never paid.
@@ -89,6 +92,8 @@ data! {
         pub duration_ms: Option<u32>,
         /// The ledger's id, as on the buyer's receipt.
         pub call_id: Option<i64>,
+        /// When the owner gave its charge back.
+        pub refunded_at_ms: Option<i64>,
         /// Why it failed, or what is being done about it while it is pending.
         pub reason: Option<String>,
     }
@@ -101,8 +106,6 @@ data! {
 
     pub struct CallStory {
         pub row: FeedRow,
-        /// Whether the owner has refunded this call.
-        pub refunded: bool,
         /// Why its price applied. Null if it got no quote.
         pub price_reason: Option<String>,
         /// Oldest first.
@@ -133,6 +136,7 @@ data! {
         Wallet,
         Pending,
         Charged,
+        Refunded,
         Failed,
     }
 

@@ -37,6 +37,7 @@ data! {
         /// The provider's id.
         pub payment_id: String,
         pub buyer: String,
+        pub buyer_label: Option<String>,
         pub currency: String,
         pub expected_micros: Micros,
         pub collected_micros: Micros,

@@ -2,7 +2,7 @@
 
 use tollbar_money::{Micros, Mode};
 
-use super::{CallFilter, ItemKind, data};
+use super::{AsOf, CallCursor, CallFilter, ItemKind, data};
 
 data! {
     /// Calendar days in the owner's time zone. With nothing set, it is all time.
@@ -27,13 +27,14 @@ data! {
         /// The range as dates.
         pub from: String,
         pub to: String,
+        pub as_of: AsOf,
         pub total: Figures,
         /// What came in through rails, less refunds.
         pub received_micros: Micros,
         pub fees_micros: Micros,
         /// Earned, less cost and fees.
         pub profit_micros: Micros,
-        /// The part of what was earned that belongs to no tool: refunds of calls and of spent credit, and repaid debt.
+        /// The part of what was earned that belongs to no tool: refunds of spent credit, and repaid debt.
         pub adjustments_micros: Micros,
         /// Highest earnings first, in all three.
         pub servers: Vec<ServerFigures>,
@@ -50,6 +51,9 @@ data! {
         pub failed_calls: i64,
         /// Everything billed, gifted credit included.
         pub charged_micros: Micros,
+        /// The charges of the calls that were refunded in this time, whenever they were sold.
+        pub refunded_micros: Micros,
+        /// Less refunds.
         pub earned_micros: Micros,
         /// What calls cost the owner, free ones included.
         pub cost_micros: Micros,
@@ -72,13 +76,22 @@ data! {
         pub most_within_ms: Option<u32>,
     }
 
-    pub struct ServerFigures {
+    /// A server's name can pass to a new one, so its id is what tells it from others.
+    pub struct ServerRef {
         pub server: String,
+        pub server_id: String,
+        pub server_removed: bool,
+    }
+
+    pub struct ServerFigures {
+        #[serde(flatten)]
+        pub server: ServerRef,
         pub figures: Figures,
     }
 
     pub struct ItemFigures {
-        pub server: String,
+        #[serde(flatten)]
+        pub server: ServerRef,
         pub kind: ItemKind,
         pub name: String,
         pub figures: Figures,
@@ -111,7 +124,7 @@ data! {
         pub to: String,
         pub figures: Figures,
         /// Five amounts that add up to what was earned: those of the report's first four `items`, then the
-        /// rest, which refunds can make negative.
+        /// rest. Refunds can make any of them negative.
         pub series_micros: Vec<Micros>,
     }
 
@@ -122,6 +135,9 @@ data! {
     }
 
     pub struct BuyerReport {
+        pub as_of: AsOf,
+        /// Of all buyers.
+        pub total: Sales,
         /// The 100 who earned the most.
         pub buyers: Vec<BuyerFigures>,
         pub other_buyers: i64,
@@ -131,8 +147,15 @@ data! {
     pub struct BuyerFigures {
         pub buyer: String,
         pub label: Option<String>,
+        #[serde(flatten)]
+        pub sales: Sales,
+    }
+
+    /// The figures that are known for each buyer. The cost leaves out free calls.
+    pub struct Sales {
         pub paid_calls: i64,
         pub charged_micros: Micros,
+        pub refunded_micros: Micros,
         pub earned_micros: Micros,
         pub cost_micros: Micros,
     }
@@ -142,6 +165,8 @@ data! {
         pub mode: Mode,
         pub range: DateRange,
         pub rail: Option<String>,
+        #[ts(optional)]
+        pub as_of: Option<AsOf>,
         /// The `next` of the page before.
         pub before: Option<i64>,
         /// Up to 1,000.
@@ -208,9 +233,17 @@ data! {
         pub after: Option<ExportCursor>,
     }
 
+    /// Where the next piece starts.
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ExportPosition {
+        Calls(CallCursor),
+        Payments(i64),
+    }
+
     #[derive(Copy)]
     pub struct ExportCursor {
-        pub before: i64,
+        pub before: ExportPosition,
         pub rows: i64,
         pub expected_rows: Option<i64>,
     }
@@ -242,5 +275,16 @@ data! {
         pub done: bool,
         /// Set if it ended without a file.
         pub problem: Option<super::Error>,
+    }
+}
+
+/// A server's name for people to read: `docs`, or `docs (removed 3fa9)` with the start of its id.
+pub fn server_label(name: &str, id: &str, is_removed: bool) -> String {
+    if is_removed { format!("{name} (removed {id:.4})") } else { name.into() }
+}
+
+impl ServerRef {
+    pub fn label(&self) -> String {
+        server_label(&self.server, &self.server_id, self.server_removed)
     }
 }

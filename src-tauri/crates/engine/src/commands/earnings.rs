@@ -13,6 +13,7 @@ impl Engine {
             mode,
             paid_calls: totals.tally.paid_calls,
             charged_micros: totals.tally.charged,
+            refunded_micros: totals.tally.refunded,
             earned_micros: totals.tally.earned,
             received_micros: totals.tally.received,
             unspent_micros: totals.unspent,

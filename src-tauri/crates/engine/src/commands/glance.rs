@@ -63,7 +63,7 @@ impl Engine {
                     format!("payment/{mode}"),
                     payment.id,
                     title,
-                    format!("By {}, through {}.", payment.buyer, payment.rail),
+                    format!("By {}, through {}.", payment.buyer_label.unwrap_or(payment.buyer), payment.rail),
                 ));
             }
         }

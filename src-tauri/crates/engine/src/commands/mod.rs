@@ -17,6 +17,7 @@ mod refunds;
 mod replay;
 mod reports;
 mod seller;
+mod server_names;
 mod server_view;
 mod servers;
 mod snippets;

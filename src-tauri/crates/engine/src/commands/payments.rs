@@ -26,6 +26,7 @@ impl PaymentView {
             rail: payment.rail,
             payment_id: payment.provider_id,
             buyer: payment.buyer,
+            buyer_label: payment.buyer_label,
             currency: payment.currency,
             expected_micros: payment.expected,
             collected_micros: payment.collected,

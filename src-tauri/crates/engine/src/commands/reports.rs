@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tollbar_ledger::{Inflow, LATENCY_BOUNDS_MS, RailTotal, Rollup, Snapshot, Tally};
+use tollbar_ledger::{BuyerTotals, Inflow, LATENCY_BOUNDS_MS, Product, RailTotal, Rollup, ServerId, Snapshot, Tally};
 use tollbar_money::Micros;
 
 use super::earnings::profit;
 use crate::Engine;
 use crate::api::*;
 use crate::calendar::Calendar;
+use crate::setup::Setup;
 
 /// Items with a series of their own in the chart. One more series takes the rest.
 const OWN_SERIES: usize = 4;
@@ -33,6 +34,7 @@ fn figures(tally: &Tally) -> Figures {
     let Tally { paid_calls, free_calls, failed_calls, offers, links_opened, payments, .. } = *tally;
     Figures {
         charged_micros: tally.charged,
+        refunded_micros: tally.refunded,
         earned_micros: tally.earned,
         cost_micros: tally.cost + tally.free_cost,
         free_cost_micros: tally.free_cost,
@@ -51,16 +53,35 @@ fn rank(tally: &Tally) -> impl Ord + use<> {
     std::cmp::Reverse((tally.earned, tally.charged, tally.free_calls + tally.failed_calls + tally.offers))
 }
 
-fn by_server(rollups: &[Rollup]) -> Vec<ServerFigures> {
-    let mut servers = BTreeMap::<&str, Tally>::new();
-    for (product, tally) in rollups.iter().filter_map(|rollup| Some((rollup.product.as_ref()?, &rollup.tally))) {
-        *servers.entry(&product.server_name).or_default() += tally;
+fn sales(tally: &Tally) -> Sales {
+    Sales {
+        paid_calls: tally.paid_calls,
+        charged_micros: tally.charged,
+        refunded_micros: tally.refunded,
+        earned_micros: tally.earned,
+        cost_micros: tally.cost,
     }
-    let mut servers: Vec<_> = servers.into_iter().collect();
-    servers.sort_by_key(|(_, tally)| rank(tally));
+}
+
+fn server_of(product: &Product, setup: &Setup) -> ServerRef {
+    ServerRef {
+        server: product.server_name.clone(),
+        server_id: product.server_id.to_string(),
+        server_removed: setup.is_removed(product.server_id),
+    }
+}
+
+fn by_server(rollups: &[Rollup], setup: &Setup) -> Vec<ServerFigures> {
+    let mut servers = BTreeMap::<ServerId, (&Product, Tally)>::new();
+    for (product, tally) in rollups.iter().filter_map(|rollup| Some((rollup.product.as_deref()?, &rollup.tally))) {
+        let (_, total) = servers.entry(product.server_id).or_insert((product, Tally::default()));
+        *total += tally;
+    }
+    let mut servers: Vec<_> = servers.into_values().collect();
+    servers.sort_by_key(|(product, tally)| (rank(tally), product.server_name.clone()));
     servers
         .iter()
-        .map(|(server, tally)| ServerFigures { server: server.to_string(), figures: figures(tally) })
+        .map(|(product, tally)| ServerFigures { server: server_of(product, setup), figures: figures(tally) })
         .collect()
 }
 
@@ -88,7 +109,7 @@ fn inflow_view(inflow: Inflow) -> InflowView {
     }
 }
 
-fn earnings(books: Snapshot<'_>, range: &DateRange) -> Result<EarningsReport, Error> {
+fn earnings(books: Snapshot<'_>, range: &DateRange, setup: &Setup) -> Result<EarningsReport, Error> {
     let calendar = Calendar::new(range.time_zone.as_deref())?;
     let days = calendar.days(range, books.all_time()?)?;
     let (step, bounds_ms) = calendar.buckets(&days);
@@ -114,18 +135,19 @@ fn earnings(books: Snapshot<'_>, range: &DateRange) -> Result<EarningsReport, Er
         }
     }
     let listed = items().filter_map(|(product, tally)| {
-        let (server, name) = (product.server_name.clone(), product.name.clone());
+        let (server, name) = (server_of(product, setup), product.name.clone());
         Some(ItemFigures { server, kind: ItemKind::named(&product.kind)?, name, figures: figures(tally) })
     });
     Ok(EarningsReport {
         from: days.start().to_string(),
         to: days.end().to_string(),
+        as_of: books.as_of()?.into(),
         total: figures(&total),
         received_micros: total.received,
         fees_micros: fees,
         profit_micros: profit(&total, fees),
         adjustments_micros: total.earned - items().map(|(_, tally)| tally.earned).sum(),
-        servers: by_server(&rollups),
+        servers: by_server(&rollups, setup),
         items: listed.collect(),
         rails: rails.into_iter().map(rail_figures).collect(),
         step,
@@ -138,32 +160,38 @@ impl Engine {
         &self,
         GetEarningsReport { mode, range }: GetEarningsReport,
     ) -> Result<EarningsReport, Error> {
-        self.ledger(mode).report(move |books| earnings(books, &range)).await
+        let setup = self.setup();
+        self.ledger(mode).report(move |books| earnings(books, &range, &setup)).await
     }
 
     pub(crate) async fn buyer_report(
         &self,
         GetBuyerReport { mode, range }: GetBuyerReport,
     ) -> Result<BuyerReport, Error> {
-        let mut totals = self.ledger(mode).by_buyer(span_ms(&range)?).await?;
-        totals.sort_by_key(|(buyer, tally)| (rank(tally), buyer.row));
-        let others = totals.split_off(BUYERS_LISTED.min(totals.len()));
-        let buyers = totals.into_iter().map(|(buyer, tally)| BuyerFigures {
+        let BuyerTotals { mut buyers, as_of } = self.ledger(mode).by_buyer(span_ms(&range)?).await?;
+        let mut total = Tally::default();
+        buyers.iter().for_each(|(_, tally)| total += tally);
+        buyers.sort_by_key(|(buyer, tally)| (rank(tally), buyer.row));
+        let others = buyers.split_off(BUYERS_LISTED.min(buyers.len()));
+        let listed = buyers.iter().map(|(buyer, tally)| BuyerFigures {
             buyer: buyer.id.clone(),
             label: buyer.label(),
-            paid_calls: tally.paid_calls,
-            charged_micros: tally.charged,
-            earned_micros: tally.earned,
-            cost_micros: tally.cost,
+            sales: sales(tally),
         });
-        let other_earned_micros = others.iter().map(|(_, tally)| tally.earned).sum();
-        Ok(BuyerReport { buyers: buyers.collect(), other_buyers: others.len() as i64, other_earned_micros })
+        Ok(BuyerReport {
+            as_of: as_of.into(),
+            total: sales(&total),
+            buyers: listed.collect(),
+            other_buyers: others.len() as i64,
+            other_earned_micros: others.iter().map(|(_, tally)| tally.earned).sum(),
+        })
     }
 
     pub(crate) async fn inflow_list(&self, input: InflowList) -> Result<InflowPage, Error> {
         let (span_ms, limit) = (span_ms(&input.range)?, input.limit.clamp(1, MAX_PAGE));
+        let as_of = input.as_of.map(Into::into);
         let mut inflows =
-            self.ledger(input.mode).inflows(span_ms, input.rail.as_deref(), input.before, limit + 1).await?;
+            self.ledger(input.mode).inflows(span_ms, input.rail.as_deref(), as_of, input.before, limit + 1).await?;
         let has_more = inflows.len() > limit as usize;
         inflows.truncate(limit as usize);
         let next = inflows.last().filter(|_| has_more).map(|last| last.id);

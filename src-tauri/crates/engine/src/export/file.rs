@@ -1,9 +1,11 @@
 //! Exports into files. The window's run one at a time, into the Downloads folder.
 
 use std::io::Write;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::civil::Date;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use tokio::task::block_in_place;
@@ -11,6 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::Engine;
 use crate::api::*;
+use crate::calendar::Calendar;
 
 /// The latest export. Dropping its task removes an unfinished file.
 #[derive(Default)]
@@ -54,22 +57,28 @@ impl ExportFile {
     }
 }
 
-fn free_path(export: &Export) -> PathBuf {
+/// Named for what it holds, as in `tollbar-live-calls-2027-01-01-to-2027-01-31.csv`.
+fn free_path(export: &Export, days: &RangeInclusive<Date>) -> PathBuf {
     let home = dirs::home_dir().unwrap_or_default();
     let folder = dirs::download_dir().filter(|folder| folder.is_dir()).unwrap_or_else(|| home.join("Downloads"));
     let [subject, ending] =
         [format!("{:?}", export.subject), format!("{:?}", export.format)].map(|word| word.to_lowercase());
-    let stem = format!("tollbar-{}-{subject}-{}", export.mode, jiff::ZonedDateTime::now().date());
+    let (first, last) = (days.start(), days.end());
+    let range = if first == last { first.to_string() } else { format!("{first}-to-{last}") };
+    let stem = format!("tollbar-{}-{subject}-{range}", export.mode);
     crate::folder::free_path(&folder, &stem, &ending)
 }
 
 impl Engine {
     pub(crate) async fn export_start(&self, ExportStart { export }: ExportStart) -> Result<ExportProgress, Error> {
+        let range = export.filter.range.clone().unwrap_or_default();
+        let on_file_ms = self.ledger(export.mode).report(|books| books.all_time()).await?;
+        let days = Calendar::new(range.time_zone.as_deref())?.days(&range, on_file_ms)?;
         let mut latest = self.exports.0.lock();
         if latest.as_ref().is_some_and(|(progress, _)| !progress.lock().done) {
             return Err(Error::invalid("An export is running already.", "Wait for it, or cancel it."));
         }
-        let (path, engine) = (free_path(&export), self.shared());
+        let (path, engine) = (free_path(&export, &days), self.shared());
         let started = ExportProgress {
             path: path.display().to_string(),
             rows: 0,

@@ -28,15 +28,25 @@ const CALL_COLUMNS: &[&str] = &[
     "duration_ms",
     "refunded",
     "price_reason",
+    "type",
+    "refunded$",
+    "server_id",
+    "server_removed",
 ];
 const PAYMENT_COLUMNS: &[&str] = &["id", "time", "kind", "rail", "reference", "buyer", "buyer_label", "amount$"];
 
 fn call_row(call: CallView, calendar: &Calendar) -> Vec<Cell> {
+    let row_type = match call.row_type {
+        RowType::Call => "call",
+        RowType::CallRefund => "call_refund",
+        RowType::PaymentRefund => "payment_refund",
+        RowType::DebtRepaid => "debt_repaid",
+    };
     vec![
-        call.id.into(),
+        call.id.map_or(Cell::Empty, Cell::Number),
         Cell::Plain(calendar.timestamp(call.at_ms)),
         call.server.into(),
-        Cell::Plain(call.kind.as_str().into()),
+        call.kind.map_or(Cell::Empty, |kind| Cell::Plain(kind.as_str().into())),
         call.name.into(),
         call.buyer.into(),
         call.buyer_label.into(),
@@ -44,9 +54,13 @@ fn call_row(call: CallView, calendar: &Calendar) -> Vec<Cell> {
         call.earned_micros.into(),
         call.cost_micros.into(),
         call.paid_by.into(),
-        i64::from(call.duration_ms).into(),
+        call.duration_ms.map_or(Cell::Empty, |duration_ms| Cell::Number(duration_ms.into())),
         Cell::Flag(call.refunded),
         call.price_reason.into(),
+        Cell::Plain(row_type.into()),
+        call.refunded_micros.into(),
+        call.server_id.into(),
+        Cell::Flag(call.server_removed),
     ]
 }
 
@@ -85,19 +99,19 @@ impl Engine {
         let calendar = Calendar::new(range.time_zone.as_deref())?;
         let (columns, rows, next): (_, Vec<_>, _) = match subject {
             ExportSubject::Calls => {
+                let before = if let Some(ExportPosition::Calls(cursor)) = before { Some(cursor) } else { None };
                 let page =
                     self.call_list(CallList { mode, filter: filter.clone(), before, limit: ROWS_PER_PIECE }).await?;
-                (CALL_COLUMNS, page.calls.into_iter().map(|call| call_row(call, &calendar)).collect(), page.next)
+                let rows = page.calls.into_iter().map(|call| call_row(call, &calendar));
+                (CALL_COLUMNS, rows.collect(), page.next.map(ExportPosition::Calls))
             }
             ExportSubject::Payments => {
-                let page = self
-                    .inflow_list(InflowList { mode, range, rail: filter.rail.clone(), before, limit: ROWS_PER_PIECE })
-                    .await?;
-                (
-                    PAYMENT_COLUMNS,
-                    page.inflows.into_iter().map(|inflow| payment_row(inflow, &calendar)).collect(),
-                    page.next,
-                )
+                let before = if let Some(ExportPosition::Payments(id)) = before { Some(id) } else { None };
+                let (rail, as_of) = (filter.rail.clone(), filter.as_of);
+                let page =
+                    self.inflow_list(InflowList { mode, range, rail, as_of, before, limit: ROWS_PER_PIECE }).await?;
+                let rows = page.inflows.into_iter().map(|inflow| payment_row(inflow, &calendar));
+                (PAYMENT_COLUMNS, rows.collect(), page.next.map(ExportPosition::Payments))
             }
             ExportSubject::Statement => (statement::COLUMNS, self.statement(mode, &range).await?, None),
         };
@@ -107,7 +121,8 @@ impl Engine {
         let expected_rows = match after {
             Some(cursor) => cursor.expected_rows,
             None if next.is_none() => Some(rows),
-            None => self.expected_rows(&export).await?,
+            None if *subject == ExportSubject::Calls => self.count_rows(mode, filter).await?,
+            None => None,
         };
         Ok(ExportText {
             text,
@@ -115,16 +130,5 @@ impl Engine {
             expected_rows,
             next: next.map(|before| ExportCursor { before, rows, expected_rows }),
         })
-    }
-
-    async fn expected_rows(&self, Export { mode, subject, filter, .. }: &Export) -> Result<Option<i64>, Error> {
-        if *subject != ExportSubject::Calls || filter.buyer.is_some() {
-            return Ok(None);
-        }
-        let span_ms = filter.span_ms()?;
-        let rollups = self.ledger(*mode).report(|books| books.by_product(span_ms)).await?;
-        let wanted =
-            rollups.iter().filter(|rollup| rollup.product.as_ref().is_some_and(|product| filter.wants(product)));
-        Ok(Some(wanted.map(|rollup| rollup.tally.paid_calls).sum()))
     }
 }

@@ -1,5 +1,7 @@
 //! The monthly statement: each month's total, then its tools and its rails.
 
+use std::collections::HashMap;
+
 use jiff::ToSpan;
 use tollbar_money::{Micros, Mode};
 
@@ -22,58 +24,64 @@ pub const COLUMNS: &[&str] = &[
     "profit$",
     "unspent_at_start$",
     "unspent_at_end$",
+    "refunded$",
+    "server_id",
 ];
 
-/// `cells` start at the column `first`.
-fn line(report: &EarningsReport, kind: &str, name: Option<String>, first: &str, cells: Vec<Cell>) -> Vec<Cell> {
-    let mut row =
-        vec![Cell::Plain(report.from.clone()), Cell::Plain(report.to.clone()), Cell::Plain(kind.into()), name.into()];
-    row.resize_with(COLUMNS.iter().position(|column| *column == first).unwrap_or(row.len()), || Cell::Empty);
-    row.extend(cells);
-    row.resize_with(COLUMNS.len(), || Cell::Empty);
-    row
+/// Some of a line's cells, by column.
+type Cells = Vec<(&'static str, Cell)>;
+
+/// The columns that are not given stay empty.
+fn line(report: &EarningsReport, kind: &str, mut cells: Cells) -> Vec<Cell> {
+    cells.push(("from", Cell::Plain(report.from.clone())));
+    cells.push(("to", Cell::Plain(report.to.clone())));
+    cells.push(("line", Cell::Plain(kind.into())));
+    let mut cells: HashMap<&str, Cell> = cells.into_iter().collect();
+    COLUMNS.iter().map(|column| cells.remove(column).unwrap_or(Cell::Empty)).collect()
 }
 
-fn sales(figures: &Figures) -> Vec<Cell> {
+fn sales(figures: &Figures) -> Cells {
     vec![
-        figures.paid_calls.into(),
-        figures.charged_micros.into(),
-        figures.earned_micros.into(),
-        figures.cost_micros.into(),
+        ("paid_calls", figures.paid_calls.into()),
+        ("charged$", figures.charged_micros.into()),
+        ("refunded$", figures.refunded_micros.into()),
+        ("earned$", figures.earned_micros.into()),
+        ("cost$", figures.cost_micros.into()),
     ]
 }
 
-fn month(report: &EarningsReport, unspent: [Micros; 2]) -> Vec<Vec<Cell>> {
-    let money = [report.received_micros, report.fees_micros, report.profit_micros].into_iter().chain(unspent);
-    let total = line(
-        report,
-        "total",
-        None,
-        "paid_calls",
-        sales(&report.total).into_iter().chain(money.map(Cell::Money)).collect(),
-    );
-    let sold = report.items.iter().filter(|item| item.figures.paid_calls > 0 || item.figures.cost_micros.is_positive());
-    let items = sold.map(|item| {
-        line(
-            report,
-            item.kind.as_str(),
-            Some(format!("{}/{}", item.server, item.name)),
-            "paid_calls",
-            sales(&item.figures),
-        )
-    });
-    let adjustments = Some(report.adjustments_micros).filter(|amount| *amount != Micros::ZERO);
-    let adjustments = adjustments.map(|amount| line(report, "adjustments", None, "earned$", vec![amount.into()]));
-    let rails = report.rails.iter().map(|rail| {
-        line(
-            report,
-            "rail",
-            Some(rail.rail.clone()),
-            "received$",
-            vec![rail.received_micros.into(), rail.fees_micros.into()],
-        )
-    });
-    [total].into_iter().chain(items).chain(adjustments).chain(rails).collect()
+fn has_money(figures: &Figures) -> bool {
+    figures.paid_calls > 0 || figures.refunded_micros.is_positive() || figures.cost_micros.is_positive()
+}
+
+fn month(report: &EarningsReport, [unspent_at_start, unspent_at_end]: [Micros; 2]) -> Vec<Vec<Cell>> {
+    let mut total = sales(&report.total);
+    total.extend([
+        ("received$", report.received_micros.into()),
+        ("fees$", report.fees_micros.into()),
+        ("profit$", report.profit_micros.into()),
+        ("unspent_at_start$", unspent_at_start.into()),
+        ("unspent_at_end$", unspent_at_end.into()),
+    ]);
+    let mut lines = vec![line(report, "total", total)];
+    for item in report.items.iter().filter(|item| has_money(&item.figures)) {
+        let mut cells = sales(&item.figures);
+        cells.push(("name", format!("{}/{}", item.server.label(), item.name).into()));
+        cells.push(("server_id", item.server.server_id.clone().into()));
+        lines.push(line(report, item.kind.as_str(), cells));
+    }
+    if report.adjustments_micros != Micros::ZERO {
+        lines.push(line(report, "adjustments", vec![("earned$", report.adjustments_micros.into())]));
+    }
+    for rail in &report.rails {
+        let cells = vec![
+            ("name", rail.rail.clone().into()),
+            ("received$", rail.received_micros.into()),
+            ("fees$", rail.fees_micros.into()),
+        ];
+        lines.push(line(report, "rail", cells));
+    }
+    lines
 }
 
 impl Engine {

@@ -2,10 +2,12 @@
 
 use tollbar_gateway::CallEnd;
 use tollbar_ledger::now_ms;
+use tollbar_money::Mode;
 
 use super::{Call, MAX_WINDOW_SECONDS, push_bounded};
 use crate::Engine;
 use crate::api::*;
+use crate::setup::Setup;
 
 const LISTED_KEPT: usize = 2000;
 const BARS: i64 = 120;
@@ -14,6 +16,24 @@ const OUTCOMES: [Outcome; 5] =
 
 impl Engine {
     pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
+        let mut page = self.page_in_memory(&query)?;
+        self.mark_refunds(query.mode, &mut page.rows).await?;
+        Ok(page)
+    }
+
+    /// The ledger says which calls were refunded, so that the feed cannot disagree with it.
+    pub(super) async fn mark_refunds(&self, mode: Mode, rows: &mut [FeedRow]) -> Result<(), Error> {
+        // A free retry has the id of the call that was charged.
+        let charged_call = |row: &FeedRow| row.call_id.filter(|_| row.outcome == Outcome::Paid);
+        let times = self.ledger(mode).refund_times(rows.iter().filter_map(charged_call).collect()).await?;
+        for row in rows {
+            row.refunded_at_ms = charged_call(row).and_then(|id| times.get(&id).copied());
+        }
+        Ok(())
+    }
+
+    fn page_in_memory(&self, query: &GetFeed) -> Result<FeedPage, Error> {
+        let setup = self.setup();
         let find_server = |name: &str| {
             let held = || {
                 self.feed.modes[query.mode]
@@ -24,7 +44,7 @@ impl Engine {
                     .find(|call| call.server == name)
                     .map(|call| call.server_id)
             };
-            self.setup().server(name).map(|(server, _)| server.id).ok().or_else(held)
+            setup.server_id(name).or_else(held)
         };
         // A server that has been removed still has its calls on file, so an unknown name is no error.
         let server_id = query.server.as_deref().map(find_server);
@@ -50,7 +70,7 @@ impl Engine {
         });
         let mut calls: Vec<&Call> = newest_of_each.collect();
         calls.sort_unstable_by_key(|call| std::cmp::Reverse(call.seq));
-        let row = |call: &Call| FeedRow { repeats: if folds { call.repeats } else { 1 }, ..call.row() };
+        let row = |call: &Call| FeedRow { repeats: if folds { call.repeats } else { 1 }, ..call.row(&setup) };
         let rows: Vec<FeedRow> = calls.iter().copied().take(query.limit as usize).map(row).collect();
         let last_listed = recent.listed.back().map_or(0, |call| call.seq);
         let newly_listed = calls[..rows.len()].iter().rev().filter(|call| folds && call.seq > last_listed);
@@ -112,7 +132,7 @@ impl Call {
         self.log.as_ref().map_or_else(|| text.to_owned(), |log| log.mask(text))
     }
 
-    pub(super) fn row(&self) -> FeedRow {
+    pub(super) fn row(&self, setup: &Setup) -> FeedRow {
         let mut row = FeedRow {
             seq: self.seq,
             id: self.id,
@@ -120,6 +140,8 @@ impl Call {
             at_ms: self.at_ms,
             outcome: self.outcome(),
             server: self.server.clone(),
+            server_id: self.server_id.to_string(),
+            server_removed: setup.is_removed(self.server_id),
             kind: self.item.kind,
             name: self.item.name.clone(),
             buyer: self.buyer_name(),
@@ -129,6 +151,7 @@ impl Call {
             wallet: self.wallet.as_deref().cloned(),
             duration_ms: self.duration_ms,
             call_id: None,
+            refunded_at_ms: None,
             reason: None,
         };
         match &self.end {

@@ -10,18 +10,26 @@ use crate::api::*;
 impl Engine {
     pub(crate) async fn feed_call(&self, FeedCall { mode, id }: FeedCall) -> Result<CallStory, Error> {
         let mut story = self.story_in_memory(mode, id)?;
-        let server = self.view(&story.row.server).await.ok();
+        // Another server may have the name by now.
+        let server = self.view(&story.row.server).await.ok().filter(|server| server.id == story.row.server_id);
         let arguments = story.arguments.as_ref().filter(|arguments| !arguments.truncated);
         story.curl = server
             .zip(arguments)
             .map(|(server, arguments)| super::curl::command(&server.url, &story.row, &arguments.text));
-        if let Some(call_id) = story.row.call_id {
-            story.refunded = self.ledger(mode).is_returned(call_id).await?;
+        self.mark_refunds(mode, std::slice::from_mut(&mut story.row)).await?;
+        if let Some((at_ms, amount)) = story.row.refunded_at_ms.zip(story.row.amount_micros) {
+            story.steps.push(step(
+                StoryStepKind::Refunded,
+                at_ms,
+                format!("Refunded {amount}"),
+                "Given back as credit.",
+            ));
         }
         Ok(story)
     }
 
     fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
+        let setup = self.setup();
         let mut recent = self.feed.modes[mode].lock();
         let held = recent.opened.iter().chain(&recent.listed).chain(recent.calls.iter().flatten());
         let call = held.filter(|call| call.id == id).max_by_key(|call| call.seq).cloned();
@@ -32,11 +40,10 @@ impl Engine {
         let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
         let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
         Ok(CallStory {
-            row: call.row(),
+            row: call.row(&setup),
             steps: recent.story(call),
             arguments,
             result,
-            refunded: false,
             curl: None,
             price_reason: call.price_reason(),
         })

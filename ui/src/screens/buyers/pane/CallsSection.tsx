@@ -1,15 +1,12 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useState } from "react";
-import type { CallView } from "../../../api/generated";
+import type { CallCursor, CallView } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { IconButton } from "../../../components/Button";
-import { ItemName } from "../../../components/ItemName";
-import { Row, Spacer } from "../../../components/Layout";
+import { CallHeadline, reasonOf } from "../../../components/CallRow";
 import { Loaded } from "../../../components/Loaded";
-import { RefundedBadge } from "../../../components/Outcome";
 import { PaneSection } from "../../../components/Pane";
-import { formatMoney } from "../../../format/money";
 import { formatMoment } from "../../../format/time";
 import type { BuyerProps } from "../buyer";
 import styles from "./BuyerPane.module.css";
@@ -18,7 +15,7 @@ const CALLS_PER_PAGE = 8;
 
 export function CallsSection({ mode, buyer }: BuyerProps) {
   // Where each page after the first began, for the way back.
-  const [trail, setTrail] = useState<number[]>([]);
+  const [trail, setTrail] = useState<CallCursor[]>([]);
   const page = useRead(
     "call_list",
     { mode, filter: { buyer: buyer.id }, before: trail.at(-1) ?? null, limit: CALLS_PER_PAGE },
@@ -53,8 +50,9 @@ export function CallsSection({ mode, buyer }: BuyerProps) {
         {({ calls }) =>
           calls.length > 0 ? (
             <ol className={styles.entries}>
-              {calls.map((call) => (
-                <Call key={call.id} call={call} />
+              {calls.map((call, position) => (
+                // biome-ignore lint/suspicious/noArrayIndexKey: only calls have an id, and a row holds no state
+                <Call key={position} call={call} />
               ))}
             </ol>
           ) : (
@@ -67,18 +65,13 @@ export function CallsSection({ mode, buyer }: BuyerProps) {
 }
 
 function Call({ call }: { call: CallView }) {
+  const reason = reasonOf(call);
+  const facts = [formatMoment(call.at_ms), call.paid_by, call.id !== null && `Call ${call.id}`];
   return (
     <li>
-      <Row>
-        <ItemName server={call.server} item={call} />
-        <Spacer />
-        {call.refunded && <RefundedBadge />}
-        <strong className={styles.amount}>{formatMoney(call.charged_micros)}</strong>
-      </Row>
-      {call.price_reason && <p className={styles.reason}>{call.price_reason}</p>}
-      <small>
-        {formatMoment(call.at_ms)} · {call.paid_by} · Call {call.id}
-      </small>
+      <CallHeadline row={call} amountClass={styles.amount} />
+      {reason && <p className={styles.reason}>{reason}</p>}
+      <small>{facts.filter(Boolean).join(" · ")}</small>
     </li>
   );
 }

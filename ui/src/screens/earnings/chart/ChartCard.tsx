@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { Bucket, EarningsReport } from "../../../api/generated";
 import { Row, Spacer } from "../../../components/Layout";
 import { Segmented } from "../../../components/Segmented";
+import { serverLabel } from "../../../format/server";
 import { callsDrill, type OnDrill } from "../drill/drill";
 import { Swatch } from "../series";
 import { itemDrill } from "../tables/rows";
@@ -19,7 +20,8 @@ export function ChartCard({ report, onDrill }: { report: EarningsReport; onDrill
   const title = `${metric.label} per ${report.step}`;
 
   function open(bucket: Bucket) {
-    const drill = callsDrill(periodName(report.step, bucket), bucket, bucket.figures);
+    const period = { from: bucket.from, to: bucket.to, as_of: report.as_of };
+    const drill = callsDrill(periodName(report.step, bucket), period, bucket.figures);
     onDrill(report.step === "hour" ? { ...drill, filter: { hour_ms: bucket.start_ms } } : drill);
   }
 
@@ -39,7 +41,7 @@ export function ChartCard({ report, onDrill }: { report: EarningsReport; onDrill
               <button
                 type="button"
                 className={styles.item}
-                title={`${item.server}/${label}`}
+                title={`${serverLabel(item)}/${item.name}`}
                 onClick={() => onDrill(itemDrill(report, item))}
               >
                 <bdi>{label}</bdi>

@@ -4,7 +4,8 @@ import type { Bucket, EarningsReport, ItemFigures } from "../../../api/generated
 import { OUTCOMES } from "../../../components/Outcome";
 import { formatCount, formatLatency, formatRate, plural } from "../../../format/count";
 import { formatMoney } from "../../../format/money";
-import { errorRate, formatBound, meanMs } from "../figures";
+import { serverLabel } from "../../../format/server";
+import { describeSales, errorRate, formatBound, meanMs } from "../figures";
 import { NAMED_SERIES, seriesColor } from "../series";
 
 export type Series = { label: string; color: string; item?: ItemFigures; value: (bucket: Bucket) => number };
@@ -22,11 +23,18 @@ export type Metric = {
 
 export type MetricName = keyof typeof METRICS;
 
+/** The item's name, with its server only where the name alone would mislead. */
+function labelOf(item: ItemFigures, others: ItemFigures[]): string {
+  const hasNamesake = others.some((other) => other !== item && other.name === item.name);
+  return hasNamesake || item.server_removed ? `${serverLabel(item)}/${item.name}` : item.name;
+}
+
 function earnedSeries({ items, buckets }: EarningsReport): Series[] {
+  const named = items.slice(0, NAMED_SERIES);
   const series = Array.from({ length: NAMED_SERIES + 1 }, (_, rank): Series => {
-    const item = rank < NAMED_SERIES ? items[rank] : undefined;
+    const item = named[rank];
     const value = (bucket: Bucket) => bucket.series_micros[rank] ?? 0;
-    return { label: item?.name ?? "Other", color: seriesColor(rank), item, value };
+    return { label: item ? labelOf(item, named) : "Other", color: seriesColor(rank), item, value };
   });
   return series.filter(({ value }) => buckets.some((bucket) => value(bucket) !== 0));
 }
@@ -37,7 +45,7 @@ export const METRICS = {
     series: earnedSeries,
     format: (micros) => formatMoney(micros),
     emptyTop: 1_000_000,
-    describe: ({ figures }) => `${formatMoney(figures.earned_micros)} from ${plural(figures.paid_calls, "paid call")}`,
+    describe: ({ figures }) => `${formatMoney(figures.earned_micros)} from ${describeSales(figures)}`,
   },
   calls: {
     label: "Calls",

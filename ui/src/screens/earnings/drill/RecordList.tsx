@@ -1,16 +1,31 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useRef } from "react";
-import type { Mode } from "../../../api/generated";
+import type { Mode, RowType } from "../../../api/generated";
 import { Button, Spinner } from "../../../components/Button";
 import { ErrorNotice } from "../../../components/Notice";
 import { plural } from "../../../format/count";
 import styles from "./Drill.module.css";
 import type { Drill } from "./drill";
 import { RecordRow } from "./RecordRow";
-import { useRecords } from "./useRecords";
+import { type SaleRecord, useRecords } from "./useRecords";
 
 const ROW_PX = 70;
 const READ_AHEAD_ROWS = 30;
+
+/** `3 paid calls, 1 refund`. */
+function countOf(records: SaleRecord[], noun: string): string {
+  const types = records.map((record) => ("type" in record ? record.type : "call"));
+  const count = (...wanted: RowType[]) => types.filter((type) => wanted.includes(type)).length;
+  const kinds = [
+    { rows: count("call"), noun },
+    { rows: count("call_refund", "payment_refund"), noun: "refund" },
+    { rows: count("debt_repaid"), noun: "repayment" },
+  ];
+  return kinds
+    .filter(({ rows }) => rows > 0)
+    .map(({ rows, noun }) => plural(rows, noun))
+    .join(", ");
+}
 
 export function RecordList({ mode, drill }: { mode: Mode; drill: Drill }) {
   const { data: records = [], error, hasNextPage, isFetching, fetchNextPage, refetch } = useRecords(mode, drill);
@@ -70,7 +85,7 @@ export function RecordList({ mode, drill }: { mode: Mode; drill: Drill }) {
                 <Spinner /> Loading…
               </>
             ) : records.length > 0 ? (
-              `That is all: ${plural(records.length, noun)}.`
+              `That is all: ${countOf(records, noun)}.`
             ) : (
               `No ${noun}s here. Try a wider range of days.`
             )}

@@ -1,9 +1,8 @@
 import { clsx } from "clsx";
-import type { InflowKind } from "../../../api/generated";
+import type { CallView, InflowKind } from "../../../api/generated";
 import { Buyer } from "../../../components/Buyer";
-import { ItemName } from "../../../components/ItemName";
+import { CallHeadline, reasonOf } from "../../../components/CallRow";
 import { Row, Spacer } from "../../../components/Layout";
-import { RefundedBadge } from "../../../components/Outcome";
 import table from "../../../components/Table.module.css";
 import { formatLatency } from "../../../format/count";
 import { shortenId } from "../../../format/id";
@@ -16,26 +15,28 @@ import type { SaleRecord } from "./useRecords";
 
 const INFLOWS: Record<InflowKind, string> = { payment: "Payment", refund: "Refund", wallet_call: "Paid per call" };
 
-/** A call or a payment. It opens its buyer, who has the rest of the story. */
+function callDetails(call: CallView): (string | false | null)[] {
+  const cost = call.cost_micros > 0 && `cost ${formatMoney(call.cost_micros)}`;
+  if (call.type === "call") return [call.paid_by, formatLatency(call.duration_ms), cost, call.price_reason];
+  return [reasonOf(call), call.id !== null && `Call ${call.id}`];
+}
+
+/** A call, a refund or a payment. It opens its buyer, who has the rest of the story. */
 export function RecordRow({ record, isTabStop }: { record: SaleRecord; isTabStop: boolean }) {
-  const isCall = "server" in record;
-  const detail = isCall
-    ? [
-        record.paid_by,
-        formatLatency(record.duration_ms),
-        record.cost_micros > 0 && `cost ${formatMoney(record.cost_micros)}`,
-        record.price_reason,
-      ]
-    : [railName(record.rail), shortenId(record.reference)];
+  const isPayment = "rail" in record;
+  const detail = isPayment ? [railName(record.rail), shortenId(record.reference)] : callDetails(record);
   const details = detail.filter(Boolean).join(" · ");
   return (
     <>
-      <Row>
-        {isCall ? <ItemName server={record.server} item={record} /> : INFLOWS[record.kind]}
-        <Spacer />
-        {isCall && record.refunded && <RefundedBadge />}
-        <strong>{formatMoney(isCall ? record.charged_micros : record.amount_micros)}</strong>
-      </Row>
+      {isPayment ? (
+        <Row>
+          {INFLOWS[record.kind]}
+          <Spacer />
+          <strong>{formatMoney(record.amount_micros)}</strong>
+        </Row>
+      ) : (
+        <CallHeadline row={record} />
+      )}
       <Row className={styles.who}>
         <button
           type="button"

@@ -1,6 +1,14 @@
 // What a figure opens: how it comes about, and which records lie behind it.
 
-import type { BuyerFigures, CallFilter, EarningsReport, Figures, RailFigures } from "../../../api/generated";
+import type {
+  AsOf,
+  BuyerFigures,
+  CallFilter,
+  EarningsReport,
+  Figures,
+  RailFigures,
+  Sales,
+} from "../../../api/generated";
 import { formatCount, formatLatency, formatRate } from "../../../format/count";
 import { shortenId } from "../../../format/id";
 import { formatMoney } from "../../../format/money";
@@ -10,11 +18,14 @@ import type { Days } from "../range/ranges";
 
 export type Fact = { label: string; value: string; open?: () => void };
 
+/** Some days, as the ledger stood when their figures were read. */
+export type Period = Days & { as_of: AsOf };
+
 export type Drill = {
   title: string;
   subject: "calls" | "payments";
-  days: Days;
-  filter: Omit<CallFilter, "range">;
+  days: Period;
+  filter: Omit<CallFilter, "range" | "as_of">;
   facts: Fact[];
   /** Why the records may not add up to the figure. */
   note?: string;
@@ -26,12 +37,16 @@ export type Scope = Pick<CallFilter, "server" | "item">;
 const money = (label: string, micros: number): Fact => ({ label, value: formatMoney(micros) });
 const count = (label: string, count: number): Fact => ({ label, value: formatCount(count) });
 
+/** A fact only if there were any. */
+const refunds = ({ refunded_micros }: Sales): Fact[] =>
+  refunded_micros > 0 ? [money("Refunded", refunded_micros)] : [];
+
 /** Only paid calls are on file. The latest of the others are in the feed. */
 export function openFeed(outcome: "failed" | "free" | "payment_required", scope: Scope = {}): void {
   navigate({ screen: "feed", outcome, ...scope });
 }
 
-export function callsDrill(title: string, days: Days, figures: Figures, scope: Scope = {}): Drill {
+export function callsDrill(title: string, days: Period, figures: Figures, scope: Scope = {}): Drill {
   const inFeed = (label: string, calls: number, outcome: Parameters<typeof openFeed>[0]): Fact => ({
     ...count(label, calls),
     open: calls > 0 ? () => openFeed(outcome, scope) : undefined,
@@ -45,6 +60,7 @@ export function callsDrill(title: string, days: Days, figures: Figures, scope: S
     inFeed("Failed", figures.failed_calls, "failed"),
     { label: "Latency", value: formatLatency(meanMs(figures)) },
     { label: "Error rate", value: formatRate(errorRate(figures)) },
+    ...refunds(figures),
   ];
   const note =
     figures.charged_micros === figures.earned_micros
@@ -68,15 +84,21 @@ export function profitDrill(report: EarningsReport): Drill {
   return { title: "Profit", subject: "calls", days: report, filter: {}, facts, note };
 }
 
-export function buyerDrill(days: Days, { buyer, label, ...figures }: BuyerFigures): Drill {
+export function salesDrill(days: Period, figures: Sales): Drill {
   const facts = [
     money("Earned", figures.earned_micros),
     count("Paid calls", figures.paid_calls),
     money("Charged", figures.charged_micros),
     money("Costs", figures.cost_micros),
-    { label: "Buyer", value: "Open", open: () => openBuyer(buyer) },
+    ...refunds(figures),
   ];
-  return { title: shortenId(label ?? buyer), subject: "calls", days, filter: { buyer }, facts };
+  return { title: "All buyers", subject: "calls", days, filter: {}, facts };
+}
+
+export function buyerDrill(days: Period, { buyer, label, ...figures }: BuyerFigures): Drill {
+  const drill = salesDrill(days, figures);
+  const facts = [...drill.facts, { label: "Buyer", value: "Open", open: () => openBuyer(buyer) }];
+  return { ...drill, title: shortenId(label ?? buyer), filter: { buyer }, facts };
 }
 
 export function receivedDrill(report: EarningsReport): Drill {
@@ -84,7 +106,7 @@ export function receivedDrill(report: EarningsReport): Drill {
   return { title: "Received", subject: "payments", days: report, filter: {}, facts };
 }
 
-export function railDrill(days: Days, { rail, ...figures }: RailFigures): Drill {
+export function railDrill(days: Period, { rail, ...figures }: RailFigures): Drill {
   const facts = [
     money("Received", figures.received_micros),
     count("Payments", figures.payments),
@@ -94,6 +116,7 @@ export function railDrill(days: Days, { rail, ...figures }: RailFigures): Drill 
   return { title: railName(rail), subject: "payments", days, filter: { rail }, facts };
 }
 
-export function filterOf({ filter, days: { from, to } }: Pick<Drill, "filter" | "days">) {
-  return { ...filter, range: { from, to } };
+/** The list and the export both use this, so they hold the rows that the figures counted. */
+export function filterOf({ filter, days: { from, to, as_of } }: Drill) {
+  return { ...filter, range: { from, to }, as_of };
 }

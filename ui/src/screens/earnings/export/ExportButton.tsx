@@ -7,13 +7,12 @@ import { Modal } from "../../../components/Modal";
 import { ErrorNotice } from "../../../components/Notice";
 import { Segmented } from "../../../components/Segmented";
 import { formatDays, timeZoneName } from "../../../format/days";
-import { filterOf } from "../drill/drill";
 import type { Days } from "../range/ranges";
 import styles from "./Export.module.css";
 import { FORMATS, useExport } from "./useExport";
 
 const SUBJECTS: { value: ExportSubject; label: string; hint: string }[] = [
-  { value: "calls", label: "Calls", hint: "Every paid call, with its buyer, price and cost." },
+  { value: "calls", label: "Calls", hint: "Every paid call and refund, with its buyer, price and cost." },
   { value: "payments", label: "Payments", hint: "Every payment and refund, with its rail." },
   {
     value: "statement",
@@ -56,7 +55,7 @@ function ExportDialog({ mode, days, onClose }: { mode: Mode; days: Days; onClose
       title={`Export ${mode} records`}
       description={`${formatDays(days.from, days.to)}, in ${timeZoneName()}.`}
       actions={actions}
-      onSubmit={() => start({ mode, subject, format, filter: filterOf({ filter: {}, days }) }, onClose)}
+      onSubmit={() => start({ mode, subject, format, filter: { range: { from: days.from, to: days.to } } }, onClose)}
       onDismiss={onClose}
     >
       <fieldset className={styles.subjects} aria-label="What to export">

@@ -25,7 +25,7 @@ export function Breakdown({ mode, ...props }: ReportProps & { mode: Mode }) {
     columns: salesColumns(report.total),
     remainder:
       report.adjustments_micros !== 0 &&
-      `The total includes ${formatMoney(report.adjustments_micros)} from refunds and repaid debt.`,
+      `The total includes ${formatMoney(report.adjustments_micros)} from refunded payments and repaid debt.`,
   };
   return (
     <section className={styles.tableCard} aria-label="Breakdown">

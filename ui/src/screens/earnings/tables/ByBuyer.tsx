@@ -1,4 +1,4 @@
-import type { Mode } from "../../../api/generated";
+import type { Mode, Sales } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
 import { Buyer } from "../../../components/Buyer";
 import link from "../../../components/Link.module.css";
@@ -6,8 +6,8 @@ import { Loaded } from "../../../components/Loaded";
 import { plural } from "../../../format/count";
 import { formatMoney } from "../../../format/money";
 import { formatClock } from "../../../format/time";
-import { buyerDrill } from "../drill/drill";
-import { BUYER_COLUMNS } from "./columns";
+import { buyerDrill, salesDrill } from "../drill/drill";
+import { buyerColumns } from "./columns";
 import { FigureTable } from "./FigureTable";
 import type { ReportProps } from "./rows";
 
@@ -16,19 +16,22 @@ export function ByBuyer({ mode, report: { from, to }, onDrill }: ReportProps & {
   const counted = useRead("buyer_report", { mode, range: { from, to } }, { frozen: true });
   return (
     <Loaded query={counted}>
-      {({ buyers, other_buyers, other_earned_micros }) => (
+      {({ as_of, total, buyers, other_buyers, other_earned_micros }) => (
         <FigureTable
           label="By buyer"
           noun="Buyer"
-          columns={BUYER_COLUMNS}
+          columns={buyerColumns(total)}
+          total={total}
           entries={buyers}
-          figures={(buyer) => buyer}
+          figures={(buyer): Sales => buyer}
           name={({ buyer, label }) => (
             <span className="truncate">
               <Buyer name={label ?? buyer} />
             </span>
           )}
-          open={(buyer) => buyer && onDrill(buyerDrill({ from, to }, buyer))}
+          open={(buyer) =>
+            onDrill(buyer ? buyerDrill({ from, to, as_of }, buyer) : salesDrill({ from, to, as_of }, total))
+          }
           remainder={
             <>
               {other_buyers > 0 && `${formatMoney(other_earned_micros)} from ${plural(other_buyers, "other buyer")}. `}

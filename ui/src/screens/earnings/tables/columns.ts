@@ -1,4 +1,4 @@
-import type { BuyerFigures, Figures, RailFigures } from "../../../api/generated";
+import type { Figures, RailFigures, Sales } from "../../../api/generated";
 import { formatCount, formatLatency, formatRate } from "../../../format/count";
 import { formatMoney } from "../../../format/money";
 import { conversion, errorRate, formatBound, meanMs } from "../figures";
@@ -19,23 +19,30 @@ function shownAs<Value extends number | null>(format: (value: Value) => string, 
 const [money, count] = [shownAs(formatMoney, true), shownAs(formatCount)];
 const [rate, latency] = [shownAs(formatRate), shownAs(formatLatency)];
 
-type Sales = Figures | BuyerFigures;
-
 const PAID_CALLS = count<Sales>("Paid calls", (of) => of.paid_calls);
 const CHARGED = money<Sales>("Charged", (of) => of.charged_micros, {
   hint: "Everything billed, gifted credit included",
+  optional: true,
+});
+const REFUNDED = money<Sales>("Refunded", (of) => of.refunded_micros, {
+  hint: "Calls that you refunded in this period",
   optional: true,
 });
 const EARNED = money<Sales>("Earned", (of) => of.earned_micros, { strong: true });
 const COSTS = money<Sales>("Costs", (of) => of.cost_micros, { optional: true });
 const AFTER_COSTS = money<Figures>("After costs", (of) => of.after_costs_micros, { optional: true });
 
+const refundColumns = (total: Sales) => (total.refunded_micros > 0 ? [REFUNDED] : []);
+
 /** What was charged gets a column only where it is not simply what was earned. */
-export function salesColumns({ charged_micros, earned_micros }: Figures): Column<Figures>[] {
-  return [PAID_CALLS, ...(charged_micros === earned_micros ? [] : [CHARGED]), EARNED, COSTS, AFTER_COSTS];
+export function salesColumns(total: Figures): Column<Figures>[] {
+  const charged = total.charged_micros === total.earned_micros ? [] : [CHARGED];
+  return [PAID_CALLS, ...charged, ...refundColumns(total), EARNED, COSTS, AFTER_COSTS];
 }
 
-export const BUYER_COLUMNS: Column<BuyerFigures>[] = [PAID_CALLS, CHARGED, EARNED, COSTS];
+export function buyerColumns(total: Sales): Column<Sales>[] {
+  return [PAID_CALLS, CHARGED, ...refundColumns(total), EARNED, COSTS];
+}
 
 export const RAIL_COLUMNS: Column<RailFigures>[] = [
   count("Payments", (of) => of.payments),

@@ -2,6 +2,7 @@
 
 import type { EarningsReport, Figures, ItemFigures, ServerFigures } from "../../../api/generated";
 import { ItemName } from "../../../components/ItemName";
+import { serverLabel } from "../../../format/server";
 import { callsDrill, type Drill, type OnDrill, openFeed } from "../drill/drill";
 import { NAMED_SERIES, Swatch, seriesColor } from "../series";
 import { ERROR_RATE, FAILED, OFFERS, OPENED } from "./columns";
@@ -11,8 +12,13 @@ export type ReportProps = { report: EarningsReport; onDrill: OnDrill };
 
 const figures = (entry: { figures: Figures }) => entry.figures;
 
-export function itemDrill(report: EarningsReport, { server, kind, name, figures }: ItemFigures): Drill {
-  return callsDrill(`${server}/${name}`, report, figures, { server, item: { kind, name } });
+export function itemDrill(report: EarningsReport, item: ItemFigures): Drill {
+  const { server_id, kind, name, figures } = item;
+  return callsDrill(`${serverLabel(item)}/${name}`, report, figures, { server: server_id, item: { kind, name } });
+}
+
+function serverDrill(report: EarningsReport, server: ServerFigures): Drill {
+  return callsDrill(serverLabel(server), report, server.figures, { server: server.server_id });
 }
 
 function opener<Entry>({ report, onDrill }: ReportProps, drillOf: (entry: Entry) => Drill) {
@@ -32,7 +38,7 @@ export function itemRows({ report, onDrill }: ReportProps): Rows<ItemFigures, Fi
     name: (item, rank) => (
       <>
         <Swatch color={seriesColor(item.figures.earned_micros === 0 ? NAMED_SERIES : rank)} />
-        <ItemName server={item.server} item={item} />
+        <ItemName server={serverLabel(item)} item={item} />
       </>
     ),
     open: opener({ report, onDrill }, (item) => itemDrill(report, item)),
@@ -44,7 +50,7 @@ export function serverRows({ report, onDrill }: ReportProps): Rows<ServerFigures
     entries: report.servers,
     total: report.total,
     figures,
-    name: ({ server }) => <code className="truncate">{server}</code>,
-    open: opener({ report, onDrill }, ({ server, figures }) => callsDrill(server, report, figures, { server })),
+    name: (server) => <code className="truncate">{serverLabel(server)}</code>,
+    open: opener({ report, onDrill }, (server) => serverDrill(report, server)),
   };
 }

@@ -63,7 +63,7 @@ async fn the_simulation_catches_planted_bugs() {
         ),
         (
             "a call is given back twice",
-            "CREATE TRIGGER bug AFTER INSERT ON returned_calls BEGIN DELETE FROM returned_calls; END",
+            "CREATE TRIGGER bug BEFORE INSERT ON adjustments BEGIN SELECT RAISE(IGNORE); END",
         ),
         ("a crash goes unnoticed", "CREATE TRIGGER bug AFTER INSERT ON heartbeat BEGIN DELETE FROM heartbeat; END"),
     ] {

@@ -11,6 +11,15 @@ pub struct Purse {
     pub gift: i64,
 }
 
+impl Purse {
+    /// Gifted credit cancels debt.
+    pub fn add(&mut self, paid: i64, gift: i64) {
+        let (paid, gift) = (self.paid + paid, self.gift + gift);
+        let forgiven = (-paid).clamp(0, gift);
+        *self = Purse { paid: paid + forgiven, gift: gift - forgiven };
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Checkout {
     pub number: usize,
@@ -77,7 +86,7 @@ pub struct Model {
 
 impl Model {
     fn receive(&mut self, buyer: usize, amount: i64) {
-        self.purses[buyer].paid += amount;
+        self.purses[buyer].add(amount, 0);
         self.received += amount;
     }
 
@@ -132,8 +141,7 @@ impl Model {
     pub fn give_back(&mut self, call: i64) -> Option<i64> {
         let sold = self.sold.get_mut(&call).filter(|sold| !sold.is_returned)?;
         sold.is_returned = true;
-        self.purses[sold.buyer].paid += sold.price - sold.gifted;
-        self.purses[sold.buyer].gift += sold.gifted;
+        self.purses[sold.buyer].add(sold.price - sold.gifted, sold.gifted);
         Some(sold.price)
     }
 

@@ -111,7 +111,7 @@ impl Done {
                 true
             }
             Done::Gifted(buyer, amount) => {
-                model.purses[buyer].gift += amount;
+                model.purses[buyer].add(0, amount);
                 true
             }
             Done::Charged(buyer, _, price, receipt) => {
