@@ -4,6 +4,7 @@ import { ErrorNotice, Notice } from "../../components/Notice";
 import { PaymentsLink } from "../../components/PaymentsLink";
 import { useLedger } from "../../state/preferences";
 import { useStartFailure } from "../../state/startFailures";
+import { MaskedNotice } from "./MaskedNotice";
 
 const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
 
@@ -27,6 +28,7 @@ export function ServerNotices({ server }: { server: ServerView }) {
           }}
         />
       )}
+      <MaskedNotice server={server} />
       {mode !== ledger && (
         <Notice banner tone={mode === "test" ? "test" : "neutral"}>
           <strong>

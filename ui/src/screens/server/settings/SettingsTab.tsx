@@ -4,7 +4,9 @@ import { useCommand } from "../../../api/hooks";
 import { DAY_SECONDS, NumberForm } from "../../../components/NumberForm";
 import { Setting, SettingList } from "../../../components/Setting";
 import { FreeCallsSetting } from "./FreeCallsSetting";
+import { InstructionsSetting } from "./InstructionsSetting";
 import { IsolationSetting } from "./IsolationSetting";
+import { LogsSetting } from "./LogsSetting";
 import { ModeSetting } from "./ModeSetting";
 import { PoolSetting } from "./PoolSetting";
 import { PrivateSetting } from "./PrivateSetting";
@@ -25,6 +27,8 @@ export function SettingsTab({ server }: Props) {
       <PrivateSetting server={server} />
       <FreeCallsSetting server={server} />
       <TimeoutSetting server={server} />
+      <InstructionsSetting server={server} />
+      {server.has_logs && <LogsSetting server={server} />}
     </SettingList>
   );
 }
