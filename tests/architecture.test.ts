@@ -8,7 +8,7 @@ const LAYERS = [
   ["engine"],
   ["gateway"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
-  ["mcp", "money", "secrecy"],
+  ["http", "mcp", "money", "secrecy"],
 ];
 const WITHOUT_IO = ["pricing", "mcp", "money", "secrecy"];
 

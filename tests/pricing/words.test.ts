@@ -31,6 +31,17 @@ test("a listing explains the plan in words and figures, and keeps the owner's co
   expect((await plan()).summary).toBe(SUMMARY);
 });
 
+test("the price comes first in a description that a host would cut short", async () => {
+  const { tollbar, name, fixture, setPrice, stranger } = await addSearchShop(gateway());
+  const description = "Finds things. ".repeat(200).trim();
+  fixture.list({ type: "object" }, description);
+  await tollbar.run("server", "stop", name);
+  await tollbar.run("server", "start", name);
+  await setPrice("0.01");
+
+  expect((await stranger.tools())[0]?.description).toBe(`Costs $0.01 per call.\n\n${description}`);
+});
+
 test("a tool that is free but for a rule advertises payment_key", async () => {
   const { setPrice, addRule, stranger } = await addSearchShop(gateway());
   await setPrice("free");

@@ -177,22 +177,39 @@ test("unsaved edits wait through other tools, screens and changes until they are
   expect([await asked({}), await asked({ rows: 101 })]).toEqual([30_000, 50_000]);
 });
 
-test("a tool whose schema changes under a rule costs its dearest price until the rule is mended", async () => {
+test("a tool whose schema changes under a rule is paused until the rule is mended", async () => {
   const { tollbar, stranger, asked } = await sellingExports(["0.05", "--when", "rows > 100"]);
   await tollbar.run("price", "set", "exports", "upgrade", "free");
   const app = await openWindow(tollbar);
 
   await stranger.call("upgrade");
-  await app.sees(ROWS, /export Changed .*Every call costs \$0\.05/);
+  await app.sees(ROWS, /export Paused .*Not sold until you mend its price/);
+  await app.sees(ALERTS, /export on exports is paused/);
+  await app.click("Mend the price");
   await app.sees(`${labelled("Rule 1")} ${ALERTS}`, 'There is no argument "rows"');
   await app.photograph("rule-outdated");
-  expect(await asked({ count: 1 })).toBe(50_000);
+  expect((await stranger.call("export", { count: 1 })).error?.message).toContain("paused");
 
   await app.choose("Rule 1 argument", "count");
   await app.fill("Rule 1 value", "100");
   await savePlan(app);
   await app.seesOnly(ROWS, ["export Exports", "upgrade Moves"]);
   expect([await asked({ count: 1 }), await asked({ count: 101 })]).toEqual([10_000, 50_000]);
+});
+
+test("saving edited rules does not drop a rule that was added elsewhere meanwhile", async () => {
+  const { tollbar, asked } = await sellingExports();
+  const app = await openWindow(tollbar);
+  await app.click("Add a rule on rows");
+  await app.fill("Rule 1 value", "100");
+  await app.fill("Rule 1 price", "0.05");
+  await tollbar.run("price", "set", "exports", "export", "0.09", "--when", "format = pdf");
+  await app.sees(ROWS, /1 rule/);
+  await app.sees(SAVE_BAR, "Once saved: $0.01 per call; $0.05 when rows > 100.");
+  await app.click("Save");
+
+  await app.sees(ALERTS, /rules were changed elsewhere/);
+  expect(await asked({ format: "pdf" })).toBe(90_000);
 });
 
 test("unsaved edits outlast a reload of the window, until they are discarded", async () => {

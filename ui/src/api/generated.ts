@@ -306,6 +306,21 @@ price_reason: string | null,
  */
 refunded: boolean, };
 
+/**
+ * Something about what a server offers that waits for the owner. A server has at most one of each kind.
+ */
+export type CatalogWarning = { server: string, kind: CatalogWarningKind, title: string, text: string, 
+/**
+ * What to do about it on the command line.
+ */
+next_step: string, 
+/**
+ * The first item that it is about.
+ */
+item: Item | null, };
+
+export type CatalogWarningKind = "paused" | "changed" | "unlisted";
+
 export type Check = { 
 /**
  * Such as `reachable` or `rail-stripe`.
@@ -883,8 +898,6 @@ export type ItemFigures = { kind: ItemKind, name: string, figures: Figures, serv
  */
 export type ItemKind = "tool" | "resource" | "template" | "prompt";
 
-export type ItemPlan = { item: Item, draft: PlanDraft, };
-
 export type ItemView = { kind: ItemKind, name: string, description: string, 
 /**
  * What `try_call` takes, as a JSON Schema: a tool's own, or one made from a prompt's arguments
@@ -904,11 +917,19 @@ summary: string,
  */
 is_new: boolean, 
 /**
- * It is still on sale, but its schema is not the one it was priced with. Saving its plan clears this.
+ * Its schema is not the one it was priced with. Saving its plan clears this.
  */
 schema_changed: boolean, 
 /**
- * Set while a changed schema under its rules makes every call cost this, its dearest price.
+ * Its plan no longer fits its schema, so it is not sold until the plan is mended.
+ */
+paused: boolean, 
+/**
+ * Why it is paused, or which defaults of its priced arguments have changed.
+ */
+schema_detail: string | null, 
+/**
+ * Always null, since a change of schema raises no price. It stays for programs that read it.
  */
 dearest_micros: Micros | null, 
 /**
@@ -1105,6 +1126,11 @@ refundable_micros: Micros,
  */
 unspent_micros: Micros, };
 
+/**
+ * What is left out stays as it is. The parts are those of a [`PlanDraft`].
+ */
+export type PlanChange = { base?: PriceDraft, rules?: RulesChange, free_per_day?: string, cost?: string, };
+
 export type PlanDraft = { 
 /**
  * For calls that match no rule.
@@ -1144,9 +1170,14 @@ draft: PlanDraft | null,
 arguments: string, };
 
 /**
- * Saves all the plans as one change, or none. An error about a rule starts with `Rule N: `.
+ * Makes the same change to each item's plan, for all of them or for none. An error about a rule starts
+ * with `Rule N: `. A change with nothing in it accepts the items' present schemas.
  */
-export type PlanSet = { server: string, plans: Array<ItemPlan>, };
+export type PlanSet = { server: string, 
+/**
+ * Null means everything that the server offers now.
+ */
+items: Array<Item> | null, change: PlanChange, };
 
 /**
  * Fails as `plan_set` would, and saves nothing.
@@ -1461,6 +1492,8 @@ export type RuleDraft = {
  */
 when: Array<Condition>, price: PriceDraft, };
 
+export type RulesChange = { "type": "put", rule: RuleDraft, last: boolean, } | { "type": "remove", number: number, } | { "type": "replace", before: Array<RuleDraft>, after: Array<RuleDraft>, };
+
 /**
  * Reads the whole ledger, so it takes seconds on a large one.
  */
@@ -1748,7 +1781,7 @@ public: PublicListener | null, pause: Pause | null,
 /**
  * Set while a ledger cannot be written.
  */
-ledger_problem: ApiError | null, samples: Array<SampleView>, };
+ledger_problem: ApiError | null, catalog_warnings: Array<CatalogWarning>, samples: Array<SampleView>, };
 
 /**
  * Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.

@@ -8,23 +8,17 @@ use crate::look::{Shown, table};
 use crate::output::note;
 
 impl PriceSetArgs {
-    fn changes_only_the_base(&self) -> bool {
-        self.when.is_empty()
-            && !self.dry_run
-            && [&self.per, &self.free_per_day, &self.cost].iter().all(|one| one.is_none())
-    }
-
-    fn amend(&self, mut draft: PlanDraft, amount: &str) -> PlanDraft {
+    fn change(&self, amount: String) -> PlanChange {
         let (floor, ceiling) = (self.floor.clone().unwrap_or_default(), self.ceiling.clone().unwrap_or_default());
         let per_unit = self.per.clone().map(|argument| UnitDraft { argument, floor, ceiling });
-        let (price, when) = (PriceDraft { amount: amount.into(), per_unit }, self.when.clone());
-        match draft.rules.iter_mut().find(|rule| rule.when == when) {
-            _ if when.is_empty() => draft.base = price,
-            Some(same) => same.price = price,
-            None => draft.rules.insert(if self.last { draft.rules.len() } else { 0 }, RuleDraft { when, price }),
+        let price = PriceDraft { amount, per_unit };
+        let change =
+            PlanChange { free_per_day: self.free_per_day.clone(), cost: self.cost.clone(), ..PlanChange::default() };
+        if self.when.is_empty() {
+            return PlanChange { base: Some(price), ..change };
         }
-        let free_per_day = self.free_per_day.clone().unwrap_or(draft.free_per_day);
-        PlanDraft { free_per_day, cost: self.cost.clone().unwrap_or(draft.cost), ..draft }
+        let rule = RuleDraft { when: self.when.clone(), price };
+        PlanChange { rules: Some(RulesChange::Put { rule, last: self.last }), ..change }
     }
 }
 
@@ -49,28 +43,20 @@ impl Cli {
         for name in &args.words {
             items.push(self.item(&server, name.clone(), args.kind.kind).await?);
         }
-        if args.all.is_some() {
-            let offered = self.control.run(PriceList { server: server.clone() }).await?.items;
-            items = offered.into_iter().map(|item| Item::new(item.kind, item.name)).collect();
-        }
-        if args.changes_only_the_base() {
-            let change = self.control.run(PriceSet { server, items: Some(items), price: amount }).await?;
-            return self.show_change(&args.server, &change).await;
-        }
-        let mut plans = Vec::new();
-        for item in items {
-            let draft = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
-            plans.push(ItemPlan { item, draft: args.amend(draft, &amount) });
-        }
+        let change = args.change(amount);
         if !args.dry_run {
-            let change = self.control.run(PlanSet { server, plans }).await?;
-            self.show_change(&args.server, &change).await?;
-            if change.price == Price::Hidden {
+            let sets_base = change.base.is_some();
+            let items = args.all.is_none().then_some(items);
+            let saved = self.control.run(PlanSet { server, items, change }).await?;
+            self.show_change(&args.server, &saved).await?;
+            if saved.price == Price::Hidden && !sets_base {
                 note("That is saved, and applies once it has a base price or is marked free.");
             }
             return Ok(());
         }
-        for ItemPlan { item, draft } in plans {
+        for item in items {
+            let saved = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
+            let draft = change.applied_to(saved)?;
             let effect = self
                 .control
                 .run(PlanTry { server: server.clone(), item: item.clone(), draft, time_zone: None })
@@ -102,15 +88,16 @@ impl Cli {
     pub async fn note_exceptions(&self, server: &str, items: &[Item]) -> Result<(), Error> {
         let offered = self.control.run(PriceList { server: server.into() }).await?.items;
         for view in offered.iter().filter(|view| items.contains(&Item::new(view.kind, &view.name))) {
-            match view.dearest_micros {
-                Some(dearest) => note(format_args!(
-                    "The schema of {} has changed, so every call costs {dearest} until you mend its rules and set its price again.",
+            let detail = view.schema_detail.as_deref().unwrap_or_default();
+            if view.paused {
+                note(format_args!(
+                    "{} is paused, because its plan no longer fits it. {detail} Mend it with `price set` or `price remove-rule`.",
                     view.name
-                )),
-                None if items.len() > 1 && view.rules > 0 => {
-                    note(format_args!("{} keeps its rules: {}", view.name, view.summary))
-                }
-                None => {}
+                ));
+            } else if !detail.is_empty() {
+                note(format_args!("The schema of {} has changed. {detail}", view.name));
+            } else if items.len() > 1 && view.rules > 0 {
+                note(format_args!("{} keeps its rules: {}", view.name, view.summary));
             }
         }
         Ok(())

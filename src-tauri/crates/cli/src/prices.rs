@@ -5,7 +5,7 @@ use tollbar_engine::api::*;
 use crate::Cli;
 use crate::args::{PriceCommand, Target};
 use crate::look::{Shown, table};
-use crate::output::{local_time, word};
+use crate::output::{local_time, note, word};
 
 impl Cli {
     /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
@@ -38,18 +38,12 @@ impl Cli {
             }
             PriceCommand::RemoveRule { target, number } => {
                 let (server, item) = self.target(target).await?;
-                let mut draft = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
-                if !(1..=draft.rules.len()).contains(&number) {
-                    return Err(Error::invalid(
-                        format!("{} has no rule {number}.", item.name),
-                        "See `tollbar price show`.",
-                    ));
-                }
-                draft.rules.remove(number - 1);
-                let change =
-                    self.control.run(PlanSet { server: server.clone(), plans: vec![ItemPlan { item, draft }] }).await?;
-                self.show_change(&server, &change).await?;
+                let change = PlanChange { rules: Some(RulesChange::Remove { number }), ..PlanChange::default() };
+                let saved =
+                    self.control.run(PlanSet { server: server.clone(), items: Some(vec![item]), change }).await?;
+                self.show_change(&server, &saved).await?;
             }
+            PriceCommand::Accept { server, names, kind } => self.accept_schemas(server, names, kind.kind).await?,
             PriceCommand::Quote { target, arguments } => {
                 let (server, item) = self.target(target).await?;
                 let quote = self.control.run(PlanQuote { server, item, draft: None, arguments }).await?;
@@ -68,27 +62,41 @@ impl Cli {
                 });
             }
             PriceCommand::List { server } => {
-                self.out.show(&self.control.run(PriceList { server }).await?.items, |items| {
-                    let rows = items.iter().map(|item| {
-                        let mut price = match item.rules + item.free_per_day {
-                            0 => item.price.to_string(),
-                            _ => item.summary.trim_end_matches('.').into(),
-                        };
-                        price += &match item.dearest_micros {
-                            Some(dearest) => format!(" (schema changed, so every call costs {dearest})"),
-                            None if item.schema_changed => " (schema changed)".into(),
-                            None => if item.is_new { " (new)" } else { "" }.into(),
-                        };
-                        [
-                            item.kind.as_str().into(),
-                            item.name.clone(),
-                            price,
-                            item.day.calls.to_string(),
-                            item.day.earned_micros.to_string(),
-                        ]
-                    });
-                    table(["KIND", "NAME", "PRICE", "24 H CALLS", "24 H EARNED"], rows, "The server offers nothing.")
-                })
+                let items = self.control.run(PriceList { server: server.clone() }).await?.items;
+                self.out.show(&items, |items| price_table(items));
+                self.note_unlisted(&server).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// With no names, it takes every item whose schema has changed and that is still on sale.
+    async fn accept_schemas(&self, server: String, names: Vec<String>, kind: Option<ItemKind>) -> Result<(), Error> {
+        let mut items = Vec::new();
+        for name in names {
+            items.push(self.item(&server, name, kind).await?);
+        }
+        if items.is_empty() {
+            let offered = self.control.run(PriceList { server: server.clone() }).await?.items;
+            let changed = offered.into_iter().filter(|item| item.schema_changed && !item.paused);
+            items = changed.map(|item| Item::new(item.kind, item.name)).collect();
+        }
+        let saved = self.control.run(PlanSet { server, items: Some(items), change: PlanChange::default() }).await?;
+        self.out.show(&saved, |saved| {
+            let names: Vec<&str> = saved.items.iter().map(|item| &*item.name).collect();
+            match names.is_empty() {
+                true => "Nothing on sale has changed.".into(),
+                false => format!("Accepted {}.", names.join(", ")),
+            }
+        });
+        Ok(())
+    }
+
+    /// Says so if what a server offers is only a part of it.
+    pub async fn note_unlisted(&self, server: &str) -> Result<(), Error> {
+        for warning in self.control.run(GetStatus {}).await?.catalog_warnings {
+            if warning.kind == CatalogWarningKind::Unlisted && warning.server.eq_ignore_ascii_case(server) {
+                note(warning);
             }
         }
         Ok(())
@@ -111,6 +119,26 @@ impl Cli {
         let failed = trial.steps.iter().find(|step| !step.ok);
         failed.map_or(Ok(()), |step| Err(Error::invalid(format!("{}. {}", step.title, step.detail), "")))
     }
+}
+
+fn price_table(items: &[ItemView]) -> Shown {
+    let rows = items.iter().map(|item| {
+        let price = match item.rules + item.free_per_day {
+            0 => item.price.to_string(),
+            _ => item.summary.trim_end_matches('.').into(),
+        };
+        let flag = match item {
+            ItemView { paused: true, .. } => " (schema changed, paused)",
+            ItemView { schema_changed: true, .. } => " (schema changed)",
+            ItemView { is_new: true, .. } => " (new)",
+            _ => "",
+        };
+        let DayFigures { calls, earned_micros, .. } = item.day;
+        [item.kind.as_str().into(), item.name.clone(), price + flag, calls.to_string(), earned_micros.to_string()]
+    });
+    let shown = table(["KIND", "NAME", "PRICE", "24 H CALLS", "24 H EARNED"], rows, "The server offers nothing.");
+    let details = items.iter().filter_map(|item| Some(format!("{}: {}", item.name, item.schema_detail.as_ref()?)));
+    details.fold(shown, Shown::then)
 }
 
 fn describe_plan(PlanView { draft, summary, arguments }: &PlanView) -> Shown {

@@ -26,6 +26,7 @@ impl Cli {
             let problems = problems.chain(&status.ledger_problem).map(ToString::to_string);
             let problems: String = problems
                 .chain(status.pause.iter().map(|pause| pause.explanation.clone()))
+                .chain(status.catalog_warnings.iter().map(ToString::to_string))
                 .map(|text| format!("\n\n{text}"))
                 .collect();
             format!(

@@ -15,13 +15,15 @@ impl Cli {
                 let missing =
                     || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
                 let (source, options) = (source.resolve(self).await?.ok_or_else(missing)?, options.with(Some(private)));
-                self.out.show(&control.run(ServerAdd { name, source, options }).await?, |server| {
+                let added = control.run(ServerAdd { name, source, options }).await?;
+                self.out.show(&added, |server| {
                     let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
                     let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
                     let counts = counts.iter().filter(|(kind, count)| **count > 0 || *kind == "Tools").map(|(kind, count)| format!("{kind}: {count}"));
                     let counts = counts.collect::<Vec<_>>().join(", ");
                     format!("Added {name} in test mode at {url}.\n{counts}, hidden until you price them. See `tollbar price list {name}`.{}", variables_of(server))
                 });
+                self.note_unlisted(&added.name).await?;
                 self.note_if_idle();
             }
             ServerCommand::Set { name: server, source, options, private } => {

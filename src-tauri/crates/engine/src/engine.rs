@@ -274,7 +274,11 @@ impl Engine {
 
     /// Brings the gateway up to date with what the servers offer now.
     pub async fn restock(&self) {
-        let _ = self.edit(|_| Ok(())).await;
+        let remember_schemas = |setup: &mut Setup| {
+            setup.remember_schemas();
+            Ok(())
+        };
+        let _ = self.edit(remember_schemas).await;
     }
 
     /// Lets prices be set while a server is stopped.

@@ -6,6 +6,7 @@
 pub mod api;
 mod backup;
 mod calendar;
+mod catalog_warnings;
 mod changes;
 mod command_line;
 mod commands;

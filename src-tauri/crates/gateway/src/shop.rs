@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tollbar_ledger::{Product, ServerId};
 use tollbar_mcp::headers::{self, Mirror};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::{Item, ItemKind, Prices, Tariff, Uris};
+use tollbar_pricing::{Item, ItemKind, Prices, SchemaChange, Tariff, Uris};
 use tollbar_rails::Rail;
 use tollbar_rails::wallet::Wallet;
 use tollbar_upstream::{Catalog, Definition, Upstream};
@@ -83,6 +83,10 @@ pub struct Server {
     /// In the server's own order.
     pub(crate) wares: Vec<Ware>,
     positions: HashMap<Item, usize>,
+    /// Their plans no longer fit them, so they are neither listed nor sold.
+    paused: Vec<Ware>,
+    /// For the owner: the items whose schemas are not those that they were priced with.
+    pub schema_changes: Vec<(Item, SchemaChange)>,
     uris: Uris,
 }
 
@@ -104,8 +108,7 @@ impl Ware {
 
     /// The price of every call, if they all have the same.
     pub fn flat_price(&self) -> Option<Micros> {
-        let varies = self.tariff.plan.reads_arguments() && !self.tariff.is_stale();
-        (!varies).then_some(self.tariff.dearest)
+        (!self.tariff.plan.reads_arguments()).then_some(self.tariff.dearest)
     }
 
     /// The price of a call that matches no rule, with one unit if it has units.
@@ -133,6 +136,32 @@ pub fn offered(catalog: &Catalog) -> impl Iterator<Item = (Item, &Definition)> {
     lists.flat_map(|(kind, list)| list.iter().map(move |definition| (Item::new(kind, &definition.name), definition)))
 }
 
+fn schema_changes(catalog: &Catalog, prices: &Prices) -> Vec<(Item, SchemaChange)> {
+    let changes = offered(catalog).filter_map(|(item, definition)| {
+        let change = prices.get(&item)?.schema_change(&item, &definition.fields())?;
+        Some((item, change))
+    });
+    changes.collect()
+}
+
+fn uris(catalog: &Catalog, prices: &Prices) -> Uris {
+    let dearest = |item: &Item| prices.get(item)?.plan.dearest();
+    let mut known: Vec<_> = offered(catalog).map(|(item, _)| (item.clone(), dearest(&item))).collect();
+    // What a failed list has left out counts as hidden, or a template would reach it at the template's price.
+    if catalog.may_lack_uris() {
+        let listed: foldhash::HashSet<Item> = known.iter().map(|(item, _)| item.clone()).collect();
+        let planned = prices.items(ItemKind::Resource).chain(prices.items(ItemKind::Template));
+        known.extend(planned.filter(|item| !listed.contains(item)).map(|item| (item, None)));
+    }
+    Uris::new(known)
+}
+
+impl crate::Gateway {
+    pub fn shop(&self) -> Arc<Shop> {
+        self.shop.load_full()
+    }
+}
+
 impl Server {
     pub fn new(terms: ServerTerms, prices: &Prices, upstream: Arc<Upstream>) -> Server {
         let catalog = upstream.status().catalog;
@@ -143,17 +172,33 @@ impl Server {
             let mirrors = headers::mirrors(&definition.fields().object("inputSchema").unwrap_or_default());
             Some(Ware { item, definition: definition.clone(), shape: tariff.shape(), tariff, product, mirrors })
         });
-        let wares: Vec<Ware> = on_sale.collect();
+        let (paused, wares): (Vec<Ware>, Vec<Ware>) = on_sale.partition(|ware| ware.tariff.misfit.is_some());
+        let schema_changes = schema_changes(&catalog, prices);
         let positions = wares.iter().map(|ware| ware.item.clone()).zip(0..).collect();
-        let dearest = |item: &Item| prices.get(item)?.plan.dearest();
-        let uris = Uris::new(offered(&catalog).map(|(item, _)| (item.clone(), dearest(&item))));
+        let uris = uris(&catalog, prices);
         let info = serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
         let instructions = instructions_for_buyers(&upstream, prices, terms.instructions.as_deref());
-        Server { terms, upstream, catalog, listings: Listings::default(), info, instructions, wares, positions, uris }
+        Server {
+            terms,
+            upstream,
+            catalog,
+            listings: Listings::default(),
+            info,
+            instructions,
+            wares,
+            positions,
+            paused,
+            schema_changes,
+            uris,
+        }
     }
 
     pub(crate) fn ware(&self, item: &Item) -> Option<&Ware> {
         self.wares.get(*self.positions.get(item)?)
+    }
+
+    pub(crate) fn paused_ware(&self, item: &Item) -> Option<&Ware> {
+        self.paused.iter().find(|ware| ware.item == *item)
     }
 
     /// The resource or template that a URI is sold as.

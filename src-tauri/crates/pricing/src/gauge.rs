@@ -2,10 +2,12 @@
 //!
 //! Numbers are doubles, because that is how nearly every server reads them.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::measure::Allowed;
 use crate::schema::Types;
-use crate::{Condition, Field, Operator, PlanError};
+use crate::{Condition, Field, Operator, PlanError, ValueKind};
 
 /// Beyond this, doubles no longer tell whole numbers apart.
 const MAX_NUMBER: f64 = 9e15;
@@ -15,7 +17,8 @@ const MAX_VALUE_CHARS: usize = 200;
 pub const OTHER_TEXT: f64 = -1.0;
 
 /// How an argument becomes a number.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Aspect {
     Number,
     Length,
@@ -31,8 +34,7 @@ pub struct Gauge {
     pub field: Field,
     pub aspect: Aspect,
     pub texts: Vec<String>,
-    /// To many servers a count of -1 means no limit, so a negative number must be expected to be believed.
-    pub expects_negatives: bool,
+    pub allowed: Allowed,
 }
 
 #[derive(Debug)]
@@ -56,15 +58,41 @@ impl Test {
 }
 
 impl Gauge {
+    fn new(field: &Field, aspect: Aspect) -> Gauge {
+        let bounds = if aspect == Aspect::Length { &field.lengths } else { &field.range };
+        let least = Some(*bounds.start()).filter(|least| least.is_finite());
+        let allowed = Allowed {
+            least,
+            most: Some(*bounds.end()).filter(|most| most.is_finite()),
+            is_whole: field.is_whole,
+            expects_negatives: least.is_some_and(|least| !(field.is_whole && least == -1.0)),
+            choices: field.choices.clone(),
+            is_open: field.choices.is_empty(),
+        };
+        Gauge { field: field.clone(), aspect, texts: Vec::new(), allowed }
+    }
+
+    /// Those of its argument's types that it can read.
+    pub fn kinds(&self) -> Vec<ValueKind> {
+        let readable: &[ValueKind] = match self.aspect {
+            Aspect::Number => &[ValueKind::Number],
+            Aspect::Length => &[ValueKind::List, ValueKind::Text],
+            Aspect::Boolean => &[ValueKind::Boolean],
+            Aspect::Text => &[ValueKind::Text],
+        };
+        readable.iter().copied().filter(|kind| self.field.types.has((*kind).into())).collect()
+    }
+
     /// Whether the schema allows this reading. A text is held to its choices before it becomes one.
     pub fn allows(&self, read: f64) -> bool {
-        let Field { range, lengths, choices, .. } = &self.field;
+        let Allowed { least, most, is_whole, choices, is_open, .. } = &self.allowed;
+        let is_in_bounds = least.is_none_or(|least| read >= least) && most.is_none_or(|most| read <= most);
         match self.aspect {
-            Aspect::Length => lengths.contains(&read),
+            Aspect::Length => is_in_bounds,
             Aspect::Number => {
-                range.contains(&read)
-                    && !(self.field.is_whole && read.fract().abs() > 0.0)
-                    && (choices.is_empty() || choices.iter().any(|one| one.as_f64() == Some(read)))
+                is_in_bounds
+                    && !(*is_whole && read.fract().abs() > 0.0)
+                    && (*is_open || choices.iter().any(|one| one.as_f64() == Some(read)))
             }
             Aspect::Boolean | Aspect::Text => true,
         }
@@ -96,9 +124,7 @@ impl<'a> Gauges<'a> {
     fn gauge(&mut self, field: &Field, aspect: Aspect) -> usize {
         self.all.iter().position(|gauge| gauge.field.name == field.name && gauge.aspect == aspect).unwrap_or_else(
             || {
-                let least = *field.range.start();
-                let expects_negatives = least.is_finite() && !(field.is_whole && least == -1.0);
-                self.all.push(Gauge { field: field.clone(), aspect, texts: Vec::new(), expects_negatives });
+                self.all.push(Gauge::new(field, aspect));
                 self.all.len() - 1
             },
         )
@@ -144,7 +170,7 @@ impl<'a> Gauges<'a> {
             Aspect::Text => gauge.name_text(value),
         });
         let values: Vec<f64> = values.collect::<Result<_, _>>()?;
-        gauge.expects_negatives |=
+        gauge.allowed.expects_negatives |=
             values.iter().any(|value| *value < 0.0 || *value == 0.0 && *operator == Operator::Less);
         Ok(Test { gauge: at, operator: *operator, values })
     }

@@ -5,10 +5,12 @@
 //!
 //! Whatever has no price here is hidden, and whatever is in doubt costs the most that it could.
 
+mod change;
 mod condition;
 mod draft;
 mod gauge;
 mod item;
+mod measure;
 mod plan;
 mod price;
 mod prices;
@@ -18,13 +20,14 @@ mod schema;
 mod tariff;
 mod uris;
 
+pub use change::{PlanChange, RulesChange};
 pub use condition::{Condition, Operator};
 pub use draft::{PlanDraft, PriceDraft, RuleDraft, UnitDraft};
 pub use item::{Item, ItemKind};
 pub use plan::{Plan, PlanError, Rule};
 pub use price::Price;
-pub use prices::{Priced, Prices, input_schema};
+pub use prices::{Priced, Prices, SchemaChange, input_schema};
 pub use reading::ArgumentError;
 pub use schema::{Field, ValueKind};
-pub use tariff::{Quote, Tariff};
+pub use tariff::{Quote, QuoteError, Tariff};
 pub use uris::Uris;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tollbar_mcp::Object;
 
+use crate::measure::{self, Measure};
 use crate::{Item, ItemKind, Plan, Tariff};
 
 /// Every item that the owner has seen, by its exact name. A plan outlives its item, so a tool that
@@ -18,6 +19,18 @@ pub struct Priced {
     pub plan: Plan,
     /// Stands for the item's schema when the owner last saved its plan.
     pub schema: String,
+    /// How the plan reads its arguments. Empty in settings of format 1, until the server has listed the item.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    measures: Vec<Measure>,
+}
+
+/// What a change of schema means for an item on sale. It stands until the owner saves the plan again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SchemaChange {
+    /// The plan no longer fits, so the item is not sold.
+    pub is_paused: bool,
+    /// For the owner: why it does not fit, or which defaults have changed. It may be empty.
+    pub detail: String,
 }
 
 impl Prices {
@@ -29,12 +42,33 @@ impl Prices {
     pub fn set(&mut self, item: Item, priced: Priced) -> Option<Priced> {
         self.0.entry(item.kind).or_default().insert(item.name, priced)
     }
+
+    pub fn get_mut(&mut self, item: &Item) -> Option<&mut Priced> {
+        self.0.get_mut(&item.kind)?.get_mut(&item.name)
+    }
+
+    /// Every item of one kind that has a plan, whether its server offers it now or not.
+    pub fn items(&self, kind: ItemKind) -> impl Iterator<Item = Item> {
+        self.0.get(&kind).into_iter().flat_map(BTreeMap::keys).map(move |name| Item::new(kind, name))
+    }
 }
 
 /// `definition` is the item's entry in its server's listing.
 impl Priced {
     pub fn new(plan: Plan, definition: &Object<'_>) -> Priced {
-        Priced { plan, schema: fingerprint(definition) }
+        Priced { plan, schema: fingerprint(definition), measures: Vec::new() }
+    }
+
+    /// Another plan, for an owner who has not looked at the present schema. Any change of it stays flagged.
+    pub fn with_plan(self, plan: Plan) -> Priced {
+        Priced { plan, ..self }
+    }
+
+    /// Notes what the schema allows now, so that a later one cannot put those values in doubt.
+    pub fn remember(&mut self, item: &Item, definition: &Object<'_>) {
+        for gauge in &self.fitted(item, definition).gauges {
+            measure::record(&mut self.measures, gauge);
+        }
     }
 
     /// Only what is on sale is worth the owner's attention.
@@ -42,15 +76,32 @@ impl Priced {
         self.plan.dearest().is_some() && self.schema != fingerprint(definition)
     }
 
+    /// `None` for what is hidden, and for what is as it was priced.
+    pub fn schema_change(&self, item: &Item, definition: &Object<'_>) -> Option<SchemaChange> {
+        if !self.has_changed(definition) {
+            return None;
+        }
+        let tariff = self.fitted(item, definition);
+        if let Some(misfit) = tariff.misfit {
+            return Some(SchemaChange { is_paused: true, detail: misfit.to_string() });
+        }
+        let mut defaults: Vec<String> =
+            tariff.gauges.iter().filter_map(|gauge| measure::changed_default(&self.measures, gauge)).collect();
+        defaults.dedup();
+        Some(SchemaChange { is_paused: false, detail: defaults.join(" ") })
+    }
+
     /// `None` for what is hidden.
     pub fn tariff(&self, item: &Item, definition: &Object<'_>) -> Option<Tariff> {
         self.plan.dearest()?;
-        let schema = match self.plan.reads_arguments() {
-            false => Value::Null,
-            true if self.has_changed(definition) => return Some(Tariff::stale(self.plan.clone())),
-            true => input_schema(item, definition),
-        };
-        Some(Tariff::new(self.plan.clone(), item.kind, &schema).unwrap_or_else(|_| Tariff::stale(self.plan.clone())))
+        Some(self.fitted(item, definition))
+    }
+
+    /// The plan under the item's present schema.
+    fn fitted(&self, item: &Item, definition: &Object<'_>) -> Tariff {
+        let schema = if self.plan.reads_arguments() { input_schema(item, definition) } else { Value::Null };
+        Tariff::new(self.plan.clone(), item.kind, &schema, &self.measures)
+            .unwrap_or_else(|misfit| Tariff::paused(self.plan.clone(), misfit))
     }
 }
 

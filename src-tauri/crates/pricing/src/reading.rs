@@ -134,7 +134,9 @@ impl Gauge {
         };
         match read.ok_or(Doubt::OtherType)? {
             read if !self.allows(read) => Err(Doubt::OutsideSchema),
-            read if read < 0.0 && self.aspect == Aspect::Number && !self.expects_negatives => Err(Doubt::Negative),
+            read if read < 0.0 && self.aspect == Aspect::Number && !self.allowed.expects_negatives => {
+                Err(Doubt::Negative)
+            }
             read => Ok(read),
         }
     }
@@ -143,11 +145,11 @@ impl Gauge {
         fn folded(text: &str) -> impl Iterator<Item = char> {
             text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
         }
-        let (choices, trimmed) = (&self.field.choices, text.trim());
+        let (choices, trimmed) = (&self.allowed.choices, text.trim());
         match self.texts.iter().position(|known| known == text) {
             Some(at) => Ok(at as f64),
             None if choices.iter().any(|choice| choice == text) => Ok(OTHER_TEXT),
-            None if !choices.is_empty() => Err(Doubt::OutsideSchema),
+            None if !self.allowed.is_open => Err(Doubt::OutsideSchema),
             None if self.texts.iter().any(|known| folded(known).eq(folded(trimmed))) => Err(Doubt::Misspelled),
             None => Ok(OTHER_TEXT),
         }

@@ -79,6 +79,17 @@ impl Types {
     }
 }
 
+impl From<ValueKind> for Types {
+    fn from(kind: ValueKind) -> Types {
+        match kind {
+            ValueKind::Number => Types::NUMBER,
+            ValueKind::Text => Types::TEXT,
+            ValueKind::Boolean => Types::BOOLEAN,
+            ValueKind::List => Types::LIST,
+        }
+    }
+}
+
 impl FromIterator<Types> for Types {
     fn from_iter<I: IntoIterator<Item = Types>>(sets: I) -> Types {
         Types(sets.into_iter().fold(0, |all, set| all | set.0))
@@ -136,13 +147,8 @@ impl Field {
     }
 
     pub fn kind(&self) -> Option<ValueKind> {
-        let kinds = [
-            (Types::NUMBER, ValueKind::Number),
-            (Types::LIST, ValueKind::List),
-            (Types::TEXT, ValueKind::Text),
-            (Types::BOOLEAN, ValueKind::Boolean),
-        ];
-        kinds.into_iter().find(|(types, _)| self.types.has(*types)).map(|(_, kind)| kind)
+        let kinds = [ValueKind::Number, ValueKind::List, ValueKind::Text, ValueKind::Boolean];
+        kinds.into_iter().find(|kind| self.types.has((*kind).into()))
     }
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 use tollbar_money::Micros;
 
 use crate::gauge::{Gauge, Gauges, Test};
+use crate::measure::{self, Measure};
 use crate::reading::{Branch, Doubt};
 use crate::{ArgumentError, Field, ItemKind, Plan, PlanError, Price, Rule, reach};
 
@@ -15,10 +16,21 @@ const MAX_CONDITIONS: usize = 4;
 pub struct Tariff {
     pub plan: Plan,
     pub dearest: Micros,
-    /// The rules, then the base price. Empty once the schema has changed under them.
+    /// Why the plan no longer fits its item's schema. The item is then paused: no call gets a quote.
+    pub misfit: Option<PlanError>,
+    /// The rules, then the base price.
     lines: Vec<Line>,
-    gauges: Vec<Gauge>,
+    pub(crate) gauges: Vec<Gauge>,
     root: Option<Branch>,
+}
+
+/// Why a call has no price.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum QuoteError {
+    #[error("its plan no longer fits its arguments")]
+    Paused,
+    #[error(transparent)]
+    Arguments(#[from] ArgumentError),
 }
 
 #[derive(Debug)]
@@ -33,7 +45,7 @@ struct Line {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quote {
     pub price: Micros,
-    /// The rule that set the price, from 0; one past the last for the base price. `None` if the tariff is stale.
+    /// The rule that set the price, from 0; one past the last for the base price.
     pub line: Option<usize>,
     /// A bit for each line that might have applied. With the most units that any of them counted, it is
     /// enough to price the call again.
@@ -45,7 +57,8 @@ pub struct Quote {
 }
 
 impl Tariff {
-    pub(crate) fn new(plan: Plan, kind: ItemKind, schema: &Value) -> Result<Tariff, PlanError> {
+    /// `measures` tell how the plan has read its arguments under earlier schemas.
+    pub(crate) fn new(plan: Plan, kind: ItemKind, schema: &Value, measures: &[Measure]) -> Result<Tariff, PlanError> {
         if plan.rules.len() > MAX_RULES {
             return Err(PlanError(format!("A price can have {MAX_RULES} rules at most.")));
         }
@@ -56,31 +69,39 @@ impl Tariff {
             lines.push(Line::of_rule(rule, &mut gauges).map_err(|error| error.about(format_args!("Rule {number}")))?);
         }
         lines.push(Line::new(Vec::new(), &plan.base, &mut gauges)?);
-        let gauges = gauges.all;
-        Ok(Tariff { root: Branch::new(&root, &[], &gauges), lines, gauges, ..Tariff::stale(plan) })
+        let mut gauges = gauges.all;
+        for gauge in &mut gauges {
+            measure::hold_to(measures, gauge)?;
+        }
+        let root = Branch::new(&root, &[], &gauges);
+        Ok(Tariff { dearest: dearest(&plan), plan, misfit: None, lines, gauges, root })
     }
 
     /// For a plan that is about to be saved.
     pub fn checked(plan: Plan, kind: ItemKind, schema: &Value) -> Result<Tariff, PlanError> {
-        let tariff = Tariff::new(plan, kind, schema)?;
+        let tariff = Tariff::new(plan, kind, schema, &[])?;
         let rules: Vec<&[Test]> = tariff.lines[..tariff.plan.rules.len()].iter().map(|line| &*line.tests).collect();
         reach::check(&rules, &tariff.gauges)?;
         Ok(tariff)
     }
 
-    /// Charges every call the dearest price.
-    pub(crate) fn stale(plan: Plan) -> Tariff {
-        let dearest = plan.prices().map(|price| price.of(None)).max().unwrap_or_default();
-        Tariff { plan, dearest, lines: Vec::new(), gauges: Vec::new(), root: None }
-    }
-
-    pub fn is_stale(&self) -> bool {
-        self.lines.is_empty()
+    pub(crate) fn paused(plan: Plan, misfit: PlanError) -> Tariff {
+        Tariff {
+            dearest: dearest(&plan),
+            plan,
+            misfit: Some(misfit),
+            lines: Vec::new(),
+            gauges: Vec::new(),
+            root: None,
+        }
     }
 
     /// The first rule that surely matches wins. A rule that may match is weighed too, and the dearest stands.
     /// `arguments` is a JSON object.
-    pub fn quote(&self, arguments: &str) -> Result<Quote, ArgumentError> {
+    pub fn quote(&self, arguments: &str) -> Result<Quote, QuoteError> {
+        if self.misfit.is_some() {
+            return Err(QuoteError::Paused);
+        }
         let mut readings = vec![Err(Doubt::Absent); self.gauges.len()];
         if let Some(root) = &self.root {
             root.read(arguments, &self.gauges, &mut readings)?;
@@ -126,14 +147,14 @@ impl Tariff {
         let Plan { rules, free_per_day, .. } = &self.plan;
         let conditions: Vec<_> = rules.iter().map(|rule| &rule.when).collect();
         let units: Vec<_> = self.plan.prices().map(Price::unit).collect();
-        let shape =
-            serde_json::json!([conditions, units, self.has_allowance().then_some(free_per_day), self.is_stale()]);
+        // Ledgers hold these hashes, so the layout stays as it is, with its last member.
+        let shape = serde_json::json!([conditions, units, self.has_allowance().then_some(free_per_day), false]);
         let hash = blake3::hash(shape.to_string().as_bytes());
         i64::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at]))
     }
 
     pub fn has_allowance(&self) -> bool {
-        self.plan.has_allowance() && !self.is_stale()
+        self.plan.has_allowance()
     }
 
     /// Not a call that a priced rule may have matched, nor one whose units are unknown.
@@ -147,10 +168,7 @@ impl Tariff {
 
     /// The whole tariff in words.
     pub fn summary(&self) -> String {
-        match self.is_stale() {
-            true => format!("{} per call.", self.dearest),
-            false => self.plan.to_string(),
-        }
+        self.plan.to_string()
     }
 
     /// The rule that set a quote's price, unless that was in doubt.
@@ -160,14 +178,8 @@ impl Tariff {
 
     /// Why the price is the dearest that it could be, if that is why.
     pub fn doubt(&self, quote: &Quote) -> Option<String> {
-        match quote.doubt {
-            Some((gauge, doubt)) => {
-                Some(format!("{} {}, so the dearest price applies", self.gauges[gauge].field.name, doubt.words()))
-            }
-            None => {
-                self.is_stale().then(|| "the tool has changed since it was priced, so its dearest price applies".into())
-            }
-        }
+        let (gauge, doubt) = quote.doubt?;
+        Some(format!("{} {}, so the dearest price applies", self.gauges[gauge].field.name, doubt.words()))
     }
 
     /// One sentence. It holds nothing that the caller sent, so there are few different ones.
@@ -180,6 +192,10 @@ impl Tariff {
         };
         self.doubt(quote).map_or_else(|| format!("{line}."), |doubt| format!("{line} ({doubt})."))
     }
+}
+
+fn dearest(plan: &Plan) -> Micros {
+    plan.prices().map(|price| price.of(None)).max().unwrap_or_default()
 }
 
 impl Line {

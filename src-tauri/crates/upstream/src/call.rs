@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use tollbar_mcp::headers::Mirror;
 use tollbar_mcp::{Abilities, Client, Object, json};
 
-use crate::connection::Request;
+use crate::connection::{Request, unless_withdrawn};
 use crate::handshake::Profile;
 use crate::masking::CallMask;
 use crate::pool::Lease;
@@ -39,11 +40,14 @@ pub struct Call<'a> {
     pub timeout: Duration,
     /// It makes way for paid calls where they have to queue.
     pub is_free: bool,
+    /// Cancelled when the caller cancels the call or leaves. Unless it has been sent by then, it never is.
+    pub withdrawn: Option<&'a CancellationToken>,
 }
 
 /// What one round adds to the request.
 #[derive(Default)]
 struct Progress {
+    has_been_sent: bool,
     answers: Option<String>,
     state: Option<String>,
 }
@@ -71,11 +75,11 @@ impl Upstream {
     }
 
     async fn rounds(&self, call: &Call<'_>, audience: &Audience) -> Result<String, Failure> {
-        let mut progress = Progress { answers: call.answers.map(without_roots), state: None };
+        let mut progress = Progress { answers: call.answers.map(without_roots), ..Progress::default() };
         for round in 0..MAX_ROUNDS {
             let result = self.round(call, audience, &progress).await?;
             let Some(Interim { questions, state }) = input_required(&result)? else { return Ok(result) };
-            progress = Progress { answers: None, state };
+            progress = Progress { has_been_sent: true, answers: None, state };
             if questions.is_empty() {
                 // The server only asks to be called again.
                 tokio::time::sleep(Duration::from_millis(50) * round as u32).await;
@@ -96,9 +100,10 @@ impl Upstream {
         if is_risky && self.shared.has_choked.load(Ordering::Relaxed) {
             return Err(Failure::RequestTooLarge);
         }
+        let withdrawn = call.withdrawn.filter(|_| !progress.has_been_sent);
         // After a restart of a remote server, every session in the pool may turn out to be lost.
         for _ in 0..self.shared.target.max_processes + 2 {
-            let (worker, mut lease) = self.worker_for(call).await?;
+            let (worker, mut lease) = unless_withdrawn(withdrawn, self.worker_for(call)).await??;
             if let Some(level) = call.client.log_level.filter(|_| self.can_relay_logs()) {
                 Box::pin(worker.log_at(level)).await;
             }
@@ -108,14 +113,22 @@ impl Upstream {
                     params.set(key, value);
                 }
             }
-            let request =
-                Request { method: call.method, params, meta: call.meta.clone(), headers: Vec::new(), audience };
+            let request = Request {
+                method: call.method,
+                params,
+                meta: call.meta.clone(),
+                headers: Vec::new(),
+                audience,
+                withdrawn,
+            };
             lease.iter_mut().for_each(|lease| lease.is_in_use = true);
             let outcome = timeout(call.timeout, worker.request(request, call.mirrors)).await;
             let outcome = outcome.unwrap_or(Err(Failure::TimedOut(call.timeout)));
             if matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
-                lease.iter_mut().for_each(|lease| lease.is_in_use = false);
                 self.shared.has_served.store(true, Ordering::Relaxed);
+            }
+            if matches!(outcome, Ok(_) | Err(Failure::Refused(_) | Failure::Withdrawn)) {
+                lease.iter_mut().for_each(|lease| lease.is_in_use = false);
             }
             match outcome {
                 Err(Failure::NotSent(_)) => {}

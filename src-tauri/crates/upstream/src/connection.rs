@@ -28,6 +28,8 @@ pub struct Request<'a> {
     pub headers: Vec<(String, String)>,
     /// `None` for Tollbar's own requests.
     pub audience: Option<Audience>,
+    /// Once this is cancelled the request is not sent. If it has been sent by then, it runs on.
+    pub withdrawn: Option<&'a CancellationToken>,
 }
 
 /// One message for the transport to send. It holds its room in the outbox until it is dropped.
@@ -36,6 +38,7 @@ pub struct Outgoing {
     pub headers: Vec<(String, String)>,
     /// For a request: its id, and a token that is cancelled once nobody waits for its reply.
     pub request: Option<(u64, CancellationToken)>,
+    withdrawn: Option<CancellationToken>,
     _room: OwnedSemaphorePermit,
 }
 
@@ -86,7 +89,7 @@ impl Connection {
 
     /// Sends a request and returns its raw result. Dropping the future cancels the request.
     pub async fn request(&self, request: Request<'_>) -> Result<String, Failure> {
-        let Request { method, mut params, mut meta, headers, audience } = request;
+        let Request { method, mut params, mut meta, headers, audience, withdrawn } = request;
         let wants_progress = audience.as_ref().is_some_and(|audience| audience.wants_progress);
         let (reply, replied) = oneshot::channel();
         let mut slot = self.register(Waiting { reply, audience, since: Instant::now() })?;
@@ -99,15 +102,27 @@ impl Connection {
         }
         // Room comes first, so that calls waiting for a server that has stopped reading hold no second copy.
         let bytes = params.iter().map(|(key, value)| key.len() + value.len()).sum();
-        let room = self.outbox_room.clone().acquire_many_owned(weight(bytes)).await.map_err(|_| closed())?;
+        let room = self.outbox_room.clone().acquire_many_owned(weight(bytes));
+        let room = unless_withdrawn(withdrawn, room).await?.map_err(|_| closed())?;
         let text = message::request(&id, method, &params.to_json());
         let abandoned = CancellationToken::new();
-        self.outbox
-            .send(Outgoing { text, headers, request: Some((slot.id, abandoned.clone())), _room: room })
-            .map_err(|_| closed())?;
+        let request = Some((slot.id, abandoned.clone()));
+        let outgoing = Outgoing { text, headers, request, withdrawn: withdrawn.cloned(), _room: room };
+        self.outbox.send(outgoing).map_err(|_| closed())?;
         // Cancelling a handshake is not allowed, and can upset a server that ignored it.
         slot.sent = Some((abandoned.drop_guard(), !matches!(method, "initialize" | "server/discover")));
         replied.await.unwrap_or(Err(Failure::Crashed))
+    }
+
+    /// A transport asks this just before it sends a message. A request that has timed out or been withdrawn
+    /// in the outbox must not run now, for nobody.
+    pub fn is_still_wanted(&self, message: &Outgoing) -> bool {
+        let Some((id, abandoned)) = &message.request else { return true };
+        if message.withdrawn.as_ref().is_some_and(CancellationToken::is_cancelled) {
+            self.settle(*id, Err(Failure::Withdrawn));
+            return false;
+        }
+        !abandoned.is_cancelled()
     }
 
     pub fn notify(&self, method: &str, params: &str) {
@@ -116,7 +131,8 @@ impl Connection {
 
     fn send_if_room(&self, text: String) {
         if let Ok(room) = self.outbox_room.clone().try_acquire_many_owned(weight(text.len())) {
-            let _ = self.outbox.send(Outgoing { text, headers: Vec::new(), request: None, _room: room });
+            let _ =
+                self.outbox.send(Outgoing { text, headers: Vec::new(), request: None, withdrawn: None, _room: room });
         }
     }
 
@@ -273,6 +289,17 @@ impl Connection {
             }
             _ => method.ends_with("/list_changed").then(|| (self.terms.on_notice)(Notice::ListChanged)),
         }
+    }
+}
+
+/// Waits for something that a request needs before it can be sent.
+pub async fn unless_withdrawn<T>(
+    withdrawn: Option<&CancellationToken>,
+    wait: impl Future<Output = T>,
+) -> Result<T, Failure> {
+    match withdrawn {
+        Some(withdrawn) => withdrawn.run_until_cancelled(wait).await.ok_or(Failure::Withdrawn),
+        None => Ok(wait.await),
     }
 }
 

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tollbar_mcp::Object;
+
 /// For the owner's eyes: it may name paths and quote stderr.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -20,8 +22,14 @@ pub enum LaunchError {
     Protocol(String),
     #[error("The server at {url} cannot be reached: {cause}.")]
     Unreachable { url: String, cause: String },
-    #[error("The server answered with HTTP status {0}.")]
-    Status(u16),
+    /// `said` is the start of the answer's text, or empty.
+    #[error("The server answered with HTTP status {status}{}{said}", if said.is_empty() { "." } else { ": " })]
+    Status { status: u16, said: String },
+    #[error("The server redirects to {to} with HTTP status {status}, which Tollbar does not follow.")]
+    Redirected { status: u16, to: String },
+    /// It speaks MCP, and answered a request of Tollbar's with an error.
+    #[error("{0}.")]
+    Refused(String),
     #[error("Port {0} is already in use, so the server could not listen on it.")]
     PortTaken(u16),
     #[error("The buyer's folder cannot be made: {0}.")]
@@ -64,8 +72,22 @@ impl LaunchError {
             LaunchError::Unreachable { .. } | LaunchError::Disconnected => {
                 "Check the URL, and that the server is running."
             }
-            LaunchError::Status(401 | 403) => "Check the header that carries its key or token.",
-            LaunchError::Status(_) => "Check the URL's path. It usually ends in /mcp or /sse.",
+            LaunchError::Status { status: 401, .. } => "Check the header that carries its key or token.",
+            LaunchError::Status { status: 403, .. } => {
+                "The server, or a firewall, CDN or proxy on the way, refused the request. Check that it admits this computer, and what any header that you send is allowed to do."
+            }
+            LaunchError::Status { status: 407, .. } => {
+                "Your proxy wants a user name and password. Put them in its URL."
+            }
+            LaunchError::Status { status: 429, .. } => "It limits how often it is called. Try again later.",
+            LaunchError::Status { status: 500.., .. } => {
+                "The server, or a proxy on the way, is failing. Look in its logs, or try again later."
+            }
+            LaunchError::Status { .. } => "Check the URL's path. It usually ends in /mcp or /sse.",
+            LaunchError::Redirected { .. } => "If that is the server's address and you trust it, use that URL.",
+            LaunchError::Refused(_) => {
+                "Look in the server's own logs, and check the variables or headers that it needs."
+            }
             LaunchError::PortTaken(_) => "Write {port} in the URL and the arguments, and Tollbar picks a free one.",
             LaunchError::Folder(_) => "Check that the data folder is writable and that its disk has room.",
             LaunchError::Stopped => "Start it again.",
@@ -93,6 +115,9 @@ pub enum Failure {
     /// It is certain that the call did not run, so it may be sent again.
     #[error("The server could not be reached")]
     NotSent(String),
+    /// Its caller cancelled it or left while it waited, so it was never sent.
+    #[error("The call was cancelled before it was sent")]
+    Withdrawn,
     #[error("The server answered with HTTP status {0}")]
     Status(u16),
     /// Holds the capabilities that the caller would have needed.
@@ -108,6 +133,14 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// As its text for buyers, but with a server's error in words. It is not masked.
+    pub(crate) fn words_for_owner(&self) -> String {
+        let Failure::Refused(error) = self else { return self.to_string() };
+        let fields = Object::parse(error).unwrap_or_default();
+        let (code, message) = (fields.get("code").unwrap_or("?"), fields.text("message").unwrap_or(error.into()));
+        format!("The server answered with error {code}: {}", message.trim().trim_end_matches('.'))
+    }
+
     pub(crate) fn unreadable(cause: impl ToString) -> Failure {
         Failure::Unreadable(format!("{:.200}", cause.to_string()))
     }

@@ -14,6 +14,8 @@ use crate::{Failure, Features};
 
 /// Some older servers ignore what comes before `initialize`. After this long it is sent as well.
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// The name that the first revision had before it was published. The official clients still take it.
+const FIRST_DRAFT: &str = "2024-10-07";
 
 /// What Tollbar would like to speak with one process, and the questions that it offers to answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub struct Profile {
 
 pub struct Greeting {
     pub revision: Revision,
+    /// What the server calls that revision.
+    revision_name: &'static str,
     pub version: String,
     pub instructions: Option<String>,
     pub features: Features,
@@ -32,16 +36,16 @@ pub struct Greeting {
 /// Tries the profile's revision first, and the other kind if the server turns that down.
 pub async fn greet(connection: &Connection, http: Option<&Arc<Http>>, profile: Profile) -> Result<Greeting, Failure> {
     let mut greeting = negotiate(connection, http.is_some(), profile).await;
-    if let (Some(http), Err(Failure::Status(status @ (400 | 404 | 405)))) = (http, &greeting) {
-        let status = *status;
-        http.open_old_stream()
-            .await
-            .map_err(|failure| if let Failure::Status(_) = failure { Failure::Status(status) } else { failure })?;
+    // HTTP+SSE says nothing about a POST to its stream's address, so servers answer that in every way.
+    if let (Some(http), Err(Failure::Status(_) | Failure::Unreadable(_))) = (http, &greeting)
+        && !http.has_session()
+        && http.open_old_stream().await?
+    {
         greeting = initialize(connection, profile).await;
     }
     let greeting = greeting?;
     if let Some(http) = http {
-        http.settle_on(greeting.revision);
+        http.settle_on(greeting.revision, greeting.revision_name);
     }
     if !greeting.revision.is_stateless() {
         connection.notify("notifications/initialized", "{}");
@@ -56,6 +60,8 @@ async fn negotiate(connection: &Connection, has_headers: bool, profile: Profile)
     if profile.revision.is_stateless() {
         match tokio::time::timeout(PROBE_PATIENCE, &mut discovered).await {
             Ok(Err(failure)) if is_refusal(&failure) => return initialize(connection, profile).await,
+            // Some HTTP servers drop a request that they do not expect.
+            Ok(Err(Failure::Crashed)) if has_headers => return initialize(connection, profile).await,
             Ok(outcome) => return outcome,
             Err(_) => {}
         }
@@ -93,6 +99,10 @@ async fn initialize(connection: &Connection, profile: Profile) -> Result<Greetin
     let answer = connection.request(Request { method: "initialize", params, ..Request::default() }).await?;
     let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
     let name = answer.text("protocolVersion").unwrap_or_default();
+    if name == FIRST_DRAFT {
+        let greeting = greeting(Revision::V2024_11_05, &answer, answer.get("serverInfo"));
+        return Ok(Greeting { revision_name: FIRST_DRAFT, ..greeting });
+    }
     let revision = Revision::named(&name)
         .ok_or_else(|| Failure::unreadable(format!("Tollbar does not know revision \"{name}\"")))?;
     // A server that merely echoes a revision has still just made a handshake.
@@ -114,5 +124,11 @@ fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Gree
     };
     let version =
         info.and_then(|info| Some(Object::parse(info).ok()?.text("version")?.into_owned())).unwrap_or_default();
-    Greeting { revision, version, instructions: answer.text("instructions").map(String::from), features }
+    Greeting {
+        revision,
+        revision_name: revision.as_str(),
+        version,
+        instructions: answer.text("instructions").map(String::from),
+        features,
+    }
 }

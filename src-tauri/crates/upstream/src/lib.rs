@@ -25,7 +25,7 @@ mod worker;
 use audience::Audience;
 pub use audience::{Answer, Ask, Event, Question};
 pub use call::Call;
-pub use catalog::{Catalog, Definition, Features};
+pub use catalog::{Catalog, Definition, FailedList, Features, List};
 pub use error::{Failure, LaunchError};
 pub use log::{Log, LogLine, LogSource};
 pub use masking::MaskedSecret;

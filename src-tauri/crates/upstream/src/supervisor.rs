@@ -23,7 +23,12 @@ use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecr
 
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
-const STATELESS_CATALOG_LIFE: Duration = Duration::from_secs(5 * 60);
+/// How often a server is listed unasked. One that is redeployed may end no session and announce nothing.
+const RELIST_OVER_HTTP: Duration = Duration::from_secs(60);
+/// A command may be a bridge to such a server.
+const RELIST_ON_STDIO: Duration = Duration::from_secs(4 * 60);
+/// After a list has failed. It doubles.
+const FIRST_RELIST_RETRY: Duration = Duration::from_secs(2);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
@@ -301,24 +306,34 @@ impl Shared {
         problem
     }
 
+    /// Lists what the server offers, and again whenever it announces a change or some time has passed.
     /// Returns only if the first listing fails.
     async fn keep_catalog(&self, worker: Arc<Worker>, pool: &Arc<Pool>) -> Result<(), Failure> {
         let patience = self.target.patience();
-        let read = async || timeout(patience, Catalog::read(&worker)).await.unwrap_or(Err(Failure::TimedOut(patience)));
-        let mut catalog = Arc::new(self.masking.catalog(read().await?));
+        let mut catalog = Arc::new(Catalog::read(&worker, &Catalog::default(), patience).await?);
+        self.enter(State::Running, |status| {
+            (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
+        });
+        let interval = if self.target.endpoint.is_some() { RELIST_OVER_HTTP } else { RELIST_ON_STDIO };
+        let mut retry = FIRST_RELIST_RETRY;
+        let mut is_whole = catalog.failed_lists.is_empty();
         loop {
-            self.enter(State::Running, |status| {
-                (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
-            });
-            // A stateless server need announce nothing, and one that is replaced ends no session.
-            let fresh_for =
-                if worker.greeting.revision.is_stateless() { STATELESS_CATALOG_LIFE } else { Duration::MAX };
-            let _ = timeout(fresh_for, self.list_changed.notified()).await;
+            let _ = timeout(if is_whole { interval } else { retry }, self.list_changed.notified()).await;
+            retry = if is_whole { FIRST_RELIST_RETRY } else { (retry * 2).min(interval) };
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
-            match read().await {
-                Ok(current) => catalog = Arc::new(self.masking.catalog(current)),
-                Err(_) => self.log.write(LogSource::Tollbar, "The server did not list what it offers now."),
+            let current = Catalog::read(&worker, &catalog, patience).await;
+            let was_whole = is_whole;
+            is_whole = current.as_ref().is_ok_and(|current| current.failed_lists.is_empty());
+            match current {
+                Ok(current) if current != *catalog => {
+                    catalog = Arc::new(current);
+                    self.enter(State::Running, |status| status.catalog = catalog.clone());
+                }
+                Err(_) if was_whole => {
+                    self.log.write(LogSource::Tollbar, "The server did not list what it offers now.")
+                }
+                _ => {}
             }
         }
     }

@@ -106,7 +106,10 @@ impl Worker {
             Failure::NotSent(cause) => {
                 http.as_ref().map(|http| LaunchError::Unreachable { url: shown(http.url()), cause })
             }
-            Failure::Status(status) => Some(LaunchError::Status(status)),
+            Failure::Status(status) => http.as_ref().map(|http| http.explain(status)),
+            Failure::Refused(_) => {
+                Some(LaunchError::Refused(format!("{:.300}", shared.log.mask(&failure.words_for_owner()))))
+            }
             Failure::TimedOut(patience) => Some(LaunchError::Silent { patience, output: shared.log.tail() }),
             failure => Some(LaunchError::Protocol(shared.log.mask(&failure.to_string()))),
         });

@@ -6,6 +6,7 @@ import { FlagMark } from "../../components/FlagMark";
 import { Loaded } from "../../components/Loaded";
 import { formatCount } from "../../format/count";
 import type { ServerSpot } from "../../state/route";
+import { CatalogNotices } from "./CatalogNotices";
 import { ItemsTab } from "./items/ItemsTab";
 import { type Shelf, shelvesOf } from "./items/shelves";
 import { LogsTab } from "./LogsTab";
@@ -44,6 +45,7 @@ export function ServerScreen({ server, spot }: { server: ServerView; spot: Serve
         </Tabs.Trigger>
       </Tabs.List>
       <ServerNotices server={server} />
+      <CatalogNotices server={server} />
       {shelves.map((shelf) => (
         <Tabs.Content key={shelf.title} className={styles.column} value={shelf.title} tabIndex={-1}>
           <Loaded query={sheet}>

@@ -45,6 +45,14 @@ pub enum PriceCommand {
         target: Target,
         number: usize,
     },
+    /// Keep the present prices for schemas that have changed, and clear their flags
+    Accept {
+        server: String,
+        /// [default: all that have changed and are still on sale]
+        names: Vec<String>,
+        #[command(flatten)]
+        kind: KindArg,
+    },
     /// Show what a call would cost, and why
     #[command(after_help = "Example:\n  tollbar price quote docs search_docs '{\"limit\": 500}'")]
     Quote {

@@ -1,7 +1,9 @@
 //! One item's whole plan: its rules, allowance and cost. Trying one, and the history of changes.
 
 use tollbar_money::Micros;
-pub use tollbar_pricing::{Condition, Operator, PlanDraft, PriceDraft, RuleDraft, UnitDraft, ValueKind};
+pub use tollbar_pricing::{
+    Condition, Operator, PlanChange, PlanDraft, PriceDraft, RuleDraft, RulesChange, UnitDraft, ValueKind,
+};
 
 use super::{Item, data};
 
@@ -32,15 +34,13 @@ data! {
         pub dearest_when_absent: bool,
     }
 
-    /// Saves all the plans as one change, or none. An error about a rule starts with `Rule N: `.
+    /// Makes the same change to each item's plan, for all of them or for none. An error about a rule starts
+    /// with `Rule N: `. A change with nothing in it accepts the items' present schemas.
     pub struct PlanSet {
         pub server: String,
-        pub plans: Vec<ItemPlan>,
-    }
-
-    pub struct ItemPlan {
-        pub item: Item,
-        pub draft: PlanDraft,
+        /// Null means everything that the server offers now.
+        pub items: Option<Vec<Item>>,
+        pub change: PlanChange,
     }
 
     /// Fails as `plan_set` would, and saves nothing.

@@ -36,13 +36,40 @@ data! {
         pub summary: String,
         /// It appeared after the server was added, and the owner has not yet priced or hidden it.
         pub is_new: bool,
-        /// It is still on sale, but its schema is not the one it was priced with. Saving its plan clears this.
+        /// Its schema is not the one it was priced with. Saving its plan clears this.
         pub schema_changed: bool,
-        /// Set while a changed schema under its rules makes every call cost this, its dearest price.
+        /// Its plan no longer fits its schema, so it is not sold until the plan is mended.
+        pub paused: bool,
+        /// Why it is paused, or which defaults of its priced arguments have changed.
+        pub schema_detail: Option<String>,
+        /// Always null, since a change of schema raises no price. It stays for programs that read it.
         pub dearest_micros: Option<Micros>,
         /// Set when the mode takes wallets, and the price is above what some of them pay by default.
         pub wallet_note: Option<String>,
         pub day: DayFigures,
+    }
+
+    /// Something about what a server offers that waits for the owner. A server has at most one of each kind.
+    pub struct CatalogWarning {
+        pub server: String,
+        pub kind: CatalogWarningKind,
+        pub title: String,
+        pub text: String,
+        /// What to do about it on the command line.
+        pub next_step: String,
+        /// The first item that it is about.
+        pub item: Option<Item>,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum CatalogWarningKind {
+        /// Plans no longer fit their items, which are not sold.
+        Paused,
+        /// Schemas have changed under plans that still apply.
+        Changed,
+        /// The server failed to give one of its lists.
+        Unlisted,
     }
 
     /// The last 24 hours, in the server's mode.
@@ -90,5 +117,11 @@ data! {
         /// Answered calls in the last 24 hours, and what they would have cost with this base price.
         pub calls: i64,
         pub would_charge_micros: Micros,
+    }
+}
+
+impl std::fmt::Display for CatalogWarning {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}. {}\n{}", self.title, self.text, self.next_step)
     }
 }

@@ -16,6 +16,7 @@ data! {
         pub pause: Option<super::Pause>,
         /// Set while a ledger cannot be written.
         pub ledger_problem: Option<super::Error>,
+        pub catalog_warnings: Vec<super::CatalogWarning>,
         pub samples: Vec<SampleView>,
     }
 

@@ -124,6 +124,7 @@ impl Engine {
                 };
                 Error::new(ErrorCode::Storage, fault, next_step)
             }),
+            catalog_warnings: self.catalog_warnings(),
             samples: tollbar_samples::SAMPLES.iter().map(sample).collect(),
         })
     }

@@ -1,7 +1,8 @@
 //! Reading, checking, quoting and saving one item's whole plan.
 
+use tollbar_gateway::offered;
 use tollbar_mcp::{Object, json};
-use tollbar_pricing::{Field, Priced, Tariff, input_schema};
+use tollbar_pricing::{Field, PlanError, Priced, Tariff, input_schema};
 use tollbar_upstream::Definition;
 
 use super::prices::{self, find_offered};
@@ -20,28 +21,62 @@ impl Setup {
         Ok(Tariff::checked(draft.read()?, item.kind, &schema)?)
     }
 
-    /// Rules can always be taken away, even if those that are left do not fit the tool either.
-    fn priced(&self, server: &str, item: &Item, draft: &PlanDraft) -> Result<Priced, Error> {
-        let (before, plan) = (self.server(server)?.0.prices.get(item).cloned().unwrap_or_default(), draft.read()?);
-        let mut kept = before.plan.rules.iter();
-        let only_removes = plan.base == before.plan.base
-            && plan.rules.len() < kept.len()
-            && plan.rules.iter().all(|rule| kept.any(|old| old == rule));
-        match self.checked(server, item, draft) {
-            Err(_) if only_removes => Ok(Priced { plan, ..before }),
-            checked => Ok(Priced::new(checked?.plan, &self.definition(server, item)?.fields())),
-        }
-    }
-
     /// The tariff in force.
     pub(super) fn tariff(&self, server: &str, item: &Item) -> Result<Tariff, Error> {
         let (definition, priced) = (self.definition(server, item)?, self.server(server)?.0.prices.get(item));
-        priced.and_then(|priced| priced.tariff(item, &definition.fields())).ok_or_else(|| hidden(item))
+        let tariff = priced.and_then(|priced| priced.tariff(item, &definition.fields())).ok_or_else(|| hidden(item))?;
+        match &tariff.misfit {
+            Some(misfit) => Err(Error::invalid(
+                format!("{} is paused, because its plan no longer fits it. {misfit}", item.name),
+                "Change or remove what does not fit, and it is on sale again.",
+            )),
+            None => Ok(tariff),
+        }
+    }
+
+    /// Notes what each plan's arguments allow now. See [`Priced::remember`].
+    pub(crate) fn remember_schemas(&mut self) {
+        for server in &mut self.stored.settings.servers {
+            let catalog = self.upstreams[&server.id].status().catalog;
+            for (item, definition) in offered(&catalog) {
+                if let Some(priced) = server.prices.get_mut(&item).filter(|priced| priced.plan.reads_arguments()) {
+                    priced.remember(&item, &definition.fields());
+                }
+            }
+        }
     }
 
     pub(super) fn draft(&self, server: &str, item: &Item) -> Result<PlanDraft, Error> {
         Ok((&self.server(server)?.0.prices.get(item).cloned().unwrap_or_default().plan).into())
     }
+}
+
+/// An item's plan after a change.
+///
+/// Saving a plan that fits accepts the item's present schema. A change that adds nothing which reads an
+/// argument is saved even if the plan does not fit, so that a plan can be mended step by step. Made to many
+/// items at once, such a change accepts no schema under a plan that reads arguments.
+fn changed(
+    before: Priced,
+    change: &PlanChange,
+    item: &Item,
+    definition: &Definition,
+    is_alone: bool,
+) -> Result<Priced, PlanError> {
+    let fields = definition.fields();
+    let plan = change.applied_to((&before.plan).into())?.read()?;
+    if !plan.reads_arguments() {
+        return Ok(Priced::new(plan, &fields));
+    }
+    let checked = Tariff::checked(plan.clone(), item.kind, &input_schema(item, &fields));
+    let must_fit = *change == PlanChange::default() || plan.reads_more_than(&before.plan);
+    let accepts_schema = must_fit || is_alone && checked.is_ok();
+    if !accepts_schema {
+        return Ok(before.with_plan(plan));
+    }
+    let mut priced = Priced::new(checked?.plan, &fields);
+    priced.remember(item, &fields);
+    Ok(priced)
 }
 
 fn hidden(item: &Item) -> Error {
@@ -85,17 +120,26 @@ impl Engine {
         Ok(PlanView { summary: draft.read()?.to_string(), draft, arguments })
     }
 
-    pub(crate) async fn plan_set(&self, PlanSet { server, plans }: PlanSet) -> Result<PriceChange, Error> {
+    pub(crate) async fn plan_set(&self, input: PlanSet) -> Result<PriceChange, Error> {
         self.edit(|setup| {
-            let checked = |ItemPlan { item, draft }: &ItemPlan| {
-                let named = |error: Error| Error { message: format!("{}: {}", item.name, error.message), ..error };
-                let priced = setup
-                    .priced(&server, item, draft)
-                    .map_err(|error| if plans.len() > 1 { named(error) } else { error });
-                Ok((item.clone(), priced?))
+            let (server, upstream) = setup.server(&input.server)?;
+            let catalog = upstream.status().catalog;
+            let named = |item: Item| find_offered(&server.name, &catalog, &item).map(|definition| (item, definition));
+            let chosen: Vec<_> = match input.items {
+                Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
+                None => offered(&catalog).collect(),
             };
-            let plans = plans.iter().map(checked).collect::<Result<_, Error>>()?;
-            prices::save(setup, &server, plans)
+            let is_alone = chosen.len() == 1;
+            let mut plans = Vec::new();
+            for (item, definition) in chosen {
+                let before = server.prices.get(&item).cloned().unwrap_or_default();
+                match changed(before, &input.change, &item, definition, is_alone) {
+                    Ok(after) => plans.push((item, after)),
+                    Err(error) if is_alone => return Err(error.into()),
+                    Err(error) => return Err(Error::invalid(format!("{}: {error}", item.name), "")),
+                }
+            }
+            prices::save(setup, &input.server, plans)
         })
         .await
     }

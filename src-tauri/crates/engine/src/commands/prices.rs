@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tollbar_gateway::offered;
 use tollbar_ledger::{DAY_MS, Tally};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::{Plan, Priced, Tariff, input_schema};
+use tollbar_pricing::{Plan, Priced, input_schema};
 use tollbar_upstream::{Catalog, Definition};
 
 use crate::Engine;
@@ -52,42 +52,15 @@ pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Resu
     })
 }
 
-/// Rules keep their flag unless they fit the tool, and it is this one tool that the owner has in mind.
-fn with_base(server: &ServerSettings, (item, definition): (&Item, &Definition), base: Price, is_alone: bool) -> Priced {
-    let (before, fields) = (server.prices.get(item).cloned().unwrap_or_default(), definition.fields());
-    let plan = Plan { base, ..before.plan };
-    match plan.rules.is_empty()
-        || is_alone && Tariff::checked(plan.clone(), item.kind, &input_schema(item, &fields)).is_ok()
-    {
-        true => Priced::new(plan, &fields),
-        false => Priced { plan, schema: before.schema },
-    }
-}
-
 fn figures(tally: &Tally) -> DayFigures {
     let Tally { paid_calls, free_calls, offers, payments, earned, .. } = *tally;
     DayFigures { calls: paid_calls + free_calls, paid_calls, offers, payments, earned_micros: earned }
 }
 
 impl Engine {
-    pub(crate) async fn price_set(&self, input: PriceSet) -> Result<PriceChange, Error> {
-        let price: Price = input.price.parse()?;
-        self.edit(|setup| {
-            let (server, upstream) = setup.server(&input.server)?;
-            let catalog = upstream.status().catalog;
-            let named = |item: Item| find_offered(&server.name, &catalog, &item).map(|definition| (item, definition));
-            let chosen: Vec<_> = match input.items {
-                Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
-                None => offered(&catalog).collect(),
-            };
-            let is_alone = chosen.len() == 1;
-            let plan = |(item, definition): (Item, _)| {
-                (item.clone(), with_base(server, (&item, definition), price.clone(), is_alone))
-            };
-            let plans = chosen.into_iter().map(plan).collect();
-            save(setup, &input.server, plans)
-        })
-        .await
+    pub(crate) async fn price_set(&self, PriceSet { server, items, price }: PriceSet) -> Result<PriceChange, Error> {
+        let base = PriceDraft::from(&price.parse::<Price>()?);
+        self.plan_set(PlanSet { server, items, change: PlanChange { base: Some(base), ..PlanChange::default() } }).await
     }
 
     pub(crate) async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
@@ -98,13 +71,15 @@ impl Engine {
         day.values().for_each(|tally| total += tally);
         let items = offered(&catalog).map(|(item, definition)| {
             let (fields, priced) = (definition.fields(), server.prices.get(&item));
-            let (plan, schema_changed) =
-                (&priced.unwrap_or(&unseen).plan, priced.is_some_and(|own| own.has_changed(&fields)));
+            let plan = &priced.unwrap_or(&unseen).plan;
+            let change = priced.and_then(|priced| priced.schema_change(&item, &fields));
             ItemView {
                 description: fields.text("description").unwrap_or_default().into(),
                 input_schema: input_schema(&item, &fields),
-                schema_changed,
-                dearest_micros: plan.dearest().filter(|_| schema_changed && plan.reads_arguments()),
+                schema_changed: change.is_some(),
+                paused: change.as_ref().is_some_and(|change| change.is_paused),
+                schema_detail: change.map(|change| change.detail).filter(|detail| !detail.is_empty()),
+                dearest_micros: None,
                 price: plan.base.clone(),
                 rules: plan.rules.len() as u32,
                 free_per_day: plan.free_per_day,

@@ -55,6 +55,14 @@ fn powers(item: &Item, definition: &Definition) -> Vec<&'static str> {
         .collect()
 }
 
+fn check_of(warning: &CatalogWarning) -> Check {
+    let CatalogWarning { kind, title, text, next_step, .. } = warning;
+    match kind {
+        CatalogWarningKind::Paused => Check::failed(&warning.subject(), title, text, next_step),
+        _ => Check::warning(&warning.subject(), title, text, next_step),
+    }
+}
+
 impl Engine {
     pub(super) async fn check_servers(&self, only: Option<&str>) -> Result<Vec<Check>, Error> {
         let mut servers = match only {
@@ -73,12 +81,14 @@ impl Engine {
             );
             checks.push(check.with(Remedy::PublishServer { server: only.map(Into::into) }));
         }
+        let warnings = self.catalog_warnings();
         for server in &servers {
             let remedy = |check: Check| match check.state {
                 CheckState::Passed => check,
                 _ => check.with(Remedy::OpenServer { server: server.name.clone() }),
             };
             checks.extend(self.check_server(server)?.map(remedy));
+            checks.extend(warnings.iter().filter(|warning| warning.server == server.name).map(check_of).map(remedy));
         }
         Ok(checks)
     }

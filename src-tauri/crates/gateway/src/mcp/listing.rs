@@ -14,6 +14,9 @@ use crate::shop::Ware;
 const ABOUT_PAYMENT_KEY: &str =
     "The key from a payment offer. Leave it out until you have been given one, then send it with every call.";
 
+/// Half of the 2,048 characters that Claude Code keeps, which leaves room for hosts that keep less.
+const UNCUT_DESCRIPTION_BYTES: usize = 1024;
+
 /// Each is written once per change of prices: by kind, by whether the caller lacks a key, and by
 /// whether its revision is stateless.
 #[derive(Default)]
@@ -41,8 +44,8 @@ fn entry(ware: &Ware, offers_key: bool, revision: Revision) -> String {
         let each = if matches!(ware.item.kind, ItemKind::Resource | ItemKind::Template) { "read" } else { "call" };
         let words =
             ware.terms().map_or_else(|| format!("Costs {price} per {each}."), |terms| format!("Price: {terms}"));
-        let description = format!("{}\n\n{words}", fields.text("description").unwrap_or_default());
-        entry.set("description", json::quote(description.trim_start()));
+        let description = with_price(&fields.text("description").unwrap_or_default(), &words);
+        entry.set("description", json::quote(&description));
     }
     match ware.item.kind {
         ItemKind::Tool => {
@@ -59,6 +62,16 @@ fn entry(ware: &Ware, offers_key: bool, revision: Revision) -> String {
         _ => {}
     }
     entry.to_json()
+}
+
+/// Hosts cut long descriptions short, so in those the price comes first.
+fn with_price(description: &str, price: &str) -> String {
+    let price_last = format!("{description}\n\n{price}");
+    if price_last.len() <= UNCUT_DESCRIPTION_BYTES {
+        price_last.trim_start().to_owned()
+    } else {
+        format!("{price}\n\n{description}").trim_end().to_owned()
+    }
 }
 
 fn schema_with_payment_key(fields: &Object<'_>) -> Option<String> {

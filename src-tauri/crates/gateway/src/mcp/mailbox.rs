@@ -33,6 +33,10 @@ impl<T> Mailbox<T> {
     pub fn take(&self, session: Option<Session>, id: &str) -> Option<T> {
         self.0.lock().remove(&(session?.nonce, id.to_owned()))
     }
+
+    pub fn take_all(&self, session: &Session) -> Vec<T> {
+        self.0.lock().extract_if(|(nonce, _), _| *nonce == session.nonce).map(|(_, entry)| entry).collect()
+    }
 }
 
 impl<T> Drop for Slot<T> {

@@ -221,6 +221,7 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
         tenant: tenant.as_ref(),
         timeout: visit.server.terms.timeout,
         is_free: true,
+        withdrawn: None,
     };
     Ok(visit.server.upstream.call(call).await?)
 }

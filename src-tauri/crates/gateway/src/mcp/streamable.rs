@@ -71,12 +71,15 @@ pub async fn get(State(site): State<Arc<Site>>, Path(server): Path<String>, head
     opened.await.unwrap_or_else(refuse)
 }
 
-/// Ends a session. Its key, and any credit on it, stay good.
+/// Ends a session, and cancels its calls. Its key, and any credit on it, stay good.
 pub async fn delete(State(site): State<Arc<Site>>, Path(server): Path<String>, head: Parts) -> Response {
     let ended = || {
         let Some((visit, session)) = in_session(site, &server, &head)? else { return Ok(not_allowed()) };
         sale::identify_reader(&visit, None)?;
         visit.callers().sessions.end(&session);
+        for call in visit.callers().running_calls.take_all(&session) {
+            call.cancel();
+        }
         Ok(StatusCode::OK.into_response())
     };
     ended().unwrap_or_else(refuse)

@@ -16,7 +16,6 @@ mod retries;
 mod sold;
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use authorize::Funding;
@@ -49,10 +48,11 @@ use crate::wallet::{Admission, Goods};
 pub struct Order {
     pub visit: Visit,
     pub call: Call,
-    /// Stops a call that costs nobody anything. Any other runs to its end, and counts.
+    /// Stops a call that costs nobody anything. Any other that has been sent runs to its end, and counts.
     pub cancelled: CancellationToken,
     events: Option<mpsc::Sender<Event>>,
-    is_abandoned: AtomicBool,
+    /// Cancelled along with `cancelled`, and when the caller leaves. A call that is still waiting is then never sent.
+    withdrawn: CancellationToken,
     caller: OnceLock<Caller>,
     quoted: OnceLock<Quoted>,
     digest: OnceLock<Digest>,
@@ -63,8 +63,10 @@ pub struct Order {
 
 impl Order {
     pub fn new(visit: Visit, call: Call, events: Option<mpsc::Sender<Event>>) -> Order {
-        let (cancelled, is_abandoned, caller, quoted, digest, duration_ms, room) = Default::default();
-        Order { visit, call, cancelled, events, is_abandoned, caller, quoted, digest, duration_ms, room }
+        let cancelled = CancellationToken::new();
+        let withdrawn = cancelled.child_token();
+        let (caller, quoted, digest, duration_ms, room) = Default::default();
+        Order { visit, call, cancelled, events, withdrawn, caller, quoted, digest, duration_ms, room }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -113,7 +115,7 @@ impl Order {
         let result = self.run(caller, ware, &funding).await;
         place.leave(match &result {
             Ok(_) if !funding.is_free() => Ending::Paid,
-            Ok(_) | Err(Refusal::Upstream(Failure::Busy | Failure::NotRunning)) => Ending::Neither,
+            Ok(_) | Err(Refusal::Cancelled | Refusal::Upstream(Failure::Busy | Failure::NotRunning)) => Ending::Neither,
             Err(_) => Ending::Failed,
         });
         self.commit(caller, (ware, quoted), funding, result?).await
@@ -134,7 +136,7 @@ impl Order {
         Box::pin(self.gateway().ask_about_checkouts(mode, key, None)).await;
         let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
         // Nothing has been sent yet, so a caller who left meanwhile is simply not served.
-        if self.is_abandoned.load(Ordering::Relaxed) { Err(Refusal::Cancelled) } else { Ok(caller) }
+        if self.withdrawn.is_cancelled() { Err(Refusal::Cancelled) } else { Ok(caller) }
     }
 
     /// Forwards a request that is built anew from the very values that were priced.
@@ -158,11 +160,15 @@ impl Order {
             tenant: tenant.as_ref(),
             timeout,
             is_free: funding.is_free(),
+            withdrawn: Some(&self.withdrawn),
         });
         let answer = match funding {
             Funding::Free(None) => self.cancelled.run_until_cancelled(answer).await,
             _ => Some(answer.await),
         };
+        if matches!(answer, Some(Err(Failure::Withdrawn))) {
+            return Err(Refusal::Cancelled);
+        }
         self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
         let result = answer.ok_or(Refusal::Cancelled)??;
         self.make_room(&result, self.buyer().is_some() || !funding.is_free())?;
@@ -238,8 +244,10 @@ impl Order {
         self.gateway().ledger(self.visit.server.terms.mode)
     }
 
+    /// It may be paused: what was paid for earlier is still owed, and its quote refuses any new sale.
     fn ware(&self) -> Option<&Ware> {
-        self.visit.server.ware(&self.call.item)
+        let Order { visit, call, .. } = self;
+        visit.server.ware(&call.item).or_else(|| visit.server.paused_ware(&call.item))
     }
 
     pub fn caller(&self) -> Option<&Caller> {

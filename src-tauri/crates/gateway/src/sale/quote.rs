@@ -2,7 +2,7 @@
 
 use tollbar_ledger::{Basis, Buyer, Demand};
 use tollbar_money::Micros;
-use tollbar_pricing::Quote;
+use tollbar_pricing::{Quote, QuoteError};
 
 use super::Refusal;
 use crate::shop::Ware;
@@ -17,7 +17,10 @@ pub struct Quoted {
 
 impl Ware {
     pub fn quote(&self, buyer: Option<&Buyer>, arguments: &str) -> Result<Quoted, Refusal> {
-        let list = self.tariff.quote(arguments).map_err(|error| Refusal::invalid("arguments", error))?;
+        let list = self.tariff.quote(arguments).map_err(|error| match error {
+            QuoteError::Paused => Refusal::ItemPaused(self.item.name.clone()),
+            QuoteError::Arguments(error) => Refusal::invalid("arguments", error),
+        })?;
         let discount_percent = buyer.map_or(0, |buyer| buyer.terms().discount_percent);
         Ok(Quoted { price: list.price.less_percent(discount_percent), discount_percent, list })
     }

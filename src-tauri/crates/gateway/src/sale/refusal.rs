@@ -70,6 +70,11 @@ pub enum Refusal {
     Backlog,
     #[error("The seller has paused selling. Nothing was charged. Try again later.")]
     Paused,
+    /// Holds the name of a tool or prompt whose plan no longer fits its arguments.
+    #[error(
+        "{0:.200} is paused: its arguments have changed, and the seller has not priced them yet. Nothing was charged. Try again later."
+    )]
+    ItemPaused(String),
     #[error("This address carries no streams. Use Streamable HTTP, at the same URL without /sse.")]
     NoStreams,
     #[error("The caller cancelled the call.")]
@@ -118,6 +123,7 @@ impl Refusal {
             | Refusal::Ledger(_)
             | Refusal::Crowded
             | Refusal::Backlog
+            | Refusal::ItemPaused(_)
             | Refusal::Paused => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::Rpc(_)
             | Refusal::TypedKey(_)

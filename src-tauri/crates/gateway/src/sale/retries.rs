@@ -145,11 +145,11 @@ impl Order {
         abandoned.get_mut(&self.subject(|| Some(self.digest()))?)?.pop()
     }
 
-    /// The caller has left. The sale goes on, and what it charges for is kept for a retry.
+    /// The caller has left. A call that has been sent goes on, and what it is charged for is kept for a retry.
     pub fn finish_alone(self: &Arc<Self>, sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static) {
         let subject = self
             .subject(|| (self.call.idempotency_key.is_none() && self.call.credential.is_none()).then(|| self.digest()));
-        self.is_abandoned.store(true, std::sync::atomic::Ordering::Relaxed);
+        self.withdrawn.cancel();
         let (order, ended) = (self.clone(), CancellationToken::new());
         if let Some(subject) = subject.clone() {
             self.gateway().retries.abandoned.lock().entry(subject).or_default().push(ended.clone());

@@ -30,7 +30,7 @@ impl Events {
     }
 
     /// The next event's name and data.
-    pub async fn next(&mut self) -> Option<(String, String)> {
+    async fn next(&mut self) -> Option<(String, String)> {
         loop {
             match self.frames.next().await? {
                 Frame::Event { name, data } => return Some((name, data)),
@@ -41,9 +41,17 @@ impl Events {
 
     /// Hands every message to the connection, until the stream ends.
     pub async fn relay(&mut self, origin: Option<u64>) {
-        while let Some((name, data)) = self.next().await {
-            if matches!(&*name, "" | "message") {
-                self.connection.receive(&data, origin);
+        while self.relay_until_endpoint(origin).await.is_some() {}
+    }
+
+    /// The same, but stops at the event in which HTTP+SSE names where it takes messages, and returns that.
+    pub async fn relay_until_endpoint(&mut self, origin: Option<u64>) -> Option<String> {
+        loop {
+            let (name, data) = self.next().await?;
+            match &*name {
+                "endpoint" => return Some(data),
+                "" | "message" => self.connection.receive(&data, origin),
+                _ => {}
             }
         }
     }

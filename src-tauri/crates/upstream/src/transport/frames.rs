@@ -36,7 +36,9 @@ impl<R: AsyncRead + Unpin> Frames<R> {
                 return Some(Frame::TooLarge(outline));
             }
             let line = text(line.bytes);
-            let (field, value) = line.split_once(':').unwrap_or((&line, ""));
+            // A stream may start with a byte order mark.
+            let line = line.trim_start_matches('\u{feff}');
+            let (field, value) = line.split_once(':').unwrap_or((line, ""));
             let value = value.strip_prefix(' ').unwrap_or(value);
             match field {
                 "" if line.is_empty() && !data.trim().is_empty() => return Some(Frame::Event { name, data }),

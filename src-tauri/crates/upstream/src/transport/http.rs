@@ -4,50 +4,58 @@
 //! A failure is [`Failure::NotSent`] only when no connection was made, or when the server turned the
 //! session away unread.
 
-use std::error::Error;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_util::io::StreamReader;
 use tokio_util::sync::CancellationToken;
-use tollbar_mcp::{Revision, headers, message};
-use url::{Host, Url};
+use tollbar_http::cause;
+use tollbar_mcp::{Revision, headers, json, message};
+use url::Url;
 
 use super::MAX_MESSAGE_BYTES;
 use super::events::Events;
+use super::redirects::{self, is_same_server, send};
 use crate::connection::{Connection, Outgoing};
 use crate::{Endpoint, Failure, LaunchError};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const NOTIFICATION_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long an HTTP+SSE stream has to name its endpoint.
+const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
+/// A longer error is a page, and no message.
+const MAX_REJECTION_BYTES: usize = 2000;
 
 pub struct Http {
     client: reqwest::Client,
     url: Url,
     connection: Arc<Connection>,
-    session: OnceLock<HeaderValue>,
-    revision: OnceLock<Revision>,
+    /// The last id that the server gave.
+    session: Mutex<Option<HeaderValue>>,
+    /// With the name that the server knows it by.
+    revision: OnceLock<(Revision, &'static str)>,
     /// Where HTTP+SSE takes messages.
     messages_url: OnceLock<Url>,
+    last_rejection: Mutex<Option<Rejection>>,
     /// Ends the standing streams.
     closing: CancellationToken,
+}
+
+/// An answer that was no success, with the owner's secrets masked.
+struct Rejection {
+    status: u16,
+    redirect: Option<String>,
+    said: String,
 }
 
 /// The URL without the parts that may hold a secret.
 pub fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
-}
-
-fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    std::iter::successors(Some(&error as &dyn Error), |error| (*error).source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
 }
 
 impl Http {
@@ -60,26 +68,55 @@ impl Http {
             value.set_sensitive(true);
             secret_headers.insert(name, value);
         }
-        // Another origin must not get the headers, and only 307 and 308 keep a POST's body.
-        let origin = url.origin();
-        let policy = redirect::Policy::custom(move |attempt| {
-            let is_safe = attempt.url().origin() == origin && matches!(attempt.status().as_u16(), 307 | 308);
-            if is_safe && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
+        let builder = || {
+            tollbar_http::client_for(&url)
+                .default_headers(secret_headers.clone())
+                .redirect(redirect::Policy::none())
+                .retry(reqwest::retry::never())
+                .connect_timeout(CONNECT_TIMEOUT)
+                // Servers close idle connections after as little as five seconds. A call sent on one just
+                // then would fail, and could not be sent again.
+                .pool_idle_timeout(Duration::from_secs(2))
+        };
+        let client = match builder().build() {
+            // Plain HTTP works on a computer that has no certificates.
+            Err(_) if url.scheme() == "http" => builder().tls_certs_only([]).build(),
+            built => built,
+        };
+        Ok(Arc::new(Http {
+            client: client.map_err(|error| unusable(cause(error)))?,
+            url,
+            connection,
+            session: Mutex::default(),
+            revision: OnceLock::new(),
+            messages_url: OnceLock::new(),
+            last_rejection: Mutex::default(),
+            closing: CancellationToken::new(),
+        }))
+    }
+
+    /// Tells the owner what is known about an answer with this status.
+    pub fn explain(&self, status: u16) -> LaunchError {
+        match self.last_rejection.lock().take().filter(|rejection| rejection.status == status) {
+            Some(Rejection { redirect: Some(to), .. }) => LaunchError::Redirected { status, to },
+            Some(Rejection { said, .. }) => LaunchError::Status { status, said },
+            None => LaunchError::Status { status, said: String::new() },
+        }
+    }
+
+    fn note_rejection(&self, status: StatusCode, redirect: Option<Url>, body: &str) {
+        let log = self.connection.log();
+        let is_worth_showing = body.len() <= MAX_REJECTION_BYTES && !body.starts_with('<');
+        let said = if is_worth_showing { log.mask(body) } else { String::new() };
+        *self.last_rejection.lock() = Some(Rejection {
+            status: status.as_u16(),
+            redirect: redirect.map(|to| log.mask(&shown(&to))),
+            said: format!("{:.200}", said.split_whitespace().collect::<Vec<_>>().join(" ")),
         });
-        let mut builder = reqwest::Client::builder().default_headers(secret_headers).redirect(policy);
-        builder = builder.retry(reqwest::retry::never()).connect_timeout(CONNECT_TIMEOUT);
-        // Servers close idle connections after as little as five seconds. A call sent on one just then
-        // would fail, and could not be sent again.
-        builder = builder.pool_idle_timeout(Duration::from_secs(2));
-        if is_loopback(&url) {
-            builder = builder.no_proxy();
-        }
-        if url.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        let client = builder.build().map_err(|error| unusable(cause(error)))?;
-        let (session, revision, messages_url, closing) = Default::default();
-        Ok(Arc::new(Http { client, url, connection, session, revision, messages_url, closing }))
+    }
+
+    pub fn has_session(&self) -> bool {
+        self.session.lock().is_some()
     }
 
     pub fn url(&self) -> &Url {
@@ -96,27 +133,27 @@ impl Http {
                     outgoing.recv().await
                 }
             };
-            let Some(mut message) = message else { return };
-            match message.request.take() {
+            let Some(message) = message else { return };
+            match message.request.clone() {
                 Some((id, _)) if !self.connection.is_open() => {
                     self.connection.settle(id, Err(Failure::NotSent("the connection has closed".into())))
                 }
                 Some((id, abandoned)) => drop(tokio::spawn(self.clone().call(id, message, abandoned))),
                 // In the stateless revision, closing a request's stream is what cancels it.
-                None if self.revision.get().is_some_and(|revision| revision.is_stateless()) => {}
+                None if self.revision.get().is_some_and(|(revision, _)| revision.is_stateless()) => {}
                 // Waited for, so that no request overtakes `notifications/initialized`.
-                None => drop(self.post(message.text, message.headers).timeout(NOTIFICATION_TIMEOUT).send().await),
+                None => drop(send(self.post(message.text, message.headers).timeout(NOTIFICATION_TIMEOUT)).await),
             }
         }
     }
 
     fn request(&self, method: Method, url: &Url) -> RequestBuilder {
         let mut request = self.client.request(method, url.clone());
-        if let Some(session) = self.session.get() {
+        if let Some(session) = self.session.lock().clone() {
             request = request.header(headers::SESSION, session);
         }
-        match self.revision.get().filter(|revision| !revision.is_stateless()) {
-            Some(revision) => request.header(headers::REVISION, revision.as_str()),
+        match self.revision.get().filter(|(revision, _)| !revision.is_stateless()) {
+            Some((_, name)) => request.header(headers::REVISION, *name),
             None => request,
         }
     }
@@ -134,7 +171,7 @@ impl Http {
     }
 
     async fn call(self: Arc<Self>, id: u64, message: Outgoing, abandoned: CancellationToken) {
-        if abandoned.is_cancelled() {
+        if !self.connection.is_still_wanted(&message) {
             return;
         }
         let mut exchange = std::pin::pin!(self.exchange(id, message));
@@ -154,18 +191,22 @@ impl Http {
     }
 
     async fn exchange(&self, id: u64, message: Outgoing) -> Result<(), Failure> {
-        let had_session = self.session.get().is_some() || self.messages_url.get().is_some();
-        let response = self.post(message.text, message.headers).send().await;
+        let had_session = self.has_session() || self.messages_url.get().is_some();
+        // Only the stateless revision adds headers. Some older servers open a session even for a probe of it.
+        let is_stateless = !message.headers.is_empty();
+        let response = send(self.post(message.text, message.headers)).await;
         let response = response
             .map_err(|error| if error.is_connect() { Failure::NotSent(cause(error)) } else { Failure::Crashed })?;
         let status = response.status();
-        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| status.is_success()) {
-            let _ = self.session.set(session.clone());
+        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| status.is_success() && !is_stateless)
+        {
+            *self.session.lock() = Some(session.clone());
         }
         if Events::is_carried_by(&response) {
             return self.follow(id, response).await;
         }
 
+        let redirect = redirects::target(&response);
         let mut body = Vec::new();
         let reader =
             StreamReader::new(futures_util::TryStreamExt::map_err(response.bytes_stream(), std::io::Error::other));
@@ -174,27 +215,41 @@ impl Http {
             return Err(Failure::TooLarge);
         }
         let body = super::lines::text(&body);
+        let body = body.trim_start_matches('\u{feff}').trim_start();
         if had_session && self.is_session_lost(status).await {
             return Err(Failure::NotSent("the server no longer knows the session".into()));
         }
         if status.is_success() && self.messages_url.get().is_some() {
             return Ok(());
         }
-        if body.trim_start().starts_with('{') {
-            self.connection.receive(&body, Some(id));
+        self.receive_body(id, body);
+        if !status.is_success() {
+            self.note_rejection(status, redirect, body);
+            return Err(Failure::Status(status.as_u16()));
         }
-        Err(if status.is_success() {
-            Failure::unreadable("it holds no reply")
+        // Some servers only accept a request here, and reply on the session's own stream.
+        if status == StatusCode::ACCEPTED && had_session {
+            return Ok(());
+        }
+        Err(Failure::unreadable("it holds no reply"))
+    }
+
+    /// A body is one message, or an array of them.
+    fn receive_body(&self, id: u64, body: &str) {
+        if body.starts_with('{') {
+            self.connection.receive(body, Some(id));
         } else {
-            Failure::Status(status.as_u16())
-        })
+            for message in json::elements(body).unwrap_or_default() {
+                self.connection.receive(message, Some(id));
+            }
+        }
     }
 
     /// The spec says 404 for a session that is gone, and many servers say 400. A call that ran can end
     /// in either too, so a ping in the same session has to be turned away as well.
     async fn is_session_lost(&self, status: StatusCode) -> bool {
         let is_turned_away = |status| matches!(status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
-        let ping = || self.post(message::request("0", "ping", "{}"), Vec::new()).timeout(NOTIFICATION_TIMEOUT).send();
+        let ping = || send(self.post(message::request("0", "ping", "{}"), Vec::new()).timeout(NOTIFICATION_TIMEOUT));
         is_turned_away(status) && ping().await.is_ok_and(|response| response.status() == status)
     }
 
@@ -203,9 +258,12 @@ impl Http {
         let mut last_id = None;
         loop {
             let mut events = Events::new(response, self.connection.clone());
-            events.relay(Some(id)).await;
+            // Some HTTP+SSE servers answer any request with their stream, and never read its body.
+            if events.relay_until_endpoint(Some(id)).await.is_some() {
+                return Err(Failure::unreadable("it answered with an HTTP+SSE stream"));
+            }
             last_id = events.frames.last_id.or(last_id);
-            if !self.connection.is_waiting(id) || last_id.is_none() || self.session.get().is_none() {
+            if !self.connection.is_waiting(id) || last_id.is_none() || !self.has_session() {
                 return Err(Failure::Crashed);
             }
             tokio::time::sleep(events.frames.retry.max(Duration::from_millis(50))).await;
@@ -217,30 +275,27 @@ impl Http {
     async fn reopen(&self, last_id: Option<&str>) -> Option<Response> {
         let is_passing = |status: StatusCode| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         if let Some(response) =
-            self.get_stream(last_id).send().await.ok().filter(|response| !is_passing(response.status()))
+            send(self.get_stream(last_id)).await.ok().filter(|response| !is_passing(response.status()))
         {
             return Some(response);
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
-        self.get_stream(last_id).send().await.ok()
+        send(self.get_stream(last_id)).await.ok()
     }
 
-    /// Switches to HTTP+SSE: opens the one stream that carries every reply.
-    pub async fn open_old_stream(self: &Arc<Self>) -> Result<(), Failure> {
-        let response = self.get_stream(None).send().await.map_err(|error| Failure::NotSent(cause(error)))?;
-        if !Events::is_carried_by(&response) {
-            return Err(Failure::Status(response.status().as_u16()));
-        }
+    /// Switches to HTTP+SSE: opens the one stream that carries every reply. False if the server has none.
+    pub async fn open_old_stream(self: &Arc<Self>) -> Result<bool, Failure> {
+        let Some(response) = send(self.get_stream(None)).await.ok().filter(Events::is_carried_by) else {
+            return Ok(false);
+        };
         let mut events = Events::new(response, self.connection.clone());
-        let endpoint = events
-            .next()
-            .await
-            .filter(|(name, _)| name == "endpoint")
-            .and_then(|(_, path)| self.url.join(path.trim()).ok());
-        let endpoint = endpoint.filter(|endpoint| endpoint.origin() == self.url.origin());
-        let _ = self
-            .messages_url
-            .set(endpoint.ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?);
+        // The stream of a Streamable HTTP server never names an endpoint.
+        let Ok(Some(path)) = tokio::time::timeout(ENDPOINT_TIMEOUT, events.relay_until_endpoint(None)).await else {
+            return Ok(false);
+        };
+        let endpoint = self.url.join(path.trim()).ok().filter(|endpoint| is_same_server(&self.url, endpoint));
+        let endpoint = endpoint.ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?;
+        let _ = self.messages_url.set(endpoint);
         let (connection, closing) = (self.connection.clone(), self.closing.clone());
         tokio::spawn(async move {
             let mut relay = std::pin::pin!(events.relay(None));
@@ -250,12 +305,12 @@ impl Http {
             }
             connection.close();
         });
-        Ok(())
+        Ok(true)
     }
 
     /// Called when the handshake has settled the revision, and before anything else is sent.
-    pub fn settle_on(self: &Arc<Self>, revision: Revision) {
-        let _ = self.revision.set(revision);
+    pub fn settle_on(self: &Arc<Self>, revision: Revision, name: &'static str) {
+        let _ = self.revision.set((revision, name));
         if !revision.is_stateless() && self.messages_url.get().is_none() {
             tokio::spawn(self.closing.clone().run_until_cancelled_owned(self.clone().listen()));
         }
@@ -281,17 +336,8 @@ impl Http {
 
     pub async fn close(&self) {
         self.closing.cancel();
-        if self.session.get().is_some() {
-            let _ = self.request(Method::DELETE, &self.url).timeout(Duration::from_secs(1)).send().await;
+        if self.has_session() {
+            let _ = send(self.request(Method::DELETE, &self.url).timeout(Duration::from_secs(1))).await;
         }
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }

@@ -6,6 +6,7 @@ mod http;
 mod launch;
 pub mod lines;
 mod process;
+mod redirects;
 pub mod search_path;
 mod tree;
 
@@ -104,7 +105,7 @@ async fn resolve(endpoint: &Endpoint, launch: Option<&mut Launch>) -> Result<Url
     let url = Url::parse(&url).map_err(|error| unusable(&error))?;
     if let Some(launch) = launch {
         let port = url.port_or_known_default().unwrap_or_default();
-        if !http::is_loopback(&url) {
+        if !tollbar_http::is_loopback(&url) {
             return Err(LaunchError::Unreachable {
                 url: shown(&url),
                 cause: "a launched server's URL must be on localhost".into(),

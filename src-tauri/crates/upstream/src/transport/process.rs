@@ -41,7 +41,8 @@ impl Process {
 
     pub fn speak_on_stdio(&mut self, connection: Arc<Connection>, outgoing: mpsc::UnboundedReceiver<Outgoing>) {
         if let (Some(stdin), Some(stdout)) = (self.tree.root.stdin().take(), self.tree.root.stdout().take()) {
-            self.writer = Some(AbortOnDropHandle::new(tokio::spawn(write_messages(stdin, outgoing))));
+            self.writer =
+                Some(AbortOnDropHandle::new(tokio::spawn(write_messages(stdin, connection.clone(), outgoing))));
             self.readers.push(AbortOnDropHandle::new(tokio::spawn(read_messages(stdout, connection))));
         }
     }
@@ -81,11 +82,14 @@ impl Process {
     }
 }
 
-async fn write_messages(stdin: ChildStdin, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) -> io::Result<()> {
+async fn write_messages(
+    stdin: ChildStdin,
+    connection: Arc<Connection>,
+    mut outgoing: mpsc::UnboundedReceiver<Outgoing>,
+) -> io::Result<()> {
     let mut stdin = BufWriter::with_capacity(64 << 10, stdin);
     while let Some(message) = outgoing.recv().await {
-        // A call that has timed out in the outbox must not run now, for nothing.
-        if !message.request.is_some_and(|(_, abandoned)| abandoned.is_cancelled()) {
+        if connection.is_still_wanted(&message) {
             stdin.write_all(message.text.as_bytes()).await?;
             stdin.write_all(b"\n").await?;
         }

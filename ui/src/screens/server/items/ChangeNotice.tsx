@@ -2,24 +2,22 @@ import type { ItemView } from "../../../api/generated";
 import { Button } from "../../../components/Button";
 import { KINDS } from "../../../components/kinds";
 import { Notice } from "../../../components/Notice";
-import { formatMoney } from "../../../format/money";
 import type { Plan } from "../plan/usePlan";
 
 /** Saving the plan again is how the engine is told that a change has been seen. */
-export function ChangeNotice({ item: { kind, dearest_micros }, plan }: { item: ItemView; plan: Plan }) {
-  const { noun, use } = KINDS[kind];
-  const needsMending = typeof plan.problem?.place === "number";
-  const accept = !plan.isEdited && !needsMending && (
+export function ChangeNotice({ item: { kind, paused, schema_detail }, plan }: { item: ItemView; plan: Plan }) {
+  const { noun } = KINDS[kind];
+  // The form points at whatever stands in the way of saving.
+  const accept = !plan.isEdited && !plan.problem && (
     <Button small busy={plan.isSaving} onClick={plan.save}>
-      Accept the change
+      {paused ? "Sell it at this price" : "Accept the change"}
     </Button>
   );
   return (
     <Notice banner tone="neutral" actionBelow action={accept}>
       <strong>What this {noun} takes or returns has changed</strong> since you priced it.{" "}
-      {dearest_micros === null
-        ? "It is still on sale, so check that the price still fits."
-        : `Every ${use} costs ${formatMoney(dearest_micros)}, its dearest price, until you have checked its rules.`}
+      {paused ? "It is not sold until you mend its price." : "It is still on sale, so check that the price still fits."}{" "}
+      {!plan.problem && schema_detail}
     </Notice>
   );
 }

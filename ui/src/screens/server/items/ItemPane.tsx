@@ -8,7 +8,6 @@ import { KINDS } from "../../../components/kinds";
 import { Loaded } from "../../../components/Loaded";
 import { Notice } from "../../../components/Notice";
 import { Pane, PaneSection } from "../../../components/Pane";
-import { formatMoney } from "../../../format/money";
 import { PlanForm, SaveBar } from "../plan/PlanForm";
 import { ReplaySection } from "../plan/ReplaySection";
 import { Summary } from "../plan/Summary";
@@ -122,12 +121,13 @@ function summaryOf(item: ItemView) {
   );
 }
 
-function wordsFor({ kind, price, summary, dearest_micros }: ItemView): string {
-  if (dearest_micros !== null) return `${formatMoney(dearest_micros)} per ${KINDS[kind].use}, for now.`;
+function wordsFor({ price, summary, paused }: ItemView): string {
+  if (paused) return "Paused, so buyers cannot use it.";
   return price.access === "hidden" ? "Hidden from buyers." : summary;
 }
 
 function obstacleTo(server: ServerView, item: ItemView): string | undefined {
   if (item.price.access === "hidden") return "Set a price first, or make it free.";
+  if (item.paused) return "Mend its price first.";
   return server.state === "stopped" ? "Start the server first." : undefined;
 }

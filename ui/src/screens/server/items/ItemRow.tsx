@@ -6,10 +6,9 @@ import type { ItemView, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Badge } from "../../../components/Badge";
 import { WrappedName } from "../../../components/ItemName";
-import { KINDS, keyOf } from "../../../components/kinds";
+import { keyOf } from "../../../components/kinds";
 import { Segmented } from "../../../components/Segmented";
 import table from "../../../components/Table.module.css";
-import { formatMoney } from "../../../format/money";
 import { editsKey, useEdits } from "../plan/edits";
 import { DayCells } from "./DayCells";
 import styles from "./Items.module.css";
@@ -109,7 +108,8 @@ export const ItemRow = memo(function ItemRow(props: Props) {
             <WrappedName name={name} />
           </button>
           {item.is_new && <Badge tone="success">New</Badge>}
-          {item.schema_changed && <Badge tone="success">Changed</Badge>}
+          {item.paused && <Badge tone="danger">Paused</Badge>}
+          {item.schema_changed && !item.paused && <Badge tone="success">Changed</Badge>}
           {unsaved && <Badge tone="pending">Unsaved</Badge>}
         </div>
         <small className={clsx(styles.description, "truncate")}>
@@ -138,10 +138,8 @@ export const ItemRow = memo(function ItemRow(props: Props) {
       <DayCells day={item.day} />
       {typed !== null || setPrice.error ? (
         <PriceNote server={server} item={item} typed={typed} refusal={setPrice.error} />
-      ) : item.dearest_micros !== null ? (
-        <RowNote
-          icon={TriangleAlert}
-        >{`Every ${KINDS[kind].use} costs ${formatMoney(item.dearest_micros)} until you check its rules.`}</RowNote>
+      ) : item.paused ? (
+        <RowNote icon={TriangleAlert}>Not sold until you mend its price, which no longer fits its arguments.</RowNote>
       ) : (
         item.wallet_note && <RowNote icon={Wallet}>{item.wallet_note}</RowNote>
       )}

@@ -1,8 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { rereadTopic } from "../../../api/cache";
-import { control } from "../../../api/control";
-import type { Item, ItemPlan, PlanDraft } from "../../../api/generated";
+import type { Item, PlanChange } from "../../../api/generated";
+import { useCommand } from "../../../api/hooks";
 import { Confirm } from "../../../components/Confirm";
 import { Field, TextInput } from "../../../components/Field";
 import { KINDS } from "../../../components/kinds";
@@ -18,25 +16,22 @@ export function PriceSelected({ server, shelf, items, onDone, onClose }: Props) 
   const [price, setPrice] = useState("");
   const [allowance, setAllowance] = useState("");
   const [cost, setCost] = useState("");
-  const change: Partial<PlanDraft> = {
+  const change: PlanChange = {
     ...(price.trim() && { base: { amount: price, per_unit: null } }),
     ...(allowance.trim() && { free_per_day: allowance }),
     ...(cost.trim() && { cost }),
   };
 
-  async function changedPlan({ kind, name }: Item): Promise<ItemPlan> {
-    const { draft } = await control("plan", { server, item: { kind, name } });
-    return { item: { kind, name }, draft: { ...draft, ...change } };
-  }
+  const set = useCommand("plan_set");
 
-  const set = useMutation({
-    mutationFn: async () => control("plan_set", { server, plans: await Promise.all(items.map(changedPlan)) }),
-    onSuccess: async () => {
-      await rereadTopic("setup");
+  function save() {
+    const named = items.map(({ kind, name }) => ({ kind, name }));
+    const onSuccess = () => {
       onClose();
       onDone();
-    },
-  });
+    };
+    set.mutate({ server, items: named, change }, { onSuccess });
+  }
 
   const typing = (keep: (text: string) => void) => (text: string) => {
     set.reset();
@@ -50,7 +45,7 @@ export function PriceSelected({ server, shelf, items, onDone, onClose }: Props) 
       action="Set prices"
       disabled={Object.keys(change).length === 0}
       command={set}
-      onConfirm={() => set.mutate()}
+      onConfirm={save}
       onClose={onClose}
     >
       <Field label={`Price per ${use}`} hint="An amount in US dollars, “free” or “hidden”.">

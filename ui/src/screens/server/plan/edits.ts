@@ -6,7 +6,10 @@ import type { Item, PlanDraft, ServerView } from "../../../api/generated";
 import { keyOf } from "../../../components/kinds";
 
 /** Only the parts that were touched, so that a change made elsewhere to another part is not overwritten. */
-export type Edits = Partial<PlanDraft>;
+export type Edits = Partial<PlanDraft> & {
+  /** The saved rules that `rules` began as. Rules are saved as one list, which must not replace a newer one. */
+  rulesBefore?: PlanDraft["rules"];
+};
 
 const useStore = create<Record<string, Edits>>()(persist(() => ({}), { name: "plan-edits" }));
 

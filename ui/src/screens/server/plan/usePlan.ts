@@ -1,6 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { useMemo } from "react";
-import type { Item, PlanDraft, PlanView, ServerView } from "../../../api/generated";
+import type { Item, PlanChange, PlanDraft, PlanView, ServerView } from "../../../api/generated";
 import { useCommand, useRead } from "../../../api/hooks";
 import { isUnfinished, problemOf, toSend, toShow } from "./draft";
 import { type Edits, editsKey, forgetSaved, keepEdits, useEdits } from "./edits";
@@ -8,12 +8,18 @@ import { useSettled } from "./useSettled";
 
 export type Plan = ReturnType<typeof usePlan>;
 
+function partsOf(edits: Edits = {}): Partial<PlanDraft> {
+  const { rulesBefore: _before, ...parts } = edits;
+  return parts;
+}
+
 /** One item's plan with the owner's edits over it, tried as they type. */
 export function usePlan(server: ServerView, item: Item, view: PlanView) {
   const key = editsKey(server.id, item);
   const edits = useEdits(key);
   const saved = useMemo(() => toShow(view.draft), [view.draft]);
-  const draft = useMemo((): PlanDraft => ({ ...saved, ...edits }), [saved, edits]);
+  const draft = useMemo((): PlanDraft => ({ ...saved, ...partsOf(edits) }), [saved, edits]);
+  const rulesBefore = edits?.rulesBefore ?? saved.rules;
   const settled = useSettled(draft);
   const isEdited = edits !== undefined;
   const unfinished = isEdited && isUnfinished(draft);
@@ -31,19 +37,22 @@ export function usePlan(server: ServerView, item: Item, view: PlanView) {
   const isCurrent = !isEdited || settled === draft;
   const error = saving.error ?? (isCurrent && !unfinished ? trying.error : null);
 
-  function edit(change: Edits) {
+  function edit(change: Partial<PlanDraft>) {
     saving.reset();
-    const parts = Object.entries({ ...edits, ...change });
-    const differing = parts.filter(
-      ([part, typed]) => JSON.stringify(typed) !== JSON.stringify(saved[part as keyof Edits]),
+    const parts = Object.entries({ ...partsOf(edits), ...change });
+    const differing: Edits = Object.fromEntries(
+      parts.filter(([part, typed]) => JSON.stringify(typed) !== JSON.stringify(saved[part as keyof PlanDraft])),
     );
-    keepEdits(key, Object.fromEntries(differing));
+    keepEdits(key, differing.rules ? { ...differing, rulesBefore } : differing);
   }
 
   function save() {
-    const plans = [{ item, draft: edits?.rules ? toSend(draft) : draft }];
+    const change: PlanChange = {
+      ...partsOf(edits),
+      rules: edits?.rules && { type: "replace", before: rulesBefore, after: toSend(draft).rules },
+    };
     // Unlike the callbacks of `mutate`, this also runs if the pane has closed meanwhile.
-    saving.mutateAsync({ server: server.name, plans }).then(
+    saving.mutateAsync({ server: server.name, items: [item], change }).then(
       () => forgetSaved(key, edits),
       () => {},
     );
