@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { config, newOwner } from "../import/owner";
 import { openShop } from "../support/shop";
 import { openStandInShop, QUICK } from "../tunnels/support/stand-in-shop";
 
@@ -19,6 +20,23 @@ test("while Tollbar is not running, no server is said to have been started or st
 
   expect(await tollbar.run("server", "stop", "shop")).toContain("will stay stopped");
   expect(await tollbar.run("server", "start", "shop")).toContain("will run whenever Tollbar does");
+});
+
+test("pricing all of a server that never started fails, and says to start it", async () => {
+  const { tollbar, entry, paste } = newOwner();
+  await paste(config({ notes: entry() }));
+
+  for (const more of [[], ["--cost", "0.001"]]) {
+    const refusal = await tollbar.refusal("price", "set", "notes", "--all", "0.01", ...more);
+    expect(refusal).toMatch(/nothing to price.*tollbar server start notes/s);
+  }
+});
+
+test("setting the price that a tool has says that it is so already", async () => {
+  const { tollbar } = await openShop();
+
+  expect(await tollbar.run("price", "set", "shop", "echo", "0.01")).toBe("echo is already $0.01.\n");
+  expect(await tollbar.run("price", "set", "shop", "echo", "0.02")).toBe("echo is now $0.02.\n");
 });
 
 test("publishing says when there is no address to close, or the server is not running", async () => {

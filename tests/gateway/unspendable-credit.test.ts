@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { AS_JSON, bearer, read } from "../stripe/support/pages";
 import { Disk } from "../support/disk";
 import { type Headers, redirectOf, send, submit } from "../support/http";
+import { schemaOf } from "../support/listed-fixture";
 import { Provider } from "../support/provider";
+import { addSearchShop } from "../support/search-shop";
 import { addShop, openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { throughTunnel } from "../support/tunnel";
@@ -112,6 +114,22 @@ test.for([
   await tollbar.run("buyer", ...words);
 
   for (const page of [account, link]) await expectClosed(page, key, 410, reason);
+});
+
+test("no credit is sold for a tool that is paused because its plan no longer fits", async () => {
+  const tollbar = Tollbar.forTest();
+  await tollbar.serve();
+  const { name, fixture, stranger, setPrice, item } = await addSearchShop(tollbar);
+  await setPrice("0.001", "--per", "rows", "--ceiling", "1");
+  const { key = "", payment_url } = (await stranger.call("search")).offer;
+  fixture.list(schemaOf({}));
+  await tollbar.run("server", "stop", name);
+  await tollbar.run("server", "start", name);
+  await until("the change is seen", async () => (await item())?.schema_changed);
+
+  for (const page of [payment_url, `${tollbar.origin}/account`])
+    await expectClosed(page, bearer(key), 503, /is paused/);
+  expect((await submit(`${tollbar.origin}/s/${name}`, PURCHASE)).status).toBe(400);
 });
 
 test("no page sells credit while the ledger cannot be written", async () => {

@@ -68,6 +68,7 @@ impl Cli {
     }
 
     pub async fn show_change(&self, server: &str, change: &PriceChange) -> Result<(), Error> {
+        let now = if change.id.is_some() { "now" } else { "already" };
         self.out.show(change, |PriceChange { price, items, summary, .. }| match &items[..] {
             [item]
                 if !summary
@@ -75,10 +76,10 @@ impl Cli {
                     .trim_end_matches('.')
                     .eq_ignore_ascii_case(&price.to_string()) =>
             {
-                format!("{} is now: {summary}", item.name)
+                format!("{} is {now}: {summary}", item.name)
             }
-            [item] => format!("{} is now {price}.", item.name),
-            _ => format!("Those {} are now {price}.", items.len()),
+            [item] => format!("{} is {now} {price}.", item.name),
+            _ => format!("Those {} are {now} {price}.", items.len()),
         });
         change.wallet_note.iter().for_each(note);
         self.note_exceptions(server, &change.items).await

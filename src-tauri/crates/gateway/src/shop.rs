@@ -84,7 +84,7 @@ pub struct Server {
     pub(crate) wares: Vec<Ware>,
     positions: HashMap<Item, usize>,
     /// Their plans no longer fit them, so they are neither listed nor sold.
-    paused: Vec<Ware>,
+    pub(crate) paused: Vec<Ware>,
     /// For the owner: the items whose schemas are not those that they were priced with.
     pub schema_changes: Vec<(Item, SchemaChange)>,
     uris: Uris,

@@ -39,7 +39,12 @@ pub fn wallet_note(setup: &Setup, mode: Mode, plan: &Plan) -> Option<String> {
 
 /// Saves plans as one change.
 pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Result<PriceChange, Error> {
-    let first = plans.first().map(|(_, priced)| priced.plan.clone()).unwrap_or_default();
+    let Some(first) = plans.first().map(|(_, priced)| priced.plan.clone()) else {
+        return Err(Error::invalid(
+            format!("{server} has listed nothing to price, so no price was set."),
+            format!("Start it in the window, or with `tollbar server start {server}`. Then see what it offers."),
+        ));
+    };
     let items = plans.iter().map(|(item, _)| item.clone()).collect();
     let server = setup.stored.settings.server_mut(server)?;
     let (id, mode) = (server.price_history.apply(&mut server.prices, plans, None).map(|edit| edit.id), server.mode);

@@ -45,20 +45,24 @@ pub enum Closed {
     LedgerFailing,
     #[error("The server is not running, so credit bought now could not be spent. Try again later.")]
     NotRunning,
+    #[error("What this credit would pay for is paused until the seller mends its price. Try again later.")]
+    ItemPaused,
 }
 
 impl Closed {
     /// For a request to pay.
     pub fn status(self) -> StatusCode {
         match self {
-            Closed::Paused | Closed::LedgerFailing | Closed::NotRunning => StatusCode::SERVICE_UNAVAILABLE,
+            Closed::Paused | Closed::LedgerFailing | Closed::NotRunning | Closed::ItemPaused => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             _ => StatusCode::GONE,
         }
     }
 
-    /// Whether the caller may no longer see the item or its price either.
+    /// Whether the item and its price are not to be shown either.
     pub fn hides_item(self) -> bool {
-        matches!(self, Closed::KeyRevoked | Closed::BuyerBlocked | Closed::NotForSale)
+        matches!(self, Closed::KeyRevoked | Closed::BuyerBlocked | Closed::NotForSale | Closed::ItemPaused)
     }
 }
 
@@ -71,10 +75,18 @@ impl From<Closed> for Notice {
 impl Scope<'_> {
     /// The lowest price above zero that this server asks within the scope.
     pub fn lowest_price(self, server: &Server) -> Option<Micros> {
+        server.wares.iter().filter(|ware| self.covers(ware)).filter_map(lowest_price_of).min()
+    }
+
+    fn has_paused_item(self, server: &Server) -> bool {
+        server.paused.iter().any(|ware| self.covers(ware))
+    }
+
+    fn covers(self, ware: &Ware) -> bool {
         match self {
-            Scope::Server(id) | Scope::Item(id, _) if id != server.terms.id => None,
-            Scope::Item(_, item) => lowest_price_of(server.ware(item)?),
-            Scope::AnyServer | Scope::Server(_) => server.wares.iter().filter_map(lowest_price_of).min(),
+            Scope::AnyServer => true,
+            Scope::Server(id) => id == ware.product.server_id,
+            Scope::Item(id, item) => id == ware.product.server_id && *item == ware.item,
         }
     }
 }
@@ -107,13 +119,15 @@ impl Site {
             server.terms.mode == mode && self.serves(server) && self.admit_key(server, key.as_deref()).is_ok()
         };
         let mut selling = Vec::new();
+        let mut has_paused_item = false;
         for server in shop.servers.values().filter(|server| answers_key(server)) {
+            has_paused_item |= scope.has_paused_item(server);
             if let Some(price) = scope.lowest_price(server) {
                 selling.push((server, price.less_percent(terms.discount_percent)));
             }
         }
         if selling.is_empty() {
-            return Err(Closed::NotForSale);
+            return Err(if has_paused_item { Closed::ItemPaused } else { Closed::NotForSale });
         }
         selling.retain(|(_, price)| price.is_positive());
         if selling.is_empty() {

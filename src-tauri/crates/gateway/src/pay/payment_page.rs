@@ -53,16 +53,19 @@ impl PaymentPage {
             return Err(Notice::new(StatusCode::GONE, "This link has expired", ASK_AGAIN));
         }
         let (mode, ledger) = (link.mode, site.gateway.ledger(link.mode));
+        let scope = Scope::Item(link.server, &link.item);
+        if let Err(closed) = site.may_buy_credit(mode, Some(link.key), scope)
+            && closed.hides_item()
+        {
+            return Err(closed.into());
+        }
         let server = site.server_by_id(link.server, mode).ok_or(Closed::NotForSale)?;
         let ware = server.ware(&link.item).ok_or(Closed::NotForSale)?;
         let terms = ledger.key(link.key).map(|key| key.buyer.terms()).unwrap_or_default();
         // A link holds no arguments, so only a flat price can be brought up to date.
         let current = ware.flat_price().map(|price| price.less_percent(terms.discount_percent));
         let price = current.filter(|price| price.is_positive()).unwrap_or(link.price);
-        let form = CreditForm::new(site, mode, Some(link.key), Scope::Item(link.server, &link.item), Some(price));
-        if let Some(closed) = form.closed.filter(|closed| closed.hides_item()) {
-            return Err(closed.into());
-        }
+        let form = CreditForm::new(site, mode, Some(link.key), scope, Some(price));
         let wallet = site.gateway.wallet(mode).filter(|_| form.closed.is_none());
         if site.gateway.opened_links.is_first_visit(&link) {
             ledger.count(&ware.product, Count::LinkOpened);
