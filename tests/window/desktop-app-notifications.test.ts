@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { payWithPlayMoney } from "../support/checkout";
+import { schemaOf } from "../support/listed-fixture";
+import { addSearchShop } from "../support/search-shop";
 import { addShop } from "../support/shop";
 import { times } from "../support/times";
 import { logIn } from "./desktop-session";
@@ -38,6 +40,23 @@ test("a payment, a first sale and a crash are each told once, and no call is", a
   await openApp(desktop);
   await buyer.call("crash");
   await titles().toEqual([...told, "shop crashed"]);
+});
+
+test("a changed tool and a paused one are told, and stay in the tray until they are dealt with", async () => {
+  const desktop = await logIn();
+  const { tollbar, bus } = desktop;
+  const { titles, trayShows } = await openApp(desktop);
+  const { name, fixture, setPrice } = await addSearchShop(tollbar);
+  await setPrice("0.001", "--per", "rows", "--ceiling", "1");
+  await tollbar.run("price", "set", name, "browse", "0.01");
+  fixture.list(schemaOf({}));
+  await tollbar.run("server", "stop", name);
+  await tollbar.run("server", "start", name);
+
+  await titles().toEqual([`search on ${name} is paused`, `browse on ${name} has changed`]);
+  await trayShows(`⚠ search on ${name} is paused`);
+  await tollbar.run("price", "set", name, "search", "browse", "0.01");
+  await expect.poll(async () => (await bus.menu()).join(), PATIENCE).not.toContain("⚠");
 });
 
 test("a lost tunnel is told, and stays in the tray", async () => {

@@ -45,6 +45,8 @@ impl Engine {
             attention.extend(crash.clone().filter(|_| status.state != ServerState::Running));
             events.extend(crash);
         }
+        attention.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
+        events.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
         for mode in Mode::ALL {
             let (ledger, money) = (self.ledger(mode), if mode == Mode::Test { " in play money" } else { "" });
             if ledger.has_sold() {
