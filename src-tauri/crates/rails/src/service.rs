@@ -1,12 +1,11 @@
 //! JSON over HTTP to a payment service.
 
-use std::error::Error;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 
@@ -32,15 +31,12 @@ pub struct Service {
 impl Service {
     pub fn new(typed: &str) -> Result<Service, ServiceError> {
         let url = Url::parse(typed.trim()).map_err(|_| ServiceError::Url)?;
-        let is_local = matches!(url.host(), Some(Host::Domain("localhost")))
-            || matches!(url.host(), Some(Host::Ipv4(address)) if address.is_loopback())
-            || matches!(url.host(), Some(Host::Ipv6(address)) if address.is_loopback());
-        let builder = reqwest::Client::builder().retry(reqwest::retry::never()).connect_timeout(Duration::from_secs(5));
+        let builder = tollbar_http::client_for(&url).retry(reqwest::retry::never());
+        let builder = builder.connect_timeout(Duration::from_secs(5));
         // A settlement sent on a connection that the other side is just closing would be left in doubt.
         let builder = builder.pool_idle_timeout(Duration::from_secs(3));
-        let builder = match (url.scheme(), is_local) {
-            ("http", true) => builder.no_proxy().tls_certs_only([]),
-            ("https", true) => builder.no_proxy(),
+        let builder = match (url.scheme(), tollbar_http::is_loopback(&url)) {
+            ("http" | "https", true) => builder,
             ("https", false) => builder.https_only(true),
             // Whoever sat in between could say that a payment had settled.
             _ => return Err(ServiceError::Url),
@@ -78,7 +74,5 @@ pub fn unusable(status: StatusCode) -> ServiceError {
 }
 
 fn unreachable(error: reqwest::Error) -> ServiceError {
-    let error = error.without_url();
-    let cause = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
-    ServiceError::Unreachable(cause.map(ToString::to_string).unwrap_or_default())
+    ServiceError::Unreachable(tollbar_http::cause(error))
 }

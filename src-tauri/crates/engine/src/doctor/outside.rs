@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use reqwest::redirect::Policy;
+use tollbar_http::cause;
 use tollbar_money::Mode;
 use url::Url;
 
@@ -12,8 +13,6 @@ use crate::api::*;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: usize = 4096;
-/// Some CDNs refuse a request that has none.
-const USER_AGENT: &str = concat!("Tollbar/", env!("CARGO_PKG_VERSION"));
 
 /// A host's name, and how many seconds this computer's clock is ahead of it.
 pub type Skew = (String, i64);
@@ -31,20 +30,13 @@ pub enum Redirects {
 
 /// Sends a GET. The error is the cause, without the URL.
 pub async fn ask(url: &str, redirects: Redirects) -> Result<Answer, String> {
-    let cause = |error: reqwest::Error| {
-        let error = error.without_url();
-        let last = std::iter::successors(Some(&error as &dyn std::error::Error), |error| (*error).source()).last();
-        last.map(ToString::to_string).unwrap_or_default()
-    };
+    let url = Url::parse(url).map_err(|error| error.to_string())?;
     let policy = match redirects {
         Redirects::Follow => Policy::default(),
         Redirects::Refuse => Policy::none(),
     };
-    let mut http = reqwest::Client::builder().timeout(PATIENCE).user_agent(USER_AGENT).redirect(policy);
-    let host = Url::parse(url).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default();
-    if ["localhost", "127.0.0.1", "[::1]"].contains(&&*host) {
-        http = http.no_proxy();
-    }
+    let http = tollbar_http::client_for(&url).timeout(PATIENCE).redirect(policy);
+    let host = url.host_str().unwrap_or_default().to_owned();
     let mut response = http.build().map_err(cause)?.get(url).send().await.map_err(cause)?;
     let date = response.headers().get("date").and_then(|date| date.to_str().ok());
     let theirs = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
