@@ -68,8 +68,12 @@ test("webhooks are listed with the reason for a refusal, and a dispute is pointe
   await stripe.flush();
   await app.sees(WEBHOOKS, /Accepted stripe (Credited the buyer|Already counted)/);
 
-  stripe.dispute(session);
+  const inquiry = stripe.inquire(session);
   await stripe.flush();
+  await app.seesOnly(PAYMENTS, [/Disputed .* Refund .* only an inquiry/]);
+  stripe.escalate(inquiry);
+  await stripe.flush();
+  await app.seesOnly(`${PAYMENTS} button`, []);
   await app.seesOnly(PAYMENTS, [/Disputed .* \$5\.00 taken back/]);
   await app.browser.$(WEBHOOKS).scrollIntoView();
   await app.photograph("stripe-webhooks");

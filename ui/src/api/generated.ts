@@ -1790,7 +1790,7 @@ export type Step = "hour" | "day" | "week" | "month";
 
 export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, detail: string, };
 
-export type StoryStepKind = "offer" | "link" | "webhook" | "retry" | "ran" | "wallet" | "pending" | "charged" | "refunded" | "failed";
+export type StoryStepKind = "offer" | "link" | "webhook" | "asked" | "retry" | "ran" | "wallet" | "pending" | "charged" | "refunded" | "failed";
 
 /**
  * Reads what Stripe has reported since the last time, and mends the webhook endpoint.

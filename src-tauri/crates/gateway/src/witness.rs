@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tollbar_ledger::{Buyer, KeyHash, Receipt, Settlement};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, Tariff};
+use tollbar_rails::LearntBy;
 
 use crate::{ClientAddress, Quoted, Server};
 
@@ -64,6 +65,7 @@ pub enum PaymentStep {
     },
     Credited {
         amount: Micros,
+        learnt_by: LearntBy,
     },
     Held,
     /// A wallet has bought credit at the link.

@@ -35,6 +35,18 @@ pub enum Event {
     ChargeChanged,
 }
 
+/// How Tollbar came to know of an event.
+#[derive(Clone, Copy, Debug)]
+pub enum LearntBy {
+    Webhook,
+    /// The provider was asked when the buyer came back from its checkout.
+    BuyersReturn,
+    /// The provider was asked when the buyer called again without enough credit.
+    Polling,
+    /// The provider was asked at start, on waking, or for the owner.
+    CatchUp,
+}
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WebhookError {
     #[error("The header {0} is missing or unreadable.")]

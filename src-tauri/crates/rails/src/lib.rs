@@ -8,7 +8,7 @@ mod signature;
 pub mod stripe;
 pub mod wallet;
 
-pub use event::{Event, WebhookError};
+pub use event::{Event, LearntBy, WebhookError};
 pub use rail::{Checkout, Opened, Rail};
 pub use service::ServiceError;
 pub use signature::{Signature, WebhookSecret};

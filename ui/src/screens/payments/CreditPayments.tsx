@@ -76,6 +76,9 @@ function PaymentCells({ mode, payment }: { mode: Mode; payment: PaymentView }) {
               {formatMoneyIn(payment.currency, refunded_micros)} {disputed ? "taken back" : "refunded"}
             </strong>{" "}
             of {collected}.{disputed && " The buyer's credit returns only if you win the dispute at your provider."}
+            {disputed &&
+              payment.refundable_micros > 0 &&
+              " It is only an inquiry so far, so you can still refund the payment."}
           </p>
         </RecordNote>
       )}

@@ -130,6 +130,8 @@ data! {
         Offer,
         Link,
         Webhook,
+        /// The provider was asked about a payment before any webhook came.
+        Asked,
         Retry,
         Ran,
         /// A wallet's authorization was verified.

@@ -2,7 +2,7 @@
 
 use tollbar_ledger::{Hold, InUse, PaymentRecord, Payments, Refund, RefundAttempt, Refundable, Return};
 use tollbar_money::{Micros, Mode};
-use tollbar_rails::{Event, Rail};
+use tollbar_rails::{Event, LearntBy, Rail};
 
 use crate::Engine;
 use crate::api::*;
@@ -202,7 +202,7 @@ impl Engine {
         let refusal = match stripe.refund(&payment.charge_id, attempt.amount, &attempt.name).await {
             Ok(Some(event)) => {
                 let has_failed = matches!(event, Event::TakenBack { stands: false, .. });
-                self.gateway.record(mode, &Rail::Stripe(stripe), event).await.map_err(in_doubt)?;
+                self.gateway.record(mode, &Rail::Stripe(stripe), event, LearntBy::CatchUp).await.map_err(in_doubt)?;
                 if !has_failed {
                     return Ok(());
                 }

@@ -2,6 +2,7 @@
 
 use tollbar_gateway::{CallEnd, PaymentStep};
 use tollbar_money::Mode;
+use tollbar_rails::LearntBy;
 
 use super::{Call, Payment, Recent};
 use crate::Engine;
@@ -103,8 +104,9 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
             steps.pop_if(|last| last.kind == StoryStepKind::Link);
             (StoryStepKind::Link, "Link opened", format!("Chose {amount} of credit, on the {rail} rail."))
         }
-        PaymentStep::Credited { amount } => {
-            (StoryStepKind::Webhook, "Webhook verified", format!("Signature valid. {amount} credited."))
+        PaymentStep::Credited { amount, learnt_by } => {
+            let (kind, title, evidence) = tell_source(learnt_by);
+            (kind, title, format!("{evidence} {amount} credited."))
         }
         PaymentStep::Settled { amount } => {
             (StoryStepKind::Wallet, "Wallet payment settled", format!("{amount} credited."))
@@ -114,6 +116,19 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
         }
     };
     steps.push(step(kind, payment.at_ms, title, detail));
+}
+
+fn tell_source(learnt_by: LearntBy) -> (StoryStepKind, &'static str, &'static str) {
+    match learnt_by {
+        LearntBy::Webhook => (StoryStepKind::Webhook, "Webhook verified", "Signature valid."),
+        LearntBy::BuyersReturn => {
+            (StoryStepKind::Asked, "Payment found on the buyer's return", "Stripe was asked when the buyer came back.")
+        }
+        LearntBy::Polling => {
+            (StoryStepKind::Asked, "Payment found by polling", "Stripe was asked when the buyer called again.")
+        }
+        LearntBy::CatchUp => (StoryStepKind::Asked, "Payment found by catching up", "Read from Stripe's records."),
+    }
 }
 
 fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use serde_json::json;
 use tollbar_money::Mode;
-use tollbar_rails::{Rail, WebhookError};
+use tollbar_rails::{LearntBy, Rail, WebhookError};
 
 use super::page;
 use crate::body::{self, BodyError};
@@ -59,7 +59,7 @@ async fn take(site: &Site, mode: Mode, rail: &Rail, request: Request) -> Result<
         return Ok("ignored");
     };
     // Only what was signed is logged, so that strangers cannot fill the log.
-    let recorded = site.gateway.record(mode, rail, event).await;
+    let recorded = site.gateway.record(mode, rail, event, LearntBy::Webhook).await;
     Ok(recorded
         .inspect_err(|error| tracing::warn!("A signed webhook to {mode}/{} was refused. {error}", rail.name()))?)
 }

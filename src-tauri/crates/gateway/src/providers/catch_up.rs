@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use tollbar_ledger::Payments;
 use tollbar_money::Mode;
 use tollbar_rails::stripe::Listing;
-use tollbar_rails::{Event, Rail};
+use tollbar_rails::{Event, LearntBy, Rail};
 
 use super::RecordError;
 use crate::Gateway;
@@ -94,7 +94,7 @@ impl Gateway {
         while let Some(events) = stripe.next_page(&mut listing, self.now_seconds()).await? {
             // The list has each refund's own events too, so asking for a charge's refunds would waste a read.
             for event in events.into_iter().filter(|event| !matches!(event, Event::RefundsChanged { .. })) {
-                match self.record(mode, rail, event).await {
+                match self.record(mode, rail, event, LearntBy::CatchUp).await {
                     Err(error) if error.is_passing() => return Err(error),
                     Err(error) => tracing::warn!("An event from Stripe was left out. {error}"),
                     Ok(_) => {}

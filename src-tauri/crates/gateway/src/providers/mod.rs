@@ -11,7 +11,7 @@ pub use opening::NotOpened;
 use tollbar_ledger::{Count, Payment, Payments, Recorded, Refund};
 use tollbar_money::Mode;
 use tollbar_rails::stripe::StripeError;
-use tollbar_rails::{Event, Rail};
+use tollbar_rails::{Event, LearntBy, Rail};
 
 use crate::pay::Reference;
 use crate::seal::Sealed;
@@ -39,7 +39,13 @@ impl RecordError {
 impl Gateway {
     /// Returns a word for what was done, once that is on disk. Nothing here depends on the server or
     /// the link, which may both be gone by now.
-    pub async fn record(&self, mode: Mode, rail: &Rail, event: Event) -> Result<&'static str, RecordError> {
+    pub async fn record(
+        &self,
+        mode: Mode,
+        rail: &Rail,
+        event: Event,
+        learnt_by: LearntBy,
+    ) -> Result<&'static str, RecordError> {
         let ledger = self.ledger(mode);
         let open = |token: &str| {
             self.seal
@@ -69,7 +75,7 @@ impl Gateway {
                 };
                 let recorded = ledger.record_payment(payment).await?;
                 self.forget_checkout(&reference).await?;
-                Ok(self.announce(&reference, recorded))
+                Ok(self.announce(&reference, recorded, learnt_by))
             }
             Event::Closed { reference } => match open(&reference) {
                 Some(reference) => self.forget_checkout(&reference).await.map(|()| "closed").map_err(Into::into),
@@ -124,7 +130,7 @@ impl Gateway {
         }
     }
 
-    fn announce(&self, reference: &Reference, recorded: Recorded) -> &'static str {
+    fn announce(&self, reference: &Reference, recorded: Recorded, learnt_by: LearntBy) -> &'static str {
         let Reference { mode, key, amount, .. } = *reference;
         let (step, word) = match recorded {
             Recorded::Duplicate => return "duplicate",
@@ -139,7 +145,7 @@ impl Gateway {
                     .as_ref()
                     .and_then(|(id, item)| shop.servers.values().find(|server| server.terms.id == *id)?.ware(item));
                 ware.inspect(|ware| self.ledger(mode).count(&ware.product, Count::Payment));
-                (PaymentStep::Credited { amount }, "credited")
+                (PaymentStep::Credited { amount, learnt_by }, "credited")
             }
         };
         self.catch_ups[mode].fees_wanted.notify_one();

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tollbar_ledger::{CheckoutId, Error, KeyHash, OpenCheckout};
 use tollbar_money::Mode;
-use tollbar_rails::{Event, Rail};
+use tollbar_rails::{Event, LearntBy, Rail};
 
 use crate::Gateway;
 use crate::allowance::{Allowance, HOUR_MS, MINUTE_MS};
@@ -92,6 +92,7 @@ impl Gateway {
             return;
         };
         let Rail::Stripe(stripe) = &rail else { return };
+        let learnt_by = if returned_from.is_some() { LearntBy::BuyersReturn } else { LearntBy::Polling };
         for session in open.take_due(key, returned_from, (self.clock)()) {
             if !open.fruitless_asks[cause].take((self.clock)()) {
                 return;
@@ -105,7 +106,7 @@ impl Gateway {
                     open.fruitless_asks[cause].give_back();
                 }
                 // If this fails, the checkout stays open and is asked about again.
-                let _ = self.record(mode, &rail, event).await;
+                let _ = self.record(mode, &rail, event, learnt_by).await;
             }
         }
     }
