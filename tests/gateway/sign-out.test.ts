@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AS_JSON, bearer, cookieFrom, read } from "../stripe/support/pages";
 import { payWithPlayMoney } from "../support/checkout";
@@ -46,6 +47,22 @@ test("a cookie that was signed out before its key was paid for stays so afterwar
 
   await signOut(kept);
   expect(await opens(kept)).toBe(false);
+});
+
+test("restoring an earlier backup brings back no cookie that was signed out", async () => {
+  const { tollbar, newBuyer, signIn, signOut } = await openAccounts();
+  const { key } = (await newBuyer()).issued;
+  const copy = await signIn(key);
+  const file = join(tollbar.scratch, "backup.tar");
+  await tollbar.run("backup", file);
+  await signOut(copy);
+
+  const restored = Tollbar.forTest();
+  await restored.run("restore", file);
+  await restored.serve();
+  const statusWith = async (headers: Headers) =>
+    (await send(`${restored.origin}/account`, { headers: { ...AS_JSON, ...headers } })).status;
+  expect([await statusWith(copy), await statusWith(bearer(key))]).toEqual([401, 200]);
 });
 
 test("signing in over another sign-in ends that one", async () => {

@@ -41,7 +41,9 @@ impl Ledger {
     pub async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error> {
         self.flush_counts().await;
         let (path, chores) = (path.to_owned(), if with_results { "DELETE FROM heartbeat" } else { WITHOUT_RESULTS });
-        self.scanners.lend(move |connection| copy(connection, &path, chores)).await
+        // A restore must not bring back a sign-in that has ended since.
+        let chores = format!("{chores}; DELETE FROM sign_ins");
+        self.scanners.lend(move |connection| copy(connection, &path, &chores)).await
     }
 
     pub async fn mark(&self) -> Result<Mark, Error> {
