@@ -54,13 +54,13 @@ test("a token added to the command last keeps the name, variables, folder and is
   await app.click("Environment variable");
   await app.type("REGION");
   await app.fill("Value of REGION", "eu");
-  await app.sees(labelled("REGION is plain"), "Plain");
   await app.click("Working folder");
   await app.type(cwd);
   await app.click("Isolation");
   await app.choose("Isolation", "Per buyer");
   await app.fill("Command line", lineOf([...fixture.command, "--token", "opensesame"]));
   await app.sees("dl", "opensesame");
+  await app.sees(labelled("REGION is plain"), "Plain");
   await app.photograph("add-variables");
   await app.click("Add server");
 

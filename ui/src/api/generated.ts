@@ -780,9 +780,17 @@ name: string,
  */
 own_name: string, command: string | null, args: Array<string>, command_line: string | null, 
 /**
- * Without its query.
+ * Without its query, and with `[secret]` for a key in its path.
  */
-url: string | null, cwd: string | null, env_names: Array<string>, header_names: Array<string>, variables: Array<ImportVariable>, 
+url: string | null, cwd: string | null, env_names: Array<string>, header_names: Array<string>, 
+/**
+ * The variables whose values the entry states itself. Those of the others come from `variables`.
+ */
+stated_env: Array<VariableView>, stated_headers: Array<string>, 
+/**
+ * What the owner is asked for.
+ */
+variables: Array<ImportVariable>, 
 /**
  * Why it should not be ticked at first: it is turned off there, or is here already.
  */
@@ -804,9 +812,13 @@ export type ImportPick = { id: string, name: string,
  */
 values: { [key in string]: string }, 
 /**
- * More variables for a command, as from a `.env` file. They replace those of its entry.
+ * A command line or a URL, typed over the entry's.
  */
-env: { [key in string]: string }, };
+line: string | null, 
+/**
+ * What else the owner typed over, added or removed.
+ */
+edit: SourceEdit, options: ServerOptions, };
 
 export type ImportPreview = { 
 /**
@@ -823,9 +835,13 @@ export type ImportScan = { origin: ImportOrigin, };
 
 export type ImportVariable = { name: string, description: string | null, 
 /**
- * False if it has a default.
+ * False if it has a default, or may stay unset.
  */
-required: boolean, };
+required: boolean, 
+/**
+ * Without a value, it is not set at all.
+ */
+may_stay_unset: boolean, secret: boolean, };
 
 export type Imported = { servers: Array<ServerView>, failures: Array<ImportFailure>, };
 

@@ -20,7 +20,7 @@ export function WindowDialogs() {
     case "shortcuts":
       return <ShortcutSheet />;
     case "import":
-      return <ImportDialog origin={dialog.origin} ticked={dialog.ticked} />;
+      return <ImportDialog origin={dialog.origin} ticked={dialog.ticked} filledIn={dialog.filledIn} />;
     case "remove":
       return <ConfirmRemoval name={dialog.server} onClose={closeDialog} />;
     case "price-all":

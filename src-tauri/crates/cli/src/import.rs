@@ -1,6 +1,6 @@
 //! `server import`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
@@ -13,6 +13,8 @@ use crate::look::table;
 use crate::output::{Secret, note};
 
 const MAX_PIPED_BYTES: u64 = 4 << 20;
+
+type Values = BTreeMap<String, String>;
 
 #[derive(Serialize)]
 struct Report {
@@ -54,10 +56,11 @@ impl Cli {
         }
     }
 
-    pub async fn import(&self, ImportArgs { file, dry_run, only, env_file }: ImportArgs) -> Result<(), Error> {
+    pub async fn import(&self, ImportArgs { file, dry_run, only, env, env_file }: ImportArgs) -> Result<(), Error> {
         let project = std::env::current_dir().ok().map(|folder| folder.display().to_string());
         let origin = file.as_deref().map_or(Ok(ImportOrigin::Installed { project }), origin_of)?;
         let from_file = self.env_file(env_file.as_deref()).await?;
+        let typed = env.into_iter().map(crate::source::variable).collect::<Result<Values, _>>()?;
         let groups = self.control.run(ImportScan { origin: origin.clone() }).await?.groups;
         let all = || groups.iter().flat_map(|group| &group.servers);
         let exact: Vec<String> = all().map(|found| found.name.clone()).collect();
@@ -72,28 +75,32 @@ impl Cli {
         }
 
         let (mut report, mut picks) = (Report { servers: Vec::new(), problems: Vec::new() }, Vec::new());
-        let mut has_faults = false;
+        let (mut has_faults, mut used) = (false, BTreeSet::new());
         for ImportGroup { source, path, servers, problems } in groups {
             has_faults |= !problems.is_empty();
             report
                 .problems
                 .extend(problems.iter().map(|problem| format!("{}: {problem}", path.as_ref().unwrap_or(&source))));
-            for candidate in servers.into_iter().filter(is_asked) {
+            for mut candidate in servers.into_iter().filter(is_asked) {
                 let name = &candidate.name;
                 if let Some(reason) = candidate.skip_reason.as_ref().filter(|_| only.is_empty()) {
                     report.problems.push(format!("{name} is left out. {reason} To import it, add --only {name}."));
                     continue;
                 }
-                let values = values_for(&candidate, &from_file, !dry_run)?;
-                let needed = candidate
+                let values = values_for(&candidate, &typed, &from_file, !dry_run)?;
+                let env = env_for(&candidate, &typed, &from_file, is_lone);
+                let unset = candidate
                     .variables
                     .iter()
-                    .filter(|variable| variable.required && !values.contains_key(&variable.name));
-                let needed: Vec<&str> = needed.map(|variable| &*variable.name).collect();
+                    .filter(|it| !values.contains_key(&it.name) && !env.contains_key(&it.name));
+                let needed: Vec<&str> = unset.clone().filter(|it| it.required).map(|it| &*it.name).collect();
+                let unset = unset.filter(|it| it.may_stay_unset);
+                candidate.notes.extend(unset.map(|it| format!("{} has no value here, so it stays unset.", it.name)));
+                used.extend(values.keys().chain(env.keys()).cloned());
                 if !needed.is_empty() {
                     has_faults = true;
                     report.problems.push(format!(
-                        "{name} needs a value for {}. Set it in this shell, or use --env-file.",
+                        "{name} needs a value for {}. Set it in this shell, or use --env or --env-file.",
                         needed.join(", ")
                     ));
                 }
@@ -102,17 +109,22 @@ impl Cli {
                         id: candidate.id.clone(),
                         name: name.clone(),
                         values,
-                        env: BTreeMap::new(),
+                        line: None,
+                        edit: SourceEdit { env, ..SourceEdit::default() },
+                        options: ServerOptions::default(),
                     });
                     report.servers.push(Listed { source: source.clone(), candidate });
                 }
             }
         }
+        let unused: Vec<&str> =
+            typed.keys().chain(from_file.keys()).filter(|name| !used.contains(*name)).map(String::as_str).collect();
+        if !unused.is_empty() && !picks.is_empty() {
+            report
+                .problems
+                .push(format!("No server asks for these variables, so they are left out: {}.", unused.join(", ")));
+        }
         if !dry_run {
-            // A file may hold the secrets of several servers, so only a lone server gets all of it.
-            if let ([pick], true) = (&mut picks[..], is_lone) {
-                pick.env = from_file;
-            }
             for ImportFailure { id, error } in self.control.run(ImportSave { origin, picks }).await?.failures {
                 let failed = report.servers.extract_if(.., |listed| listed.candidate.id == id);
                 report.problems.extend(failed.map(|listed| format!("{} was left out. {error}", listed.candidate.name)));
@@ -140,7 +152,7 @@ impl Cli {
                     [&candidate.env_names[..], &candidate.header_names].concat().join(", "),
                 ]
             });
-            table(["NAME", "FROM", "RUNS", "SECRETS"], rows, "No new server was found.")
+            table(["NAME", "FROM", "RUNS", "VARIABLES AND HEADERS"], rows, "No new server was found.")
         });
         if !self.out.json {
             let notes = report.servers.iter().flat_map(|Listed { candidate, .. }| {
@@ -159,16 +171,33 @@ impl Cli {
     }
 }
 
-/// From the file, else from this shell, else from whoever is at the terminal.
-fn values_for(
+/// The variables that replace a command's own, or are added to them.
+fn env_for(
     candidate: &ImportCandidate,
-    from_file: &BTreeMap<String, String>,
-    may_ask: bool,
-) -> Result<BTreeMap<String, String>, Error> {
-    let mut values = BTreeMap::new();
-    for ImportVariable { name, description, required } in &candidate.variables {
-        let mut value = from_file.get(name).cloned().or(std::env::var(name).ok()).filter(|value| !value.is_empty());
-        if value.is_none() && *required && may_ask && io::stdin().is_terminal() {
+    typed: &Values,
+    from_file: &Values,
+    is_lone: bool,
+) -> BTreeMap<String, Option<String>> {
+    let is_asked = |name: &String| candidate.variables.iter().any(|variable| variable.name == *name);
+    let has = |name: &String| candidate.env_names.contains(name);
+    // A file may hold the secrets of several servers, so only a lone server gets all of it.
+    let from_file = from_file.iter().filter(|(name, _)| is_lone && !(is_asked(name) && has(name)));
+    // A value that is asked for goes where the entry refers to it. An empty one can only replace the variable.
+    let typed = typed.iter().filter(|(name, value)| match is_asked(name) {
+        true => value.is_empty() && has(name),
+        false => is_lone || has(name),
+    });
+    let own = from_file.chain(typed).filter(|_| candidate.command.is_some());
+    own.map(|(name, value)| (name.clone(), Some(value.clone()))).collect()
+}
+
+/// From `--env`, else from the file, else from this shell, else from whoever is at the terminal.
+fn values_for(candidate: &ImportCandidate, typed: &Values, from_file: &Values, may_ask: bool) -> Result<Values, Error> {
+    let mut values = Values::new();
+    for ImportVariable { name, description, required, .. } in &candidate.variables {
+        let given = typed.get(name).or(from_file.get(name)).cloned();
+        let mut value = given.or(std::env::var(name).ok()).filter(|value| !value.is_empty());
+        if value.is_none() && !typed.contains_key(name) && *required && may_ask && io::stdin().is_terminal() {
             note(format_args!("{} needs {name}. {}", candidate.name, description.as_deref().unwrap_or_default()));
             value = Some(Secret::Line.read()?.trim().into());
         }

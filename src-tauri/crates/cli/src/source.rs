@@ -78,7 +78,7 @@ fn header(typed: &str) -> Result<(String, String), Error> {
     }
 }
 
-fn variable(typed: String) -> Result<(String, String), Error> {
+pub fn variable(typed: String) -> Result<(String, String), Error> {
     match (typed.split_once('='), std::env::var(&typed)) {
         (Some((name, value)), _) => Ok((name.trim().to_owned(), value.to_owned())),
         (None, Ok(value)) => Ok((typed, value)),

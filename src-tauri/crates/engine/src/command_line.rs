@@ -83,6 +83,7 @@ fn split(line: &str, keeps_references: bool) -> Result<Vec<String>, Error> {
                     _ => c,
                 });
             }
+            (None, '#') if word.is_none() && next == ' ' => _ = chars.by_ref().find(|c| *c == '\n'),
             (None, _) if c.is_whitespace() => words.extend(word.take()),
             (None, '<') if keeps_references && ends_a_blank(chars.clone()) => {
                 let name: String = chars.by_ref().take_while(|c| *c != '>').collect();
@@ -148,6 +149,7 @@ mod tests {
             (r#"python "C:\data\" C:\out\ x"#, &[r"C:\data\", r"C:\out\", "x"]),
             (r#"python My\ Data/srv.py '' "say \"hi\"""#, &["My Data/srv.py", "", r#"say "hi""#]),
             ("$ python \\\r\n  “a b”\u{a0}c\n", &["a b", "c"]),
+            ("python a#b #general # Starts it", &["a#b", "#general"]),
             ("TOKEN='a b' python 'x|y' A=1", &["x|y", "A=1"]),
         ] {
             let words = read(line).unwrap();

@@ -6,9 +6,21 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::{Map, Value};
 
+use crate::text::{is_toml, with_unix_line_ends};
 use crate::{Entry, Host, Place};
 
-const LISTS: [&str; 5] = ["/mcpServers", "/servers", "/context_servers", "/mcp_servers", "/mcp/servers"];
+const LISTS: [&str; 8] = [
+    "/mcpServers",
+    "/servers",
+    "/context_servers",
+    "/mcp_servers",
+    "/mcp/servers",
+    "/mcp.servers",
+    "/amp.mcpServers",
+    "/customizations/vscode/mcp/servers",
+];
+/// A description of a web API has one of these, and `servers` that are no MCP servers.
+const API_DESCRIPTIONS: [&str; 2] = ["openapi", "asyncapi"];
 const MAX_ENTRIES: usize = 1000;
 
 #[derive(Default)]
@@ -20,32 +32,15 @@ pub struct Config {
     pub projects: Vec<PathBuf>,
 }
 
-/// The first fenced block of some Markdown, or else all of it.
-fn unfenced(text: &str) -> &str {
-    static FENCED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```").expect("it is a valid pattern"));
-    let is_markdown = !text.trim_start().starts_with(['{', '[']) && text.contains("```");
-    is_markdown.then(|| FENCED.captures(text)?.get(1)).flatten().map_or(text, |block| block.as_str())
-}
-
-/// False for a command line or a URL, which is then returned.
-pub fn looks_like_config(text: &str) -> Result<(), &str> {
-    let text = unfenced(text).trim();
-    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
-    let is_member = first.starts_with(['"', '“']) && first.contains(['{', '[']);
-    let is_config = first.starts_with(['{', '[']) || first.starts_with("//") || first.starts_with("/*") || is_member;
-    if is_config || has_tables(text) { Ok(()) } else { Err(text) }
-}
-
-fn has_tables(text: &str) -> bool {
-    text.lines().any(|line| line.trim_start().starts_with("[mcp_servers"))
-}
-
 fn parse(text: &str, place: &Place) -> Result<Value, String> {
-    let text = unfenced(text).trim_end();
-    if has_tables(text)
-        || place.path.as_ref().is_some_and(|path| path.extension().is_some_and(|ending| ending == "toml"))
-    {
+    let text = with_unix_line_ends(text);
+    // Text copied from a web page has no-break spaces between its words.
+    parse_as_written(text.trim_end(), place)
+        .or_else(|fault| parse_as_written(&text.replace('\u{a0}', " "), place).map_err(|_| fault))
+}
+
+fn parse_as_written(text: &str, place: &Place) -> Result<Value, String> {
+    if is_toml(text, place) {
         return toml::from_str(text).map_err(|error| {
             let line =
                 error.span().map_or(1, |span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
@@ -75,22 +70,38 @@ fn parse(text: &str, place: &Place) -> Result<Value, String> {
 impl Config {
     pub fn read(text: &str, place: &Place) -> Result<Config, String> {
         let (root, mut config) = (parse(text, place)?, Config::default());
+        if API_DESCRIPTIONS.iter().any(|field| root[field].is_string()) {
+            return Ok(config);
+        }
         config.take_lists(&root, &root, place);
         for (folder, project) in root["projects"].as_object().into_iter().flatten() {
             config.take_lists(&root, project, &Place { project: Some(folder.into()), ..place.clone() });
             config.projects.push(folder.into());
         }
         let has_list = LISTS.iter().any(|list| root.pointer(list).is_some());
-        match root.as_object().filter(|_| !has_list && place.host.is_none()) {
-            Some(_) if Entry::is_one(&root) => {
-                config.take(&root, root["name"].as_str().unwrap_or_default(), &root, place)
-            }
-            Some(members) if members.values().any(Entry::is_one) => config.take_list(&root, members, place),
-            _ => {}
+        if !has_list && (place.host.is_none() || place.is_only_for_servers()) {
+            config.take_unlisted(&root, place);
         }
         match config.entries.len() + config.problems.len() {
             ..=MAX_ENTRIES => Ok(config),
             _ => Err(format!("It lists more than {MAX_ENTRIES} servers, which is the limit.")),
+        }
+    }
+
+    /// One server, or servers by name, with no list around them. Any JSON may have a `url`, so more must speak for it.
+    fn take_unlisted(&mut self, root: &Value, place: &Place) {
+        if Entry::is_surely_one(root) || Entry::is_nothing_else(root) {
+            return self.take(root, root["name"].as_str().unwrap_or_default(), root, place);
+        }
+        let Some(members) = root["mcp"].as_object().filter(|_| !Entry::is_one(&root["mcp"])).or(root.as_object())
+        else {
+            return;
+        };
+        let is_a_list = members.values().any(Entry::is_surely_one)
+            || members.values().all(Entry::is_nothing_else)
+            || place.is_only_for_servers() && members.values().any(Entry::is_one);
+        for (name, entry) in members.iter().filter(|(_, entry)| is_a_list && entry.is_object()) {
+            self.take(root, name, entry, place);
         }
     }
 

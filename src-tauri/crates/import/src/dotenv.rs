@@ -10,13 +10,16 @@ use regex_lite::Regex;
 
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     let value = r#""((?:\\"|[^"])*)"|'([^']*)'|`([^`]*)`|([^"'`\n][^\n]*?)?"#;
-    let pattern =
-        format!(r"\A(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=[ \t]*(?:{value})(?:[ \t]+#[^\n]*)?[ \t]*(?:\n|\z)");
+    // Text copied from a web page has no-break spaces.
+    let space = "[ \t\u{a0}]";
+    let pattern = format!(
+        r"\A(?:export{space}+)?([A-Za-z_][\w.-]*){space}*={space}*(?:{value})(?:{space}+#[^\n]*)?{space}*(?:\n|\z)"
+    );
     Regex::new(&pattern).expect("it is a valid pattern")
 });
 
 pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = crate::text::with_unix_line_ends(text);
     let (mut rest, mut variables) = (text.trim_start(), BTreeMap::new());
     while !rest.is_empty() {
         if rest.starts_with('#') {

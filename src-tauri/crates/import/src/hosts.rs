@@ -61,12 +61,23 @@ pub struct Place {
 
 impl Place {
     pub fn of(path: &Path) -> Place {
-        let known = ENDINGS.iter().find(|(ending, ..)| path.ends_with(ending));
+        // Windows and macOS find a file whatever its case.
+        let lowercase = PathBuf::from(path.to_string_lossy().to_lowercase());
+        let known = ENDINGS.iter().find(|(ending, ..)| lowercase.ends_with(ending.to_lowercase()));
         let folder = known
             .filter(|(.., in_project)| *in_project)
             .and_then(|(ending, ..)| path.ancestors().nth(ending.split('/').count()));
         let project = folder.filter(|folder| folder.is_absolute() && Some(*folder) != dirs::home_dir().as_deref());
         Place { path: Some(path.into()), host: known.map(|(_, host, _)| *host), project: project.map(Into::into) }
+    }
+
+    pub(crate) fn has_extension(&self, wanted: &str) -> bool {
+        self.path.as_deref().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    }
+
+    /// Whether its name says that it lists MCP servers and nothing else, unlike an editor's settings.
+    pub(crate) fn is_only_for_servers(&self) -> bool {
+        self.path.as_deref().and_then(Path::file_name).is_some_and(|name| name.to_string_lossy().contains("mcp"))
     }
 }
 

@@ -6,18 +6,11 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
+use tollbar_secrecy::{LIFTED_PREFIX, is_secret, lift_secrets, reference_to, without_secrets_within};
 
-use crate::{Entry, Host, Place, dotenv, read_file};
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is a valid pattern")
-}
+use crate::{Entry, Host, Place, blanks, dotenv, pattern, read_file};
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
-/// What READMEs write where a value belongs.
-static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[ =])(<[\w -]+>|your[-_][\w-]+)$"));
-static BLANK_IN_URL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"<[\w -]+>|YOUR_[A-Z_]+|\byour[-_][\w-]*(?:key|token|secret)\b"));
 /// An option or a variable that takes a secret, perhaps with its value.
 static SECRET_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^-{0,2}([\w-]*(?:key|token|secret|password|passwd))(=.+)?$"));
@@ -29,6 +22,30 @@ pub struct Variable {
     pub name: String,
     pub description: Option<String>,
     pub default: Option<String>,
+    /// Without a value, the variable or header that it fills is left out.
+    pub may_stay_unset: bool,
+    pub is_secret: bool,
+}
+
+impl Variable {
+    /// Asked for because the entry has no real value in its place.
+    fn in_place_of(blank: &str, name: &str) -> Variable {
+        let description =
+            if blank.is_empty() { "It was left empty".into() } else { format!("In place of {blank:.80}") };
+        let name = env_name(name);
+        let is_secret =
+            has_secret_name(&name) || blank.contains(['*', '…']) || blank.contains("...") || is_secret("", blank);
+        Variable { description: Some(description), default: None, may_stay_unset: false, is_secret, name }
+    }
+}
+
+fn has_secret_name(name: &str) -> bool {
+    is_secret(name, "value")
+}
+
+/// What stands in a resolved entry for a variable that has no value.
+pub fn blank_for(name: &str) -> String {
+    format!("${{{name}}}")
 }
 
 #[derive(Default)]
@@ -37,6 +54,8 @@ pub(crate) struct Context {
     reads_bare_names: bool,
     /// References that are filled in even if the host fills in no other.
     own: BTreeSet<String>,
+    /// Those of them that the host leaves out when they are not set.
+    optional: BTreeSet<String>,
     project: Option<PathBuf>,
     inputs: Vec<Value>,
 }
@@ -47,6 +66,7 @@ impl Context {
             fills_in_all: place.host.is_none_or(Host::fills_in_variables),
             reads_bare_names: place.host == Some(Host::Gemini),
             own: BTreeSet::new(),
+            optional: BTreeSet::new(),
             project: place.project.clone(),
             inputs: inputs.iter().take(100).cloned().collect(),
         }
@@ -58,7 +78,12 @@ impl Context {
 
     pub fn refer_to(&mut self, name: &str) -> String {
         self.own.insert(name.into());
-        format!("${{{name}}}")
+        blank_for(name)
+    }
+
+    pub fn refer_to_if_set(&mut self, name: &str) -> String {
+        self.optional.insert(name.into());
+        self.refer_to(name)
     }
 
     /// What the host itself would know.
@@ -78,8 +103,11 @@ impl Context {
         let input = self.inputs.iter().find(|input| id.is_some() && input["id"].as_str() == id);
         let stated = |field: &str| input.and_then(|input| input[field].as_str());
         let about_folder = reference.starts_with("workspace").then_some("The project's folder");
+        let name = env_name(id.or(reference.strip_prefix("env:")).unwrap_or(reference));
         Variable {
-            name: env_name(id.or(reference.strip_prefix("env:")).unwrap_or(reference)),
+            may_stay_unset: self.optional.contains(reference),
+            is_secret: has_secret_name(&name) || input.is_some_and(|input| input["password"] == true),
+            name,
             description: stated("description").or(about_folder).map(|text| format!("{text:.200}")),
             default: default.or(stated("default")).map(Into::into),
         }
@@ -104,7 +132,10 @@ pub struct Resolved {
     pub headers: BTreeMap<String, String>,
     /// All that it refers to, given or not.
     pub variables: Vec<Variable>,
+    /// Those that need a value and have none.
     pub missing: Vec<String>,
+    /// The variables and headers whose values come from those, rather than from the entry.
+    pub asked_for: BTreeSet<String>,
     /// The variables that are secret whatever their names and shapes.
     pub secret_names: BTreeSet<String>,
     pub notes: Vec<String>,
@@ -114,19 +145,22 @@ struct Filler<'a> {
     entry: &'a Entry,
     values: BTreeMap<String, String>,
     resolved: Resolved,
+    /// The variables met since this was last emptied.
+    met: Vec<Variable>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Spot {
+    /// A value given for it goes into a variable, which the argument refers to.
     Argument,
-    /// Stored as a secret.
     Value,
     Path,
 }
 
 impl Entry {
     pub fn resolve(&self, values: &BTreeMap<String, String>) -> Resolved {
-        let mut filler = Filler { entry: self, values: values.clone(), resolved: Resolved::default() };
+        let resolved = Resolved { notes: self.notes.clone(), ..Resolved::default() };
+        let mut filler = Filler { entry: self, values: values.clone(), resolved, met: Vec::new() };
         let project = self.context.project.clone();
         let placed = |path: String| {
             project
@@ -140,37 +174,91 @@ impl Entry {
                 Err(fault) => filler.resolved.notes.push(format!("Its variables in {path} are left out. {fault}")),
             }
         }
-        filler.resolved.command = self.command.as_ref().map(|command| filler.fill(command, Spot::Path));
+        filler.resolved.command =
+            self.command.as_ref().map(|command| filler.fill_or_ask(command, "SERVER_COMMAND", Spot::Path));
         filler.resolved.url = self.url.as_ref().map(|url| filler.url(url));
-        let cwd = self.cwd.as_ref().map(|cwd| placed(filler.fill(cwd, Spot::Path)));
+        let cwd = self.cwd.as_ref().map(|cwd| placed(filler.fill_or_ask(cwd, "SERVER_FOLDER", Spot::Path)));
         filler.resolved.cwd = cwd.or(project.as_ref().map(|project| project.display().to_string()));
-        for (name, value) in &self.env {
-            let value = filler.fill_or_ask(value, name, Spot::Value);
-            filler.resolved.env.insert(name.clone(), value);
+        if self.command.is_some() {
+            filler.command_parts();
+        } else {
+            filler.remote_parts();
         }
-        for (name, value) in &self.headers {
-            let value = filler.fill_or_ask(value, name, Spot::Value);
-            filler.resolved.headers.insert(name.clone(), value);
-        }
-        for (at, argument) in self.args.iter().enumerate() {
-            let argument = filler.argument(argument, at.checked_sub(1).map(|before| &*self.args[before]));
-            filler.resolved.args.push(argument);
-        }
-        let mut resolved = filler.resolved;
-        let in_arguments = tollbar_secrecy::lift_secrets(&mut resolved.args, &mut resolved.env);
-        resolved.secret_names.extend(in_arguments);
-        if resolved.args.iter().any(|argument| argument.contains("{env:")) {
-            let note = "It takes a secret as an argument. That is stored as a secret, but shows in this computer's process list.";
-            resolved.notes.push(note.into());
-        }
-        if resolved.args.iter().any(|argument| argument.to_lowercase().contains("path/to")) {
-            resolved.notes.push("An argument looks like an example's path. Change it in the server's settings.".into());
-        }
-        resolved
+        filler.resolved
     }
 }
 
 impl Filler<'_> {
+    fn command_parts(&mut self) {
+        let Entry { env, args, headers, .. } = self.entry;
+        for (name, value) in env {
+            let value = self.named_value(name, value);
+            self.resolved.env.insert(name.clone(), value);
+        }
+        for (at, argument) in args.iter().enumerate() {
+            let argument = self.argument(argument, at.checked_sub(1).map(|before| &*args[before]));
+            self.resolved.args.push(argument);
+        }
+        let in_arguments = lift_secrets(&mut self.resolved.args, &mut self.resolved.env);
+        if !in_arguments.is_empty() {
+            let note = "It takes a secret as an argument. That is stored as a secret, but shows in this computer's process list.";
+            self.resolved.notes.push(note.into());
+        }
+        for name in &in_arguments {
+            self.ask_if_lifted_blank(name);
+        }
+        self.resolved.secret_names.extend(in_arguments);
+        self.leave_out("A command takes no headers", headers.keys());
+    }
+
+    fn remote_parts(&mut self) {
+        let Entry { env, headers, .. } = self.entry;
+        for (name, value) in headers {
+            let value = self.named_value(name, value);
+            self.resolved.headers.insert(name.clone(), value);
+        }
+        let from_file = std::mem::take(&mut self.resolved.env);
+        self.leave_out("A remote server takes no variables", env.keys().chain(from_file.keys()));
+    }
+
+    fn leave_out<'a>(&mut self, reason: &str, names: impl Iterator<Item = &'a String>) {
+        let names: Vec<&str> = names.map(String::as_str).collect();
+        if !names.is_empty() {
+            self.resolved.notes.push(format!("{reason}, so these are left out: {}.", names.join(", ")));
+        }
+    }
+
+    /// The value of a variable or a header.
+    fn named_value(&mut self, name: &str, text: &str) -> String {
+        self.met.clear();
+        let value = match text.trim().is_empty() && has_secret_name(name) {
+            true => self.value_of(Variable::in_place_of("", name), Spot::Value),
+            false => self.fill_or_ask(text, name, Spot::Value),
+        };
+        if value.is_empty() && self.met.is_empty() {
+            self.resolved.notes.push(format!("Its {name} is empty."));
+        }
+        if !self.met.is_empty() {
+            self.resolved.asked_for.insert(name.into());
+        }
+        if self.met.iter().any(|variable| variable.is_secret) {
+            self.resolved.secret_names.insert(name.into());
+        }
+        value
+    }
+
+    /// A blank inside an argument, as in `{"apiKey": "YOUR_KEY"}`, was taken for a secret.
+    fn ask_if_lifted_blank(&mut self, name: &str) {
+        let (Some(called), Some(value)) = (name.strip_prefix(LIFTED_PREFIX), self.resolved.env.get(name)) else {
+            return;
+        };
+        if blanks::find(value).is_some() {
+            let value = self.value_of(Variable::in_place_of(value, called), Spot::Value);
+            self.resolved.env.insert(name.into(), value);
+            self.resolved.asked_for.insert(name.into());
+        }
+    }
+
     fn fill(&mut self, text: &str, spot: Spot) -> String {
         let Entry { context, env, .. } = self.entry;
         let replace = |found: &Captures| {
@@ -197,22 +285,25 @@ impl Filler<'_> {
 
     /// `name` is what the text is the value of.
     fn fill_or_ask(&mut self, text: &str, name: &str, spot: Spot) -> String {
-        let Some(blank) = BLANK.captures(text).and_then(|found| found.get(1)) else { return self.fill(text, spot) };
-        let variable = Variable {
-            name: env_name(name),
-            description: Some(format!("In place of {:.80}", blank.as_str())),
-            default: None,
-        };
-        self.fill(&text[..blank.start()], spot) + &self.value_of(variable, spot)
+        let Some(blank) = blanks::find(text) else { return self.fill(text, spot) };
+        let example = &text[blank.clone()];
+        // An example's URL may have had a real password put in.
+        let example = if example.contains("://") { without_secrets_within(example) } else { example.into() };
+        let variable = Variable::in_place_of(&example, name);
+        // A path or a setting can stand in the arguments, where the owner sees it.
+        let spot = if variable.is_secret { spot } else { Spot::Path };
+        self.fill(&text[..blank.start], Spot::Path) + &self.value_of(variable, spot)
     }
 
     fn url(&mut self, text: &str) -> String {
         let filled = self.fill(text, Spot::Value);
         let ask = |blank: &Captures| {
-            let description = Some(format!("In place of {:.80} in its URL", &blank[0]));
-            self.value_of(Variable { name: env_name(&blank[0]), description, default: None }, Spot::Value)
+            let name =
+                Some(&blank[0]).filter(|name| !name.contains(['*', '.']) && !name.to_lowercase().contains("xxx"));
+            let variable = Variable::in_place_of(&format!("{} in its URL", &blank[0]), name.unwrap_or("URL_KEY"));
+            self.value_of(variable, Spot::Value)
         };
-        if BLANK_IN_URL.is_match(text) { BLANK_IN_URL.replace_all(&filled, ask).into_owned() } else { filled }
+        if blanks::IN_URL.is_match(text) { blanks::IN_URL.replace_all(&filled, ask).into_owned() } else { filled }
     }
 
     fn argument(&mut self, text: &str, before: Option<&str>) -> String {
@@ -222,33 +313,44 @@ impl Filler<'_> {
         let option = option.filter(|found| found.get(2).is_none());
         match assigned.or(option).or(header) {
             Some(named) => self.fill_or_ask(text, &named[1].to_uppercase(), Spot::Argument),
-            None if text.starts_with('<') => self.fill_or_ask(text, text, Spot::Path),
-            None => self.fill_or_ask(text, text.rsplit([' ', '=']).next().unwrap_or(text), Spot::Argument),
+            None => {
+                let blank = blanks::find(text).map_or("", |blank| &text[blank]);
+                let is_a_name = blank.contains(char::is_alphabetic) && !blank.contains("://");
+                self.fill_or_ask(text, if is_a_name { blank } else { "ARGUMENT" }, Spot::Argument)
+            }
         }
     }
 
     fn value_of(&mut self, variable: Variable, spot: Spot) -> String {
         let Resolved { variables, missing, .. } = &mut self.resolved;
         let given = self.values.get(&variable.name).filter(|value| !value.is_empty()).cloned();
-        if given.is_none() && variable.default.is_none() && !missing.contains(&variable.name) {
+        if given.is_none()
+            && variable.default.is_none()
+            && !variable.may_stay_unset
+            && !missing.contains(&variable.name)
+        {
             missing.push(variable.name.clone());
         }
         if variables.iter().all(|known| known.name != variable.name) {
             variables.push(variable.clone());
         }
+        self.met.push(variable.clone());
         match (given, variable.default) {
-            (Some(value), _) if spot == Spot::Argument => self.keep_secret(variable.name, value),
+            (Some(value), _) if spot == Spot::Argument => {
+                self.keep_as_variable(variable.name, value, variable.is_secret)
+            }
             (Some(value), _) | (None, Some(value)) => value,
-            (None, None) => format!("${{{}}}", variable.name),
+            (None, None) => blank_for(&variable.name),
         }
     }
 
-    fn keep_secret(&mut self, mut name: String, value: String) -> String {
+    fn keep_as_variable(&mut self, mut name: String, value: String, is_secret: bool) -> String {
         while self.resolved.env.get(&name).is_some_and(|other| *other != value) {
             name.push('_');
         }
         self.resolved.env.insert(name.clone(), value);
-        format!("{{env:{name}}}")
+        self.resolved.secret_names.extend(is_secret.then(|| name.clone()));
+        reference_to(&name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 use crate::scan::{self, Found};
 use crate::{names, pattern};
@@ -22,6 +22,16 @@ static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.@-]*[A-Za-z][\w.
 /// What stands for a variable's value in an argument, until launch.
 pub fn reference_to(name: &str) -> String {
     format!("{{env:{name}}}")
+}
+
+/// An argument as the program gets it. A value is never searched for further references.
+pub fn with_values(argument: &str, env: &BTreeMap<String, String>) -> String {
+    static OWN_REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{env:([\w.-]+)\}"));
+    if !argument.contains("{env:") {
+        return argument.into();
+    }
+    let value = |found: &Captures| env.get(&found[1]).cloned().unwrap_or_else(|| found[0].into());
+    OWN_REFERENCE.replace_all(argument, value).into_owned()
 }
 
 /// Replaces each secret in `args` by a reference to a variable, which it adds to `env`. Returns the names of all the
@@ -130,9 +140,7 @@ mod tests {
         ] {
             let (shown, env) = lifted(args);
             assert_eq!(shown.last().unwrap(), last);
-            let filled =
-                env.iter().fold(last.to_owned(), |text, (name, value)| text.replace(&reference_to(name), value));
-            assert_eq!(&filled, args.last().unwrap());
+            assert_eq!(&with_values(last, &env), args.last().unwrap());
             let again: Vec<&str> = shown.iter().map(String::as_str).collect();
             assert_eq!(lifted(&again), (shown.clone(), BTreeMap::new()));
         }

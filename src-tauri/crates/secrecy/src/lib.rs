@@ -12,7 +12,7 @@ mod urls;
 use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 
-pub use arguments::{LIFTED_PREFIX, lift_secrets, reference_to};
+pub use arguments::{LIFTED_PREFIX, lift_secrets, reference_to, with_values};
 pub use urls::{HIDDEN, without_secrets};
 
 fn pattern(text: &str) -> Regex {
@@ -39,6 +39,15 @@ pub fn secrets_within(text: &str) -> Vec<String> {
     secrets.sort();
     secrets.dedup();
     secrets
+}
+
+/// The text with [`HIDDEN`] in place of each secret inside it.
+pub fn without_secrets_within(text: &str) -> String {
+    let mut shown = text.to_owned();
+    for found in scan::find(text).into_iter().rev() {
+        shown.replace_range(found.range, HIDDEN);
+    }
+    shown
 }
 
 /// Nothing for an ordinary header. For a secret one, its value and the parts of it that may be printed alone.

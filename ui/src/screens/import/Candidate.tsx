@@ -1,12 +1,19 @@
-import { Check } from "lucide-react";
-import type { ApiError, ImportCandidate } from "../../api/generated";
+import { Check, Pencil } from "lucide-react";
+import { useState } from "react";
+import type { ApiError, ImportCandidate, ImportVariable } from "../../api/generated";
 import { Badge } from "../../components/Badge";
-import { Field, TextInput } from "../../components/Field";
+import { Button } from "../../components/Button";
+import { CodeArea, Field, TextInput } from "../../components/Field";
+import { blankValue } from "../../components/launch/draft";
 import { EnvFile } from "../../components/launch/EnvFile";
+import { isolationsFor } from "../../components/launch/isolations";
+import { Extra } from "../../components/launch/LaunchFields";
+import { Values } from "../../components/launch/Values";
 import { ErrorNotice } from "../../components/Notice";
+import { TextField } from "../../components/TextField";
 import { plural } from "../../format/count";
 import styles from "./Import.module.css";
-import type { Choice } from "./useChoices";
+import { type Choice, withVariables } from "./useChoices";
 
 type Props = {
   candidate: ImportCandidate;
@@ -18,7 +25,7 @@ type Props = {
 
 /** One server that could be imported: what it would run, and what it still needs. */
 export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) {
-  const { name, command_line, url, skip_reason } = candidate;
+  const { name, skip_reason } = candidate;
   const isOpen = choice.ticked && !saved;
   return (
     <li className={styles.candidate} aria-label={name}>
@@ -46,7 +53,7 @@ export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) 
         )}
       </div>
       <div className={styles.details}>
-        <code>{command_line ?? url}</code>
+        <code>{choice.line}</code>
         {isOpen && <Needs candidate={candidate} choice={choice} onEdit={onEdit} />}
         {isOpen && <ErrorNotice error={failure} />}
       </div>
@@ -54,21 +61,29 @@ export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) 
   );
 }
 
+function placeholderOf({ required, may_stay_unset }: ImportVariable): string {
+  if (required) return "Needs a value";
+  return may_stay_unset ? "Leave empty to leave it unset" : "Leave empty for its default";
+}
+
 function Needs({ candidate, choice, onEdit }: Pick<Props, "candidate" | "choice" | "onEdit">) {
-  const { command, cwd, env_names, header_names, variables, notes } = candidate;
+  const { env_names, header_names, variables, notes } = candidate;
+  const [isEditingLine, setEditingLine] = useState(false);
+  const isRemote = candidate.command === null;
   const isAsked = (name: string) => variables.some((variable) => variable.name === name);
   const facts = {
-    Folder: cwd,
-    Variables: [...new Set([...env_names, ...Object.keys(choice.env)])].filter((name) => !isAsked(name)).join(", "),
+    Folder: !isEditingLine && choice.folder,
+    "Listens at": choice.localUrl,
+    Isolation: isolationsFor(isRemote).find(({ value }) => value === choice.isolation)?.label,
+    Variables: env_names.filter((name) => !isAsked(name)).join(", "),
     Headers: header_names.join(", "),
   };
 
   function load(file: Record<string, string>): string {
-    const asked = Object.entries(file).filter(([name]) => isAsked(name));
-    // A remote server has no variables of its own.
-    const others = command === null ? [] : Object.entries(file).filter(([name]) => !isAsked(name));
-    onEdit({ values: { ...choice.values, ...Object.fromEntries(asked) }, env: Object.fromEntries(others) });
-    return `Took ${plural(asked.length + others.length, "variable")} from the file.`;
+    onEdit(withVariables(candidate, choice, file));
+    const leftOut = Object.keys(file).filter((name) => isRemote && !isAsked(name));
+    const took = `Took ${plural(Object.keys(file).length - leftOut.length, "variable")} from the file.`;
+    return leftOut.length > 0 ? `${took} A remote server has no use for ${leftOut.join(", ")}.` : took;
   }
 
   return (
@@ -83,25 +98,53 @@ function Needs({ candidate, choice, onEdit }: Pick<Props, "candidate" | "choice"
       {notes.map((note) => (
         <small key={note}>{note}</small>
       ))}
-      {variables.map(({ name, description, required }) => (
-        <Field key={name} label={<code>{name}</code>} hint={description}>
+      {isEditingLine && (
+        <CodeArea
+          autoFocus
+          aria-label={`What ${candidate.name} runs`}
+          rows={3}
+          value={choice.line}
+          onText={(line) => onEdit({ line })}
+        />
+      )}
+      {isEditingLine && !isRemote && (
+        <TextField
+          mono
+          label="Working folder"
+          placeholder="Your home folder"
+          value={choice.folder ?? ""}
+          onText={(folder) => onEdit({ folder })}
+        />
+      )}
+      {variables.map((variable) => (
+        <Field key={variable.name} label={<code>{variable.name}</code>} hint={variable.description}>
           {(control) => (
             <TextInput
               {...control}
               mono
-              type="password"
-              placeholder={required ? "Needs a value" : "Leave empty for its default"}
-              value={choice.values[name] ?? ""}
-              onText={(value) => onEdit({ values: { ...choice.values, [name]: value } })}
+              type={variable.secret ? "password" : "text"}
+              placeholder={placeholderOf(variable)}
+              value={choice.values[variable.name] ?? ""}
+              onText={(value) => onEdit({ values: { ...choice.values, [variable.name]: value } })}
             />
           )}
         </Field>
       ))}
-      {(command !== null || variables.length > 0) && (
-        <div className={styles.envFile}>
-          <EnvFile label="Load a .env file" onLoad={load} />
-        </div>
-      )}
+      {!isRemote && <Values noun="Variable" rows={choice.variables} onChange={(variables) => onEdit({ variables })} />}
+      <Values noun="Header" rows={choice.headers} onChange={(headers) => onEdit({ headers })} />
+      <div className={styles.extras}>
+        {isRemote ? (
+          <Extra onClick={() => onEdit({ headers: [...choice.headers, blankValue()] })}>Header</Extra>
+        ) : (
+          <Extra onClick={() => onEdit({ variables: [...choice.variables, blankValue()] })}>Variable</Extra>
+        )}
+        {!isEditingLine && (
+          <Button variant="quiet" small icon={Pencil} onClick={() => setEditingLine(true)}>
+            {isRemote ? "Edit the URL" : "Edit the command"}
+          </Button>
+        )}
+        {(!isRemote || variables.length > 0) && <EnvFile label="Load a .env file" onLoad={load} />}
+      </div>
     </>
   );
 }

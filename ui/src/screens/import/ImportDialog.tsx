@@ -8,14 +8,14 @@ import { Loaded } from "../../components/Loaded";
 import { Modal } from "../../components/Modal";
 import { ErrorNotice, Notice } from "../../components/Notice";
 import { plural } from "../../format/count";
-import { closeDialog } from "../../state/dialog";
+import { closeDialog, type FilledIn } from "../../state/dialog";
 import { navigate } from "../../state/route";
 import { Candidate } from "./Candidate";
 import { candidatesOf } from "./candidates";
 import styles from "./Import.module.css";
 import { pickOf, useChoices } from "./useChoices";
 
-type Props = { origin: ImportOrigin; ticked?: string[] };
+type Props = { origin: ImportOrigin; ticked?: string[]; filledIn?: FilledIn };
 
 export function ImportDialog(props: Props) {
   // Frozen, or saving some of the servers would rename and untick the rest.
@@ -23,19 +23,19 @@ export function ImportDialog(props: Props) {
   return <Review {...props} scan={scan} />;
 }
 
-function Review({ origin, ticked, scan }: Props & { scan: UseQueryResult<ImportPreview> }) {
+function Review({ origin, ticked, filledIn, scan }: Props & { scan: UseQueryResult<ImportPreview> }) {
   const save = useCommand("import_save");
-  const choices = useChoices(ticked);
+  const choices = useChoices(ticked, filledIn);
   const [saved, setSaved] = useState<string[]>([]);
   const picks = candidatesOf(scan.data)
-    .map(choices.of)
-    .filter(({ id, ticked }) => ticked && !saved.includes(id));
+    .filter((candidate) => choices.of(candidate).ticked && !saved.includes(candidate.id))
+    .map((candidate) => pickOf(candidate, choices.of(candidate)));
   const failureOf = (id: string) => save.data?.failures.find((failure) => failure.id === id)?.error ?? null;
 
   function submit() {
     if (picks.length === 0 || save.isPending) return;
     save.mutate(
-      { origin, picks: picks.map(pickOf) },
+      { origin, picks },
       {
         onSuccess: ({ servers, failures }) => {
           const succeeded = picks.filter(({ id }) => failures.every((failure) => failure.id !== id));
@@ -59,7 +59,7 @@ function Review({ origin, ticked, scan }: Props & { scan: UseQueryResult<ImportP
     <Modal
       large
       title="Import servers"
-      description="Nothing runs until you start it. Variables and headers are stored as secrets."
+      description="Nothing runs until you start it. Type over any value that is not the real one."
       actions={actions}
       onSubmit={submit}
       onDismiss={closeDialog}

@@ -24,12 +24,16 @@ export function CommandCard({ primary, failed }: { primary: boolean; failed?: Ne
   const name = typedName ?? launch.parsed?.suggested_name ?? "";
   const isolations = isolationsFor(launch.isRemote);
   const isolation = isolations.find(({ value }) => value === picked);
-  const { source } = launch;
+  const { source, variables, folder, localUrl, headers } = launch;
   const input = source && { name: name.trim(), source, options: { isolation: isolation?.value } };
   const start = input && (() => add(input, launch.draft));
   // An error is about what was tried, so it goes once that has been changed.
   const isAsTried = JSON.stringify(input) === JSON.stringify(tried);
-  const review = snippet?.servers.length ? () => openDialog({ type: "import", origin: snippet.origin }) : undefined;
+  const entered = { name: typedName?.trim(), isolation: isolation?.value, variables, folder, localUrl, headers };
+  const filledIn = snippet?.servers.length === 1 ? entered : undefined;
+  const review = snippet?.servers.length
+    ? () => openDialog({ type: "import", origin: snippet.origin, filledIn })
+    : undefined;
   return (
     <WayIn
       icon={Terminal}

@@ -5,7 +5,7 @@ import { candidatesOf } from "../import/candidates";
 
 /** JSON or some of its members, a comment, Markdown, TOML, or a client's `mcp add`. */
 const SNIPPET =
-  /^\s*(?:[{[#]|\/[/*]|["“][^"”\n]*["”]\s*:|(?:\$ )?(?:(?:claude|codex|gemini) mcp add|code --add-mcp)\b)|```|\[mcp_servers/;
+  /^\s*(?:[{[#]|\/[/*]|["“][^"”\n]*["”]\s*:|(?:\$ )?(?:(?:claude|codex|gemini) mcp add|code --add-mcp)\b)|```|~~~|mcp_servers\s*[.=\]]|"mcpServers"|^export /;
 
 /** Pasted text that is imported and not launched: a config, or a command with blanks among its words. */
 export function useSnippet(text: string) {

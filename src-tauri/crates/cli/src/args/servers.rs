@@ -143,6 +143,9 @@ pub struct ImportArgs {
     /// Import this server alone, even if it is turned off or here already
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
+    /// A value that an entry asks for, or one in place of its own. A lone server gets it in any case
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    pub env: Vec<String>,
     /// Values for the variables that the entries refer to. A lone server gets all of them
     #[arg(long, value_name = "FILE")]
     pub env_file: Option<PathBuf>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ServerView, data};
+use super::{ServerOptions, ServerView, SourceEdit, VariableView, data};
 
 data! {
     #[serde(tag = "type", rename_all = "snake_case")]
@@ -45,11 +45,15 @@ data! {
         pub command: Option<String>,
         pub args: Vec<String>,
         pub command_line: Option<String>,
-        /// Without its query.
+        /// Without its query, and with `[secret]` for a key in its path.
         pub url: Option<String>,
         pub cwd: Option<String>,
         pub env_names: Vec<String>,
         pub header_names: Vec<String>,
+        /// The variables whose values the entry states itself. Those of the others come from `variables`.
+        pub stated_env: Vec<VariableView>,
+        pub stated_headers: Vec<String>,
+        /// What the owner is asked for.
         pub variables: Vec<ImportVariable>,
         /// Why it should not be ticked at first: it is turned off there, or is here already.
         pub skip_reason: Option<String>,
@@ -59,8 +63,11 @@ data! {
     pub struct ImportVariable {
         pub name: String,
         pub description: Option<String>,
-        /// False if it has a default.
+        /// False if it has a default, or may stay unset.
         pub required: bool,
+        /// Without a value, it is not set at all.
+        pub may_stay_unset: bool,
+        pub secret: bool,
     }
 
     /// Reads the origin again, and saves the chosen servers stopped. One that fails leaves the others saved.
@@ -74,8 +81,11 @@ data! {
         pub name: String,
         /// For its `variables`. Others are not read.
         pub values: BTreeMap<String, String>,
-        /// More variables for a command, as from a `.env` file. They replace those of its entry.
-        pub env: BTreeMap<String, String>,
+        /// A command line or a URL, typed over the entry's.
+        pub line: Option<String>,
+        /// What else the owner typed over, added or removed.
+        pub edit: SourceEdit,
+        pub options: ServerOptions,
     }
 
     pub struct Imported {

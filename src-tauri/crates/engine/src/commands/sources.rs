@@ -16,27 +16,17 @@ use crate::{Engine, command_line};
 const MAX_INSTRUCTIONS_BYTES: usize = 64 << 10;
 const DAY_SECONDS: u32 = 24 * 60 * 60;
 /// Tollbar sets these itself.
-const OWN_HEADERS: [&str; 6] =
+pub const OWN_HEADERS: [&str; 6] =
     ["accept", "content-length", "content-type", "mcp-protocol-version", "mcp-session-id", "transfer-encoding"];
 
 impl Engine {
     pub(crate) async fn command_line_read(&self, input: CommandLineRead) -> Result<CommandLine, Error> {
         let (line, setup) = (input.line.trim(), self.setup());
-        let url = line
-            .starts_with("http")
-            .then(|| Url::parse(line).ok())
-            .flatten()
-            .filter(|_| !line.contains(char::is_whitespace));
+        let url = tollbar_import::as_url(line);
         let words = if url.is_some() { Default::default() } else { command_line::read(line)? };
-        let name = suggest_name(Some((words.command.clone(), words.args.clone())), url.as_ref().map(Url::as_str));
+        let name = suggest_name(Some((words.command.clone(), words.args.clone())), url.as_deref());
         let suggested_name = free_name(&setup.stored.settings, &name, &[]);
-        Ok(CommandLine {
-            url: url.map(String::from),
-            command: words.command,
-            args: words.args,
-            env: words.env,
-            suggested_name,
-        })
+        Ok(CommandLine { url, command: words.command, args: words.args, env: words.env, suggested_name })
     }
 
     pub(crate) async fn variable_is_secret(&self, input: VariableIsSecret) -> Result<bool, Error> {
@@ -231,7 +221,8 @@ impl Parts {
         let Some(value) = value else {
             return self.env.remove(name).map(drop).ok_or_else(|| no_such("variable", name));
         };
-        if !command_line::is_env_name(name) {
+        // No shell can set a name with a dot or a hyphen, but programs can read one.
+        if !command_line::is_env_name(&name.replace(['.', '-'], "_")) || name.starts_with('-') {
             return Err(Error::invalid(
                 format!("\"{name:.80}\" is not a variable's name."),
                 "Use letters, digits and underscores.",
@@ -337,12 +328,12 @@ fn check_header(name: &str, value: &str) -> Result<(), Error> {
 }
 
 fn read_url(typed: &str) -> Result<String, Error> {
-    let url = typed.trim().trim_matches(['"', '\'']);
+    let url = tollbar_import::as_url(typed).unwrap_or(typed.trim().into());
     if url.contains(HIDDEN) {
         return Err(Error::invalid(format!("The URL has {HIDDEN} where its key belongs."), "Type the key there."));
     }
     match Url::parse(&url.replace(PORT, "1")).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-        true => Ok(url.into()),
+        true => Ok(url),
         false => Err(Error::invalid(
             "The server's URL is not an http or https URL.",
             "Give it in full, as in https://mcp.example.com/mcp.",
