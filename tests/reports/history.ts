@@ -85,8 +85,7 @@ export async function startHistory(dice: Dice) {
       await tollbar.run("call", "refund", `${sale.id}`);
       model.refundCall(sale);
     },
-    async pay() {
-      const { buyer, key } = one(buyers);
+    async pay({ buyer, key } = one(buyers)) {
       const { payment_url } = (await stranger.withKey(key).call("echo")).offer;
       const session = stripe.sessionAt(await openCheckout(payment_url, "stripe", `${TOP_UP_CENTS / 100}`));
       stripe.pay(session);
@@ -148,6 +147,7 @@ export async function startHistory(dice: Dice) {
   const lots = Object.entries(actions).flatMap(([name, act]) => Array(weights[name as keyof typeof actions]).fill(act));
 
   for (const name of ["docs", "market"]) await addServer(name);
+  for (const buyer of buyers) await actions.pay(buyer);
   return {
     tollbar,
     clock,

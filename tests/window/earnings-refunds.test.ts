@@ -69,6 +69,21 @@ test("a refunded call shows in the feed, behind Earned, by buyer and in the buye
   await app.seesOnly(rowsOf("Credit payments"), ["Acme"]);
 });
 
+test("the table of buyers follows a refund, as the total above it does", async () => {
+  const { tollbar, app } = await twoSales();
+  await app.click("Earnings", "nav");
+  await app.click("Buyer", labelled("Break down by"));
+  await app.seesOnly(rowsOf("By buyer"), ["Acme 2 $0.80 $0.80"]);
+  await tollbar.run("call", "refund", "1");
+
+  await app.seesOnly(rowsOf("By buyer"), ["Acme 2 $0.80 $0.25 $0.55"]);
+  await app.click("$0.55", `${labelled("By buyer")} tfoot`);
+  await app.sees(PANE, /All buyers .* 2 paid calls, 1 refund/);
+  await app.click("Close", PANE);
+  await app.shrinkToSmallest();
+  expect(await app.cutOff("main :is(header, section, tr)")).toEqual([]);
+});
+
 test("a pane exports what it shows, whatever is sold or refunded meanwhile, under its days' name", async () => {
   const { tollbar, app, buyer, takeBack, today } = await twoSales();
   await app.click("Earnings", "nav");
@@ -107,11 +122,13 @@ test("a day with only a refund shows it", async () => {
 test("a removed server is marked, and stays apart from a new one of its name", async () => {
   const { tollbar, app, buyer } = await twoSales();
   await buyer.call("fail");
-  await tollbar.run("server", "remove", "shop");
-  await addShop(tollbar, "shop");
-  await buyer.call("echo");
   await app.click("Earnings", "nav");
   await app.click("Server", labelled("Break down by"));
+  await app.seesOnly(rowsOf("By server"), [/^shop 2/]);
+  await tollbar.run("server", "remove", "shop");
+  await app.seesOnly(rowsOf("By server"), ["shop (removed"]);
+  await addShop(tollbar, "shop");
+  await buyer.call("echo");
 
   await app.seesOnly(rowsOf("By server"), [/^shop \(removed \w{4}\) 2 \$0\.80/, /^shop 1 \$0\.01/]);
   await app.photograph("earnings-removed-server");

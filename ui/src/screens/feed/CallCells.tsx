@@ -9,7 +9,7 @@ import table from "../../components/Table.module.css";
 import { formatCount, NONE } from "../../format/count";
 import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
-import { type Call, isRefunded, isToday } from "./call";
+import { buyerOf, type Call, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 
 const NOT_PAID: Record<Outcome, string> = {
@@ -25,7 +25,7 @@ type Props = { call: Call; decimals: number; isTabStop: boolean; onOpen: (call: 
 export const CallCells = memo(
   function CallCells({ call, decimals, isTabStop, onOpen }: Props) {
     const { at_ms, outcome, amount_micros, duration_ms, repeats } = call;
-    const buyer = call.wallet?.payer ?? call.buyer;
+    const buyer = buyerOf(call);
     return (
       <>
         <td className={table.faint}>{isToday(at_ms) ? formatClock(at_ms) : formatMoment(at_ms)}</td>
@@ -57,11 +57,12 @@ export const CallCells = memo(
       </>
     );
   },
-  // Every read brings new objects, but a row changes only with a new `seq`, a refund, or its server's removal.
+  // Every read brings new objects, but a row changes only with a new `seq`, a refund or another name.
   (before, after) =>
     before.call.seq === after.call.seq &&
     before.call.refunded_at_ms === after.call.refunded_at_ms &&
     before.call.server_removed === after.call.server_removed &&
+    before.call.buyer === after.call.buyer &&
     before.call.filed === after.call.filed &&
     before.decimals === after.decimals &&
     before.isTabStop === after.isTabStop,

@@ -16,7 +16,7 @@ import { formatMoney } from "../../format/money";
 import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
 import { navigate, openBuyer } from "../../state/route";
-import { type Call, isRefunded, isToday } from "./call";
+import { buyerOf, type Call, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 import { RefundCall } from "./RefundCall";
 import { Replay } from "./Replay";
@@ -66,7 +66,7 @@ export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onO
       summary={
         <>
           <WrappedName name={name} /> {KINDS[kind].label} of {serverLabel(row)}, {VERBS[outcome]}{" "}
-          <bdi>{row.wallet ? shortenId(row.wallet.payer) : (row.buyer ?? "a caller with no key")}</bdi>
+          <bdi>{row.wallet ? shortenId(buyerOf(row) ?? "") : (row.buyer ?? "a caller with no key")}</bdi>
           {!isToday(at_ms) && ` on ${formatMoment(at_ms)}`}
         </>
       }

@@ -6,6 +6,12 @@ export const ROW_PX = 30;
 /** A row of the list. It has `filed` if it came from the ledger, and then its `id` is negative. */
 export type Call = FeedRow & { filed?: SoldRow };
 
+/** The name that the owner gave the buyer, or else the wallet that paid, or else the buyer's id. */
+export function buyerOf({ buyer, buyer_id, wallet }: FeedRow): string | null {
+  const label = buyer === buyer_id ? null : buyer;
+  return label ?? wallet?.payer ?? buyer;
+}
+
 export function isRefunded(call: Call): boolean {
   return call.refunded_at_ms !== null || call.filed?.refunded === true;
 }

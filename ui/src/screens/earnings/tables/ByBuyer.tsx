@@ -11,9 +11,22 @@ import { buyerColumns } from "./columns";
 import { FigureTable } from "./FigureTable";
 import type { ReportProps } from "./rows";
 
-/** This reads every call in the range, so it is counted on opening and then only when asked. */
-export function ByBuyer({ mode, report: { from, to }, onDrill }: ReportProps & { mode: Mode }) {
-  const counted = useRead("buyer_report", { mode, range: { from, to } }, { frozen: true });
+/** Counting this many takes a few hundredths of a second. */
+const MOST_CALLS_FOLLOWED = 20_000;
+
+/** This reads every call in the range, so a busy range is counted on opening and then only when asked. */
+export function ByBuyer({ mode, report, onDrill }: ReportProps & { mode: Mode }) {
+  const { from, to } = report;
+  const frozen = report.total.paid_calls > MOST_CALLS_FOLLOWED;
+  const counted = useRead("buyer_report", { mode, range: { from, to } }, { frozen });
+  const recount = (
+    <>
+      As of {formatClock(counted.dataUpdatedAt)}.{" "}
+      <button type="button" className={link.link} onClick={() => counted.refetch({ cancelRefetch: false })}>
+        {counted.isFetching ? "Counting…" : "Count again"}
+      </button>
+    </>
+  );
   return (
     <Loaded query={counted}>
       {({ as_of, total, buyers, other_buyers, other_earned_micros }) => (
@@ -33,13 +46,13 @@ export function ByBuyer({ mode, report: { from, to }, onDrill }: ReportProps & {
             onDrill(buyer ? buyerDrill({ from, to, as_of }, buyer) : salesDrill({ from, to, as_of }, total))
           }
           remainder={
-            <>
-              {other_buyers > 0 && `${formatMoney(other_earned_micros)} from ${plural(other_buyers, "other buyer")}. `}
-              As of {formatClock(counted.dataUpdatedAt)}.{" "}
-              <button type="button" className={link.link} onClick={() => counted.refetch({ cancelRefetch: false })}>
-                {counted.isFetching ? "Counting…" : "Count again"}
-              </button>
-            </>
+            (frozen || other_buyers > 0) && (
+              <>
+                {other_buyers > 0 &&
+                  `${formatMoney(other_earned_micros)} from ${plural(other_buyers, "other buyer")}. `}
+                {frozen && recount}
+              </>
+            )
           }
         />
       )}

@@ -12,6 +12,9 @@ export type ReportProps = { report: EarningsReport; onDrill: OnDrill };
 
 const figures = (entry: { figures: Figures }) => entry.figures;
 
+/** A sale and its refund on another day cancel out, but each has its bar in the chart. */
+const hasBars = ({ earned_micros, refunded_micros }: Figures) => earned_micros !== 0 || refunded_micros > 0;
+
 export function itemDrill(report: EarningsReport, item: ItemFigures): Drill {
   const { server_id, kind, name, figures } = item;
   return callsDrill(`${serverLabel(item)}/${name}`, report, figures, { server: server_id, item: { kind, name } });
@@ -37,7 +40,7 @@ export function itemRows({ report, onDrill }: ReportProps): Rows<ItemFigures, Fi
     figures,
     name: (item, rank) => (
       <>
-        <Swatch color={seriesColor(item.figures.earned_micros === 0 ? NAMED_SERIES : rank)} />
+        <Swatch color={seriesColor(hasBars(item.figures) ? rank : NAMED_SERIES)} />
         <ItemName server={serverLabel(item)} item={item} />
       </>
     ),
