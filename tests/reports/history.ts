@@ -8,6 +8,7 @@ import { openCheckout } from "../support/checkout";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { addShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
+import { ask } from "./books";
 import { Model, type Sale, type Server } from "./model";
 
 const CENT = 10_000;
@@ -82,7 +83,7 @@ export async function startHistory(dice: Dice) {
     async refundCall() {
       const sale = take(refundable);
       if (!sale) return;
-      await tollbar.run("call", "refund", `${sale.id}`);
+      await ask(tollbar, "call_refund", { mode: "test", call_id: sale.id });
       model.refundCall(sale);
     },
     async pay({ buyer, key } = one(buyers)) {
@@ -119,7 +120,7 @@ export async function startHistory(dice: Dice) {
     },
     async give() {
       const [{ buyer }, cents] = [one(buyers), 10 + dice.below(100)];
-      await tollbar.run("buyer", "credit", buyer, `${cents / 100}`);
+      await ask(tollbar, "buyer_credit", { mode: "test", buyer, amount: `${cents / 100}` });
       model.give(buyer, cents * CENT);
     },
     async replaceServer() {
@@ -136,9 +137,9 @@ export async function startHistory(dice: Dice) {
   const weights: Record<keyof typeof actions, number> = {
     sell: 44,
     refundCall: 10,
-    pay: 10,
-    refundPayment: 5,
-    dispute: 4,
+    pay: 8,
+    refundPayment: 7,
+    dispute: 6,
     endDispute: 4,
     give: 6,
     replaceServer: 3,

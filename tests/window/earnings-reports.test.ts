@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { Key } from "webdriverio";
-import type { BuyerReport, EarningsReport } from "../../ui/src/api/generated";
+import type { BuyerReport, EarningsReport, ServerView } from "../../ui/src/api/generated";
 import { formatCount } from "../../ui/src/format/count";
 import { formatMoney } from "../../ui/src/format/money";
 import { Clock, HOUR, MINUTE } from "../support/clock";
@@ -32,9 +32,11 @@ function inIndia(): Tollbar {
 /** A year of sales by 1,000 tools. */
 async function busyYear(): Promise<Tollbar> {
   const tollbar = inIndia();
-  const known = ["1 docs search_docs", "2 warehouse run_query", "1 docs summarize_page", "1 docs answer_question"];
-  const products = [...known, ...Array.from({ length: 996 }, (_, number) => `3 market quote_${number}`)];
-  mkdirSync(tollbar.dataDir, { mode: 0o700 });
+  const add = async (name: string) =>
+    `${(await tollbar.json<ServerView>("server", "add", name, "--sample", "docs")).id} ${name}`;
+  const [docs, warehouse, market] = [await add("docs"), await add("warehouse"), await add("market")];
+  const known = [`${docs} search_docs`, `${warehouse} run_query`, `${docs} summarize_page`, `${docs} answer_question`];
+  const products = [...known, ...Array.from({ length: 996 }, (_, number) => `${market} quote_${number}`)];
   const fill = join(dirname(binaryPath("tollbar")), "examples/fill");
   await new Program(fill, [join(tollbar.dataDir, "ledger-test.db"), "4000", "120"], {
     stdin: products.join("\n"),

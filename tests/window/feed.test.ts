@@ -57,7 +57,7 @@ test("a filter on a server that is removed still lists its calls", async () => {
   await app.seesOnly(CALLS, []);
   await app.fill("Search name", "echo");
   await app.sees(STATE, "Streaming");
-  await app.seesOnly(CALLS, ["402 shop/echo"]);
+  await app.seesOnly(CALLS, [/402 shop \(removed \w{4}\)\/echo/]);
 });
 
 test("a paused feed counts the new calls, and still filters", async () => {
