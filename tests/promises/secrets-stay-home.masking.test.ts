@@ -98,7 +98,7 @@ test("secrets stay home: the owner is told which secret was masked, and where", 
   const { tollbar, newBuyer } = await openLeakyShop();
   await (await newBuyer()).call("plain");
 
-  expect((await tollbar.server("shop"))?.masked_secrets).toMatchObject([{ name: "API_KEY", found_in: "plain" }]);
+  expect((await tollbar.server("shop"))?.masked_secrets[1]).toMatchObject({ name: "API_KEY", found_in: "plain" });
   expect(await tollbar.run("server", "logs", "shop")).toMatch(/Masked API_KEY/);
   expect((await tollbar.attempt("server", "list")).stderr).toMatch(/shop.*API_KEY.*plain/);
 });

@@ -16,7 +16,7 @@ test("the owner is told of a masked secret, and chooses the instructions and whe
   const sent = async () => JSON.parse((await stranger.initialize("2025-11-25")).text).result.instructions;
 
   await stranger.call("plain");
-  await app.sees("main [role=note]", "Tollbar masked API_KEY in plain");
+  await app.sees("main [role=note]", /Tollbar masked .*API_KEY in plain/);
   await app.click("See variables");
   await app.sees(INSTRUCTIONS, "less the sentences that name something hidden");
   expect(await app.valueOf("Instructions that buyers get")).toBe(await sent());

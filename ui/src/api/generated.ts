@@ -149,7 +149,11 @@ export type BuyerPage = { buyers: Array<BuyerView>,
 /**
  * How many match the search.
  */
-total: number, };
+total: number, 
+/**
+ * The same, less the owner's test buyer.
+ */
+real_total: number, };
 
 export type BuyerReport = { as_of: AsOf, 
 /**
@@ -630,7 +634,7 @@ call_id: number | null,
  */
 refunded_at_ms: number | null, 
 /**
- * Why it failed, or what is being done about it while it is pending.
+ * Why it failed or was refused, or what is being done about it while it is pending.
  */
 reason: string | null, };
 
@@ -1042,7 +1046,7 @@ export type Margin = { price_micros: Micros,
 percent: number, };
 
 /**
- * One secret that a server has tried to send to buyers since it was launched.
+ * One secret that a server has tried to send to buyers since it was launched, and one place where it did.
  */
 export type MaskedSecret = { 
 /**
@@ -1050,9 +1054,9 @@ export type MaskedSecret = {
  */
 name: string, 
 /**
- * Where it last was: a tool's or prompt's name, a URI, or the listings.
+ * A tool's or prompt's name, a URI, or the listings.
  */
-found_in: string, first_ms: number, times: number, };
+found_in: string, first_ms: number, };
 
 /**
  * An amount in millionths of a US dollar.
@@ -1076,9 +1080,9 @@ rpc_url: string, };
 
 export type Operator = "<" | "<=" | ">" | ">=" | "=" | "!=";
 
-export type Outcome = "paid" | "free" | "payment_required" | "failed" | "pending";
+export type Outcome = "paid" | "free" | "payment_required" | "failed" | "refused" | "pending";
 
-export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, pending: number, };
+export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, refused: number, pending: number, };
 
 /**
  * Why nothing is sold.
@@ -1229,7 +1233,11 @@ id: number | null, wallet_note: string | null,
 /**
  * The first item's base price, and its whole plan in words.
  */
-price: Price, summary: string, items: Array<Item>, };
+price: Price, summary: string, items: Array<Item>, 
+/**
+ * Pricing all that a server offers shares its log messages too.
+ */
+began_sharing_logs: boolean, };
 
 export type PriceDraft = { 
 /**

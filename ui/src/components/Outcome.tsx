@@ -1,4 +1,4 @@
-import { Check, Circle, Clock, Hand, Lock, type LucideIcon, TriangleAlert, Undo2, X } from "lucide-react";
+import { Ban, Check, Circle, Clock, Hand, Lock, type LucideIcon, TriangleAlert, Undo2, X } from "lucide-react";
 import type { Outcome } from "../api/generated";
 import { Badge, type Tone } from "./Badge";
 
@@ -7,6 +7,7 @@ export const OUTCOMES: Record<Outcome, { label: string; icon: LucideIcon; tone: 
   free: { label: "Free", icon: Circle, tone: "neutral", mark: "var(--chart-5)" },
   payment_required: { label: "402", icon: Lock, tone: "toll", mark: "var(--toll-mark)" },
   failed: { label: "Failed", icon: X, tone: "danger", mark: "var(--danger)" },
+  refused: { label: "Refused", icon: Ban, tone: "neutral", mark: "var(--chart-4)" },
   pending: { label: "Pending", icon: Clock, tone: "pending", mark: "var(--text)" },
 };
 

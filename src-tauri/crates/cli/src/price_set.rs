@@ -82,6 +82,11 @@ impl Cli {
             _ => format!("Those {} are {now} {price}.", items.len()),
         });
         change.wallet_note.iter().for_each(note);
+        if change.began_sharing_logs {
+            note(format_args!(
+                "Callers who ask now get its log messages. To end that: tollbar server set {server} --share-logs no"
+            ));
+        }
         self.note_exceptions(server, &change.items).await
     }
 

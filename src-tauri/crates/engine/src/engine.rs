@@ -45,6 +45,8 @@ pub struct Engine {
     /// Held while the public address changes, which can take longer than the listeners may be locked.
     pub publishing: Mutex<()>,
     pub backing_up: Mutex<()>,
+    /// Held while the test buyer buys.
+    pub trying: Mutex<()>,
     /// Why the last daily backup failed.
     pub backup_problem: parking_lot::Mutex<Option<String>>,
     pub endpoint_failed: Notify,
@@ -115,6 +117,7 @@ impl Engine {
             changing_server: NamedLocks::default(),
             publishing: Mutex::default(),
             backing_up: Mutex::default(),
+            trying: Mutex::default(),
             backup_problem: Default::default(),
             endpoint_failed: Notify::new(),
             server_changed: Arc::default(),

@@ -108,6 +108,11 @@ impl Gateway {
         BuyerKey::new(&self.seal, mode, rand::random())
     }
 
+    /// The same key every time. It never leaves this process.
+    pub fn test_buyers_key(&self, mode: Mode) -> BuyerKey {
+        BuyerKey::new(&self.seal, mode, self.seal.derive("test buyer", &[]))
+    }
+
     /// Resolves once the listeners are closed and every call in flight has ended.
     pub async fn drained(&self) {
         self.tasks.close();

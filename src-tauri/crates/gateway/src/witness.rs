@@ -53,6 +53,8 @@ pub enum CallEnd {
     Sold(Receipt),
     /// A wallet's payment of this amount may have gone through.
     Pending(Micros),
+    /// Tollbar turned it away, so the server never saw it.
+    Refused(String),
     Failed(String),
 }
 

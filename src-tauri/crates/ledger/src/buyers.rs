@@ -12,6 +12,9 @@ use crate::rules::Movement;
 use crate::store::{Sql, value};
 use crate::{DAY_MS, Error, Funds, KeyHash, Ledger};
 
+/// The id of the one buyer whom the owner plays when trying a call. No other buyer's id has this form.
+pub const TEST_BUYER_ID: &str = "b_test";
+
 pub struct Buyer {
     /// Unique within its ledger.
     pub row: i64,
@@ -98,6 +101,10 @@ impl State {
 }
 
 impl Buyer {
+    pub fn is_test_buyer(&self) -> bool {
+        self.id == TEST_BUYER_ID
+    }
+
     pub fn purse(&self) -> Purse {
         self.state.lock().purse
     }
@@ -124,6 +131,13 @@ impl Buyer {
         let mut state = self.state.lock();
         state.check_cap(price, now_ms)?;
         self.hold_credit(&mut state, price).ok_or(Shortfall::Credit)
+    }
+
+    /// Sets all the credit aside, so that a call meets a 402 until more is paid.
+    pub fn hold_all(self: &Arc<Self>) -> Option<Hold> {
+        let mut state = self.state.lock();
+        let unheld = state.purse.funds.balance() - state.held;
+        self.hold_credit(&mut state, unheld.max(Micros::ZERO))
     }
 
     /// For credit that is moved, which no cap limits.
@@ -211,8 +225,9 @@ impl Ledger {
         self.memory.buyers.read().clone()
     }
 
+    /// Whether anyone but the test buyer has paid for a call.
     pub fn has_sold(&self) -> bool {
-        self.memory.buyers.read().iter().any(|buyer| buyer.purse().paid_calls > 0)
+        self.memory.buyers.read().iter().any(|buyer| buyer.purse().paid_calls > 0 && !buyer.is_test_buyer())
     }
 
     /// Looks through every buyer, so it is not for the path of a call.

@@ -66,6 +66,22 @@ impl Ledger {
         self.write(move |batch| batch.issue_key(issue)).await
     }
 
+    /// The test buyer, who comes into being the first time. From now on this key reaches it.
+    pub async fn test_buyer(&self, hash: KeyHash) -> Result<Arc<Buyer>, Error> {
+        if let Some(key) = self.key(hash).filter(|key| !key.revoked) {
+            return Ok(key.buyer.clone());
+        }
+        self.write(move |batch| {
+            let buyer = match batch.key(hash) {
+                Some(key) => key.buyer.clone(),
+                None => batch.new_buyer(crate::buyers::TEST_BUYER_ID.into(), Some("Test buyer".into()))?,
+            };
+            let key = Key { hash, buyer: buyer.clone(), origin: Origin::Owner, servers: Vec::new(), revoked: false };
+            batch.put_key(key).map(|()| buyer)
+        })
+        .await
+    }
+
     /// The buyer keeps its balance and its history.
     pub async fn revoke(&self, key: &Key) -> Result<(), Error> {
         let key = Key { revoked: true, ..key.clone() };

@@ -4,7 +4,6 @@
 //! whose paths a buyer may need for the next call. What the caller sent in the same call is never masked, or the mask
 //! would confirm guesses.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
@@ -19,26 +18,27 @@ use crate::{Catalog, Definition, Failure};
 /// A successful result of up to this size may be an exception that the tool caught and returned as text.
 const EXCEPTION_BYTES: usize = 16 << 10;
 const EXCEPTION_WORDS: [&str; 7] = ["error", "errno", "exception", "traceback", "failed", "enoent", "eacces"];
+/// How many places are recorded for each secret. Callers can make up any number of URIs.
+const MAX_PLACES: usize = 5;
 const IN_LISTING: &str = "what it lists";
 
-/// One secret that a server has tried to send to buyers since it was launched.
+/// One secret that a server has tried to send to buyers since it was launched, and one place where it did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct MaskedSecret {
     /// The variable, header or part of the URL that holds it.
     pub name: String,
-    /// Where it last was: a tool's or prompt's name, a URI, or the listings.
+    /// A tool's or prompt's name, a URI, or the listings.
     pub found_in: String,
     pub first_ms: i64,
-    pub times: u64,
 }
 
 /// One server's masks, and the record of what they caught.
 pub struct Masking {
     secrets: Mask,
     home: Mask,
-    /// By name.
-    caught: Mutex<BTreeMap<String, MaskedSecret>>,
-    /// Hears of each secret the first time that it is caught.
+    /// Oldest first.
+    caught: Mutex<Vec<MaskedSecret>>,
+    /// Hears of each that is added to `caught`.
     on_catch: Box<dyn Fn(&MaskedSecret) + Send + Sync>,
 }
 
@@ -71,7 +71,7 @@ impl Masking {
     }
 
     pub fn caught(&self) -> Vec<MaskedSecret> {
-        self.caught.lock().values().cloned().collect()
+        self.caught.lock().clone()
     }
 
     /// An entry whose name or URI holds a secret is left out, since no buyer could ask for it without that.
@@ -125,16 +125,17 @@ impl Masking {
     }
 
     fn record(&self, name: &str, place: &str) {
+        let found_in = format!("{:.100}", self.secrets.apply(place));
         let mut caught = self.caught.lock();
-        let new = || MaskedSecret { name: name.into(), found_in: String::new(), first_ms: crate::now_ms(), times: 0 };
-        let entry = caught.entry(name.into()).or_insert_with(new);
-        entry.found_in = format!("{:.100}", self.secrets.apply(place));
-        entry.times += 1;
-        let first = (entry.times == 1).then(|| entry.clone());
-        drop(caught);
-        if let Some(first) = first {
-            (self.on_catch)(&first);
+        let places: Vec<&str> =
+            caught.iter().filter(|known| known.name == name).map(|known| &*known.found_in).collect();
+        if places.len() == MAX_PLACES || places.contains(&&*found_in) {
+            return;
         }
+        let new = MaskedSecret { name: name.into(), found_in, first_ms: crate::now_ms() };
+        caught.push(new.clone());
+        drop(caught);
+        (self.on_catch)(&new);
     }
 }
 

@@ -52,7 +52,7 @@ export function BuyersScreen({ mode }: { mode: Mode }) {
   return (
     <>
       <PageHeader title="Buyers">
-        <small role="status">{firstPage.data?.total ? plural(firstPage.data.total, "buyer") : null}</small>
+        <small role="status">{firstPage.data?.real_total ? plural(firstPage.data.real_total, "buyer") : null}</small>
         <Spacer />
         <SearchInput label="Search name, id or key id" value={search} onText={setSearch} />
         <Select aria-label="Sort" options={ORDERS} value={order} onPick={setOrder} />

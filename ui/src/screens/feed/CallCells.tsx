@@ -17,6 +17,7 @@ const NOT_PAID: Record<Outcome, string> = {
   free: NONE,
   payment_required: "Unpaid",
   failed: "No charge",
+  refused: "No charge",
   pending: NONE,
 };
 

@@ -27,7 +27,7 @@ export function Story({ story, action }: { story: CallStory; action: ReactNode }
         </PaneSection>
       )}
       {refusal && (
-        <PaneSection title={row.duration_ms === null ? "Why it was refused" : "Why it failed"}>
+        <PaneSection title={outcome === "failed" ? "Why it failed" : "Why it was refused"}>
           <p className={styles.reason}>{refusal}</p>
         </PaneSection>
       )}
@@ -55,7 +55,7 @@ function detailOf({ kind, detail }: StoryStep, { wallet, reason }: FeedRow): str
 }
 
 function refusalOf({ outcome, reason, buyer_id, amount_micros }: FeedRow): string | null {
-  if (outcome === "failed") return reason;
+  if (outcome === "failed" || outcome === "refused") return reason;
   if (outcome !== "payment_required") return null;
   const price = formatMoney(amount_micros ?? 0);
   return (

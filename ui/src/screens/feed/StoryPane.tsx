@@ -28,6 +28,7 @@ const VERBS: Record<Outcome, string> = {
   free: "answered for",
   payment_required: "offered to",
   failed: "failed for",
+  refused: "refused to",
   pending: "run for",
 };
 

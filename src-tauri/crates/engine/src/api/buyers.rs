@@ -73,6 +73,8 @@ data! {
         pub buyers: Vec<BuyerView>,
         /// How many match the search.
         pub total: u32,
+        /// The same, less the owner's test buyer.
+        pub real_total: u32,
     }
 
     pub struct BuyerShow {

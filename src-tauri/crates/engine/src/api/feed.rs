@@ -54,6 +54,8 @@ data! {
         /// A 402.
         PaymentRequired,
         Failed,
+        /// Tollbar turned it away before it reached the server: for its key, a limit, or its arguments.
+        Refused,
         /// A wallet's payment of unknown outcome. The row is replaced once that is known.
         Pending,
     }
@@ -64,6 +66,7 @@ data! {
         pub free: u32,
         pub payment_required: u32,
         pub failed: u32,
+        pub refused: u32,
         pub pending: u32,
     }
 
@@ -94,7 +97,7 @@ data! {
         pub call_id: Option<i64>,
         /// When the owner gave its charge back.
         pub refunded_at_ms: Option<i64>,
-        /// Why it failed, or what is being done about it while it is pending.
+        /// Why it failed or was refused, or what is being done about it while it is pending.
         pub reason: Option<String>,
     }
 

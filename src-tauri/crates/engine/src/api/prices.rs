@@ -102,6 +102,8 @@ data! {
         pub price: Price,
         pub summary: String,
         pub items: Vec<Item>,
+        /// Pricing all that a server offers shares its log messages too.
+        pub began_sharing_logs: bool,
     }
 
     /// Reads a price as `price_set` would, and saves nothing.

@@ -142,6 +142,7 @@ impl Engine {
         Ok(BuyerPage {
             buyers: page.map(|buyer| self.buyer_view(input.mode, buyer)).collect(),
             total: buyers.len() as u32,
+            real_total: buyers.iter().filter(|buyer| !buyer.is_test_buyer()).count() as u32,
         })
     }
 

@@ -125,6 +125,7 @@ impl Engine {
             let (server, upstream) = setup.server(&input.server)?;
             let catalog = upstream.status().catalog;
             let named = |item: Item| find_offered(&server.name, &catalog, &item).map(|definition| (item, definition));
+            let is_all = input.items.is_none();
             let chosen: Vec<_> = match input.items {
                 Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
                 None => offered(&catalog).collect(),
@@ -139,7 +140,15 @@ impl Engine {
                     Err(error) => return Err(Error::invalid(format!("{}: {error}", item.name), "")),
                 }
             }
-            prices::save(setup, &input.server, plans)
+            let has_logs = catalog.features.logging && upstream.can_relay_logs();
+            let mut saved = prices::save(setup, &input.server, plans)?;
+            // Putting everything on sale offers the whole server, unless the owner has chosen for its log already.
+            let shares_logs = &mut setup.stored.settings.server_mut(&input.server)?.shares_logs;
+            if is_all && saved.price != Price::Hidden && shares_logs.is_none() {
+                *shares_logs = Some(true);
+                saved.began_sharing_logs = has_logs;
+            }
+            Ok(saved)
         })
         .await
     }

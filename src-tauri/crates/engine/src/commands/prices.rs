@@ -53,6 +53,7 @@ pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Resu
         wallet_note: wallet_note(setup, mode, &first),
         summary: first.to_string(),
         price: first.base,
+        began_sharing_logs: false,
         items,
     })
 }

@@ -43,27 +43,25 @@ impl Engine {
         local.problem.map_or(Ok(()), Err)?;
         let origin = own_listener.as_ref().map_or(&local.url, |listener| &listener.origin);
 
-        let mut walk = Walk::new(item, arguments, quote.price.is_positive());
-        let gift = (server.mode == Mode::Live && quote.price.is_positive()).then_some(quote.price);
-        let mut key = None;
-        if gift.is_some() || server.private {
-            let (label, credit, servers) = ("Test buyer".into(), gift.map(Micros::decimal), vec![server.name.clone()]);
-            key = Some(
-                self.key_create(KeyCreate { mode: server.mode, label, buyer: None, credit, discount: None, servers })
-                    .await?,
-            );
+        // One trial at a time, since they share the test buyer's credit.
+        let _trying = self.trying.lock().await;
+        let ledger = self.ledger(server.mode);
+        let key = self.gateway.test_buyers_key(server.mode);
+        let buyer = ledger.test_buyer(key.hash()).await?;
+        let price = quote.price.less_percent(buyer.terms().discount_percent);
+        let mut walk = Walk::new(item, arguments);
+        // With play money left from an earlier trial, this one would skip the 402 and the payment.
+        let _left_over = (server.mode == Mode::Test).then(|| buyer.hold_all());
+        if server.mode == Mode::Live && price.is_positive() {
+            let lacking = price - buyer.funds().balance();
+            if lacking.is_positive() {
+                ledger.give_credit(buyer.clone(), lacking).await?;
+            }
+            let detail = format!("The test buyer pays {price} in gifted credit, which never counts as earned.");
+            walk.step(TrialStepKind::Gift, "Credit given", detail);
         }
-        if let Some(gift) = gift {
-            walk.step(
-                TrialStepKind::Gift,
-                "Credit given",
-                format!("{gift} of gifted credit, which never counts as earned."),
-            );
-        }
-        let bought = walk.buy(&format!("{origin}/mcp/{}", server.name), key.as_ref().map(|key| &*key.key)).await;
-        if let Some(IssuedKey { key_id, .. }) = key {
-            self.key_revoke(KeyRevoke { mode: server.mode, key_id }).await?;
-        }
+        let bought = walk.buy(&format!("{origin}/mcp/{}", server.name), key.reveal()).await;
+        self.changes.mark(&[Topic::Money]);
         Ok(walk.finish(bought))
     }
 }
@@ -83,7 +81,6 @@ struct Receipt {
 struct Walk {
     item: Item,
     arguments: JsonObject,
-    has_price: bool,
     trial: Trial,
     /// What is being attempted, for when it fails.
     attempt: TrialStepKind,
@@ -91,25 +88,25 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(item: Item, arguments: JsonObject, has_price: bool) -> Walk {
+    fn new(item: Item, arguments: JsonObject) -> Walk {
         let trial = Trial { steps: Vec::new(), succeeded: false, result: None, charged_micros: Micros::ZERO };
-        Walk { item, arguments, has_price, trial, attempt: TrialStepKind::Call, since: Instant::now() }
+        Walk { item, arguments, trial, attempt: TrialStepKind::Call, since: Instant::now() }
     }
 
-    async fn buy(&mut self, url: &str, key: Option<&str>) -> Result<(), Failure> {
+    async fn buy(&mut self, url: &str, key: &str) -> Result<(), Failure> {
         let http = reqwest::Client::builder()
             .no_proxy()
             .tls_certs_only([])
             .redirect(reqwest::redirect::Policy::none())
             .build()?;
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);
-        config.auth_header = key.map(String::from);
+        config.auth_header = Some(key.into());
         let client: RunningService<RoleClient, ()> =
             ().serve(StreamableHttpClientTransport::with_client(http.clone(), config)).await?;
 
         let mut answer = self.ask(&client).await?;
         if let Ok(offer) = Offer::deserialize(&answer["_meta"][OFFER]) {
-            self.step(TrialStepKind::Call, &self.asked(), "As a new buyer, with no credit.");
+            self.step(TrialStepKind::Call, &self.asked(), "As a buyer with no credit.");
             self.step(
                 TrialStepKind::Offer,
                 "402 Payment required",
@@ -125,11 +122,7 @@ impl Walk {
             return Err(format!("The tool reported an error, so nothing was charged: {text:.500}").into());
         }
         let receipt = Receipt::deserialize(&answer["_meta"]["tollbar/receipt"]).ok();
-        let free = match self.has_price {
-            true => "It was one of today's free calls, so nothing was charged.",
-            false => "It is free, so nothing was charged.",
-        };
-        let detail = receipt.as_ref().map_or(free.into(), |receipt| {
+        let detail = receipt.as_ref().map_or("It is free, so nothing was charged.".into(), |receipt| {
             format!("Charged {}. {} left.", receipt.charged_micros, receipt.balance_micros)
         });
         let title = if self.attempt == TrialStepKind::Retry { "Call retried".into() } else { self.asked() };

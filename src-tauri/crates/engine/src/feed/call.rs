@@ -96,6 +96,7 @@ impl Call {
             CallEnd::Sold(_) | CallEnd::Free | CallEnd::Allowance => Outcome::Free,
             CallEnd::Offered(_) => Outcome::PaymentRequired,
             CallEnd::Failed(_) => Outcome::Failed,
+            CallEnd::Refused(_) => Outcome::Refused,
             CallEnd::Pending(_) => Outcome::Pending,
         }
     }

@@ -4,6 +4,7 @@ use tollbar_gateway::CallEnd;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 
+use super::recent::OUTCOMES;
 use super::{Call, MAX_WINDOW_SECONDS, push_bounded};
 use crate::Engine;
 use crate::api::*;
@@ -11,8 +12,6 @@ use crate::setup::Setup;
 
 const LISTED_KEPT: usize = 2000;
 const BARS: i64 = 120;
-const OUTCOMES: [Outcome; 5] =
-    [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed, Outcome::Pending];
 
 impl Engine {
     pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
@@ -113,7 +112,10 @@ impl Call {
 
     /// A wallet is no buyer until it has paid.
     fn buyer_name(&self) -> Option<String> {
-        let wallet = self.wallet.as_ref().filter(|_| self.duration_ms.is_some() || self.outcome() != Outcome::Failed);
+        let wallet = self
+            .wallet
+            .as_ref()
+            .filter(|_| self.duration_ms.is_some() || !matches!(self.outcome(), Outcome::Failed | Outcome::Refused));
         let named = self.buyer.as_ref().map(|buyer| buyer.label().unwrap_or_else(|| buyer.id.clone()));
         named.or_else(|| wallet.map(|wallet| wallet.payer.clone()))
     }
@@ -163,7 +165,7 @@ impl Call {
                     (Some(*amount), self.wallet.as_ref().map(|wallet| wallet.protocol.clone()));
                 row.reason = self.pending.as_ref().map(|(_, note)| note.clone());
             }
-            CallEnd::Failed(reason) => row.reason = Some(self.masked(reason)),
+            CallEnd::Failed(reason) | CallEnd::Refused(reason) => row.reason = Some(self.masked(reason)),
             CallEnd::Sold(receipt) => {
                 let is_charged = receipt.charged.is_positive();
                 let credit = crate::commands::kind_of_credit(receipt.charged, receipt.gifted);

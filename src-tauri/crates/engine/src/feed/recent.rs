@@ -11,15 +11,17 @@ use crate::api::{Outcome, OutcomeCounts};
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
 pub const ROWS_PER_OUTCOME: usize = 1000;
 pub const MAX_WINDOW_SECONDS: i64 = 3600;
+pub const OUTCOMES: [Outcome; 6] =
+    [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed, Outcome::Refused, Outcome::Pending];
 
 #[derive(Default)]
 pub struct Recent {
     pub last_seq: u64,
     pub folds: folding::Folds,
     /// Since the start.
-    pub totals: HashMap<ServerId, [u64; 5]>,
+    pub totals: HashMap<ServerId, [u64; OUTCOMES.len()]>,
     /// By outcome, oldest first.
-    pub calls: [VecDeque<Call>; 5],
+    pub calls: [VecDeque<Call>; OUTCOMES.len()],
     /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls` lets
     /// a call go before anyone can click it.
     pub listed: VecDeque<Call>,
@@ -45,6 +47,7 @@ impl OutcomeCounts {
             Outcome::Free => &mut self.free,
             Outcome::PaymentRequired => &mut self.payment_required,
             Outcome::Failed => &mut self.failed,
+            Outcome::Refused => &mut self.refused,
             Outcome::Pending => &mut self.pending,
         }
     }

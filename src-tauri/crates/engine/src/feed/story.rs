@@ -173,6 +173,7 @@ fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
             format!("A retry of call {}, which was paid for.", receipt.call_id),
         ),
         CallEnd::Failed(reason) => (StoryStepKind::Failed, "Failed, with no charge".into(), call.masked(reason)),
+        CallEnd::Refused(reason) => (StoryStepKind::Failed, "Refused, with no charge".into(), call.masked(reason)),
         CallEnd::Free | CallEnd::Allowance | CallEnd::Offered(_) => return,
     };
     steps.push(step(kind, call.at_ms, title, detail));

@@ -44,9 +44,11 @@ impl Order {
             return Err(fault.into());
         }
         if !quoted.price.is_positive() {
-            return Ok(ControlFlow::Continue(Funding::Free(self.reserve_free_call(ware, quoted.has_free_access())?)));
+            let is_uncapped = quoted.has_free_access() || caller.is_test_buyer();
+            return Ok(ControlFlow::Continue(Funding::Free(self.reserve_free_call(ware, is_uncapped)?)));
         }
-        let allowance = ware.tariff.allowance_covers(&quoted.list).then(|| self.reserve_allowance(caller, ware));
+        let is_covered = ware.tariff.allowance_covers(&quoted.list) && !caller.is_test_buyer();
+        let allowance = is_covered.then(|| self.reserve_allowance(caller, ware));
         if let Some(reservation) = allowance.flatten() {
             return Ok(ControlFlow::Continue(Funding::Allowance(reservation)));
         }

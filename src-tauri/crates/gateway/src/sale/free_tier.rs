@@ -52,10 +52,10 @@ impl Order {
         self.ledger().reserve([own].into_iter().chain(strangers).chain(self.cost_share(ware)).collect())
     }
 
-    /// For a call whose price is zero. Free access is the owner's own gift, so no cap ends it.
-    pub(super) fn reserve_free_call(&self, ware: &Ware, has_free_access: bool) -> Result<Option<Reservation>, Limited> {
+    /// For a call whose price is zero. No cap ends the owner's own trials, or free access, which is the owner's gift.
+    pub(super) fn reserve_free_call(&self, ware: &Ware, is_uncapped: bool) -> Result<Option<Reservation>, Limited> {
         let Some(share) = self.cost_share(ware) else { return Ok(None) };
-        let reservation = self.ledger().reserve(if has_free_access { Vec::new() } else { vec![share] });
+        let reservation = self.ledger().reserve(if is_uncapped { Vec::new() } else { vec![share] });
         let used_up =
             || Limited::for_today("This server has given all the free calls that it gives in a day", self.now_ms());
         reservation.map(Some).ok_or_else(used_up)

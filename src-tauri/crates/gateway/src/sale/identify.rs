@@ -30,6 +30,11 @@ impl Caller {
         self.key.as_ref().map(|key| &key.buyer)
     }
 
+    /// The owner's test buyer is outside every allowance, so that it uses up nobody's and always meets the price.
+    pub fn is_test_buyer(&self) -> bool {
+        self.buyer().is_some_and(|buyer| buyer.is_test_buyer())
+    }
+
     pub fn visitor(&self, visit: &Visit) -> Visitor<'_> {
         self.buyer().map_or(Visitor::Stranger(visit.address), |buyer| Visitor::Buyer(visit.server.terms.mode, buyer))
     }
@@ -152,6 +157,7 @@ impl Site {
     /// Whether this server answers a key of this kind. `None` is one that the ledger does not know.
     pub fn admit_key(&self, server: &Server, key: Option<&Key>) -> Result<(), Refusal> {
         match key {
+            Some(key) if key.buyer.is_test_buyer() && !self.is_public() => Ok(()),
             None | Some(Key { origin: Origin::Checkout | Origin::Wallet, .. }) if !self.admits_strangers(server) => {
                 Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
             }

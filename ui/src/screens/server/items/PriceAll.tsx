@@ -32,10 +32,14 @@ export function PriceAll({ server, onClose }: { server: ServerView; onClose: () 
       />
     );
   }
+  const aboutLogs =
+    server.has_logs && !server.shares_logs
+      ? " Callers who ask get its log messages, unless you have turned that off."
+      : "";
   return (
     <Confirm
       title={`Price all that ${server.name} offers`}
-      description={`This replaces the price of ${list.format(offered)}. Hidden ones go on sale too, and rules stay. Whatever the server adds later still starts out hidden.`}
+      description={`This replaces the price of ${list.format(offered)}. Hidden ones go on sale too, and rules stay. Whatever the server adds later still starts out hidden.${aboutLogs}`}
       action="Set all prices"
       command={setPrice}
       onConfirm={() => setPrice.mutate({ server: server.name, items: null, price }, { onSuccess: onClose })}
