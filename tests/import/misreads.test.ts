@@ -117,6 +117,16 @@ test("one command with other variables, or one URL with other headers, is anothe
   expect(namesIn(await paste(config({ ...servers("a"), ...servers("b") })))).toEqual(["db-b", "far-b", "pg-b"]);
 });
 
+test("a header that was copied from a web page reaches the server with ordinary spaces", async () => {
+  const { tollbar, paste } = newOwner();
+  const remote = new ProtocolFixture(tollbar.folder("remote"), { transport: "http" });
+  await remote.listen();
+  await paste(config({ far: { url: remote.url(), headers: { Authorization: `Bearer\u00a0${SECRET}` } } }));
+  await tollbar.run("server", "start", "far");
+
+  expect(remote.httpRequests().at(-1)?.headers.authorization).toBe(`Bearer ${SECRET}`);
+});
+
 test("a variable that Codex passes on stays unset if it has no value", async () => {
   const { tollbar, fixture, write, save, launch } = newOwner();
   const [command, ...args] = fixture.command;

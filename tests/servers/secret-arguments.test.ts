@@ -64,9 +64,13 @@ test("a key in a remote server's path is never printed", async () => {
     tollbar,
     ["server", "import", file, "--dry-run"],
     ["server", "import", file],
+    ["server", "start", "far"],
+    ["server", "add", "other", "--url", `http://127.0.0.1:9/s/${KEY}/mcp`],
+    ["server", "logs", "far"],
     ["server", "list"],
   );
 
+  expect(printed).toContain("cannot be reached");
   expect(printed).toContain("http://127.0.0.1:9/s/[secret]/mcp");
   expect(printed).not.toContain(KEY);
 });

@@ -69,6 +69,17 @@ test("the owner makes a variable secret or plain without typing its value, and a
   expect(fixture.starts().at(-1)?.env).toMatchObject(next);
 });
 
+test("a stopped server's variable is made secret without starting it, and is masked once it runs", async () => {
+  const shop = await openShop({ flags: ["--env", "DATASET=customers"] });
+  const { tollbar, fixture } = shop;
+  await tollbar.run("server", "stop", "shop");
+  await tollbar.run("server", "set", "shop", "--secret", "DATASET");
+  expect(fixture.starts()).toHaveLength(1);
+
+  await tollbar.run("server", "start", "shop");
+  expect(await logged(shop, "customers")).toBe("[secret]");
+});
+
 test("a plain variable that is given a key becomes secret, and one can be removed", async () => {
   const { tollbar, fixture } = await openShop({ flags: ["--env", "MODE=fast", "--secret", "TEAM=blue"] });
   expect(await shown(tollbar)).toEqual({ MODE: "fast", TEAM: "(secret)" });

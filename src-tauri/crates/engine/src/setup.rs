@@ -12,7 +12,7 @@ use tollbar_rails::custom::Custom;
 use tollbar_rails::stripe::Stripe;
 use tollbar_rails::wallet::Wallet;
 use tollbar_rails::{Rail, SetupError};
-use tollbar_secrecy::{reference_to, secrets_in_header, secrets_within};
+use tollbar_secrecy::{secrets_in_header, secrets_within, with_values};
 use tollbar_upstream::{Endpoint, Isolation, Launch, Target, Upstream};
 
 use crate::api::Error;
@@ -175,12 +175,9 @@ impl ServerSettings {
     pub fn launch(&self, secrets: &Secrets) -> Option<Launch> {
         let home = home();
         match self.source.clone() {
-            StoredSource::Command { command, mut args, env, cwd, search_path, .. } => {
+            StoredSource::Command { command, args, env, cwd, search_path, .. } => {
                 let env = variables::values(&env, secrets);
-                // Lets an argument be a secret without standing in the settings.
-                for (name, value) in &env {
-                    args.iter_mut().for_each(|arg| *arg = arg.replace(&reference_to(name), value));
-                }
+                let args = args.iter().map(|argument| with_values(argument, &env)).collect();
                 Some(Launch { command, args, env, cwd: cwd.unwrap_or(home), search_path: search_path.map(Into::into) })
             }
             StoredSource::Sample { sample } => Some(Launch {

@@ -131,6 +131,7 @@ impl Config {
         let inputs = root["inputs"].as_array().or(root["mcp"]["inputs"].as_array());
         match Entry::read(name, entry, inputs.map_or(&[], Vec::as_slice), place) {
             Ok(entry) => self.entries.push(entry),
+            Err(fault) if name.is_empty() => self.problems.push(format!("An entry was left out: {fault}.")),
             Err(fault) => self.problems.push(format!("\"{name:.80}\" was left out: {fault}.")),
         }
     }

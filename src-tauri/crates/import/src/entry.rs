@@ -47,7 +47,9 @@ pub struct Entry {
 fn scalar(value: &Value, field: &str) -> Result<String, String> {
     match value {
         Value::String(text) if !text.contains('\0') => Ok(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        // Hosts are JavaScript, which has no `3000.0`.
+        Value::Number(number) => Ok(number.to_string().trim_end_matches(".0").into()),
+        Value::Bool(_) => Ok(value.to_string()),
         _ => Err(format!("its \"{field}\" holds something that is not text")),
     }
 }

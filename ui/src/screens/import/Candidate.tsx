@@ -4,7 +4,7 @@ import type { ApiError, ImportCandidate, ImportVariable } from "../../api/genera
 import { Badge } from "../../components/Badge";
 import { Button } from "../../components/Button";
 import { CodeArea, Field, TextInput } from "../../components/Field";
-import { blankValue } from "../../components/launch/draft";
+import { blankValue, type Value } from "../../components/launch/draft";
 import { EnvFile } from "../../components/launch/EnvFile";
 import { isolationsFor } from "../../components/launch/isolations";
 import { Extra } from "../../components/launch/LaunchFields";
@@ -25,7 +25,7 @@ type Props = {
 
 /** One server that could be imported: what it would run, and what it still needs. */
 export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) {
-  const { name, skip_reason } = candidate;
+  const { name, command_line, url, skip_reason } = candidate;
   const isOpen = choice.ticked && !saved;
   return (
     <li className={styles.candidate} aria-label={name}>
@@ -53,7 +53,7 @@ export function Candidate({ candidate, choice, saved, failure, onEdit }: Props) 
         )}
       </div>
       <div className={styles.details}>
-        <code>{choice.line}</code>
+        <code>{command_line ?? url}</code>
         {isOpen && <Needs candidate={candidate} choice={choice} onEdit={onEdit} />}
         {isOpen && <ErrorNotice error={failure} />}
       </div>
@@ -66,8 +66,13 @@ function placeholderOf({ required, may_stay_unset }: ImportVariable): string {
   return may_stay_unset ? "Leave empty to leave it unset" : "Leave empty for its default";
 }
 
+/** False once the owner has removed the row for a value that the entry states. */
+function isKept(name: string, stated: string[], rows: Value[]): boolean {
+  return !stated.includes(name) || rows.some((row) => row.name === name);
+}
+
 function Needs({ candidate, choice, onEdit }: Pick<Props, "candidate" | "choice" | "onEdit">) {
-  const { env_names, header_names, variables, notes } = candidate;
+  const { env_names, header_names, stated_env, stated_headers, variables, notes } = candidate;
   const [isEditingLine, setEditingLine] = useState(false);
   const isRemote = candidate.command === null;
   const isAsked = (name: string) => variables.some((variable) => variable.name === name);
@@ -75,8 +80,18 @@ function Needs({ candidate, choice, onEdit }: Pick<Props, "candidate" | "choice"
     Folder: !isEditingLine && choice.folder,
     "Listens at": choice.localUrl,
     Isolation: isolationsFor(isRemote).find(({ value }) => value === choice.isolation)?.label,
-    Variables: env_names.filter((name) => !isAsked(name)).join(", "),
-    Headers: header_names.join(", "),
+    Variables: env_names
+      .filter(
+        (name) =>
+          !isAsked(name) &&
+          isKept(
+            name,
+            stated_env.map((it) => it.name),
+            choice.variables,
+          ),
+      )
+      .join(", "),
+    Headers: header_names.filter((name) => isKept(name, stated_headers, choice.headers)).join(", "),
   };
 
   function load(file: Record<string, string>): string {

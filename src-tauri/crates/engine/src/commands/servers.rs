@@ -21,6 +21,10 @@ fn hide_first_items(server: &mut ServerSettings, catalog: &Catalog) {
     }
 }
 
+fn only_says_what_is_secret(source: &Source) -> bool {
+    matches!(source, Source::Edit(edit) if *edit == SourceEdit { secret: edit.secret.clone(), ..SourceEdit::default() })
+}
+
 impl Setup {
     /// Its secrets are added. It is for the caller to add the server itself.
     pub(super) fn new_server(&mut self, id: ServerId, name: &str, source: Source) -> Result<ServerSettings, Error> {
@@ -76,15 +80,20 @@ impl Engine {
             }
             isolation::check(server, &setup.stored.secrets)
         };
-        if source.is_none()
-            && matches!(options, ServerOptions { isolation: None, max_processes: None, idle_seconds: None, .. })
-        {
+        let keeps_processes =
+            matches!(options, ServerOptions { isolation: None, max_processes: None, idle_seconds: None, .. });
+        if source.is_none() && keeps_processes {
             self.edit(update).await?;
             return self.view(name).await;
         }
 
         let setup = self.setup();
         let (before, running) = setup.server(name)?;
+        // A stopped server may be unable to start, and that must not keep its owner from hiding a value.
+        if keeps_processes && !before.enabled && source.as_ref().is_some_and(only_says_what_is_secret) {
+            self.edit(|setup| update(setup).and_then(|()| self.renew_stopped(setup, name))).await?;
+            return self.view(name).await;
+        }
         update(&mut Setup::clone(&setup))?;
         // The old process usually serves until the new one is up, but a fixed port or a buyer's folder has room for one.
         let endpoint = before.endpoint(&setup.stored.secrets).filter(|_| before.source.env().is_some());
@@ -101,6 +110,14 @@ impl Engine {
         }
         updated?;
         self.view(name).await
+    }
+
+    /// Gives a stopped server an upstream that has its present settings.
+    fn renew_stopped(&self, setup: &mut Setup, name: &str) -> Result<(), Error> {
+        let (server, stopped) = setup.server(name)?;
+        let renewed = self.new_upstream(server, &setup.stored.secrets, Catalog::clone(&stopped.status().catalog));
+        setup.upstreams.insert(server.id, renewed);
+        Ok(())
     }
 
     /// Tries `change` on a copy of the setup and launches the server as it would then be. Only if that

@@ -282,8 +282,10 @@ impl Parts {
         let replaced = headers.extract_if(.., |other, _| other.eq_ignore_ascii_case(name)).count();
         match value {
             Some(value) => {
-                check_header(&name.to_lowercase(), value)?;
-                headers.insert(name.into(), secrets.add(value.into()));
+                // Text copied from a web page has no-break spaces, which no header can carry.
+                let value = value.replace('\u{a0}', " ");
+                check_header(&name.to_lowercase(), &value)?;
+                headers.insert(name.into(), secrets.add(value));
                 Ok(())
             }
             None if replaced == 0 => Err(no_such("header", name)),
@@ -318,7 +320,7 @@ fn check_header(name: &str, value: &str) -> Result<(), Error> {
     if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
         return Err(Error::invalid(
             format!("The header \"{name:.16}\" is not valid."),
-            "Write it on one line, as Name: value.",
+            "Write it on one line and in ASCII, as Name: value.",
         ));
     }
     if OWN_HEADERS.contains(&name) {

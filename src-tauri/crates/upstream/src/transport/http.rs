@@ -55,7 +55,7 @@ struct Rejection {
 
 /// The URL without the parts that may hold a secret.
 pub fn shown(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
+    tollbar_secrecy::without_secrets(url.as_str())
 }
 
 impl Http {
