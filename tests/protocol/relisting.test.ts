@@ -32,6 +32,24 @@ test("a remote that is redeployed without a word is listed again, and its new de
   expect(await priceOf('{"limit":10}')).toBe(10_000);
 });
 
+test("a prompt whose priced argument is renamed by a redeployment is paused", async () => {
+  const remote = await ScriptedRemote.start();
+  const listPrompt = (argument: string) => ({
+    result: { prompts: [{ name: "brief", arguments: [{ name: argument }] }] },
+  });
+  remote.introduce("2025-06-18", { prompts: {} });
+  remote.answers["prompts/list"] = listPrompt("topic");
+  const { tollbar, newBuyer, warnings } = await sell(remote, { isFast: true });
+  await tollbar.run("price", "set", "shop", "brief", "0.001", "--per", "topic", "--ceiling", "1");
+  remote.answers["prompts/list"] = listPrompt("subject");
+  await until("the owner is warned", async () => (await warnings())[0]?.kind === "paused");
+
+  const buyer = await newBuyer();
+  const { error } = await buyer.request("prompts/get", { name: "brief", arguments: { subject: "tolls" } });
+  expect(error?.message).toContain("brief is paused");
+  expect([remote.count("prompts/get"), await buyer.callsCharged()]).toEqual([0, 0]);
+});
+
 test("listing again disturbs nothing when only the order has changed", async () => {
   const remote = await ScriptedRemote.start();
   const tools = [searchTool(), { ...searchTool(), name: "browse" }];

@@ -44,6 +44,7 @@ impl Cli {
                         variables_of(server),
                     )
                 });
+                self.note_unlisted(&changed.name).await?;
             }
             ServerCommand::Import(args) => self.import(args).await?,
             ServerCommand::List => self.list_servers().await?,
