@@ -74,6 +74,7 @@ describe("a plan that still fits", () => {
 
     expect(await tollbar.run("price", "accept", name)).toContain("Accepted search.");
     expect([(await item())?.schema_changed, await warnings()]).toEqual([false, []]);
+    expect(await tollbar.run("price", "accept", name)).toContain("Nothing on sale has changed.");
     await expectPrices({ [LIGHT]: 0, '{"limit":101}': 5 * CENT });
   });
 

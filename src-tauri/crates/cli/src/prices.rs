@@ -81,13 +81,14 @@ impl Cli {
             let changed = offered.into_iter().filter(|item| item.schema_changed && !item.paused);
             items = changed.map(|item| Item::new(item.kind, item.name)).collect();
         }
+        if items.is_empty() {
+            self.out.show(&(), |()| "Nothing on sale has changed.");
+            return Ok(());
+        }
         let saved = self.control.run(PlanSet { server, items: Some(items), change: PlanChange::default() }).await?;
         self.out.show(&saved, |saved| {
             let names: Vec<&str> = saved.items.iter().map(|item| &*item.name).collect();
-            match names.is_empty() {
-                true => "Nothing on sale has changed.".into(),
-                false => format!("Accepted {}.", names.join(", ")),
-            }
+            format!("Accepted {}.", names.join(", "))
         });
         Ok(())
     }
