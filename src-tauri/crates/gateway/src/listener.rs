@@ -122,7 +122,7 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Sea
     let routes = TowerToHyperService::new(routes);
     let has_asked = AtomicBool::new(false);
     let answer = |request: Request<Incoming>| match site.admit(request.headers()) {
-        Err(reason) if !probe::takes_any_host(request.uri().path()) => {
+        Err(reason) if !probe::takes_any_host(&site, request.uri().path()) => {
             Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
         }
         _ => Either::Left(routes.call(request.map(|body| Upload(body, seat.clone())))),

@@ -15,9 +15,10 @@ use crate::{ClientAddress, Gateway};
 pub const HEALTH_PATH: &str = "/health";
 
 /// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the container has,
-/// and the owner tries a new address before the listener takes it.
-pub fn takes_any_host(path: &str) -> bool {
-    path == HEALTH_PATH || path.starts_with("/probe/")
+/// and the owner's signed question tries a new address before the listener takes it.
+pub fn takes_any_host(site: &Site, path: &str) -> bool {
+    let is_genuine = |token| site.gateway.seal.open::<Question>(token).is_some();
+    path == HEALTH_PATH || path.strip_prefix("/probe/").is_some_and(is_genuine)
 }
 
 #[derive(Serialize, Deserialize)]
