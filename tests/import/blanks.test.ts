@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ProtocolFixture } from "../support/protocol-fixture";
 import { config, newOwner, SECRET } from "./owner";
 
 const BLANKS = {
@@ -6,6 +7,7 @@ const BLANKS = {
   SLACK_BOT_TOKEN: "xoxb-your-bot-token",
   NOTION: "ntn_****",
   OPENAI: "sk-...",
+  STRIPE_KEY: "STRIPE_SECRET_KEY",
   TEAM: "REPLACE_ME",
   MEMORY_FILE: "/path/to/memory.jsonl",
   SITE: "https://your-team.example.com",
@@ -32,6 +34,17 @@ test("blanks among the arguments are asked for, also inside JSON", async () => {
   await save(file, "--env", "path_to_files=/srv/files", "--env", `API_KEY=${SECRET}`);
   expect((await saved())[0]?.args.slice(-3)).toEqual(["/srv/files", "--config", '{"apiKey":"{env:ARG_API_KEY}"}']);
   expect((await launch("shop"))?.args).toEqual(["/srv/files", "--config", `{"apiKey":"${SECRET}"}`]);
+});
+
+test("a header with a scheme and no token is asked for", async () => {
+  const { tollbar, paste } = newOwner();
+  const remote = new ProtocolFixture(tollbar.folder("remote"), { transport: "http" });
+  await remote.listen();
+  const far = { url: remote.url(), headers: { Authorization: "Bearer" } };
+  await paste(config({ far }), "--env", `Authorization=${SECRET}`);
+  await tollbar.run("server", "start", "far");
+
+  expect(remote.httpRequests().at(-1)?.headers.authorization).toBe(`Bearer ${SECRET}`);
 });
 
 test("--env types over a value that looks real, and can leave a key empty on purpose", async () => {

@@ -43,6 +43,15 @@ pub static IN_URL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Nothing, or the name of a variable such as `STRIPE_SECRET_KEY`, perhaps after a scheme.
+static NO_SECRET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:(?:Bearer|Basic|Token)\b)?\s*((?:[A-Z]+_)+(?:KEY|PASSWORD|SECRET|TOKEN)|)$"));
+
+/// As [`find`], for a text that stands where a secret belongs.
+pub fn find_for_secret(text: &str) -> Option<Range<usize>> {
+    find(text).or_else(|| Some(NO_SECRET.captures(text)?.get(1)?.range()))
+}
+
 /// Where the blank is in a variable's value, a header's or an argument. It runs to the end of the text.
 pub fn find(text: &str) -> Option<Range<usize>> {
     let found = [&AT_THE_END, &EXAMPLE_PATH, &EXAMPLE_URL].into_iter().find_map(|form| form.captures(text));

@@ -231,10 +231,7 @@ impl Filler<'_> {
     /// The value of a variable or a header.
     fn named_value(&mut self, name: &str, text: &str) -> String {
         self.met.clear();
-        let value = match text.trim().is_empty() && has_secret_name(name) {
-            true => self.value_of(Variable::in_place_of("", name), Spot::Value),
-            false => self.fill_or_ask(text, name, Spot::Value),
-        };
+        let value = self.fill_or_ask(text, name, Spot::Value);
         if value.is_empty() && self.met.is_empty() {
             self.resolved.notes.push(format!("Its {name} is empty."));
         }
@@ -252,7 +249,7 @@ impl Filler<'_> {
         let (Some(called), Some(value)) = (name.strip_prefix(LIFTED_PREFIX), self.resolved.env.get(name)) else {
             return;
         };
-        if blanks::find(value).is_some() {
+        if blanks::find_for_secret(value).is_some() {
             let value = self.value_of(Variable::in_place_of(value, called), Spot::Value);
             self.resolved.env.insert(name.into(), value);
             self.resolved.asked_for.insert(name.into());
@@ -285,17 +282,24 @@ impl Filler<'_> {
 
     /// `name` is what the text is the value of.
     fn fill_or_ask(&mut self, text: &str, name: &str, spot: Spot) -> String {
-        let Some(blank) = blanks::find(text) else { return self.fill(text, spot) };
+        let find = if has_secret_name(name) { blanks::find_for_secret } else { blanks::find };
+        let Some(blank) = find(text) else { return self.fill(text, spot) };
         let example = &text[blank.clone()];
         // An example's URL may have had a real password put in.
         let example = if example.contains("://") { without_secrets_within(example) } else { example.into() };
         let variable = Variable::in_place_of(&example, name);
         // A path or a setting can stand in the arguments, where the owner sees it.
         let spot = if variable.is_secret { spot } else { Spot::Path };
-        self.fill(&text[..blank.start], Spot::Path) + &self.value_of(variable, spot)
+        let before = self.fill(&text[..blank.start], Spot::Path);
+        // A scheme such as `Bearer` that stands alone has no space after it yet.
+        let space = if blank.is_empty() && before.ends_with(char::is_alphabetic) { " " } else { "" };
+        before + space + &self.value_of(variable, spot)
     }
 
     fn url(&mut self, text: &str) -> String {
+        if text.contains("://your-") {
+            self.resolved.notes.push("Its URL looks like an example's.".into());
+        }
         let filled = self.fill(text, Spot::Value);
         let ask = |blank: &Captures| {
             let name =

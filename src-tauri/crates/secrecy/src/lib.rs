@@ -99,6 +99,10 @@ mod tests {
             "A=qzkxwvbnmtrplsdfgh",
             "A=3f2504e0-4f89-11d3-9a0c-0305e82c3301",
             "A=wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+            "A=GOPixvUzwImeobPC",
+            "A=0al-VhK5N-8W0TYh",
+            "A=pjpyfgiudbmuqgfnymgv",
+            "SESSION_ID=abc",
             "A=P@ssw0rd!",
             "A=Bearer something-long",
             "DATABASE_URL=postgres://me:pw@db/shop",
@@ -121,6 +125,8 @@ mod tests {
             "REGION=europe-west1",
             "MODEL=claude-3-5-sonnet-20241022",
             "MODEL=meta-llama/Llama-3.1-70B-Instruct",
+            "MODEL=all-MiniLM-L6-v2",
+            "CLUSTER=gke-prd-k8s-eu1",
             "TABLE=CustomerOrders2024",
             "AUTHOR=Ada Lovelace",
             "EMAIL=ada1815@example.com",
@@ -142,6 +148,22 @@ mod tests {
             r#"CONFIG={"region": "eu", "maxTokens": 500}"#,
         ];
         assert_eq!(misjudged(&plain, false), [""; 0]);
+    }
+
+    #[test]
+    fn nearly_every_random_key_is_secret_under_any_name() {
+        let lowercase = "abcdefghijklmnopqrstuvwxyz0123456789";
+        let letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+        let mut state = 402_u64;
+        let mut next = |below: usize| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (state >> 33) as usize % below
+        };
+        for alphabet in ["0123456789abcdef", lowercase, letters, &format!("{letters}0123456789-_")] {
+            let mut key = || (0..24).map(|_| alphabet.as_bytes()[next(alphabet.len())] as char).collect::<String>();
+            let missed = (0..500).filter(|_| !is_secret("A", &key())).count();
+            assert!(missed <= 2, "{missed} of 500 keys made of {alphabet} are taken for plain");
+        }
     }
 
     #[test]

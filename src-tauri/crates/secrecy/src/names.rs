@@ -12,7 +12,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
 static SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?x) (?:key|token|secret|password|passwd|passphrase|passcode|credential|cookie)s?$
-        | ^(?:auth|authorization|bearer|creds|jwt|mnemonic|pass|pat|pin|psk|pw|pwd|salt|sig|signature)$",
+        | ^(?:auth|authorization|bearer|creds?|jwt|mnemonic|otp|pass|pat|pin|psk|pw|pwd|salt|sig|signature)$",
     )
 });
 /// A last word that makes the value a fact about a secret, as in `TOKEN_URL`.
@@ -27,6 +27,8 @@ static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
 const SWITCH_WORDS: [&str; 9] = ["allow", "disable", "enable", "max", "min", "no", "require", "skip", "use"];
 /// Before `key`, these name a key that unlocks nothing.
 const KINDS_OF_INDEX: [&str; 8] = ["cache", "foreign", "object", "partition", "primary", "project", "sort", "space"];
+/// Endings whose words, taken one by one, say nothing.
+const SECRET_NAMES: [&str; 4] = ["accesscode", "seedphrase", "sessionid", "sessionstring"];
 const NOT_KEYS: [&str; 3] = ["hotkey", "monkey", "turkey"];
 /// These choose a way to sign in, or none.
 const CHOICES: [&str; 14] =
@@ -41,6 +43,9 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
     }
     // Whoever has a webhook's address can post to it.
     if words.iter().any(|word| word == "webhook") && value.starts_with("http") {
+        return true;
+    }
+    if SECRET_NAMES.iter().any(|secret| words.concat().ends_with(secret)) {
         return true;
     }
     let is_count = last == "tokens" && value.bytes().all(|byte| byte.is_ascii_digit());

@@ -16,7 +16,14 @@ static ISSUED_KEY: LazyLock<Regex> = LazyLock::new(|| {
 static UUID: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
 /// A word, an abbreviation or a number. Names are made of a few long ones, and random text of many short ones.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+|[0-9]+"));
-static UNPRONOUNCEABLE: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)[b-df-hj-np-tv-xz]{7}"));
+/// For each letter from a to z, the letters that often follow it in English words.
+#[rustfmt::skip]
+const USUAL_FOLLOWERS: [&str; 26] = [
+    "bcdfgiklmnprstuvwxy", "aceijlorsuy", "acehiklmorstu", "adeilnorstu", "abcdefgiklmnopqrstvwxy", "aefilorstu",
+    "aehilnorsu", "aeiort", "abcdefglmnoprstvxz", "aeou", "aeils", "acdeilopstuy", "abdeimopsuy",
+    "acdefgiklnopstuv", "abcdfgiklmnoprstuvw", "adehiloprstuy", "lu", "acdefgiklmnoprstuvy", "acefghiklmnopqstuy",
+    "acdefhilmnoprstuwy", "abcdefgilmnoprst", "aeio", "aehinors", "ceipt", "einpst", "ae",
+];
 /// Base64 may start with a slash too, so a path from the root must start with a word.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -33,7 +40,10 @@ pub fn is_path(value: &str) -> bool {
 pub fn is_token(word: &str) -> bool {
     let has_letters = word.contains(|c: char| c.is_ascii_alphabetic());
     let mut runs = word.split(|c: char| !c.is_ascii_alphanumeric());
-    ISSUED_KEY.is_match(word) || UUID.is_match(word) || runs.any(|run| is_random(run, has_letters))
+    ISSUED_KEY.is_match(word)
+        || UUID.is_match(word)
+        || runs.any(|run| is_random(run, has_letters))
+        || is_unlike_words(word)
 }
 
 /// Letters, digits and the symbols that password rules ask for, in one word.
@@ -56,9 +66,34 @@ fn is_random(run: &str, is_beside_letters: bool) -> bool {
         return length >= if is_beside_letters { 10 } else { 20 };
     }
     let pieces = PIECE.find_iter(run).count();
-    let is_choppy =
-        pieces >= 5 && length < pieces * 3 || digits > 0 && pieces >= 4 && length >= 12 && length < pieces * 4;
+    let is_choppy = pieces >= 5 && length < pieces * 3;
     let is_hex = length >= 12 && run.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_long = length >= 32 || length >= 20 && digits > 0 || length >= 16 && digits > 8;
-    is_choppy || is_hex || is_long || length >= 12 && UNPRONOUNCEABLE.is_match(run)
+    is_choppy || is_hex || is_long
+}
+
+/// Whether a word has too many of the things that are rare in names: odd pairs of letters, and very short pieces.
+fn is_unlike_words(word: &str) -> bool {
+    if word.len() < 12 || !word.chars().all(|c| c.is_ascii_alphanumeric() || "+/=_-".contains(c)) {
+        return false;
+    }
+    let runs: Vec<&str> = word.split(['+', '/', '=', '_', '-']).filter(|run| !run.is_empty()).collect();
+    // Names join short abbreviations, mostly in one case. In Base64, both cases occur and separators are rare.
+    let has_both_cases = word.contains(char::is_lowercase) && word.contains(char::is_uppercase);
+    if runs.len() > 1 && !(has_both_cases && word.len() >= runs.len() * 5) {
+        return false;
+    }
+    let oddities: usize = runs.into_iter().map(oddities_in).sum();
+    oddities >= 5 && oddities * 4 >= word.len()
+}
+
+fn oddities_in(run: &str) -> usize {
+    let is_odd_pair = |pair: &&[u8]| {
+        pair[0].is_ascii_lowercase() && !USUAL_FOLLOWERS[usize::from(pair[0] - b'a')].as_bytes().contains(&pair[1])
+    };
+    let in_piece = |piece: &str| {
+        let is_very_short = piece.len() <= 2 && piece.len() < run.len();
+        usize::from(is_very_short) + piece.to_lowercase().as_bytes().windows(2).filter(is_odd_pair).count()
+    };
+    PIECE.find_iter(run).map(|piece| in_piece(piece.as_str())).sum()
 }

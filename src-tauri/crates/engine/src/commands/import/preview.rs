@@ -38,8 +38,7 @@ impl Lister<'_> {
     fn candidate(&mut self, found: &Found, at: usize, entry: &Entry) -> ImportCandidate {
         let resolved = resolve(entry, &BTreeMap::new());
         let words = resolved.command.as_deref().map(|command| (command.to_owned(), resolved.args.clone()));
-        let wanted = sources::fit_name(&entry.name)
-            .unwrap_or_else(|| sources::suggest_name(words.clone(), resolved.url.as_deref()));
+        let wanted = sources::fit_name(&entry.name).unwrap_or_else(|| suggested_name(&resolved));
         let skip_reason = self.skip_reason(found, entry, &resolved, &wanted);
         let name = sources::free_name(&self.setup.stored.settings, &wanted, &self.names);
         self.names.push(name.clone());
@@ -91,9 +90,18 @@ impl Lister<'_> {
     }
 }
 
-/// A URL that is one reference as a whole has no scheme yet.
+/// A URL that starts with a reference has no scheme yet.
 pub fn shown_url(url: &str) -> String {
-    if url.starts_with("${") && url.ends_with('}') { url.into() } else { without_secrets(url) }
+    match url.starts_with("${") {
+        true => without_secrets(&format!("://{url}")).split_off("://".len()),
+        false => without_secrets(url),
+    }
+}
+
+/// A blank or a reference says nothing about what the server is.
+fn suggested_name(resolved: &Resolved) -> String {
+    let args = resolved.args.iter().filter(|argument| !argument.contains('{')).cloned().collect();
+    sources::suggest_name(resolved.command.clone().map(|command| (command, args)), resolved.url.as_deref())
 }
 
 fn asked(variable: &tollbar_import::Variable) -> ImportVariable {
