@@ -45,6 +45,7 @@ if [ "${1:-}" = test ]; then
   need dbus-bin "dbus-send" has dbus-send
   need openbox "Openbox" has openbox
   need wmctrl "wmctrl" has wmctrl
+  need age "age" has age
   need b3sum "b3sum" has b3sum
   need strace "strace" has strace
   need wrk "wrk" has wrk

@@ -1,9 +1,7 @@
-import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FakeStripe } from "../stripe/fake-stripe";
-import { Program } from "../support/program";
 import { Provider } from "../support/provider";
 import { openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
@@ -38,7 +36,7 @@ test("no secret of a provider, server or tunnel can be read in a backup, with a 
 
   const [plain, locked] = [await backUp(tollbar), await backUp(tollbar, { passphrase: PASSPHRASE })];
   expect([found(plain.path), found(locked.path)]).toEqual([[], []]);
-  expect(readFileSync(plain.path).includes('"lockbox": null')).toBe(true);
+  expect(readFileSync(plain.path).includes('"secrets": {}')).toBe(true);
   expect(readFileSync(locked.path).includes(PASSPHRASE)).toBe(false);
   expect(plain.left_out.join("\n")).toMatch(/shop: TOKEN.*Stripe.*custom rail.*tunnel/s);
   expect(locked.left_out).toEqual([]);
@@ -89,16 +87,4 @@ test("a restore in the folder that made the backup keeps its secrets, with no pa
   await tollbar.serve();
   await tollbar.run("resume");
   expect((await until("the server starts again", () => fixture.starts()[1])).env.TOKEN).toBe(TOKEN);
-});
-
-test("the secrets in a backup can be opened without Tollbar, as the docs describe", async () => {
-  const { tollbar } = await shopWithSecret();
-  const { path } = await backUp(tollbar, { passphrase: PASSPHRASE });
-  const { lockbox } = JSON.parse(await new Program("tar", ["-xOf", path, "backup.json"]).output());
-
-  const sealed = Buffer.from(lockbox.sealed, "base64");
-  const key = pbkdf2Sync(PASSPHRASE, lockbox.salt, 1_000_000, 32, "sha256");
-  const cipher = createDecipheriv("aes-256-gcm", key, Buffer.alloc(12)).setAuthTag(sealed.subarray(-16));
-  const opened = Buffer.concat([cipher.update(sealed.subarray(0, -16)), cipher.final()]);
-  expect(Object.values(JSON.parse(opened.toString()))).toEqual([TOKEN]);
 });

@@ -149,3 +149,27 @@ test("a ledger that cannot be written is named on every screen", async () => {
   await expect.poll(async () => (await buyer.call("echo")).status, { timeout: 20_000 }).toBe(200);
   await app.seesOnly(BANNER, []);
 });
+
+test("a passphrase for the folder of backups is set in Settings, encrypts what follows, and is removed there", async () => {
+  const tollbar = Tollbar.forTest();
+  await tollbar.run("backup");
+  const app = await openWindow(tollbar);
+  await app.click("Settings", "nav");
+
+  await app.click("Encrypt with a passphrase");
+  await app.fill("Passphrase", PASSPHRASE);
+  await app.fill("The passphrase again", PASSPHRASE);
+  await app.click("Set the passphrase");
+  await app.sees(BACKUPS, "Some older ones are not");
+  await app.click("Back up now");
+  await app.click("Back up", DIALOG);
+  await app.sees(DIALOG, "It is encrypted");
+  await app.click("Done");
+  await app.seesOnly(`${labelled("Backup files")} li`, [/\.tar\.age Encrypted/, /\.tar \d/]);
+  await app.photograph("backups-encrypted");
+
+  await app.click("Encrypt with a passphrase");
+  await app.click("Remove the passphrase");
+  await app.sees(BACKUPS, "Without one");
+  expect(await tollbar.json<Backups>("backups")).toMatchObject({ has_passphrase: false });
+});

@@ -127,3 +127,25 @@ test("a price above what wallets pay by default says so, as it is typed and once
   await app.sees(labelled("Tools"), /\$2\.00 .* no more than \$1\.00/);
   await app.photograph("wallet-note");
 });
+
+test("a facilitator that refuses the owner's account is named on every screen, until it is mended", async () => {
+  const { tollbar, stranger, payer, facilitator } = await openWalletShop();
+  const app = await openWindow(tollbar);
+  const json = { success: false, errorReason: "free_tier_exhausted", transaction: "" };
+  facilitator.fail("settle", async () => ({ status: 403, json }));
+  await payer.buy(stranger);
+
+  await app.sees("main > [role=alert]", "Wallets cannot pay");
+  await app.photograph("wallet-refused-banner");
+  await app.click("Open Payments");
+  await app.sees(`${WALLETS} [role=alert]`, "no free settlements left");
+  // The form is only looked at: PayAI's own address is a public host.
+  await app.click("Edit", WALLETS);
+  await app.choose("Facilitator", "PayAI");
+  await app.sees(WALLETS, "PayAI API key");
+  await app.photograph("wallet-refused");
+  await app.click("Cancel", WALLETS);
+
+  facilitator.mend();
+  await app.seesOnly("main [role=alert]", []);
+});

@@ -57,7 +57,8 @@ export type Backup = {
  */
 path: string | null, 
 /**
- * Without one, no secret but the signing secret goes into the file. At least 12 characters.
+ * Encrypts the whole file. At least 12 characters. Without one, no secret but the signing secret goes into
+ * the file. A file in the folder of backups gets the daily backups' passphrase by default.
  */
 passphrase: string | null, 
 /**
@@ -65,15 +66,19 @@ passphrase: string | null,
  */
 moving: boolean, };
 
-export type BackupFile = { path: string, at_ms: number, bytes: number, };
+export type BackupFile = { path: string, at_ms: number, bytes: number, encrypted: boolean, };
 
-export type BackupMade = { path: string, bytes: number, 
+export type BackupMade = { path: string, bytes: number, encrypted: boolean, 
 /**
  * What will have to be entered again after a restore on another computer.
  */
 left_out: Array<string>, };
 
 export type Backups = { daily: boolean, keep: number, folder: string, 
+/**
+ * Whether new files in the folder are encrypted.
+ */
+has_passphrase: boolean, 
 /**
  * Of the last backup of any kind.
  */
@@ -98,7 +103,11 @@ keep?: number,
 /**
  * A full path. Empty means `backups` in the data folder.
  */
-folder?: string, };
+folder?: string, 
+/**
+ * Secret. It encrypts the files that are made in the folder from now on. Empty removes it.
+ */
+passphrase?: string, };
 
 export type Bucket = { start_ms: number, 
 /**
@@ -570,7 +579,7 @@ export type ExportText = { text: string,
  */
 rows: number, expected_rows: number | null, next: ExportCursor | null, };
 
-export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, };
+export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, takes_payai_key: boolean, };
 
 /**
  * Fails with `not_found` once the feed has let the row go.
@@ -1393,7 +1402,8 @@ export type RailAddWallet = { mode: Mode,
  */
 network: string | null, pay_to: string, 
 /**
- * A preset's name, or a URL. Null keeps the stored one, or means the default.
+ * A preset's name, or a URL. Null keeps the stored one, or means the default. With a new key, null means
+ * that key's own facilitator, and is refused if the rail has another.
  */
 facilitator: string | null, 
 /**
@@ -1405,6 +1415,10 @@ rpc_url: string | null,
  * stored one while the facilitator stays the same.
  */
 coinbase_key: string | null, 
+/**
+ * Secret: a PayAI key's id and secret, with a space between. It is kept as Coinbase's is; empty removes it.
+ */
+payai_key?: string, 
 /**
  * Lets facilitators list published tools in their directories.
  */
@@ -1486,7 +1500,11 @@ export type ReplaySource = "week" | "feed";
  * for it and starts again; it also works while the folder cannot be opened. It is refused while another
  * process is serving.
  */
-export type Restore = { path: string, passphrase: string | null, };
+export type Restore = { path: string, 
+/**
+ * Null tries the passphrase of this folder's daily backups.
+ */
+passphrase: string | null, };
 
 export type Restored = { backup_at_ms: number, 
 /**
@@ -1691,7 +1709,8 @@ priced: number,
 payable: boolean, };
 
 /**
- * Looks at the pending settlements now, instead of at the next turn, and lists them as above.
+ * Looks at the pending settlements and the facilitator now, instead of at the next turn, and lists the
+ * settlements as above.
  */
 export type SettlementCheck = { mode: Mode, };
 
@@ -1805,7 +1824,11 @@ public: PublicListener | null, pause: Pause | null,
 /**
  * Set while a ledger cannot be written.
  */
-ledger_problem: ApiError | null, catalog_warnings: Array<CatalogWarning>, samples: Array<SampleView>, };
+ledger_problem: ApiError | null, 
+/**
+ * Set while a facilitator settles nothing, so that wallets cannot pay.
+ */
+wallet_problem: ApiError | null, catalog_warnings: Array<CatalogWarning>, samples: Array<SampleView>, };
 
 /**
  * Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
@@ -1959,7 +1982,15 @@ export type WalletView = { network: string, network_name: string, pay_to: string
 /**
  * Only its scheme and host, since the rest may hold a key. Null for the public node.
  */
-rpc_origin: string | null, has_coinbase_key: boolean, bazaar: boolean, };
+rpc_origin: string | null, has_coinbase_key: boolean, has_payai_key: boolean, bazaar: boolean, 
+/**
+ * The least that the facilitator settles. A cheaper call is sold for credit only.
+ */
+minimum_micros: Micros, 
+/**
+ * Why wallets cannot pay.
+ */
+problem: ApiError | null, };
 
 /**
  * Since Tollbar started. Newest first.

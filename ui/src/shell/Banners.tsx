@@ -15,6 +15,7 @@ export function Banners() {
     <>
       {status.pause && <Paused pause={status.pause} />}
       <ErrorNotice banner error={status.ledger_problem} />
+      <WalletProblem problem={status.wallet_problem} />
       <PortProblem problem={status.local.problem} screen="settings" />
       <PortProblem problem={status.public?.problem ?? null} screen="publish" />
       <FailedAdditions />
@@ -36,6 +37,17 @@ function Paused({ pause: { moved, since_ms } }: { pause: Pause }) {
     </Button>
   );
   return <ErrorNotice banner error={error} action={resume} />;
+}
+
+/** The rail's own card shows it under Payments. */
+function WalletProblem({ problem }: { problem: Status["wallet_problem"] }) {
+  const isThere = useRoute((route) => route.screen === "payments");
+  const fix = (
+    <Button small onClick={() => navigate({ screen: "payments" })}>
+      Open Payments
+    </Button>
+  );
+  return <ErrorNotice banner error={isThere ? null : problem} action={fix} />;
 }
 
 /** `screen` has the port's field, and shows the problem beside it. */

@@ -29,40 +29,51 @@ impl Cli {
         let made =
             self.control.run(Backup { path: file.as_deref().map(full_path).transpose()?, passphrase, moving }).await?;
         self.out.show(&made, |made| {
-            format!(
-                "Backed up to {} ({}). Whoever has that file can make keys, so keep it safe.",
-                made.path,
-                size(made.bytes)
-            )
+            let advice = if made.encrypted {
+                "It is encrypted, and cannot be restored without its passphrase."
+            } else {
+                "Whoever has that file can make keys, so keep it safe, or use --passphrase."
+            };
+            format!("Backed up to {} ({}). {advice}", made.path, size(made.bytes))
         });
         note_left_out(
             "Without --passphrase, these are left out, and must be entered again on another computer:",
             &made.left_out,
         );
         if moving {
-            note(
-                "This Tollbar sells no more. On the other computer, run `tollbar restore FILE`, then `tollbar serve`.",
-            );
+            let option = if made.encrypted { " --passphrase" } else { "" };
+            note(format_args!(
+                "This Tollbar sells no more. On the other computer, run `tollbar restore FILE{option}`, then `tollbar serve`."
+            ));
         }
         Ok(())
     }
 
-    pub async fn backups(&self, BackupsArgs { daily, keep, folder }: BackupsArgs) -> Result<(), Error> {
+    pub async fn backups(&self, args: BackupsArgs, passphrase: Option<String>) -> Result<(), Error> {
+        let BackupsArgs { daily, keep, folder, no_passphrase, .. } = args;
         let folder =
             folder.map(|typed| if typed.is_empty() { Ok(typed) } else { full_path(typed.as_ref()) }).transpose()?;
-        let backups = match (daily, keep, &folder) {
-            (None, None, None) => self.control.run(GetBackups {}).await?,
-            _ => self.control.run(BackupsSet { daily, keep, folder }).await?,
+        let passphrase = passphrase.or(no_passphrase.then(String::new));
+        let backups = match (daily, keep, &folder, &passphrase) {
+            (None, None, None, None) => self.control.run(GetBackups {}).await?,
+            _ => self.control.run(BackupsSet { daily, keep, folder, passphrase }).await?,
         };
-        self.out.show(&backups, |Backups { daily, keep, folder, files, .. }| {
-            let plan = if *daily {
-                format!("One is made each day in {folder}, and {keep} are kept.")
-            } else {
-                "Daily backups are off.".into()
+        self.out.show(&backups, |Backups { daily, keep, folder, has_passphrase, files, .. }| {
+            let plan = match (daily, has_passphrase) {
+                (true, true) => format!("One is made each day in {folder}, encrypted, and {keep} are kept."),
+                (true, false) => format!("One is made each day in {folder}, and {keep} are kept."),
+                (false, _) => "Daily backups are off.".into(),
             };
-            let rows = files.iter().map(|file| [local_time(file.at_ms, "%F %R"), size(file.bytes), file.path.clone()]);
-            Shown::from(plan).then(table(["MADE", "SIZE", "FILE"], rows, "The folder holds no backup yet."))
+            let rows = files.iter().map(|file| {
+                let encrypted = if file.encrypted { "yes" } else { "no" };
+                [local_time(file.at_ms, "%F %R"), size(file.bytes), encrypted.into(), file.path.clone()]
+            });
+            let files = table(["MADE", "SIZE", "ENCRYPTED", "FILE"], rows, "The folder holds no backup yet.");
+            Shown::from(plan).then(files)
         });
+        if backups.has_passphrase && backups.files.iter().any(|file| !file.encrypted) {
+            note("Some files in the folder are not encrypted. Delete them once you have one that is.");
+        }
         backups.problem.iter().for_each(|problem| note(format_args!("The last daily backup failed. {problem}")));
         Ok(())
     }

@@ -87,7 +87,7 @@ impl Cli {
             Command::Publish(command) => self.publish(command, secret).await,
             Command::Doctor { server } => self.doctor(server).await,
             Command::Backup(args) => self.backup(args, secret).await,
-            Command::Backups(args) => self.backups(args).await,
+            Command::Backups(args) => self.backups(args, secret).await,
             Command::Resume { force } => self.resume(force).await,
             Command::Unpublish(command) => self.unpublish(command).await,
             Command::Try { server, name, kind, arguments } => self.try_call(server, name, kind.kind, arguments).await,

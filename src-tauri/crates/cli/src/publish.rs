@@ -23,7 +23,8 @@ impl Cli {
             let tunnel = status.public.iter().flat_map(|public| &public.tunnel);
             let tunnel: String = tunnel.map(|tunnel| format!("\nTunnel       {}", word(&tunnel.state))).collect();
             let problems = status.public.iter().flat_map(|public| &public.tunnel).flat_map(|tunnel| &tunnel.problem);
-            let problems = problems.chain(&status.ledger_problem).map(ToString::to_string);
+            let problems =
+                problems.chain(&status.ledger_problem).chain(&status.wallet_problem).map(ToString::to_string);
             let problems: String = problems
                 .chain(status.pause.iter().map(|pause| pause.explanation.clone()))
                 .chain(status.catalog_warnings.iter().map(ToString::to_string))

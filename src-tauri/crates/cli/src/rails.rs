@@ -15,9 +15,18 @@ impl Cli {
                 self.report(RailAddCustom { mode, checkout_url, secret: secret.unwrap_or_default() }, describe_rail)
                     .await
             }
-            RailCommand::Add(RailKind::Wallet { pay_to, network, facilitator, rpc: rpc_url, bazaar, .. }) => {
+            RailCommand::Add(RailKind::Wallet {
+                pay_to,
+                network,
+                facilitator,
+                rpc: rpc_url,
+                bazaar,
+                payai_key,
+                ..
+            }) => {
+                let (payai_key, coinbase_key) = if payai_key { (secret, None) } else { (None, secret) };
                 self.report(
-                    RailAddWallet { mode, network, pay_to, facilitator, rpc_url, coinbase_key: secret, bazaar },
+                    RailAddWallet { mode, network, pay_to, facilitator, rpc_url, coinbase_key, payai_key, bazaar },
                     describe_rail,
                 )
                 .await
@@ -102,8 +111,13 @@ fn describe_rail(rail: &RailView) -> String {
             let elsewhere = api_url.as_ref().map(|url| format!(", which is sent to {url}")).unwrap_or_default();
             format!("stripe: with the key that ends in {key_ending}{elsewhere}. {webhooks}{problem}")
         }
-        RailView::Wallet(WalletView { network_name, pay_to, facilitator_url, .. }) => {
-            format!("wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}")
+        RailView::Wallet(WalletView { network_name, pay_to, facilitator_url, minimum_micros, problem, .. }) => {
+            let mut lines = vec![format!("wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}")];
+            if minimum_micros.is_positive() {
+                lines.push(format!("It settles nothing below {minimum_micros}, so cheaper calls need credit."));
+            }
+            lines.extend(problem.iter().map(Error::to_string));
+            lines.join("\n  ")
         }
     }
 }

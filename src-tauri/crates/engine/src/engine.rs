@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use parking_lot::RwLock;
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tollbar_gateway::Gateway;
@@ -50,6 +50,7 @@ pub struct Engine {
     /// Why the last daily backup failed.
     pub backup_problem: parking_lot::Mutex<Option<String>>,
     pub endpoint_failed: Notify,
+    pub wallet_added: watch::Sender<()>,
     own: Weak<Engine>,
     ledgers: Arc<[Ledger; 2]>,
     setup: RwLock<Arc<Setup>>,
@@ -120,6 +121,7 @@ impl Engine {
             trying: Mutex::default(),
             backup_problem: Default::default(),
             endpoint_failed: Notify::new(),
+            wallet_added: watch::Sender::new(()),
             server_changed: Arc::default(),
             serving: AtomicBool::new(false),
             stopped: CancellationToken::new(),
@@ -195,6 +197,8 @@ impl Engine {
     async fn keep_up(self: Arc<Self>) {
         tokio::join!(
             self.gateway.keep_reconciling(),
+            self.keep_checking_wallet(Mode::Test),
+            self.keep_checking_wallet(Mode::Live),
             self.gateway.keep_catching_up(Mode::Test),
             self.gateway.keep_catching_up(Mode::Live),
             self.keep_stripe_pointed(),

@@ -8,6 +8,7 @@ use tollbar_gateway::{Forwarding, Limits, Seller};
 use tollbar_ledger::ServerId;
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Prices;
+use tollbar_rails::wallet::Findings;
 
 use crate::api::{DesktopOptions, Error, ErrorCode, Isolation, Pause, Remembers, Tunnel};
 use crate::folder::Folder;
@@ -45,6 +46,8 @@ pub struct BackupSettings {
     pub keep: u32,
     /// `None` for `backups` in the data folder.
     pub folder: Option<PathBuf>,
+    /// Encrypts the files that are made in the folder.
+    pub passphrase: Option<SecretId>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -149,9 +152,12 @@ pub struct WalletSettings {
     pub pay_to: String,
     pub facilitator_url: String,
     pub coinbase_key: Option<SecretId>,
+    pub payai_key: Option<SecretId>,
     /// `None` for the network's public node.
     pub rpc_url: Option<SecretId>,
     pub bazaar: bool,
+    #[serde(default)]
+    pub findings: Findings,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -204,7 +210,7 @@ impl Stored {
             seller,
             limits,
             desktop,
-            backups: BackupSettings { daily: true, keep: 7, folder: None },
+            backups: BackupSettings { daily: true, keep: 7, folder: None, passphrase: None },
             pause: None,
         });
         let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
@@ -282,22 +288,35 @@ impl Settings {
                 wallet.coinbase_key.take_if(|id| lacks(id)).map(|_| format!("The {mode} wallet rail's Coinbase key")),
             );
             lines.extend(
+                wallet.payai_key.take_if(|id| lacks(id)).map(|_| format!("The {mode} wallet rail's PayAI key")),
+            );
+            lines.extend(
                 wallet.rpc_url.take_if(|id| lacks(id)).map(|_| format!("The URL of the {mode} wallet rail's node")),
             );
         }
         let tunnel =
             self.public.as_mut().and_then(|public| public.tunnel.take_if(|stored| stored.token.iter().any(&lacks)));
         lines.extend(tunnel.map(|_| "The tunnel, with its token".into()));
+        // Their folder may be one that others can read.
+        if self.backups.passphrase.take_if(|id| lacks(id)).is_some() {
+            self.backups.daily = false;
+            lines.push("The passphrase of daily backups, which are off until you turn them on".into());
+        }
         lines
     }
 
     pub fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
         let servers = self.servers.iter().flat_map(|server| server.source.secrets()).map(|(_, id)| id);
         let tunnel = self.public.iter().flat_map(|public| &public.tunnel).flat_map(|stored| &stored.token);
-        let wallets = self.wallets.values().flat_map(|wallet| wallet.coinbase_key.iter().chain(&wallet.rpc_url));
+        let wallets = self
+            .wallets
+            .values()
+            .flat_map(|wallet| [&wallet.coinbase_key, &wallet.payai_key, &wallet.rpc_url])
+            .flatten();
         let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
         let stripes = stripes.chain(self.idle_stripe_endpoints.values().flat_map(|endpoint| &endpoint.signing_secret));
-        servers.chain(tunnel).chain(wallets).chain(stripes).chain(self.custom_rails.values().map(|rail| &rail.secret))
+        let customs = self.custom_rails.values().map(|rail| &rail.secret);
+        servers.chain(tunnel).chain(wallets).chain(stripes).chain(customs).chain(&self.backups.passphrase)
     }
 
     /// The plain variables that were once stored as secrets, by the ids that older backups have for them.

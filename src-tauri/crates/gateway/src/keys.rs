@@ -15,8 +15,12 @@ pub struct BuyerKey(String);
 
 impl BuyerKey {
     pub(crate) fn new(seal: &Seal, mode: Mode, random: [u8; 16]) -> BuyerKey {
+        BuyerKey::holding(seal, mode, random.into())
+    }
+
+    pub(crate) fn holding(seal: &Seal, mode: Mode, contents: Vec<u8>) -> BuyerKey {
         let mut key = prefix(mode).to_owned();
-        BASE32_DNSSEC.encode_append(&seal.sign(prefix(mode), random.into()), &mut key);
+        BASE32_DNSSEC.encode_append(&seal.sign(prefix(mode), contents), &mut key);
         BuyerKey(key)
     }
 
@@ -55,10 +59,20 @@ pub fn claimed_mode(key: &str) -> Option<Mode> {
 }
 
 pub fn is_genuine(seal: &Seal, mode: Mode, key: &str) -> bool {
+    contents(seal, mode, key).is_some()
+}
+
+/// The bytes that were signed to make a key. `None` if it is not genuine.
+pub fn contents(seal: &Seal, mode: Mode, key: &str) -> Option<Vec<u8>> {
     // The decoder also takes capitals, but those would hash to another buyer.
-    let encoded = key.strip_prefix(prefix(mode)).filter(|rest| !rest.contains(|c: char| c.is_ascii_uppercase()));
-    let signed = encoded.and_then(|encoded| BASE32_DNSSEC.decode(encoded.as_bytes()).ok());
-    signed.is_some_and(|signed| seal.verify(prefix(mode), &signed).is_some())
+    let encoded = key.strip_prefix(prefix(mode)).filter(|rest| !rest.contains(|c: char| c.is_ascii_uppercase()))?;
+    let signed = BASE32_DNSSEC.decode(encoded.as_bytes()).ok()?;
+    seal.verify(prefix(mode), &signed).map(Vec::from)
+}
+
+/// Only a key that takes over from another is, because it says where its credit is.
+pub fn is_longer_than_random(key: &str) -> bool {
+    key.len() > prefix(Mode::Test).len() + BASE32_DNSSEC.encode_len(16 + crate::seal::TAG_BYTES)
 }
 
 /// What a session's id holds, so that it costs no memory and outlives a restart.

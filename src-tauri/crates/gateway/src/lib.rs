@@ -21,6 +21,7 @@ mod sent_key;
 mod shop;
 mod site;
 mod snippets;
+mod successors;
 mod turns;
 mod wallet;
 mod witness;
@@ -70,6 +71,7 @@ pub struct Gateway {
     open_checkouts: [providers::OpenCheckouts; 2],
     callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
+    placed: successors::Placed,
     rooms: body::Rooms,
     /// Connections, and sales that go on after their caller has left.
     tasks: TaskTracker,
@@ -89,6 +91,7 @@ impl Gateway {
             callers: mcp::Callers::default(),
             restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),
+            placed: successors::Placed::default(),
             rooms: body::Rooms::default(),
             tasks: TaskTracker::new(),
             ledgers,
@@ -124,7 +127,12 @@ impl Gateway {
         &(*self.ledgers)[mode]
     }
 
+    /// The wallet rail, while wallets may be offered to pay through it.
     fn wallet(&self, mode: Mode) -> Option<Arc<Wallet>> {
+        self.wallet_rail(mode).filter(|wallet| wallet.health.is_open())
+    }
+
+    fn wallet_rail(&self, mode: Mode) -> Option<Arc<Wallet>> {
         self.shop.load().wallets[mode].clone()
     }
 

@@ -72,7 +72,8 @@ impl Listener {
 
 fn routes(site: Arc<Site>) -> Router {
     let endpoint = || post(mcp::post).get(mcp::get).delete(mcp::delete);
-    Router::new()
+    let gateway = site.gateway.clone();
+    let routes = Router::new()
         .route("/mcp/{server}", endpoint())
         .route("/mcp/{server}/402", endpoint())
         .route("/mcp/{server}/sse", get(mcp::open_old_stream))
@@ -84,7 +85,13 @@ fn routes(site: Arc<Site>) -> Router {
             StatusCode::NOT_FOUND,
             "There is nothing here. Servers are at /mcp/NAME, their prices at /s/NAME, and your credit at /account.\n",
         ))
-        .with_state(site)
+        .with_state(site);
+    // A layer costs every request something, and only a restore can have forgotten a key.
+    if gateway.was_restored() {
+        routes.layer(axum::middleware::from_fn_with_state(gateway, crate::successors::reinstate_sent_key))
+    } else {
+        routes
+    }
 }
 
 /// People and clients add a slash to the end of an address, so every route is served with or without one.

@@ -169,6 +169,10 @@ impl Buyer {
     pub(crate) fn note_key(&self, hash: KeyHash) {
         self.state.lock().keys.push(hash);
     }
+
+    pub(crate) fn forget_key(&self, hash: KeyHash) {
+        self.state.lock().keys.retain(|key| *key != hash);
+    }
 }
 
 /// In the order of their rows.

@@ -1,17 +1,16 @@
-//! Copies of a ledger, for backups, and what can be learnt from one that a restore replaces.
+//! Copies of a ledger, for backups, and telling whether one ledger goes on from another.
 
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags, Row};
-use tollbar_money::Micros;
+use rusqlite::{Connection, OpenFlags};
 
-use crate::store::{self, Read, Sql, columns, off_thread, value};
-use crate::{Error, KeyHash, Ledger, Payment, Recorded, Refund};
+use crate::store::{self, Sql, columns, off_thread};
+use crate::{Error, Ledger};
 
 pub const WITHOUT_RESULTS: &str =
     "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
 
-fn open(path: &Path) -> rusqlite::Result<Connection> {
+pub fn open(path: &Path) -> rusqlite::Result<Connection> {
     let connection = store::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.pragma_update(None, "secure_delete", true).map(|()| connection)
 }
@@ -29,11 +28,23 @@ pub async fn copy_closed(from: &Path, to: &Path) -> Result<(), Error> {
 }
 
 /// Entries and buyers are only ever added, so the last of them say how far a ledger has come.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Mark {
     entry: Option<(i64, i64, i64, i64)>,
     buyers: i64,
     pub last_entry_ms: Option<i64>,
+}
+
+impl Mark {
+    pub(crate) fn last_entry_id(&self) -> i64 {
+        self.entry.map_or(0, |(id, ..)| id)
+    }
+
+    /// Whether these books have the marked ledger's last entry.
+    pub(crate) fn is_in(&self, books: &Connection) -> rusqlite::Result<bool> {
+        let sql = "SELECT id, at_ms, buyer, amount FROM entries WHERE id = ?";
+        Ok(books.maybe(sql, [self.last_entry_id()], columns)? == self.entry)
+    }
 }
 
 impl Ledger {
@@ -54,68 +65,8 @@ impl Ledger {
 
     /// Whether this ledger is the marked one, or a later state of it.
     pub async fn continues(&self, mark: &Mark) -> Result<bool, Error> {
-        let (sql, id) = ("SELECT id, at_ms, buyer, amount FROM entries WHERE id = ?", mark.entry.map(|entry| entry.0));
-        let entry = self.readers.read(move |books| books.maybe(sql, [id], columns)).await?;
-        Ok(entry == mark.entry && self.mark().await?.buyers >= mark.buyers)
+        let mark = *mark;
+        let has_last_entry = self.readers.read(move |books| mark.is_in(books)).await?;
+        Ok(has_last_entry && self.mark().await?.buyers >= mark.buyers)
     }
-
-    /// Takes over the checkouts' payments, the refunds and the revocations that a damaged or diverged ledger
-    /// still gives up. Each counts once, so known ones change nothing. Returns how many payments were new.
-    pub async fn salvage(&self, path: &Path) -> Result<u32, Error> {
-        let path = path.to_owned();
-        let Remains { payments, refunds, revoked } = off_thread(move || Remains::of(&path)).await?.unwrap_or_default();
-        let mut new = 0;
-        for payment in payments {
-            new += u32::from(self.record_payment(payment).await? != Recorded::Duplicate);
-        }
-        for refund in refunds {
-            self.record_refund(refund).await?;
-        }
-        for key in revoked.into_iter().filter_map(|hash| self.key(hash)).filter(|key| !key.revoked) {
-            self.revoke(&key).await?;
-        }
-        Ok(new)
-    }
-}
-
-#[derive(Default)]
-struct Remains {
-    payments: Vec<Payment>,
-    refunds: Vec<Refund>,
-    revoked: Vec<KeyHash>,
-}
-
-impl Remains {
-    fn of(path: &Path) -> rusqlite::Result<Remains> {
-        let other = open(path)?;
-        // A payment goes to the first of its buyer's keys that still works.
-        let payments = "SELECT rail, provider_id, charge_id, checkout, expected, collected, currency, hash
-                        FROM payments NOT INDEXED JOIN keys USING (buyer) WHERE rail != 'wallet' AND NOT revoked
-                        ORDER BY payments.id, keys.id";
-        let payment = |row: &Row<'_>| {
-            let (rail, provider_id, charge_id, checkout, expected, collected, currency, key) = row.try_into()?;
-            let (expected, collected) = (Micros(expected), Micros(collected));
-            Ok(Payment { rail, provider_id, charge_id, checkout, key, expected, collected, currency })
-        };
-        let refunds = "SELECT rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee
-                       FROM refunds";
-        let refund = |row: &Row<'_>| {
-            let (rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee) =
-                row.try_into()?;
-            let (amount, fee) = (Micros(amount), Micros(fee));
-            Ok(Refund { rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee })
-        };
-        Ok(Remains {
-            payments: readable(&other, payments, payment),
-            refunds: readable(&other, refunds, refund),
-            revoked: readable(&other, "SELECT hash FROM keys WHERE revoked", value),
-        })
-    }
-}
-
-/// The rows up to the first that cannot be read.
-fn readable<T>(connection: &Connection, sql: &str, read: impl Read<T>) -> Vec<T> {
-    let rows =
-        connection.prepare(sql).and_then(|mut query| Ok(query.query_map([], read)?.map_while(Result::ok).collect()));
-    rows.unwrap_or_default()
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rusqlite::Connection;
 use rusqlite::types::FromSql;
+use rusqlite::{Connection, Row};
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::rules::Movement;
-use crate::store::{Sql, columns};
+use crate::store::Sql;
 use crate::{Buyer, Error, KeyHash, Ledger, ServerId, Terms};
 
 #[derive(Clone)]
@@ -87,19 +87,6 @@ impl Ledger {
         let key = Key { revoked: true, ..key.clone() };
         self.write(move |batch| batch.put_key(key)).await
     }
-
-    /// Revokes a key and gives its buyer another with the same rights. False if it is unknown or
-    /// revoked, or if the other is in use.
-    pub async fn replace_key(&self, old: KeyHash, new: KeyHash) -> Result<bool, Error> {
-        self.write(move |batch| {
-            let Some(key) = batch.key(old).filter(|key| !key.revoked && batch.key(new).is_none()) else {
-                return Ok(false);
-            };
-            batch.put_key(Key { revoked: true, ..Key::clone(&key) })?;
-            batch.put_key(Key { hash: new, ..Key::clone(&key) }).map(|()| true)
-        })
-        .await
-    }
 }
 
 impl Batch {
@@ -128,10 +115,11 @@ impl Batch {
         Ok(buyer)
     }
 
-    fn put_key(&mut self, key: Key) -> rusqlite::Result<()> {
+    pub fn put_key(&mut self, key: Key) -> rusqlite::Result<()> {
         let scope = key.servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
         let sql = "INSERT INTO keys (hash, buyer, origin, servers, revoked) VALUES (?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET revoked = excluded.revoked";
+                   ON CONFLICT DO UPDATE SET buyer = excluded.buyer, origin = excluded.origin, servers = excluded.servers,
+                                             revoked = excluded.revoked";
         self.connection.run(sql, (key.hash, key.buyer.row, key.origin as i64, scope, key.revoked))?;
         if self.key(key.hash).is_none() {
             let (buyer, hash) = (key.buyer.clone(), key.hash);
@@ -147,22 +135,42 @@ impl Batch {
     }
 }
 
+/// A row of `keys`.
+#[derive(Clone)]
+pub struct StoredKey {
+    pub hash: KeyHash,
+    pub buyer_row: i64,
+    origin: Origin,
+    servers: Vec<ServerId>,
+    pub revoked: bool,
+}
+
+impl StoredKey {
+    pub const SELECT: &str = "SELECT id, hash, buyer, origin, servers, revoked FROM keys";
+
+    pub fn read(row: &Row<'_>) -> rusqlite::Result<StoredKey> {
+        let (_, hash, buyer_row, origin, servers, revoked): (i64, _, _, i64, String, _) = row.try_into()?;
+        let origin = [Origin::Owner, Origin::Wallet].into_iter().find(|known| *known as i64 == origin);
+        let servers = servers.split_whitespace().map(|id| ServerId::column_result(id.into()));
+        let servers = servers.collect::<Result<_, _>>()?;
+        Ok(StoredKey { hash, buyer_row, origin: origin.unwrap_or(Origin::Checkout), servers, revoked })
+    }
+
+    pub fn of(self, buyer: Arc<Buyer>) -> Key {
+        Key { hash: self.hash, buyer, origin: self.origin, servers: self.servers, revoked: self.revoked }
+    }
+}
+
 /// `buyers` are in the order of their rows.
 pub fn load(connection: &Connection, buyers: &[Arc<Buyer>]) -> rusqlite::Result<HashMap<KeyHash, Arc<Key>>> {
     let mut keys = HashMap::default();
     keys.reserve(buyers.len());
-    for key in connection
-        .prepare("SELECT hash, buyer, origin, servers, revoked FROM keys ORDER BY id")?
-        .query_map([], columns)?
-    {
-        let (hash, row, origin, servers, revoked): (_, i64, i64, String, _) = key?;
-        let at =
-            buyers.binary_search_by_key(&row, |buyer| buyer.row).map_err(|_| rusqlite::Error::QueryReturnedNoRows)?;
-        let origin = [Origin::Owner, Origin::Wallet].into_iter().find(|known| *known as i64 == origin);
-        let servers = servers.split_whitespace().map(|id| ServerId::column_result(id.into()));
-        let (buyer, servers) = (buyers[at].clone(), servers.collect::<Result<_, _>>()?);
-        buyer.note_key(hash);
-        keys.insert(hash, Arc::new(Key { hash, buyer, origin: origin.unwrap_or(Origin::Checkout), servers, revoked }));
+    for stored in connection.prepare(&format!("{} ORDER BY id", StoredKey::SELECT))?.query_map([], StoredKey::read)? {
+        let stored = stored?;
+        let at = buyers.binary_search_by_key(&stored.buyer_row, |buyer| buyer.row);
+        let buyer = buyers[at.map_err(|_| rusqlite::Error::QueryReturnedNoRows)?].clone();
+        buyer.note_key(stored.hash);
+        keys.insert(stored.hash, Arc::new(stored.of(buyer)));
     }
     Ok(keys)
 }

@@ -26,10 +26,13 @@ mod quotas;
 mod refund_attempts;
 mod refundable;
 mod refunds;
+mod remains;
+mod replacements;
 mod reports;
 mod retries;
 mod rollups;
 mod rules;
+mod salvage;
 mod settlements;
 mod settling;
 mod sign_ins;
@@ -62,10 +65,12 @@ pub use quotas::{Reservation, Share};
 pub use refund_attempts::RefundAttempt;
 pub use refundable::{InUse, Refundable};
 pub use refunds::Refund;
+pub use replacements::{Reinstatement, Replacement};
 pub use reports::{Rollup, Snapshot, Totals};
 pub use retries::{Claim, Stored};
 pub use rollups::{LATENCY_BOUNDS_MS, Tally};
 pub use rules::Funds;
+pub use salvage::Salvaged;
 pub use settlements::{Settlement, SettlementState, Standing};
 pub use settling::{Ending, Intent, Spend};
 use tokio::sync::{mpsc, watch};
@@ -102,6 +107,7 @@ struct Memory {
     /// When the next stored retry expires.
     next_expiry_ms: AtomicI64,
     is_frozen: AtomicBool,
+    was_restored: bool,
     /// Why the last commit failed, until one succeeds.
     fault: watch::Sender<Option<Error>>,
 }
@@ -117,6 +123,7 @@ impl Memory {
             counts: Mutex::default(),
             next_expiry_ms: AtomicI64::new(0),
             is_frozen: AtomicBool::new(false),
+            was_restored: replacements::was_restored(connection)?,
             fault: watch::Sender::new(None),
             clock,
         })

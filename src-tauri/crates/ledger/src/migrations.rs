@@ -13,6 +13,7 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/2_sign_ins.sql"),
     include_str!("../migrations/3_refund_attempts.sql"),
     include_str!("../migrations/4_adjustments.sql"),
+    include_str!("../migrations/5_replacements.sql"),
 ];
 
 pub fn run(writer: &mut Connection, path: &Path, all: &[&str]) -> Result<(), Error> {

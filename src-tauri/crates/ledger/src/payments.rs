@@ -92,7 +92,7 @@ impl Batch {
         Ok(Recorded::Credited)
     }
 
-    fn accept_payment(&mut self, id: i64, amount: Option<Micros>) -> rusqlite::Result<Acceptance> {
+    pub fn accept_payment(&mut self, id: i64, amount: Option<Micros>) -> rusqlite::Result<Acceptance> {
         let sql = "SELECT collected, currency FROM payments WHERE id = ? AND credited IS NULL";
         let held: Option<(i64, String)> = self.connection.maybe(sql, [id], columns)?;
         let Some((collected, currency)) = held else { return Ok(Acceptance::NotHeld) };

@@ -54,7 +54,7 @@ pub struct Standing {
     pub has_room_for_results: bool,
 }
 
-fn select(condition: &str) -> String {
+pub fn select(condition: &str) -> String {
     format!(
         "SELECT settlements.*, server_id, server_name, kind, name
          FROM settlements LEFT JOIN products ON products.id = product WHERE {condition}"
@@ -65,7 +65,7 @@ pub fn with_id(connection: &Connection, id: i64) -> rusqlite::Result<Settlement>
     connection.one(&select("settlements.id = ?"), [id], read)
 }
 
-fn read(row: &Row<'_>) -> rusqlite::Result<Settlement> {
+pub fn read(row: &Row<'_>) -> rusqlite::Result<Settlement> {
     let product = |server_id| -> rusqlite::Result<_> {
         let (server_name, kind, name) = (row.get("server_name")?, row.get("kind")?, row.get("name")?);
         Ok(Arc::new(Product { server_id, server_name, kind, name }))

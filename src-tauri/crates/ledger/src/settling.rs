@@ -79,7 +79,7 @@ impl Ledger {
 }
 
 impl Batch {
-    fn intend(&mut self, intent: Intent) -> rusqlite::Result<Settlement> {
+    pub fn intend(&mut self, intent: Intent) -> rusqlite::Result<Settlement> {
         let product = intent.product.as_ref().map(|product| self.product_row(product)).transpose()?;
         let sql =
             "INSERT INTO settlements (at_ms, payer, protocol, network, amount, digest, idempotency_key, key, label,
@@ -109,13 +109,13 @@ impl Batch {
         with_id(&self.connection, id)
     }
 
-    fn record_spend(&mut self, Spend { payer, nonce, quote }: Spend, settlement: i64) -> rusqlite::Result<()> {
+    pub fn record_spend(&mut self, Spend { payer, nonce, quote }: Spend, settlement: i64) -> rusqlite::Result<()> {
         self.connection
             .run("INSERT INTO authorizations VALUES (?, ?, ?, ?)", (payer, nonce, quote, settlement))
             .map(drop)
     }
 
-    fn end_settlement(&mut self, id: i64, ending: Ending) -> rusqlite::Result<Settlement> {
+    pub fn end_settlement(&mut self, id: i64, ending: Ending) -> rusqlite::Result<Settlement> {
         let before = with_id(&self.connection, id)?;
         if before.instruction.is_none() {
             return Ok(before);

@@ -33,6 +33,8 @@ impl Service {
         let url = Url::parse(typed.trim()).map_err(|_| ServiceError::Url)?;
         let builder = tollbar_http::client_for(&url).retry(reqwest::retry::never());
         let builder = builder.connect_timeout(Duration::from_secs(5));
+        // After a redirect, the Referer header would hand the key in a node's URL to another host.
+        let builder = builder.referer(false);
         // A settlement sent on a connection that the other side is just closing would be left in doubt.
         let builder = builder.pool_idle_timeout(Duration::from_secs(3));
         let builder = match (url.scheme(), tollbar_http::is_loopback(&url)) {

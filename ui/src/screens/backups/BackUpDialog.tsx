@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { BackupMade } from "../../api/generated";
-import { useCommand } from "../../api/hooks";
+import { useCommand, useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Confirm";
 import { Modal } from "../../components/Modal";
@@ -9,6 +9,7 @@ import { formatBytes } from "../../format/count";
 import { closeDialog } from "../../state/dialog";
 import { LeftOut, Path } from "./Aftermath";
 import styles from "./Backups.module.css";
+import { NewPassphrase, NOTHING_TYPED } from "./NewPassphrase";
 
 const STAYING = {
   title: "Back up now?",
@@ -24,11 +25,16 @@ const MOVING = {
   action: "Stop selling and write the file",
 };
 
+const WITH_PASSPHRASE = "It encrypts the file, which then also carries your providers' keys and servers' secrets.";
+const WITHOUT = "Without one, you enter those again on another computer.";
+const WITH_DAILY = "Empty means the daily backups' passphrase.";
+
 export function BackUpDialog({ moving }: { moving: boolean }) {
   const backup = useCommand("backup");
   const [path, setPath] = useState("");
-  const [passphrase, setPassphrase] = useState("");
-  const [again, setAgain] = useState("");
+  const [typed, setTyped] = useState(NOTHING_TYPED);
+  const { passphrase, again } = typed;
+  const usesDaily = useRead("backups", {}).data?.has_passphrase && !path.trim();
   if (backup.data) return <Made made={backup.data} moving={moving} />;
   return (
     <Confirm
@@ -40,23 +46,12 @@ export function BackUpDialog({ moving }: { moving: boolean }) {
       onConfirm={() => backup.mutate({ path: path.trim() || null, passphrase: passphrase || null, moving })}
       onClose={() => backup.isPending || closeDialog()}
     >
-      <TextField
-        type="password"
+      <NewPassphrase
         label="Passphrase (optional)"
-        hint="At least 12 characters. With one, the file also carries your providers' keys and servers' variables. Without, you enter those again on another computer."
-        value={passphrase}
-        onText={setPassphrase}
+        hint={`${WITH_PASSPHRASE} ${usesDaily ? WITH_DAILY : WITHOUT}`}
+        typed={typed}
+        onChange={setTyped}
       />
-      {passphrase && (
-        <TextField
-          type="password"
-          label="The passphrase again"
-          hint="It cannot be recovered."
-          problem={passphrase.startsWith(again) ? undefined : "The two differ."}
-          value={again}
-          onText={setAgain}
-        />
-      )}
       <TextField
         mono
         label="File (optional)"
@@ -70,11 +65,14 @@ export function BackUpDialog({ moving }: { moving: boolean }) {
 }
 
 function Made({ made, moving }: { made: BackupMade; moving: boolean }) {
+  const advice = made.encrypted
+    ? "It is encrypted, and cannot be restored without its passphrase."
+    : "It holds the signing secret, so keep it to yourself.";
   return (
     <Modal
       large
       title={moving ? "Ready to move" : "Backed up"}
-      description={`The file is ${formatBytes(made.bytes)}. It holds the signing secret, so keep it to yourself.`}
+      description={`The file is ${formatBytes(made.bytes)}. ${advice}`}
       actions={
         <Button type="submit" variant="primary">
           Done
@@ -88,7 +86,7 @@ function Made({ made, moving }: { made: BackupMade; moving: boolean }) {
         <ol className={styles.points}>
           <li>Copy the file to the other computer.</li>
           <li>
-            Restore it there, in Settings or with <code>tollbar restore FILE</code>.
+            Restore it there, in Settings or with <code>tollbar restore FILE{made.encrypted && " --passphrase"}</code>.
           </li>
           <li>
             Keep the app or <code>tollbar serve</code> running there, at the same public address.

@@ -15,6 +15,7 @@ import { formatBytes } from "../../format/count";
 import { formatMoment } from "../../format/time";
 import { openDialog } from "../../state/dialog";
 import styles from "./Backups.module.css";
+import { DailyPassphrase } from "./DailyPassphrase";
 
 const MOST_KEPT = 365;
 
@@ -29,6 +30,7 @@ export function BackupSettings() {
         {(backups) => (
           <>
             <Schedule backups={backups} />
+            <DailyPassphrase backups={backups} />
             <Files files={backups.files} />
           </>
         )}
@@ -98,6 +100,7 @@ function Files({ files }: { files: BackupFile[] }) {
           <code className="truncate" title={file.path}>
             {file.path.split(/[\\/]/).at(-1)}
           </code>
+          {file.encrypted && <small>Encrypted</small>}
           <small>{formatBytes(file.bytes)}</small>
           <Button
             small

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { queryClient } from "../../api/cache";
 import { control } from "../../api/control";
 import type { BackupFile, Restore, Restored } from "../../api/generated";
+import { useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Confirm";
 import { Modal } from "../../components/Modal";
@@ -20,6 +21,7 @@ export function RestoreDialog({ file }: { file?: BackupFile }) {
   });
   const [path, setPath] = useState(file?.path ?? "");
   const [passphrase, setPassphrase] = useState("");
+  const hasDaily = useRead("backups", {}).data?.has_passphrase;
   if (restore.data) return <Outcome restored={restore.data} />;
   return (
     <Confirm
@@ -48,7 +50,13 @@ export function RestoreDialog({ file }: { file?: BackupFile }) {
           onText={setPath}
         />
       )}
-      <TextField type="password" label="Passphrase, if it has one" value={passphrase} onText={setPassphrase} />
+      <TextField
+        type="password"
+        label={file?.encrypted ? "Passphrase" : "Passphrase, if it has one"}
+        hint={hasDaily ? "Empty tries the daily backups' passphrase." : undefined}
+        value={passphrase}
+        onText={setPassphrase}
+      />
     </Confirm>
   );
 }

@@ -11,7 +11,7 @@ pub struct BackupArgs {
     /// Stop selling here for good, so that two computers never spend one balance
     #[arg(long = "move", requires = "file")]
     pub moving: bool,
-    /// Read a passphrase from stdin, and carry the rails', servers' and tunnel's secrets under it
+    /// Encrypt the file with a passphrase from stdin, and carry the rails', servers' and tunnel's secrets in it
     #[arg(long)]
     pub passphrase: bool,
 }
@@ -27,6 +27,12 @@ pub struct BackupsArgs {
     /// Where they go; best on another disk [default: backups, in the data folder]
     #[arg(long, value_name = "DIR")]
     pub folder: Option<String>,
+    /// Encrypt new ones with a passphrase from stdin, and carry your secrets in them
+    #[arg(long)]
+    pub passphrase: bool,
+    /// Stop encrypting new ones
+    #[arg(long, conflicts_with = "passphrase")]
+    pub no_passphrase: bool,
 }
 
 #[derive(clap::Args)]

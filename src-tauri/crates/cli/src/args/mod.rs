@@ -204,6 +204,7 @@ impl Command {
         match self {
             Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
             Command::Rail(RailCommand::Add(RailKind::Stripe { .. })) => Some(Secret::Words),
+            Command::Rail(RailCommand::Add(RailKind::Wallet { payai_key: true, .. })) => Some(Secret::Words),
             Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
                 || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
             .then_some(Secret::File),
@@ -212,7 +213,8 @@ impl Command {
                 ..
             })
             | Command::Restore(RestoreArgs { passphrase: true, .. }) => Some(Secret::Line),
-            Command::Backup(BackupArgs { passphrase: true, .. }) => Some(Secret::New),
+            Command::Backup(BackupArgs { passphrase: true, .. })
+            | Command::Backups(BackupsArgs { passphrase: true, .. }) => Some(Secret::New),
             _ => None,
         }
     }

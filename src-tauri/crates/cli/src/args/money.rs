@@ -47,6 +47,9 @@ pub enum RailKind {
         /// Read a Coinbase API key's JSON file from stdin. Implied by --facilitator coinbase
         #[arg(long)]
         coinbase_key: bool,
+        /// Read a PayAI API key from stdin: its id, then its secret. PayAI needs one after its free settlements
+        #[arg(long, conflicts_with = "coinbase_key")]
+        payai_key: bool,
         /// A node of that network, for payments whose outcome was lost [default: a public one]
         #[arg(long, value_name = "URL")]
         rpc: Option<String>,

@@ -7,7 +7,8 @@ data! {
     pub struct Backup {
         /// A full path that is not taken. Null means a new file in the folder of backups.
         pub path: Option<String>,
-        /// Without one, no secret but the signing secret goes into the file. At least 12 characters.
+        /// Encrypts the whole file. At least 12 characters. Without one, no secret but the signing secret goes into
+        /// the file. A file in the folder of backups gets the daily backups' passphrase by default.
         pub passphrase: Option<String>,
         /// Stops selling here for good, so that two computers never spend one balance.
         pub moving: bool,
@@ -16,6 +17,7 @@ data! {
     pub struct BackupMade {
         pub path: String,
         pub bytes: u64,
+        pub encrypted: bool,
         /// What will have to be entered again after a restore on another computer.
         pub left_out: Vec<String>,
     }
@@ -26,6 +28,8 @@ data! {
         pub daily: bool,
         pub keep: u32,
         pub folder: String,
+        /// Whether new files in the folder are encrypted.
+        pub has_passphrase: bool,
         /// Of the last backup of any kind.
         pub last_at_ms: Option<i64>,
         /// Why the last daily one failed.
@@ -38,6 +42,7 @@ data! {
         pub path: String,
         pub at_ms: i64,
         pub bytes: u64,
+        pub encrypted: bool,
     }
 
     /// What is left out stays as it is.
@@ -48,6 +53,8 @@ data! {
         pub keep: Option<u32>,
         /// A full path. Empty means `backups` in the data folder.
         pub folder: Option<String>,
+        /// Secret. It encrypts the files that are made in the folder from now on. Empty removes it.
+        pub passphrase: Option<String>,
     }
 
     /// Verifies the file, and only then replaces the data folder's contents. A window that is serving stops
@@ -55,6 +62,7 @@ data! {
     /// process is serving.
     pub struct Restore {
         pub path: String,
+        /// Null tries the passphrase of this folder's daily backups.
         pub passphrase: Option<String>,
     }
 

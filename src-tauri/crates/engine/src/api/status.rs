@@ -16,6 +16,8 @@ data! {
         pub pause: Option<super::Pause>,
         /// Set while a ledger cannot be written.
         pub ledger_problem: Option<super::Error>,
+        /// Set while a facilitator settles nothing, so that wallets cannot pay.
+        pub wallet_problem: Option<super::Error>,
         pub catalog_warnings: Vec<super::CatalogWarning>,
         pub samples: Vec<SampleView>,
     }

@@ -27,6 +27,7 @@ data! {
         pub name: String,
         pub url: String,
         pub needs_coinbase_key: bool,
+        pub takes_payai_key: bool,
     }
 
     /// Returns the address with its checksum, or fails with what is wrong. It asks nobody.
@@ -41,13 +42,17 @@ data! {
         /// An id or a name. Null keeps the stored one, or means the mode's default.
         pub network: Option<String>,
         pub pay_to: String,
-        /// A preset's name, or a URL. Null keeps the stored one, or means the default.
+        /// A preset's name, or a URL. Null keeps the stored one, or means the default. With a new key, null means
+        /// that key's own facilitator, and is refused if the rail has another.
         pub facilitator: Option<String>,
         /// Secret. Null keeps the stored one while the network stays the same; empty means the public node.
         pub rpc_url: Option<String>,
         /// Secret: Coinbase's key file, or the key's id and secret with a space between. Null keeps the
         /// stored one while the facilitator stays the same.
         pub coinbase_key: Option<String>,
+        /// Secret: a PayAI key's id and secret, with a space between. It is kept as Coinbase's is; empty removes it.
+        #[ts(optional)]
+        pub payai_key: Option<String>,
         /// Lets facilitators list published tools in their directories.
         pub bazaar: bool,
     }
@@ -65,7 +70,12 @@ data! {
         /// Only its scheme and host, since the rest may hold a key. Null for the public node.
         pub rpc_origin: Option<String>,
         pub has_coinbase_key: bool,
+        pub has_payai_key: bool,
         pub bazaar: bool,
+        /// The least that the facilitator settles. A cheaper call is sold for credit only.
+        pub minimum_micros: Micros,
+        /// Why wallets cannot pay.
+        pub problem: Option<super::Error>,
     }
 
     /// Every pending settlement, and the last 100 of the others. Newest first.
@@ -73,7 +83,8 @@ data! {
         pub mode: Mode,
     }
 
-    /// Looks at the pending settlements now, instead of at the next turn, and lists them as above.
+    /// Looks at the pending settlements and the facilitator now, instead of at the next turn, and lists the
+    /// settlements as above.
     pub struct SettlementCheck {
         pub mode: Mode,
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tollbar_ledger::{DAY_MS, now_ms};
 use tollbar_money::Mode;
 
+use super::encryption;
 use crate::Engine;
 use crate::api::*;
 use crate::folder::{Folder, ledger_file};
@@ -50,9 +51,14 @@ impl Engine {
         format!("tollbar-{}-{kind}", data_encoding::HEXLOWER.encode(&mark[..3]))
     }
 
-    pub(super) fn new_backup_path(&self, kind: &str) -> PathBuf {
+    pub(super) fn daily_passphrase(&self) -> Option<String> {
+        let stored = &self.setup().stored;
+        stored.settings.backups.passphrase.as_ref().map(|id| stored.secrets.get(id).to_owned())
+    }
+
+    pub(super) fn new_backup_path(&self, kind: &str, is_encrypted: bool) -> PathBuf {
         let stem = format!("{}-{}", self.backup_prefix(kind), jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S"));
-        crate::folder::free_path(&self.backup_folder(), &stem, "tar")
+        crate::folder::free_path(&self.backup_folder(), &stem, if is_encrypted { "tar.age" } else { "tar" })
     }
 
     /// Newest first.
@@ -60,10 +66,12 @@ impl Engine {
         let read = |entry: std::fs::DirEntry| {
             let (name, metadata) = (entry.file_name().into_string().ok()?, entry.metadata().ok()?);
             let at_ms = jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond();
-            (name.starts_with(prefix) && name.ends_with(".tar")).then(|| BackupFile {
+            let is_backup = name.ends_with(".tar") || name.ends_with(".tar.age");
+            (name.starts_with(prefix) && is_backup).then(|| BackupFile {
                 path: entry.path().display().to_string(),
                 at_ms,
                 bytes: metadata.len(),
+                encrypted: encryption::is_encrypted(&entry.path()),
             })
         };
         let mut files: Vec<_> =
@@ -97,13 +105,16 @@ impl Engine {
             daily: settings.daily,
             keep: settings.keep,
             folder: self.backup_folder().display().to_string(),
+            has_passphrase: settings.passphrase.is_some(),
             last_at_ms: self.last_backup_ms(),
             problem: self.backup_problem.lock().clone(),
             files: self.backup_files("tollbar-"),
         })
     }
 
-    pub(crate) async fn backups_set(&self, BackupsSet { daily, keep, folder }: BackupsSet) -> Result<Backups, Error> {
+    pub(crate) async fn backups_set(&self, input: BackupsSet) -> Result<Backups, Error> {
+        let BackupsSet { daily, keep, folder, passphrase } = input;
+        passphrase.as_deref().filter(|typed| !typed.is_empty()).map(encryption::check_new).transpose()?;
         if keep.is_some_and(|keep| !(1..=365).contains(&keep)) {
             return Err(Error::invalid("That many backups cannot be kept.", "Give a number from 1 to 365."));
         }
@@ -117,6 +128,9 @@ impl Engine {
             let backups = &mut setup.stored.settings.backups;
             (backups.daily, backups.keep) = (daily.unwrap_or(backups.daily), keep.unwrap_or(backups.keep));
             backups.folder = folder.unwrap_or(backups.folder.take());
+            if let Some(typed) = passphrase {
+                backups.passphrase = (!typed.is_empty()).then(|| setup.stored.secrets.add(typed));
+            }
             Ok(())
         })
         .await?;
@@ -142,6 +156,9 @@ impl Engine {
     async fn back_up_if_due(&self) -> Result<(), Error> {
         let (setup, prefix, _one_at_a_time) = (self.setup(), self.backup_prefix("daily"), self.backing_up.lock().await);
         let (settings, latest) = (&setup.stored.settings, self.backup_files(&prefix).into_iter().next());
+        let passphrase = self.daily_passphrase();
+        // An owner who has just set a passphrase needs an encrypted file before deleting the others.
+        let latest = latest.filter(|latest| latest.encrypted || passphrase.is_none());
         let is_recent = latest.is_some_and(|latest| now_ms().abs_diff(latest.at_ms) < DAY_MS as u64);
         if is_recent || !settings.backups.daily || settings.servers.is_empty() || settings.pause.is_some() {
             return Ok(());
@@ -151,7 +168,7 @@ impl Engine {
         if fs4::available_space(self.folder.path()).is_ok_and(|free| free < needed) {
             return Err(Error::new(ErrorCode::Storage, format!("It needs {} MiB of free disk.", needed >> 20), ""));
         }
-        self.write_backup(&self.new_backup_path("daily"), None, false).await?;
+        self.write_backup(&self.new_backup_path("daily", passphrase.is_some()), passphrase, false).await?;
         for old in self.backup_files(&prefix).iter().skip(settings.backups.keep as usize) {
             std::fs::remove_file(&old.path).map_err(|error| Error::storage(Path::new(&old.path), error))?;
         }

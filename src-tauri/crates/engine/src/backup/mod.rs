@@ -2,6 +2,8 @@
 
 mod archive;
 mod daily;
+mod encryption;
+mod gap;
 mod lockbox;
 mod restore;
 mod swap;
@@ -23,10 +25,8 @@ use crate::calendar::Calendar;
 use crate::folder::{self, BUYERS, CATALOGS, ledger_file};
 use crate::settings::{SETTINGS_FILE, SecretId};
 
-const MANIFEST: &str = "backup.json";
 /// Goes up whenever an older Tollbar would misread a backup.
-const FORMAT: u32 = 1;
-const LEAST_PASSPHRASE_CHARS: usize = 12;
+const FORMAT: u32 = 2;
 const DRAIN: Duration = Duration::from_secs(150);
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +36,11 @@ struct Manifest {
     /// Its source stopped selling before it was made.
     is_move: bool,
     signing_secret: String,
-    /// Every other secret, under the passphrase.
+    /// Every other secret. Empty unless the file was made with a passphrase.
+    #[serde(default)]
+    secrets: SecretValues,
+    /// Where format 1 has those secrets.
+    #[serde(skip_serializing)]
     lockbox: Option<lockbox::Lockbox>,
 }
 
@@ -56,14 +60,16 @@ pub fn in_use() -> Error {
 
 impl Engine {
     pub(crate) async fn backup(&self, Backup { path, passphrase, moving }: Backup) -> Result<BackupMade, Error> {
-        if passphrase.as_ref().is_some_and(|words| words.trim().chars().count() < LEAST_PASSPHRASE_CHARS) {
-            return Err(Error::invalid(
-                "That passphrase is too short.",
-                format!("Use at least {LEAST_PASSPHRASE_CHARS} characters."),
-            ));
-        }
+        passphrase.as_deref().map(encryption::check_new).transpose()?;
         let _one_at_a_time = self.backing_up.lock().await;
-        let path = path.map_or_else(|| self.new_backup_path("manual"), |typed| PathBuf::from(typed.trim()));
+        let (path, passphrase) = match path {
+            Some(typed) => (PathBuf::from(typed.trim()), passphrase),
+            None => {
+                // An owner who encrypts the daily backups wants nothing readable in their folder.
+                let passphrase = passphrase.or_else(|| self.daily_passphrase());
+                (self.new_backup_path("manual", passphrase.is_some()), passphrase)
+            }
+        };
         if !path.is_absolute() || path.exists() {
             let fault = if path.exists() { "exists already" } else { "is not a full path" };
             return Err(Error::invalid(format!("{} {fault}.", path.display()), "Name a new file."));
@@ -152,20 +158,30 @@ impl Engine {
         let (mut settings, secrets) = (setup.stored.settings.clone(), &setup.stored.secrets);
         settings.pause.take_if(|pause| pause.moved);
         let left_out = if passphrase.is_some() { Vec::new() } else { settings.clone().drop_what_lacks(|_| true) };
-        let (values, signing_secret) = (serde_json::to_vec(&secrets.values())?, secrets.signing_secret_hex());
+        let encrypted = passphrase.is_some();
+        let carried = secrets.values().into_iter().filter(|_| encrypted);
+        let manifest = serde_json::to_vec_pretty(&Manifest {
+            format: FORMAT,
+            at_ms,
+            is_move,
+            signing_secret: secrets.signing_secret_hex(),
+            secrets: carried.map(|(id, value)| (id.clone(), value.to_owned())).collect(),
+            lockbox: None,
+        })?;
         let (settings, target) = (serde_json::to_vec_pretty(&settings)?, path.to_owned());
         let bytes = blocking(path, move || {
-            let lockbox = passphrase.map(|passphrase| lockbox::Lockbox::close(values, &passphrase));
-            let manifest =
-                serde_json::to_vec_pretty(&Manifest { format: FORMAT, at_ms, is_move, signing_secret, lockbox })?;
-            std::fs::write(scratch.path().join(MANIFEST), manifest)?;
             std::fs::write(scratch.path().join(SETTINGS_FILE), settings)?;
-            let copied = [MANIFEST.into(), SETTINGS_FILE.into(), ledger_file(Mode::Test), ledger_file(Mode::Live)];
-            let parts =
-                copied.iter().map(|name| (scratch.path(), &**name)).chain([(&*home, CATALOGS), (&*home, BUYERS)]);
-            archive::write(&target, parts)
+            let [test_ledger, live_ledger] = Mode::ALL.map(ledger_file);
+            let parts = [
+                (scratch.path(), SETTINGS_FILE),
+                (scratch.path(), &test_ledger),
+                (scratch.path(), &live_ledger),
+                (&home, CATALOGS),
+                (&home, BUYERS),
+            ];
+            archive::write(&target, &manifest, &parts, passphrase.as_deref())
         });
-        let made = BackupMade { bytes: bytes.await?, path: path.display().to_string(), left_out };
+        let made = BackupMade { bytes: bytes.await?, path: path.display().to_string(), encrypted, left_out };
         self.note_backup(at_ms, &made).await;
         Ok(made)
     }

@@ -32,6 +32,8 @@ impl Engine {
         });
         attention.extend(failing.iter().chain(&lost).cloned());
         events.extend(failing.into_iter().chain(lost));
+        attention.extend(setup.wallet_alerts());
+        events.extend(setup.wallet_alerts());
         let closed = status.local.problem.into_iter().chain(status.public.and_then(|public| public.problem));
         attention.extend(closed.map(|problem| alert("listener", 1, "A port cannot be opened", problem.message)));
         attention.extend(

@@ -39,13 +39,14 @@ impl Engine {
     }
 
     pub(crate) async fn key_rotate(&self, KeyRotate { mode, key_id }: KeyRotate) -> Result<IssuedKey, Error> {
-        let (old, new) = (self.find_key(mode, &key_id)?, self.gateway.mint_key(mode));
+        let old = self.find_key(mode, &key_id)?;
         if old.origin == Origin::Wallet {
             return Err(Error::invalid(
                 "That is a wallet's address, which has no key.",
                 "Give the buyer a key instead.",
             ));
         }
+        let new = self.gateway.mint_replacement(mode, old.hash).await?;
         if !self.ledger(mode).replace_key(old.hash, new.hash()).await? {
             return Err(Error::invalid("That key has been revoked.", "Give the buyer another key instead."));
         }

@@ -117,6 +117,7 @@ impl Engine {
             },
             public,
             pause: settings.pause.clone(),
+            wallet_problem: setup.wallet_problem(),
             ledger_problem: tollbar_money::Mode::ALL.into_iter().find_map(|mode| self.ledger(mode).fault()).map(|fault| {
                 let next_step = match fault {
                     tollbar_ledger::Error::Damaged(_) => format!("No paid call runs until you restore it. {}", self.folder.backup_hint()),

@@ -25,9 +25,10 @@ mod sources;
 mod stripe;
 mod trial;
 mod wallet;
+mod wallet_health;
 
 pub use history::kind_of_credit;
 pub use listeners::{Listeners, Ports};
 use reports::span_ms;
 pub use sources::typed_folder;
-pub use wallet::check_wallet;
+pub use wallet_health::check_wallet;

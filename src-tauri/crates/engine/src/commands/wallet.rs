@@ -6,18 +6,21 @@ use std::sync::Arc;
 use tollbar_ledger::Settlement;
 use tollbar_money::Mode;
 use tollbar_rails::ServiceError;
-use tollbar_rails::wallet::{Chain, FACILITATORS, Facilitator, NETWORKS, Network, Wallet, read_address};
+use tollbar_rails::wallet::{
+    ApiKey, Chain, FACILITATORS, Facilitator, Findings, Health, Issuer, NETWORKS, Network, Preset, Wallet, read_address,
+};
 use url::Url;
 
+use super::wallet_health::{check_services, problem};
 use crate::Engine;
 use crate::api::*;
 use crate::settings::{Secrets, WalletSettings};
 use crate::setup::Setup;
 
-const FACILITATOR: &str = "The facilitator";
-const NODE: &str = "The chain's node";
+pub const FACILITATOR: &str = "The facilitator";
+pub const NODE: &str = "The chain's node";
 
-fn service_error(service: &str, error: ServiceError) -> Error {
+pub fn service_error(service: &str, error: ServiceError) -> Error {
     let (code, next_step) = match error {
         ServiceError::Url => (ErrorCode::InvalidInput, "Give its URL in full."),
         ServiceError::Status(401 | 403) => (ErrorCode::Unreachable, "Check its API key."),
@@ -50,91 +53,104 @@ impl WalletSettings {
     pub fn open(&self, secrets: &Secrets) -> Result<Wallet, Error> {
         let network = Network::named(&self.network)
             .ok_or_else(|| Error::invalid(format!("The network {} is unknown.", self.network), ""))?;
-        let key = self
-            .coinbase_key
-            .as_ref()
-            .map(|id| secrets.get(id).parse())
-            .transpose()
-            .map_err(|error| Error::invalid(error, ""))?;
+        let coinbase_key = self.coinbase_key.as_ref().map(|id| ApiKey::read(Issuer::Coinbase, secrets.get(id)));
+        let payai_key = self.payai_key.as_ref().map(|id| ApiKey::read(Issuer::PayAi, secrets.get(id)));
+        let key = coinbase_key.or(payai_key).transpose().map_err(|error| Error::invalid(error, ""))?;
         Ok(Wallet {
             pay_to: read_address(&self.pay_to).map_err(|reason| Error::invalid(reason, ""))?,
             facilitator: Facilitator::new(&self.facilitator_url, key)
                 .map_err(|error| service_error(FACILITATOR, error))?,
             chain: Chain::new(self.rpc_url.as_ref().map_or(network.rpc_url, |id| secrets.get(id)))
                 .map_err(|error| service_error(NODE, error))?,
+            health: Arc::new(Health::new(self.findings)),
             bazaar: self.bazaar,
             network,
         })
     }
 }
 
-/// Puts the settings into the setup, and returns the rail that they describe.
-fn apply(input: &RailAddWallet, setup: &mut Setup) -> Result<Arc<Wallet>, Error> {
+/// Who gave out the key that the owner has just typed, if there is one.
+fn new_key_issuer(input: &RailAddWallet) -> Result<Option<Issuer>, Error> {
+    let is_given = |typed: &Option<String>| typed.as_ref().is_some_and(|typed| !typed.trim().is_empty());
+    match (is_given(&input.coinbase_key), is_given(&input.payai_key)) {
+        (true, true) => Err(Error::invalid("A facilitator takes one key.", "Give Coinbase's or PayAI's.")),
+        (true, false) => Ok(Some(Issuer::Coinbase)),
+        (false, true) => Ok(Some(Issuer::PayAi)),
+        (false, false) => Ok(None),
+    }
+}
+
+/// The facilitator's URL. A new key goes only to its own issuer, or to a URL that was given along with it.
+fn choose_facilitator(input: &RailAddWallet, kept: Option<&str>, new_key: Option<Issuer>) -> Result<String, Error> {
+    let presets = || FACILITATORS.iter().filter(|preset| preset.modes.contains(&input.mode));
+    let default = presets().find(|preset| new_key.is_none() || preset.issuer == new_key);
+    let default = default.expect("each mode has a preset for each issuer");
+    let named = input.facilitator.as_deref().map(str::trim);
+    let asked = named.or(kept).unwrap_or(default.url);
+    let preset = presets().find(|preset| preset.name.eq_ignore_ascii_case(asked) || is_at(preset, asked));
+    let url = preset.map_or(asked, |preset| preset.url);
+
+    let is_named_by_url = named.is_some() && preset.is_none();
+    if new_key.is_some() && url != default.url && !is_named_by_url {
+        let message = format!("That key is for {}, and the facilitator is {url}.", default.name);
+        return Err(Error::invalid(message, "Name the facilitator that the key is for, with --facilitator."));
+    }
+    Ok(url.into())
+}
+
+fn is_at(preset: &Preset, url: &str) -> bool {
+    preset.url == url.trim_end_matches('/')
+}
+
+/// Puts the settings into the setup, and returns the rail that they describe. `findings` are `None` until the
+/// facilitator has been asked.
+fn apply(input: &RailAddWallet, findings: Option<Findings>, setup: &mut Setup) -> Result<Arc<Wallet>, Error> {
     let (mode, secrets) = (input.mode, &mut setup.stored.secrets);
     let before = setup.stored.settings.wallets.get(&mode);
     let default_network =
         || before.map(|before| before.network.clone()).or(networks(mode).next().map(Network::id)).unwrap_or_default();
     let network = network(mode, &input.network.clone().unwrap_or_else(default_network))?.id();
 
-    let mut presets = FACILITATORS.iter().filter(|preset| preset.modes.contains(&mode));
-    let asked = input.facilitator.as_deref().or(before.map(|before| &*before.facilitator_url)).map(str::trim);
-    let preset =
-        presets.find(|preset| asked.is_none_or(|asked| preset.name.eq_ignore_ascii_case(asked) || preset.url == asked));
-    let facilitator_url = preset.map(|preset| preset.url).or(asked).unwrap_or_default().to_owned();
+    let new_key = new_key_issuer(input)?;
+    let facilitator_url = choose_facilitator(input, before.map(|before| &*before.facilitator_url), new_key)?;
+    let same_facilitator = before.filter(|before| before.facilitator_url == facilitator_url);
     let mut secret = |typed: &Option<String>, kept: Option<_>| match typed.as_deref().map(str::trim) {
         Some("") => None,
         Some(typed) => Some(secrets.add(typed.into())),
         None => kept,
     };
-    let coinbase_key = secret(
-        &input.coinbase_key,
-        before
-            .filter(|before| before.facilitator_url == facilitator_url)
-            .and_then(|before| before.coinbase_key.clone()),
-    );
+    let kept_keys = same_facilitator.filter(|_| new_key.is_none());
+    let coinbase_key = secret(&input.coinbase_key, kept_keys.and_then(|before| before.coinbase_key.clone()));
+    let payai_key = secret(&input.payai_key, kept_keys.and_then(|before| before.payai_key.clone()));
     let rpc_url = secret(
         &input.rpc_url,
         before.filter(|before| before.network == network).and_then(|before| before.rpc_url.clone()),
     );
-    if preset.is_some_and(|preset| preset.needs_coinbase_key) && coinbase_key.is_none() {
+    let is_coinbase = |preset: &Preset| preset.issuer == Some(Issuer::Coinbase) && is_at(preset, &facilitator_url);
+    if coinbase_key.is_none() && FACILITATORS.iter().any(is_coinbase) {
         return Err(Error::invalid(
             "Coinbase's facilitator needs an API key.",
             "Make a secret API key on Coinbase's developer platform, and give its file.",
         ));
     }
 
+    let running = setup.wallets.get(&mode).filter(|_| same_facilitator.is_some());
+    let findings = findings.or(running.map(|wallet| wallet.health.findings().after_set_up())).unwrap_or_default();
     let mut settings = WalletSettings {
         network,
         pay_to: input.pay_to.clone(),
         facilitator_url,
         coinbase_key,
+        payai_key,
         rpc_url,
         bazaar: input.bazaar,
+        findings,
     };
     let wallet = Arc::new(settings.open(secrets)?);
     settings.pay_to = wallet.pay_to.to_string();
     setup.stored.settings.wallets.insert(mode, settings);
     setup.wallets.insert(mode, wallet.clone());
     Ok(wallet)
-}
-
-/// Asks the facilitator and the node about the network.
-pub async fn check_wallet(wallet: &Wallet) -> Result<(), Error> {
-    let Network { name, chain_id, .. } = wallet.network;
-    if !wallet.facilitator.supports(wallet.network).await.map_err(|error| service_error(FACILITATOR, error))? {
-        return Err(Error::invalid(
-            format!("The facilitator does not support x402 version 2 exact payments on {name}."),
-            "Choose another facilitator or network.",
-        ));
-    }
-    let found = wallet.chain.id().await.map_err(|error| service_error(NODE, error))?;
-    if found != *chain_id {
-        return Err(Error::invalid(
-            format!("The node has chain id {found}, and {name} has {chain_id}."),
-            format!("Give the URL of a node on {name}."),
-        ));
-    }
-    Ok(())
 }
 
 pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
@@ -147,7 +163,10 @@ pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
         facilitator_url: settings.facilitator_url.clone(),
         rpc_origin: rpc_url.map(|url| url.origin().ascii_serialization()),
         has_coinbase_key: settings.coinbase_key.is_some(),
+        has_payai_key: settings.payai_key.is_some(),
         bazaar: settings.bazaar,
+        minimum_micros: wallet.health.findings().minimum(),
+        problem: problem(wallet),
     }))
 }
 
@@ -206,7 +225,8 @@ impl Engine {
             FACILITATORS.iter().filter(|preset| preset.modes.contains(&mode)).map(|preset| FacilitatorOption {
                 name: preset.name.into(),
                 url: preset.url.into(),
-                needs_coinbase_key: preset.needs_coinbase_key,
+                needs_coinbase_key: preset.issuer == Some(Issuer::Coinbase),
+                takes_payai_key: preset.issuer == Some(Issuer::PayAi),
             });
         Ok(WalletOptions { networks: networks.collect(), facilitators: facilitators.collect() })
     }
@@ -216,10 +236,12 @@ impl Engine {
     }
 
     pub(crate) async fn rail_add_wallet(&self, input: RailAddWallet) -> Result<RailView, Error> {
-        let wallet = apply(&input, &mut Setup::clone(&self.setup()))?;
+        let wallet = apply(&input, None, &mut Setup::clone(&self.setup()))?;
         self.check_none_stranded(input.mode, Some(wallet.network)).await?;
-        check_wallet(&wallet).await?;
-        let added = self.edit(|setup| apply(&input, setup).map(|_| view(setup, input.mode))).await?;
+        check_services(&wallet).await?;
+        let findings = Some(wallet.health.findings());
+        let added = self.edit(|setup| apply(&input, findings, setup).map(|_| view(setup, input.mode))).await?;
+        self.wallet_added.send_replace(());
         Ok(added.expect("it was just added"))
     }
 
@@ -269,6 +291,7 @@ impl Engine {
         &self,
         SettlementCheck { mode }: SettlementCheck,
     ) -> Result<Vec<SettlementView>, Error> {
+        self.refresh_wallet(mode).await;
         self.gateway.reconcile(mode).await?;
         self.settlement_list(SettlementList { mode }).await
     }

@@ -18,7 +18,7 @@ use super::page::{self, Notice};
 use super::sign_in::{ACCOUNT_PATH, SignIn};
 use crate::seal::Sealed;
 use crate::site::Site;
-use crate::{BuyerKey, Seller, keys};
+use crate::{Seller, keys};
 
 const ROWS: u32 = 100;
 
@@ -168,7 +168,9 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
 }
 
 async fn sign_in(site: &Site, fields: &Fields) -> Response {
-    let Some(Holder { mode, key }) = Holder::of_key(site, fields.get("key").unwrap_or_default()) else {
+    let typed = keys::tidy(fields.get("key").unwrap_or_default());
+    site.gateway.reinstate(typed).await;
+    let Some(Holder { mode, key }) = Holder::of_key(site, typed) else {
         return signed_out(&fields.headers, Some("That key is not valid here, or has been replaced."));
     };
     let cookie = SignIn::begin(site, &fields.headers, mode, key).await;
@@ -186,7 +188,7 @@ async fn top_up(site: &Site, holder: Holder, fields: &Fields) -> Result<Response
 
 /// A person sees the new key before the old one ends, so that a lost page locks nobody out.
 async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Response, Notice> {
-    let minted = site.gateway.mint_key(old.mode);
+    let minted = site.gateway.mint_replacement(old.mode, old.key).await?;
     let key = fields.get("new_key").unwrap_or(minted.reveal());
     if fields.get("new_key").is_none() && !page::wants_json(&fields.headers) {
         return Ok(page::html(StatusCode::OK, &NewKey { key, done: None }));
@@ -207,7 +209,7 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
     let Some(RecoveryCode { mode, checkout }) = code else {
         return Ok(signed_out(&fields.headers, Some("That recovery code is not valid here.")));
     };
-    let key = BuyerKey::new(&site.gateway.seal, mode, site.gateway.seal.derive("recovered key", &checkout.0));
+    let key = site.gateway.recovered_key(mode, checkout);
     let refused = |text| Err(Notice::new(StatusCode::CONFLICT, "There is nothing to recover", text));
     match site.gateway.ledger(mode).recover(checkout, key.hash()).await? {
         Recovery::Moved(_) if Holder::of_key(site, key.reveal()).is_none() => {

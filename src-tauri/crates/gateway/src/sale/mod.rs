@@ -123,6 +123,9 @@ impl Order {
 
     /// A caller who is short of credit may have just paid at a checkout whose webhook has not come.
     async fn identify(&self) -> Result<Caller, Refusal> {
+        if let Some(typed) = self.call.payment_key.as_deref().filter(|_| self.gateway().was_restored()) {
+            Box::pin(self.gateway().reinstate(typed)).await;
+        }
         let (mode, caller) = (self.visit.server.terms.mode, identify(&self.visit, self.call.payment_key.as_deref())?);
         let is_short = || {
             let buyer = caller.buyer().map(Arc::as_ref);

@@ -12,7 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 use tollbar_ledger::{Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend};
 use tollbar_money::Micros;
-use tollbar_rails::wallet::{Credential, Fate, Instruction, Proof, Settling, Verdict, Wallet};
+use tollbar_rails::wallet::{Credential, Fate, Instruction, Obstacle, Proof, Settling, Verdict, Wallet};
 
 use super::limits::Asker;
 use super::quote::SETTLING_SECONDS;
@@ -116,7 +116,8 @@ impl Payment {
     pub async fn verify(mut self, reach: Reach) -> Result<Admission<Verified>, Declined> {
         let (site, mode) = (self.site.clone(), self.purchase.mode);
         let (gateway, ledger) = (&site.gateway, site.gateway.ledger(mode));
-        let wallet = gateway.wallet(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
+        let wallet =
+            gateway.wallet_rail(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
         self.purchase.check(&site, &wallet, &self.credential)?;
         if ledger.key(self.payers_key()).is_some_and(|key| key.revoked || key.buyer.terms().blocked) {
             return Err(Declined::Blocked);
@@ -133,7 +134,7 @@ impl Payment {
             if asker == Asker::Unproven { None } else { Some(gateway.till.take_place(&self.spend.payer).await?) };
         let instruction = wallet.instruction(authorization, &self.purchase.listing, self.purchase.valid_for_seconds());
         gateway.till.begin_check(&asker, (gateway.clock)())?;
-        let verdict = wallet.facilitator.verify(&instruction).await;
+        let verdict = wallet.verify(&instruction).await;
         let can_pay = match verdict.map_err(|error| Declined::Unavailable(format!("the facilitator {error}")))? {
             Verdict::Valid => true,
             // A wallet that the first payment emptied can still show that it is the same payer.
@@ -141,6 +142,7 @@ impl Payment {
             Verdict::TooLittle => return Err(Declined::invalid(Verdict::TOO_LITTLE)),
             Verdict::Spent => return Err(Declined::Spent),
             Verdict::Invalid(reason) => return Err(Declined::Invalid(reason)),
+            Verdict::AccountRefused(_) => return Err(Declined::Unavailable(Obstacle::NotSettling.to_string())),
         };
 
         self.is_proven = true;
@@ -157,6 +159,8 @@ impl Payment {
         if !can_pay {
             return Err(Declined::invalid(Verdict::TOO_LITTLE));
         }
+        // An offer that was made before the facilitator stopped settling is still signed and sent.
+        wallet.health.admit(self.amount()).map_err(|obstacle| Declined::Unavailable(obstacle.to_string()))?;
 
         let verified = Verified { payment: self, wallet, instruction, asker, _place: place };
         verified.time_left().map(|_| Admission::New(Box::new(verified)))
@@ -282,13 +286,16 @@ impl Verified {
         };
         let intended = payment.ledger().intend(intent).await?;
 
-        let ending = match wallet.facilitator.settle(&instruction).await {
+        let ending = match wallet.settle(&instruction).await {
             Settling::Settled(transaction) => {
                 gateway.till.check_was_paid(&asker);
                 Ending::Settled { transaction }
             }
             Settling::Rejected { reason, payer_at_fault } => {
                 Ending::Rejected { reason, payer_at_fault, is_final: false }
+            }
+            Settling::AccountRefused(fault) => {
+                Ending::Rejected { reason: format!("The facilitator {fault}"), payer_at_fault: false, is_final: false }
             }
             Settling::Failed(_) if was_emptied(&wallet, &instruction, intended.at_ms / 1000).await => {
                 Ending::Rejected { reason: Verdict::TOO_LITTLE.into(), payer_at_fault: true, is_final: false }
@@ -306,7 +313,7 @@ impl Verified {
 
 /// The chain is asked last, as it may be this very payment that left too little.
 async fn was_emptied(wallet: &Wallet, instruction: &Instruction, since_seconds: i64) -> bool {
-    matches!(wallet.facilitator.verify(instruction).await, Ok(Verdict::TooLittle))
+    matches!(wallet.verify(instruction).await, Ok(Verdict::TooLittle))
         && matches!(wallet.chain.fate(wallet.network, &instruction.authorization, since_seconds).await, Ok(Fate::Open))
 }
 

@@ -50,10 +50,10 @@ impl Purchase {
         self.timeout.as_secs() as i64 + SIGNING_SECONDS
     }
 
-    /// `None` if this mode takes no wallets. Nothing is stored.
+    /// `None` if no wallet could pay this price now. Nothing is stored.
     pub fn challenge(&self, site: &Site, price: Micros, sentence: &str) -> Option<Challenge> {
         let (gateway, valid_for_seconds) = (&site.gateway, self.valid_for_seconds());
-        let wallet = gateway.wallet(self.mode)?;
+        let wallet = gateway.wallet(self.mode).filter(|wallet| price >= wallet.health.findings().minimum())?;
         let expires_at_seconds = gateway.now_seconds() + valid_for_seconds;
         let quote = gateway.seal.close(&Quote {
             random: rand::random(),

@@ -60,7 +60,7 @@ impl Gateway {
 
     async fn find_out_all(&self, mode: Mode, before: Settlement) -> Result<Settlement, Error> {
         let Some(instruction) = before.instruction.as_deref() else { return Ok(before) };
-        let wallet = self.wallet(mode).filter(|wallet| wallet.network.id() == before.network);
+        let wallet = self.wallet_rail(mode).filter(|wallet| wallet.network.id() == before.network);
         let is_stale = before.state == SettlementState::Rejected && before.at_ms + WATCH_MS < (self.clock)();
         let ending = match (wallet, serde_json::from_str(instruction)) {
             _ if is_stale => Ending::Rejected { reason: String::new(), payer_at_fault: false, is_final: true },
@@ -91,8 +91,9 @@ async fn ending(wallet: &Wallet, instruction: &Instruction, settlement: &Settlem
         return Ending::Unknown { reason: on_chain };
     }
     // A refusal now proves nothing, as the first attempt may still be on its way.
-    match wallet.facilitator.settle(instruction).await {
+    match wallet.settle(instruction).await {
         Settling::Settled(transaction) => Ending::Settled { transaction },
+        Settling::AccountRefused(fault) => Ending::Unknown { reason: format!("{on_chain}. The facilitator {fault}") },
         Settling::Rejected { reason, .. } | Settling::Unknown(reason) | Settling::Failed(reason) => {
             Ending::Unknown { reason: format!("{on_chain}. {reason}") }
         }

@@ -21,6 +21,19 @@ pub struct Authorization {
 }
 
 impl Authorization {
+    /// One from a random address with a made-up signature, so that it can never move money.
+    pub(super) fn unsigned(to: Address, amount: Micros, valid_before: i64) -> Authorization {
+        Authorization {
+            from: Address::from(rand::random::<[u8; 20]>()),
+            to,
+            value: U256::from(amount.0.unsigned_abs()),
+            valid_after: U256::ZERO,
+            valid_before: U256::from(valid_before.unsigned_abs()),
+            nonce: B256::from(rand::random::<[u8; 32]>()),
+            signature: Signature::new(U256::ONE, U256::ONE, false).as_bytes().into(),
+        }
+    }
+
     pub fn amount(&self) -> Micros {
         Micros(self.value.saturating_to())
     }

@@ -1,25 +1,48 @@
 //! Reads from the chain itself, over JSON-RPC, what became of an authorization.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use alloy_primitives::{Address, B256, Bytes, U64, U256, keccak256};
+use parking_lot::Mutex;
+use reqwest::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::log_search::{Search, Subject};
 use super::{Authorization, Network};
 use crate::ServiceError;
 use crate::service::{self, Answer, Service};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// Public nodes refuse to search many more blocks than this at once.
-const BLOCKS_PER_SEARCH: u64 = 500;
-const MAX_SEARCHES: usize = 100;
-/// Allows for this computer's clock being ahead of the chain's.
-const CLOCK_MARGIN_SECONDS: i64 = 600;
+/// The JSON-RPC error for history that a node has dropped, from EIP-4444.
+const PRUNED: i64 = 4444;
 
 #[derive(Clone)]
-pub struct Chain(Service);
+pub struct Chain {
+    node: Service,
+    /// Those that are not finished.
+    pub(super) searches: Arc<Mutex<HashMap<Subject, Search>>>,
+}
+
+pub(super) enum NodeError {
+    Pruned,
+    /// It will not do what was asked, for this reason. Nodes have no common code for asking too much.
+    Refused(String),
+    Service(ServiceError),
+}
+
+impl From<NodeError> for ServiceError {
+    fn from(error: NodeError) -> ServiceError {
+        match error {
+            NodeError::Pruned => ServiceError::Answer("it has pruned those blocks".into()),
+            NodeError::Refused(reason) => ServiceError::Answer(reason),
+            NodeError::Service(error) => error,
+        }
+    }
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -33,14 +56,14 @@ pub enum Fate {
 }
 
 #[derive(Deserialize)]
-struct Block {
+pub(super) struct Block {
     number: U64,
-    timestamp: U64,
+    pub timestamp: U64,
 }
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "camelCase")]
-struct Log {
+pub(super) struct Log {
     address: Address,
     topics: Vec<B256>,
     data: Bytes,
@@ -49,24 +72,59 @@ struct Log {
 
 impl Chain {
     pub fn new(url: &str) -> Result<Chain, ServiceError> {
-        Service::new(url).map(Chain)
+        Ok(Chain { node: Service::new(url)?, searches: Arc::default() })
     }
 
-    async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, ServiceError> {
-        let request = self
-            .0
-            .client
-            .post(self.0.url.clone())
-            .json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        let Answer { status, body: answer, .. } = service::exchange(request, TIMEOUT).await?;
-        if let Some(message) = answer["error"]["message"].as_str() {
-            return Err(ServiceError::Answer(format!("{message:.200}")));
+    pub(super) async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, NodeError> {
+        let question = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        let request = self.node.client.post(self.node.url.clone()).json(&question);
+        let Answer { status, body: answer, .. } =
+            service::exchange(request, TIMEOUT).await.map_err(NodeError::Service)?;
+        let message = answer["error"]["message"].as_str().map(|message| self.without_key(message));
+        if answer["error"]["code"] == PRUNED || message.as_ref().is_some_and(|message| message.contains("pruned")) {
+            return Err(NodeError::Pruned);
         }
-        T::deserialize(&answer["result"]).map_err(|_| service::unusable(status))
+        match (status, message) {
+            (StatusCode::TOO_MANY_REQUESTS, _) => Err(NodeError::Service(service::unusable(status))),
+            (_, Some(message)) => Err(NodeError::Refused(format!("{message:.200}"))),
+            (StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE, None) => {
+                Err(NodeError::Refused(format!("HTTP status {status}")))
+            }
+            (status, None) if !status.is_success() => Err(NodeError::Service(service::unusable(status))),
+            (_, None) => T::deserialize(&answer["result"]).map_err(|_| NodeError::Service(service::unusable(status))),
+        }
+    }
+
+    /// A hosted node's key is a long part of its URL, and its errors may quote it.
+    fn without_key(&self, message: &str) -> String {
+        let parts = self.node.url[url::Position::BeforePath..].split(['/', '?', '&', '=']);
+        parts.filter(|part| part.len() >= 12).fold(message.to_owned(), |text, part| text.replace(part, "[secret]"))
     }
 
     pub async fn id(&self) -> Result<u64, ServiceError> {
         Ok(self.ask::<U64>("eth_chainId", json!([])).await?.to())
+    }
+
+    /// Asks what [`Chain::fate`] asks, about an authorization that does not exist.
+    pub async fn try_lookup(&self, network: &Network) -> Result<(), ServiceError> {
+        let (nobody, head) = (Subject::default(), self.head().await?);
+        self.authorization_state::<Bytes>(network, nobody, &head).await?;
+        self.search_newest(network, nobody, head.number.to()).await.map(drop)
+    }
+
+    async fn head(&self) -> Result<Block, NodeError> {
+        self.ask("eth_getBlockByNumber", json!(["latest", false])).await
+    }
+
+    async fn authorization_state<T: DeserializeOwned>(
+        &self,
+        network: &Network,
+        (payer, nonce): Subject,
+        block: &Block,
+    ) -> Result<T, NodeError> {
+        let selector = &keccak256("authorizationState(address,bytes32)")[..4];
+        let data = Bytes::from([selector, &payer.into_word()[..], &nonce[..]].concat());
+        self.ask("eth_call", json!([{ "to": network.usdc, "data": data }, block.number])).await
     }
 
     /// `since_seconds` is when the authorization was last known to be unused.
@@ -77,10 +135,8 @@ impl Chain {
         since_seconds: i64,
     ) -> Result<Fate, ServiceError> {
         // The state is read at the very block whose time is compared with the authorization's.
-        let head: Block = self.ask("eth_getBlockByNumber", json!(["latest", false])).await?;
-        let selector = &keccak256("authorizationState(address,bytes32)")[..4];
-        let data = Bytes::from([selector, &authorization.from.into_word()[..], &authorization.nonce[..]].concat());
-        let state: B256 = self.ask("eth_call", json!([{ "to": network.usdc, "data": data }, head.number])).await?;
+        let head = self.head().await?;
+        let state: B256 = self.authorization_state(network, (authorization.from, authorization.nonce), &head).await?;
         if state.is_zero() {
             return Ok(if head.timestamp.saturating_to::<i64>() >= authorization.valid_before() {
                 Fate::Expired
@@ -114,53 +170,8 @@ impl Chain {
         let is_paid = log.topics.first() == Some(&used()) && of_token.windows(2).any(is_paired);
         Ok(if is_paid { Fate::Paid(log.transaction_hash.to_string()) } else { Fate::Withdrawn })
     }
-
-    /// Looks in the newest blocks, and then onwards from when the sale began, for a computer that slept.
-    async fn find_use(
-        &self,
-        network: &Network,
-        authorization: &Authorization,
-        head: u64,
-        since_seconds: i64,
-    ) -> Result<Log, ServiceError> {
-        let search = async |from: u64| {
-            let topics = json!([
-                [used(), keccak256("AuthorizationCanceled(address,bytes32)")],
-                authorization.from.into_word(),
-                authorization.nonce
-            ]);
-            let (from, to) = (U64::from(from), U64::from(head.min(from + BLOCKS_PER_SEARCH - 1)));
-            let filter = json!({ "address": network.usdc, "topics": topics, "fromBlock": from, "toBlock": to });
-            Ok::<_, ServiceError>(self.ask::<Vec<Log>>("eth_getLogs", json!([filter])).await?.pop())
-        };
-        if let Some(log) = search(head.saturating_sub(BLOCKS_PER_SEARCH - 1)).await? {
-            return Ok(log);
-        }
-        let first = self.first_block_after(since_seconds - CLOCK_MARGIN_SECONDS, head).await?;
-        for from in (first..=head).step_by(BLOCKS_PER_SEARCH as usize).take(MAX_SEARCHES) {
-            if let Some(log) = search(from).await? {
-                return Ok(log);
-            }
-        }
-        Err(ServiceError::Answer("the authorization is used, but the node has no log of it".into()))
-    }
-
-    async fn first_block_after(&self, seconds: i64, head: u64) -> Result<u64, ServiceError> {
-        let (mut low, mut high) = (0, head);
-        while high - low > BLOCKS_PER_SEARCH {
-            let middle = low.midpoint(high);
-            // A node that has pruned a block answers null, and such a block is old.
-            let block: Option<Block> = self.ask("eth_getBlockByNumber", json!([U64::from(middle), false])).await?;
-            *(if block.is_some_and(|block| block.timestamp.saturating_to::<i64>() >= seconds) {
-                &mut high
-            } else {
-                &mut low
-            }) = middle;
-        }
-        Ok(low)
-    }
 }
 
-fn used() -> B256 {
+pub(super) fn used() -> B256 {
     keccak256("AuthorizationUsed(address,bytes32)")
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tollbar_money::Mode;
 
-use super::{Authorization, CoinbaseKey, Listing, Network, Wallet};
+use super::{AccountFault, ApiKey, Authorization, Issuer, Listing, Network, Support, Wallet};
 use crate::ServiceError;
 use crate::service::{self, Answer, Service};
 
@@ -20,26 +20,27 @@ pub struct Preset {
     pub name: &'static str,
     pub url: &'static str,
     pub modes: &'static [Mode],
-    pub needs_coinbase_key: bool,
+    /// Whose API keys it takes. Coinbase's needs one; PayAI's only after its free settlements.
+    pub issuer: Option<Issuer>,
 }
 
 /// The first for each mode is its default.
 pub const FACILITATORS: &[Preset] = &[
-    Preset { name: "x402.org", url: "https://x402.org/facilitator", modes: &[Mode::Test], needs_coinbase_key: false },
-    Preset { name: "PayAI", url: "https://facilitator.payai.network", modes: &Mode::ALL, needs_coinbase_key: false },
-    Preset { name: "Dexter", url: "https://x402.dexter.cash", modes: &Mode::ALL, needs_coinbase_key: false },
+    Preset { name: "x402.org", url: "https://x402.org/facilitator", modes: &[Mode::Test], issuer: None },
+    Preset { name: "PayAI", url: "https://facilitator.payai.network", modes: &Mode::ALL, issuer: Some(Issuer::PayAi) },
+    Preset { name: "Dexter", url: "https://x402.dexter.cash", modes: &Mode::ALL, issuer: None },
     Preset {
         name: "Coinbase",
         url: "https://api.cdp.coinbase.com/platform/v2/x402",
         modes: &Mode::ALL,
-        needs_coinbase_key: true,
+        issuer: Some(Issuer::Coinbase),
     },
 ];
 
 #[derive(Clone)]
 pub struct Facilitator {
     service: Service,
-    key: Option<CoinbaseKey>,
+    key: Option<ApiKey>,
 }
 
 /// All that settling needs. It is stored before settling starts, so its layout must not change.
@@ -57,6 +58,8 @@ pub enum Verdict {
     TooLittle,
     Spent,
     Invalid(String),
+    /// The payment was not looked at.
+    AccountRefused(AccountFault),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -67,6 +70,8 @@ pub enum Settling {
         reason: String,
         payer_at_fault: bool,
     },
+    /// The facilitator sent nothing, and will send nothing for any payer.
+    AccountRefused(AccountFault),
     /// The money may have moved.
     Unknown(String),
     /// The facilitator gave up for a reason that does not say whether the money moved.
@@ -91,7 +96,7 @@ impl Wallet {
 }
 
 impl Facilitator {
-    pub fn new(url: &str, key: Option<CoinbaseKey>) -> Result<Facilitator, ServiceError> {
+    pub fn new(url: &str, key: Option<ApiKey>) -> Result<Facilitator, ServiceError> {
         Ok(Facilitator { service: Service::new(url)?, key })
     }
 
@@ -115,18 +120,17 @@ impl Facilitator {
         .await
     }
 
-    pub async fn supports(&self, network: &Network) -> Result<bool, ServiceError> {
+    pub(super) async fn support(&self, network: &Network) -> Result<Support, ServiceError> {
         let Answer { status, body: answer, .. } = self.ask("supported", None, VERIFY_TIMEOUT).await?;
-        let fits = |kind: &Value| {
-            kind["x402Version"] == 2
-                && kind["scheme"] == "exact"
-                && (kind["network"] == network.id() || kind["network"] == "eip155:*")
-        };
-        Ok(answer["kinds"].as_array().ok_or(service::unusable(status))?.iter().any(fits))
+        let kinds = answer["kinds"].as_array().ok_or(service::unusable(status))?;
+        Ok(Support::among(kinds, network))
     }
 
-    pub async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
+    pub(super) async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
         let Answer { status, body: answer, .. } = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
+        if let Some(fault) = AccountFault::in_answer(status, &answer).filter(|_| answer["isValid"] != true) {
+            return Ok(Verdict::AccountRefused(fault));
+        }
         let reason = answer["invalidReason"].as_str().unwrap_or("no reason");
         match answer["isValid"].as_bool() {
             Some(true) if status.is_success() => Ok(Verdict::Valid),
@@ -135,11 +139,22 @@ impl Facilitator {
         }
     }
 
-    /// Asking twice moves no money twice, but the second answer says nothing about the first attempt.
-    pub async fn settle(&self, instruction: &Instruction) -> Settling {
+    pub(super) async fn settle(&self, instruction: &Instruction) -> Settling {
         match self.ask("settle", Some(instruction), SETTLE_TIMEOUT).await {
             Ok(answer) => settling(answer.status, &answer.body),
             Err(error) => Settling::Unknown(format!("The facilitator {error}")),
+        }
+    }
+
+    /// Asks to settle a payment that cannot be. `None` if the facilitator got as far as finding fault with it.
+    pub(super) async fn probe(&self, unsigned: &Instruction) -> Result<Option<AccountFault>, ServiceError> {
+        let Answer { status, body: answer, .. } = self.ask("settle", Some(unsigned), VERIFY_TIMEOUT).await?;
+        let was_judged = status == StatusCode::BAD_REQUEST || (answer["success"] == false && status.is_success());
+        match settling(status, &answer) {
+            Settling::AccountRefused(fault) => Ok(Some(fault)),
+            Settling::Rejected { .. } => Ok(None),
+            _ if was_judged => Ok(None),
+            _ => Err(service::unusable(status)),
         }
     }
 }
@@ -166,6 +181,10 @@ fn verdict(reason: &str) -> Verdict {
 
 fn settling(status: StatusCode, answer: &Value) -> Settling {
     let transaction = answer["transaction"].as_str().and_then(|hash| hash.parse::<B256>().ok());
+    // With a transaction, money may have moved whatever the reason says.
+    if let Some(fault) = AccountFault::in_answer(status, answer).filter(|_| transaction.is_none()) {
+        return Settling::AccountRefused(fault);
+    }
     let reason = answer["errorReason"].as_str().unwrap_or("unknown");
     let rejected = |reason: &str, payer_at_fault| Settling::Rejected { reason: reason.into(), payer_at_fault };
     let said = format!("{reason} {}", answer["errorMessage"]);
@@ -201,11 +220,14 @@ mod tests {
         let read = |status, answer: Value| match settling(StatusCode::from_u16(status).unwrap(), &answer) {
             Settling::Settled(_) => "settled",
             Settling::Rejected { .. } => "rejected",
+            Settling::AccountRefused(_) => "account",
             Settling::Unknown(_) | Settling::Failed(_) => "unknown",
         };
         assert_eq!(read(200, json!({ "success": true, "transaction": hash })), "settled");
         assert_eq!(read(200, failure("invalid_exact_evm_insufficient_balance")), "rejected");
         assert_eq!(read(400, failure("invalid_exact_evm_signature")), "rejected");
+        assert_eq!(read(401, Value::Null), "account");
+        assert_eq!(read(200, failure("insufficient_credits")), "account");
         for (status, answer) in [
             (200, json!({ "success": true, "transaction": "" })),
             (200, failure("settlement_pending")),
@@ -217,7 +239,9 @@ mod tests {
                 json!({ "success": false, "errorReason": "insufficient_balance", "errorMessage": "insufficient funds for gas" }),
             ),
             (500, failure("insufficient_funds")),
-            (401, Value::Null),
+            (403, Value::Null),
+            (200, json!({ "success": false, "errorReason": "free_tier_exhausted", "transaction": hash })),
+            (200, json!({ "success": false, "errorReason": "reverted", "errorMessage": "free_tier_exhausted" })),
         ] {
             assert_eq!(read(status, answer.clone()), "unknown", "{status} {answer}");
         }

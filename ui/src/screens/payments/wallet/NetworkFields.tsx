@@ -1,6 +1,7 @@
 import { Field, Select, TextInput } from "../../../components/Field";
 import { FieldRow } from "../RailCard";
-import { type DraftProps, OTHER, presetAt } from "./draft";
+import { type DraftProps, OTHER } from "./draft";
+import { KeyField } from "./KeyField";
 
 export function NetworkFields({ draft, options, saved, onChange }: DraftProps) {
   const networks = options.networks.map(({ id, name }) => ({ value: id, label: name }));
@@ -40,23 +41,7 @@ export function NetworkFields({ draft, options, saved, onChange }: DraftProps) {
           )}
         </Field>
       )}
-      {presetAt(draft.preset, options)?.needs_coinbase_key && (
-        <Field
-          label="Coinbase API key"
-          hint="Paste the key's file, or its id and secret with a space between. It is not a wallet's key."
-        >
-          {(control) => (
-            <TextInput
-              {...control}
-              mono
-              type="password"
-              placeholder={saved?.has_coinbase_key ? "Stored. Paste another to replace it." : undefined}
-              value={draft.coinbaseKey}
-              onText={(coinbaseKey) => onChange({ coinbaseKey })}
-            />
-          )}
-        </Field>
-      )}
+      <KeyField draft={draft} options={options} saved={saved} onChange={onChange} />
     </>
   );
 }

@@ -5,6 +5,8 @@ import { useCommand, useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Confirm } from "../../../components/Confirm";
 import { Loaded } from "../../../components/Loaded";
+import { ErrorNotice } from "../../../components/Notice";
+import { formatMoney } from "../../../format/money";
 import { type Fact, Facts, RailCard } from "../RailCard";
 import { presetAt } from "./draft";
 import { WalletForm } from "./WalletForm";
@@ -30,6 +32,7 @@ export function WalletCard({ mode, wallet }: Props) {
         )
       }
     >
+      <ErrorNotice error={wallet?.problem ?? null} />
       <Loaded query={options}>
         {(options) =>
           doing === "edit" ? (
@@ -46,10 +49,15 @@ export function WalletCard({ mode, wallet }: Props) {
 
 function factsOf(wallet: WalletView, options: WalletOptions): Fact[] {
   const preset = presetAt(wallet.facilitator_url, options);
+  const minimum = {
+    label: "Smallest payment",
+    value: `${formatMoney(wallet.minimum_micros)}; cheaper calls need credit`,
+  };
   return [
     { label: "Receiving address", value: wallet.pay_to, code: true },
     { label: "Network", value: wallet.network_name },
     { label: "Facilitator", value: preset?.name ?? wallet.facilitator_url, code: !preset },
+    ...(wallet.minimum_micros > 0 ? [minimum] : []),
     { label: "Node", value: wallet.rpc_origin ?? "Public", code: wallet.rpc_origin !== null },
     { label: "Bazaar", value: wallet.bazaar ? "Listed" : "Not listed" },
   ];

@@ -9,7 +9,8 @@ export type Draft = {
   /** A preset's URL, or `OTHER`. */
   preset: string;
   otherUrl: string;
-  coinbaseKey: string;
+  /** Null until the owner changes it, which keeps a stored one. `typedFor` is a preset's URL. */
+  key: { text: string; typedFor: string } | null;
   /** Null until the owner changes it, which keeps a stored one. */
   nodeUrl: string | null;
   bazaar: boolean;
@@ -34,22 +35,24 @@ export function draftOf(saved: WalletView | undefined, options: WalletOptions): 
     network: saved?.network ?? options.networks[0]?.id ?? "",
     preset: isPreset ? facilitator : OTHER,
     otherUrl: isPreset ? "" : facilitator,
-    coinbaseKey: "",
+    key: null,
     nodeUrl: null,
     bazaar: saved?.bazaar ?? false,
   };
 }
 
 export function inputOf(mode: Mode, draft: Draft, options: WalletOptions): RailAddWallet {
-  // A key typed for Coinbase must not travel to a facilitator that was chosen afterwards.
-  const key = presetAt(draft.preset, options)?.needs_coinbase_key ? draft.coinbaseKey.trim() : "";
+  // A key that was typed for one facilitator must not travel to another that was chosen afterwards.
+  const key = draft.key?.typedFor === draft.preset ? draft.key.text.trim() : undefined;
+  const preset = presetAt(draft.preset, options);
   return {
     mode,
     network: draft.network,
     pay_to: draft.address,
     facilitator: draft.preset === OTHER ? draft.otherUrl.trim() : draft.preset,
     rpc_url: draft.nodeUrl,
-    coinbase_key: key || null,
+    coinbase_key: (preset?.needs_coinbase_key && key) || null,
+    payai_key: preset?.takes_payai_key ? key : undefined,
     bazaar: draft.bazaar,
   };
 }

@@ -1,0 +1,68 @@
+import { useState } from "react";
+import type { Backups } from "../../api/generated";
+import { useCommand } from "../../api/hooks";
+import { Confirm } from "../../components/Confirm";
+import { Toggle } from "../../components/Toggle";
+import { NewPassphrase, NOTHING_TYPED } from "./NewPassphrase";
+
+export function DailyPassphrase({ backups: { has_passphrase, files } }: { backups: Backups }) {
+  const [asking, setAsking] = useState<"set" | "remove">();
+  const close = () => setAsking(undefined);
+  return (
+    <>
+      <Toggle
+        label="Encrypt with a passphrase"
+        about={describe(has_passphrase, files)}
+        on={has_passphrase}
+        onToggle={(on) => setAsking(on ? "set" : "remove")}
+      />
+      {asking === "set" && <SetPassphrase onClose={close} />}
+      {asking === "remove" && <RemovePassphrase onClose={close} />}
+    </>
+  );
+}
+
+function describe(hasPassphrase: boolean, files: Backups["files"]): string {
+  if (!hasPassphrase) return "Without one, whoever has a backup can make buyers' keys.";
+  if (files.every((file) => file.encrypted)) return "New backups in this folder are encrypted.";
+  return "New backups in this folder are encrypted. Some older ones are not: delete them once you have one that is.";
+}
+
+function SetPassphrase({ onClose }: { onClose: () => void }) {
+  const set = useCommand("backups_set");
+  const [typed, setTyped] = useState(NOTHING_TYPED);
+  return (
+    <Confirm
+      large
+      title="Encrypt new backups?"
+      description="They then also carry your providers' keys and servers' secrets."
+      action="Set the passphrase"
+      disabled={!typed.passphrase.trim() || typed.passphrase !== typed.again}
+      command={set}
+      onConfirm={() => set.mutate({ passphrase: typed.passphrase }, { onSuccess: onClose })}
+      onClose={onClose}
+    >
+      <NewPassphrase
+        label="Passphrase"
+        hint="Keep a copy away from this computer: you need it to restore on another."
+        typed={typed}
+        onChange={setTyped}
+      />
+    </Confirm>
+  );
+}
+
+function RemovePassphrase({ onClose }: { onClose: () => void }) {
+  const set = useCommand("backups_set");
+  return (
+    <Confirm
+      destructive
+      title="Stop encrypting new backups?"
+      description="Tollbar forgets the passphrase. You will still need it for the backups that were made with it."
+      action="Remove the passphrase"
+      command={set}
+      onConfirm={() => set.mutate({ passphrase: "" }, { onSuccess: onClose })}
+      onClose={onClose}
+    />
+  );
+}
