@@ -310,7 +310,10 @@ impl Shared {
     /// Returns only if the first listing fails.
     async fn keep_catalog(&self, worker: Arc<Worker>, pool: &Arc<Pool>) -> Result<(), Failure> {
         let patience = self.target.patience();
-        let mut catalog = Arc::new(Catalog::read(&worker, &Catalog::default(), patience).await?);
+        let read = async |before: &Catalog| {
+            Catalog::read(&worker, before, patience).await.map(|listed| self.masking.catalog(listed))
+        };
+        let mut catalog = Arc::new(read(&Catalog::default()).await?);
         self.enter(State::Running, |status| {
             (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
         });
@@ -322,7 +325,7 @@ impl Shared {
             retry = if is_whole { FIRST_RELIST_RETRY } else { (retry * 2).min(interval) };
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
-            let current = Catalog::read(&worker, &catalog, patience).await;
+            let current = read(&catalog).await;
             let was_whole = is_whole;
             is_whole = current.as_ref().is_ok_and(|current| current.failed_lists.is_empty());
             match current {
