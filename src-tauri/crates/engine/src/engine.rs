@@ -176,7 +176,8 @@ impl Engine {
                 }
             },
         );
-        join_all(starts).await;
+        // Plans from older settings first learn the schemas that were last listed, which a start replaces.
+        tokio::join!(biased; self.restock(), join_all(starts));
         self.restock().await;
     }
 
