@@ -1,7 +1,11 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { backUp } from "../backups/support";
 import { paidShop } from "../stripe/support/shop";
 import { payWithPlayMoney } from "../support/checkout";
 import { openShop } from "../support/shop";
+import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
 import { type AppWindow, labelled } from "./app-window";
 import { openWindow } from "./desktop";
@@ -71,6 +75,18 @@ test("a double click tests as a buyer once, however soon the test ends, and a la
   await fixture.untilRuns(2);
   await click(app, "Test as a buyer", [], "body");
   expect(fixture.runs()).toHaveLength(2);
+});
+
+test("two clicks at once restore a backup once", async () => {
+  const tollbar = Tollbar.forTest();
+  const { path } = await backUp(tollbar);
+  const app = await openWindow(tollbar);
+  await app.command("Restore a backup");
+  await app.fill("Backup file", path);
+  await click(app, "Restore", [1, 1]);
+  await app.sees(DIALOG, "Restored the backup");
+
+  expect(readdirSync(join(tollbar.dataDir, "replaced"))).toHaveLength(1);
 });
 
 test("a refund whose answer was lost is made once when its dialog is tried again, though its webhook has come", async () => {

@@ -1,9 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { queryClient } from "../../api/cache";
-import { control } from "../../api/control";
-import type { BackupFile, Restore, Restored } from "../../api/generated";
-import { useRead } from "../../api/hooks";
+import type { BackupFile, Restored } from "../../api/generated";
+import { useAction, useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Confirm";
 import { Modal } from "../../components/Modal";
@@ -15,7 +14,7 @@ import styles from "./Backups.module.css";
 
 export function RestoreDialog({ file }: { file?: BackupFile }) {
   const restore = useMutation({
-    mutationFn: (input: Restore) => control("restore", input),
+    mutationFn: useAction("restore"),
     // Nothing that was read before still holds.
     onSuccess: () => queryClient.invalidateQueries(),
   });
