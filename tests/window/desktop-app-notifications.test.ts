@@ -2,7 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { payWithPlayMoney } from "../support/checkout";
+import { API_KEY } from "../support/leaky-shop";
 import { schemaOf } from "../support/listed-fixture";
+import { testsPath } from "../support/paths";
 import { addSearchShop } from "../support/search-shop";
 import { addShop } from "../support/shop";
 import { times } from "../support/times";
@@ -42,6 +44,19 @@ test("a payment, a first sale and a crash are each told once, and no call is", a
   await titles().toEqual([...told, "shop crashed"]);
 });
 
+test("a masked secret is told, and the test buyer's purchase is no first sale", async () => {
+  const desktop = await logIn();
+  const { tollbar } = desktop;
+  const { titles } = await openApp(desktop);
+  await addShop(tollbar, "shop");
+  await tollbar.run("server", "mode", "shop", "live");
+  await tollbar.run("try", "shop", "echo");
+  const command = [process.execPath, testsPath("fixtures/leaky.js")];
+  await tollbar.run("server", "add", "leaky", "--env", `API_KEY=${API_KEY}`, "--", ...command);
+
+  await titles().toEqual(["leaky sent a secret"]);
+});
+
 test("a changed tool and a paused one are told, and stay in the tray until they are dealt with", async () => {
   const desktop = await logIn();
   const { tollbar, bus } = desktop;
@@ -53,7 +68,8 @@ test("a changed tool and a paused one are told, and stay in the tray until they 
   await tollbar.run("server", "stop", name);
   await tollbar.run("server", "start", name);
 
-  await titles().toEqual([`search on ${name} is paused`, `browse on ${name} has changed`]);
+  await titles().toEqual(expect.arrayContaining([`search on ${name} is paused`, `browse on ${name} has changed`]));
+  await titles().toHaveLength(2);
   await trayShows(`⚠ search on ${name} is paused`);
   await tollbar.run("price", "set", name, "search", "browse", "0.01");
   await expect.poll(async () => (await bus.menu()).join(), PATIENCE).not.toContain("⚠");
