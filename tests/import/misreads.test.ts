@@ -46,6 +46,13 @@ test.for([
   expect(await paste(text, "--dry-run")).toMatchObject(report);
 });
 
+test("options after a path with a space are arguments, so that a key among them is kept secret", async () => {
+  const command = "C:\\Program Files\\weather.exe";
+  const report = await newOwner().paste(config({ weather: { command: `${command} --token ${SECRET}` } }));
+
+  expect(report.servers).toMatchObject([{ command, args: ["--token", "{env:ARG_TOKEN}"] }]);
+});
+
 test("of the ways that a README shows to run one server, the first is imported and the others are named", async () => {
   const docker = { command: "docker", args: ["run", "-i", "weather"] };
   const report = await newOwner().paste(

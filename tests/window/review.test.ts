@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Fixture } from "../support/fixture";
 import { Tollbar } from "../support/tollbar";
 import { labelled } from "./app-window";
+import { fillInEverything } from "./command-form";
 import { openWindow } from "./desktop";
 import { lineOf, startRemote } from "./real-servers";
 
@@ -57,15 +58,7 @@ test("what was filled in beside a command is kept when a blank in it sends it to
   const { tollbar, fixture } = setUp();
   const cwd = tollbar.folder("work");
   const app = await openWindow(tollbar);
-  await app.fill("Command line", lineOf(fixture.command));
-  await app.fill("Name", "mine");
-  await app.click("Environment variable");
-  await app.type("REGION");
-  await app.fill("Value of REGION", "eu");
-  await app.click("Working folder");
-  await app.type(cwd);
-  await app.click("Isolation");
-  await app.choose("Isolation", "Per buyer");
+  await fillInEverything(app, fixture.command, cwd);
 
   await app.fill("Command line", lineOf([...fixture.command, "--token", "YOUR_TOKEN"]));
   await app.click("Review 1 server");

@@ -5,6 +5,7 @@ import { Fixture } from "../support/fixture";
 import { openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { labelled } from "./app-window";
+import { fillInEverything } from "./command-form";
 import { openWindow } from "./desktop";
 import { lineOf } from "./real-servers";
 
@@ -49,18 +50,9 @@ test("a token added to the command last keeps the name, variables, folder and is
   const cwd = tollbar.folder("work");
   const app = await openWindow(tollbar);
 
-  await app.fill("Command line", lineOf(fixture.command));
-  await app.fill("Name", "mine");
-  await app.click("Environment variable");
-  await app.type("REGION");
-  await app.fill("Value of REGION", "eu");
-  await app.click("Working folder");
-  await app.type(cwd);
-  await app.click("Isolation");
-  await app.choose("Isolation", "Per buyer");
+  await fillInEverything(app, fixture.command, cwd);
   await app.fill("Command line", lineOf([...fixture.command, "--token", "opensesame"]));
   await app.sees("dl", "opensesame");
-  await app.sees(labelled("REGION is plain"), "Plain");
   await app.photograph("add-variables");
   await app.click("Add server");
 

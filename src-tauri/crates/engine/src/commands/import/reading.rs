@@ -150,8 +150,8 @@ fn entry_of_line(line: &str) -> Result<Entry, Error> {
 fn read_config(text: &str, place: &Place) -> Result<Config, String> {
     let mut config = Config::read(text, place)?;
     for entry in &mut config.entries {
-        let line = entry.command.as_deref().filter(|command| holds_arguments(command));
-        if let Some(words) = line.and_then(|line| command_line::read_with_references(line).ok()) {
+        let line = entry.command.as_deref().and_then(as_command_line);
+        if let Some(words) = line.and_then(|line| command_line::read_with_references(&line).ok()) {
             entry.command = Some(words.command);
             entry.args.splice(..0, words.args);
             entry.env.extend(words.env);
@@ -160,11 +160,15 @@ fn read_config(text: &str, place: &Place) -> Result<Config, String> {
     Ok(config)
 }
 
-/// False for a program whose path has a space.
-fn holds_arguments(command: &str) -> bool {
-    let Some((first, rest)) = command.split_once(' ').filter(|_| command.len() < 8192) else { return false };
+/// `None` if the command is only a program, whose path may have a space.
+fn as_command_line(command: &str) -> Option<String> {
+    let (first, _) = command.split_once(' ').filter(|_| command.len() < 8192 && !Path::new(command).is_file())?;
     let is_a_path = first.contains(['/', '\\']) && !first.contains('=') && !first.starts_with(['"', '\'']);
-    !is_a_path || rest.starts_with("--") || Path::new(first).is_file() && !Path::new(command).is_file()
+    if !is_a_path || Path::new(first).is_file() {
+        return Some(command.into());
+    }
+    let (program, options) = command.split_once(" --")?;
+    Some(format!("{} --{options}", command_line::write([&program.to_owned()].into_iter())))
 }
 
 /// `A=1 node server.js` would also read as one variable.
