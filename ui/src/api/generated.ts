@@ -429,7 +429,10 @@ export type DesktopOptions = { start_at_login: boolean,
  */
 keep_awake: boolean, notifications: boolean, };
 
-export type DesktopSet = { options: DesktopOptions, };
+/**
+ * What is left out stays as it is.
+ */
+export type DesktopSet = { start_at_login?: boolean, keep_awake?: boolean, notifications?: boolean, };
 
 /**
  * All time. `received_micros` is always `earned_micros` plus `unspent_micros`.

@@ -26,15 +26,9 @@ export function AppOptions() {
     <Setting title="App" about="Buyers reach your servers only while Tollbar runs and this computer is awake.">
       <Loaded query={glance}>
         {(glance) => {
-          // All are sent together, so a second switch must not undo one that is still being saved.
-          const options = set.isPending ? set.variables.options : glance.options;
+          const options = { ...glance.options, ...(set.isPending ? set.variables : {}) };
           return OPTIONS.map(({ option, ...words }) => (
-            <Toggle
-              key={option}
-              {...words}
-              on={options[option]}
-              onToggle={(on) => set.mutate({ options: { ...options, [option]: on } })}
-            />
+            <Toggle key={option} {...words} on={options[option]} onToggle={(on) => set.mutate({ [option]: on })} />
           ));
         }}
       </Loaded>

@@ -34,8 +34,12 @@ data! {
         pub notifications: bool,
     }
 
+    /// What is left out stays as it is.
+    #[ts(optional_fields)]
     pub struct DesktopSet {
-        pub options: DesktopOptions,
+        pub start_at_login: Option<bool>,
+        pub keep_awake: Option<bool>,
+        pub notifications: Option<bool>,
     }
 }
 

@@ -82,7 +82,14 @@ impl Engine {
         Ok(Glance { mode, earned_today_micros, attention, events, options: setup.stored.settings.desktop })
     }
 
-    pub(crate) async fn desktop_set(&self, DesktopSet { options }: DesktopSet) -> Result<(), Error> {
-        self.edit(|setup| Ok(std::mem::replace(&mut setup.stored.settings.desktop, options))).await.map(drop)
+    pub(crate) async fn desktop_set(&self, input: DesktopSet) -> Result<(), Error> {
+        self.edit(|setup| {
+            let options = &mut setup.stored.settings.desktop;
+            options.start_at_login = input.start_at_login.unwrap_or(options.start_at_login);
+            options.keep_awake = input.keep_awake.unwrap_or(options.keep_awake);
+            options.notifications = input.notifications.unwrap_or(options.notifications);
+            Ok(())
+        })
+        .await
     }
 }

@@ -21,6 +21,7 @@ mod server_names;
 mod server_view;
 mod servers;
 mod snippets;
+mod source_edit;
 mod sources;
 mod stripe;
 mod trial;

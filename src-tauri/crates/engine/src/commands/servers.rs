@@ -6,7 +6,7 @@ use tollbar_money::Mode;
 use tollbar_pricing::{Plan, Priced};
 use tollbar_upstream::{Catalog, PORT};
 
-use super::{isolation, sources};
+use super::{isolation, source_edit, sources};
 use crate::Engine;
 use crate::api::*;
 use crate::settings::ServerSettings;
@@ -32,7 +32,7 @@ impl Setup {
         Ok(ServerSettings {
             id,
             name: name.to_owned(),
-            source: sources::store(source, None, &mut self.stored.secrets)?,
+            source: source_edit::store(source, None, &mut self.stored.secrets)?,
             mode: Mode::Test,
             enabled: true,
             private: false,
@@ -76,7 +76,7 @@ impl Engine {
             let server = setup.stored.settings.server_mut(name)?;
             sources::apply(options, server)?;
             if let Some(source) = source.clone() {
-                server.source = sources::store(source, Some(&server.source), &mut setup.stored.secrets)?;
+                server.source = source_edit::store(source, Some(&server.source), &mut setup.stored.secrets)?;
             }
             isolation::check(server, &setup.stored.secrets)
         };

@@ -12,7 +12,7 @@ use tollbar_ledger::ServerId;
 use tollbar_secrecy::reference_to;
 use tollbar_upstream::Catalog;
 
-use super::{isolation, sources};
+use super::{isolation, source_edit, sources};
 use crate::api::*;
 use crate::settings::{Secrets, ServerSettings};
 use crate::setup::Setup;
@@ -21,7 +21,8 @@ use crate::{Engine, command_line};
 /// Leaves out the headers that Tollbar sets itself, which hosts let their users set.
 fn resolve(entry: &Entry, values: &BTreeMap<String, String>) -> Resolved {
     let mut resolved = entry.resolve(values);
-    let own = resolved.headers.extract_if(.., |name, _| sources::OWN_HEADERS.contains(&name.to_lowercase().as_str()));
+    let own =
+        resolved.headers.extract_if(.., |name, _| source_edit::OWN_HEADERS.contains(&name.to_lowercase().as_str()));
     resolved
         .notes
         .extend(own.map(|(name, _)| format!("Its header {name} is left out, since Tollbar sets that itself.")));
@@ -135,7 +136,7 @@ impl Engine {
             server => ServerSettings { enabled: false, ..server? },
         };
         let secrets = &mut setup.stored.secrets;
-        server.source = sources::store(Source::Edit(edit_of(pick, &resolved)?), Some(&server.source), secrets)?;
+        server.source = source_edit::store(Source::Edit(edit_of(pick, &resolved)?), Some(&server.source), secrets)?;
         let missing = still_missing(&resolved.missing, &server, secrets);
         if !missing.is_empty() {
             return Err(needs_values(&missing.join(", ")));
