@@ -1,6 +1,7 @@
 // Remote servers that ordinary HTTP clients and the official MCP clients get on with.
 
 import type { ServerResponse } from "node:http";
+import { setTimeout as pause } from "node:timers/promises";
 import { brotliCompressSync, createGzip, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { answerPlainly, type Exchange, ScriptedRemote } from "../support/scripted-remote";
@@ -63,6 +64,8 @@ function replyingOnTheSessionsStream(): Handler {
     response.setHeader("mcp-session-id", "1");
     if (method !== "tools/call") return answerPlainly(exchange);
     response.writeHead(202).end();
+    // A reply that overtook the 202 would prove nothing.
+    await pause(100);
     (await until("the stream is open", () => stream)).write(`data: ${reply}\n\n`);
   };
 }
