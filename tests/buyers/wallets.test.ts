@@ -38,3 +38,16 @@ test("a wallet that is blocked or at its daily cap is refused before its money m
   expect(fixture.runs()).toHaveLength(1);
   await expectReceived(CENT);
 });
+
+test("a settlement names its renamed buyer, and marks its removed server", async () => {
+  const { tollbar, stranger, payer } = await openWalletShop();
+  await payer.buy(stranger);
+  const [{ id }] = await tollbar.json<[BuyerView]>("buyer", "list");
+  await tollbar.run("buyer", "set", id, "--label", "Acme");
+  await tollbar.run("server", "remove", "shop");
+
+  expect(await tollbar.json("settlements")).toMatchObject([
+    { buyer_label: "Acme", sold: expect.stringMatching(/^shop \(removed \w{4}\)\/unique$/) },
+  ]);
+  expect(await tollbar.run("settlements")).toContain("(Acme)");
+});

@@ -1726,9 +1726,13 @@ export type SettlementState = "pending" | "settled" | "rejected";
 
 export type SettlementView = { id: number, at_ms: number, state: SettlementState, amount_micros: Micros, 
 /**
- * `server/name`, or null for a purchase of credit.
+ * `server/name`, with a mark on a removed server, or null for a purchase of credit.
  */
-sold: string | null, wallet: WalletPayment, 
+sold: string | null, 
+/**
+ * The buyer's name, unless that is only the wallet's address.
+ */
+buyer_label: string | null, wallet: WalletPayment, 
 /**
  * For a pending one, what is known and what is being done. For a rejected one, why.
  */

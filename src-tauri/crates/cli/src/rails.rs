@@ -72,19 +72,20 @@ impl Cli {
 
     pub async fn settlements(&self, check: bool) -> Result<(), Error> {
         let describe = |settlements: &Vec<SettlementView>| {
-            let rows =
-                settlements.iter().map(|SettlementView { at_ms, state, amount_micros, sold, wallet, note, .. }| {
-                    let detail = note.clone().or(wallet.explorer_url.clone()).unwrap_or_default();
-                    let sold = sold.clone().unwrap_or("credit".into());
-                    [
-                        local_time(*at_ms, "%F %R"),
-                        word(state),
-                        amount_micros.to_string(),
-                        sold,
-                        format!("{} {}", wallet.protocol, wallet.payer),
-                        detail,
-                    ]
-                });
+            let rows = settlements.iter().map(|settlement| {
+                let SettlementView { at_ms, state, amount_micros, sold, buyer_label, wallet, note, .. } = settlement;
+                let name = buyer_label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
+                let detail = note.clone().or(wallet.explorer_url.clone()).unwrap_or_default();
+                let sold = sold.clone().unwrap_or("credit".into());
+                [
+                    local_time(*at_ms, "%F %R"),
+                    word(state),
+                    amount_micros.to_string(),
+                    sold,
+                    format!("{} {}{name}", wallet.protocol, wallet.payer),
+                    detail,
+                ]
+            });
             table(["TIME", "STATE", "AMOUNT", "FOR", "PAYER", ""], rows, "No wallet has paid yet.")
         };
         match check {

@@ -49,7 +49,7 @@ export function Settlements({ mode, settlements }: { mode: Mode; settlements: Se
       entries={settlements.toSorted((one, other) => other.id - one.id)}
       isOpen={isPending}
     >
-      {({ at_ms, state, sold, wallet, amount_micros, note }) => (
+      {({ at_ms, state, sold, buyer_label, wallet, amount_micros, note }) => (
         <>
           <td className={table.faint}>{formatMoment(at_ms)}</td>
           <td>
@@ -59,7 +59,7 @@ export function Settlements({ mode, settlements }: { mode: Mode; settlements: Se
             {sold ? <code>{sold}</code> : "Credit"}
           </td>
           <td className="truncate">
-            <Buyer name={wallet.payer} />
+            <Buyer name={buyer_label ?? wallet.payer} />
           </td>
           <td>{wallet.protocol}</td>
           <td>

@@ -94,8 +94,10 @@ data! {
         pub at_ms: i64,
         pub state: SettlementState,
         pub amount_micros: Micros,
-        /// `server/name`, or null for a purchase of credit.
+        /// `server/name`, with a mark on a removed server, or null for a purchase of credit.
         pub sold: Option<String>,
+        /// The buyer's name, unless that is only the wallet's address.
+        pub buyer_label: Option<String>,
         pub wallet: WalletPayment,
         /// For a pending one, what is known and what is being done. For a rejected one, why.
         pub note: Option<String>,

@@ -183,6 +183,7 @@ impl From<&Settlement> for WalletPayment {
     }
 }
 
+/// Without its names, which can change. [`Engine::settlement_view`] adds them.
 impl From<&Settlement> for SettlementView {
     fn from(settlement: &Settlement) -> SettlementView {
         let (state, note) = match (settlement.state, &settlement.reason) {
@@ -198,13 +199,13 @@ impl From<&Settlement> for SettlementView {
             }
             (tollbar_ledger::SettlementState::Settled, _) => (SettlementState::Settled, None),
         };
-        let sold = settlement.product.as_ref().map(|product| format!("{}/{}", product.server_name, product.name));
         SettlementView {
             id: settlement.id,
             at_ms: settlement.at_ms,
             state,
             amount_micros: settlement.amount,
-            sold,
+            sold: None,
+            buyer_label: None,
             wallet: settlement.into(),
             note,
         }
@@ -276,14 +277,28 @@ impl Engine {
         }
     }
 
+    fn settlement_view(&self, mode: Mode, settlement: &Settlement) -> SettlementView {
+        let sold = settlement.product.as_ref().map(|product| {
+            let is_removed = self.setup().is_removed(product.server_id);
+            let server = server_label(&product.server_name, &product.server_id.to_string(), is_removed);
+            format!("{server}/{}", product.name)
+        });
+        let label = self.ledger(mode).key(settlement.key).and_then(|key| key.buyer.label());
+        let buyer_label = label.filter(|label| *label != settlement.payer);
+        SettlementView { sold, buyer_label, ..settlement.into() }
+    }
+
     pub(crate) async fn settlement_list(
         &self,
         SettlementList { mode }: SettlementList,
     ) -> Result<Vec<SettlementView>, Error> {
         let (open, recent) =
             (self.ledger(mode).open_settlements().await?, self.ledger(mode).recent_settlements(100).await?);
-        let by_id: BTreeMap<_, _> =
-            open.iter().chain(&recent).map(|settlement| (settlement.id, settlement.into())).collect();
+        let by_id: BTreeMap<_, _> = open
+            .iter()
+            .chain(&recent)
+            .map(|settlement| (settlement.id, self.settlement_view(mode, settlement)))
+            .collect();
         Ok(by_id.into_values().rev().collect())
     }
 
