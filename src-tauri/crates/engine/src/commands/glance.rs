@@ -47,6 +47,13 @@ impl Engine {
             attention.extend(crash.clone().filter(|_| status.state != ServerState::Running));
             events.extend(crash);
         }
+        for (server, upstream) in setup.servers() {
+            if let Some(MaskedSecret { name, found_in, first_ms }) = upstream.masked_secrets().first() {
+                let title = format!("{} sent a secret", server.name);
+                let text = format!("Tollbar masked {name} in {found_in}, so no buyer saw it.");
+                events.push(alert(format!("secret/{}", server.id), *first_ms, title, text));
+            }
+        }
         attention.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
         events.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
         for mode in Mode::ALL {
