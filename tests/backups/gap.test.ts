@@ -6,9 +6,10 @@ import type { IssuedKey } from "../../ui/src/api/generated";
 import { AS_JSON, bearer, begin, cookieFrom, read } from "../stripe/support/pages";
 import { stripeShop } from "../stripe/support/shop";
 import { submit } from "../support/http";
+import { Program } from "../support/program";
 import { altered, Provider, refundOf } from "../support/provider";
 import { openShop, PRICE, type Shop } from "../support/shop";
-import type { Tollbar } from "../support/tollbar";
+import { Tollbar } from "../support/tollbar";
 import { base64, refusalOf } from "../wallets/support/payment";
 import { DOLLAR, openWalletShop, type WalletShop } from "../wallets/support/rail";
 import { backUp, damageTable, restore, testLedger } from "./support";
@@ -210,6 +211,35 @@ test("buyers who came after the backup, and what the owner did, are taken over f
     expect(await Promise.all(keys.map(reach))).toEqual([5 * DOLLAR, 401, 4 * DOLLAR, 2 * DOLLAR, 401, 403]);
     expect(await tollbar.earnings()).toMatchObject({ received_micros: 57 * DOLLAR });
   }
+});
+
+test("an older ledger in the folder undoes no rotation or block that the backup has", async () => {
+  const [source, stale] = [Tollbar.forTest(), Tollbar.forTest()];
+  const { buyer, key_id } = await source.createKey("ada", "--credit", "3");
+  await restore(stale, (await backUp(source)).path);
+  const rotated = await source.json<IssuedKey>("key", "rotate", key_id);
+  await source.run("buyer", "block", buyer);
+  const { pause } = await restore(stale, (await backUp(source)).path);
+
+  const keys = [
+    { key_id, revoked: true },
+    { key_id: rotated.key_id, revoked: false },
+  ];
+  expect(await stale.buyer(buyer)).toMatchObject({ blocked: true, keys, balance_micros: 3 * DOLLAR });
+  expect(pause?.explanation).not.toContain("Keys are as they last were");
+});
+
+test("rows that make no sense in a damaged ledger do not stop the restore", async () => {
+  const shop = await openWalletShop();
+  const [{ tollbar }, { reach }, buyer] = [shop, accounts(shop), await shop.newProspect()];
+  await topUp(shop, buyer.paymentUrl);
+  const { path } = await backUp(tollbar);
+  await tollbar.owner.end("SIGTERM");
+  // The settlement now looks new, though its authorization is in the backup.
+  await new Program("sqlite3", [testLedger(tollbar), "UPDATE settlements SET at_ms = at_ms + 1"]).output();
+  await restoreAfter("damaged in its entries", tollbar, path);
+
+  expect(await reach(buyer.key)).toBe(DOLLAR);
 });
 
 async function topUp({ payer }: WalletShop, paymentUrl: string) {

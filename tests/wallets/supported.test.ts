@@ -30,6 +30,8 @@ test("a call below the facilitator's minimum is not offered to wallets, which ca
   facilitator.fail("supported", listing({ minPaymentAmountAtomic: `${2 * PRICE}` }));
   expect(await addRail(tollbar).output()).toContain("$0.02");
   await tollbar.run("price", "set", "shop", "unique", "0.02");
+  const { stdout, stderr } = await tollbar.attempt("price", "set", "shop", "echo", "0.01");
+  expect(stdout + stderr).toContain("nothing below $0.02");
   await tollbar.restart();
 
   expect((await stranger.call("echo")).headers).not.toHaveProperty("payment-required");

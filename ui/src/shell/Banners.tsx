@@ -1,10 +1,11 @@
 import type { Pause, Status } from "../api/generated";
-import { useStatus } from "../api/hooks";
+import { useRead, useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
 import { ErrorNotice } from "../components/Notice";
 import { formatMoment } from "../format/time";
 import { FailedAdditions } from "../screens/welcome/FailedAdditions";
 import { openDialog } from "../state/dialog";
+import { showLedger, useLedger } from "../state/preferences";
 import { navigate, useRoute } from "../state/route";
 
 /** What stops sales, or failed while the owner was elsewhere, shown over every screen. */
@@ -15,7 +16,7 @@ export function Banners() {
     <>
       {status.pause && <Paused pause={status.pause} />}
       <ErrorNotice banner error={status.ledger_problem} />
-      <WalletProblem problem={status.wallet_problem} />
+      {status.wallet_problem && <WalletProblem problem={status.wallet_problem} />}
       <PortProblem problem={status.local.problem} screen="settings" />
       <PortProblem problem={status.public?.problem ?? null} screen="publish" />
       <FailedAdditions />
@@ -41,9 +42,16 @@ function Paused({ pause: { moved, since_ms } }: { pause: Pause }) {
 
 /** The rail's own card shows it under Payments. */
 function WalletProblem({ problem }: { problem: Status["wallet_problem"] }) {
-  const isThere = useRoute((route) => route.screen === "payments");
+  const liveRails = useRead("rail_list", { mode: "live" }).data;
+  const mode = liveRails?.some((rail) => rail.rail === "wallet" && rail.problem) ? "live" : "test";
+  const isLedgerShown = useLedger() === mode;
+  const isThere = useRoute((route) => route.screen === "payments") && isLedgerShown;
+  function open() {
+    showLedger(mode);
+    navigate({ screen: "payments" });
+  }
   const fix = (
-    <Button small onClick={() => navigate({ screen: "payments" })}>
+    <Button small onClick={open}>
       Open Payments
     </Button>
   );

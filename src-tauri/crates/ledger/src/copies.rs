@@ -27,17 +27,23 @@ pub async fn copy_closed(from: &Path, to: &Path) -> Result<(), Error> {
     Ok(off_thread(move || copy(&open(&from)?, &to, "")).await??)
 }
 
-/// Entries and buyers are only ever added, so the last of them say how far a ledger has come.
+/// Entries, keys and revocations are only ever added, so they say how far a ledger has come.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mark {
     entry: Option<(i64, i64, i64, i64)>,
-    buyers: i64,
+    keys: usize,
+    revoked_keys: usize,
     pub last_entry_ms: Option<i64>,
 }
 
 impl Mark {
     pub(crate) fn last_entry_id(&self) -> i64 {
         self.entry.map_or(0, |(id, ..)| id)
+    }
+
+    /// Whether the marked ledger has come further than books with these keys.
+    pub(crate) fn has_more_keys(&self, keys: usize, revoked_keys: usize) -> bool {
+        self.keys > keys || self.revoked_keys > revoked_keys
     }
 
     /// Whether these books have the marked ledger's last entry.
@@ -60,13 +66,16 @@ impl Ledger {
     pub async fn mark(&self) -> Result<Mark, Error> {
         let sql = "SELECT id, at_ms, buyer, amount FROM entries ORDER BY id DESC LIMIT 1";
         let entry: Option<(i64, i64, i64, i64)> = self.readers.read(|books| books.maybe(sql, [], columns)).await?;
-        Ok(Mark { entry, buyers: self.memory.buyers.read().len() as i64, last_entry_ms: entry.map(|entry| entry.1) })
+        let keys = self.memory.keys.read();
+        let revoked_keys = keys.values().filter(|key| key.revoked).count();
+        Ok(Mark { entry, keys: keys.len(), revoked_keys, last_entry_ms: entry.map(|entry| entry.1) })
     }
 
     /// Whether this ledger is the marked one, or a later state of it.
     pub async fn continues(&self, mark: &Mark) -> Result<bool, Error> {
         let mark = *mark;
         let has_last_entry = self.readers.read(move |books| mark.is_in(books)).await?;
-        Ok(has_last_entry && self.mark().await?.buyers >= mark.buyers)
+        let own = self.mark().await?;
+        Ok(has_last_entry && !mark.has_more_keys(own.keys, own.revoked_keys))
     }
 }

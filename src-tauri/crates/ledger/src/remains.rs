@@ -22,6 +22,8 @@ pub struct Table<T> {
 }
 
 pub struct Remains {
+    /// It lacks something that the backup has, so it is no later word than the backup.
+    pub is_behind: bool,
     pub buyers: Table<StoredBuyer>,
     pub keys: Table<StoredKey>,
     /// Each with the key that it replaced.
@@ -75,9 +77,13 @@ impl Remains {
         let owed = wallet_calls.rows.values().filter(|settlement| !settlement.delivered);
         let results = owed.filter_map(|settlement| Some((settlement.id, result(&file, settlement.id)?))).collect();
         let first_settlement = top_ups.rows.keys().chain(wallet_calls.rows.keys()).min().copied();
+        let keys = table(&file, StoredKey::SELECT, "id", StoredKey::read);
+        let revoked_keys = keys.rows.values().filter(|key| key.revoked).count();
+        let lacks_keys = keys.is_whole && mark.has_more_keys(keys.rows.len(), revoked_keys);
         Ok(Remains {
+            is_behind: lacks_keys || mark.is_in(&file).is_ok_and(|is_in| !is_in),
             buyers: table(&file, "SELECT * FROM buyers", "id", buyer),
-            keys: table(&file, StoredKey::SELECT, "id", StoredKey::read),
+            keys,
             replacements: table(&file, "SELECT * FROM replacements", "id", replacement),
             restores_ms: rows(&file, "SELECT at_ms FROM restores", value).0,
             payments: table(&file, "SELECT * FROM payments", "id", payment),

@@ -45,11 +45,8 @@ impl Ledger {
         let (refunds, checkouts) = (std::mem::take(&mut remains.refunds), std::mem::take(&mut remains.checkouts));
         let remains = Arc::new(remains);
 
-        let known_keys: HashSet<KeyHash> = self.memory.keys.read().keys().copied().collect();
-        let read_keys: HashSet<KeyHash> = remains.keys.rows.values().map(|key| key.hash).collect();
-        // A ledger that lacks keys of the backup is an older one, which knows nothing of the gap.
-        let is_later = read_keys.is_superset(&known_keys);
-
+        let (known_keys, last_known_buyer) =
+            (self.memory.keys.read().len(), self.buyers().last().map_or(0, |it| it.row));
         let source = remains.clone();
         let buyers = Arc::new(self.write(move |batch| batch.take_keys(&source)).await?);
         let (source, known) = (remains.clone(), buyers.clone());
@@ -67,13 +64,13 @@ impl Ledger {
         }
         // These come last, since a block or a revocation would stop a recovery that came before it.
         let source = remains.clone();
-        self.write(move |batch| batch.take_owners_changes(&source, &buyers)).await?;
+        self.write(move |batch| batch.take_owners_changes(&source, &buyers, last_known_buyer)).await?;
 
         Ok(Salvaged {
             payments,
-            keys: (self.memory.keys.read().len() - known_keys.len()) as u32,
-            has_all_keys: remains.keys.is_whole && is_later,
-            has_all_wallet_payments: remains.top_ups.is_whole && is_later,
+            keys: (self.memory.keys.read().len() - known_keys) as u32,
+            has_all_keys: remains.keys.is_whole && !remains.is_behind,
+            has_all_wallet_payments: remains.top_ups.is_whole && !remains.is_behind,
         })
     }
 
@@ -255,14 +252,15 @@ impl Batch {
         Ok(id)
     }
 
-    /// Gifts, names, terms and revocations.
-    fn take_owners_changes(&mut self, remains: &Remains, buyers: &Buyers) -> rusqlite::Result<()> {
+    /// Gifts, names, terms and revocations. Buyers in rows after `last_known` are those that the backup lacked.
+    fn take_owners_changes(&mut self, remains: &Remains, buyers: &Buyers, last_known: i64) -> rusqlite::Result<()> {
         let gifts = remains.gifts.iter().filter_map(|(row, amount): &(i64, Micros)| Some((buyers.get(row)?, *amount)));
         for (buyer, amount) in gifts {
             self.post(buyer, Movement::Gift(amount), Cause::Owner);
         }
         for (row, stored) in &remains.buyers.rows {
-            let changed = buyers.get(row).filter(|it| it.label() != stored.label || it.terms() != stored.terms);
+            let buyer = buyers.get(row).filter(|buyer| !remains.is_behind || buyer.row > last_known);
+            let changed = buyer.filter(|it| it.label() != stored.label || it.terms() != stored.terms);
             if let Some(buyer) = changed {
                 self.change_buyer(buyer.clone(), stored.label.clone(), stored.terms)?;
             }

@@ -152,5 +152,7 @@ async fn check_and_catch_up(
             .and_then(|()| std::fs::rename(&rebuilt, staged));
         return taken.map(|()| CaughtUp::Whole).map_err(|error| Error::storage(staged, error));
     }
-    with_sound(staged, async |ledger| ledger.salvage(&original).await).await.map(CaughtUp::Partly).map_err(unsound)
+    // Damage can leave rows that read well and make no sense. They must not stop the restore.
+    let salvaged = with_sound(staged, async |ledger| Ok(ledger.salvage(&original).await)).await.map_err(unsound)?;
+    Ok(salvaged.map_or(CaughtUp::Nothing, CaughtUp::Partly))
 }

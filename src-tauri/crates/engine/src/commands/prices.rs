@@ -29,9 +29,13 @@ pub fn find_offered<'a>(server: &str, catalog: &'a Catalog, item: &Item) -> Resu
     Err(Error::not_found(format!("{server} has no {kind} named \"{:.200}\".", item.name), next_step))
 }
 
-/// Wallets refuse to pay above a limit of their own until their owner raises it.
+/// Wallets refuse to pay above a limit of their own until their owner raises it, and a facilitator may have a minimum.
 pub fn wallet_note(setup: &Setup, mode: Mode, plan: &Plan) -> Option<String> {
-    let price = plan.dearest().filter(|_| setup.wallets.contains_key(&mode))?;
+    let minimum = setup.wallets.get(&mode)?.health.findings().minimum();
+    let price = plan.dearest()?;
+    if price.is_positive() && price < minimum {
+        return Some(format!("Your facilitator settles nothing below {minimum}, so wallets must buy credit for this."));
+    }
     let limits = [(Micros::DOLLAR, "x402 wallets"), (Micros(100_000), "some wallets, such as Cloudflare's,")];
     let (limit, wallets) = limits.into_iter().find(|(limit, _)| price > *limit)?;
     Some(format!("By default {wallets} pay no more than {limit} at a time, so their owners must raise that limit."))

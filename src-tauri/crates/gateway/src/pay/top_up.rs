@@ -80,7 +80,10 @@ impl TopUp {
 
     fn challenge(&self, sentence: String) -> Response {
         let Some(challenge) = self.purchase().challenge(&self.site, self.amount, &sentence) else {
-            return page::json(StatusCode::BAD_REQUEST, json!({ "error": "This seller takes no wallet payments." }));
+            return page::json(
+                StatusCode::BAD_REQUEST,
+                json!({ "error": "This seller takes no wallet payment of this amount now." }),
+            );
         };
         (AppendHeaders(challenge.headers()), page::json(StatusCode::PAYMENT_REQUIRED, challenge.x402)).into_response()
     }
