@@ -28,20 +28,30 @@ const GLANCE_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_WITHOUT_A_GLANCE: Duration = Duration::from_secs(5 * 60);
 
 #[tauri::command]
-async fn control(control: State<'_, WindowControl>, command: String, input: Value) -> Result<Json, Error> {
+async fn control(
+    control: State<'_, WindowControl>,
+    command: String,
+    input: Value,
+) -> Result<Json, Error> {
     control.call(&command, input).await
 }
 
 fn show_window(app: &AppHandle) {
     if let Some(window) = app.get_webview_window("main") {
-        let _ = window.show().and(window.unminimize()).and(window.set_focus());
+        let _ = window
+            .show()
+            .and(window.unminimize())
+            .and(window.set_focus());
     }
 }
 
 /// Keeps what is outside the window up to date.
 async fn follow(app: AppHandle, changed: Arc<Notify>) {
-    let (mut tray, mut notices, mut options) =
-        (tray::Tray::new(&app), notices::Notices::default(), options::Options::new());
+    let (mut tray, mut notices, mut options) = (
+        tray::Tray::new(&app),
+        notices::Notices::default(),
+        options::Options::new(),
+    );
     let started = std::time::Instant::now();
     loop {
         if let Ok(glance) = app.state::<WindowControl>().run(GetGlance {}).await {
@@ -59,30 +69,53 @@ async fn follow(app: AppHandle, changed: Arc<Notify>) {
 
 fn main() {
     tollbar_engine::start_process();
-    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none()) {
+    if cfg!(target_os = "linux")
+        && ["DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .all(|name| std::env::var_os(name).is_none())
+    {
         eprintln!("There is no display to open a window on. Run `tollbar serve` instead.");
         std::process::exit(1);
     }
     let mut builder = tauri::Builder::default();
     // Another data folder is another Tollbar.
     if std::env::var_os("TOLLBAR_DATA_DIR").is_none() {
-        builder = builder.plugin(tauri_plugin_single_instance::init(|app, _, _| show_window(app)));
+        builder = builder.plugin(tauri_plugin_single_instance::init(|app, _, _| {
+            show_window(app)
+        }));
     }
     let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
     let app = builder
-        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
-        .plugin(tauri_plugin_autostart::Builder::new().args([HIDDEN]).build())
+        .plugin(
+            tauri_plugin_window_state::Builder::new()
+                .with_state_flags(remembered)
+                .build(),
+        )
+        .plugin(
+            tauri_plugin_autostart::Builder::new()
+                .args([HIDDEN])
+                .build(),
+        )
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_opener::init())
         .invoke_handler(tauri::generate_handler![control])
         .build(tauri::generate_context!())
         .expect("the window's configuration is valid");
 
-    let port = std::env::var("TOLLBAR_PORT").ok().and_then(|port| port.parse().ok());
-    let (page, process, changed) = (app.handle().clone(), app.handle().clone(), Arc::new(Notify::new()));
+    let port = std::env::var("TOLLBAR_PORT")
+        .ok()
+        .and_then(|port| port.parse().ok());
+    let (page, process, changed) = (
+        app.handle().clone(),
+        app.handle().clone(),
+        Arc::new(Notify::new()),
+    );
     let noted = changed.clone();
     let on_change = move |topics: Vec<Topic>| {
-        if topics.iter().any(|topic| matches!(topic, Topic::Setup | Topic::Money)) {
+        if topics
+            .iter()
+            .any(|topic| matches!(topic, Topic::Setup | Topic::Money))
+        {
             noted.notify_one();
         }
         let _ = page.emit("changed", topics);
@@ -103,9 +136,11 @@ fn main() {
             }
             async_runtime::spawn(follow(app.clone(), changed.clone()));
         }
-        RunEvent::WindowEvent { label, event: WindowEvent::CloseRequested { api, .. }, .. }
-            if tray::shows_icon(app) =>
-        {
+        RunEvent::WindowEvent {
+            label,
+            event: WindowEvent::CloseRequested { api, .. },
+            ..
+        } if tray::shows_icon(app) => {
             api.prevent_close();
             let _ = app.get_webview_window(&label).map(|window| window.hide());
         }

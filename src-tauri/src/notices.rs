@@ -21,16 +21,38 @@ pub struct Notices {
 impl Notices {
     pub fn tell(&mut self, app: &AppHandle, glance: &Glance) {
         let is_first = self.stamps.is_none();
-        for Alert { subject, stamp, title, text } in &glance.events {
-            let is_new = self.stamps.get_or_insert_default().insert(subject.clone(), *stamp) != Some(*stamp);
-            let is_about_money = subject.starts_with("payment") || subject.starts_with("first-sale");
-            let quiet = if is_about_money { QUIET_ABOUT_PAYMENTS } else { QUIET };
-            let is_due = self.told.get(subject).is_none_or(|told| told.elapsed() > quiet);
+        for Alert {
+            subject,
+            stamp,
+            title,
+            text,
+        } in &glance.events
+        {
+            let is_new = self
+                .stamps
+                .get_or_insert_default()
+                .insert(subject.clone(), *stamp)
+                != Some(*stamp);
+            let is_about_money =
+                subject.starts_with("payment") || subject.starts_with("first-sale");
+            let quiet = if is_about_money {
+                QUIET_ABOUT_PAYMENTS
+            } else {
+                QUIET
+            };
+            let is_due = self
+                .told
+                .get(subject)
+                .is_none_or(|told| told.elapsed() > quiet);
             if is_new && is_due && !(is_first && is_about_money) && glance.options.notifications {
                 self.told.insert(subject.clone(), Instant::now());
                 // Linux desktops read markup in the body, which may quote a server.
-                let _ =
-                    app.notification().builder().title(title).body(text.replace('<', "‹").replace('&', "＆")).show();
+                let _ = app
+                    .notification()
+                    .builder()
+                    .title(title)
+                    .body(text.replace('<', "‹").replace('&', "＆"))
+                    .show();
             }
         }
         self.stamps.get_or_insert_default();

@@ -19,14 +19,25 @@ impl Options {
             let mut _held = None;
             for wanted in wishes {
                 _held = None;
-                let hold =
-                    || keepawake::Builder::default().idle(true).reason("Selling calls").app_name("Tollbar").create();
+                let hold = || {
+                    keepawake::Builder::default()
+                        .idle(true)
+                        .reason("Selling calls")
+                        .app_name("Tollbar")
+                        .create()
+                };
                 _held = wanted.then(hold).and_then(|held| {
-                    held.inspect_err(|error| tracing::warn!("The computer cannot be kept awake: {error}")).ok()
+                    held.inspect_err(|error| {
+                        tracing::warn!("The computer cannot be kept awake: {error}")
+                    })
+                    .ok()
                 });
             }
         });
-        Options { applied: None, keep_awake }
+        Options {
+            applied: None,
+            keep_awake,
+        }
     }
 
     pub fn apply(&mut self, app: &AppHandle, options: DesktopOptions) {
@@ -35,11 +46,15 @@ impl Options {
             let _ = self.keep_awake.send(options.keep_awake);
         }
         // An entry that this data folder did not make is left alone. Making it again follows a moved program.
-        let changed = match (before.is_some_and(|before| before.start_at_login), options.start_at_login) {
+        let changed = match (
+            before.is_some_and(|before| before.start_at_login),
+            options.start_at_login,
+        ) {
             (false, true) => app.autolaunch().enable(),
             (true, false) => app.autolaunch().disable(),
             _ => Ok(()),
         };
-        let _ = changed.inspect_err(|error| tracing::warn!("Starting at login could not be changed: {error}"));
+        let _ = changed
+            .inspect_err(|error| tracing::warn!("Starting at login could not be changed: {error}"));
     }
 }

@@ -21,8 +21,13 @@ pub fn is_on_screen() -> bool {
             .get_property("IsStatusNotifierHostRegistered")
     };
     // Without an address, the library would try to start a bus.
-    let has_bus = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"].iter().any(|name| std::env::var_os(name).is_some());
-    has_bus && std::thread::spawn(ask).join().is_ok_and(|answer: zbus::Result<bool>| answer == Ok(true))
+    let has_bus = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
+    has_bus
+        && std::thread::spawn(ask)
+            .join()
+            .is_ok_and(|answer: zbus::Result<bool>| answer == Ok(true))
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -41,16 +46,41 @@ pub struct Tray {
 
 impl Tray {
     pub fn new(app: &AppHandle) -> Tray {
-        app.on_menu_event(|app, event| if event.id() == QUIT { app.exit(0) } else { crate::show_window(app) });
-        let mut tray = Tray { app: app.clone(), shown: None };
+        app.on_menu_event(|app, event| {
+            if event.id() == QUIT {
+                app.exit(0)
+            } else {
+                crate::show_window(app)
+            }
+        });
+        let mut tray = Tray {
+            app: app.clone(),
+            shown: None,
+        };
         tray.list(Vec::new());
         tray
     }
 
     pub fn show(&mut self, glance: &Glance) {
-        let money = if glance.mode.as_str() == "test" { " (play money)" } else { "" };
-        let alerts = glance.attention.iter().take(MOST_ALERTS).map(|alert| format!("⚠ {}", alert.title));
-        self.list([format!("Earned today: {}{money}", glance.earned_today_micros)].into_iter().chain(alerts).collect());
+        let money = if glance.mode.as_str() == "test" {
+            " (play money)"
+        } else {
+            ""
+        };
+        let alerts = glance
+            .attention
+            .iter()
+            .take(MOST_ALERTS)
+            .map(|alert| format!("⚠ {}", alert.title));
+        self.list(
+            [format!(
+                "Earned today: {}{money}",
+                glance.earned_today_micros
+            )]
+            .into_iter()
+            .chain(alerts)
+            .collect(),
+        );
     }
 
     pub fn is_drawn(&self) -> bool {
@@ -68,13 +98,22 @@ impl Tray {
         for line in lines {
             menu = menu.item(&MenuItem::new(app, line, true, None::<&str>)?);
         }
-        let menu = menu.separator().text("open", "Open Tollbar").text(QUIT, "Quit Tollbar").build()?;
+        let menu = menu
+            .separator()
+            .text("open", "Open Tollbar")
+            .text(QUIT, "Quit Tollbar")
+            .build()?;
         let tooltip = format!("Tollbar\n{}", lines.join("\n"));
         match (app.tray_by_id(ID), app.default_window_icon()) {
-            (Some(tray), _) => tray.set_menu(Some(menu)).and(tray.set_tooltip(Some(tooltip))),
-            (None, Some(icon)) => {
-                TrayIconBuilder::with_id(ID).icon(icon.clone()).menu(&menu).tooltip(tooltip).build(app).map(drop)
-            }
+            (Some(tray), _) => tray
+                .set_menu(Some(menu))
+                .and(tray.set_tooltip(Some(tooltip))),
+            (None, Some(icon)) => TrayIconBuilder::with_id(ID)
+                .icon(icon.clone())
+                .menu(&menu)
+                .tooltip(tooltip)
+                .build(app)
+                .map(drop),
             (None, None) => Ok(()),
         }
     }

@@ -17,7 +17,11 @@ fn note_left_out(lead: &str, left_out: &[String]) {
 }
 
 fn size(bytes: u64) -> String {
-    if bytes < 10 << 20 { format!("{} KiB", bytes >> 10) } else { format!("{} MiB", bytes >> 20) }
+    if bytes < 10 << 20 {
+        format!("{} KiB", bytes >> 10)
+    } else {
+        format!("{} MiB", bytes >> 20)
+    }
 }
 
 impl Cli {
@@ -26,15 +30,25 @@ impl Cli {
         BackupArgs { file, moving, .. }: BackupArgs,
         passphrase: Option<String>,
     ) -> Result<(), Error> {
-        let made =
-            self.control.run(Backup { path: file.as_deref().map(full_path).transpose()?, passphrase, moving }).await?;
+        let made = self
+            .control
+            .run(Backup {
+                path: file.as_deref().map(full_path).transpose()?,
+                passphrase,
+                moving,
+            })
+            .await?;
         self.out.show(&made, |made| {
             let advice = if made.encrypted {
                 "It is encrypted, and cannot be restored without its passphrase."
             } else {
                 "Whoever has that file can make keys, so keep it safe, or use --passphrase."
             };
-            format!("Backed up to {} ({}). {advice}", made.path, size(made.bytes))
+            format!(
+                "Backed up to {} ({}). {advice}",
+                made.path,
+                size(made.bytes)
+            )
         });
         note_left_out(
             "Without --passphrase, these are left out, and must be entered again on another computer:",
@@ -49,49 +63,123 @@ impl Cli {
         Ok(())
     }
 
-    pub async fn backups(&self, args: BackupsArgs, passphrase: Option<String>) -> Result<(), Error> {
-        let BackupsArgs { daily, keep, folder, no_passphrase, .. } = args;
-        let folder =
-            folder.map(|typed| if typed.is_empty() { Ok(typed) } else { full_path(typed.as_ref()) }).transpose()?;
+    pub async fn backups(
+        &self,
+        args: BackupsArgs,
+        passphrase: Option<String>,
+    ) -> Result<(), Error> {
+        let BackupsArgs {
+            daily,
+            keep,
+            folder,
+            no_passphrase,
+            ..
+        } = args;
+        let folder = folder
+            .map(|typed| {
+                if typed.is_empty() {
+                    Ok(typed)
+                } else {
+                    full_path(typed.as_ref())
+                }
+            })
+            .transpose()?;
         let passphrase = passphrase.or(no_passphrase.then(String::new));
         let backups = match (daily, keep, &folder, &passphrase) {
             (None, None, None, None) => self.control.run(GetBackups {}).await?,
-            _ => self.control.run(BackupsSet { daily, keep, folder, passphrase }).await?,
+            _ => {
+                self.control
+                    .run(BackupsSet {
+                        daily,
+                        keep,
+                        folder,
+                        passphrase,
+                    })
+                    .await?
+            }
         };
-        self.out.show(&backups, |Backups { daily, keep, folder, has_passphrase, files, .. }| {
-            let plan = match (daily, has_passphrase) {
-                (true, true) => format!("One is made each day in {folder}, encrypted, and {keep} are kept."),
-                (true, false) => format!("One is made each day in {folder}, and {keep} are kept."),
-                (false, _) => "Daily backups are off.".into(),
-            };
-            let rows = files.iter().map(|file| {
-                let encrypted = if file.encrypted { "yes" } else { "no" };
-                [local_time(file.at_ms, "%F %R"), size(file.bytes), encrypted.into(), file.path.clone()]
-            });
-            let files = table(["MADE", "SIZE", "ENCRYPTED", "FILE"], rows, "The folder holds no backup yet.");
-            Shown::from(plan).then(files)
-        });
+        self.out.show(
+            &backups,
+            |Backups {
+                 daily,
+                 keep,
+                 folder,
+                 has_passphrase,
+                 files,
+                 ..
+             }| {
+                let plan = match (daily, has_passphrase) {
+                    (true, true) => {
+                        format!("One is made each day in {folder}, encrypted, and {keep} are kept.")
+                    }
+                    (true, false) => {
+                        format!("One is made each day in {folder}, and {keep} are kept.")
+                    }
+                    (false, _) => "Daily backups are off.".into(),
+                };
+                let rows = files.iter().map(|file| {
+                    let encrypted = if file.encrypted { "yes" } else { "no" };
+                    [
+                        local_time(file.at_ms, "%F %R"),
+                        size(file.bytes),
+                        encrypted.into(),
+                        file.path.clone(),
+                    ]
+                });
+                let files = table(
+                    ["MADE", "SIZE", "ENCRYPTED", "FILE"],
+                    rows,
+                    "The folder holds no backup yet.",
+                );
+                Shown::from(plan).then(files)
+            },
+        );
         if backups.has_passphrase && backups.files.iter().any(|file| !file.encrypted) {
-            note("Some files in the folder are not encrypted. Delete them once you have one that is.");
+            note(
+                "Some files in the folder are not encrypted. Delete them once you have one that is.",
+            );
         }
-        backups.problem.iter().for_each(|problem| note(format_args!("The last daily backup failed. {problem}")));
+        backups
+            .problem
+            .iter()
+            .for_each(|problem| note(format_args!("The last daily backup failed. {problem}")));
         Ok(())
     }
 
     pub async fn resume(&self, force: bool) -> Result<(), Error> {
-        self.out.show(&self.control.run(Resume { force }).await?, |()| "Selling is not paused.");
+        self.out.show(
+            &self.control.run(Resume { force }).await?,
+            |()| "Selling is not paused.",
+        );
         self.note_if_idle();
         Ok(())
     }
 }
 
-pub async fn restore(folder: &Path, file: &Path, passphrase: Option<String>, out: Output) -> Result<(), Error> {
-    let restored = Control::restore(folder, Restore { path: full_path(file)?, passphrase }).await?;
+pub async fn restore(
+    folder: &Path,
+    file: &Path,
+    passphrase: Option<String>,
+    out: Output,
+) -> Result<(), Error> {
+    let restored = Control::restore(
+        folder,
+        Restore {
+            path: full_path(file)?,
+            passphrase,
+        },
+    )
+    .await?;
     out.show(&restored, |Restored { kept_at, pause, .. }| {
-        let kept = kept_at.as_ref().map(|path| format!(" What it replaced is in {path}.")).unwrap_or_default();
-        let next = pause.as_ref().map_or("Start selling with `tollbar serve`.".into(), |pause| {
-            format!("{} The command is `tollbar resume`.", pause.explanation)
-        });
+        let kept = kept_at
+            .as_ref()
+            .map(|path| format!(" What it replaced is in {path}."))
+            .unwrap_or_default();
+        let next = pause
+            .as_ref()
+            .map_or("Start selling with `tollbar serve`.".into(), |pause| {
+                format!("{} The command is `tollbar resume`.", pause.explanation)
+            });
         format!("Restored.{kept}\n{next}")
     });
     note_left_out(

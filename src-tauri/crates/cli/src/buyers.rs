@@ -16,37 +16,106 @@ impl Cli {
     pub async fn key(&self, command: KeyCommand) -> Result<(), Error> {
         let mode = self.mode;
         let describe = |IssuedKey { key, key_id, buyer }: &_| {
-            format!("Key     {key}\nKey id  {key_id}\nBuyer   {buyer}\nCopy the key now: only its hash is stored.")
+            format!(
+                "Key     {key}\nKey id  {key_id}\nBuyer   {buyer}\nCopy the key now: only its hash is stored."
+            )
         };
         match command {
-            KeyCommand::Create { name: label, credit, discount, server: servers } => {
-                self.report(KeyCreate { mode, label, buyer: None, credit, discount, servers }, describe).await
+            KeyCommand::Create {
+                name: label,
+                credit,
+                discount,
+                server: servers,
+            } => {
+                self.report(
+                    KeyCreate {
+                        mode,
+                        label,
+                        buyer: None,
+                        credit,
+                        discount,
+                        servers,
+                    },
+                    describe,
+                )
+                .await
             }
-            KeyCommand::Add { buyer, server: servers } => {
+            KeyCommand::Add {
+                buyer,
+                server: servers,
+            } => {
                 let (label, buyer) = (String::new(), Some(buyer));
-                self.report(KeyCreate { mode, label, buyer, credit: None, discount: None, servers }, describe).await
+                self.report(
+                    KeyCreate {
+                        mode,
+                        label,
+                        buyer,
+                        credit: None,
+                        discount: None,
+                        servers,
+                    },
+                    describe,
+                )
+                .await
             }
-            KeyCommand::Rotate { key_id } => self.report(KeyRotate { mode, key_id }, describe).await,
-            KeyCommand::Revoke { key_id } => self.report(KeyRevoke { mode, key_id }, |()| "The key is revoked.").await,
+            KeyCommand::Rotate { key_id } => {
+                self.report(KeyRotate { mode, key_id }, describe).await
+            }
+            KeyCommand::Revoke { key_id } => {
+                self.report(KeyRevoke { mode, key_id }, |()| "The key is revoked.")
+                    .await
+            }
         }
     }
 
     pub async fn buyer(&self, command: BuyerCommand) -> Result<(), Error> {
         let mode = self.mode;
-        let blocking = |blocked| BuyerChanges { blocked: Some(blocked), ..BuyerChanges::default() };
+        let blocking = |blocked| BuyerChanges {
+            blocked: Some(blocked),
+            ..BuyerChanges::default()
+        };
         let (buyer, changes) = match command {
             BuyerCommand::List => {
-                return self.report(BuyerList { mode, in_debt: None }, |buyers| buyer_table(buyers)).await;
+                return self
+                    .report(
+                        BuyerList {
+                            mode,
+                            in_debt: None,
+                        },
+                        |buyers| buyer_table(buyers),
+                    )
+                    .await;
             }
-            BuyerCommand::Show { buyer } => return self.report(BuyerShow { mode, buyer }, describe_buyer).await,
+            BuyerCommand::Show { buyer } => {
+                return self.report(BuyerShow { mode, buyer }, describe_buyer).await;
+            }
             BuyerCommand::History { buyer } => return self.buyer_history(buyer).await,
             BuyerCommand::Credit { buyer, amount } => {
-                return self.report(BuyerCredit { mode, buyer, amount }, describe_buyer).await;
+                return self
+                    .report(
+                        BuyerCredit {
+                            mode,
+                            buyer,
+                            amount,
+                        },
+                        describe_buyer,
+                    )
+                    .await;
             }
             BuyerCommand::Block { buyer } => (buyer, blocking(true)),
             BuyerCommand::Unblock { buyer } => (buyer, blocking(false)),
-            BuyerCommand::Set { buyer, label, discount, daily_cap, limits } => {
-                let LimitArgs { free_per_minute, failed_per_minute, at_once } = limits;
+            BuyerCommand::Set {
+                buyer,
+                label,
+                discount,
+                daily_cap,
+                limits,
+            } => {
+                let LimitArgs {
+                    free_per_minute,
+                    failed_per_minute,
+                    at_once,
+                } = limits;
                 (
                     buyer,
                     BuyerChanges {
@@ -61,31 +130,75 @@ impl Cli {
                 )
             }
         };
-        self.report(BuyerSet { mode, buyer, changes }, describe_buyer).await
+        self.report(
+            BuyerSet {
+                mode,
+                buyer,
+                changes,
+            },
+            describe_buyer,
+        )
+        .await
     }
 
     async fn buyer_history(&self, buyer: String) -> Result<(), Error> {
-        let (mode, filter) = (self.mode, CallFilter { buyer: Some(buyer.clone()), ..CallFilter::default() });
+        let (mode, filter) = (
+            self.mode,
+            CallFilter {
+                buyer: Some(buyer.clone()),
+                ..CallFilter::default()
+            },
+        );
         let calls = self.find_calls(filter, CALLS_LISTED).await?;
-        let payments = self.control.run(PaymentList { mode, buyer: Some(buyer) }).await?;
+        let payments = self
+            .control
+            .run(PaymentList {
+                mode,
+                buyer: Some(buyer),
+            })
+            .await?;
         self.note_mode();
         let history = json!({ "calls": calls, "payments": payments });
-        self.out.show(&history, |_| call_table(&calls, "No paid calls yet.").then(payment_table(&payments)));
+        self.out.show(&history, |_| {
+            call_table(&calls, "No paid calls yet.").then(payment_table(&payments))
+        });
         Ok(())
     }
 
-    pub async fn limits(&self, limits: LimitArgs, stranger_at_once: Option<String>) -> Result<(), Error> {
-        let LimitArgs { free_per_minute, failed_per_minute, at_once } = limits;
-        let limits =
-            self.control.run(LimitsSet { free_per_minute, failed_per_minute, at_once, stranger_at_once }).await?;
+    pub async fn limits(
+        &self,
+        limits: LimitArgs,
+        stranger_at_once: Option<String>,
+    ) -> Result<(), Error> {
+        let LimitArgs {
+            free_per_minute,
+            failed_per_minute,
+            at_once,
+        } = limits;
+        let limits = self
+            .control
+            .run(LimitsSet {
+                free_per_minute,
+                failed_per_minute,
+                at_once,
+                stranger_at_once,
+            })
+            .await?;
         self.out.show(&limits, |limits| {
             let rows = [
                 ("Free calls a minute", limits.free_per_minute),
                 ("Failed calls a minute", limits.failed_per_minute),
                 ("Calls at once, for a buyer", limits.at_once),
-                ("Calls at once, for an address that has never paid", limits.stranger_at_once),
+                (
+                    "Calls at once, for an address that has never paid",
+                    limits.stranger_at_once,
+                ),
             ];
-            table(["FOR EACH CALLER", "LIMIT"], rows.map(|(what, limit)| [what.into(), limit.to_string()]), "")
+            table(
+                ["FOR EACH CALLER", "LIMIT"],
+                rows.map(|(what, limit)| [what.into(), limit.to_string()]),
+                "",
+            )
         });
         Ok(())
     }
@@ -99,9 +212,15 @@ fn terms(buyer: &BuyerView) -> String {
             100 => Some("free access".into()),
             percent => Some(format!("{percent}% off")),
         },
-        buyer.daily_cap_micros.map(|cap| format!("up to {cap} a day")),
-        buyer.free_per_minute.map(|limit| format!("{limit} free calls a minute")),
-        buyer.failed_per_minute.map(|limit| format!("{limit} failed calls a minute")),
+        buyer
+            .daily_cap_micros
+            .map(|cap| format!("up to {cap} a day")),
+        buyer
+            .free_per_minute
+            .map(|limit| format!("{limit} free calls a minute")),
+        buyer
+            .failed_per_minute
+            .map(|limit| format!("{limit} failed calls a minute")),
         buyer.at_once.map(|limit| format!("{limit} calls at once")),
     ];
     terms.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -109,9 +228,15 @@ fn terms(buyer: &BuyerView) -> String {
 
 fn buyer_table(buyers: &[BuyerView]) -> Shown {
     let rows = buyers.iter().map(|buyer| {
-        let keys =
-            buyer.keys.iter().map(|key| format!("{}{}", key.key_id, if key.revoked { " (revoked)" } else { "" }));
-        let [balance, spent] = [buyer.balance_micros, buyer.spent_micros].map(|amount| amount.to_string());
+        let keys = buyer.keys.iter().map(|key| {
+            format!(
+                "{}{}",
+                key.key_id,
+                if key.revoked { " (revoked)" } else { "" }
+            )
+        });
+        let [balance, spent] =
+            [buyer.balance_micros, buyer.spent_micros].map(|amount| amount.to_string());
         [
             buyer.id.clone(),
             buyer.label.clone().unwrap_or_default(),
@@ -121,14 +246,35 @@ fn buyer_table(buyers: &[BuyerView]) -> Shown {
             keys.collect::<Vec<_>>().join(", "),
         ]
     });
-    table(["BUYER", "NAME", "BALANCE", "SPENT", "TERMS", "KEYS"], rows, "No buyers yet.")
+    table(
+        ["BUYER", "NAME", "BALANCE", "SPENT", "TERMS", "KEYS"],
+        rows,
+        "No buyers yet.",
+    )
 }
 
 fn describe_buyer(buyer: &BuyerView) -> Shown {
-    let BuyerView { id, balance_micros, gifted_micros, spent_micros, spent_today_micros, paid_calls, .. } = buyer;
+    let BuyerView {
+        id,
+        balance_micros,
+        gifted_micros,
+        spent_micros,
+        spent_today_micros,
+        paid_calls,
+        ..
+    } = buyer;
     let keys = buyer.keys.iter().map(|key| {
-        let servers = if key.servers.is_empty() { "all that are not private".into() } else { key.servers.join(", ") };
-        [key.key_id.clone(), word(&key.origin), if key.revoked { "revoked" } else { "works" }.into(), servers]
+        let servers = if key.servers.is_empty() {
+            "all that are not private".into()
+        } else {
+            key.servers.join(", ")
+        };
+        [
+            key.key_id.clone(),
+            word(&key.origin),
+            if key.revoked { "revoked" } else { "works" }.into(),
+            servers,
+        ]
     });
     Shown::from(format!(
         "Buyer    {id} {}\nBalance  {balance_micros}, of it {gifted_micros} gifted\n\

@@ -11,21 +11,40 @@ fn line(check: &Check) -> Shown {
         CheckState::Warning => "warning",
         CheckState::Failed => "failed ",
     };
-    let fix = if check.fix.is_empty() { String::new() } else { format!("\nFix: {}", check.fix) };
-    Shown::status(word).and(format!("  {}\n{}{fix}", check.title, check.detail).replace('\n', "\n         ")).and("\n")
+    let fix = if check.fix.is_empty() {
+        String::new()
+    } else {
+        format!("\nFix: {}", check.fix)
+    };
+    Shown::status(word)
+        .and(format!("  {}\n{}{fix}", check.title, check.detail).replace('\n', "\n         "))
+        .and("\n")
 }
 
 impl Cli {
     pub async fn doctor(&self, server: Option<String>) -> Result<(), Error> {
         let checkup = self.control.run(RunDoctor { server }).await?;
-        let count = |state| checkup.checks.iter().filter(|check| check.state == state).count();
+        let count = |state| {
+            checkup
+                .checks
+                .iter()
+                .filter(|check| check.state == state)
+                .count()
+        };
         self.out.show(&checkup, |Checkup { checks, .. }| {
             let all = checks.iter().map(line).fold(Shown::default(), Shown::and);
-            all.and(format!("\n{} of {} passed.", count(CheckState::Passed), checks.len()))
+            all.and(format!(
+                "\n{} of {} passed.",
+                count(CheckState::Passed),
+                checks.len()
+            ))
         });
         match count(CheckState::Failed) {
             0 => Ok(()),
-            failed => Err(Error::invalid(format!("Not ready to go live. Checks that failed: {failed}."), "")),
+            failed => Err(Error::invalid(
+                format!("Not ready to go live. Checks that failed: {failed}."),
+                "",
+            )),
         }
     }
 }

@@ -31,7 +31,10 @@ impl Cli {
             };
             for row in self.control.run(query).await?.rows.iter().rev() {
                 if after_seq > 0 && row.seq > after_seq + 1 {
-                    note(format_args!("({} calls not shown)", row.seq - after_seq - 1));
+                    note(format_args!(
+                        "({} calls not shown)",
+                        row.seq - after_seq - 1
+                    ));
                 }
                 after_seq = row.seq;
                 if self.out.try_show(row, line).is_err() {
@@ -54,11 +57,31 @@ fn line(row: &FeedRow) -> Shown {
         _ if row.refunded_at_ms.is_some() => "refunded".into(),
         outcome => word(&outcome),
     };
-    let amount = row.amount_micros.map(|amount| amount.to_string()).unwrap_or_default();
-    let duration = row.duration_ms.map(|ms| format!("{ms} ms")).unwrap_or_default();
-    let (time, buyer) = (local_time(row.at_ms, "%F %T"), row.buyer.as_deref().unwrap_or("-"));
-    let (server, name) = (server_label(&row.server, &row.server_id, row.server_removed), &row.name);
-    let detail = row.reason.clone().or(row.call_id.map(|id| format!("call {id}"))).unwrap_or_default();
-    let rest = one_line(format!(" {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end());
-    Shown::from(format!("{time}  ")).and(Shown::status(&format!("{outcome:8}"))).and(rest)
+    let amount = row
+        .amount_micros
+        .map(|amount| amount.to_string())
+        .unwrap_or_default();
+    let duration = row
+        .duration_ms
+        .map(|ms| format!("{ms} ms"))
+        .unwrap_or_default();
+    let (time, buyer) = (
+        local_time(row.at_ms, "%F %T"),
+        row.buyer.as_deref().unwrap_or("-"),
+    );
+    let (server, name) = (
+        server_label(&row.server, &row.server_id, row.server_removed),
+        &row.name,
+    );
+    let detail = row
+        .reason
+        .clone()
+        .or(row.call_id.map(|id| format!("call {id}")))
+        .unwrap_or_default();
+    let rest = one_line(
+        format!(" {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end(),
+    );
+    Shown::from(format!("{time}  "))
+        .and(Shown::status(&format!("{outcome:8}")))
+        .and(rest)
 }

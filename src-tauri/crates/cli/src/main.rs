@@ -35,8 +35,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     tollbar_engine::start_process();
     let args = Args::parse();
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    match runtime.expect("the system has threads to give").block_on(run(args)) {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build();
+    match runtime
+        .expect("the system has threads to give")
+        .block_on(run(args))
+    {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output::fail(&error);
@@ -54,15 +60,30 @@ async fn run(args: Args) -> Result<(), Error> {
     }
     let folder = tollbar_engine::data_dir(args.data_dir)?;
     if let Command::Serve { port, bind } = args.command {
-        return serve::run(&folder, Ports { local_port: port, bind }).await;
+        return serve::run(
+            &folder,
+            Ports {
+                local_port: port,
+                bind,
+            },
+        )
+        .await;
     }
     // Read before the folder is opened, so that a waiting prompt keeps no other command out.
-    let secret = args.command.secret().map(output::Secret::read).transpose()?;
+    let secret = args
+        .command
+        .secret()
+        .map(output::Secret::read)
+        .transpose()?;
     if let Command::Restore(restore) = &args.command {
         return backups::restore(&folder, &restore.file, secret, Output { json: args.json }).await;
     }
     let control = Control::open(&folder).await?;
-    let cli = Cli { control, out: Output { json: args.json }, mode: args::mode(args.live) };
+    let cli = Cli {
+        control,
+        out: Output { json: args.json },
+        mode: args::mode(args.live),
+    };
     let outcome = cli.run(args.command, secret).await;
     cli.control.close().await;
     outcome
@@ -90,10 +111,18 @@ impl Cli {
             Command::Backups(args) => self.backups(args, secret).await,
             Command::Resume { force } => self.resume(force).await,
             Command::Unpublish(command) => self.unpublish(command).await,
-            Command::Try { server, name, kind, arguments } => self.try_call(server, name, kind.kind, arguments).await,
+            Command::Try {
+                server,
+                name,
+                kind,
+                arguments,
+            } => self.try_call(server, name, kind.kind, arguments).await,
             Command::Key(command) => self.key(command).await,
             Command::Buyer(command) => self.buyer(command).await,
-            Command::Limits { limits, stranger_at_once } => self.limits(limits, stranger_at_once).await,
+            Command::Limits {
+                limits,
+                stranger_at_once,
+            } => self.limits(limits, stranger_at_once).await,
             Command::Rail(command) => self.rail(command, secret).await,
             Command::Payment(command) => self.payment(command).await,
             Command::Call(command) => self.call(command).await,
@@ -101,9 +130,12 @@ impl Cli {
             Command::Settlements { check } => self.settlements(check).await,
             Command::Feed { once } => self.feed(once).await,
             Command::Earnings { range, by } => match range.into() {
-                DateRange { from: None, to: None, last_days: None, time_zone: None } if by.is_none() => {
-                    self.earnings().await
-                }
+                DateRange {
+                    from: None,
+                    to: None,
+                    last_days: None,
+                    time_zone: None,
+                } if by.is_none() => self.earnings().await,
                 range => self.earnings_report(range, by).await,
             },
             Command::Calls { filter, limit } => self.calls(filter.into(), limit).await,

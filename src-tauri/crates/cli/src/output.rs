@@ -14,12 +14,20 @@ pub struct Output {
 
 impl Output {
     /// Fails once nobody reads the output any more.
-    pub fn try_show<T: Serialize, S: Into<Shown>>(&self, value: &T, describe: impl FnOnce(&T) -> S) -> io::Result<()> {
+    pub fn try_show<T: Serialize, S: Into<Shown>>(
+        &self,
+        value: &T,
+        describe: impl FnOnce(&T) -> S,
+    ) -> io::Result<()> {
         if self.json {
             return writeln!(io::stdout(), "{}", serde_json::to_string(value)?);
         }
         let text: Shown = describe(value).into();
-        if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") }
+        if text.is_empty() {
+            Ok(())
+        } else {
+            writeln!(io::stdout(), "{text}")
+        }
     }
 
     pub fn show<T: Serialize, S: Into<Shown>>(&self, value: &T, describe: impl FnOnce(&T) -> S) {
@@ -32,24 +40,34 @@ pub fn note(text: impl Display) {
 }
 
 pub fn fail(error: &Error) {
-    let _ = writeln!(io::stderr(), "{} {}", Shown::error_mark(), Shown::from(error.to_string()));
+    let _ = writeln!(
+        io::stderr(),
+        "{} {}",
+        Shown::error_mark(),
+        Shown::from(error.to_string())
+    );
 }
 
 /// The data folder's owner may be another process, in another working folder.
 pub fn full_path(path: &std::path::Path) -> Result<String, Error> {
-    let full =
-        std::path::absolute(path).map_err(|error| Error::invalid(format!("That path cannot be used: {error}."), ""))?;
+    let full = std::path::absolute(path)
+        .map_err(|error| Error::invalid(format!("That path cannot be used: {error}."), ""))?;
     Ok(full.display().to_string())
 }
 
 pub fn local_time(at_ms: i64, format: &str) -> String {
     let at = jiff::Timestamp::from_millisecond(at_ms).unwrap_or_default();
-    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+    at.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime(format)
+        .to_string()
 }
 
 /// The word that the API uses for a state or an outcome.
 pub fn word(value: &impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|value| value.as_str().map(String::from))
+        .unwrap_or_default()
 }
 
 pub enum Secret {
@@ -69,10 +87,14 @@ impl Secret {
                 let differs = || Error::invalid("The two differ.", "Try again.");
                 let first = Secret::Line.read()?;
                 note("Once more.");
-                return (Secret::Line.read()? == first).then_some(first).ok_or_else(differs);
+                return (Secret::Line.read()? == first)
+                    .then_some(first)
+                    .ok_or_else(differs);
             }
             Secret::Words if !io::stdin().is_terminal() => ("", 10),
-            Secret::Line | Secret::Words | Secret::New => ("Paste the secret, then press Enter:", 1),
+            Secret::Line | Secret::Words | Secret::New => {
+                ("Paste the secret, then press Enter:", 1)
+            }
             Secret::File => ("Paste the key file, then press Enter and Ctrl-D:", 1000),
         };
         if io::stdin().is_terminal() {
@@ -84,23 +106,47 @@ impl Secret {
         } else {
             Box::new(io::stdin().lines())
         };
-        let given: Vec<String> =
-            read.map_while(Result::ok).filter(|line| !line.trim().is_empty()).take(lines).collect();
-        let missing = || Error::invalid("No secret was given on stdin.", "Pipe it in, as in: tollbar … < secret.txt");
-        (!given.is_empty()).then(|| given.join("\n").trim_start_matches('\u{feff}').to_owned()).ok_or_else(missing)
+        let given: Vec<String> = read
+            .map_while(Result::ok)
+            .filter(|line| !line.trim().is_empty())
+            .take(lines)
+            .collect();
+        let missing = || {
+            Error::invalid(
+                "No secret was given on stdin.",
+                "Pipe it in, as in: tollbar … < secret.txt",
+            )
+        };
+        (!given.is_empty())
+            .then(|| given.join("\n").trim_start_matches('\u{feff}').to_owned())
+            .ok_or_else(missing)
     }
 }
 
 /// Asks at a terminal. Anywhere else, the error asks for the option that gives the answer.
 pub fn choose<'a>(question: &str, option: &str, choices: &[&'a str]) -> Result<&'a str, Error> {
-    let unanswered = || Error::invalid(question, format!("Answer with {option} {}.", choices.join("|")));
+    let unanswered = || {
+        Error::invalid(
+            question,
+            format!("Answer with {option} {}.", choices.join("|")),
+        )
+    };
     if !io::stdin().is_terminal() {
         return Err(unanswered());
     }
     loop {
         note(format_args!("{question} [{}]", choices.join("/")));
-        let typed = io::stdin().lines().next().and_then(Result::ok).ok_or_else(unanswered)?.trim().to_lowercase();
-        if let Some(choice) = choices.iter().find(|choice| !typed.is_empty() && choice.starts_with(&typed)) {
+        let typed = io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .ok_or_else(unanswered)?
+            .trim()
+            .to_lowercase();
+        if let Some(choice) = choices
+            .iter()
+            .find(|choice| !typed.is_empty() && choice.starts_with(&typed))
+        {
             return Ok(choice);
         }
     }

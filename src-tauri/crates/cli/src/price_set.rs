@@ -9,16 +9,38 @@ use crate::output::note;
 
 impl PriceSetArgs {
     fn change(&self, amount: String) -> PlanChange {
-        let (floor, ceiling) = (self.floor.clone().unwrap_or_default(), self.ceiling.clone().unwrap_or_default());
-        let per_unit = self.per.clone().map(|argument| UnitDraft { argument, floor, ceiling });
+        let (floor, ceiling) = (
+            self.floor.clone().unwrap_or_default(),
+            self.ceiling.clone().unwrap_or_default(),
+        );
+        let per_unit = self.per.clone().map(|argument| UnitDraft {
+            argument,
+            floor,
+            ceiling,
+        });
         let price = PriceDraft { amount, per_unit };
-        let change =
-            PlanChange { free_per_day: self.free_per_day.clone(), cost: self.cost.clone(), ..PlanChange::default() };
+        let change = PlanChange {
+            free_per_day: self.free_per_day.clone(),
+            cost: self.cost.clone(),
+            ..PlanChange::default()
+        };
         if self.when.is_empty() {
-            return PlanChange { base: Some(price), ..change };
+            return PlanChange {
+                base: Some(price),
+                ..change
+            };
         }
-        let rule = RuleDraft { when: self.when.clone(), price };
-        PlanChange { rules: Some(RulesChange::Put { rule, last: self.last }), ..change }
+        let rule = RuleDraft {
+            when: self.when.clone(),
+            price,
+        };
+        PlanChange {
+            rules: Some(RulesChange::Put {
+                rule,
+                last: self.last,
+            }),
+            ..change
+        }
     }
 }
 
@@ -27,15 +49,19 @@ impl Cli {
         let amount = args.words.pop().or(args.all.clone()).unwrap_or_default();
         // A shell turns an unquoted $0.05 into its own name followed by ".05".
         let was_expanded = amount.contains("sh.");
-        self.save_or_try(&args, amount).await.map_err(|error| match error {
-            _ if was_expanded => {
-                Error::invalid(error.message, "Your shell replaced the $0. Leave out the dollar sign.")
-            }
-            _ if error.message.contains("narrower rule first") && !args.last => {
-                Error::invalid(error.message, "A new rule goes first. To check it after the others, add --last.")
-            }
-            _ => error,
-        })
+        self.save_or_try(&args, amount)
+            .await
+            .map_err(|error| match error {
+                _ if was_expanded => Error::invalid(
+                    error.message,
+                    "Your shell replaced the $0. Leave out the dollar sign.",
+                ),
+                _ if error.message.contains("narrower rule first") && !args.last => Error::invalid(
+                    error.message,
+                    "A new rule goes first. To check it after the others, add --last.",
+                ),
+                _ => error,
+            })
     }
 
     async fn save_or_try(&self, args: &PriceSetArgs, amount: String) -> Result<(), Error> {
@@ -47,7 +73,14 @@ impl Cli {
         if !args.dry_run {
             let sets_base = change.base.is_some();
             let items = args.all.is_none().then_some(items);
-            let saved = self.control.run(PlanSet { server, items, change }).await?;
+            let saved = self
+                .control
+                .run(PlanSet {
+                    server,
+                    items,
+                    change,
+                })
+                .await?;
             self.show_change(&args.server, &saved).await?;
             if saved.price == Price::Hidden && !sets_base {
                 note("That is saved, and applies once it has a base price or is marked free.");
@@ -55,32 +88,58 @@ impl Cli {
             return Ok(());
         }
         for item in items {
-            let saved = self.control.run(GetPlan { server: server.clone(), item: item.clone() }).await?.draft;
+            let saved = self
+                .control
+                .run(GetPlan {
+                    server: server.clone(),
+                    item: item.clone(),
+                })
+                .await?
+                .draft;
             let draft = change.applied_to(saved)?;
             let effect = self
                 .control
-                .run(PlanTry { server: server.clone(), item: item.clone(), draft, time_zone: None })
+                .run(PlanTry {
+                    server: server.clone(),
+                    item: item.clone(),
+                    draft,
+                    time_zone: None,
+                })
                 .await?;
-            self.out.show(&effect, |effect| Shown::from(format!("{}: ", item.name)).and(describe_effect(effect)));
+            self.out.show(&effect, |effect| {
+                Shown::from(format!("{}: ", item.name)).and(describe_effect(effect))
+            });
         }
         note("Nothing was saved.");
         Ok(())
     }
 
     pub async fn show_change(&self, server: &str, change: &PriceChange) -> Result<(), Error> {
-        let now = if change.id.is_some() { "now" } else { "already" };
-        self.out.show(change, |PriceChange { price, items, summary, .. }| match &items[..] {
-            [item]
-                if !summary
-                    .trim_end_matches(" per call.")
-                    .trim_end_matches('.')
-                    .eq_ignore_ascii_case(&price.to_string()) =>
-            {
-                format!("{} is {now}: {summary}", item.name)
-            }
-            [item] => format!("{} is {now} {price}.", item.name),
-            _ => format!("Those {} are {now} {price}.", items.len()),
-        });
+        let now = if change.id.is_some() {
+            "now"
+        } else {
+            "already"
+        };
+        self.out.show(
+            change,
+            |PriceChange {
+                 price,
+                 items,
+                 summary,
+                 ..
+             }| match &items[..] {
+                [item]
+                    if !summary
+                        .trim_end_matches(" per call.")
+                        .trim_end_matches('.')
+                        .eq_ignore_ascii_case(&price.to_string()) =>
+                {
+                    format!("{} is {now}: {summary}", item.name)
+                }
+                [item] => format!("{} is {now} {price}.", item.name),
+                _ => format!("Those {} are {now} {price}.", items.len()),
+            },
+        );
         change.wallet_note.iter().for_each(note);
         if change.began_sharing_logs {
             note(format_args!(
@@ -92,8 +151,17 @@ impl Cli {
 
     /// Says where a price is not simply what was just shown.
     pub async fn note_exceptions(&self, server: &str, items: &[Item]) -> Result<(), Error> {
-        let offered = self.control.run(PriceList { server: server.into() }).await?.items;
-        for view in offered.iter().filter(|view| items.contains(&Item::new(view.kind, &view.name))) {
+        let offered = self
+            .control
+            .run(PriceList {
+                server: server.into(),
+            })
+            .await?
+            .items;
+        for view in offered
+            .iter()
+            .filter(|view| items.contains(&Item::new(view.kind, &view.name)))
+        {
             let detail = view.schema_detail.as_deref().unwrap_or_default();
             if view.paused {
                 note(format_args!(
@@ -101,30 +169,53 @@ impl Cli {
                     view.name
                 ));
             } else if !detail.is_empty() {
-                note(format_args!("The schema of {} has changed. {detail}", view.name));
+                note(format_args!(
+                    "The schema of {} has changed. {detail}",
+                    view.name
+                ));
             } else if items.len() > 1 && view.rules > 0 {
-                note(format_args!("{} keeps its rules: {}", view.name, view.summary));
+                note(format_args!(
+                    "{} keeps its rules: {}",
+                    view.name, view.summary
+                ));
             }
         }
         Ok(())
     }
 }
 
-fn describe_effect(PlanEffect { summary, margins, replay, wallet_note }: &PlanEffect) -> Shown {
+fn describe_effect(
+    PlanEffect {
+        summary,
+        margins,
+        replay,
+        wallet_note,
+    }: &PlanEffect,
+) -> Shown {
     let lines = replay.lines.iter().filter(|line| line.calls > 0);
-    let rows = lines.map(|line| [line.label.clone(), line.calls.to_string(), line.would_charge_micros.to_string()]);
+    let rows = lines.map(|line| {
+        [
+            line.label.clone(),
+            line.calls.to_string(),
+            line.would_charge_micros.to_string(),
+        ]
+    });
     let totals = format!(
         "Would have charged {}, against {}. Profit after {} in costs: {}.",
         replay.would_charge_micros, replay.charged_micros, replay.cost_micros, replay.profit_micros
     );
     let mut text = vec![summary.clone()];
-    text.extend(margins.iter().map(|margin| format!("Margin at {}: {}%", margin.price_micros, margin.percent)));
+    text.extend(
+        margins
+            .iter()
+            .map(|margin| format!("Margin at {}: {}%", margin.price_micros, margin.percent)),
+    );
     text.extend(wallet_note.clone());
     let text = Shown::from(text.join("\n"));
     match replay.calls {
         0 => text.then(&replay.caveat),
-        _ => {
-            text.then(table(["PRICE", "CALLS", "WOULD CHARGE"], rows, "")).then(format!("{totals}\n{}", replay.caveat))
-        }
+        _ => text
+            .then(table(["PRICE", "CALLS", "WOULD CHARGE"], rows, ""))
+            .then(format!("{totals}\n{}", replay.caveat)),
     }
 }

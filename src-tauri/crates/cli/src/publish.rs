@@ -38,13 +38,31 @@ impl Cli {
         Ok(())
     }
 
-    pub async fn publish(&self, command: PublishCommand, secret: Option<String>) -> Result<(), Error> {
+    pub async fn publish(
+        &self,
+        command: PublishCommand,
+        secret: Option<String>,
+    ) -> Result<(), Error> {
         match command {
-            PublishCommand::Address { url: address, port, forwarding } => {
-                let public = self.control.run(PublishAddress { address, port, forwarding }).await?;
-                self.out.show(&public, |PublicListener { address, port, .. }| {
-                    format!("Point {address} at http://127.0.0.1:{port}, keeping the Host header.")
-                });
+            PublishCommand::Address {
+                url: address,
+                port,
+                forwarding,
+            } => {
+                let public = self
+                    .control
+                    .run(PublishAddress {
+                        address,
+                        port,
+                        forwarding,
+                    })
+                    .await?;
+                self.out
+                    .show(&public, |PublicListener { address, port, .. }| {
+                        format!(
+                            "Point {address} at http://127.0.0.1:{port}, keeping the Host header."
+                        )
+                    });
                 self.note_about(&public);
             }
             PublishCommand::Tunnel { kind, port } => self.tunnel(kind, port, secret).await?,
@@ -57,13 +75,29 @@ impl Cli {
                         "See `tollbar publish --help`.",
                     )
                 };
-                let text =
-                    self.control.run(GetSnippets { server: server.clone() }).await?.server_json.ok_or_else(unlisted)?;
-                self.out.show(&serde_json::from_str::<serde_json::Value>(&text)?, |_| &text);
+                let text = self
+                    .control
+                    .run(GetSnippets {
+                        server: server.clone(),
+                    })
+                    .await?
+                    .server_json
+                    .ok_or_else(unlisted)?;
+                self.out
+                    .show(&serde_json::from_str::<serde_json::Value>(&text)?, |_| {
+                        &text
+                    });
             }
-            PublishCommand::Server { name: server, remembers, keeps } => {
+            PublishCommand::Server {
+                name: server,
+                remembers,
+                keeps,
+            } => {
                 let remembers = self.remembers(&server, remembers, keeps).await?;
-                let published = self.control.run(PublishServer { server, remembers }).await?;
+                let published = self
+                    .control
+                    .run(PublishServer { server, remembers })
+                    .await?;
                 self.out.show(&published, |server| match &server.public_url {
                     Some(url) => format!("{} is published at {url}.", server.name),
                     None => format!(
@@ -95,12 +129,19 @@ impl Cli {
     async fn snippets(&self, server: String, client: Option<String>) -> Result<(), Error> {
         let all = self.control.run(GetSnippets { server }).await?.snippets;
         let Some(client) = client else {
-            let titled = |Snippet { client, hint, text }: &Snippet| format!("# {client}. {hint}:\n{text}");
-            self.out.show(&all, |all| all.iter().map(titled).collect::<Vec<_>>().join("\n\n"));
+            let titled =
+                |Snippet { client, hint, text }: &Snippet| format!("# {client}. {hint}:\n{text}");
+            self.out.show(&all, |all| {
+                all.iter().map(titled).collect::<Vec<_>>().join("\n\n")
+            });
             return Ok(());
         };
         let plain = |name: &str| name.to_lowercase().replace([' ', '-'], "");
-        match all.iter().filter(|snippet| plain(&snippet.client).starts_with(&plain(&client))).collect::<Vec<_>>()[..] {
+        match all
+            .iter()
+            .filter(|snippet| plain(&snippet.client).starts_with(&plain(&client)))
+            .collect::<Vec<_>>()[..]
+        {
             [snippet] => self.out.show(snippet, |snippet| snippet.text.clone()),
             _ => {
                 let names: Vec<&str> = all.iter().map(|snippet| &*snippet.client).collect();
@@ -117,26 +158,41 @@ impl Cli {
         match command {
             UnpublishCommand::Address => {
                 let before = self.control.run(GetStatus {}).await?.public;
-                self.out.show(&self.control.run(UnpublishAddress {}).await?, |()| match before {
-                    Some(_) => "The public listener is closed.",
-                    None => "There is no public address, so nothing changed.",
-                });
+                self.out.show(
+                    &self.control.run(UnpublishAddress {}).await?,
+                    |()| match before {
+                        Some(_) => "The public listener is closed.",
+                        None => "There is no public address, so nothing changed.",
+                    },
+                );
             }
             UnpublishCommand::Server { name: server } => {
                 let changed = self.control.run(UnpublishServer { server }).await?;
-                self.out.show(&changed, |server| format!("{} answers on this computer only.", server.name));
+                self.out.show(&changed, |server| {
+                    format!("{} answers on this computer only.", server.name)
+                });
             }
         }
         Ok(())
     }
 
     /// Asks whatever the options left open.
-    async fn remembers(&self, name: &str, remembers: Option<bool>, keeps: Option<String>) -> Result<Remembers, Error> {
+    async fn remembers(
+        &self,
+        name: &str,
+        remembers: Option<bool>,
+        keeps: Option<String>,
+    ) -> Result<Remembers, Error> {
         let servers = self.control.run(ServerList {}).await?;
-        let Some(server) = servers.iter().find(|server| server.name == name) else { return Ok(Remembers::Nothing) };
+        let Some(server) = servers.iter().find(|server| server.name == name) else {
+            return Ok(Remembers::Nothing);
+        };
         let remembers = match (remembers, &keeps) {
             (Some(false), Some(_)) => {
-                return Err(Error::invalid("A server that remembers nothing keeps nothing.", "Leave out --keeps."));
+                return Err(Error::invalid(
+                    "A server that remembers nothing keeps nothing.",
+                    "Leave out --keeps.",
+                ));
             }
             (Some(remembers), _) => remembers,
             (None, Some(_)) => true,
@@ -155,7 +211,10 @@ impl Cli {
             None if server.uses_buyer_dir => Remembers::InFiles,
             // Wherever it keeps it, the engine's refusal says what to do first.
             None if server.isolation != Isolation::PerBuyer => Remembers::InMemory,
-            keeps => match keeps.map_or_else(|| choose(&question, "--keeps", &["memory", "files", "elsewhere"]), Ok)? {
+            keeps => match keeps.map_or_else(
+                || choose(&question, "--keeps", &["memory", "files", "elsewhere"]),
+                Ok,
+            )? {
                 "memory" => Remembers::InMemory,
                 "files" => Remembers::InFiles,
                 _ => Remembers::Elsewhere,

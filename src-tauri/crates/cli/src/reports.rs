@@ -11,7 +11,14 @@ use crate::look::{Shown, table};
 use crate::output::{local_time, note};
 
 impl From<FilterArgs> for CallFilter {
-    fn from(FilterArgs { range, server, tool, buyer }: FilterArgs) -> CallFilter {
+    fn from(
+        FilterArgs {
+            range,
+            server,
+            tool,
+            buyer,
+        }: FilterArgs,
+    ) -> CallFilter {
         CallFilter {
             range: Some(range.into()),
             server,
@@ -23,25 +30,44 @@ impl From<FilterArgs> for CallFilter {
 }
 
 impl Cli {
-    pub async fn earnings_report(&self, range: DateRange, by: Option<Breakdown>) -> Result<(), Error> {
+    pub async fn earnings_report(
+        &self,
+        range: DateRange,
+        by: Option<Breakdown>,
+    ) -> Result<(), Error> {
         let mode = self.mode;
         match by {
             Some(Breakdown::Buyer) => self.report(GetBuyerReport { mode, range }, by_buyer).await,
-            _ => self.report(GetEarningsReport { mode, range }, |report| describe(report, by)).await,
+            _ => {
+                self.report(GetEarningsReport { mode, range }, |report| {
+                    describe(report, by)
+                })
+                .await
+            }
         }
     }
 
     pub async fn calls(&self, filter: CallFilter, limit: u32) -> Result<(), Error> {
         let (calls, mode) = (self.find_calls(filter, limit).await?, self.mode);
         self.note_mode();
-        self.out.show(&calls, |calls| call_table(calls, &format!("No {mode} call was paid for or refunded then.")));
+        self.out.show(&calls, |calls| {
+            call_table(
+                calls,
+                &format!("No {mode} call was paid for or refunded then."),
+            )
+        });
         Ok(())
     }
 
     pub async fn find_calls(&self, filter: CallFilter, limit: u32) -> Result<Vec<CallView>, Error> {
         let (mut calls, mut before) = (Vec::new(), None);
         while calls.len() < limit as usize {
-            let list = CallList { mode: self.mode, filter: filter.clone(), before, limit: limit - calls.len() as u32 };
+            let list = CallList {
+                mode: self.mode,
+                filter: filter.clone(),
+                before,
+                limit: limit - calls.len() as u32,
+            };
             let page = self.control.run(list).await?;
             calls.extend(page.calls);
             before = page.next;
@@ -52,16 +78,48 @@ impl Cli {
         Ok(calls)
     }
 
-    pub async fn export(&self, ExportArgs { subject, format, output, filter }: ExportArgs) -> Result<(), Error> {
-        let format = format.unwrap_or(if self.out.json { ExportFormat::Json } else { ExportFormat::Csv });
-        let export = Export { mode: self.mode, subject, format, filter: filter.into() };
-        let mut file = output.as_deref().map(|path| ExportFile::create(path, format)).transpose()?;
-        let (shows_progress, mut after) =
-            (io::stderr().is_terminal() && (file.is_some() || !io::stdout().is_terminal()), None);
+    pub async fn export(
+        &self,
+        ExportArgs {
+            subject,
+            format,
+            output,
+            filter,
+        }: ExportArgs,
+    ) -> Result<(), Error> {
+        let format = format.unwrap_or(if self.out.json {
+            ExportFormat::Json
+        } else {
+            ExportFormat::Csv
+        });
+        let export = Export {
+            mode: self.mode,
+            subject,
+            format,
+            filter: filter.into(),
+        };
+        let mut file = output
+            .as_deref()
+            .map(|path| ExportFile::create(path, format))
+            .transpose()?;
+        let (shows_progress, mut after) = (
+            io::stderr().is_terminal() && (file.is_some() || !io::stdout().is_terminal()),
+            None,
+        );
         self.note_mode();
         let rows = loop {
-            let ExportText { text, rows, expected_rows, next } =
-                self.control.run(ExportPiece { export: export.clone(), after }).await?;
+            let ExportText {
+                text,
+                rows,
+                expected_rows,
+                next,
+            } = self
+                .control
+                .run(ExportPiece {
+                    export: export.clone(),
+                    after,
+                })
+                .await?;
             let printed = match &mut file {
                 Some(file) => Ok(file.write(&text)?),
                 None if io::stdout().is_terminal() => write!(io::stdout(), "{}", Shown::from(text)),
@@ -70,12 +128,22 @@ impl Cli {
             match printed {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
                 printed => printed.map_err(|error| {
-                    Error::new(ErrorCode::Storage, format!("Cannot write the export: {error}."), "")
+                    Error::new(
+                        ErrorCode::Storage,
+                        format!("Cannot write the export: {error}."),
+                        "",
+                    )
                 })?,
             }
             if shows_progress {
-                let of = expected_rows.map(|rows| format!(" of {rows}")).unwrap_or_default();
-                let _ = write!(io::stderr(), "\r{rows}{of} rows{}", if next.is_none() { "\n" } else { "" });
+                let of = expected_rows
+                    .map(|rows| format!(" of {rows}"))
+                    .unwrap_or_default();
+                let _ = write!(
+                    io::stderr(),
+                    "\r{rows}{of} rows{}",
+                    if next.is_none() { "\n" } else { "" }
+                );
             }
             after = next;
             if after.is_none() {
@@ -92,10 +160,21 @@ impl Cli {
 
 fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> Shown {
     let rows = rows.map(|(name, figures)| {
-        let Figures { paid_calls, free_calls, failed_calls, offers, payments, .. } = figures;
+        let Figures {
+            paid_calls,
+            free_calls,
+            failed_calls,
+            offers,
+            payments,
+            ..
+        } = figures;
         let [paid, free, failed, offers, payments] =
             [paid_calls, free_calls, failed_calls, offers, payments].map(i64::to_string);
-        let mean = figures.latency.as_ref().map(|latency| format!("{} ms", latency.mean_ms)).unwrap_or_default();
+        let mean = figures
+            .latency
+            .as_ref()
+            .map(|latency| format!("{} ms", latency.mean_ms))
+            .unwrap_or_default();
         [
             name,
             figures.earned_micros.to_string(),
@@ -109,14 +188,32 @@ fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures
         ]
     });
     table(
-        [title, "EARNED", "COST", "PAID", "FREE", "FAILED", "402s", "PAYMENTS", "MEAN TIME"],
+        [
+            title,
+            "EARNED",
+            "COST",
+            "PAID",
+            "FREE",
+            "FAILED",
+            "402s",
+            "PAYMENTS",
+            "MEAN TIME",
+        ],
         rows,
         "There were no calls.",
     )
 }
 
 fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
-    let EarningsReport { from, to, total, received_micros, fees_micros, profit_micros, .. } = report;
+    let EarningsReport {
+        from,
+        to,
+        total,
+        received_micros,
+        fees_micros,
+        profit_micros,
+        ..
+    } = report;
     let refunds = match total.refunded_micros {
         amount if amount.is_positive() => format!(", after refunding calls for {amount}"),
         _ => String::new(),
@@ -126,41 +223,92 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
         total.earned_micros, total.paid_calls, total.cost_micros
     ));
     let adjustments = match report.adjustments_micros {
-        amount if amount.0 == 0 || matches!(by, Some(Breakdown::Time | Breakdown::Rail)) => String::new(),
+        amount if amount.0 == 0 || matches!(by, Some(Breakdown::Time | Breakdown::Rail)) => {
+            String::new()
+        }
         amount => {
-            format!("\nOf what was earned, {amount} is in no row below: refunds of spent credit, and repaid debt.")
+            format!(
+                "\nOf what was earned, {amount} is in no row below: refunds of spent credit, and repaid debt."
+            )
         }
     };
     totals.and(adjustments).then(match by {
         Some(Breakdown::Time) => {
             let name = |bucket: &Bucket| {
-                if report.step == Step::Hour { local_time(bucket.start_ms, "%R") } else { bucket.from.clone() }
+                if report.step == Step::Hour {
+                    local_time(bucket.start_ms, "%R")
+                } else {
+                    bucket.from.clone()
+                }
             };
-            figure_table("FROM", report.buckets.iter().map(|bucket| (name(bucket), &bucket.figures)))
+            figure_table(
+                "FROM",
+                report
+                    .buckets
+                    .iter()
+                    .map(|bucket| (name(bucket), &bucket.figures)),
+            )
         }
         Some(Breakdown::Server) => {
-            let table = figure_table("SERVER", report.servers.iter().map(|own| (own.server.label(), &own.figures)));
-            let removed = report.servers.iter().map(|own| &own.server).filter(|server| server.server_removed);
+            let table = figure_table(
+                "SERVER",
+                report
+                    .servers
+                    .iter()
+                    .map(|own| (own.server.label(), &own.figures)),
+            );
+            let removed = report
+                .servers
+                .iter()
+                .map(|own| &own.server)
+                .filter(|server| server.server_removed);
             removed.fold(table, |shown, server| {
-                shown.and(format!("\nFor the calls of {}, use --server {}.", server.label(), server.server_id))
+                shown.and(format!(
+                    "\nFor the calls of {}, use --server {}.",
+                    server.label(),
+                    server.server_id
+                ))
             })
         }
         Some(Breakdown::Rail) => {
             let rows = report.rails.iter().map(|rail| {
                 let [received, refunded, fees] =
-                    [rail.received_micros, rail.refunded_micros, rail.fees_micros].map(|amount| amount.to_string());
-                [rail.rail.clone(), rail.payments.to_string(), received, refunded, fees]
+                    [rail.received_micros, rail.refunded_micros, rail.fees_micros]
+                        .map(|amount| amount.to_string());
+                [
+                    rail.rail.clone(),
+                    rail.payments.to_string(),
+                    received,
+                    refunded,
+                    fees,
+                ]
             });
-            table(["RAIL", "PAYMENTS", "RECEIVED", "REFUNDED", "FEES"], rows, "No money came in.")
+            table(
+                ["RAIL", "PAYMENTS", "RECEIVED", "REFUNDED", "FEES"],
+                rows,
+                "No money came in.",
+            )
         }
         _ => figure_table(
             "TOOL",
-            report.items.iter().map(|item| (format!("{}/{}", item.server.label(), item.name), &item.figures)),
+            report.items.iter().map(|item| {
+                (
+                    format!("{}/{}", item.server.label(), item.name),
+                    &item.figures,
+                )
+            }),
         ),
     })
 }
 
-fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros, .. }: &BuyerReport) -> Shown {
+fn by_buyer(
+    BuyerReport {
+        buyers,
+        other_buyers,
+        other_earned_micros,
+        ..
+    }: &BuyerReport,
+) -> Shown {
     let rows = buyers.iter().map(|own| {
         [
             own.buyer.clone(),
@@ -172,10 +320,14 @@ fn by_buyer(BuyerReport { buyers, other_buyers, other_earned_micros, .. }: &Buye
             own.sales.paid_calls.to_string(),
         ]
     });
-    let headings = ["BUYER", "NAME", "EARNED", "CHARGED", "REFUNDED", "COST", "PAID"];
+    let headings = [
+        "BUYER", "NAME", "EARNED", "CHARGED", "REFUNDED", "COST", "PAID",
+    ];
     let table = table(headings, rows, "No call was paid for or refunded.");
     if *other_buyers > 0 {
-        table.then(format!("{other_buyers} more buyers: {other_earned_micros} earned."))
+        table.then(format!(
+            "{other_buyers} more buyers: {other_earned_micros} earned."
+        ))
     } else {
         table
     }
@@ -195,7 +347,9 @@ fn why(call: &CallView) -> String {
         RowType::Call if call.refunded => format!("Refunded. {reason}"),
         RowType::Call => reason.into(),
         RowType::CallRefund => format!("Refund of {}, as credit.", call.refunded_micros),
-        RowType::PaymentRefund => "A payment was refunded or disputed after its credit was spent.".into(),
+        RowType::PaymentRefund => {
+            "A payment was refunded or disputed after its credit was spent.".into()
+        }
         RowType::DebtRepaid => "Debt repaid.".into(),
     }
 }
@@ -207,10 +361,18 @@ pub fn call_table(calls: &[CallView], empty: &str) -> Shown {
             local_time(call.at_ms, "%F %T"),
             sold(call),
             call.buyer_label.clone().unwrap_or(call.buyer.clone()),
-            if call.row_type == RowType::Call { call.charged_micros.to_string() } else { String::new() },
+            if call.row_type == RowType::Call {
+                call.charged_micros.to_string()
+            } else {
+                String::new()
+            },
             call.earned_micros.to_string(),
             why(call),
         ]
     });
-    table(["CALL", "TIME", "NAME", "BUYER", "CHARGED", "EARNED", "WHY"], rows, empty)
+    table(
+        ["CALL", "TIME", "NAME", "BUYER", "CHARGED", "EARNED", "WHY"],
+        rows,
+        empty,
+    )
 }

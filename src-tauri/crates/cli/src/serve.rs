@@ -11,10 +11,15 @@ pub async fn run(folder: &Path, ports: Ports) -> Result<(), Error> {
     let status = control.run(GetStatus {}).await?;
     if let Some(pause) = status.pause.filter(|pause| pause.moved) {
         control.close().await;
-        return Err(Error::invalid(pause.explanation, "If the move was given up, see `tollbar resume --help`."));
+        return Err(Error::invalid(
+            pause.explanation,
+            "If the move was given up, see `tollbar resume --help`.",
+        ));
     }
     if ports.bind.is_some() && status.public.is_none() {
-        crate::output::note("--bind is for the public listener, which opens once you run `tollbar publish address`.");
+        crate::output::note(
+            "--bind is for the public listener, which opens once you run `tollbar publish address`.",
+        );
     }
     let stop = stop_requested();
     let mut serving = control.serve(ports).await?;

@@ -11,11 +11,29 @@ impl Cli {
     pub async fn server(&self, command: ServerCommand) -> Result<(), Error> {
         let control = &self.control;
         match command {
-            ServerCommand::Add { name, source, options, private } => {
-                let missing =
-                    || Error::invalid("Nothing says what to run.", "Give a command after --, or --url, or --sample.");
-                let (source, options) = (source.resolve(self).await?.ok_or_else(missing)?, options.with(Some(private)));
-                let added = control.run(ServerAdd { name, source, options }).await?;
+            ServerCommand::Add {
+                name,
+                source,
+                options,
+                private,
+            } => {
+                let missing = || {
+                    Error::invalid(
+                        "Nothing says what to run.",
+                        "Give a command after --, or --url, or --sample.",
+                    )
+                };
+                let (source, options) = (
+                    source.resolve(self).await?.ok_or_else(missing)?,
+                    options.with(Some(private)),
+                );
+                let added = control
+                    .run(ServerAdd {
+                        name,
+                        source,
+                        options,
+                    })
+                    .await?;
                 self.out.show(&added, |server| {
                     let ServerView { name, url, tools, resources, templates, prompts, .. } = server;
                     let counts = [("Tools", tools), ("resources", resources), ("templates", templates), ("prompts", prompts)];
@@ -26,9 +44,20 @@ impl Cli {
                 self.note_unlisted(&added.name).await?;
                 self.note_if_idle();
             }
-            ServerCommand::Set { name: server, source, options, private } => {
+            ServerCommand::Set {
+                name: server,
+                source,
+                options,
+                private,
+            } => {
                 let source = source.resolve(self).await?;
-                let changed = control.run(ServerUpdate { server, source, options: options.with(private) }).await?;
+                let changed = control
+                    .run(ServerUpdate {
+                        server,
+                        source,
+                        options: options.with(private),
+                    })
+                    .await?;
                 self.out.show(&changed, |server| {
                     let (access, isolation) =
                         (if server.private { "private" } else { "not private" }, word(&server.isolation));
@@ -48,34 +77,55 @@ impl Cli {
             }
             ServerCommand::Import(args) => self.import(args).await?,
             ServerCommand::List => self.list_servers().await?,
-            ServerCommand::Instructions { name, text, reset } => self.instructions(name, text, reset).await?,
+            ServerCommand::Instructions { name, text, reset } => {
+                self.instructions(name, text, reset).await?
+            }
             ServerCommand::Start { name: server } => {
                 let before = self.state_while_serving(&server).await?;
-                self.out.show(&control.run(ServerStart { server }).await?, |ServerView { name, .. }| match before {
-                    Some(ServerState::Running) => format!("{name} is already running."),
-                    Some(_) => format!("Started {name}."),
-                    None => format!("{name} can start, and will run whenever Tollbar does."),
-                });
+                self.out.show(
+                    &control.run(ServerStart { server }).await?,
+                    |ServerView { name, .. }| match before {
+                        Some(ServerState::Running) => format!("{name} is already running."),
+                        Some(_) => format!("Started {name}."),
+                        None => format!("{name} can start, and will run whenever Tollbar does."),
+                    },
+                );
                 self.note_if_idle();
             }
             ServerCommand::Stop { name: server } => {
                 let before = self.state_while_serving(&server).await?;
-                self.out.show(&control.run(ServerStop { server }).await?, |ServerView { name, .. }| match before {
-                    Some(ServerState::Stopped) => format!("{name} is already stopped."),
-                    Some(_) => format!("Stopped {name}."),
-                    None => format!("{name} will stay stopped when Tollbar starts."),
-                });
+                self.out.show(
+                    &control.run(ServerStop { server }).await?,
+                    |ServerView { name, .. }| match before {
+                        Some(ServerState::Stopped) => format!("{name} is already stopped."),
+                        Some(_) => format!("Stopped {name}."),
+                        None => format!("{name} will stay stopped when Tollbar starts."),
+                    },
+                );
             }
             ServerCommand::Remove { name } => {
-                let removed = control.run(ServerRemove { server: name.clone() }).await;
-                self.out.show(&removed?, |()| format!("Removed {name}. Its sales stay in the ledger."));
+                let removed = control
+                    .run(ServerRemove {
+                        server: name.clone(),
+                    })
+                    .await;
+                self.out.show(&removed?, |()| {
+                    format!("Removed {name}. Its sales stay in the ledger.")
+                });
             }
             ServerCommand::Logs { name: server } => {
                 self.show_log(&control.run(ServerLogs { server }).await?);
             }
             ServerCommand::Mode { name: server, mode } => {
-                let changed = control.run(ServerMode { server, mode: args::mode(mode == "live") }).await?;
-                self.out.show(&changed, |server| format!("{} is in {} mode.", server.name, server.mode));
+                let changed = control
+                    .run(ServerMode {
+                        server,
+                        mode: args::mode(mode == "live"),
+                    })
+                    .await?;
+                self.out.show(&changed, |server| {
+                    format!("{} is in {} mode.", server.name, server.mode)
+                });
                 if !changed.payable {
                     note("Buyers have no way to pay yet. Add one with `tollbar rail add --live`.");
                 }
@@ -86,21 +136,31 @@ impl Cli {
 
     async fn find_server(&self, name: &str) -> Result<Option<ServerView>, Error> {
         let servers = self.control.run(ServerList {}).await?;
-        Ok(servers.into_iter().find(|server| server.name.eq_ignore_ascii_case(name)))
+        Ok(servers
+            .into_iter()
+            .find(|server| server.name.eq_ignore_ascii_case(name)))
     }
 
     /// `None` if Tollbar is not running, or has no such server.
     async fn state_while_serving(&self, name: &str) -> Result<Option<ServerState>, Error> {
         let server = self.find_server(name).await?;
-        Ok(server.filter(|_| self.control.is_attached()).map(|server| server.state))
+        Ok(server
+            .filter(|_| self.control.is_attached())
+            .map(|server| server.state))
     }
 
     async fn list_servers(&self) -> Result<(), Error> {
         let servers = self.control.run(ServerList {}).await?;
         let row = |server: &ServerView| {
-            let runs =
-                server.command_line.clone().or(server.sample.as_ref().map(|sample| format!("({sample} sample)")));
-            let flags = if server.flagged > 0 { format!(" ({} to review)", server.flagged) } else { String::new() };
+            let runs = server.command_line.clone().or(server
+                .sample
+                .as_ref()
+                .map(|sample| format!("({sample} sample)")));
+            let flags = if server.flagged > 0 {
+                format!(" ({} to review)", server.flagged)
+            } else {
+                String::new()
+            };
             let url = server.public_url.as_ref().unwrap_or(&server.url);
             [
                 server.name.clone(),
@@ -111,8 +171,13 @@ impl Cli {
             ]
         };
         let none = "No servers yet. Try `tollbar server add docs --sample docs`.";
-        self.out
-            .show(&servers, |servers| table(["NAME", "STATE", "MODE", "URL", "RUNS"], servers.iter().map(row), none));
+        self.out.show(&servers, |servers| {
+            table(
+                ["NAME", "STATE", "MODE", "URL", "RUNS"],
+                servers.iter().map(row),
+                none,
+            )
+        });
         for server in &servers {
             for MaskedSecret { name, found_in, .. } in &server.masked_secrets {
                 note(format_args!(
@@ -124,24 +189,55 @@ impl Cli {
         Ok(())
     }
 
-    async fn instructions(&self, server: String, text: Option<String>, reset: bool) -> Result<(), Error> {
-        let instructions =
-            text.map(|text| InstructionsChoice::Text { text }).or(reset.then_some(InstructionsChoice::Own));
-        let options = ServerOptions { instructions, ..ServerOptions::default() };
-        let view = self.control.run(ServerUpdate { server, source: None, options }).await?.instructions;
-        self.out.show(&view, |view| view.sent.clone().unwrap_or_default());
+    async fn instructions(
+        &self,
+        server: String,
+        text: Option<String>,
+        reset: bool,
+    ) -> Result<(), Error> {
+        let instructions = text
+            .map(|text| InstructionsChoice::Text { text })
+            .or(reset.then_some(InstructionsChoice::Own));
+        let options = ServerOptions {
+            instructions,
+            ..ServerOptions::default()
+        };
+        let view = self
+            .control
+            .run(ServerUpdate {
+                server,
+                source: None,
+                options,
+            })
+            .await?
+            .instructions;
+        self.out
+            .show(&view, |view| view.sent.clone().unwrap_or_default());
         match (&view.sent, view.is_replaced) {
             (None, _) => note("Buyers get no instructions."),
-            (Some(_), true) => note("These replace the server's own. Go back to those with --reset."),
-            (Some(_), false) if view.sent != view.own => note("Sentences that name something hidden are left out."),
+            (Some(_), true) => {
+                note("These replace the server's own. Go back to those with --reset.")
+            }
+            (Some(_), false) if view.sent != view.own => {
+                note("Sentences that name something hidden are left out.")
+            }
             (Some(_), false) => {}
         }
         Ok(())
     }
 
     pub fn show_log(&self, lines: &[LogLine]) {
-        let line = |line: &LogLine| format!("{} {:7} {}", local_time(line.at_ms, "%T"), word(&line.source), line.text);
-        self.out.show(&lines, |lines| lines.iter().map(line).collect::<Vec<_>>().join("\n"));
+        let line = |line: &LogLine| {
+            format!(
+                "{} {:7} {}",
+                local_time(line.at_ms, "%T"),
+                word(&line.source),
+                line.text
+            )
+        };
+        self.out.show(&lines, |lines| {
+            lines.iter().map(line).collect::<Vec<_>>().join("\n")
+        });
         self.note_if_idle();
     }
 
@@ -154,10 +250,13 @@ impl Cli {
 
 /// A further line, so that the owner sees which variables were taken for secrets. Empty if there are none.
 fn variables_of(server: &ServerView) -> String {
-    let described = server.variables.iter().map(|VariableView { name, value, .. }| match value {
-        Some(value) => format!("{name}={value:.60} (plain)"),
-        None => format!("{name} (secret)"),
-    });
+    let described = server
+        .variables
+        .iter()
+        .map(|VariableView { name, value, .. }| match value {
+            Some(value) => format!("{name}={value:.60} (plain)"),
+            None => format!("{name} (secret)"),
+        });
     match described.collect::<Vec<_>>().join(", ") {
         list if list.is_empty() => list,
         list => format!("\nVariables: {list}. Change one with --secret NAME or --plain NAME."),

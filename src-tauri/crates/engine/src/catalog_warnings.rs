@@ -15,8 +15,13 @@ impl Engine {
     /// They are read from what the gateway sells, so they cost no work on schemas.
     pub(crate) fn catalog_warnings(&self) -> Vec<CatalogWarning> {
         let (setup, shop) = (self.setup(), self.gateway.shop());
-        let servers = setup.servers().filter_map(|(server, _)| shop.servers.get(&server.name));
-        servers.flat_map(|server| [paused(server), unlisted(server), changed(server)]).flatten().collect()
+        let servers = setup
+            .servers()
+            .filter_map(|(server, _)| shop.servers.get(&server.name));
+        servers
+            .flat_map(|server| [paused(server), unlisted(server), changed(server)])
+            .flatten()
+            .collect()
     }
 }
 
@@ -45,13 +50,21 @@ impl CatalogWarning {
 
 fn paused(server: &Server) -> Option<CatalogWarning> {
     let name = &server.terms.name;
-    let changes: Vec<_> = server.schema_changes.iter().filter(|(_, change)| change.is_paused).collect();
+    let changes: Vec<_> = server
+        .schema_changes
+        .iter()
+        .filter(|(_, change)| change.is_paused)
+        .collect();
     let (first, _) = changes.first()?;
     let (title, lead) = match changes.len() {
-        1 => (format!("{:.80} on {name} is paused", first.name), "It is not sold, because its plan no longer fits it."),
-        count => {
-            (format!("{count} items on {name} are paused"), "They are not sold, because their plans no longer fit.")
-        }
+        1 => (
+            format!("{:.80} on {name} is paused", first.name),
+            "It is not sold, because its plan no longer fits it.",
+        ),
+        count => (
+            format!("{count} items on {name} are paused"),
+            "They are not sold, because their plans no longer fit.",
+        ),
     };
     Some(CatalogWarning {
         server: name.clone(),
@@ -67,20 +80,32 @@ fn paused(server: &Server) -> Option<CatalogWarning> {
 
 fn changed(server: &Server) -> Option<CatalogWarning> {
     let name = &server.terms.name;
-    let mut changes: Vec<_> = server.schema_changes.iter().filter(|(_, change)| !change.is_paused).collect();
+    let mut changes: Vec<_> = server
+        .schema_changes
+        .iter()
+        .filter(|(_, change)| !change.is_paused)
+        .collect();
     // A changed default changes what some calls cost, so it is named first.
     changes.sort_by_key(|(_, change)| change.detail.is_empty());
     let (first, _) = changes.first()?;
     let (title, lead) = match changes.len() {
-        1 => (format!("{:.80} on {name} has changed", first.name), "It is still on sale under the same plan."),
-        count => (format!("{count} items on {name} have changed"), "They are still on sale under the same plans."),
+        1 => (
+            format!("{:.80} on {name} has changed", first.name),
+            "It is still on sale under the same plan.",
+        ),
+        count => (
+            format!("{count} items on {name} have changed"),
+            "They are still on sale under the same plans.",
+        ),
     };
     Some(CatalogWarning {
         server: name.clone(),
         kind: CatalogWarningKind::Changed,
         title,
         text: with_details(lead, &changes),
-        next_step: format!("Check the prices in `tollbar price list {name}`, then run `tollbar price accept {name}`."),
+        next_step: format!(
+            "Check the prices in `tollbar price list {name}`, then run `tollbar price accept {name}`."
+        ),
         item: Some(first.clone()),
     })
 }
@@ -98,13 +123,18 @@ fn with_details(lead: &str, changes: &[&(Item, SchemaChange)]) -> String {
 }
 
 fn unlisted(server: &Server) -> Option<CatalogWarning> {
-    let (name, failures) = (&server.terms.name, server.upstream.status().catalog.failed_lists.clone());
+    let (name, failures) = (
+        &server.terms.name,
+        server.upstream.status().catalog.failed_lists.clone(),
+    );
     if failures.is_empty() {
         return None;
     }
     let lists: Vec<&str> = failures.iter().map(|failure| failure.list.noun()).collect();
-    let causes: Vec<String> =
-        failures.iter().map(|failure| format!("{}: {}.", failure.list.method(), failure.cause)).collect();
+    let causes: Vec<String> = failures
+        .iter()
+        .map(|failure| format!("{}: {}.", failure.list.method(), failure.cause))
+        .collect();
     Some(CatalogWarning {
         server: name.clone(),
         kind: CatalogWarningKind::Unlisted,

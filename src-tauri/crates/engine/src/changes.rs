@@ -19,12 +19,18 @@ pub struct Subscription(broadcast::Receiver<Vec<Topic>>);
 
 impl Changes {
     pub fn new() -> Changes {
-        Changes { marked: AtomicU8::new(0), wake: Notify::new(), sender: broadcast::Sender::new(16) }
+        Changes {
+            marked: AtomicU8::new(0),
+            wake: Notify::new(),
+            sender: broadcast::Sender::new(16),
+        }
     }
 
     /// Cheap enough to call for every sale.
     pub fn mark(&self, topics: &[Topic]) {
-        let bits = topics.iter().fold(0, |bits, topic| bits | 1 << *topic as u8);
+        let bits = topics
+            .iter()
+            .fold(0, |bits, topic| bits | 1 << *topic as u8);
         if self.marked.fetch_or(bits, Ordering::AcqRel) == 0 {
             self.wake.notify_one();
         }
@@ -38,7 +44,12 @@ impl Changes {
         loop {
             self.wake.notified().await;
             let bits = self.marked.swap(0, Ordering::AcqRel);
-            let _ = self.sender.send(Topic::ALL.into_iter().filter(|topic| bits & 1 << *topic as u8 != 0).collect());
+            let _ = self.sender.send(
+                Topic::ALL
+                    .into_iter()
+                    .filter(|topic| bits & 1 << *topic as u8 != 0)
+                    .collect(),
+            );
             tokio::time::sleep(PAUSE).await;
         }
     }

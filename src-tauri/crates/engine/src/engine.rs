@@ -65,11 +65,15 @@ pub struct Engine {
 impl Engine {
     /// Starts no server and opens no port.
     pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
-        crate::backup::finish_swap(folder.path()).map_err(|error| Error::storage(folder.path(), error))?;
+        crate::backup::finish_swap(folder.path())
+            .map_err(|error| Error::storage(folder.path(), error))?;
         folder::clear_scratch(folder.path());
         let stored = Stored::load(&folder).await?;
-        let wallets =
-            stored.settings.wallets.iter().map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
+        let wallets = stored
+            .settings
+            .wallets
+            .iter()
+            .map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
         let wallets = wallets.collect::<Result<_, Error>>()?;
         let stripes = stored
             .settings
@@ -79,17 +83,24 @@ impl Engine {
         let stripes = stripes.collect::<Result<_, Error>>()?;
         let clock: Clock = Arc::new(tollbar_ledger::now_ms);
         let [test, live] = Mode::ALL.map(|mode| folder.path().join(folder::ledger_file(mode)));
-        let unopened = |error: tollbar_ledger::Error| Error { next_step: folder.backup_hint(), ..error.into() };
+        let unopened = |error: tollbar_ledger::Error| Error {
+            next_step: folder.backup_hint(),
+            ..error.into()
+        };
         // An empty ledger in place of a lost one would sell on as if nobody had ever paid.
         let is_new = !folder.path().join(crate::settings::SETTINGS_FILE).exists();
-        let is_lost = |path: &&std::path::PathBuf| !is_new && !path.metadata().is_ok_and(|file| file.len() > 0);
+        let is_lost = |path: &&std::path::PathBuf| {
+            !is_new && !path.metadata().is_ok_and(|file| file.len() > 0)
+        };
         if let Some(path) = [&test, &live].into_iter().find(is_lost) {
             return Err(unopened(tollbar_ledger::Error::Open {
                 path: path.clone(),
                 cause: "it is missing or empty".into(),
             }));
         }
-        let open = |path: std::path::PathBuf, clock| sales_thread::run(async move { Ledger::open(&path, clock).await });
+        let open = |path: std::path::PathBuf, clock| {
+            sales_thread::run(async move { Ledger::open(&path, clock).await })
+        };
         let ledgers = match tokio::join!(open(test, clock.clone()), open(live, clock.clone())) {
             (Ok(test), Ok(live)) => Arc::new([test, live]),
             (Ok(opened), Err(error)) | (Err(error), Ok(opened)) => {
@@ -133,11 +144,27 @@ impl Engine {
 
         let upstreams = stored.settings.servers.iter().map(|server| {
             // Only a cache: the server lists everything again when it starts.
-            let catalog = engine.folder.read(&catalog_file(server.id)).ok().flatten().unwrap_or_default();
-            (server.id, engine.new_upstream(server, &stored.secrets, catalog))
+            let catalog = engine
+                .folder
+                .read(&catalog_file(server.id))
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            (
+                server.id,
+                engine.new_upstream(server, &stored.secrets, catalog),
+            )
         });
-        let setup = Setup { upstreams: upstreams.collect(), stored: stored.clone(), wallets, stripes };
-        *engine.editing.lock().await = setup.servers().map(|(server, up)| (server.id, up.status().catalog)).collect();
+        let setup = Setup {
+            upstreams: upstreams.collect(),
+            stored: stored.clone(),
+            wallets,
+            stripes,
+        };
+        *engine.editing.lock().await = setup
+            .servers()
+            .map(|(server, up)| (server.id, up.status().catalog))
+            .collect();
         engine.gateway.stock(setup.shop());
         if setup.has_moved() {
             join_all(engine.ledgers.iter().map(|ledger| ledger.freeze(true))).await;
@@ -147,7 +174,12 @@ impl Engine {
             // The old file may hold secrets. If the disk refuses, the next change saves the upgrade.
             let _ = engine.edit_even_if_moved(|_| Ok(())).await;
         }
-        tokio::spawn(engine.stopped.clone().run_until_cancelled_owned(engine.clone().keep_current()));
+        tokio::spawn(
+            engine
+                .stopped
+                .clone()
+                .run_until_cancelled_owned(engine.clone().keep_current()),
+        );
         Ok(engine)
     }
 
@@ -158,24 +190,37 @@ impl Engine {
                 self.restock().await;
             }
         };
-        let follow_faults = self.ledgers.iter().map(Ledger::faults).map(async |mut faults| {
-            while faults.changed().await.is_ok() {
-                self.changes.mark(&[Topic::Setup]);
-            }
-        });
-        tokio::join!(follow_servers, join_all(follow_faults), self.changes.announce(), self.feed.forget_old_excerpts());
+        let follow_faults = self
+            .ledgers
+            .iter()
+            .map(Ledger::faults)
+            .map(async |mut faults| {
+                while faults.changed().await.is_ok() {
+                    self.changes.mark(&[Topic::Setup]);
+                }
+            });
+        tokio::join!(
+            follow_servers,
+            join_all(follow_faults),
+            self.changes.announce(),
+            self.feed.forget_old_excerpts()
+        );
     }
 
     /// Starts the enabled servers, and returns once each is running or has failed once.
     pub async fn start_servers(&self) {
         let setup = self.setup();
-        let starts = setup.servers().filter(|(server, _)| server.enabled && !setup.has_moved()).map(
-            async |(server, upstream)| {
+        let starts = setup
+            .servers()
+            .filter(|(server, _)| server.enabled && !setup.has_moved())
+            .map(async |(server, upstream)| {
                 if let Err(error) = upstream.start().await {
-                    tracing::warn!("The server {} did not start, and will be tried again. {error}", server.name);
+                    tracing::warn!(
+                        "The server {} did not start, and will be tried again. {error}",
+                        server.name
+                    );
                 }
-            },
-        );
+            });
         // Plans from older settings first learn the schemas that were last listed, which a start replaces.
         tokio::join!(biased; self.restock(), join_all(starts));
         self.restock().await;
@@ -188,11 +233,20 @@ impl Engine {
             tracing::warn!("{}", pause.explanation);
         }
         for mode in Mode::ALL {
-            let loaded =
-                tokio::join!(self.feed.recall(mode, self.ledger(mode)), self.gateway.load_open_checkouts(mode));
-            let _ = loaded.0.and(loaded.1).inspect_err(|error| tracing::warn!("{error}"));
+            let loaded = tokio::join!(
+                self.feed.recall(mode, self.ledger(mode)),
+                self.gateway.load_open_checkouts(mode)
+            );
+            let _ = loaded
+                .0
+                .and(loaded.1)
+                .inspect_err(|error| tracing::warn!("{error}"));
         }
-        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().keep_up()));
+        tokio::spawn(
+            self.stopped
+                .clone()
+                .run_until_cancelled_owned(self.clone().keep_up()),
+        );
     }
 
     async fn keep_up(self: Arc<Self>) {
@@ -209,7 +263,9 @@ impl Engine {
 
     /// For a task that outlives its command.
     pub fn shared(&self) -> Arc<Engine> {
-        self.own.upgrade().expect("it is alive while it is borrowed")
+        self.own
+            .upgrade()
+            .expect("it is alive while it is borrowed")
     }
 
     pub fn is_serving(&self) -> bool {
@@ -224,7 +280,13 @@ impl Engine {
             _ = timeout(DRAIN, self.gateway.drained()) => {}
             () = hurry => {}
         }
-        join_all(self.setup().upstreams.values().map(|upstream| upstream.stop())).await;
+        join_all(
+            self.setup()
+                .upstreams
+                .values()
+                .map(|upstream| upstream.stop()),
+        )
+        .await;
         // The calls that were cut off still get their error.
         let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
         self.listeners.lock().await.stop_tunnel().await;
@@ -243,7 +305,12 @@ impl Engine {
         self.setup.read().clone()
     }
 
-    pub fn new_upstream(&self, server: &ServerSettings, secrets: &Secrets, catalog: Catalog) -> Arc<Upstream> {
+    pub fn new_upstream(
+        &self,
+        server: &ServerSettings,
+        secrets: &Secrets,
+        catalog: Catalog,
+    ) -> Arc<Upstream> {
         let (changes, server_changed) = (self.changes.clone(), self.server_changed.clone());
         let on_change = move |change| match change {
             Change::Status => server_changed.notify_one(),
@@ -259,11 +326,18 @@ impl Engine {
     }
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.
-    pub async fn edit<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
-        self.edit_even_if_moved(|setup| setup.check_not_moved().and_then(|()| change(setup))).await
+    pub async fn edit<T>(
+        &self,
+        change: impl FnOnce(&mut Setup) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.edit_even_if_moved(|setup| setup.check_not_moved().and_then(|()| change(setup)))
+            .await
     }
 
-    pub async fn edit_even_if_moved<T>(&self, change: impl FnOnce(&mut Setup) -> Result<T, Error>) -> Result<T, Error> {
+    pub async fn edit_even_if_moved<T>(
+        &self,
+        change: impl FnOnce(&mut Setup) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let mut saved_catalogs = self.editing.lock().await;
         if self.stopped.is_cancelled() {
             return Err(tollbar_ledger::Error::Closed.into());
@@ -294,7 +368,11 @@ impl Engine {
         for (server, upstream) in setup.servers() {
             let catalog = upstream.status().catalog;
             if saved.get(&server.id) != Some(&catalog)
-                && self.folder.write(&catalog_file(server.id), &catalog).await.is_ok()
+                && self
+                    .folder
+                    .write(&catalog_file(server.id), &catalog)
+                    .await
+                    .is_ok()
             {
                 saved.insert(server.id, catalog);
             }

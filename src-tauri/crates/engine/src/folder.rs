@@ -31,9 +31,16 @@ impl Folder {
             let mut options = OpenOptions::new();
             #[cfg(unix)]
             std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            let lock = options.create(true).truncate(false).write(true).open(path.join("owner.lock"))?;
+            let lock = options
+                .create(true)
+                .truncate(false)
+                .write(true)
+                .open(path.join("owner.lock"))?;
             match lock.try_lock() {
-                Ok(()) => Ok(Some(Folder { path: path.into(), lock })),
+                Ok(()) => Ok(Some(Folder {
+                    path: path.into(),
+                    lock,
+                })),
                 Err(TryLockError::WouldBlock) => Ok(None),
                 Err(TryLockError::Error(error)) => Err(error),
             }
@@ -70,7 +77,9 @@ impl Folder {
         let (path, text) = (self.path.join(name), serde_json::to_string_pretty(value)?);
         let target = path.clone();
         let written = tokio::task::spawn_blocking(move || replace(&target, &text)).await;
-        written.unwrap_or_else(|error| Err(error.into())).map_err(|error| Error::storage(&path, error))
+        written
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| Error::storage(&path, error))
     }
 }
 
@@ -92,13 +101,22 @@ pub fn clear_scratch(home: &Path) {
 }
 
 pub fn free_path(folder: &Path, stem: &str, ending: &str) -> PathBuf {
-    let names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-    names.map(|name| folder.join(format!("{name}.{ending}"))).find(|path| !path.exists()).unwrap_or_default()
+    let names = [stem.to_owned()]
+        .into_iter()
+        .chain((2..).map(|number| format!("{stem}-{number}")));
+    names
+        .map(|name| folder.join(format!("{name}.{ending}")))
+        .find(|path| !path.exists())
+        .unwrap_or_default()
 }
 
 /// Puts a folder's list of names on disk. Windows has no way to, and does it by itself.
 pub fn sync(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(folder)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 pub fn replace(path: &Path, text: &str) -> io::Result<()> {

@@ -14,7 +14,12 @@ pub fn start_process() {
         && flag == SAMPLE_FLAG
     {
         let served = tollbar_samples::serve(&name.to_string_lossy());
-        std::process::exit(served.inspect_err(|error| eprintln!("{error}")).is_err().into());
+        std::process::exit(
+            served
+                .inspect_err(|error| eprintln!("{error}"))
+                .is_err()
+                .into(),
+        );
     }
     // The usual limits of 256 and 1,024 open files are below what the listeners allow.
     let _ = rlimit::increase_nofile_limit(32_768);
@@ -23,9 +28,15 @@ pub fn start_process() {
 
 /// The folder that was asked for, else `TOLLBAR_DATA_DIR`, else the system's place for application data.
 pub fn data_dir(asked: Option<PathBuf>) -> Result<PathBuf, Error> {
-    let from_env = std::env::var_os("TOLLBAR_DATA_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let path = asked.or(from_env).or_else(|| Some(dirs::data_local_dir()?.join("tollbar")));
-    let path = path.ok_or_else(|| Error::invalid("This account has no home folder.", "Set TOLLBAR_DATA_DIR."))?;
+    let from_env = std::env::var_os("TOLLBAR_DATA_DIR")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
+    let path = asked
+        .or(from_env)
+        .or_else(|| Some(dirs::data_local_dir()?.join("tollbar")));
+    let path = path.ok_or_else(|| {
+        Error::invalid("This account has no home folder.", "Set TOLLBAR_DATA_DIR.")
+    })?;
     std::path::absolute(&path).map_err(|error| Error::storage(&path, error))
 }
 
@@ -35,7 +46,8 @@ pub fn stop_requested() -> impl Future<Output = ()> + Send {
     use tokio::signal::unix::{SignalKind, signal};
 
     let listen = |kind| signal(kind).expect("these signals can always be caught");
-    let [mut interrupt, mut terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(listen);
+    let [mut interrupt, mut terminate] =
+        [SignalKind::interrupt(), SignalKind::terminate()].map(listen);
     async move {
         tokio::select! {
             _ = interrupt.recv() => {}

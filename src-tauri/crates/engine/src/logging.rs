@@ -31,8 +31,12 @@ impl Write for Both {
 
 pub fn start() {
     // Libraries log requests, which can hold keys, so only Tollbar's own crates are heard.
-    let ours = tracing_subscriber::filter::Targets::new().with_target("tollbar", tracing::Level::INFO);
-    let lines = tracing_subscriber::fmt::layer().with_writer(|| Both).with_target(false).log_internal_errors(false);
+    let ours =
+        tracing_subscriber::filter::Targets::new().with_target("tollbar", tracing::Level::INFO);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(|| Both)
+        .with_target(false)
+        .log_internal_errors(false);
     tracing_subscriber::registry().with(lines).with(ours).init();
 }
 

@@ -8,7 +8,11 @@ use std::sync::LazyLock;
 use tokio::runtime::{Builder, Handle, Runtime};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("sales").enable_all().build();
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("sales")
+        .enable_all()
+        .build();
     runtime.expect("the system has threads to give")
 });
 
@@ -18,5 +22,8 @@ pub fn handle() -> Handle {
 
 /// The sockets that `work` opens and the tasks that it starts stay on this thread.
 pub async fn run<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
-    RUNTIME.spawn(work).await.unwrap_or_else(|ended| std::panic::resume_unwind(ended.into_panic()))
+    RUNTIME
+        .spawn(work)
+        .await
+        .unwrap_or_else(|ended| std::panic::resume_unwind(ended.into_panic()))
 }

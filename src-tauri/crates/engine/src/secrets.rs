@@ -49,8 +49,11 @@ async fn keychain<T: Send + 'static>(
     act: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<T, String> {
     let id = id.0.clone();
-    let acted = tokio::task::spawn_blocking(move || keyring::Entry::new(SERVICE, &id).and_then(act)).await;
-    acted.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
+    let acted =
+        tokio::task::spawn_blocking(move || keyring::Entry::new(SERVICE, &id).and_then(act)).await;
+    acted
+        .map_err(|error| error.to_string())?
+        .map_err(|error| error.to_string())
 }
 
 fn signing_secret(hex: &str) -> Option<SigningSecret> {
@@ -58,19 +61,36 @@ fn signing_secret(hex: &str) -> Option<SigningSecret> {
 }
 
 impl Secrets {
-    pub async fn load(folder: &Folder, is_new: bool, needed: BTreeSet<SecretId>) -> Result<Secrets, Error> {
+    pub async fn load(
+        folder: &Folder,
+        is_new: bool,
+        needed: BTreeSet<SecretId>,
+    ) -> Result<Secrets, Error> {
         let problem = |text: &str, next_step| {
-            Error::new(ErrorCode::Storage, format!("The data folder {} {text}.", folder.path().display()), next_step)
+            Error::new(
+                ErrorCode::Storage,
+                format!("The data folder {} {text}.", folder.path().display()),
+                next_step,
+            )
         };
         let Some(file) = folder.read::<SecretsFile>(SECRETS_FILE)? else {
             // A new signing secret would void every open link and checkout.
             let mut fresh = is_new
-                .then(|| Secrets { signing_secret: rand::random(), values: BTreeMap::new() })
-                .ok_or_else(|| problem("has lost secrets.json", "Restore that file from a copy."))?;
+                .then(|| Secrets {
+                    signing_secret: rand::random(),
+                    values: BTreeMap::new(),
+                })
+                .ok_or_else(|| {
+                    problem("has lost secrets.json", "Restore that file from a copy.")
+                })?;
             return fresh.save(folder).await.map(|()| fresh);
         };
-        let incomplete =
-            || problem("has a secrets.json that lacks some secrets", "Restore both JSON files from one copy.");
+        let incomplete = || {
+            problem(
+                "has a secrets.json that lacks some secrets",
+                "Restore both JSON files from one copy.",
+            )
+        };
         let signing_secret = signing_secret(&file.signing_secret).ok_or_else(incomplete)?;
         let mut values = BTreeMap::new();
         for id in needed {
@@ -81,28 +101,45 @@ impl Secrets {
             let secret = match file.values.get(&id).cloned().ok_or_else(incomplete)? {
                 Some(value) => (value, Place::File),
                 None => {
-                    let next_step = "Unlock the keychain, and run Tollbar in the desktop session that has it.";
+                    let next_step =
+                        "Unlock the keychain, and run Tollbar in the desktop session that has it.";
                     let locked = |cause| {
                         problem(
-                            &format!("keeps secrets in the system's keychain, which cannot be read: {cause}"),
+                            &format!(
+                                "keeps secrets in the system's keychain, which cannot be read: {cause}"
+                            ),
                             next_step,
                         )
                     };
-                    (keychain(&id, |entry| entry.get_password()).await.map_err(locked)?, Place::Keychain)
+                    (
+                        keychain(&id, |entry| entry.get_password())
+                            .await
+                            .map_err(locked)?,
+                        Place::Keychain,
+                    )
                 }
             };
             values.insert(id, secret);
         }
-        Ok(Secrets { signing_secret, values })
+        Ok(Secrets {
+            signing_secret,
+            values,
+        })
     }
 
     /// The signing secret, and whatever values can still be read, of a folder that may be damaged.
     pub async fn readable(folder: &Folder) -> (Option<String>, BTreeMap<SecretId, String>) {
-        let (Ok(Some(file)), mut values) = (folder.read::<SecretsFile>(SECRETS_FILE), BTreeMap::new()) else {
+        let (Ok(Some(file)), mut values) =
+            (folder.read::<SecretsFile>(SECRETS_FILE), BTreeMap::new())
+        else {
             return Default::default();
         };
         for (id, value) in file.values {
-            let value = if value.is_some() { value } else { keychain(&id, |entry| entry.get_password()).await.ok() };
+            let value = if value.is_some() {
+                value
+            } else {
+                keychain(&id, |entry| entry.get_password()).await.ok()
+            };
             values.extend(value.map(|value| (id, value)));
         }
         (Some(file.signing_secret), values)
@@ -113,10 +150,19 @@ impl Secrets {
         known: BTreeMap<SecretId, String>,
         needed: impl Iterator<Item = &'a SecretId>,
     ) -> Result<Secrets, Error> {
-        let value = |id| known.get(id).map_or((String::new(), Place::Missing), |value| (value.clone(), Place::Unsaved));
-        let signing_secret =
-            signing_secret(hex).ok_or_else(|| Error::invalid("The backup's signing secret is damaged.", ""))?;
-        Ok(Secrets { signing_secret, values: needed.map(|id| (id.clone(), value(id))).collect() })
+        let value = |id| {
+            known
+                .get(id)
+                .map_or((String::new(), Place::Missing), |value| {
+                    (value.clone(), Place::Unsaved)
+                })
+        };
+        let signing_secret = signing_secret(hex)
+            .ok_or_else(|| Error::invalid("The backup's signing secret is damaged.", ""))?;
+        Ok(Secrets {
+            signing_secret,
+            values: needed.map(|id| (id.clone(), value(id))).collect(),
+        })
     }
 
     pub fn signing_secret_hex(&self) -> String {
@@ -124,11 +170,17 @@ impl Secrets {
     }
 
     pub fn values(&self) -> BTreeMap<&SecretId, &str> {
-        self.values.iter().filter(|(id, _)| !self.is_missing(id)).map(|(id, (value, _))| (id, &**value)).collect()
+        self.values
+            .iter()
+            .filter(|(id, _)| !self.is_missing(id))
+            .map(|(id, (value, _))| (id, &**value))
+            .collect()
     }
 
     pub fn is_missing(&self, id: &SecretId) -> bool {
-        self.values.get(id).is_some_and(|(_, place)| *place == Place::Missing)
+        self.values
+            .get(id)
+            .is_some_and(|(_, place)| *place == Place::Missing)
     }
 
     pub fn add(&mut self, value: String) -> SecretId {
@@ -142,31 +194,55 @@ impl Secrets {
     }
 
     pub async fn save(&mut self, folder: &Folder) -> Result<(), Error> {
-        let may_use_keychain = std::env::var_os("TOLLBAR_KEYCHAIN").is_none_or(|setting| setting != "off");
-        for (id, (value, place)) in self.values.iter_mut().filter(|(_, (_, place))| *place == Place::Unsaved) {
+        let may_use_keychain =
+            std::env::var_os("TOLLBAR_KEYCHAIN").is_none_or(|setting| setting != "off");
+        for (id, (value, place)) in self
+            .values
+            .iter_mut()
+            .filter(|(_, (_, place))| *place == Place::Unsaved)
+        {
             let value = value.clone();
-            let is_kept = may_use_keychain && keychain(id, move |entry| entry.set_password(&value)).await.is_ok();
-            *place = if is_kept { Place::Keychain } else { Place::File };
+            let is_kept = may_use_keychain
+                && keychain(id, move |entry| entry.set_password(&value))
+                    .await
+                    .is_ok();
+            *place = if is_kept {
+                Place::Keychain
+            } else {
+                Place::File
+            };
         }
-        let (missing, known): (Vec<_>, Vec<_>) = self.values.iter().partition(|(id, _)| self.is_missing(id));
-        let values =
-            known.into_iter().map(|(id, (value, place))| (id.clone(), (*place == Place::File).then(|| value.clone())));
+        let (missing, known): (Vec<_>, Vec<_>) =
+            self.values.iter().partition(|(id, _)| self.is_missing(id));
+        let values = known.into_iter().map(|(id, (value, place))| {
+            (id.clone(), (*place == Place::File).then(|| value.clone()))
+        });
         let missing = missing.into_iter().map(|(id, _)| id.clone()).collect();
         folder
             .write(
                 SECRETS_FILE,
-                &SecretsFile { signing_secret: self.signing_secret_hex(), values: values.collect(), missing },
+                &SecretsFile {
+                    signing_secret: self.signing_secret_hex(),
+                    values: values.collect(),
+                    missing,
+                },
             )
             .await
     }
 
     /// The change that made the others unused is saved already, so a failure here only leaves them lying.
     pub async fn keep_only(&mut self, folder: &Folder, used: &BTreeSet<SecretId>) {
-        let unused: Vec<_> = self.values.extract_if(.., |id, _| !used.contains(id)).collect();
+        let unused: Vec<_> = self
+            .values
+            .extract_if(.., |id, _| !used.contains(id))
+            .collect();
         if !unused.is_empty() {
             let _ = self.save(folder).await;
         }
-        for (id, _) in unused.iter().filter(|(_, (_, place))| *place == Place::Keychain) {
+        for (id, _) in unused
+            .iter()
+            .filter(|(_, (_, place))| *place == Place::Keychain)
+        {
             let _ = keychain(id, |entry| entry.delete_credential()).await;
         }
     }

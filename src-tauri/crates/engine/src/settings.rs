@@ -130,13 +130,27 @@ impl StoredSource {
 
     /// Each with its name.
     pub fn secrets(&self) -> impl Iterator<Item = (&str, &SecretId)> {
-        let variables = self.env().into_iter().flatten().filter_map(|(name, it)| Some((name, it.secret_id()?)));
-        let named = variables.chain(self.endpoint().into_iter().flat_map(|endpoint| &endpoint.headers));
-        named.map(|(name, id)| (&**name, id)).chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
+        let variables = self
+            .env()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, it)| Some((name, it.secret_id()?)));
+        let named = variables.chain(
+            self.endpoint()
+                .into_iter()
+                .flat_map(|endpoint| &endpoint.headers),
+        );
+        named
+            .map(|(name, id)| (&**name, id))
+            .chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
     }
 
     pub fn env(&self) -> Option<&Variables> {
-        if let StoredSource::Command { env, .. } = self { Some(env) } else { None }
+        if let StoredSource::Command { env, .. } = self {
+            Some(env)
+        } else {
+            None
+        }
     }
 }
 
@@ -181,7 +195,11 @@ pub struct StripeEndpoint {
 impl StripeSettings {
     pub fn own_endpoint(&self) -> Option<StripeEndpoint> {
         let (id, _) = self.endpoint.clone()?;
-        Some(StripeEndpoint { id, signing_secret: self.signing_secret.clone(), api_url: self.api_url.clone() })
+        Some(StripeEndpoint {
+            id,
+            signing_secret: self.signing_secret.clone(),
+            api_url: self.api_url.clone(),
+        })
     }
 }
 
@@ -197,7 +215,8 @@ impl Stored {
     pub async fn load(folder: &Folder) -> Result<Stored, Error> {
         let settings = Settings::read(folder)?;
         let is_new = settings.is_none();
-        let (public, servers, custom_rails, wallets, stripes, seller, limits, desktop) = Default::default();
+        let (public, servers, custom_rails, wallets, stripes, seller, limits, desktop) =
+            Default::default();
         let settings = settings.unwrap_or(Settings {
             format: FORMAT,
             local_port: 8402,
@@ -210,11 +229,21 @@ impl Stored {
             seller,
             limits,
             desktop,
-            backups: BackupSettings { daily: true, keep: 7, folder: None, passphrase: None },
+            backups: BackupSettings {
+                daily: true,
+                keep: 7,
+                folder: None,
+                passphrase: None,
+            },
             pause: None,
         });
-        let secrets = Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
-        let mut stored = Stored { is_upgrade_unsaved: settings.format < FORMAT, settings, secrets };
+        let secrets =
+            Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
+        let mut stored = Stored {
+            is_upgrade_unsaved: settings.format < FORMAT,
+            settings,
+            secrets,
+        };
         if stored.is_upgrade_unsaved {
             stored.upgrade();
         }
@@ -238,7 +267,9 @@ impl Stored {
             folder.write(SETTINGS_FILE, &self.settings).await?;
         }
         self.is_upgrade_unsaved = false;
-        self.secrets.keep_only(folder, &self.settings.secret_ids().cloned().collect()).await;
+        self.secrets
+            .keep_only(folder, &self.settings.secret_ids().cloned().collect())
+            .await;
         Ok(())
     }
 }
@@ -251,97 +282,175 @@ impl Settings {
             format: u32,
         }
 
-        if folder.read::<Header>(SETTINGS_FILE)?.is_some_and(|header| header.format > FORMAT) {
-            let message = format!("The data folder {} was written by a newer Tollbar.", folder.path().display());
-            return Err(Error::new(ErrorCode::Storage, message, "Update Tollbar to open it."));
+        if folder
+            .read::<Header>(SETTINGS_FILE)?
+            .is_some_and(|header| header.format > FORMAT)
+        {
+            let message = format!(
+                "The data folder {} was written by a newer Tollbar.",
+                folder.path().display()
+            );
+            return Err(Error::new(
+                ErrorCode::Storage,
+                message,
+                "Update Tollbar to open it.",
+            ));
         }
         folder.read(SETTINGS_FILE)
     }
 
     pub fn has_quick_tunnel(&self) -> bool {
-        self.public.iter().flat_map(|public| &public.tunnel).any(|stored| stored.tunnel == Tunnel::CloudflareQuick)
+        self.public
+            .iter()
+            .flat_map(|public| &public.tunnel)
+            .any(|stored| stored.tunnel == Tunnel::CloudflareQuick)
     }
 
     /// Stops or removes whatever needs a secret that is lacking, and returns a line for each.
     pub fn drop_what_lacks(&mut self, lacks: impl Fn(&SecretId) -> bool) -> Vec<String> {
         let mut lines = Vec::new();
         for server in &mut self.servers {
-            let names: Vec<&str> = server.source.secrets().filter(|(_, id)| lacks(id)).map(|(name, _)| name).collect();
+            let names: Vec<&str> = server
+                .source
+                .secrets()
+                .filter(|(_, id)| lacks(id))
+                .map(|(name, _)| name)
+                .collect();
             if !names.is_empty() {
-                lines.push(format!("For the server {}: {}", server.name, names.join(", ")));
+                lines.push(format!(
+                    "For the server {}: {}",
+                    server.name,
+                    names.join(", ")
+                ));
                 server.enabled = false;
             }
         }
-        let stripes =
-            self.stripes.extract_if(.., |_, stripe| stripe.signing_secret.iter().chain([&stripe.key]).any(&lacks));
+        let stripes = self.stripes.extract_if(.., |_, stripe| {
+            stripe
+                .signing_secret
+                .iter()
+                .chain([&stripe.key])
+                .any(&lacks)
+        });
         for (mode, stripe) in stripes {
             lines.push(format!("Stripe's {mode} key"));
-            self.idle_stripe_endpoints.extend(stripe.own_endpoint().map(|endpoint| (mode, endpoint)));
+            self.idle_stripe_endpoints
+                .extend(stripe.own_endpoint().map(|endpoint| (mode, endpoint)));
         }
         for endpoint in self.idle_stripe_endpoints.values_mut() {
             endpoint.signing_secret.take_if(|id| lacks(id));
         }
-        let customs = self.custom_rails.extract_if(.., |_, rail| lacks(&rail.secret));
+        let customs = self
+            .custom_rails
+            .extract_if(.., |_, rail| lacks(&rail.secret));
         lines.extend(customs.map(|(mode, _)| format!("The {mode} custom rail, with its secret")));
         for (mode, wallet) in &mut self.wallets {
             lines.extend(
-                wallet.coinbase_key.take_if(|id| lacks(id)).map(|_| format!("The {mode} wallet rail's Coinbase key")),
+                wallet
+                    .coinbase_key
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The {mode} wallet rail's Coinbase key")),
             );
             lines.extend(
-                wallet.payai_key.take_if(|id| lacks(id)).map(|_| format!("The {mode} wallet rail's PayAI key")),
+                wallet
+                    .payai_key
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The {mode} wallet rail's PayAI key")),
             );
             lines.extend(
-                wallet.rpc_url.take_if(|id| lacks(id)).map(|_| format!("The URL of the {mode} wallet rail's node")),
+                wallet
+                    .rpc_url
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The URL of the {mode} wallet rail's node")),
             );
         }
-        let tunnel =
-            self.public.as_mut().and_then(|public| public.tunnel.take_if(|stored| stored.token.iter().any(&lacks)));
+        let tunnel = self.public.as_mut().and_then(|public| {
+            public
+                .tunnel
+                .take_if(|stored| stored.token.iter().any(&lacks))
+        });
         lines.extend(tunnel.map(|_| "The tunnel, with its token".into()));
         // Their folder may be one that others can read.
         if self.backups.passphrase.take_if(|id| lacks(id)).is_some() {
             self.backups.daily = false;
-            lines.push("The passphrase of daily backups, which are off until you turn them on".into());
+            lines.push(
+                "The passphrase of daily backups, which are off until you turn them on".into(),
+            );
         }
         lines
     }
 
     pub fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
-        let servers = self.servers.iter().flat_map(|server| server.source.secrets()).map(|(_, id)| id);
-        let tunnel = self.public.iter().flat_map(|public| &public.tunnel).flat_map(|stored| &stored.token);
+        let servers = self
+            .servers
+            .iter()
+            .flat_map(|server| server.source.secrets())
+            .map(|(_, id)| id);
+        let tunnel = self
+            .public
+            .iter()
+            .flat_map(|public| &public.tunnel)
+            .flat_map(|stored| &stored.token);
         let wallets = self
             .wallets
             .values()
             .flat_map(|wallet| [&wallet.coinbase_key, &wallet.payai_key, &wallet.rpc_url])
             .flatten();
-        let stripes = self.stripes.values().flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
-        let stripes = stripes.chain(self.idle_stripe_endpoints.values().flat_map(|endpoint| &endpoint.signing_secret));
+        let stripes = self
+            .stripes
+            .values()
+            .flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
+        let stripes = stripes.chain(
+            self.idle_stripe_endpoints
+                .values()
+                .flat_map(|endpoint| &endpoint.signing_secret),
+        );
         let customs = self.custom_rails.values().map(|rail| &rail.secret);
-        servers.chain(tunnel).chain(wallets).chain(stripes).chain(customs).chain(&self.backups.passphrase)
+        servers
+            .chain(tunnel)
+            .chain(wallets)
+            .chain(stripes)
+            .chain(customs)
+            .chain(&self.backups.passphrase)
     }
 
     /// The plain variables that were once stored as secrets, by the ids that older backups have for them.
     pub fn former_secrets(&self) -> impl Iterator<Item = (SecretId, String)> {
-        let variables = self.servers.iter().filter_map(|server| server.source.env()).flat_map(Variables::values);
+        let variables = self
+            .servers
+            .iter()
+            .filter_map(|server| server.source.env())
+            .flat_map(Variables::values);
         variables.filter_map(|variable| match variable {
-            Variable::Plain { plain, former_id: Some(id) } => Some((id.clone(), plain.clone())),
+            Variable::Plain {
+                plain,
+                former_id: Some(id),
+            } => Some((id.clone(), plain.clone())),
             _ => None,
         })
     }
 
     pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {
-        self.servers.iter().find(|server| server.name == name).ok_or_else(|| {
-            let names: Vec<&str> = self.servers.iter().map(|server| &*server.name).collect();
-            let next_step = if names.is_empty() {
-                "Add one first.".into()
-            } else {
-                format!("The servers are: {}.", names.join(", "))
-            };
-            Error::not_found(format!("There is no server named \"{name}\"."), next_step)
-        })
+        self.servers
+            .iter()
+            .find(|server| server.name == name)
+            .ok_or_else(|| {
+                let names: Vec<&str> = self.servers.iter().map(|server| &*server.name).collect();
+                let next_step = if names.is_empty() {
+                    "Add one first.".into()
+                } else {
+                    format!("The servers are: {}.", names.join(", "))
+                };
+                Error::not_found(format!("There is no server named \"{name}\"."), next_step)
+            })
     }
 
     pub fn server_mut(&mut self, name: &str) -> Result<&mut ServerSettings, Error> {
         let id = self.server(name)?.id;
-        Ok(self.servers.iter_mut().find(|server| server.id == id).expect("it was just found"))
+        Ok(self
+            .servers
+            .iter_mut()
+            .find(|server| server.id == id)
+            .expect("it was just found"))
     }
 }

@@ -37,7 +37,11 @@ impl Setup {
     }
 
     pub fn servers(&self) -> impl Iterator<Item = (&ServerSettings, &Arc<Upstream>)> {
-        self.stored.settings.servers.iter().map(|server| (server, &self.upstreams[&server.id]))
+        self.stored
+            .settings
+            .servers
+            .iter()
+            .map(|server| (server, &self.upstreams[&server.id]))
     }
 
     pub fn custom_rail(&self, mode: Mode) -> Option<Result<Custom, SetupError>> {
@@ -48,25 +52,59 @@ impl Setup {
 
     /// The checkouts that the owner has set up, in the order in which buyers see them.
     pub fn rails(&self, mode: Mode) -> Vec<Rail> {
-        let custom = self.custom_rail(mode).into_iter().flatten().map(|custom| Rail::Custom(Arc::new(custom)));
-        self.stripes.get(&mode).cloned().map(Rail::Stripe).into_iter().chain(custom).collect()
+        let custom = self
+            .custom_rail(mode)
+            .into_iter()
+            .flatten()
+            .map(|custom| Rail::Custom(Arc::new(custom)));
+        self.stripes
+            .get(&mode)
+            .cloned()
+            .map(Rail::Stripe)
+            .into_iter()
+            .chain(custom)
+            .collect()
     }
 
     pub fn has_moved(&self) -> bool {
-        self.stored.settings.pause.as_ref().is_some_and(|pause| pause.moved)
+        self.stored
+            .settings
+            .pause
+            .as_ref()
+            .is_some_and(|pause| pause.moved)
     }
 
     pub fn check_not_moved(&self) -> Result<(), Error> {
-        let moved = self.stored.settings.pause.as_ref().filter(|pause| pause.moved);
-        moved.map_or(Ok(()), |pause| Err(Error::invalid(&pause.explanation, "Make the change where it is now.")))
+        let moved = self
+            .stored
+            .settings
+            .pause
+            .as_ref()
+            .filter(|pause| pause.moved);
+        moved.map_or(Ok(()), |pause| {
+            Err(Error::invalid(
+                &pause.explanation,
+                "Make the change where it is now.",
+            ))
+        })
     }
 
     pub fn shop(&self) -> Shop {
         if self.has_moved() {
-            return Shop { is_paused: true, ..Shop::default() };
+            return Shop {
+                is_paused: true,
+                ..Shop::default()
+            };
         }
         let servers = self.servers().map(|(server, upstream)| {
-            (server.name.clone(), Arc::new(Server::new(server.terms(), &server.prices, upstream.clone())))
+            (
+                server.name.clone(),
+                Arc::new(Server::new(
+                    server.terms(),
+                    &server.prices,
+                    upstream.clone(),
+                )),
+            )
         });
         Shop {
             wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
@@ -74,7 +112,13 @@ impl Setup {
             is_paused: self.stored.settings.pause.is_some(),
             has_quick_tunnel: self.stored.settings.has_quick_tunnel(),
             limits: self.stored.settings.limits,
-            forwarding: self.stored.settings.public.as_ref().map(|public| public.forwarding).unwrap_or_default(),
+            forwarding: self
+                .stored
+                .settings
+                .public
+                .as_ref()
+                .map(|public| public.forwarding)
+                .unwrap_or_default(),
             rails: Mode::ALL.map(|mode| self.rails(mode)),
             seller: Arc::new(self.stored.settings.seller.clone()),
         }
@@ -82,13 +126,25 @@ impl Setup {
 }
 
 /// Read once, because Linux renames it when an update replaces the file.
-static OWN_PROGRAM: LazyLock<String> =
-    LazyLock::new(|| std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned());
+static OWN_PROGRAM: LazyLock<String> = LazyLock::new(|| {
+    std::env::current_exe()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+});
 
 impl ServerSettings {
     pub fn terms(&self) -> ServerTerms {
-        let ServerSettings { id, mode, private, stranger_calls_per_day, free_cost_cap, .. } = *self;
-        let (name, published, timeout) = (self.name.clone(), self.remembers.is_some(), self.timeout());
+        let ServerSettings {
+            id,
+            mode,
+            private,
+            stranger_calls_per_day,
+            free_cost_cap,
+            ..
+        } = *self;
+        let (name, published, timeout) =
+            (self.name.clone(), self.remembers.is_some(), self.timeout());
         let shares_logs = self.shares_logs.unwrap_or(false);
         let instructions = self.instructions.clone();
         ServerTerms {
@@ -107,13 +163,24 @@ impl ServerSettings {
 
     /// After a restore, it must not run with less than it had: a variable may be what keeps buyers apart.
     pub fn check_secrets(&self, secrets: &Secrets) -> Result<(), Error> {
-        let missing: Vec<&str> =
-            self.source.secrets().filter(|(_, id)| secrets.is_missing(id)).map(|(name, _)| name).collect();
-        let message = format!("{} lacks what its backup did not hold: {}.", self.name, missing.join(", "));
+        let missing: Vec<&str> = self
+            .source
+            .secrets()
+            .filter(|(_, id)| secrets.is_missing(id))
+            .map(|(name, _)| name)
+            .collect();
+        let message = format!(
+            "{} lacks what its backup did not hold: {}.",
+            self.name,
+            missing.join(", ")
+        );
         if missing.is_empty() {
             Ok(())
         } else {
-            Err(Error::invalid(message, "Enter them in its settings, or with `tollbar server set`."))
+            Err(Error::invalid(
+                message,
+                "Enter them in its settings, or with `tollbar server set`.",
+            ))
         }
     }
 
@@ -122,21 +189,32 @@ impl ServerSettings {
     }
 
     pub fn max_processes(&self) -> u32 {
-        self.max_processes.unwrap_or(if self.isolation == Isolation::PerBuyer { 16 } else { 4 })
+        self.max_processes
+            .unwrap_or(if self.isolation == Isolation::PerBuyer {
+                16
+            } else {
+                4
+            })
     }
 
     pub fn target(&self, secrets: &Secrets, data_folder: &Path, gateway: &Arc<Gateway>) -> Target {
         // The gateway holds the servers, so they must not hold it.
         let gateway = Arc::downgrade(gateway);
         Target {
-            is_buyer: Arc::new(move |tenant| gateway.upgrade().is_none_or(|gateway| gateway.is_buyer(tenant))),
+            is_buyer: Arc::new(move |tenant| {
+                gateway
+                    .upgrade()
+                    .is_none_or(|gateway| gateway.is_buyer(tenant))
+            }),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),
             secrets: self.secrets_to_mask(secrets),
             isolation: self.isolation,
             max_processes: self.max_processes() as usize,
             idle: Duration::from_secs(self.idle_seconds.into()),
-            folder: data_folder.join(crate::folder::BUYERS).join(self.id.to_string()),
+            folder: data_folder
+                .join(crate::folder::BUYERS)
+                .join(self.id.to_string()),
             timeout: self.timeout(),
         }
     }
@@ -156,7 +234,10 @@ impl ServerSettings {
         if let Some(Endpoint { url, headers }) = self.endpoint(secrets) {
             mask("the key in its URL", secrets_within(&url));
             for (name, value) in headers {
-                mask(&format!("the header {name}"), secrets_in_header(&name, &value));
+                mask(
+                    &format!("the header {name}"),
+                    secrets_in_header(&name, &value),
+                );
             }
         }
         masked.retain(|(_, value)| !value.is_empty());
@@ -175,10 +256,26 @@ impl ServerSettings {
     pub fn launch(&self, secrets: &Secrets) -> Option<Launch> {
         let home = home();
         match self.source.clone() {
-            StoredSource::Command { command, args, env, cwd, search_path, .. } => {
+            StoredSource::Command {
+                command,
+                args,
+                env,
+                cwd,
+                search_path,
+                ..
+            } => {
                 let env = variables::values(&env, secrets);
-                let args = args.iter().map(|argument| with_values(argument, &env)).collect();
-                Some(Launch { command, args, env, cwd: cwd.unwrap_or(home), search_path: search_path.map(Into::into) })
+                let args = args
+                    .iter()
+                    .map(|argument| with_values(argument, &env))
+                    .collect();
+                Some(Launch {
+                    command,
+                    args,
+                    env,
+                    cwd: cwd.unwrap_or(home),
+                    search_path: search_path.map(Into::into),
+                })
             }
             StoredSource::Sample { sample } => Some(Launch {
                 command: OWN_PROGRAM.clone(),
@@ -193,9 +290,13 @@ impl ServerSettings {
 }
 
 pub fn home() -> PathBuf {
-    dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(std::env::temp_dir)
+    dirs::home_dir()
+        .filter(|home| home.is_dir())
+        .unwrap_or_else(std::env::temp_dir)
 }
 
 fn revealed(ids: &BTreeMap<String, SecretId>, secrets: &Secrets) -> BTreeMap<String, String> {
-    ids.iter().map(|(name, id)| (name.clone(), secrets.get(id).to_owned())).collect()
+    ids.iter()
+        .map(|(name, id)| (name.clone(), secrets.get(id).to_owned()))
+        .collect()
 }

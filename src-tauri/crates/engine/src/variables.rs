@@ -30,8 +30,13 @@ pub enum Variable {
 impl Variable {
     pub fn new(value: String, is_secret: bool, secrets: &mut Secrets) -> Variable {
         match is_secret {
-            true => Variable::Secret { secret: secrets.add(value) },
-            false => Variable::Plain { plain: value, former_id: None },
+            true => Variable::Secret {
+                secret: secrets.add(value),
+            },
+            false => Variable::Plain {
+                plain: value,
+                former_id: None,
+            },
         }
     }
 
@@ -44,7 +49,11 @@ impl Variable {
     }
 
     pub fn plain_value(&self) -> Option<&str> {
-        if let Variable::Plain { plain, .. } = self { Some(plain) } else { None }
+        if let Variable::Plain { plain, .. } = self {
+            Some(plain)
+        } else {
+            None
+        }
     }
 
     pub fn value<'a>(&'a self, secrets: &'a Secrets) -> &'a str {
@@ -58,9 +67,10 @@ impl Variable {
     pub fn set_secret(&mut self, is_secret: bool, secrets: &mut Secrets) {
         *self = match (self.secret_id().cloned(), is_secret) {
             (Some(secret), true) => Variable::Secret { secret },
-            (Some(id), false) if !secrets.is_missing(&id) => {
-                Variable::Plain { plain: secrets.get(&id).into(), former_id: Some(id) }
-            }
+            (Some(id), false) if !secrets.is_missing(&id) => Variable::Plain {
+                plain: secrets.get(&id).into(),
+                former_id: Some(id),
+            },
             (None, true) => Variable::new(self.value(secrets).into(), true, secrets),
             (_, false) => return,
         };
@@ -78,7 +88,9 @@ pub fn is_secret_by_default(name: &str, value: &str, before: Option<&Variable>) 
 }
 
 pub fn values(env: &Variables, secrets: &Secrets) -> BTreeMap<String, String> {
-    env.iter().map(|(name, variable)| (name.clone(), variable.value(secrets).into())).collect()
+    env.iter()
+        .map(|(name, variable)| (name.clone(), variable.value(secrets).into()))
+        .collect()
 }
 
 /// Moves the secrets in `args` into secret variables. A variable that `args` has where a secret belongs becomes secret too.
@@ -96,8 +108,12 @@ pub fn lift_secrets(args: &mut [String], env: &mut Variables, secrets: &mut Secr
 /// Brings a command from settings of format 1, which had no plain variables and left secrets in arguments.
 pub fn upgrade(args: &mut [String], env: &mut Variables, secrets: &mut Secrets) {
     for (name, variable) in env.iter_mut() {
-        let is_secret = name.starts_with(tollbar_secrecy::LIFTED_PREFIX) || is_secret(name, variable.value(secrets));
-        if !variable.secret_id().is_some_and(|id| secrets.is_missing(id)) {
+        let is_secret = name.starts_with(tollbar_secrecy::LIFTED_PREFIX)
+            || is_secret(name, variable.value(secrets));
+        if !variable
+            .secret_id()
+            .is_some_and(|id| secrets.is_missing(id))
+        {
             variable.set_secret(is_secret, secrets);
         }
     }

@@ -25,7 +25,11 @@ mod tests {
 
     #[test]
     fn every_kept_input_passes_its_check() {
-        let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let entries = |folder| {
+            fs::read_dir(folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+        };
         let mut checked = 0;
         for folder in entries(concat!(env!("CARGO_MANIFEST_DIR"), "/inputs").into()) {
             let check = super::check_of(folder.file_name().unwrap().to_str().unwrap());

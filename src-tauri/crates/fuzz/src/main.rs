@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
-static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| tollbar_fuzz::check_of(&std::env::var("PARSER").unwrap()));
+static CHECK: LazyLock<fn(&[u8])> =
+    LazyLock::new(|| tollbar_fuzz::check_of(&std::env::var("PARSER").unwrap()));
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| CHECK(input));

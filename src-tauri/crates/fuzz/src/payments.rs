@@ -18,15 +18,27 @@ const SECRET: &str = "whsec_fuzz";
 /// Nothing opens that was not sealed here, and what was sealed is read without a panic whatever it holds.
 pub fn tokens(input: &[u8]) {
     fn opens<T: Sealed>(seal: &Seal, input: &[u8]) -> bool {
-        let sealed = format!("{}{}", T::PREFIX, BASE64URL_NOPAD.encode(&seal.sign(T::PURPOSE, input.into())));
+        let sealed = format!(
+            "{}{}",
+            T::PREFIX,
+            BASE64URL_NOPAD.encode(&seal.sign(T::PURPOSE, input.into()))
+        );
         if let Some(again) = seal.open::<T>(&sealed).map(|value| seal.close(&value)) {
             assert!(seal.open::<T>(&again).is_some());
         }
         seal.open::<T>(&String::from_utf8_lossy(input)).is_some()
     }
     let seal = Seal::new(&[7; 32]);
-    assert!(!opens::<Link>(&seal, input) && !opens::<Reference>(&seal, input) && !opens::<Session>(&seal, input));
-    assert!(!Mode::ALL.into_iter().any(|mode| is_genuine(&seal, mode, tidy(&String::from_utf8_lossy(input)))));
+    assert!(
+        !opens::<Link>(&seal, input)
+            && !opens::<Reference>(&seal, input)
+            && !opens::<Session>(&seal, input)
+    );
+    assert!(!Mode::ALL.into_iter().any(|mode| is_genuine(
+        &seal,
+        mode,
+        tidy(&String::from_utf8_lossy(input))
+    )));
 }
 
 /// The first line stands for the signature's header and the rest for the body. No header that is made up
@@ -36,14 +48,24 @@ pub fn webhooks(input: &[u8]) {
         let unused = "http://127.0.0.1:9";
         let custom = Custom::new(unused, WebhookSecret::new(SECRET.as_bytes())).unwrap();
         let stripe = Stripe::new(Mode::Test, "sk_test_fuzz", Some(SECRET.into()), unused).unwrap();
-        [Rail::Custom(Arc::new(custom)), Rail::Stripe(Arc::new(stripe))]
+        [
+            Rail::Custom(Arc::new(custom)),
+            Rail::Stripe(Arc::new(stripe)),
+        ]
     });
     let text = String::from_utf8_lossy(input);
     let (made_up, body) = text.split_once('\n').unwrap_or((&text, ""));
-    let (now, standard) =
-        (NOW.to_string(), WebhookSecret::new(SECRET.as_bytes()).sign("e".into(), NOW, body.as_bytes()));
-    let mac = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes()).unwrap().chain_update(format!("{NOW}.{body}"));
-    let stripes = format!("t={NOW},v1={}", HEXLOWER.encode(&mac.finalize().into_bytes()));
+    let (now, standard) = (
+        NOW.to_string(),
+        WebhookSecret::new(SECRET.as_bytes()).sign("e".into(), NOW, body.as_bytes()),
+    );
+    let mac = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes())
+        .unwrap()
+        .chain_update(format!("{NOW}.{body}"));
+    let stripes = format!(
+        "t={NOW},v1={}",
+        HEXLOWER.encode(&mac.finalize().into_bytes())
+    );
 
     for (rail, genuine) in RAILS.iter().zip([&standard.signatures, &stripes]) {
         let read = |signature: &str| {
@@ -55,7 +77,9 @@ pub fn webhooks(input: &[u8]) {
             rail.read(header, NOW, body.as_bytes())
         };
         assert!(read(made_up).is_err());
-        if let Ok(Some(Event::Paid { amount, .. } | Event::TakenBack { amount, .. })) = read(genuine) {
+        if let Ok(Some(Event::Paid { amount, .. } | Event::TakenBack { amount, .. })) =
+            read(genuine)
+        {
             assert!((Micros::ZERO..=Micros::MAX).contains(&amount));
         }
     }
@@ -64,11 +88,20 @@ pub fn webhooks(input: &[u8]) {
 /// A credential is refused briefly, or is of no negative amount and signed by nobody.
 pub fn credentials(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    for carrier in ["x402/payment", "org.paymentauth/credential", "authorization"] {
+    for carrier in [
+        "x402/payment",
+        "org.paymentauth/credential",
+        "authorization",
+    ] {
         let sent = |name: &str| (name == carrier).then_some(&*text);
-        match Credential::find(Carriers { header: sent, meta: sent }) {
+        match Credential::find(Carriers {
+            header: sent,
+            meta: sent,
+        }) {
             Some(Ok(Credential { authorization, .. })) => {
-                assert!(authorization.amount() >= Micros::ZERO && authorization.valid_before() >= 0);
+                assert!(
+                    authorization.amount() >= Micros::ZERO && authorization.valid_before() >= 0
+                );
                 assert!(!authorization.is_signed_by_payer(&NETWORKS[0]));
             }
             Some(Err(reason)) => assert!(reason.chars().count() < 200),

@@ -22,20 +22,41 @@ impl Default for Rooms {
     fn default() -> Rooms {
         let [buyers, strangers, webhooks] =
             [FOR_BUYERS, FOR_STRANGERS, FOR_WEBHOOKS].map(|bytes| Arc::new(Semaphore::new(bytes)));
-        Rooms { buyers, strangers, webhooks }
+        Rooms {
+            buyers,
+            strangers,
+            webhooks,
+        }
     }
 }
 
 impl Rooms {
     pub fn of(&self, is_buyer: bool) -> Arc<Semaphore> {
-        if is_buyer { &self.buyers } else { &self.strangers }.clone()
+        if is_buyer {
+            &self.buyers
+        } else {
+            &self.strangers
+        }
+        .clone()
     }
 
     /// A buyer's result counts twice, as it is also kept for a retry. The largest fits beside the largest request.
     pub fn for_result(&self, is_buyer: bool, bytes: usize) -> Option<Room> {
-        let (weight, all) = if is_buyer { (2 * bytes, FOR_BUYERS) } else { (bytes, FOR_STRANGERS) };
-        let take = || self.of(is_buyer).try_acquire_many_owned(weight.min(all - MAX_REQUEST_BYTES) as u32).ok();
-        Some(Room(if bytes > SMALL_BYTES { Some(take()?) } else { None }))
+        let (weight, all) = if is_buyer {
+            (2 * bytes, FOR_BUYERS)
+        } else {
+            (bytes, FOR_STRANGERS)
+        };
+        let take = || {
+            self.of(is_buyer)
+                .try_acquire_many_owned(weight.min(all - MAX_REQUEST_BYTES) as u32)
+                .ok()
+        };
+        Some(Room(if bytes > SMALL_BYTES {
+            Some(take()?)
+        } else {
+            None
+        }))
     }
 }
 
@@ -111,7 +132,9 @@ async fn collect(
     }
     let (mut bytes, mut room) = (Vec::new(), Room::default());
     while let Some(frame) = body.frame().await {
-        let Ok(data) = frame.map_err(|_| BodyError::Incomplete)?.into_data() else { continue };
+        let Ok(data) = frame.map_err(|_| BodyError::Incomplete)?.into_data() else {
+            continue;
+        };
         if bytes.len() + data.len() > limit {
             return Err(BodyError::TooLarge(limit));
         }

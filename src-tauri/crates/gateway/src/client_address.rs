@@ -41,8 +41,13 @@ impl Forwarding {
             .iter()
             .next_back()
             .and_then(|line| line.as_bytes().rsplit(|byte| *byte == b',').next());
-        let last = last.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default().trim();
-        let address = last.parse::<IpAddr>().or_else(|_| last.parse::<SocketAddr>().map(|socket| socket.ip()));
+        let last = last
+            .and_then(|bytes| str::from_utf8(bytes).ok())
+            .unwrap_or_default()
+            .trim();
+        let address = last
+            .parse::<IpAddr>()
+            .or_else(|_| last.parse::<SocketAddr>().map(|socket| socket.ip()));
         match address.map(|address| address.to_canonical()) {
             Ok(IpAddr::V4(address)) => ClientAddress::V4(address.to_bits()),
             Ok(IpAddr::V6(address)) => ClientAddress::V6((address.to_bits() >> 64) as u64),

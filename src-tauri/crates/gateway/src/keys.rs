@@ -50,12 +50,17 @@ pub fn in_headers(headers: &HeaderMap) -> Option<&str> {
     let bearer = text("authorization")
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    [bearer.map(|(_, key)| key), text("x-api-key")].into_iter().flatten().find(|key| !key.is_empty())
+    [bearer.map(|(_, key)| key), text("x-api-key")]
+        .into_iter()
+        .flatten()
+        .find(|key| !key.is_empty())
 }
 
 /// The mode that a key claims by its prefix.
 pub fn claimed_mode(key: &str) -> Option<Mode> {
-    Mode::ALL.into_iter().find(|mode| key.starts_with(prefix(*mode)))
+    Mode::ALL
+        .into_iter()
+        .find(|mode| key.starts_with(prefix(*mode)))
 }
 
 pub fn is_genuine(seal: &Seal, mode: Mode, key: &str) -> bool {
@@ -65,7 +70,9 @@ pub fn is_genuine(seal: &Seal, mode: Mode, key: &str) -> bool {
 /// The bytes that were signed to make a key. `None` if it is not genuine.
 pub fn contents(seal: &Seal, mode: Mode, key: &str) -> Option<Vec<u8>> {
     // The decoder also takes capitals, but those would hash to another buyer.
-    let encoded = key.strip_prefix(prefix(mode)).filter(|rest| !rest.contains(|c: char| c.is_ascii_uppercase()))?;
+    let encoded = key
+        .strip_prefix(prefix(mode))
+        .filter(|rest| !rest.contains(|c: char| c.is_ascii_uppercase()))?;
     let signed = BASE32_DNSSEC.decode(encoded.as_bytes()).ok()?;
     seal.verify(prefix(mode), &signed).map(Vec::from)
 }
@@ -91,7 +98,11 @@ impl Sealed for Session {
 impl Session {
     /// The key that the session implies. The key does not lead back to the session.
     pub fn key(&self, seal: &Seal, mode: Mode) -> BuyerKey {
-        let purpose = if mode == Mode::Live { "live session key" } else { "test session key" };
+        let purpose = if mode == Mode::Live {
+            "live session key"
+        } else {
+            "test session key"
+        };
         BuyerKey::new(seal, mode, seal.derive(purpose, &self.nonce))
     }
 }
@@ -106,7 +117,11 @@ mod tests {
         let key = BuyerKey::new(&seal, Mode::Test, [200; 16]).0;
         assert!(is_genuine(&seal, Mode::Test, tidy(&format!(" {key}."))));
         assert!(!is_genuine(&seal, Mode::Live, &key.replace("test", "live")));
-        assert!(!is_genuine(&seal, Mode::Test, &format!("tb_test_{}", key[8..].to_uppercase())));
+        assert!(!is_genuine(
+            &seal,
+            Mode::Test,
+            &format!("tb_test_{}", key[8..].to_uppercase())
+        ));
         assert!(!is_genuine(&Seal::new(&[2; 32]), Mode::Test, &key));
     }
 }

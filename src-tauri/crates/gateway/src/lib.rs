@@ -78,7 +78,12 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(secret: &SigningSecret, ledgers: Arc<[Ledger; 2]>, witness: Arc<dyn Witness>, clock: Clock) -> Gateway {
+    pub fn new(
+        secret: &SigningSecret,
+        ledgers: Arc<[Ledger; 2]>,
+        witness: Arc<dyn Witness>,
+        clock: Clock,
+    ) -> Gateway {
         Gateway {
             seal: Seal::new(secret),
             shop: ArcSwap::default(),
@@ -129,7 +134,8 @@ impl Gateway {
 
     /// The wallet rail, while wallets may be offered to pay through it.
     fn wallet(&self, mode: Mode) -> Option<Arc<Wallet>> {
-        self.wallet_rail(mode).filter(|wallet| wallet.health.is_open())
+        self.wallet_rail(mode)
+            .filter(|wallet| wallet.health.is_open())
     }
 
     fn wallet_rail(&self, mode: Mode) -> Option<Arc<Wallet>> {

@@ -34,7 +34,12 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { free_per_minute: 3000, failed_per_minute: 300, at_once: 256, stranger_at_once: 64 }
+        Limits {
+            free_per_minute: 3000,
+            failed_per_minute: 300,
+            at_once: 256,
+            stranger_at_once: 64,
+        }
     }
 }
 
@@ -57,11 +62,18 @@ fn span(seconds: i64) -> String {
 
 impl Limited {
     pub fn until(reason: impl ToString, end_ms: i64, now_ms: i64) -> Limited {
-        Limited { reason: reason.to_string(), retry_after_seconds: ((end_ms - now_ms + 999) / 1000).max(1) }
+        Limited {
+            reason: reason.to_string(),
+            retry_after_seconds: ((end_ms - now_ms + 999) / 1000).max(1),
+        }
     }
 
     pub fn for_today(reason: impl ToString, now_ms: i64) -> Limited {
-        Limited::until(reason, (now_ms / tollbar_ledger::DAY_MS + 1) * tollbar_ledger::DAY_MS, now_ms)
+        Limited::until(
+            reason,
+            (now_ms / tollbar_ledger::DAY_MS + 1) * tollbar_ledger::DAY_MS,
+            now_ms,
+        )
     }
 }
 
@@ -114,20 +126,34 @@ pub enum Ending {
 }
 
 impl Turnstile {
-    pub fn enter(&self, visitor: Visitor<'_>, defaults: Limits, is_free: bool, now_ms: i64) -> Result<Place, Limited> {
+    pub fn enter(
+        &self,
+        visitor: Visitor<'_>,
+        defaults: Limits,
+        is_free: bool,
+        now_ms: i64,
+    ) -> Result<Place, Limited> {
         let (mut who, terms) = match visitor {
             Visitor::Buyer(mode, buyer) => (Who::Buyer(mode, buyer.row), buyer.terms()),
             Visitor::Wallet(key) => (Who::Wallet(key), Default::default()),
             Visitor::Stranger(address) => (Who::Stranger(address), Default::default()),
         };
         let is_stranger = matches!(who, Who::Stranger(_));
-        let at_once = terms.at_once.unwrap_or(if is_stranger { defaults.stranger_at_once } else { defaults.at_once });
+        let at_once = terms.at_once.unwrap_or(if is_stranger {
+            defaults.stranger_at_once
+        } else {
+            defaults.at_once
+        });
         let free = terms.free_per_minute.unwrap_or(defaults.free_per_minute);
-        let failed = terms.failed_per_minute.unwrap_or(defaults.failed_per_minute);
+        let failed = terms
+            .failed_per_minute
+            .unwrap_or(defaults.failed_per_minute);
 
         let crowd = &mut *self.0.lock();
         if now_ms.abs_diff(crowd.swept_ms) > MINUTE_MS as u64 {
-            crowd.usage.retain(|_, usage| usage.running > 0 || usage.minute_ends_ms > now_ms);
+            crowd
+                .usage
+                .retain(|_, usage| usage.running > 0 || usage.minute_ends_ms > now_ms);
             crowd.swept_ms = now_ms;
         }
         if is_stranger && crowd.usage.len() >= MAX_ADDRESSES && !crowd.usage.contains_key(&who) {
@@ -136,23 +162,38 @@ impl Turnstile {
         let usage = crowd.usage.entry(who).or_default();
         // The second test is for a clock that was set back.
         if usage.minute_ends_ms <= now_ms || usage.minute_ends_ms > now_ms + MINUTE_MS {
-            *usage = Usage { running: usage.running, minute_ends_ms: now_ms + MINUTE_MS, free: 0, failed: [0; 2] };
+            *usage = Usage {
+                running: usage.running,
+                minute_ends_ms: now_ms + MINUTE_MS,
+                free: 0,
+                failed: [0; 2],
+            };
         }
         let (reason, end_ms) = match () {
-            () if usage.failed[usize::from(is_free)] >= failed => {
-                (format!("Too many calls have failed: the limit is {failed} a minute"), usage.minute_ends_ms)
-            }
-            () if is_free && usage.free >= free => {
-                (format!("Too many free calls: the limit is {free} a minute"), usage.minute_ends_ms)
-            }
-            () if usage.running >= at_once => (format!("Too many calls at once: the limit is {at_once}"), now_ms),
+            () if usage.failed[usize::from(is_free)] >= failed => (
+                format!("Too many calls have failed: the limit is {failed} a minute"),
+                usage.minute_ends_ms,
+            ),
+            () if is_free && usage.free >= free => (
+                format!("Too many free calls: the limit is {free} a minute"),
+                usage.minute_ends_ms,
+            ),
+            () if usage.running >= at_once => (
+                format!("Too many calls at once: the limit is {at_once}"),
+                now_ms,
+            ),
             () if is_stranger && crowd.strangers_running >= MAX_STRANGERS_AT_ONCE => {
                 ("Too many free calls are running".into(), now_ms)
             }
             () => {
                 (usage.running, usage.free) = (usage.running + 1, usage.free + u32::from(is_free));
                 crowd.strangers_running += u32::from(is_stranger);
-                return Ok(Place { turnstile: self.clone(), who, is_free, ending: Ending::Neither });
+                return Ok(Place {
+                    turnstile: self.clone(),
+                    who,
+                    is_free,
+                    ending: Ending::Neither,
+                });
             }
         };
         Err(Limited::until(reason, end_ms, now_ms))

@@ -41,7 +41,11 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub async fn bind(gateway: Arc<Gateway>, reach: Reach, address: SocketAddr) -> io::Result<Listener> {
+    pub async fn bind(
+        gateway: Arc<Gateway>,
+        reach: Reach,
+        address: SocketAddr,
+    ) -> io::Result<Listener> {
         let socket = TcpListener::bind(address).await?;
         let port = socket.local_addr()?.port();
         Ok(Listener::on(socket, Site::new(gateway, reach, port), port))
@@ -60,7 +64,11 @@ impl Listener {
     /// The port is never free meanwhile, so no other program can end up behind the owner's tunnel.
     pub async fn readdress(self, gateway: Arc<Gateway>, reach: Reach) -> io::Result<Listener> {
         drop(self.open);
-        Ok(Listener::on(self.accepting.await?, Site::new(gateway, reach, self.port), self.port))
+        Ok(Listener::on(
+            self.accepting.await?,
+            Site::new(gateway, reach, self.port),
+            self.port,
+        ))
     }
 
     /// Returns once the port is free again.
@@ -88,7 +96,10 @@ fn routes(site: Arc<Site>) -> Router {
         .with_state(site);
     // A layer costs every request something, and only a restore can have forgotten a key.
     if gateway.was_restored() {
-        routes.layer(axum::middleware::from_fn_with_state(gateway, crate::successors::reinstate_sent_key))
+        routes.layer(axum::middleware::from_fn_with_state(
+            gateway,
+            crate::successors::reinstate_sent_key,
+        ))
     } else {
         routes
     }
@@ -116,7 +127,9 @@ async fn accept(socket: TcpListener, site: Arc<Site>, closing: CancellationToken
             continue;
         };
         if let Some(seat) = seats.take(closing.child_token()) {
-            site.gateway.tasks.spawn(serve(stream, site.clone(), routes.clone(), Arc::new(seat)));
+            site.gateway
+                .tasks
+                .spawn(serve(stream, site.clone(), routes.clone(), Arc::new(seat)));
         }
     }
     socket
@@ -129,9 +142,9 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Sea
     let routes = TowerToHyperService::new(routes);
     let has_asked = AtomicBool::new(false);
     let answer = |request: Request<Incoming>| match site.admit(request.headers()) {
-        Err(reason) if !probe::takes_any_host(&site, request.uri().path()) => {
-            Either::Right(ready(Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response())))
-        }
+        Err(reason) if !probe::takes_any_host(&site, request.uri().path()) => Either::Right(ready(
+            Ok::<_, Infallible>((StatusCode::FORBIDDEN, reason).into_response()),
+        )),
         _ => Either::Left(routes.call(request.map(|body| Upload(body, seat.clone())))),
     };
     let service = service_fn(|mut request: Request<Incoming>| {
@@ -142,10 +155,19 @@ async fn serve(stream: TcpStream, site: Arc<Site>, routes: Router, seat: Arc<Sea
         answer(request)
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_header_size(MAX_HEADER_BYTES);
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_header_size(MAX_HEADER_BYTES);
+    let mut connection =
+        std::pin::pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
     // A graceful end would wait for the rest of a first request's headers.
-    if seat.leave.run_until_cancelled(connection.as_mut()).await.is_none() && has_asked.load(Relaxed) {
+    if seat
+        .leave
+        .run_until_cancelled(connection.as_mut())
+        .await
+        .is_none()
+        && has_asked.load(Relaxed)
+    {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }

@@ -51,7 +51,10 @@ pub struct Probe<'a> {
 
 impl Gateway {
     pub fn probe(&self) -> Probe<'_> {
-        Probe { gateway: self, question: Question(rand::random()) }
+        Probe {
+            gateway: self,
+            question: Question(rand::random()),
+        }
     }
 }
 
@@ -61,15 +64,34 @@ impl Probe<'_> {
     }
 
     pub fn read(&self, answer: &str) -> Option<Echo> {
-        self.gateway.seal.open::<Echo>(answer).filter(|echo| echo.nonce == self.question.0)
+        self.gateway
+            .seal
+            .open::<Echo>(answer)
+            .filter(|echo| echo.nonce == self.question.0)
     }
 }
 
-pub async fn echo(State(site): State<Arc<Site>>, Path(token): Path<String>, headers: HeaderMap) -> Response {
-    let Some(Question(nonce)) = site.gateway.seal.open(&token) else { return StatusCode::NOT_FOUND.into_response() };
+pub async fn echo(
+    State(site): State<Arc<Site>>,
+    Path(token): Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    let Some(Question(nonce)) = site.gateway.seal.open(&token) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
     let knows_address = site.client_address(&headers) != ClientAddress::Unknown;
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
-    let echo = Echo { nonce, is_public: site.is_public(), knows_address, port: site.port, host };
+    let host = headers
+        .get(header::HOST)
+        .and_then(|host| host.to_str().ok())
+        .unwrap_or_default()
+        .to_owned();
+    let echo = Echo {
+        nonce,
+        is_public: site.is_public(),
+        knows_address,
+        port: site.port,
+        host,
+    };
     let echo = site.gateway.seal.close(&echo);
     ([(header::CACHE_CONTROL, "no-store")], echo).into_response()
 }
@@ -77,10 +99,20 @@ pub async fn echo(State(site): State<Arc<Site>>, Path(token): Path<String>, head
 pub async fn health(State(site): State<Arc<Site>>) -> Response {
     let (status, word) = match () {
         () if site.gateway.shop.load().is_paused => (StatusCode::SERVICE_UNAVAILABLE, "paused"),
-        () if site.gateway.ledgers.iter().any(|ledger| ledger.fault().is_some()) => {
+        () if site
+            .gateway
+            .ledgers
+            .iter()
+            .any(|ledger| ledger.fault().is_some()) =>
+        {
             (StatusCode::SERVICE_UNAVAILABLE, "ledger_failing")
         }
         () => (StatusCode::OK, "ok"),
     };
-    (status, [(header::CACHE_CONTROL, "no-store")], Json(serde_json::json!({ "status": word }))).into_response()
+    (
+        status,
+        [(header::CACHE_CONTROL, "no-store")],
+        Json(serde_json::json!({ "status": word })),
+    )
+        .into_response()
 }

@@ -27,13 +27,20 @@ pub struct Seal {
 impl Seal {
     pub fn new(secret: &SigningSecret) -> Seal {
         let mac = Hmac::new_from_slice(secret).expect("HMAC takes a key of any length");
-        let mut seal = Seal { mac, digest_key: [0; 32] };
+        let mut seal = Seal {
+            mac,
+            digest_key: [0; 32],
+        };
         seal.digest_key = seal.derive("digest", &[]);
         seal
     }
 
     fn mac(&self, purpose: &str, bytes: &[u8]) -> Hmac<Sha256> {
-        self.mac.clone().chain_update(purpose).chain_update([0]).chain_update(bytes)
+        self.mac
+            .clone()
+            .chain_update(purpose)
+            .chain_update([0])
+            .chain_update(bytes)
     }
 
     /// Up to 32 bytes that only Tollbar can work out from the input.
@@ -49,7 +56,10 @@ impl Seal {
 
     pub fn verify<'a>(&self, purpose: &str, signed: &'a [u8]) -> Option<&'a [u8]> {
         let (bytes, tag) = signed.split_last_chunk::<TAG_BYTES>()?;
-        self.mac(purpose, bytes).verify_truncated_left(tag).ok().map(|()| bytes)
+        self.mac(purpose, bytes)
+            .verify_truncated_left(tag)
+            .ok()
+            .map(|()| bytes)
     }
 
     pub fn close<T: Sealed>(&self, value: &T) -> String {
@@ -60,7 +70,9 @@ impl Seal {
     }
 
     pub fn open<T: Sealed>(&self, token: &str) -> Option<T> {
-        let signed = BASE64URL_NOPAD.decode(token.strip_prefix(T::PREFIX)?.as_bytes()).ok()?;
+        let signed = BASE64URL_NOPAD
+            .decode(token.strip_prefix(T::PREFIX)?.as_bytes())
+            .ok()?;
         postcard::from_bytes(self.verify(T::PURPOSE, &signed)?).ok()
     }
 

@@ -35,7 +35,11 @@ impl Seats {
         (Arc::strong_count(&self.taken) <= MAX_CONNECTIONS).then(|| {
             self.arrivals += 1;
             self.taken.lock().insert(self.arrivals, leave.clone());
-            Seat { taken: self.taken.clone(), number: self.arrivals, leave }
+            Seat {
+                taken: self.taken.clone(),
+                number: self.arrivals,
+                leave,
+            }
         })
     }
 
@@ -64,10 +68,15 @@ impl Body for Upload {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         match Pin::new(&mut self.0).poll_frame(context) {
             // Losing the seat wakes the connection's task, which is the one that reads this.
-            Poll::Pending if self.1.is_lost() => Poll::Ready(Some(Err("too many connections".into()))),
+            Poll::Pending if self.1.is_lost() => {
+                Poll::Ready(Some(Err("too many connections".into())))
+            }
             polled => polled.map_err(Into::into),
         }
     }

@@ -113,7 +113,8 @@ impl Ware {
 
     /// The price of a call that matches no rule, with one unit if it has units.
     pub fn base_price(&self) -> Micros {
-        self.flat_price().unwrap_or_else(|| self.tariff.plan.base.of(Some(1)))
+        self.flat_price()
+            .unwrap_or_else(|| self.tariff.plan.base.of(Some(1)))
     }
 
     /// The plan in words, where one price does not say it all.
@@ -123,22 +124,42 @@ impl Ware {
 
     /// The start of its description.
     pub fn summary(&self) -> String {
-        let description =
-            self.definition.fields().text("description").unwrap_or_default().trim().lines().take(1).collect::<String>();
-        if description.chars().count() > 160 { format!("{description:.159}…") } else { description }
+        let description = self
+            .definition
+            .fields()
+            .text("description")
+            .unwrap_or_default()
+            .trim()
+            .lines()
+            .take(1)
+            .collect::<String>();
+        if description.chars().count() > 160 {
+            format!("{description:.159}…")
+        } else {
+            description
+        }
     }
 }
 
 /// Everything in a catalog, under the names that prices go by.
 pub fn offered(catalog: &Catalog) -> impl Iterator<Item = (Item, &Definition)> {
-    let lists =
-        ItemKind::ALL.into_iter().zip([&catalog.tools, &catalog.resources, &catalog.templates, &catalog.prompts]);
-    lists.flat_map(|(kind, list)| list.iter().map(move |definition| (Item::new(kind, &definition.name), definition)))
+    let lists = ItemKind::ALL.into_iter().zip([
+        &catalog.tools,
+        &catalog.resources,
+        &catalog.templates,
+        &catalog.prompts,
+    ]);
+    lists.flat_map(|(kind, list)| {
+        list.iter()
+            .map(move |definition| (Item::new(kind, &definition.name), definition))
+    })
 }
 
 fn schema_changes(catalog: &Catalog, prices: &Prices) -> Vec<(Item, SchemaChange)> {
     let changes = offered(catalog).filter_map(|(item, definition)| {
-        let change = prices.get(&item)?.schema_change(&item, &definition.fields())?;
+        let change = prices
+            .get(&item)?
+            .schema_change(&item, &definition.fields())?;
         Some((item, change))
     });
     changes.collect()
@@ -146,12 +167,20 @@ fn schema_changes(catalog: &Catalog, prices: &Prices) -> Vec<(Item, SchemaChange
 
 fn uris(catalog: &Catalog, prices: &Prices) -> Uris {
     let dearest = |item: &Item| prices.get(item)?.plan.dearest();
-    let mut known: Vec<_> = offered(catalog).map(|(item, _)| (item.clone(), dearest(&item))).collect();
+    let mut known: Vec<_> = offered(catalog)
+        .map(|(item, _)| (item.clone(), dearest(&item)))
+        .collect();
     // What a failed list has left out counts as hidden, or a template would reach it at the template's price.
     if catalog.may_lack_uris() {
         let listed: foldhash::HashSet<Item> = known.iter().map(|(item, _)| item.clone()).collect();
-        let planned = prices.items(ItemKind::Resource).chain(prices.items(ItemKind::Template));
-        known.extend(planned.filter(|item| !listed.contains(item)).map(|item| (item, None)));
+        let planned = prices
+            .items(ItemKind::Resource)
+            .chain(prices.items(ItemKind::Template));
+        known.extend(
+            planned
+                .filter(|item| !listed.contains(item))
+                .map(|item| (item, None)),
+        );
     }
     Uris::new(known)
 }
@@ -168,16 +197,40 @@ impl Server {
         let on_sale = offered(&catalog).filter_map(|(item, definition)| {
             let tariff = Arc::new(prices.get(&item)?.tariff(&item, &definition.fields())?);
             let (kind, name) = (item.kind.as_str().to_owned(), item.name.clone());
-            let product = Arc::new(Product { server_id: terms.id, server_name: terms.name.clone(), kind, name });
-            let mirrors = headers::mirrors(&definition.fields().object("inputSchema").unwrap_or_default());
-            Some(Ware { item, definition: definition.clone(), shape: tariff.shape(), tariff, product, mirrors })
+            let product = Arc::new(Product {
+                server_id: terms.id,
+                server_name: terms.name.clone(),
+                kind,
+                name,
+            });
+            let mirrors = headers::mirrors(
+                &definition
+                    .fields()
+                    .object("inputSchema")
+                    .unwrap_or_default(),
+            );
+            Some(Ware {
+                item,
+                definition: definition.clone(),
+                shape: tariff.shape(),
+                tariff,
+                product,
+                mirrors,
+            })
         });
-        let (paused, wares): (Vec<Ware>, Vec<Ware>) = on_sale.partition(|ware| ware.tariff.misfit.is_some());
+        let (paused, wares): (Vec<Ware>, Vec<Ware>) =
+            on_sale.partition(|ware| ware.tariff.misfit.is_some());
         let schema_changes = schema_changes(&catalog, prices);
-        let positions = wares.iter().map(|ware| ware.item.clone()).zip(0..).collect();
+        let positions = wares
+            .iter()
+            .map(|ware| ware.item.clone())
+            .zip(0..)
+            .collect();
         let uris = uris(&catalog, prices);
-        let info = serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
-        let instructions = instructions_for_buyers(&upstream, prices, terms.instructions.as_deref());
+        let info =
+            serde_json::json!({ "name": terms.name, "version": catalog.version }).to_string();
+        let instructions =
+            instructions_for_buyers(&upstream, prices, terms.instructions.as_deref());
         Server {
             terms,
             upstream,

@@ -39,15 +39,24 @@ impl FromStr for Address {
 
     fn from_str(typed: &str) -> Result<Address, AddressError> {
         let typed = typed.trim();
-        let refuse = |reason: &dyn fmt::Display| AddressError { typed: typed.into(), reason: reason.to_string() };
-        let scheme = if typed.contains("://") { "" } else { "https://" };
+        let refuse = |reason: &dyn fmt::Display| AddressError {
+            typed: typed.into(),
+            reason: reason.to_string(),
+        };
+        let scheme = if typed.contains("://") {
+            ""
+        } else {
+            "https://"
+        };
         let url = Url::parse(&format!("{scheme}{typed}")).map_err(|error| refuse(&error))?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(refuse(&"it must start with https://"));
         }
         let origin = url.origin().ascii_serialization();
         if url.as_str() != format!("{origin}/") {
-            return Err(refuse(&format_args!("it must have nothing but a host and a port, as in {origin}")));
+            return Err(refuse(&format_args!(
+                "it must have nothing but a host and a port, as in {origin}"
+            )));
         }
         Ok(Address(origin))
     }
@@ -63,7 +72,9 @@ impl Address {
     /// Whether its name ends in one that RFC 2606 keeps out of the DNS, so that no buyer can reach it.
     pub fn is_reserved(&self) -> bool {
         let url = Url::parse(&self.0).ok();
-        let top_level = url.as_ref().and_then(|url| url.domain()?.rsplit('.').next());
+        let top_level = url
+            .as_ref()
+            .and_then(|url| url.domain()?.rsplit('.').next());
         matches!(top_level, Some("test" | "example" | "invalid"))
     }
 
@@ -94,7 +105,10 @@ impl Site {
             Reach::Public(address) => address.to_string(),
         };
         let secret = WebhookSecret::new(&gateway.seal.derive::<32>("test rail", &[]));
-        let test_rail = Custom::new(&format!("{origin}/checkout/test"), secret).ok().map(Arc::new).map(Rail::Test);
+        let test_rail = Custom::new(&format!("{origin}/checkout/test"), secret)
+            .ok()
+            .map(Arc::new)
+            .map(Rail::Test);
         Site {
             test_rail: test_rail.filter(|_| reach == Reach::Local),
             closing: CancellationToken::new(),
@@ -112,17 +126,29 @@ impl Site {
 
     /// Turns away web pages that reach a loopback port by DNS rebinding or from another origin.
     pub fn admit(&self, headers: &HeaderMap) -> Result<(), &'static str> {
-        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let text = |name| {
+            headers
+                .get(name)
+                .map(|value| value.to_str().unwrap_or_default())
+        };
         let (host, origin) = (text(header::HOST).unwrap_or_default(), text(header::ORIGIN));
         let (host_fits, origin_fits) = match &self.reach {
-            Reach::Local => (is_loopback_host(host), origin.is_none_or(is_loopback_origin)),
-            Reach::Public(address) => (address.has_host(host), origin.is_none_or(|origin| origin == self.origin)),
+            Reach::Local => (
+                is_loopback_host(host),
+                origin.is_none_or(is_loopback_origin),
+            ),
+            Reach::Public(address) => (
+                address.has_host(host),
+                origin.is_none_or(|origin| origin == self.origin),
+            ),
         };
         match (host_fits, origin_fits) {
             (false, _) if self.is_public() => {
                 Err("The Host header is not the public address. A proxy must pass it on.")
             }
-            (false, _) => Err("This listener answers only to localhost. A tunnel must point at the public listener."),
+            (false, _) => Err(
+                "This listener answers only to localhost. A tunnel must point at the public listener.",
+            ),
             (true, false) => Err("Requests from this Origin are not allowed."),
             (true, true) => Ok(()),
         }
@@ -136,12 +162,26 @@ impl Site {
     }
 
     pub fn server(&self, name: &str) -> Option<Arc<Server>> {
-        self.gateway.shop.load().servers.get(name).filter(|server| self.serves(server)).cloned()
+        self.gateway
+            .shop
+            .load()
+            .servers
+            .get(name)
+            .filter(|server| self.serves(server))
+            .cloned()
     }
 
     pub fn server_by_id(&self, id: ServerId, mode: Mode) -> Option<Arc<Server>> {
-        let fits = |server: &&Arc<Server>| (server.terms.id, server.terms.mode) == (id, mode) && self.serves(server);
-        self.gateway.shop.load().servers.values().find(fits).cloned()
+        let fits = |server: &&Arc<Server>| {
+            (server.terms.id, server.terms.mode) == (id, mode) && self.serves(server)
+        };
+        self.gateway
+            .shop
+            .load()
+            .servers
+            .values()
+            .find(fits)
+            .cloned()
     }
 
     pub fn serves(&self, server: &Server) -> bool {
@@ -159,7 +199,9 @@ impl Site {
 
     /// With its port, if it has one.
     pub fn host(&self) -> &str {
-        self.origin.split_once("://").map_or("", |(_, authority)| authority)
+        self.origin
+            .split_once("://")
+            .map_or("", |(_, authority)| authority)
     }
 
     pub fn is_quick(&self) -> bool {
@@ -168,22 +210,36 @@ impl Site {
 
     pub fn rails(&self, mode: Mode) -> Vec<Rail> {
         let test_rail = self.test_rail.iter().filter(|_| mode == Mode::Test);
-        self.gateway.shop.load().rails[mode].iter().chain(test_rail).cloned().collect()
+        self.gateway.shop.load().rails[mode]
+            .iter()
+            .chain(test_rail)
+            .cloned()
+            .collect()
     }
 
     pub fn rail(&self, mode: Mode, name: &str) -> Option<Rail> {
-        self.rails(mode).into_iter().find(|rail| rail.name() == name)
+        self.rails(mode)
+            .into_iter()
+            .find(|rail| rail.name() == name)
     }
 }
 
 fn is_loopback_host(host: &str) -> bool {
     let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
-    let name = host.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(host, |(name, _)| name);
-    ["127.0.0.1", "localhost", "[::1]"].iter().any(|loopback| name.eq_ignore_ascii_case(loopback))
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| is_port(port))
+        .map_or(host, |(name, _)| name);
+    ["127.0.0.1", "localhost", "[::1]"]
+        .iter()
+        .any(|loopback| name.eq_ignore_ascii_case(loopback))
 }
 
 fn is_loopback_origin(origin: &str) -> bool {
-    Url::parse(origin).is_ok_and(|url| url.host().is_some_and(|host: Host<&str>| is_loopback_host(&host.to_string())))
+    Url::parse(origin).is_ok_and(|url| {
+        url.host()
+            .is_some_and(|host: Host<&str>| is_loopback_host(&host.to_string()))
+    })
 }
 
 #[cfg(test)]
@@ -192,20 +248,54 @@ mod tests {
 
     #[test]
     fn addresses_are_read_as_people_type_them() {
-        for typed in ["mcp.example.com", " https://MCP.example.com/ ", "https://mcp.example.com:443"] {
-            assert_eq!(typed.parse::<Address>().unwrap().0, "https://mcp.example.com");
+        for typed in [
+            "mcp.example.com",
+            " https://MCP.example.com/ ",
+            "https://mcp.example.com:443",
+        ] {
+            assert_eq!(
+                typed.parse::<Address>().unwrap().0,
+                "https://mcp.example.com"
+            );
         }
-        for typed in ["", "ftp://example.com", "example.com/mcp", "https://me@example.com", "exa mple.com"] {
+        for typed in [
+            "",
+            "ftp://example.com",
+            "example.com/mcp",
+            "https://me@example.com",
+            "exa mple.com",
+        ] {
             assert!(typed.parse::<Address>().is_err(), "{typed}");
         }
     }
 
     #[test]
     fn only_loopback_names_count_as_local() {
-        assert!(["localhost", "LocalHost:8402", "127.0.0.1:1", "[::1]", "[::1]:80"].into_iter().all(is_loopback_host));
         assert!(
-            !["", "localhost.example.com", "127.0.0.1.example.com:80", "localhost:x"].into_iter().any(is_loopback_host)
+            [
+                "localhost",
+                "LocalHost:8402",
+                "127.0.0.1:1",
+                "[::1]",
+                "[::1]:80"
+            ]
+            .into_iter()
+            .all(is_loopback_host)
         );
-        assert!(!["null", "http://localhost@example.com", "file://"].into_iter().any(is_loopback_origin));
+        assert!(
+            ![
+                "",
+                "localhost.example.com",
+                "127.0.0.1.example.com:80",
+                "localhost:x"
+            ]
+            .into_iter()
+            .any(is_loopback_host)
+        );
+        assert!(
+            !["null", "http://localhost@example.com", "file://"]
+                .into_iter()
+                .any(is_loopback_origin)
+        );
     }
 }

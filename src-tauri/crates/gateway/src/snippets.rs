@@ -15,7 +15,11 @@ pub struct Snippet {
 }
 
 fn snippet(client: &str, hint: &str, text: impl ToString) -> Snippet {
-    Snippet { client: client.into(), hint: hint.into(), text: text.to_string() }
+    Snippet {
+        client: client.into(),
+        hint: hint.into(),
+        text: text.to_string(),
+    }
 }
 
 pub struct Connection<'a> {
@@ -33,8 +37,10 @@ impl Connection<'_> {
     /// The three that buyers' pages show.
     pub fn common(&self) -> Vec<Snippet> {
         let Connection { name, url, key } = self;
-        let (header, list) =
-            (format!("'Authorization: Bearer {key}'"), r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
+        let (header, list) = (
+            format!("'Authorization: Bearer {key}'"),
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#,
+        );
         vec![
             snippet(
                 "Claude Code",
@@ -46,7 +52,11 @@ impl Connection<'_> {
                 "Add to .mcp.json",
                 self.config("mcpServers", json!({ "type": "http", "url": url })),
             ),
-            snippet("curl", "Run in a terminal", format!("curl '{url}' -H {header} -d '{list}'")),
+            snippet(
+                "curl",
+                "Run in a terminal",
+                format!("curl '{url}' -H {header} -d '{list}'"),
+            ),
         ]
     }
 
@@ -55,21 +65,38 @@ impl Connection<'_> {
         // mcp-remote fills the variable in, which keeps a space out of its arguments.
         let args = ["-y", "mcp-remote", url, "--header", "Authorization:${AUTH}"];
         let bridge = json!({ "mcpServers": { *name: { "command": "npx", "args": args, "env": { "AUTH": format!("Bearer {key}") } } } });
-        let codex =
-            format!("[mcp_servers.\"{name}\"]\nurl = \"{url}\"\nhttp_headers = {{ Authorization = \"Bearer {key}\" }}");
+        let codex = format!(
+            "[mcp_servers.\"{name}\"]\nurl = \"{url}\"\nhttp_headers = {{ Authorization = \"Bearer {key}\" }}"
+        );
         let mut all = self.common();
         all.splice(
             1..2,
             [
-                snippet("Claude Desktop", "Add to claude_desktop_config.json", format!("{bridge:#}")),
-                snippet("Cursor", "Add to .cursor/mcp.json", self.config("mcpServers", json!({ "url": url }))),
+                snippet(
+                    "Claude Desktop",
+                    "Add to claude_desktop_config.json",
+                    format!("{bridge:#}"),
+                ),
+                snippet(
+                    "Cursor",
+                    "Add to .cursor/mcp.json",
+                    self.config("mcpServers", json!({ "url": url })),
+                ),
                 snippet(
                     "VS Code",
                     "Add to .vscode/mcp.json",
                     self.config("servers", json!({ "type": "http", "url": url })),
                 ),
-                snippet("Windsurf", "Add to mcp_config.json", self.config("mcpServers", json!({ "serverUrl": url }))),
-                snippet("Zed", "Add to settings.json", self.config("context_servers", json!({ "url": url }))),
+                snippet(
+                    "Windsurf",
+                    "Add to mcp_config.json",
+                    self.config("mcpServers", json!({ "serverUrl": url })),
+                ),
+                snippet(
+                    "Zed",
+                    "Add to settings.json",
+                    self.config("context_servers", json!({ "url": url })),
+                ),
                 snippet("Codex", "Add to ~/.codex/config.toml", codex),
                 snippet(
                     "Gemini CLI",

@@ -18,7 +18,11 @@ use crate::{BuyerKey, Gateway, keys, sent_key};
 
 #[derive(Serialize, Deserialize)]
 enum Succession {
-    Replaces { line: KeyHash, at_ms: i64, random: [u8; 8] },
+    Replaces {
+        line: KeyHash,
+        at_ms: i64,
+        random: [u8; 8],
+    },
     Recovers(CheckoutId),
 }
 
@@ -30,13 +34,24 @@ impl Gateway {
     /// A key to take the place of `old`. It is good for nothing until the ledger has made the change.
     pub async fn mint_replacement(&self, mode: Mode, old: KeyHash) -> Result<BuyerKey, Error> {
         let line = self.ledger(mode).line_of(old).await?;
-        Ok(self.successor(mode, &Succession::Replaces { line, at_ms: (self.clock)(), random: rand::random() }))
+        Ok(self.successor(
+            mode,
+            &Succession::Replaces {
+                line,
+                at_ms: (self.clock)(),
+                random: rand::random(),
+            },
+        ))
     }
 
     /// The key that a checkout's recovery code gives, which is always the same.
     pub(crate) fn recovered_key(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {
         // The first release gave out a key that says nothing.
-        let first_kind = BuyerKey::new(&self.seal, mode, self.seal.derive("recovered key", &checkout.0));
+        let first_kind = BuyerKey::new(
+            &self.seal,
+            mode,
+            self.seal.derive("recovered key", &checkout.0),
+        );
         if self.ledger(mode).key(first_kind.hash()).is_some() {
             return first_kind;
         }
@@ -44,7 +59,11 @@ impl Gateway {
     }
 
     fn successor(&self, mode: Mode, succession: &Succession) -> BuyerKey {
-        BuyerKey::holding(&self.seal, mode, postcard::to_stdvec(succession).expect("plain data always serializes"))
+        BuyerKey::holding(
+            &self.seal,
+            mode,
+            postcard::to_stdvec(succession).expect("plain data always serializes"),
+        )
     }
 
     /// Until this is true, [`Gateway::reinstate`] has nothing to do.
@@ -54,12 +73,16 @@ impl Gateway {
 
     /// To be called before a key is looked up. If the ledger cannot be written, the key's next use tries again.
     pub(crate) async fn reinstate(&self, sent: &str) {
-        let Some(mode) = keys::claimed_mode(sent).filter(|_| keys::is_longer_than_random(sent)) else { return };
+        let Some(mode) = keys::claimed_mode(sent).filter(|_| keys::is_longer_than_random(sent))
+        else {
+            return;
+        };
         let (ledger, key) = (self.ledger(mode), KeyHash::of(sent));
         if !ledger.was_restored() || self.placed.0.lock().contains(&key) {
             return;
         }
-        let succession = keys::contents(&self.seal, mode, sent).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let succession = keys::contents(&self.seal, mode, sent)
+            .and_then(|bytes| postcard::from_bytes(&bytes).ok());
         let is_placed = match succession {
             Some(Succession::Replaces { line, at_ms, .. }) => {
                 let outcome = ledger.reinstate(Replacement { key, line, at_ms }).await;
@@ -78,7 +101,11 @@ impl Gateway {
 }
 
 /// A layer for every route, which reinstates the key in a request's headers or URL.
-pub async fn reinstate_sent_key(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
+pub async fn reinstate_sent_key(
+    State(gateway): State<Arc<Gateway>>,
+    request: Request,
+    next: Next,
+) -> Response {
     if let Some(sent) = sent_key::in_head(request.headers(), request.uri().query()) {
         gateway.reinstate(&sent).await;
     }

@@ -30,7 +30,10 @@ impl Turns {
                 Entry::Occupied(taken) => taken.get().clone(),
                 Entry::Vacant(vacant) => {
                     vacant.insert(CancellationToken::new());
-                    return Some(Turn { turns: self.clone(), subject });
+                    return Some(Turn {
+                        turns: self.clone(),
+                        subject,
+                    });
                 }
             };
             timeout_at(deadline, ended.cancelled()).await.ok()?;

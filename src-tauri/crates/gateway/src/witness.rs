@@ -15,7 +15,12 @@ pub trait Witness: Send + Sync {
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
     fn books_changed(&self);
     /// What was done with it, or why it was refused.
-    fn webhook_received(&self, mode: Mode, rail: &'static str, outcome: Result<&'static str, String>);
+    fn webhook_received(
+        &self,
+        mode: Mode,
+        rail: &'static str,
+        outcome: Result<&'static str, String>,
+    );
     /// Stripe was asked something, and this is what went wrong, if anything did.
     fn provider_asked(&self, mode: Mode, problem: Option<String>);
     /// For a settlement that no call is about to report. It may only have a new reason to be pending.

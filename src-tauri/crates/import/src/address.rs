@@ -9,16 +9,24 @@ use crate::pattern;
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)^https?://."));
 /// This computer, an IP address, or a name without dots and with a port. These seldom have a certificate.
 static NEARBY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^(?:(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::(?:\d+|\{port\}))?|[a-z][\w-]+:\d+)(?:[/?]|$)")
+    pattern(
+        r"(?i)^(?:(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::(?:\d+|\{port\}))?|[a-z][\w-]+:\d+)(?:[/?]|$)",
+    )
 });
 /// A domain with a port, a path or a common ending, any of which tells it from a file such as `server.py`.
-static DOMAIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^(?:[a-z\d][\w-]*\.)+(?:[a-z]{2,}(?::\d+(?:[/?]|$)|/)|(?:ai|com|dev|io|net|org)$)"));
+static DOMAIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(?:[a-z\d][\w-]*\.)+(?:[a-z]{2,}(?::\d+(?:[/?]|$)|/)|(?:ai|com|dev|io|net|org)$)",
+    )
+});
 
 /// `http://localhost:3000/mcp` for `localhost:3000/mcp`. `None` for what is no http or https URL.
 pub fn as_url(typed: &str) -> Option<String> {
     let typed = typed.trim().trim_matches(['"', '\'']);
-    let typed = typed.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(typed);
+    let typed = typed
+        .strip_prefix('<')
+        .and_then(|rest| rest.strip_suffix('>'))
+        .unwrap_or(typed);
     match typed {
         _ if typed.contains(char::is_whitespace) => None,
         _ if SCHEME.is_match(typed) => Some(typed.into()),
@@ -42,7 +50,14 @@ mod tests {
         ] {
             assert_eq!(as_url(typed).as_deref(), Some(url));
         }
-        for typed in ["server.py", "bin/server", ".venv/bin/mcp", "httpd-mcp", r"C:\mcp.exe", "ws://localhost:9"] {
+        for typed in [
+            "server.py",
+            "bin/server",
+            ".venv/bin/mcp",
+            "httpd-mcp",
+            r"C:\mcp.exe",
+            "ws://localhost:9",
+        ] {
             assert_eq!(as_url(typed), None, "{typed}");
         }
     }

@@ -20,7 +20,9 @@ const WORD: &str = r"(?:
 
 /// A blank at the end, perhaps after a scheme or an option's name, as in `Bearer YOUR_TOKEN` and `--key=sk-...`.
 static AT_THE_END: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"(?x) ^(?:[\w.-]+(?:=|:\ ?))? (?:(?:Bearer|Basic|Token)\ )? ({WORD} | (?i:your)\ [\w\ -]+)$"))
+    pattern(&format!(
+        r"(?x) ^(?:[\w.-]+(?:=|:\ ?))? (?:(?:Bearer|Basic|Token)\ )? ({WORD} | (?i:your)\ [\w\ -]+)$"
+    ))
 });
 static EXAMPLE_PATH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -44,8 +46,9 @@ pub static IN_URL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Nothing, or the name of a variable such as `STRIPE_SECRET_KEY`, perhaps after a scheme.
-static NO_SECRET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:(?:Bearer|Basic|Token)\b)?\s*((?:[A-Z]+_)+(?:KEY|PASSWORD|SECRET|TOKEN)|)$"));
+static NO_SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:(?:Bearer|Basic|Token)\b)?\s*((?:[A-Z]+_)+(?:KEY|PASSWORD|SECRET|TOKEN)|)$")
+});
 
 /// As [`find`], for a text that stands where a secret belongs.
 pub fn find_for_secret(text: &str) -> Option<Range<usize>> {
@@ -54,7 +57,9 @@ pub fn find_for_secret(text: &str) -> Option<Range<usize>> {
 
 /// Where the blank is in a variable's value, a header's or an argument. It runs to the end of the text.
 pub fn find(text: &str) -> Option<Range<usize>> {
-    let found = [&AT_THE_END, &EXAMPLE_PATH, &EXAMPLE_URL].into_iter().find_map(|form| form.captures(text));
+    let found = [&AT_THE_END, &EXAMPLE_PATH, &EXAMPLE_URL]
+        .into_iter()
+        .find_map(|form| form.captures(text));
     Some(found?.get(1)?.range())
 }
 

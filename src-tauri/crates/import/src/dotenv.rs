@@ -27,14 +27,24 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
             continue;
         }
         let line = || text[..text.len() - rest.len()].matches('\n').count() + 1;
-        let unreadable = || format!("Line {} is not NAME=value, or has a quote that is not closed.", line());
+        let unreadable = || {
+            format!(
+                "Line {} is not NAME=value, or has a quote that is not closed.",
+                line()
+            )
+        };
         let found = ASSIGNMENT.captures(rest).ok_or_else(unreadable)?;
         let value = match (found.get(2), found.get(3).or(found.get(4)), found.get(5)) {
-            (Some(path), ..) if path.as_str().get(1..3) == Some(":\\") => path.as_str().replace("\\\\", "\\"),
+            (Some(path), ..) if path.as_str().get(1..3) == Some(":\\") => {
+                path.as_str().replace("\\\\", "\\")
+            }
             (Some(quoted), ..) => quoted.as_str().replace("\\n", "\n").replace("\\\"", "\""),
             (_, Some(literal), _) => literal.as_str().into(),
             // After `NAME= ` comes a comment, and after `NAME=` a value.
-            (.., Some(bare)) if bare.as_str().starts_with('#') && rest[..bare.start()].ends_with([' ', '\t']) => {
+            (.., Some(bare))
+                if bare.as_str().starts_with('#')
+                    && rest[..bare.start()].ends_with([' ', '\t']) =>
+            {
                 String::new()
             }
             (.., bare) => bare.map_or("", |bare| bare.as_str().trim()).into(),
@@ -53,13 +63,27 @@ mod tests {
     fn values_keep_what_a_shell_would_eat() {
         let text = "# keys\r\nexport A = ab$cd#e # note\r\n\r\nB=C:\\new dir\\x\r\nC=\"one\\ntwo\"\nD='a\nb'\nE=\nF= # none\nG=\"C:\\new\"";
         let values: Vec<String> = parse(text).unwrap().into_values().collect();
-        assert_eq!(values, ["ab$cd#e", "C:\\new dir\\x", "one\ntwo", "a\nb", "", "", "C:\\new"]);
+        assert_eq!(
+            values,
+            [
+                "ab$cd#e",
+                "C:\\new dir\\x",
+                "one\ntwo",
+                "a\nb",
+                "",
+                "",
+                "C:\\new"
+            ]
+        );
     }
 
     #[test]
     fn a_bad_line_is_named_and_not_quoted() {
         for text in ["A=1\n\nsk-secret\n", "A=1\n\nB=\"sk-secret\n"] {
-            assert_eq!(parse(text).unwrap_err(), "Line 3 is not NAME=value, or has a quote that is not closed.");
+            assert_eq!(
+                parse(text).unwrap_err(),
+                "Line 3 is not NAME=value, or has a quote that is not closed."
+            );
         }
     }
 }

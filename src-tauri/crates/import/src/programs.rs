@@ -26,8 +26,9 @@ static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
         |podman|poetry|powershell|pwsh|py|python[\d.]*|ruby|sh|ssh|tsx|uvx?|wsl|yarn)(?:\.exe|\.cmd)?$",
     )
 });
-static PATH_OR_SCRIPT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:[/~.$]|[A-Za-z]:[/\\]|\\\\|[\w.-]+[/\\]\w)|^[\w.-]+\.(?:bat|cmd|exe|js|py|sh)$"));
+static PATH_OR_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:[/~.$]|[A-Za-z]:[/\\]|\\\\|[\w.-]+[/\\]\w)|^[\w.-]+\.(?:bat|cmd|exe|js|py|sh)$")
+});
 static PROGRAM_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[a-z][\w.+-]*$"));
 static SERVING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^--?[A-Za-z]|mcp|^(?:serve|stdio)$|[-_]server|server[-_]"));

@@ -6,11 +6,14 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use serde_json::Value;
-use tollbar_secrecy::{LIFTED_PREFIX, is_secret, lift_secrets, reference_to, without_secrets_within};
+use tollbar_secrecy::{
+    LIFTED_PREFIX, is_secret, lift_secrets, reference_to, without_secrets_within,
+};
 
 use crate::{Entry, Host, Place, blanks, dotenv, pattern, read_file};
 
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\$\{([^{}]+?)(?::-([^{}]*))?\}|\$([A-Za-z_]\w*)"));
 /// An option or a variable that takes a secret, perhaps with its value.
 static SECRET_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^-{0,2}([\w-]*(?:key|token|secret|password|passwd))(=.+)?$"));
@@ -30,12 +33,23 @@ pub struct Variable {
 impl Variable {
     /// Asked for because the entry has no real value in its place.
     fn in_place_of(blank: &str, name: &str) -> Variable {
-        let description =
-            if blank.is_empty() { "It was left empty".into() } else { format!("In place of {blank:.80}") };
+        let description = if blank.is_empty() {
+            "It was left empty".into()
+        } else {
+            format!("In place of {blank:.80}")
+        };
         let name = env_name(name);
-        let is_secret =
-            has_secret_name(&name) || blank.contains(['*', '…']) || blank.contains("...") || is_secret("", blank);
-        Variable { description: Some(description), default: None, may_stay_unset: false, is_secret, name }
+        let is_secret = has_secret_name(&name)
+            || blank.contains(['*', '…'])
+            || blank.contains("...")
+            || is_secret("", blank);
+        Variable {
+            description: Some(description),
+            default: None,
+            may_stay_unset: false,
+            is_secret,
+            name,
+        }
     }
 }
 
@@ -73,7 +87,11 @@ impl Context {
     }
 
     pub fn of_shell(has_references: bool) -> Context {
-        Context { fills_in_all: has_references, reads_bare_names: has_references, ..Context::default() }
+        Context {
+            fills_in_all: has_references,
+            reads_bare_names: has_references,
+            ..Context::default()
+        }
     }
 
     pub fn refer_to(&mut self, name: &str) -> String {
@@ -89,9 +107,15 @@ impl Context {
     /// What the host itself would know.
     fn known(&self, reference: &str) -> Option<String> {
         let path = match reference {
-            "userHome" | "HOME" | "USERPROFILE" | "env:HOME" | "env:USERPROFILE" => dirs::home_dir(),
+            "userHome" | "HOME" | "USERPROFILE" | "env:HOME" | "env:USERPROFILE" => {
+                dirs::home_dir()
+            }
             "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => self.project.clone(),
-            "workspaceFolderBasename" => self.project.as_ref().and_then(|folder| folder.file_name()).map(Into::into),
+            "workspaceFolderBasename" => self
+                .project
+                .as_ref()
+                .and_then(|folder| folder.file_name())
+                .map(Into::into),
             "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR_STR.into()),
             _ => None,
         };
@@ -100,24 +124,40 @@ impl Context {
 
     fn variable(&self, reference: &str, default: Option<&str>) -> Variable {
         let id = reference.strip_prefix("input:");
-        let input = self.inputs.iter().find(|input| id.is_some() && input["id"].as_str() == id);
+        let input = self
+            .inputs
+            .iter()
+            .find(|input| id.is_some() && input["id"].as_str() == id);
         let stated = |field: &str| input.and_then(|input| input[field].as_str());
-        let about_folder = reference.starts_with("workspace").then_some("The project's folder");
+        let about_folder = reference
+            .starts_with("workspace")
+            .then_some("The project's folder");
         let name = env_name(id.or(reference.strip_prefix("env:")).unwrap_or(reference));
         Variable {
             may_stay_unset: self.optional.contains(reference),
-            is_secret: has_secret_name(&name) || input.is_some_and(|input| input["password"] == true),
+            is_secret: has_secret_name(&name)
+                || input.is_some_and(|input| input["password"] == true),
             name,
-            description: stated("description").or(about_folder).map(|text| format!("{text:.200}")),
+            description: stated("description")
+                .or(about_folder)
+                .map(|text| format!("{text:.200}")),
             default: default.or(stated("default")).map(Into::into),
         }
     }
 }
 
 fn env_name(text: &str) -> String {
-    let name: String = text.chars().take(80).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let name: String = text
+        .chars()
+        .take(80)
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
     let name = name.trim_matches('_');
-    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name.into() } else { format!("VALUE_{name}") }
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        name.into()
+    } else {
+        format!("VALUE_{name}")
+    }
 }
 
 /// An entry that is ready to be saved once nothing is missing. A secret in its arguments stands there as
@@ -159,26 +199,50 @@ enum Spot {
 
 impl Entry {
     pub fn resolve(&self, values: &BTreeMap<String, String>) -> Resolved {
-        let resolved = Resolved { notes: self.notes.clone(), ..Resolved::default() };
-        let mut filler = Filler { entry: self, values: values.clone(), resolved, met: Vec::new() };
+        let resolved = Resolved {
+            notes: self.notes.clone(),
+            ..Resolved::default()
+        };
+        let mut filler = Filler {
+            entry: self,
+            values: values.clone(),
+            resolved,
+            met: Vec::new(),
+        };
         let project = self.context.project.clone();
         let placed = |path: String| {
             project
                 .as_ref()
                 .filter(|_| !path.starts_with('~'))
-                .map_or(path.clone(), |project| project.join(&path).display().to_string())
+                .map_or(path.clone(), |project| {
+                    project.join(&path).display().to_string()
+                })
         };
-        if let Some(path) = self.env_file.as_ref().map(|path| placed(filler.fill(path, Spot::Path))) {
+        if let Some(path) = self
+            .env_file
+            .as_ref()
+            .map(|path| placed(filler.fill(path, Spot::Path)))
+        {
             match read_file(path.as_ref()).and_then(|text| dotenv::parse(&text)) {
                 Ok(variables) => filler.resolved.env = variables,
-                Err(fault) => filler.resolved.notes.push(format!("Its variables in {path} are left out. {fault}")),
+                Err(fault) => filler
+                    .resolved
+                    .notes
+                    .push(format!("Its variables in {path} are left out. {fault}")),
             }
         }
-        filler.resolved.command =
-            self.command.as_ref().map(|command| filler.fill_or_ask(command, "SERVER_COMMAND", Spot::Path));
+        filler.resolved.command = self
+            .command
+            .as_ref()
+            .map(|command| filler.fill_or_ask(command, "SERVER_COMMAND", Spot::Path));
         filler.resolved.url = self.url.as_ref().map(|url| filler.url(url));
-        let cwd = self.cwd.as_ref().map(|cwd| placed(filler.fill_or_ask(cwd, "SERVER_FOLDER", Spot::Path)));
-        filler.resolved.cwd = cwd.or(project.as_ref().map(|project| project.display().to_string()));
+        let cwd = self
+            .cwd
+            .as_ref()
+            .map(|cwd| placed(filler.fill_or_ask(cwd, "SERVER_FOLDER", Spot::Path)));
+        filler.resolved.cwd = cwd.or(project
+            .as_ref()
+            .map(|project| project.display().to_string()));
         if self.command.is_some() {
             filler.command_parts();
         } else {
@@ -190,7 +254,9 @@ impl Entry {
 
 impl Filler<'_> {
     fn command_parts(&mut self) {
-        let Entry { env, args, headers, .. } = self.entry;
+        let Entry {
+            env, args, headers, ..
+        } = self.entry;
         for (name, value) in env {
             let value = self.named_value(name, value);
             self.resolved.env.insert(name.clone(), value);
@@ -218,13 +284,19 @@ impl Filler<'_> {
             self.resolved.headers.insert(name.clone(), value);
         }
         let from_file = std::mem::take(&mut self.resolved.env);
-        self.leave_out("A remote server takes no variables", env.keys().chain(from_file.keys()));
+        self.leave_out(
+            "A remote server takes no variables",
+            env.keys().chain(from_file.keys()),
+        );
     }
 
     fn leave_out<'a>(&mut self, reason: &str, names: impl Iterator<Item = &'a String>) {
         let names: Vec<&str> = names.map(String::as_str).collect();
         if !names.is_empty() {
-            self.resolved.notes.push(format!("{reason}, so these are left out: {}.", names.join(", ")));
+            self.resolved.notes.push(format!(
+                "{reason}, so these are left out: {}.",
+                names.join(", ")
+            ));
         }
     }
 
@@ -246,7 +318,10 @@ impl Filler<'_> {
 
     /// A blank inside an argument, as in `{"apiKey": "YOUR_KEY"}`, was taken for a secret.
     fn ask_if_lifted_blank(&mut self, name: &str) {
-        let (Some(called), Some(value)) = (name.strip_prefix(LIFTED_PREFIX), self.resolved.env.get(name)) else {
+        let (Some(called), Some(value)) = (
+            name.strip_prefix(LIFTED_PREFIX),
+            self.resolved.env.get(name),
+        ) else {
             return;
         };
         if blanks::find_for_secret(value).is_some() {
@@ -259,21 +334,41 @@ impl Filler<'_> {
     fn fill(&mut self, text: &str, spot: Spot) -> String {
         let Entry { context, env, .. } = self.entry;
         let replace = |found: &Captures| {
-            let (whole, reference) = (&found[0], found.get(1).or(found.get(3)).map_or("", |name| name.as_str()));
+            let (whole, reference) = (
+                &found[0],
+                found
+                    .get(1)
+                    .or(found.get(3))
+                    .map_or("", |name| name.as_str()),
+            );
             let is_bare = found.get(3).is_some();
             // A lone `$NAME` is a reference to whoever reads it. Elsewhere, a `$` may be part of a password.
-            let is_reference = !is_bare || context.reads_bare_names || whole == text && whole == whole.to_uppercase();
+            let is_reference = !is_bare
+                || context.reads_bare_names
+                || whole == text && whole == whole.to_uppercase();
             // The program or its shell fills in what it gets as a variable, as mcp-remote does.
-            let is_the_programs =
-                spot == Spot::Argument && env.get(reference).is_some_and(|value| !REFERENCE.is_match(value));
+            let is_the_programs = spot == Spot::Argument
+                && env
+                    .get(reference)
+                    .is_some_and(|value| !REFERENCE.is_match(value));
             match context.known(reference) {
-                _ if !(context.fills_in_all || context.own.contains(reference)) || !is_reference || is_the_programs => {
+                _ if !(context.fills_in_all || context.own.contains(reference))
+                    || !is_reference
+                    || is_the_programs =>
+                {
                     whole.into()
                 }
                 Some(known) => known,
                 None => {
-                    let spot = if reference.starts_with("workspace") { Spot::Path } else { spot };
-                    self.value_of(context.variable(reference, found.get(2).map(|default| default.as_str())), spot)
+                    let spot = if reference.starts_with("workspace") {
+                        Spot::Path
+                    } else {
+                        spot
+                    };
+                    self.value_of(
+                        context.variable(reference, found.get(2).map(|default| default.as_str())),
+                        spot,
+                    )
                 }
             }
         };
@@ -282,52 +377,91 @@ impl Filler<'_> {
 
     /// `name` is what the text is the value of.
     fn fill_or_ask(&mut self, text: &str, name: &str, spot: Spot) -> String {
-        let find = if has_secret_name(name) { blanks::find_for_secret } else { blanks::find };
-        let Some(blank) = find(text) else { return self.fill(text, spot) };
+        let find = if has_secret_name(name) {
+            blanks::find_for_secret
+        } else {
+            blanks::find
+        };
+        let Some(blank) = find(text) else {
+            return self.fill(text, spot);
+        };
         let example = &text[blank.clone()];
         // An example's URL may have had a real password put in.
-        let example = if example.contains("://") { without_secrets_within(example) } else { example.into() };
+        let example = if example.contains("://") {
+            without_secrets_within(example)
+        } else {
+            example.into()
+        };
         let variable = Variable::in_place_of(&example, name);
         // A path or a setting can stand in the arguments, where the owner sees it.
         let spot = if variable.is_secret { spot } else { Spot::Path };
         let before = self.fill(&text[..blank.start], Spot::Path);
         // A scheme such as `Bearer` that stands alone has no space after it yet.
-        let space = if blank.is_empty() && before.ends_with(char::is_alphabetic) { " " } else { "" };
+        let space = if blank.is_empty() && before.ends_with(char::is_alphabetic) {
+            " "
+        } else {
+            ""
+        };
         before + space + &self.value_of(variable, spot)
     }
 
     fn url(&mut self, text: &str) -> String {
         if text.contains("://your-") {
-            self.resolved.notes.push("Its URL looks like an example's.".into());
+            self.resolved
+                .notes
+                .push("Its URL looks like an example's.".into());
         }
         let filled = self.fill(text, Spot::Value);
         let ask = |blank: &Captures| {
-            let name =
-                Some(&blank[0]).filter(|name| !name.contains(['*', '.']) && !name.to_lowercase().contains("xxx"));
-            let variable = Variable::in_place_of(&format!("{} in its URL", &blank[0]), name.unwrap_or("URL_KEY"));
+            let name = Some(&blank[0])
+                .filter(|name| !name.contains(['*', '.']) && !name.to_lowercase().contains("xxx"));
+            let variable = Variable::in_place_of(
+                &format!("{} in its URL", &blank[0]),
+                name.unwrap_or("URL_KEY"),
+            );
             self.value_of(variable, Spot::Value)
         };
-        if blanks::IN_URL.is_match(text) { blanks::IN_URL.replace_all(&filled, ask).into_owned() } else { filled }
+        if blanks::IN_URL.is_match(text) {
+            blanks::IN_URL.replace_all(&filled, ask).into_owned()
+        } else {
+            filled
+        }
     }
 
     fn argument(&mut self, text: &str, before: Option<&str>) -> String {
-        let header = HEADER_NAME.captures(text).filter(|_| matches!(before, Some("--header" | "-H")));
-        let assigned = SECRET_NAME.captures(text).filter(|found| found.get(2).is_some());
-        let option = before.filter(|before| before.starts_with('-')).and_then(|before| SECRET_NAME.captures(before));
+        let header = HEADER_NAME
+            .captures(text)
+            .filter(|_| matches!(before, Some("--header" | "-H")));
+        let assigned = SECRET_NAME
+            .captures(text)
+            .filter(|found| found.get(2).is_some());
+        let option = before
+            .filter(|before| before.starts_with('-'))
+            .and_then(|before| SECRET_NAME.captures(before));
         let option = option.filter(|found| found.get(2).is_none());
         match assigned.or(option).or(header) {
             Some(named) => self.fill_or_ask(text, &named[1].to_uppercase(), Spot::Argument),
             None => {
                 let blank = blanks::find(text).map_or("", |blank| &text[blank]);
                 let is_a_name = blank.contains(char::is_alphabetic) && !blank.contains("://");
-                self.fill_or_ask(text, if is_a_name { blank } else { "ARGUMENT" }, Spot::Argument)
+                self.fill_or_ask(
+                    text,
+                    if is_a_name { blank } else { "ARGUMENT" },
+                    Spot::Argument,
+                )
             }
         }
     }
 
     fn value_of(&mut self, variable: Variable, spot: Spot) -> String {
-        let Resolved { variables, missing, .. } = &mut self.resolved;
-        let given = self.values.get(&variable.name).filter(|value| !value.is_empty()).cloned();
+        let Resolved {
+            variables, missing, ..
+        } = &mut self.resolved;
+        let given = self
+            .values
+            .get(&variable.name)
+            .filter(|value| !value.is_empty())
+            .cloned();
         if given.is_none()
             && variable.default.is_none()
             && !variable.may_stay_unset
@@ -349,11 +483,18 @@ impl Filler<'_> {
     }
 
     fn keep_as_variable(&mut self, mut name: String, value: String, is_secret: bool) -> String {
-        while self.resolved.env.get(&name).is_some_and(|other| *other != value) {
+        while self
+            .resolved
+            .env
+            .get(&name)
+            .is_some_and(|other| *other != value)
+        {
             name.push('_');
         }
         self.resolved.env.insert(name.clone(), value);
-        self.resolved.secret_names.extend(is_secret.then(|| name.clone()));
+        self.resolved
+            .secret_names
+            .extend(is_secret.then(|| name.clone()));
         reference_to(&name)
     }
 }
@@ -364,36 +505,66 @@ mod tests {
     use crate::Config;
 
     fn resolve(path: &str, text: &str, values: &[(&str, &str)]) -> Resolved {
-        let values = values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        Config::read(text, &Place::of(path.as_ref())).unwrap().entries[0].resolve(&values)
+        let values = values
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect();
+        Config::read(text, &Place::of(path.as_ref()))
+            .unwrap()
+            .entries[0]
+            .resolve(&values)
     }
 
     #[test]
     fn what_only_the_owner_knows_is_asked_for_and_kept_out_of_the_arguments() {
         let text = r#"{"servers": {"s": {"command": "${workspaceFolder}/run", "env": {"A": "<YOUR KEY>", "B": "pa$word", "C": "${C:-3}"},
             "args": ["--pat=${input:git-pat}", "--api-key", "sk-1", "postgres://me:pw@db/x"]}}}"#;
-        assert_eq!(resolve("/p/.vscode/mcp.json", text, &[]).missing, ["A", "git_pat"]);
+        assert_eq!(
+            resolve("/p/.vscode/mcp.json", text, &[]).missing,
+            ["A", "git_pat"]
+        );
         let resolved = resolve("/p/.vscode/mcp.json", text, &[("A", "a"), ("git_pat", "g")]);
-        assert_eq!((resolved.command.as_deref(), resolved.cwd.as_deref()), (Some("/p/run"), Some("/p")));
+        assert_eq!(
+            (resolved.command.as_deref(), resolved.cwd.as_deref()),
+            (Some("/p/run"), Some("/p"))
+        );
         assert_eq!(
             resolved.args,
-            ["--pat={env:git_pat}", "--api-key", "{env:ARG_API_KEY}", "postgres://me:{env:ARG_PASSWORD}@db/x"]
+            [
+                "--pat={env:git_pat}",
+                "--api-key",
+                "{env:ARG_API_KEY}",
+                "postgres://me:{env:ARG_PASSWORD}@db/x"
+            ]
         );
-        assert_eq!(resolved.env.into_values().collect::<Vec<_>>(), ["a", "sk-1", "pw", "pa$word", "3", "g"]);
+        assert_eq!(
+            resolved.env.into_values().collect::<Vec<_>>(),
+            ["a", "sk-1", "pw", "pa$word", "3", "g"]
+        );
     }
 
     #[test]
     fn a_blank_in_a_url_is_asked_for() {
-        let text = r#"{"servers": {"s": {"url": "https://your-docs.example/mcp?key=your-api-key"}}}"#;
+        let text =
+            r#"{"servers": {"s": {"url": "https://your-docs.example/mcp?key=your-api-key"}}}"#;
         let resolved = resolve("/pasted", text, &[("your_api_key", "k")]);
-        assert_eq!(resolved.url.as_deref(), Some("https://your-docs.example/mcp?key=k"));
+        assert_eq!(
+            resolved.url.as_deref(),
+            Some("https://your-docs.example/mcp?key=k")
+        );
     }
 
     #[test]
     fn a_reference_that_the_host_would_not_fill_in_stays() {
         let text = r#""remote": {"command": "npx", "args": ["mcp-remote", "Auth:${AUTH}", "${OTHER}"], "env": {"AUTH": "x"}},"#;
-        assert_eq!(resolve("/pasted", text, &[("OTHER", "o")]).args, ["mcp-remote", "Auth:${AUTH}", "{env:OTHER}"]);
+        assert_eq!(
+            resolve("/pasted", text, &[("OTHER", "o")]).args,
+            ["mcp-remote", "Auth:${AUTH}", "{env:OTHER}"]
+        );
         let text = format!(r#"{{"mcpServers": {{{text}}}}}"#);
-        assert_eq!(resolve("/claude_desktop_config.json", &text, &[]).args, ["mcp-remote", "Auth:${AUTH}", "${OTHER}"]);
+        assert_eq!(
+            resolve("/claude_desktop_config.json", &text, &[]).args,
+            ["mcp-remote", "Auth:${AUTH}", "${OTHER}"]
+        );
     }
 }

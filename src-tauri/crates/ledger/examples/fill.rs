@@ -16,7 +16,9 @@ const YEAR_MS: i64 = 365 * DAY_MS;
 const QUARTERS: i64 = 365 * 96;
 
 fn product(line: &str) -> Arc<Product> {
-    let [id, server, tool] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("not a product: {line}") };
+    let [id, server, tool] = line.split(' ').collect::<Vec<_>>()[..] else {
+        panic!("not a product: {line}")
+    };
     Arc::new(Product {
         server_id: id.parse().unwrap(),
         server_name: server.into(),
@@ -39,7 +41,10 @@ fn popular(random: &mut StdRng, count: usize) -> usize {
 async fn main() -> Result<(), Error> {
     let args: Vec<String> = std::env::args().collect();
     let [calls, buyers] = [&args[2], &args[3]].map(|count| count.parse::<i64>().unwrap());
-    let products: Vec<_> = std::io::stdin().lines().map(|line| product(&line.unwrap())).collect();
+    let products: Vec<_> = std::io::stdin()
+        .lines()
+        .map(|line| product(&line.unwrap()))
+        .collect();
     let (start_ms, mut random) = (now_ms() - YEAR_MS, StdRng::seed_from_u64(402));
     let clock = Arc::new(AtomicI64::new(start_ms));
     let ledger = Ledger::open(args[1].as_ref(), {
@@ -68,19 +73,41 @@ async fn main() -> Result<(), Error> {
                 currency,
             })
         };
-        join_all(keys[known..].iter().map(pay)).await.into_iter().try_for_each(|paid| paid.map(drop))?;
+        join_all(keys[known..].iter().map(pay))
+            .await
+            .into_iter()
+            .try_for_each(|paid| paid.map(drop))?;
 
         let due = calls * quarter / QUARTERS;
         let charges = (std::mem::replace(&mut sold, due)..due).map(|_| {
-            let (product, duration_ms) =
-                (products[popular(&mut random, products.len())].clone(), random.random_range(1..400));
-            let buyer = ledger.key(keys[popular(&mut random, keys.len())]).unwrap().buyer.clone();
+            let (product, duration_ms) = (
+                products[popular(&mut random, products.len())].clone(),
+                random.random_range(1..400),
+            );
+            let buyer = ledger
+                .key(keys[popular(&mut random, keys.len())])
+                .unwrap()
+                .buyer
+                .clone();
             ledger.counting(&product, |counts| counts.add_run(duration_ms));
-            let basis = Basis { reason: "Base price: $0.002.".into(), units: None, cost: Micros(400) };
-            let sale = Sale { product, digest: Digest(random.random()), duration_ms, basis, keep: None };
+            let basis = Basis {
+                reason: "Base price: $0.002.".into(),
+                units: None,
+                cost: Micros(400),
+            };
+            let sale = Sale {
+                product,
+                digest: Digest(random.random()),
+                duration_ms,
+                basis,
+                keep: None,
+            };
             ledger.charge(buyer.hold(Micros(2000), 0).unwrap(), sale)
         });
-        join_all(charges).await.into_iter().try_for_each(|charged| charged.map(drop))?;
+        join_all(charges)
+            .await
+            .into_iter()
+            .try_for_each(|charged| charged.map(drop))?;
     }
     ledger.close().await;
     Ok(())

@@ -55,7 +55,14 @@ impl Adjustment {
             _ => return None,
         };
         let earned = transfer.change_to(Account::Earned);
-        Some(Adjustment { kind, buyer, call: None, product: NO_PRODUCT, refunded: Micros::ZERO, earned })
+        Some(Adjustment {
+            kind,
+            buyer,
+            call: None,
+            product: NO_PRODUCT,
+            refunded: Micros::ZERO,
+            earned,
+        })
     }
 }
 
@@ -67,19 +74,50 @@ pub struct AdjustmentRow {
 impl Batch {
     /// Adds the row, and counts it in its product's rollups. The money moves in [`Batch::post`].
     pub fn adjust(&mut self, adjustment: Adjustment) {
-        let tally = Tally { earned: adjustment.earned, refunded: adjustment.refunded, ..Tally::default() };
+        let tally = Tally {
+            earned: adjustment.earned,
+            refunded: adjustment.refunded,
+            ..Tally::default()
+        };
         self.tally(quarter_of(self.now_ms), adjustment.product, &tally);
         let after_call = self.next_call_id() - 1;
-        self.draft.adjustments.push(AdjustmentRow { adjustment, after_call });
+        self.draft.adjustments.push(AdjustmentRow {
+            adjustment,
+            after_call,
+        });
     }
 }
 
 pub fn insert(connection: &Connection, at_ms: i64, rows: &[AdjustmentRow]) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO adjustments (at_ms, kind, buyer, call, product, refunded, earned, after_call)
+    let sql =
+        "INSERT INTO adjustments (at_ms, kind, buyer, call, product, refunded, earned, after_call)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-    for AdjustmentRow { adjustment, after_call } in rows {
-        let Adjustment { kind, buyer, call, product, refunded, earned } = *adjustment;
-        connection.run(sql, (at_ms, kind as i64, buyer, call, product, refunded.0, earned.0, after_call))?;
+    for AdjustmentRow {
+        adjustment,
+        after_call,
+    } in rows
+    {
+        let Adjustment {
+            kind,
+            buyer,
+            call,
+            product,
+            refunded,
+            earned,
+        } = *adjustment;
+        connection.run(
+            sql,
+            (
+                at_ms,
+                kind as i64,
+                buyer,
+                call,
+                product,
+                refunded.0,
+                earned.0,
+                after_call,
+            ),
+        )?;
     }
     Ok(())
 }

@@ -31,12 +31,19 @@ impl Ledger {
 fn audit(books: &Connection) -> rusqlite::Result<Audit> {
     let mut problems = Vec::new();
     for check in CHECKS {
-        problems.extend(books.all::<String>(&format!("{check} LIMIT {PROBLEMS_OF_A_KIND}"), [], value)?);
+        problems.extend(books.all::<String>(
+            &format!("{check} LIMIT {PROBLEMS_OF_A_KIND}"),
+            [],
+            value,
+        )?);
     }
     let mut rebuilt = Rebuilt::default();
     rebuilt.read(books)?;
     problems.extend(rebuilt.problems(books)?);
-    Ok(Audit { entries: rebuilt.entries, problems })
+    Ok(Audit {
+        entries: rebuilt.entries,
+        problems,
+    })
 }
 
 /// Each selects one sentence per fault. Account 1 is the rails.
@@ -74,10 +81,18 @@ impl<K: Copy + Hash + Ord, const N: usize> Differences<K, N> {
         }
     }
 
-    fn describe<P: Params>(&self, books: &Connection, sql: &str, params: fn(K) -> P) -> rusqlite::Result<Vec<String>> {
+    fn describe<P: Params>(
+        &self,
+        books: &Connection,
+        sql: &str,
+        params: fn(K) -> P,
+    ) -> rusqlite::Result<Vec<String>> {
         let mut keys: Vec<K> = self.0.keys().copied().collect();
         keys.sort_unstable();
-        keys.into_iter().take(PROBLEMS_OF_A_KIND).map(|key| books.one(sql, params(key), value)).collect()
+        keys.into_iter()
+            .take(PROBLEMS_OF_A_KIND)
+            .map(|key| books.one(sql, params(key), value))
+            .collect()
     }
 }
 
@@ -99,7 +114,10 @@ struct Rebuilt {
 
 fn numbers<const N: usize>(row: &Row<'_>) -> rusqlite::Result<[i64; N]> {
     let mut numbers = [0; N];
-    numbers.iter_mut().enumerate().try_for_each(|(at, number)| row.get(at).map(|read| *number = read))?;
+    numbers
+        .iter_mut()
+        .enumerate()
+        .try_for_each(|(at, number)| row.get(at).map(|read| *number = read))?;
     Ok(numbers)
 }
 
@@ -121,19 +139,34 @@ impl Rebuilt {
         let mut quarters = quarters.query_map([QUARTER], numbers::<8>)?.peekable();
         let (mut last_call, mut its_product) = (0, NO_PRODUCT);
         // An entry of nothing, later than all else, brings the other tables to their ends.
-        for entry in entries.query_map([], numbers)?.chain([Ok([i64::MAX, 0, 0, 0, 0, i64::MAX])]) {
+        for entry in entries
+            .query_map([], numbers)?
+            .chain([Ok([i64::MAX, 0, 0, 0, 0, i64::MAX])])
+        {
             let entry @ [at_ms, .., call] = entry?;
-            while let Some(row) = calls.next_if(|row| !row.as_ref().is_ok_and(|[id, ..]| *id > call)) {
+            while let Some(row) =
+                calls.next_if(|row| !row.as_ref().is_ok_and(|[id, ..]| *id > call))
+            {
                 (last_call, its_product) = self.add_call(row?);
             }
             let quarter = at_ms / QUARTER_MS;
-            while let Some(row) = quarters.next_if(|row| !row.as_ref().is_ok_and(|[period, ..]| *period > quarter)) {
+            while let Some(row) =
+                quarters.next_if(|row| !row.as_ref().is_ok_and(|[period, ..]| *period > quarter))
+            {
                 let [period, product, amounts @ ..] = row?;
                 self.totals.add([QUARTER, period, product], amounts);
                 // Quarter hours are held against the entries, and days against the quarter hours.
-                self.totals.add([DAY, period / DAY, product], amounts.map(i64::wrapping_neg));
+                self.totals
+                    .add([DAY, period / DAY, product], amounts.map(i64::wrapping_neg));
             }
-            self.add_entry(entry, if call == last_call { its_product } else { NO_PRODUCT });
+            self.add_entry(
+                entry,
+                if call == last_call {
+                    its_product
+                } else {
+                    NO_PRODUCT
+                },
+            );
         }
 
         for day in books.prepare(rollups)?.query_map([DAY], numbers::<8>)? {
@@ -153,7 +186,17 @@ impl Rebuilt {
     /// Returns its id and its product.
     fn add_call(
         &mut self,
-        [id, at_ms, buyer, product, is_paid, charged, earned, gifted, cost]: [i64; 9],
+        [
+            id,
+            at_ms,
+            buyer,
+            product,
+            is_paid,
+            charged,
+            earned,
+            gifted,
+            cost,
+        ]: [i64; 9],
     ) -> (i64, i64) {
         self.charges.add(id, [-charged, -earned, -gifted]);
         self.spending.add(buyer, [is_paid, is_paid * charged]);
@@ -168,9 +211,17 @@ impl Rebuilt {
     }
 
     fn add_entry(&mut self, [at_ms, buyer, debit, credit, amount, call]: [i64; 6], product: i64) {
-        let change = |account| amount * (i64::from(credit == account as i64) - i64::from(debit == account as i64));
-        let [rails, credit, gift, debt, earned] =
-            [Account::Rails, Account::Credit, Account::Gift, Account::Debt, Account::Earned].map(change);
+        let change = |account| {
+            amount * (i64::from(credit == account as i64) - i64::from(debit == account as i64))
+        };
+        let [rails, credit, gift, debt, earned] = [
+            Account::Rails,
+            Account::Credit,
+            Account::Gift,
+            Account::Debt,
+            Account::Earned,
+        ]
+        .map(change);
         self.unexplained += rails + earned + credit;
         self.funds.add(buyer, [credit, gift, debt]);
         if call == 0 {
@@ -185,7 +236,8 @@ impl Rebuilt {
 
     fn add_to_totals(&mut self, at_ms: i64, product: i64, amounts: [i64; 6]) {
         for product in [product, ALL_PRODUCTS] {
-            self.totals.add([QUARTER, at_ms / QUARTER_MS, product], amounts);
+            self.totals
+                .add([QUARTER, at_ms / QUARTER_MS, product], amounts);
         }
     }
 
@@ -202,13 +254,22 @@ impl Rebuilt {
         );
         let of_call = "SELECT 'The charge for call ' || ? || ' differs from its entries.'";
         let of_adjustments = of_buyer("The refunds and repayments of", "differ from their entries");
-        let unexplained =
-            (self.unexplained != 0).then_some("What was received is not what was earned plus what is unspent.");
+        let unexplained = (self.unexplained != 0)
+            .then_some("What was received is not what was earned plus what is unspent.");
         Ok([
-            self.funds.describe(books, &of_buyer("The balance of", "differs from its entries"), |buyer| [buyer])?,
+            self.funds.describe(
+                books,
+                &of_buyer("The balance of", "differs from its entries"),
+                |buyer| [buyer],
+            )?,
             self.charges.describe(books, of_call, |call| [call])?,
-            self.spending.describe(books, &of_buyer("What", "has spent differs from its calls"), |buyer| [buyer])?,
-            self.adjustments.describe(books, &of_adjustments, |[buyer, _]| [buyer])?,
+            self.spending.describe(
+                books,
+                &of_buyer("What", "has spent differs from its calls"),
+                |buyer| [buyer],
+            )?,
+            self.adjustments
+                .describe(books, &of_adjustments, |[buyer, _]| [buyer])?,
             self.totals.describe(books, &of_totals, |key| key)?,
             unexplained.into_iter().map(String::from).collect(),
         ]

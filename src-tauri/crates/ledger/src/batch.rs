@@ -69,10 +69,22 @@ impl Batch {
     pub fn new(connection: Connection, memory: Arc<Memory>) -> rusqlite::Result<Batch> {
         let last_call_id = connection.one("SELECT coalesce(max(id), 0) FROM calls", [], value)?;
         let (draft, products, reasons) = Default::default();
-        Ok(Batch { connection, memory, now_ms: 0, last_call_ms: None, draft, last_call_id, products, reasons })
+        Ok(Batch {
+            connection,
+            memory,
+            now_ms: 0,
+            last_call_ms: None,
+            draft,
+            last_call_id,
+            products,
+            reasons,
+        })
     }
 
-    pub fn transact(&mut self, changes: impl FnOnce(&mut Batch) -> rusqlite::Result<()>) -> Result<(), Error> {
+    pub fn transact(
+        &mut self,
+        changes: impl FnOnce(&mut Batch) -> rusqlite::Result<()>,
+    ) -> Result<(), Error> {
         // Writes that miss the damage would succeed, and could spread it.
         if let Some(damaged @ Error::Damaged(_)) = &*self.memory.fault.borrow() {
             return Err(damaged.clone());
@@ -109,8 +121,15 @@ impl Batch {
         }
         let sql = "INSERT INTO products (server_id, server_name, kind, name) VALUES (?, ?, ?, ?)
                    ON CONFLICT DO UPDATE SET server_name = excluded.server_name RETURNING id";
-        let Product { server_id, server_name, kind, name } = &**product;
-        let row = self.connection.one(sql, (server_id, server_name, kind, name), value)?;
+        let Product {
+            server_id,
+            server_name,
+            kind,
+            name,
+        } = &**product;
+        let row = self
+            .connection
+            .one(sql, (server_id, server_name, kind, name), value)?;
         self.products.insert(product.clone(), row);
         Ok(row)
     }
@@ -137,16 +156,28 @@ impl Batch {
                 self.adjust(adjustment);
             }
             tally.received -= transfer.change_to(Account::Rails);
-            self.draft.entries.push(Entry { buyer: buyer.row, transfer, cause });
+            self.draft.entries.push(Entry {
+                buyer: buyer.row,
+                transfer,
+                cause,
+            });
         }
         if let Movement::Charge(price) | Movement::Direct(price) = movement {
             (tally.paid_calls, tally.charged) = (1, price);
             purse.count_charge(price, self.now_ms);
         }
-        let product = if let Cause::Call { product, .. } = cause { product } else { NO_PRODUCT };
+        let product = if let Cause::Call { product, .. } = cause {
+            product
+        } else {
+            NO_PRODUCT
+        };
         self.tally(quarter_of(self.now_ms), product, &tally);
         self.purse(buyer).purse = purse;
-        Posted { before, after: purse.funds, earned: tally.earned }
+        Posted {
+            before,
+            after: purse.funds,
+            earned: tally.earned,
+        }
     }
 
     /// The hold ends at the instant that the new balance shows, or when the batch fails.
@@ -155,8 +186,18 @@ impl Batch {
     }
 
     /// Makes a call the last of its buyer and of its rollups, and returns the buyer's call before it.
-    pub fn chain_call(&mut self, buyer: &Arc<Buyer>, id: i64, product: i64, cost: Micros) -> Option<i64> {
-        let addition = self.draft.tallies.entry((quarter_of(self.now_ms), product)).or_default();
+    pub fn chain_call(
+        &mut self,
+        buyer: &Arc<Buyer>,
+        id: i64,
+        product: i64,
+        cost: Micros,
+    ) -> Option<i64> {
+        let addition = self
+            .draft
+            .tallies
+            .entry((quarter_of(self.now_ms), product))
+            .or_default();
         addition.include_calls((id, id));
         addition.tally.cost += cost;
         self.purse(buyer).purse.last_call.replace(id)
@@ -171,32 +212,65 @@ impl Batch {
     }
 
     pub fn tally(&mut self, quarter: i64, product: i64, tally: &Tally) {
-        self.draft.tallies.entry((quarter, product)).or_default().tally += tally;
+        self.draft
+            .tallies
+            .entry((quarter, product))
+            .or_default()
+            .tally += tally;
     }
 
     fn purse(&mut self, buyer: &Arc<Buyer>) -> &mut DraftPurse {
-        let fresh = || DraftPurse { buyer: buyer.clone(), purse: buyer.purse(), spent_holds: Vec::new() };
+        let fresh = || DraftPurse {
+            buyer: buyer.clone(),
+            purse: buyer.purse(),
+            spent_holds: Vec::new(),
+        };
         self.draft.purses.entry(buyer.row).or_insert_with(fresh)
     }
 
     fn write_draft(&mut self) -> rusqlite::Result<()> {
-        let Batch { connection, draft, now_ms, .. } = self;
+        let Batch {
+            connection,
+            draft,
+            now_ms,
+            ..
+        } = self;
         crate::calls::insert(connection, *now_ms, &draft.calls)?;
         crate::adjustments::insert(connection, *now_ms, &draft.adjustments)?;
 
-        let sql =
-            "INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment) VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment) VALUES (?, ?, ?, ?, ?, ?, ?)";
         let mut insert = connection.prepare_cached(sql)?;
-        for Entry { buyer, transfer: Transfer { debit, credit, amount }, cause } in &draft.entries {
+        for Entry {
+            buyer,
+            transfer:
+                Transfer {
+                    debit,
+                    credit,
+                    amount,
+                },
+            cause,
+        } in &draft.entries
+        {
             let (call, payment) = match *cause {
                 Cause::Call { id, .. } => (Some(id), None),
                 Cause::Payment { id } => (None, Some(id)),
                 Cause::Owner => (None, None),
             };
-            insert.execute((*now_ms, buyer, *debit as i64, *credit as i64, amount.0, call, payment))?;
+            insert.execute((
+                *now_ms,
+                buyer,
+                *debit as i64,
+                *credit as i64,
+                amount.0,
+                call,
+                payment,
+            ))?;
         }
 
-        draft.purses.iter().try_for_each(|(row, draft)| crate::balances::write(connection, *row, &draft.purse))?;
+        draft
+            .purses
+            .iter()
+            .try_for_each(|(row, draft)| crate::balances::write(connection, *row, &draft.purse))?;
         crate::quotas::add(connection, &draft.quotas)?;
         crate::rollups::add(connection, draft.tallies.drain())
     }
@@ -206,7 +280,12 @@ impl Batch {
             self.last_call_id += draft.calls.len() as i64;
             self.last_call_ms = Some(self.now_ms);
         }
-        for DraftPurse { buyer, purse, spent_holds } in draft.purses.into_values() {
+        for DraftPurse {
+            buyer,
+            purse,
+            spent_holds,
+        } in draft.purses.into_values()
+        {
             buyer.settle(purse, spent_holds);
         }
         if !draft.keys.is_empty() {

@@ -62,7 +62,12 @@ impl Snapshot<'_> {
             refunded: Micros(refunded),
             fees: Micros(fees),
         };
-        Ok(self.0.all(&sql, [span_ms.start, span_ms.end], columns)?.into_iter().map(total).collect())
+        Ok(self
+            .0
+            .all(&sql, [span_ms.start, span_ms.end], columns)?
+            .into_iter()
+            .map(total)
+            .collect())
     }
 
     /// By the buyer's row. Summed here, since SQLite would first sort every call by its buyer.
@@ -74,8 +79,19 @@ impl Snapshot<'_> {
                    WHERE id BETWEEN ?1 AND ?2 AND at_ms >= ?3 AND at_ms < ?4
                    UNION ALL SELECT buyer, 0, 0, refunded, earned, 0 FROM adjustments WHERE at_ms >= ?3 AND at_ms < ?4";
         let mut totals = HashMap::<i64, Tally>::default();
-        for row in self.0.prepare(sql)?.query_map((first, last, span_ms.start, span_ms.end), columns)? {
-            let (buyer, paid_calls, charged, refunded, earned, cost): (i64, i64, i64, i64, i64, i64) = row?;
+        for row in self
+            .0
+            .prepare(sql)?
+            .query_map((first, last, span_ms.start, span_ms.end), columns)?
+        {
+            let (buyer, paid_calls, charged, refunded, earned, cost): (
+                i64,
+                i64,
+                i64,
+                i64,
+                i64,
+                i64,
+            ) = row?;
             let total = totals.entry(buyer).or_default();
             total.paid_calls += paid_calls;
             total.charged += Micros(charged);
@@ -114,18 +130,46 @@ impl Ledger {
         );
         let rail = rail.map(String::from);
         let page = move |books: &Connection| {
-            let end_ms = books.maybe("SELECT at_ms + 1 FROM entries WHERE id = ?", [before], value)?;
+            let end_ms = books.maybe(
+                "SELECT at_ms + 1 FROM entries WHERE id = ?",
+                [before],
+                value,
+            )?;
             let last_entry = as_of.map_or(i64::MAX, |as_of| as_of.entry);
-            let params =
-                (span_ms.start, end_ms.unwrap_or(span_ms.end), rail, before.unwrap_or(i64::MAX), limit, last_entry);
+            let params = (
+                span_ms.start,
+                end_ms.unwrap_or(span_ms.end),
+                rail,
+                before.unwrap_or(i64::MAX),
+                limit,
+                last_entry,
+            );
             books.all(&sql, params, columns)
         };
         let rows = self.readers.read(page).await?;
-        let inflow =
-            |(id, at_ms, rail, buyer, amount, is_for_a_call, reference): (_, _, _, _, _, _, Option<String>)| {
-                let (buyer, reference) = (self.memory.buyer_in_row(buyer)?, reference.unwrap_or_default());
-                Some(Inflow { id, at_ms, rail, reference, buyer, amount: Micros(amount), is_for_a_call })
-            };
+        let inflow = |(id, at_ms, rail, buyer, amount, is_for_a_call, reference): (
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+            Option<String>,
+        )| {
+            let (buyer, reference) = (
+                self.memory.buyer_in_row(buyer)?,
+                reference.unwrap_or_default(),
+            );
+            Some(Inflow {
+                id,
+                at_ms,
+                rail,
+                reference,
+                buyer,
+                amount: Micros(amount),
+                is_for_a_call,
+            })
+        };
         Ok(rows.into_iter().filter_map(inflow).collect())
     }
 
@@ -134,9 +178,16 @@ impl Ledger {
         let memory = self.memory.clone();
         let read = move |books: Snapshot<'_>| {
             let totals = books.by_buyer(span_ms)?.into_iter();
-            let buyers = totals.filter_map(|(row, tally)| Some((memory.buyer_in_row(row)?, tally))).collect();
-            Ok(BuyerTotals { buyers, as_of: books.as_of()? })
+            let buyers = totals
+                .filter_map(|(row, tally)| Some((memory.buyer_in_row(row)?, tally)))
+                .collect();
+            Ok(BuyerTotals {
+                buyers,
+                as_of: books.as_of()?,
+            })
         };
-        self.scanners.read(|books| Ok(read(Snapshot(books)))).await?
+        self.scanners
+            .read(|books| Ok(read(Snapshot(books))))
+            .await?
     }
 }

@@ -64,13 +64,20 @@ pub struct Purse {
 
 impl Purse {
     pub fn spent_today(&self, now_ms: i64) -> Micros {
-        let is_today = self.last_paid_ms.is_some_and(|at_ms| at_ms / DAY_MS == now_ms / DAY_MS);
-        if is_today { self.spent_that_day } else { Micros::ZERO }
+        let is_today = self
+            .last_paid_ms
+            .is_some_and(|at_ms| at_ms / DAY_MS == now_ms / DAY_MS);
+        if is_today {
+            self.spent_that_day
+        } else {
+            Micros::ZERO
+        }
     }
 
     pub(crate) fn count_charge(&mut self, price: Micros, now_ms: i64) {
         self.spent_that_day = self.spent_today(now_ms) + price;
-        (self.paid_calls, self.spent, self.last_paid_ms) = (self.paid_calls + 1, self.spent + price, Some(now_ms));
+        (self.paid_calls, self.spent, self.last_paid_ms) =
+            (self.paid_calls + 1, self.spent + price, Some(now_ms));
     }
 
     /// The refund of an earlier day's call makes no room under today's cap.
@@ -95,8 +102,12 @@ pub enum Shortfall {
 
 impl State {
     fn check_cap(&self, price: Micros, now_ms: i64) -> Result<(), Shortfall> {
-        let would_spend = || self.purse.spent_today(now_ms) + self.held + self.held_by_wallets + price;
-        self.terms.daily_cap.filter(|cap| would_spend() > *cap).map_or(Ok(()), |cap| Err(Shortfall::DailyCap(cap)))
+        let would_spend =
+            || self.purse.spent_today(now_ms) + self.held + self.held_by_wallets + price;
+        self.terms
+            .daily_cap
+            .filter(|cap| would_spend() > *cap)
+            .map_or(Ok(()), |cap| Err(Shortfall::DailyCap(cap)))
     }
 }
 
@@ -148,22 +159,37 @@ impl Buyer {
     fn hold_credit(self: &Arc<Self>, state: &mut State, price: Micros) -> Option<Hold> {
         (state.purse.funds.balance() - state.held >= price).then(|| {
             state.held += price;
-            Hold { buyer: self.clone(), price, is_of_credit: true }
+            Hold {
+                buyer: self.clone(),
+                price,
+                is_of_credit: true,
+            }
         })
     }
 
-    pub fn hold_for_wallet(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<Hold, Shortfall> {
+    pub fn hold_for_wallet(
+        self: &Arc<Self>,
+        price: Micros,
+        now_ms: i64,
+    ) -> Result<Hold, Shortfall> {
         let mut state = self.state.lock();
         state.check_cap(price, now_ms)?;
         state.held_by_wallets += price;
-        Ok(Hold { buyer: self.clone(), price, is_of_credit: false })
+        Ok(Hold {
+            buyer: self.clone(),
+            price,
+            is_of_credit: false,
+        })
     }
 
     /// One step, so that no call sees a charge and its hold both, or neither.
     pub(crate) fn settle(&self, purse: Purse, mut spent: Vec<Hold>) {
         let mut state = self.state.lock();
         state.purse = purse;
-        state.held -= spent.iter_mut().map(|hold| std::mem::take(&mut hold.price)).sum();
+        state.held -= spent
+            .iter_mut()
+            .map(|hold| std::mem::take(&mut hold.price))
+            .sum();
     }
 
     pub(crate) fn note_key(&self, hash: KeyHash) {
@@ -198,7 +224,12 @@ pub fn load(connection: &Connection) -> rusqlite::Result<Vec<Arc<Buyer>>> {
             row: row.get(0)?,
             id: row.get(1)?,
             created_at_ms: row.get(2)?,
-            state: Mutex::new(State { label: row.get(3)?, terms, purse, ..State::default() }),
+            state: Mutex::new(State {
+                label: row.get(3)?,
+                terms,
+                purse,
+                ..State::default()
+            }),
             stored_bytes: row.get::<_, Option<i64>>(4)?.unwrap_or_default().into(),
         }))
     })
@@ -218,7 +249,11 @@ impl Drop for Hold {
     fn drop(&mut self) {
         if self.price.is_positive() {
             let state = &mut *self.buyer.state.lock();
-            *if self.is_of_credit { &mut state.held } else { &mut state.held_by_wallets } -= self.price;
+            *if self.is_of_credit {
+                &mut state.held
+            } else {
+                &mut state.held_by_wallets
+            } -= self.price;
         }
     }
 }
@@ -231,41 +266,90 @@ impl Ledger {
 
     /// Whether anyone but the test buyer has paid for a call.
     pub fn has_sold(&self) -> bool {
-        self.memory.buyers.read().iter().any(|buyer| buyer.purse().paid_calls > 0 && !buyer.is_test_buyer())
+        self.memory
+            .buyers
+            .read()
+            .iter()
+            .any(|buyer| buyer.purse().paid_calls > 0 && !buyer.is_test_buyer())
     }
 
     /// Looks through every buyer, so it is not for the path of a call.
     pub fn buyer(&self, id: &str) -> Option<Arc<Buyer>> {
-        self.memory.buyers.read().iter().find(|buyer| buyer.id == id).cloned()
+        self.memory
+            .buyers
+            .read()
+            .iter()
+            .find(|buyer| buyer.id == id)
+            .cloned()
     }
 
     /// The credit cancels debt first, and is never counted as earned.
     pub async fn give_credit(&self, buyer: Arc<Buyer>, amount: Micros) -> Result<(), Error> {
-        self.write(move |batch| Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner))).await
+        self.write(move |batch| Ok(_ = batch.post(&buyer, Movement::Gift(amount), Cause::Owner)))
+            .await
     }
 
-    pub async fn change_buyer(&self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> Result<(), Error> {
-        self.write(move |batch| batch.change_buyer(buyer, label, terms)).await
+    pub async fn change_buyer(
+        &self,
+        buyer: Arc<Buyer>,
+        label: Option<String>,
+        terms: Terms,
+    ) -> Result<(), Error> {
+        self.write(move |batch| batch.change_buyer(buyer, label, terms))
+            .await
     }
 }
 
 impl Batch {
     /// The caller must give it a key.
     pub fn new_buyer(&mut self, id: String, label: Option<String>) -> rusqlite::Result<Arc<Buyer>> {
-        let sql = "INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?) RETURNING id";
-        let row = self.connection.one(sql, (&id, &label, self.now_ms), value)?;
-        let state = Mutex::new(State { label, ..State::default() });
-        let buyer = Arc::new(Buyer { row, id, created_at_ms: self.now_ms, state, stored_bytes: 0.into() });
+        let sql =
+            "INSERT INTO buyers (public_id, label, created_at_ms) VALUES (?, ?, ?) RETURNING id";
+        let row = self
+            .connection
+            .one(sql, (&id, &label, self.now_ms), value)?;
+        let state = Mutex::new(State {
+            label,
+            ..State::default()
+        });
+        let buyer = Arc::new(Buyer {
+            row,
+            id,
+            created_at_ms: self.now_ms,
+            state,
+            stored_bytes: 0.into(),
+        });
         self.draft.buyers.push(buyer.clone());
         Ok(buyer)
     }
 
-    pub fn change_buyer(&mut self, buyer: Arc<Buyer>, label: Option<String>, terms: Terms) -> rusqlite::Result<()> {
+    pub fn change_buyer(
+        &mut self,
+        buyer: Arc<Buyer>,
+        label: Option<String>,
+        terms: Terms,
+    ) -> rusqlite::Result<()> {
         let sql = "UPDATE buyers SET label = ?, blocked = ?, discount_percent = ?, daily_cap = ?, free_per_minute = ?,
                                      failed_per_minute = ?, at_once = ? WHERE id = ?";
-        let Terms { blocked, discount_percent, daily_cap, free_per_minute, failed_per_minute, at_once } = terms;
+        let Terms {
+            blocked,
+            discount_percent,
+            daily_cap,
+            free_per_minute,
+            failed_per_minute,
+            at_once,
+        } = terms;
         let cap = daily_cap.map(|cap| cap.0);
-        let params = (&label, blocked, discount_percent, cap, free_per_minute, failed_per_minute, at_once, buyer.row);
+        let params = (
+            &label,
+            blocked,
+            discount_percent,
+            cap,
+            free_per_minute,
+            failed_per_minute,
+            at_once,
+            buyer.row,
+        );
         self.connection.run(sql, params)?;
         self.draft.after_commit.push(Box::new(move || {
             let mut state = buyer.state.lock();
@@ -276,14 +360,26 @@ impl Batch {
 
     /// The buyer in a row of the `buyers` table, as of this transaction.
     pub fn buyer_in_row(&self, row: i64) -> rusqlite::Result<Arc<Buyer>> {
-        let new = || self.draft.buyers.iter().find(|buyer| buyer.row == row).cloned();
-        self.memory.buyer_in_row(row).or_else(new).ok_or(rusqlite::Error::QueryReturnedNoRows)
+        let new = || {
+            self.draft
+                .buyers
+                .iter()
+                .find(|buyer| buyer.row == row)
+                .cloned()
+        };
+        self.memory
+            .buyer_in_row(row)
+            .or_else(new)
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)
     }
 }
 
 impl crate::Memory {
     pub fn buyer_in_row(&self, row: i64) -> Option<Arc<Buyer>> {
         let buyers = self.buyers.read();
-        buyers.binary_search_by_key(&row, |buyer| buyer.row).ok().map(|at| buyers[at].clone())
+        buyers
+            .binary_search_by_key(&row, |buyer| buyer.row)
+            .ok()
+            .map(|at| buyers[at].clone())
     }
 }

@@ -40,7 +40,11 @@ pub struct CallQuery<'a> {
 
 impl Default for CallQuery<'_> {
     fn default() -> Self {
-        CallQuery { span_ms: 0..i64::MAX, buyer: None, is_wanted: None }
+        CallQuery {
+            span_ms: 0..i64::MAX,
+            buyer: None,
+            is_wanted: None,
+        }
     }
 }
 
@@ -59,29 +63,49 @@ pub(crate) struct Selection {
 }
 
 impl Ledger {
-    pub async fn calls(&self, query: &CallQuery<'_>, before: Option<i64>, limit: u32) -> Result<CallPage, Error> {
+    pub async fn calls(
+        &self,
+        query: &CallQuery<'_>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<CallPage, Error> {
         let selection = self.select(query).await?;
         let memory = self.memory.clone();
         let (before, limit) = (before.unwrap_or(i64::MAX), limit.max(1) as usize);
-        self.readers.read(move |books| Ok(selection.page(books, &memory, before, i64::MAX, limit))).await?
+        self.readers
+            .read(move |books| Ok(selection.page(books, &memory, before, i64::MAX, limit)))
+            .await?
     }
 
     pub(crate) async fn select(&self, query: &CallQuery<'_>) -> Result<Selection, Error> {
         let products = match query.is_wanted {
             Some(is_wanted) => {
                 let products = self.readers.read(products).await?;
-                Some(products.into_iter().filter(|(_, product)| is_wanted(product)).map(|(row, _)| row).collect())
+                Some(
+                    products
+                        .into_iter()
+                        .filter(|(_, product)| is_wanted(product))
+                        .map(|(row, _)| row)
+                        .collect(),
+                )
             }
             None => None,
         };
-        Ok(Selection { span_ms: query.span_ms.clone(), buyer: query.buyer.map(|buyer| buyer.row), products })
+        Ok(Selection {
+            span_ms: query.span_ms.clone(),
+            buyer: query.buyer.map(|buyer| buyer.row),
+            products,
+        })
     }
 }
 
 impl Selection {
     /// SQL for the rows of `calls` or of `adjustments` that are selected. It is made of numbers only.
     pub fn condition(&self) -> String {
-        let mut conditions = vec![format!("at_ms >= {} AND at_ms < {}", self.span_ms.start, self.span_ms.end)];
+        let mut conditions = vec![format!(
+            "at_ms >= {} AND at_ms < {}",
+            self.span_ms.start, self.span_ms.end
+        )];
         if let Some(buyer) = self.buyer {
             conditions.push(format!("buyer = {buyer}"));
         }
@@ -101,15 +125,23 @@ impl Selection {
         last_adjustment: i64,
         limit: usize,
     ) -> Result<CallPage, Error> {
-        let search = Search { filter: format!("retry_of IS NULL AND {}", self.condition()), before, limit };
-        let mut ranges = Snapshot(books).call_ranges(self.span_ms.clone(), self.products.as_deref())?;
+        let search = Search {
+            filter: format!("retry_of IS NULL AND {}", self.condition()),
+            before,
+            limit,
+        };
+        let mut ranges =
+            Snapshot(books).call_ranges(self.span_ms.clone(), self.products.as_deref())?;
         ranges.retain(|(first, _)| *first < before);
         let (ids, next) = match (self.buyer, ranges.last()) {
             (_, None) => (Vec::new(), None),
             (None, _) => search.in_ranges(books, &ranges)?,
             (Some(buyer), Some((oldest, _))) => search.along_chain(books, buyer, *oldest)?,
         };
-        Ok(CallPage { calls: records(books, memory, &ids, last_adjustment)?, next })
+        Ok(CallPage {
+            calls: records(books, memory, &ids, last_adjustment)?,
+            next,
+        })
     }
 }
 
@@ -132,7 +164,10 @@ pub(crate) fn records(
     let record = |row: &Row<'_>| {
         let amount = |column| row.get::<usize, _>(column).map(Micros);
         // A buyer reaches memory just after the commit that made it, so a call this new can be missing one.
-        let Some((buyer, product)) = memory.buyer_in_row(row.get(2)?).zip(products.get(&row.get::<_, i64>(3)?)) else {
+        let Some((buyer, product)) = memory
+            .buyer_in_row(row.get(2)?)
+            .zip(products.get(&row.get::<_, i64>(3)?))
+        else {
             return Ok(None);
         };
         Ok(Some(CallRecord {
@@ -144,12 +179,20 @@ pub(crate) fn records(
             earned: amount(5)?,
             gifted: amount(6)?,
             duration_ms: row.get(7)?,
-            basis: Basis { reason: row.get(8)?, units: row.get(9)?, cost: amount(10)? },
+            basis: Basis {
+                reason: row.get(8)?,
+                units: row.get(9)?,
+                cost: amount(10)?,
+            },
             settlement: row.get::<_, Option<i64>>(11)?.zip(row.get(12)?),
             is_returned: row.get(13)?,
         }))
     };
-    Ok(books.all(sql, (format!("{ids:?}"), last_adjustment), record)?.into_iter().flatten().collect())
+    Ok(books
+        .all(sql, (format!("{ids:?}"), last_adjustment), record)?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 struct Search {
@@ -164,13 +207,20 @@ type Found = (Vec<i64>, Option<i64>);
 
 impl Search {
     fn in_ranges(&self, books: &Connection, ranges: &[(i64, i64)]) -> Result<Found, Error> {
-        let sql = format!("SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?", self.filter);
+        let sql = format!(
+            "SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?",
+            self.filter
+        );
         let (mut ids, mut rows_left) = (Vec::new(), MAX_ROWS_READ);
         for (first, last) in ranges {
             let last = *last.min(&(self.before - 1));
             let from = *first.max(&(last - rows_left));
             // One more than is asked for shows whether there is a next page.
-            ids.extend(books.all::<i64>(&sql, [from, last, (self.limit + 1 - ids.len()) as i64], value)?);
+            ids.extend(books.all::<i64>(
+                &sql,
+                [from, last, (self.limit + 1 - ids.len()) as i64],
+                value,
+            )?);
             rows_left -= last - from;
             if ids.len() > self.limit || from > *first {
                 return Ok(self.cut(ids, Some(from)));
@@ -193,14 +243,31 @@ impl Search {
              SELECT id, matches, read = {MAX_LINKS_READ} FROM own WHERE matches OR read = {MAX_LINKS_READ}",
             filter = format_args!("calls.id < ?1 AND {}", self.filter),
         );
-        let links: Vec<(i64, bool, bool)> =
-            books.all(&sql, [self.before, buyer, oldest, self.limit as i64], columns)?;
-        let stopped_at = links.last().filter(|(.., is_last)| *is_last).map(|(id, ..)| *id);
-        Ok(self.cut(links.into_iter().filter(|(_, matches, _)| *matches).map(|(id, ..)| id).collect(), stopped_at))
+        let links: Vec<(i64, bool, bool)> = books.all(
+            &sql,
+            [self.before, buyer, oldest, self.limit as i64],
+            columns,
+        )?;
+        let stopped_at = links
+            .last()
+            .filter(|(.., is_last)| *is_last)
+            .map(|(id, ..)| *id);
+        Ok(self.cut(
+            links
+                .into_iter()
+                .filter(|(_, matches, _)| *matches)
+                .map(|(id, ..)| id)
+                .collect(),
+            stopped_at,
+        ))
     }
 
     fn cut(&self, mut ids: Vec<i64>, stopped_at: Option<i64>) -> Found {
-        let next = if ids.len() > self.limit { Some(ids[self.limit - 1]) } else { stopped_at };
+        let next = if ids.len() > self.limit {
+            Some(ids[self.limit - 1])
+        } else {
+            stopped_at
+        };
         ids.truncate(self.limit);
         (ids, next)
     }

@@ -32,13 +32,30 @@ struct Charge {
 
 impl Ledger {
     pub async fn return_call(&self, call: i64) -> Result<Return, Error> {
-        let sql = "SELECT at_ms, buyer, product, charged, gifted FROM calls WHERE id = ? AND charged > 0";
-        let found = self.readers.read(move |books| books.maybe(sql, [call], columns)).await?;
-        let Some((at_ms, buyer, product, charged, gifted)) = found else { return Ok(Return::NoSuchCharge) };
-        if self.memory.buyer_in_row(buyer).is_some_and(|buyer| self.is_only_a_wallet(&buyer)) {
+        let sql =
+            "SELECT at_ms, buyer, product, charged, gifted FROM calls WHERE id = ? AND charged > 0";
+        let found = self
+            .readers
+            .read(move |books| books.maybe(sql, [call], columns))
+            .await?;
+        let Some((at_ms, buyer, product, charged, gifted)) = found else {
+            return Ok(Return::NoSuchCharge);
+        };
+        if self
+            .memory
+            .buyer_in_row(buyer)
+            .is_some_and(|buyer| self.is_only_a_wallet(&buyer))
+        {
             return Ok(Return::NoKey);
         }
-        let charge = Charge { call, at_ms, buyer, product, charged: Micros(charged), gifted: Micros(gifted) };
+        let charge = Charge {
+            call,
+            at_ms,
+            buyer,
+            product,
+            charged: Micros(charged),
+            gifted: Micros(gifted),
+        };
         self.write(move |batch| batch.return_charge(charge)).await
     }
 
@@ -48,16 +65,29 @@ impl Ledger {
             return Ok(HashMap::default());
         }
         let sql = "SELECT call, at_ms FROM json_each(?) CROSS JOIN adjustments ON call = value";
-        let times: Vec<(i64, i64)> =
-            self.readers.read(move |books| books.all(sql, [format!("{calls:?}")], columns)).await?;
+        let times: Vec<(i64, i64)> = self
+            .readers
+            .read(move |books| books.all(sql, [format!("{calls:?}")], columns))
+            .await?;
         Ok(times.into_iter().collect())
     }
 }
 
 impl Batch {
     fn return_charge(&mut self, charge: Charge) -> rusqlite::Result<Return> {
-        let Charge { call, at_ms, buyer, product, charged, gifted } = charge;
-        let is_in_draft = self.draft.adjustments.iter().any(|row| row.adjustment.call == Some(call));
+        let Charge {
+            call,
+            at_ms,
+            buyer,
+            product,
+            charged,
+            gifted,
+        } = charge;
+        let is_in_draft = self
+            .draft
+            .adjustments
+            .iter()
+            .any(|row| row.adjustment.call == Some(call));
         let sql = "SELECT EXISTS (SELECT 1 FROM adjustments WHERE call = ?)";
         if is_in_draft || self.connection.one(sql, [call], value)? {
             return Ok(Return::Already);

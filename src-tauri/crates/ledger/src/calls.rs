@@ -31,7 +31,8 @@ pub struct Basis {
 impl std::fmt::Display for Basis {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.reason)?;
-        self.units.map_or(Ok(()), |units| write!(f, " Units: {units}."))
+        self.units
+            .map_or(Ok(()), |units| write!(f, " Units: {units}."))
     }
 }
 
@@ -48,7 +49,12 @@ pub struct Receipt {
 
 impl Receipt {
     pub(crate) fn for_retry(call_id: i64, buyer: &Buyer) -> Receipt {
-        Receipt { call_id, charged: Micros::ZERO, gifted: Micros::ZERO, balance: Some(buyer.funds().balance()) }
+        Receipt {
+            call_id,
+            charged: Micros::ZERO,
+            gifted: Micros::ZERO,
+            balance: Some(buyer.funds().balance()),
+        }
     }
 }
 
@@ -77,7 +83,11 @@ pub enum PaidBy {
 
 impl PaidBy {
     fn earlier_call(self) -> Option<i64> {
-        if let PaidBy::EarlierCall(id) = self { Some(id) } else { None }
+        if let PaidBy::EarlierCall(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -85,7 +95,8 @@ impl Ledger {
     /// Turns a hold into a charge. If this fails, the hold is released and nothing is charged.
     pub async fn charge(&self, hold: Hold, sale: Sale) -> Result<Receipt, Error> {
         self.write(move |batch| {
-            let receipt = batch.record_call(&hold.buyer().clone(), hold.price(), PaidBy::Credit, sale)?;
+            let receipt =
+                batch.record_call(&hold.buyer().clone(), hold.price(), PaidBy::Credit, sale)?;
             batch.spend(hold);
             Ok(receipt)
         })
@@ -102,7 +113,18 @@ impl Batch {
         paid_by: PaidBy,
         sale: Sale,
     ) -> rusqlite::Result<Receipt> {
-        let Sale { product, digest, duration_ms, basis: Basis { reason, units, cost }, keep } = sale;
+        let Sale {
+            product,
+            digest,
+            duration_ms,
+            basis:
+                Basis {
+                    reason,
+                    units,
+                    cost,
+                },
+            keep,
+        } = sale;
         let (id, product) = (self.next_call_id(), self.product_row(&product)?);
         let reason = self.reason_row(reason)?;
         let previous = self.chain_call(buyer, id, product, cost);
@@ -111,7 +133,11 @@ impl Batch {
             PaidBy::Settlement(_) => Movement::Direct(charged),
             PaidBy::EarlierCall(_) => Movement::Nothing,
         };
-        let Posted { before, after, earned } = self.post(buyer, movement, Cause::Call { id, product });
+        let Posted {
+            before,
+            after,
+            earned,
+        } = self.post(buyer, movement, Cause::Call { id, product });
         let gifted = before.gift - after.gift;
         self.draft.calls.push(CallRow {
             id,
@@ -129,17 +155,32 @@ impl Batch {
             previous,
         });
         if let Some((key, result)) = keep {
-            self.store_result(paid_by.earlier_call().unwrap_or(id), buyer, digest, Some(key), result)?;
+            self.store_result(
+                paid_by.earlier_call().unwrap_or(id),
+                buyer,
+                digest,
+                Some(key),
+                result,
+            )?;
         }
-        Ok(Receipt { call_id: id, charged, gifted, balance: Some(after.balance()) })
+        Ok(Receipt {
+            call_id: id,
+            charged,
+            gifted,
+            balance: Some(after.balance()),
+        })
     }
 }
 
 pub fn insert(connection: &Connection, at_ms: i64, calls: &[CallRow]) -> rusqlite::Result<()> {
-    let mut insert =
-        connection.prepare_cached("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    let mut insert = connection
+        .prepare_cached("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
     for call in calls {
-        let settlement = if let PaidBy::Settlement(id) = call.paid_by { Some(id) } else { None };
+        let settlement = if let PaidBy::Settlement(id) = call.paid_by {
+            Some(id)
+        } else {
+            None
+        };
         insert.execute(params![
             call.id,
             at_ms,

@@ -15,28 +15,60 @@ pub struct OpenCheckout {
 }
 
 impl Ledger {
-    pub async fn open_checkout(&self, OpenCheckout { id, key, session, at_ms }: OpenCheckout) -> Result<(), Error> {
-        self.execute("INSERT INTO checkouts VALUES (?, ?, ?, ?)", (id, key, session, at_ms)).await
+    pub async fn open_checkout(
+        &self,
+        OpenCheckout {
+            id,
+            key,
+            session,
+            at_ms,
+        }: OpenCheckout,
+    ) -> Result<(), Error> {
+        self.execute(
+            "INSERT INTO checkouts VALUES (?, ?, ?, ?)",
+            (id, key, session, at_ms),
+        )
+        .await
     }
 
     pub async fn close_checkout(&self, id: CheckoutId) -> Result<(), Error> {
-        self.execute("DELETE FROM checkouts WHERE nonce = ?", [id]).await
+        self.execute("DELETE FROM checkouts WHERE nonce = ?", [id])
+            .await
     }
 
     pub async fn open_checkouts(&self) -> Result<Vec<OpenCheckout>, Error> {
         let sql = "SELECT nonce, key, session, at_ms FROM checkouts ORDER BY at_ms";
-        let read =
-            |row: &Row<'_>| row.try_into().map(|(id, key, session, at_ms)| OpenCheckout { id, key, session, at_ms });
-        self.readers.read(move |books| books.all(sql, [], read)).await
+        let read = |row: &Row<'_>| {
+            row.try_into()
+                .map(|(id, key, session, at_ms)| OpenCheckout {
+                    id,
+                    key,
+                    session,
+                    at_ms,
+                })
+        };
+        self.readers
+            .read(move |books| books.all(sql, [], read))
+            .await
     }
 
     /// Until when, in Unix seconds, a provider's events have all been read.
     pub async fn caught_up(&self, rail: &'static str) -> Result<Option<i64>, Error> {
         let sql = "SELECT until_seconds FROM catch_ups WHERE rail = ?";
-        self.readers.read(move |books| books.maybe(sql, [rail], value)).await
+        self.readers
+            .read(move |books| books.maybe(sql, [rail], value))
+            .await
     }
 
-    pub async fn mark_caught_up(&self, rail: &'static str, until_seconds: i64) -> Result<(), Error> {
-        self.execute("REPLACE INTO catch_ups VALUES (?, ?)", (rail, until_seconds)).await
+    pub async fn mark_caught_up(
+        &self,
+        rail: &'static str,
+        until_seconds: i64,
+    ) -> Result<(), Error> {
+        self.execute(
+            "REPLACE INTO catch_ups VALUES (?, ?)",
+            (rail, until_seconds),
+        )
+        .await
     }
 }

@@ -7,12 +7,13 @@ use rusqlite::{Connection, OpenFlags};
 use crate::store::{self, Sql, columns, off_thread};
 use crate::{Error, Ledger};
 
-pub const WITHOUT_RESULTS: &str =
-    "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
+pub const WITHOUT_RESULTS: &str = "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
 
 pub fn open(path: &Path) -> rusqlite::Result<Connection> {
     let connection = store::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    connection.pragma_update(None, "secure_delete", true).map(|()| connection)
+    connection
+        .pragma_update(None, "secure_delete", true)
+        .map(|()| connection)
 }
 
 /// The copy is whole as of one instant, however much is sold meanwhile. `to` must be missing or empty.
@@ -57,18 +58,35 @@ impl Ledger {
     /// Results are kept for a day only, so they go along only if the copy is to take this ledger's place.
     pub async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error> {
         self.flush_counts().await;
-        let (path, chores) = (path.to_owned(), if with_results { "DELETE FROM heartbeat" } else { WITHOUT_RESULTS });
+        let (path, chores) = (
+            path.to_owned(),
+            if with_results {
+                "DELETE FROM heartbeat"
+            } else {
+                WITHOUT_RESULTS
+            },
+        );
         // A restore must not bring back a sign-in that has ended since.
         let chores = format!("{chores}; DELETE FROM sign_ins");
-        self.scanners.lend(move |connection| copy(connection, &path, &chores)).await
+        self.scanners
+            .lend(move |connection| copy(connection, &path, &chores))
+            .await
     }
 
     pub async fn mark(&self) -> Result<Mark, Error> {
         let sql = "SELECT id, at_ms, buyer, amount FROM entries ORDER BY id DESC LIMIT 1";
-        let entry: Option<(i64, i64, i64, i64)> = self.readers.read(|books| books.maybe(sql, [], columns)).await?;
+        let entry: Option<(i64, i64, i64, i64)> = self
+            .readers
+            .read(|books| books.maybe(sql, [], columns))
+            .await?;
         let keys = self.memory.keys.read();
         let revoked_keys = keys.values().filter(|key| key.revoked).count();
-        Ok(Mark { entry, keys: keys.len(), revoked_keys, last_entry_ms: entry.map(|entry| entry.1) })
+        Ok(Mark {
+            entry,
+            keys: keys.len(),
+            revoked_keys,
+            last_entry_ms: entry.map(|entry| entry.1),
+        })
     }
 
     /// Whether this ledger is the marked one, or a later state of it.

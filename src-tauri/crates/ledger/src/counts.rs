@@ -77,7 +77,13 @@ impl Ledger {
 
     pub fn counting(&self, product: &Arc<Product>, count: impl FnOnce(&mut Counts)) {
         let quarter = quarter_of((self.memory.clock)());
-        count(self.memory.counts.lock().entry((quarter, product.clone())).or_default());
+        count(
+            self.memory
+                .counts
+                .lock()
+                .entry((quarter, product.clone()))
+                .or_default(),
+        );
     }
 
     /// On a full disk the counts are lost, but the owner must still see the money, so this never fails.
@@ -98,13 +104,32 @@ impl Ledger {
             "SELECT quarter * {QUARTER_MS}, shape, lines, nullif(units, -1), discount_percent, is_allowance, calls, charged
              FROM products JOIN demand ON product = id WHERE server_id = ? AND kind = ? AND name = ? AND quarter >= ?"
         );
-        let params = (server, kind.to_owned(), name.to_owned(), quarter_of(since_ms));
+        let params = (
+            server,
+            kind.to_owned(),
+            name.to_owned(),
+            quarter_of(since_ms),
+        );
         let record = |row: &Row<'_>| {
-            let (at_ms, shape, lines, units, discount_percent, is_allowance, calls, charged) = row.try_into()?;
-            let demand = Demand { shape, lines: i64::cast_unsigned(lines), units, discount_percent, is_allowance };
-            Ok(DemandRecord { at_ms, demand, calls, charged: Micros(charged) })
+            let (at_ms, shape, lines, units, discount_percent, is_allowance, calls, charged) =
+                row.try_into()?;
+            let demand = Demand {
+                shape,
+                lines: i64::cast_unsigned(lines),
+                units,
+                discount_percent,
+                is_allowance,
+            };
+            Ok(DemandRecord {
+                at_ms,
+                demand,
+                calls,
+                charged: Micros(charged),
+            })
         };
-        self.readers.read(move |books| books.all(&sql, params, record)).await
+        self.readers
+            .read(move |books| books.all(&sql, params, record))
+            .await
     }
 }
 
@@ -122,9 +147,29 @@ impl Batch {
         for ((quarter, product), Counts { tally, demand }) in counts {
             let product = self.product_row(&product)?;
             self.tally(quarter, product, &tally);
-            for (Demand { shape, lines, units, discount_percent, is_allowance }, (calls, charged)) in demand {
+            for (
+                Demand {
+                    shape,
+                    lines,
+                    units,
+                    discount_percent,
+                    is_allowance,
+                },
+                (calls, charged),
+            ) in demand
+            {
                 let (lines, units) = (lines.cast_signed(), units.unwrap_or(-1));
-                let row = (product, quarter, shape, lines, units, discount_percent, is_allowance, calls, charged.0);
+                let row = (
+                    product,
+                    quarter,
+                    shape,
+                    lines,
+                    units,
+                    discount_percent,
+                    is_allowance,
+                    calls,
+                    charged.0,
+                );
                 self.connection.run(sql, row)?;
             }
         }
@@ -133,8 +178,11 @@ impl Batch {
 
     pub fn forget_past_days(&mut self) -> rusqlite::Result<()> {
         let today = self.now_ms / DAY_MS;
-        self.connection.run("DELETE FROM quotas WHERE day < ?", [today])?;
+        self.connection
+            .run("DELETE FROM quotas WHERE day < ?", [today])?;
         let sql = "DELETE FROM demand WHERE product IN (SELECT id FROM products) AND quarter < ?";
-        self.connection.run(sql, [(today - DEMAND_DAYS) * DAY]).map(drop)
+        self.connection
+            .run(sql, [(today - DEMAND_DAYS) * DAY])
+            .map(drop)
     }
 }

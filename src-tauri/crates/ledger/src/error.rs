@@ -13,7 +13,9 @@ pub enum Error {
     Storage(Arc<rusqlite::Error>),
     #[error("The ledger is damaged: {0}.")]
     Damaged(Arc<rusqlite::Error>),
-    #[error("This Tollbar has been moved to another computer, so its ledger takes no more changes.")]
+    #[error(
+        "This Tollbar has been moved to another computer, so its ledger takes no more changes."
+    )]
     Frozen,
     #[error("The ledger is closed, because Tollbar is stopping.")]
     Closed,

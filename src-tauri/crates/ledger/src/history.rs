@@ -7,7 +7,9 @@ use tollbar_money::Micros;
 
 use crate::call_history::{Selection, records};
 use crate::store::{Sql, columns, value};
-use crate::{AdjustmentKind, Buyer, CallPage, CallQuery, CallRecord, Error, Ledger, Memory, Snapshot};
+use crate::{
+    AdjustmentKind, Buyer, CallPage, CallQuery, CallRecord, Error, Ledger, Memory, Snapshot,
+};
 
 /// The ids of a ledger's last rows at one instant. Rows are only ever added, so those up to here stay the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +55,11 @@ impl Snapshot<'_> {
         let sql = "SELECT (SELECT coalesce(max(id), 0) FROM calls), (SELECT coalesce(max(id), 0) FROM adjustments),
                           (SELECT coalesce(max(id), 0) FROM entries)";
         let (call, adjustment, entry) = self.0.one(sql, [], columns)?;
-        Ok(AsOf { call, adjustment, entry })
+        Ok(AsOf {
+            call,
+            adjustment,
+            entry,
+        })
     }
 }
 
@@ -71,19 +77,28 @@ impl Ledger {
         let limit = limit.max(1) as usize;
         let page = move |books: &Connection| {
             let as_of = as_of.map_or_else(|| Snapshot(books).as_of(), Ok)?;
-            let newest = Cursor { call: as_of.call.saturating_add(1), adjustment: as_of.adjustment.saturating_add(1) };
+            let newest = Cursor {
+                call: as_of.call.saturating_add(1),
+                adjustment: as_of.adjustment.saturating_add(1),
+            };
             let before = before.unwrap_or(newest);
             let calls = selection.page(books, &memory, before.call, as_of.adjustment, limit)?;
             // One more than is asked for shows whether there is a next page.
-            let adjustments = adjustments(books, &memory, &selection, before.adjustment, limit + 1)?;
+            let adjustments =
+                adjustments(books, &memory, &selection, before.adjustment, limit + 1)?;
             Ok(merge(calls, adjustments, before, limit))
         };
         self.readers.read(move |books| Ok(page(books))).await?
     }
 
     pub async fn count_adjustments(&self, query: &CallQuery<'_>) -> Result<i64, Error> {
-        let sql = format!("SELECT count(*) FROM adjustments WHERE {}", self.select(query).await?.condition());
-        self.readers.read(move |books| books.one(&sql, [], value)).await
+        let sql = format!(
+            "SELECT count(*) FROM adjustments WHERE {}",
+            self.select(query).await?.condition()
+        );
+        self.readers
+            .read(move |books| books.one(&sql, [], value))
+            .await
     }
 }
 
@@ -102,9 +117,13 @@ fn adjustments(
         selection.condition()
     );
     let rows: Vec<Row> = books.all(&sql, [before, limit as i64], columns)?;
-    let call_ids: Vec<i64> = rows.iter().filter_map(|(_, _, _, _, call, ..)| *call).collect();
+    let call_ids: Vec<i64> = rows
+        .iter()
+        .filter_map(|(_, _, _, _, call, ..)| *call)
+        .collect();
     let calls = records(books, memory, &call_ids, i64::MAX)?;
-    let mut calls: foldhash::HashMap<i64, CallRecord> = calls.into_iter().map(|call| (call.id, call)).collect();
+    let mut calls: foldhash::HashMap<i64, CallRecord> =
+        calls.into_iter().map(|call| (call.id, call)).collect();
     let record = |(id, at_ms, kind, buyer, call, refunded, earned, after_call): Row| {
         Some(AdjustmentRecord {
             id,
@@ -121,7 +140,12 @@ fn adjustments(
 }
 
 /// Takes the newest `limit` rows of both lists, which were read from `start`.
-fn merge(page: CallPage, adjustments: Vec<AdjustmentRecord>, start: Cursor, limit: usize) -> HistoryPage {
+fn merge(
+    page: CallPage,
+    adjustments: Vec<AdjustmentRecord>,
+    start: Cursor,
+    limit: usize,
+) -> HistoryPage {
     let mut calls = page.calls.into_iter().peekable();
     let mut adjustments = adjustments.into_iter().peekable();
     let mut rows = Vec::new();
@@ -129,7 +153,9 @@ fn merge(page: CallPage, adjustments: Vec<AdjustmentRecord>, start: Cursor, limi
     while rows.len() < limit {
         // Calls before `page.next` have not been read, so adjustments from among them must wait.
         let next_call = calls.peek().map(|call| call.id).or(page.next).unwrap_or(0);
-        if let Some(adjustment) = adjustments.next_if(|adjustment| adjustment.after_call >= next_call) {
+        if let Some(adjustment) =
+            adjustments.next_if(|adjustment| adjustment.after_call >= next_call)
+        {
             next.adjustment = adjustment.id;
             rows.push(HistoryRow::Adjustment(adjustment));
         } else if let Some(call) = calls.next() {
@@ -143,5 +169,8 @@ fn merge(page: CallPage, adjustments: Vec<AdjustmentRecord>, start: Cursor, limi
         next.call = page.next.unwrap_or(0);
     }
     let has_more = next.call > 0 || adjustments.peek().is_some();
-    HistoryPage { rows, next: has_more.then_some(next) }
+    HistoryPage {
+        rows,
+        next: has_more.then_some(next),
+    }
 }

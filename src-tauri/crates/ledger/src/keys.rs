@@ -54,12 +54,21 @@ impl Ledger {
 
     /// Looks through every key, so it is not for the path of a call.
     pub fn key_by_id(&self, id: &str) -> Option<Arc<Key>> {
-        self.memory.keys.read().values().find(|key| key.hash.key_id() == id).cloned()
+        self.memory
+            .keys
+            .read()
+            .values()
+            .find(|key| key.hash.key_id() == id)
+            .cloned()
     }
 
     /// Such a buyer could never spend credit.
     pub fn is_only_a_wallet(&self, buyer: &Buyer) -> bool {
-        buyer.keys().into_iter().filter_map(|hash| self.key(hash)).all(|key| key.origin == Origin::Wallet)
+        buyer
+            .keys()
+            .into_iter()
+            .filter_map(|hash| self.key(hash))
+            .all(|key| key.origin == Origin::Wallet)
     }
 
     pub async fn issue_key(&self, issue: Issue) -> Result<Arc<Buyer>, Error> {
@@ -74,9 +83,18 @@ impl Ledger {
         self.write(move |batch| {
             let buyer = match batch.key(hash) {
                 Some(key) => key.buyer.clone(),
-                None => batch.new_buyer(crate::buyers::TEST_BUYER_ID.into(), Some("Test buyer".into()))?,
+                None => batch.new_buyer(
+                    crate::buyers::TEST_BUYER_ID.into(),
+                    Some("Test buyer".into()),
+                )?,
             };
-            let key = Key { hash, buyer: buyer.clone(), origin: Origin::Owner, servers: Vec::new(), revoked: false };
+            let key = Key {
+                hash,
+                buyer: buyer.clone(),
+                origin: Origin::Owner,
+                servers: Vec::new(),
+                revoked: false,
+            };
             batch.put_key(key).map(|()| buyer)
         })
         .await
@@ -84,46 +102,98 @@ impl Ledger {
 
     /// The buyer keeps its balance and its history.
     pub async fn revoke(&self, key: &Key) -> Result<(), Error> {
-        let key = Key { revoked: true, ..key.clone() };
+        let key = Key {
+            revoked: true,
+            ..key.clone()
+        };
         self.write(move |batch| batch.put_key(key)).await
     }
 }
 
 impl Batch {
     fn issue_key(&mut self, issue: Issue) -> rusqlite::Result<Arc<Buyer>> {
-        let Issue { hash, holder, servers, gift, discount_percent } = issue;
+        let Issue {
+            hash,
+            holder,
+            servers,
+            gift,
+            discount_percent,
+        } = issue;
         let buyer = match holder {
             Holder::New { label } => self.new_buyer(hash.buyer_id(), Some(label))?,
             Holder::Known(buyer) => buyer,
         };
         if let Some(discount_percent) = discount_percent {
-            self.change_buyer(buyer.clone(), buyer.label(), Terms { discount_percent, ..buyer.terms() })?;
+            self.change_buyer(
+                buyer.clone(),
+                buyer.label(),
+                Terms {
+                    discount_percent,
+                    ..buyer.terms()
+                },
+            )?;
         }
-        self.put_key(Key { hash, buyer: buyer.clone(), origin: Origin::Owner, servers, revoked: false })?;
+        self.put_key(Key {
+            hash,
+            buyer: buyer.clone(),
+            origin: Origin::Owner,
+            servers,
+            revoked: false,
+        })?;
         self.post(&buyer, Movement::Gift(gift), Cause::Owner);
         Ok(buyer)
     }
 
     /// The key's buyer, who comes into being with the first payment. `wallet` is the address that the hash stands for.
-    pub fn buyer_of(&mut self, hash: KeyHash, wallet: Option<String>) -> rusqlite::Result<Arc<Buyer>> {
+    pub fn buyer_of(
+        &mut self,
+        hash: KeyHash,
+        wallet: Option<String>,
+    ) -> rusqlite::Result<Arc<Buyer>> {
         if let Some(key) = self.key(hash) {
             return Ok(key.buyer.clone());
         }
-        let origin = if wallet.is_some() { Origin::Wallet } else { Origin::Checkout };
+        let origin = if wallet.is_some() {
+            Origin::Wallet
+        } else {
+            Origin::Checkout
+        };
         let buyer = self.new_buyer(hash.buyer_id(), wallet)?;
-        self.put_key(Key { hash, buyer: buyer.clone(), origin, servers: Vec::new(), revoked: false })?;
+        self.put_key(Key {
+            hash,
+            buyer: buyer.clone(),
+            origin,
+            servers: Vec::new(),
+            revoked: false,
+        })?;
         Ok(buyer)
     }
 
     pub fn put_key(&mut self, key: Key) -> rusqlite::Result<()> {
-        let scope = key.servers.iter().map(ServerId::to_string).collect::<Vec<_>>().join(" ");
+        let scope = key
+            .servers
+            .iter()
+            .map(ServerId::to_string)
+            .collect::<Vec<_>>()
+            .join(" ");
         let sql = "INSERT INTO keys (hash, buyer, origin, servers, revoked) VALUES (?, ?, ?, ?, ?)
                    ON CONFLICT DO UPDATE SET buyer = excluded.buyer, origin = excluded.origin, servers = excluded.servers,
                                              revoked = excluded.revoked";
-        self.connection.run(sql, (key.hash, key.buyer.row, key.origin as i64, scope, key.revoked))?;
+        self.connection.run(
+            sql,
+            (
+                key.hash,
+                key.buyer.row,
+                key.origin as i64,
+                scope,
+                key.revoked,
+            ),
+        )?;
         if self.key(key.hash).is_none() {
             let (buyer, hash) = (key.buyer.clone(), key.hash);
-            self.draft.after_commit.push(Box::new(move || buyer.note_key(hash)));
+            self.draft
+                .after_commit
+                .push(Box::new(move || buyer.note_key(hash)));
         }
         self.draft.keys.insert(key.hash, Arc::new(key));
         Ok(())
@@ -131,7 +201,11 @@ impl Batch {
 
     /// As of this transaction.
     pub fn key(&self, hash: KeyHash) -> Option<Arc<Key>> {
-        self.draft.keys.get(&hash).cloned().or_else(|| self.memory.keys.read().get(&hash).cloned())
+        self.draft
+            .keys
+            .get(&hash)
+            .cloned()
+            .or_else(|| self.memory.keys.read().get(&hash).cloned())
     }
 }
 
@@ -149,23 +223,46 @@ impl StoredKey {
     pub const SELECT: &str = "SELECT id, hash, buyer, origin, servers, revoked FROM keys";
 
     pub fn read(row: &Row<'_>) -> rusqlite::Result<StoredKey> {
-        let (_, hash, buyer_row, origin, servers, revoked): (i64, _, _, i64, String, _) = row.try_into()?;
-        let origin = [Origin::Owner, Origin::Wallet].into_iter().find(|known| *known as i64 == origin);
-        let servers = servers.split_whitespace().map(|id| ServerId::column_result(id.into()));
+        let (_, hash, buyer_row, origin, servers, revoked): (i64, _, _, i64, String, _) =
+            row.try_into()?;
+        let origin = [Origin::Owner, Origin::Wallet]
+            .into_iter()
+            .find(|known| *known as i64 == origin);
+        let servers = servers
+            .split_whitespace()
+            .map(|id| ServerId::column_result(id.into()));
         let servers = servers.collect::<Result<_, _>>()?;
-        Ok(StoredKey { hash, buyer_row, origin: origin.unwrap_or(Origin::Checkout), servers, revoked })
+        Ok(StoredKey {
+            hash,
+            buyer_row,
+            origin: origin.unwrap_or(Origin::Checkout),
+            servers,
+            revoked,
+        })
     }
 
     pub fn of(self, buyer: Arc<Buyer>) -> Key {
-        Key { hash: self.hash, buyer, origin: self.origin, servers: self.servers, revoked: self.revoked }
+        Key {
+            hash: self.hash,
+            buyer,
+            origin: self.origin,
+            servers: self.servers,
+            revoked: self.revoked,
+        }
     }
 }
 
 /// `buyers` are in the order of their rows.
-pub fn load(connection: &Connection, buyers: &[Arc<Buyer>]) -> rusqlite::Result<HashMap<KeyHash, Arc<Key>>> {
+pub fn load(
+    connection: &Connection,
+    buyers: &[Arc<Buyer>],
+) -> rusqlite::Result<HashMap<KeyHash, Arc<Key>>> {
     let mut keys = HashMap::default();
     keys.reserve(buyers.len());
-    for stored in connection.prepare(&format!("{} ORDER BY id", StoredKey::SELECT))?.query_map([], StoredKey::read)? {
+    for stored in connection
+        .prepare(&format!("{} ORDER BY id", StoredKey::SELECT))?
+        .query_map([], StoredKey::read)?
+    {
         let stored = stored?;
         let at = buyers.binary_search_by_key(&stored.buyer_row, |buyer| buyer.row);
         let buyer = buyers[at.map_err(|_| rusqlite::Error::QueryReturnedNoRows)?].clone();

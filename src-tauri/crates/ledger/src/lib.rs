@@ -82,7 +82,9 @@ pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 pub type Clock = Arc<dyn Fn() -> i64 + Send + Sync>;
 
 pub fn now_ms() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
+    std::time::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
 /// Dropping a ledger without [`Ledger::close`] counts as a crash.
@@ -143,7 +145,13 @@ impl Ledger {
         .await??;
         let memory = batch.memory.clone();
         let (jobs, writer) = writer::spawn(batch);
-        Ok(Ledger { memory, readers, scanners, jobs, writer: Mutex::new(Some(writer)) })
+        Ok(Ledger {
+            memory,
+            readers,
+            scanners,
+            jobs,
+            writer: Mutex::new(Some(writer)),
+        })
     }
 
     /// A frozen ledger refuses every change. Returns once those that came before are on disk.

@@ -17,18 +17,30 @@ pub const ALL: &[&str] = &[
 ];
 
 pub fn run(writer: &mut Connection, path: &Path, all: &[&str]) -> Result<(), Error> {
-    let failed = |cause: &dyn std::fmt::Display| Error::Open { path: path.into(), cause: cause.to_string() };
-    let format: u32 = writer.one("PRAGMA user_version", [], value).map_err(|error| failed(&error))?;
-    let due = all.get(format as usize..).ok_or_else(|| Error::Newer(path.into()))?;
+    let failed = |cause: &dyn std::fmt::Display| Error::Open {
+        path: path.into(),
+        cause: cause.to_string(),
+    };
+    let format: u32 = writer
+        .one("PRAGMA user_version", [], value)
+        .map_err(|error| failed(&error))?;
+    let due = all
+        .get(format as usize..)
+        .ok_or_else(|| Error::Newer(path.into()))?;
     if due.is_empty() {
         return Ok(());
     }
     if format > 0 {
         let kept = keep_copy(writer, &path.with_extension(format!("format-{format}.db")));
-        kept.map_err(|error| failed(&format!("it needs updating, and no copy of it could be made first: {error}")))?;
+        kept.map_err(|error| {
+            failed(&format!(
+                "it needs updating, and no copy of it could be made first: {error}"
+            ))
+        })?;
     }
     let migrated = writer.transaction().and_then(|transaction| {
-        due.iter().try_for_each(|sql| transaction.execute_batch(sql))?;
+        due.iter()
+            .try_for_each(|sql| transaction.execute_batch(sql))?;
         transaction.pragma_update(None, "user_version", all.len() as u32)?;
         transaction.commit()
     });
@@ -53,17 +65,39 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.db");
         let (mut writer, _) = open(&path).unwrap();
-        writer.run("INSERT INTO reasons (text) VALUES ('old')", []).unwrap();
-        let text = |connection: &Connection| connection.one::<String>("SELECT text FROM reasons", [], value).unwrap();
+        writer
+            .run("INSERT INTO reasons (text) VALUES ('old')", [])
+            .unwrap();
+        let text = |connection: &Connection| {
+            connection
+                .one::<String>("SELECT text FROM reasons", [], value)
+                .unwrap()
+        };
 
-        let cut_short = [ALL, &["UPDATE reasons SET text = 'new'; SELECT * FROM nowhere"]].concat();
+        let cut_short = [
+            ALL,
+            &["UPDATE reasons SET text = 'new'; SELECT * FROM nowhere"],
+        ]
+        .concat();
         assert!(run(&mut writer, &path, &cut_short).is_err());
         drop(writer);
         let (mut writer, _) = open(&path).unwrap();
         assert_eq!(text(&writer), "old");
 
-        run(&mut writer, &path, &[ALL, &["UPDATE reasons SET text = 'new'"]].concat()).unwrap();
+        run(
+            &mut writer,
+            &path,
+            &[ALL, &["UPDATE reasons SET text = 'new'"]].concat(),
+        )
+        .unwrap();
         assert_eq!(text(&writer), "new");
-        assert_eq!(text(&open(&path.with_extension(format!("format-{}.db", ALL.len()))).unwrap().0), "old");
+        assert_eq!(
+            text(
+                &open(&path.with_extension(format!("format-{}.db", ALL.len())))
+                    .unwrap()
+                    .0
+            ),
+            "old"
+        );
     }
 }

@@ -41,20 +41,26 @@ pub enum Payments<'a> {
 
 impl Ledger {
     /// Newest first.
-    pub async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error> {
+    pub async fn payments(
+        &self,
+        which: Payments<'_>,
+        limit: u32,
+    ) -> Result<Vec<PaymentRecord>, Error> {
         let text = |text: &str| Value::Text(text.into());
         let (condition, params) = match which {
             Payments::Held => ("credited IS NULL", vec![]),
             Payments::All => ("true", vec![]),
             Payments::WithId(id) => ("p.id = ?", vec![id.into()]),
-            Payments::WithCharge { rail, charge_id } => {
-                ("rail = ? AND charge_id = ?", vec![text(rail), text(charge_id)])
-            }
+            Payments::WithCharge { rail, charge_id } => (
+                "rail = ? AND charge_id = ?",
+                vec![text(rail), text(charge_id)],
+            ),
             Payments::Of(buyer) => ("buyer = ?", vec![buyer.row.into()]),
             Payments::For(checkout) => ("checkout = ?", vec![checkout.0.to_vec().into()]),
-            Payments::WithoutFee { rail, since_ms } => {
-                ("rail = ? AND p.fee IS NULL AND p.at_ms >= ?", vec![text(rail), since_ms.into()])
-            }
+            Payments::WithoutFee { rail, since_ms } => (
+                "rail = ? AND p.fee IS NULL AND p.at_ms >= ?",
+                vec![text(rail), since_ms.into()],
+            ),
         };
         let sql = format!(
             "SELECT p.*, public_id, label, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
@@ -64,12 +70,17 @@ impl Ledger {
              FROM payments AS p JOIN buyers ON buyers.id = p.buyer LEFT JOIN refunds AS r USING (rail, charge_id)
              WHERE {condition} GROUP BY p.id ORDER BY p.id DESC LIMIT {limit}"
         );
-        self.readers.read(move |books| books.all(&sql, params_from_iter(params), read_payment)).await
+        self.readers
+            .read(move |books| books.all(&sql, params_from_iter(params), read_payment))
+            .await
     }
 }
 
 fn read_payment(row: &Row<'_>) -> rusqlite::Result<PaymentRecord> {
-    let amount = |column| row.get::<&str, Option<i64>>(column).map(|micros| micros.map(Micros));
+    let amount = |column| {
+        row.get::<&str, Option<i64>>(column)
+            .map(|micros| micros.map(Micros))
+    };
     Ok(PaymentRecord {
         id: row.get("id")?,
         at_ms: row.get("at_ms")?,

@@ -58,23 +58,39 @@ impl Ledger {
     }
 
     /// Credits a held payment with `amount`, or else with what was collected.
-    pub async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error> {
-        self.write(move |batch| batch.accept_payment(id, amount)).await
+    pub async fn accept_payment(
+        &self,
+        id: i64,
+        amount: Option<Micros>,
+    ) -> Result<Acceptance, Error> {
+        self.write(move |batch| batch.accept_payment(id, amount))
+            .await
     }
 
     pub async fn record_fee(&self, id: i64, fee: Micros) -> Result<(), Error> {
-        self.execute("UPDATE payments SET fee = ? WHERE id = ?", (fee.0, id)).await
+        self.execute("UPDATE payments SET fee = ? WHERE id = ?", (fee.0, id))
+            .await
     }
 
     /// Moves what is unspent of a checkout's payment to a new key, once.
     pub async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error> {
-        self.write(move |batch| batch.recover(checkout, new_key)).await
+        self.write(move |batch| batch.recover(checkout, new_key))
+            .await
     }
 }
 
 impl Batch {
     pub fn record_payment(&mut self, payment: Payment) -> rusqlite::Result<Recorded> {
-        let Payment { rail, provider_id, charge_id, checkout, key, expected, collected, currency } = payment;
+        let Payment {
+            rail,
+            provider_id,
+            charge_id,
+            checkout,
+            key,
+            expected,
+            collected,
+            currency,
+        } = payment;
         let sql = "SELECT EXISTS (SELECT 1 FROM payments WHERE rail = ? AND provider_id = ?)";
         if self.connection.one(sql, [&rail, &provider_id], value)? {
             return Ok(Recorded::Duplicate);
@@ -83,7 +99,17 @@ impl Batch {
         let sql =
             "INSERT INTO payments (at_ms, rail, provider_id, charge_id, checkout, buyer, expected, collected, currency)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id";
-        let row = (self.now_ms, rail, provider_id, charge_id, checkout, buyer.row, expected.0, collected.0, &currency);
+        let row = (
+            self.now_ms,
+            rail,
+            provider_id,
+            charge_id,
+            checkout,
+            buyer.row,
+            expected.0,
+            collected.0,
+            &currency,
+        );
         let id = self.connection.one(sql, row, value)?;
         if currency != DOLLARS || collected != expected {
             return Ok(Recorded::Held);
@@ -92,10 +118,16 @@ impl Batch {
         Ok(Recorded::Credited)
     }
 
-    pub fn accept_payment(&mut self, id: i64, amount: Option<Micros>) -> rusqlite::Result<Acceptance> {
+    pub fn accept_payment(
+        &mut self,
+        id: i64,
+        amount: Option<Micros>,
+    ) -> rusqlite::Result<Acceptance> {
         let sql = "SELECT collected, currency FROM payments WHERE id = ? AND credited IS NULL";
         let held: Option<(i64, String)> = self.connection.maybe(sql, [id], columns)?;
-        let Some((collected, currency)) = held else { return Ok(Acceptance::NotHeld) };
+        let Some((collected, currency)) = held else {
+            return Ok(Acceptance::NotHeld);
+        };
         let Some(amount) = amount.or((currency == DOLLARS).then_some(Micros(collected))) else {
             return Ok(Acceptance::NeedsAmount { currency });
         };
@@ -116,13 +148,19 @@ impl Batch {
                           (SELECT coalesce(sum(max(0, credited - refunded - moved)), 0) FROM payments AS later
                            WHERE later.buyer = payments.buyer AND later.id > payments.id)
                    FROM payments WHERE checkout = ? AND credited IS NOT NULL ORDER BY id";
-        let found: Option<(i64, i64, i64, i64, i64)> = self.connection.maybe(sql, [checkout], columns)?;
-        let Some((id, row, kept, moved, later)) = found else { return Ok(Recovery::NothingLeft) };
+        let found: Option<(i64, i64, i64, i64, i64)> =
+            self.connection.maybe(sql, [checkout], columns)?;
+        let Some((id, row, kept, moved, later)) = found else {
+            return Ok(Recovery::NothingLeft);
+        };
         if moved > 0 {
             return Ok(Recovery::Moved(Micros(moved)));
         }
         let old = self.buyer_in_row(row)?;
-        let is_own = |hash| self.key(hash).is_some_and(|key| key.origin == Origin::Checkout && !key.revoked);
+        let is_own = |hash| {
+            self.key(hash)
+                .is_some_and(|key| key.origin == Origin::Checkout && !key.revoked)
+        };
         if old.terms().blocked || !old.keys().into_iter().any(is_own) {
             return Ok(Recovery::NotAllowed);
         }
@@ -130,7 +168,9 @@ impl Batch {
         if !unspent.is_positive() {
             return Ok(Recovery::NothingLeft);
         }
-        let Some(hold) = old.hold_to_move(unspent) else { return Ok(Recovery::InUse) };
+        let Some(hold) = old.hold_to_move(unspent) else {
+            return Ok(Recovery::InUse);
+        };
         let new = self.buyer_of(new_key, None)?;
         self.post(&old, Movement::MoveOut(unspent), Cause::Payment { id });
         self.spend(hold);

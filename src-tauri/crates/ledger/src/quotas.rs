@@ -53,7 +53,10 @@ impl Memory {
     fn quotas_today(&self) -> parking_lot::MutexGuard<'_, Quotas> {
         let (day, mut quotas) = ((self.clock)() / DAY_MS, self.quotas.lock());
         if quotas.day != day {
-            *quotas = Quotas { day, used: HashMap::default() };
+            *quotas = Quotas {
+                day,
+                used: HashMap::default(),
+            };
         }
         quotas
     }
@@ -61,21 +64,33 @@ impl Memory {
 
 impl Ledger {
     pub fn used_today(&self, subject: Digest) -> i64 {
-        self.memory.quotas_today().used.get(&subject).copied().unwrap_or(0)
+        self.memory
+            .quotas_today()
+            .used
+            .get(&subject)
+            .copied()
+            .unwrap_or(0)
     }
 
     /// All of the shares, or none if one does not fit.
     pub fn reserve(&self, shares: Vec<Share>) -> Option<Reservation> {
         let mut quotas = self.memory.quotas_today();
         let used = |share: &Share| quotas.used.get(&share.subject).copied().unwrap_or(0);
-        if shares.iter().any(|share| used(share).saturating_add(share.amount) > share.limit) {
+        if shares
+            .iter()
+            .any(|share| used(share).saturating_add(share.amount) > share.limit)
+        {
             return None;
         }
         for share in &shares {
             let used = quotas.used.entry(share.subject).or_default();
             *used = used.saturating_add(share.amount);
         }
-        Some(Reservation { memory: self.memory.clone(), day: quotas.day, shares })
+        Some(Reservation {
+            memory: self.memory.clone(),
+            day: quotas.day,
+            shares,
+        })
     }
 
     /// Records a free call that used up a reservation, or cost the owner something.
@@ -87,11 +102,25 @@ impl Ledger {
     ) -> Result<(), Error> {
         self.write(move |batch| {
             let product = batch.product_row(&product)?;
-            batch.tally(quarter_of(batch.now_ms), product, &Tally { free_cost: cost, ..Tally::default() });
+            batch.tally(
+                quarter_of(batch.now_ms),
+                product,
+                &Tally {
+                    free_cost: cost,
+                    ..Tally::default()
+                },
+            );
             for share in &reservation.shares {
-                *batch.draft.quotas.entry((reservation.day, share.subject)).or_default() += share.amount;
+                *batch
+                    .draft
+                    .quotas
+                    .entry((reservation.day, share.subject))
+                    .or_default() += share.amount;
             }
-            batch.draft.after_commit.push(Box::new(move || reservation.shares.clear()));
+            batch
+                .draft
+                .after_commit
+                .push(Box::new(move || reservation.shares.clear()));
             Ok(())
         })
         .await
@@ -99,12 +128,21 @@ impl Ledger {
 }
 
 pub fn add(connection: &Connection, uses: &HashMap<(i64, Digest), i64>) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO quotas VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET used = used + excluded.used";
-    uses.iter().try_for_each(|((day, subject), used)| connection.run(sql, (day, subject, used)).map(drop))
+    let sql =
+        "INSERT INTO quotas VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET used = used + excluded.used";
+    uses.iter()
+        .try_for_each(|((day, subject), used)| connection.run(sql, (day, subject, used)).map(drop))
 }
 
 pub fn load(connection: &Connection, now_ms: i64) -> rusqlite::Result<Quotas> {
     let day = now_ms / DAY_MS;
-    let used: Vec<(Digest, i64)> = connection.all("SELECT subject, used FROM quotas WHERE day = ?", [day], columns)?;
-    Ok(Quotas { day, used: used.into_iter().collect() })
+    let used: Vec<(Digest, i64)> = connection.all(
+        "SELECT subject, used FROM quotas WHERE day = ?",
+        [day],
+        columns,
+    )?;
+    Ok(Quotas {
+        day,
+        used: used.into_iter().collect(),
+    })
 }

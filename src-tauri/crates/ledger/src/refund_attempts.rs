@@ -30,40 +30,68 @@ impl Ledger {
     pub async fn refund_attempt(&self, token: &str) -> Result<Option<RefundAttempt>, Error> {
         let token = token.to_owned();
         let sql = "SELECT * FROM refund_attempts WHERE token = ?";
-        self.readers.read(move |books| books.maybe(sql, [token], read_attempt)).await
+        self.readers
+            .read(move |books| books.maybe(sql, [token], read_attempt))
+            .await
     }
 
     /// Makes a new token stand for the open attempt of that amount, if there is one.
-    pub async fn join_refund(&self, token: &str, payment: i64, amount: Micros) -> Result<(), Error> {
+    pub async fn join_refund(
+        &self,
+        token: &str,
+        payment: i64,
+        amount: Micros,
+    ) -> Result<(), Error> {
         let sql = "INSERT INTO refund_attempts (token, payment, amount, name)
                    SELECT ?, payment, amount, name FROM refund_attempts
                    WHERE payment = ? AND amount = ? AND NOT is_made LIMIT 1";
-        self.execute(sql, (token.to_owned(), payment, amount.0)).await
+        self.execute(sql, (token.to_owned(), payment, amount.0))
+            .await
     }
 
-    pub async fn begin_refund(&self, token: &str, payment: i64, amount: Micros) -> Result<RefundAttempt, Error> {
+    pub async fn begin_refund(
+        &self,
+        token: &str,
+        payment: i64,
+        amount: Micros,
+    ) -> Result<RefundAttempt, Error> {
         let sql = "INSERT INTO refund_attempts (token, payment, amount, name)
                    VALUES (?, ?, ?, 'tollbar-refund-' || hex(randomblob(16))) RETURNING *";
         let row = (token.to_owned(), payment, amount.0);
-        self.write(move |batch| batch.connection.one(sql, row, read_attempt)).await
+        self.write(move |batch| batch.connection.one(sql, row, read_attempt))
+            .await
     }
 
     /// For an attempt that the provider has turned down, so that the next request begins anew.
     pub async fn abandon_refund(&self, attempt: RefundAttempt) -> Result<(), Error> {
-        self.execute("DELETE FROM refund_attempts WHERE name = ?", [attempt.name]).await
+        self.execute("DELETE FROM refund_attempts WHERE name = ?", [attempt.name])
+            .await
     }
 }
 
 /// Ends the open attempt that a refund answers. Call it before the refund is stored: a known one answers nothing.
 pub fn end_attempt_of(connection: &Connection, refund: &Refund) -> rusqlite::Result<()> {
-    let change =
-        if refund.stands { "UPDATE refund_attempts SET is_made = true" } else { "DELETE FROM refund_attempts" };
+    let change = if refund.stands {
+        "UPDATE refund_attempts SET is_made = true"
+    } else {
+        "DELETE FROM refund_attempts"
+    };
     let sql = format!(
         "{change} WHERE NOT is_made AND amount = ?1
              AND payment IN (SELECT id FROM payments WHERE rail = ?2 AND charge_id = ?3)
              AND NOT EXISTS (SELECT 1 FROM refunds WHERE rail = ?2 AND charge_id = ?3 AND provider_id = ?4)"
     );
-    connection.run(&sql, (refund.amount.0, &refund.rail, &refund.charge_id, &refund.provider_id)).map(drop)
+    connection
+        .run(
+            &sql,
+            (
+                refund.amount.0,
+                &refund.rail,
+                &refund.charge_id,
+                &refund.provider_id,
+            ),
+        )
+        .map(drop)
 }
 
 #[cfg(test)]
@@ -89,16 +117,42 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.db");
         let old = [crate::migrations::ALL[0], IN_FORMAT_1].concat();
-        Connection::open(&path).unwrap().execute_batch(&old).unwrap();
+        Connection::open(&path)
+            .unwrap()
+            .execute_batch(&old)
+            .unwrap();
         let ledger = Ledger::open(&path, Arc::new(crate::now_ms)).await.unwrap();
 
-        ledger.join_refund("another dollar", 1, Micros::dollars(1)).await.unwrap();
-        assert!(ledger.refund_attempt("another dollar").await.unwrap().is_none());
-        ledger.join_refund("a repeat", 1, Micros::dollars(2)).await.unwrap();
-        assert_eq!(ledger.refund_attempt("a repeat").await.unwrap().unwrap().name, "unanswered");
+        ledger
+            .join_refund("another dollar", 1, Micros::dollars(1))
+            .await
+            .unwrap();
+        assert!(
+            ledger
+                .refund_attempt("another dollar")
+                .await
+                .unwrap()
+                .is_none()
+        );
+        ledger
+            .join_refund("a repeat", 1, Micros::dollars(2))
+            .await
+            .unwrap();
+        assert_eq!(
+            ledger
+                .refund_attempt("a repeat")
+                .await
+                .unwrap()
+                .unwrap()
+                .name,
+            "unanswered"
+        );
 
         let refundable = ledger.refundable(vec![1, 2]).await.unwrap();
-        assert_eq!((refundable[0].is_barred, refundable[0].left), (false, Micros::dollars(4)));
+        assert_eq!(
+            (refundable[0].is_barred, refundable[0].left),
+            (false, Micros::dollars(4))
+        );
         assert!(refundable[1].is_barred);
         ledger.close().await;
     }

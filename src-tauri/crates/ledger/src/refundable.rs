@@ -28,7 +28,10 @@ pub struct InUse;
 impl Refundable {
     /// Keeps the unspent credit from being spent while the provider is asked.
     pub fn hold_unspent(&self) -> Result<Option<Hold>, InUse> {
-        self.spendable.as_ref().map(|(buyer, credit)| buyer.hold_to_move(*credit).ok_or(InUse)).transpose()
+        self.spendable
+            .as_ref()
+            .map(|(buyer, credit)| buyer.hold_to_move(*credit).ok_or(InUse))
+            .transpose()
     }
 }
 
@@ -91,21 +94,25 @@ impl Books {
     /// The share that the next refund takes. Credit that a recovery moved goes first.
     fn next_share(&self) -> Share {
         let refunded = self.credited.unwrap_or_default() - self.kept();
-        let of_moved = |total: Micros| (total - self.taken_before_move).clamp(Micros::ZERO, self.moved);
+        let of_moved =
+            |total: Micros| (total - self.taken_before_move).clamp(Micros::ZERO, self.moved);
         match self.moved_to {
             Some(buyer) if of_moved(refunded) < self.moved => Share {
                 buyer,
                 credit: self.moved - of_moved(refunded),
                 frozen: of_moved(self.taken) - of_moved(refunded),
             },
-            _ => Share { buyer: self.payer, credit: self.kept(), frozen: self.taken - refunded },
+            _ => Share {
+                buyer: self.payer,
+                credit: self.kept(),
+                frozen: self.taken - refunded,
+            },
         }
     }
 
     /// The credit that a buyer has from later payments.
     fn later_credit(&self, connection: &Connection, buyer: i64) -> rusqlite::Result<Micros> {
-        let sql =
-            "SELECT coalesce(sum(max(0, credited - refunded - moved)), 0) FROM payments WHERE buyer = ? AND id > ?";
+        let sql = "SELECT coalesce(sum(max(0, credited - refunded - moved)), 0) FROM payments WHERE buyer = ? AND id > ?";
         connection.one(sql, [buyer, self.id], value).map(Micros)
     }
 }
@@ -125,24 +132,47 @@ impl Ledger {
         };
         let all: Vec<(Books, Micros)> = self
             .readers
-            .read(move |connection| payments.into_iter().map(|id| read_one(connection, id)).collect())
+            .read(move |connection| {
+                payments
+                    .into_iter()
+                    .map(|id| read_one(connection, id))
+                    .collect()
+            })
             .await?;
-        Ok(all.iter().map(|(books, later_credit)| self.refundable_of(books, *later_credit)).collect())
+        Ok(all
+            .iter()
+            .map(|(books, later_credit)| self.refundable_of(books, *later_credit))
+            .collect())
     }
 
     fn refundable_of(&self, books: &Books, later_credit: Micros) -> Refundable {
         let left = books.collected - books.given_back;
         let is_barred = books.is_barred;
         let share = books.next_share();
-        let (Some(credited), Some(buyer)) = (books.credited, self.memory.buyer_in_row(share.buyer)) else {
+        let (Some(credited), Some(buyer)) = (books.credited, self.memory.buyer_in_row(share.buyer))
+        else {
             // A held payment has bought nothing yet.
-            return Refundable { left, unspent: left, is_barred, spendable: None };
+            return Refundable {
+                left,
+                unspent: left,
+                is_barred,
+                spendable: None,
+            };
         };
         let funds = buyer.funds();
         let all_unspent = funds.credit + funds.debt + share.frozen;
         let credit = (all_unspent - later_credit).clamp(Micros::ZERO, share.credit);
-        let unspent = if credit == books.kept() { left } else { scaled(books.collected, credit, credited) };
+        let unspent = if credit == books.kept() {
+            left
+        } else {
+            scaled(books.collected, credit, credited)
+        };
         let spendable = Some(credit - share.frozen).filter(|credit| credit.is_positive());
-        Refundable { left, unspent, is_barred, spendable: spendable.map(|credit| (buyer, credit)) }
+        Refundable {
+            left,
+            unspent,
+            is_barred,
+            spendable: spendable.map(|credit| (buyer, credit)),
+        }
     }
 }

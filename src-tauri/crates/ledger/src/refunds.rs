@@ -28,12 +28,14 @@ pub struct Refund {
 impl Ledger {
     /// False if its currency is not its payment's, so that it takes no credit back.
     pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
-        self.write(move |batch| batch.record_refund(refund, false)).await
+        self.write(move |batch| batch.record_refund(refund, false))
+            .await
     }
 
     /// The same, for a dispute that the owner can still settle with a refund.
     pub async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error> {
-        self.write(move |batch| batch.record_refund(dispute, true)).await
+        self.write(move |batch| batch.record_refund(dispute, true))
+            .await
     }
 }
 
@@ -48,7 +50,17 @@ impl Batch {
                    ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds,
                                              fee = excluded.fee, allows_refund = excluded.allows_refund
                    WHERE iif(is_dispute, (excluded.as_of_seconds, -excluded.stands) >= (as_of_seconds, -stands), NOT excluded.stands)";
-        let Refund { rail, charge_id, provider_id, amount, currency, is_dispute, stands, as_of_seconds, fee } = &refund;
+        let Refund {
+            rail,
+            charge_id,
+            provider_id,
+            amount,
+            currency,
+            is_dispute,
+            stands,
+            as_of_seconds,
+            fee,
+        } = &refund;
         let row = (
             rail,
             charge_id,
@@ -65,7 +77,10 @@ impl Batch {
         self.connection.run(sql, row)?;
 
         let sql = "SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?";
-        let Some((id, is_same_currency)) = self.connection.maybe(sql, [currency, rail, charge_id], columns)? else {
+        let Some((id, is_same_currency)) =
+            self.connection
+                .maybe(sql, [currency, rail, charge_id], columns)?
+        else {
             return Ok(true);
         };
         self.apply_refunds(id).map(|()| is_same_currency)
@@ -77,10 +92,21 @@ impl Batch {
         let sql = "SELECT credited, refunded, collected, min(collected, sum(amount * stands)), buyer, moved_to, moved, refunded_before_move
                    FROM payments JOIN refunds USING (rail, charge_id, currency) WHERE id = ? AND credited IS NOT NULL GROUP BY id";
         let row: Option<Row> = self.connection.maybe(sql, [id], columns)?;
-        let Some((credited, before, collected, refunded, payer, moved_to, moved, refunded_before_move)) = row else {
+        let Some((
+            credited,
+            before,
+            collected,
+            refunded,
+            payer,
+            moved_to,
+            moved,
+            refunded_before_move,
+        )) = row
+        else {
             return Ok(());
         };
-        let due = (i128::from(credited) * i128::from(refunded) / i128::from(collected.max(1))) as i64;
+        let due =
+            (i128::from(credited) * i128::from(refunded) / i128::from(collected.max(1))) as i64;
         // What comes back from before a recovery would have been moved by it.
         let restored = (refunded_before_move - due).max(0);
         let sql = "UPDATE payments SET refunded = ?1, moved = moved + ?2, refunded_before_move = refunded_before_move - ?2 WHERE id = ?3";
@@ -89,9 +115,16 @@ impl Batch {
         // Credit that a recovery moved is the payment's unspent part, so it goes first.
         let of_moved = |total: i64| (total - refunded_before_move).clamp(0, moved);
         let from_moved = of_moved(due) - of_moved(before) - restored;
-        for (row, more) in moved_to.map(|row| (row, from_moved)).into_iter().chain([(payer, due - before - from_moved)])
+        for (row, more) in moved_to
+            .map(|row| (row, from_moved))
+            .into_iter()
+            .chain([(payer, due - before - from_moved)])
         {
-            let movement = if more > 0 { Movement::Refund(Micros(more)) } else { Movement::Payment(Micros(-more)) };
+            let movement = if more > 0 {
+                Movement::Refund(Micros(more))
+            } else {
+                Movement::Payment(Micros(-more))
+            };
             let buyer = self.buyer_in_row(row)?;
             self.post(&buyer, movement, Cause::Payment { id });
         }

@@ -73,10 +73,23 @@ impl Remains {
             let sql = settlements::select(&format!("at_ms >= {settlements_since_ms} AND {kind}"));
             table(&file, &sql, "settlements.id", settlements::read)
         };
-        let (top_ups, wallet_calls) = (settlements("product IS NULL"), settlements("product IS NOT NULL"));
-        let owed = wallet_calls.rows.values().filter(|settlement| !settlement.delivered);
-        let results = owed.filter_map(|settlement| Some((settlement.id, result(&file, settlement.id)?))).collect();
-        let first_settlement = top_ups.rows.keys().chain(wallet_calls.rows.keys()).min().copied();
+        let (top_ups, wallet_calls) = (
+            settlements("product IS NULL"),
+            settlements("product IS NOT NULL"),
+        );
+        let owed = wallet_calls
+            .rows
+            .values()
+            .filter(|settlement| !settlement.delivered);
+        let results = owed
+            .filter_map(|settlement| Some((settlement.id, result(&file, settlement.id)?)))
+            .collect();
+        let first_settlement = top_ups
+            .rows
+            .keys()
+            .chain(wallet_calls.rows.keys())
+            .min()
+            .copied();
         let keys = table(&file, StoredKey::SELECT, "id", StoredKey::read);
         let revoked_keys = keys.rows.values().filter(|key| key.revoked).count();
         let lacks_keys = keys.is_whole && mark.has_more_keys(keys.rows.len(), revoked_keys);
@@ -88,8 +101,15 @@ impl Remains {
             restores_ms: rows(&file, "SELECT at_ms FROM restores", value).0,
             payments: table(&file, "SELECT * FROM payments", "id", payment),
             refunds: rows(&file, "SELECT * FROM refunds", refund).0,
-            checkouts: rows(&file, "SELECT nonce, key, session, at_ms FROM checkouts", checkout).0,
-            spends: first_settlement.map(|first| spends(&file, first)).unwrap_or_default(),
+            checkouts: rows(
+                &file,
+                "SELECT nonce, key, session, at_ms FROM checkouts",
+                checkout,
+            )
+            .0,
+            spends: first_settlement
+                .map(|first| spends(&file, first))
+                .unwrap_or_default(),
             gifts: gifts(&file, mark),
             top_ups,
             wallet_calls,
@@ -111,13 +131,21 @@ fn rows<T>(file: &Connection, sql: &str, read: impl Read<T>) -> (Vec<T>, bool) {
 }
 
 /// `sql` must select the id first.
-fn table<T>(file: &Connection, sql: &str, id: &str, read: fn(&Row<'_>) -> rusqlite::Result<T>) -> Table<T> {
+fn table<T>(
+    file: &Connection,
+    sql: &str,
+    id: &str,
+    read: fn(&Row<'_>) -> rusqlite::Result<T>,
+) -> Table<T> {
     let with_id = |row: &Row<'_>| Ok((row.get(0)?, read(row)?));
     let (mut found, is_whole) = rows(file, &format!("{sql} ORDER BY {id}"), with_id);
     if !is_whole {
         found.extend(rows(file, &format!("{sql} ORDER BY {id} DESC"), with_id).0);
     }
-    Table { rows: found.into_iter().collect(), is_whole }
+    Table {
+        rows: found.into_iter().collect(),
+        is_whole,
+    }
 }
 
 fn buyer(row: &Row<'_>) -> rusqlite::Result<StoredBuyer> {
@@ -129,11 +157,19 @@ fn buyer(row: &Row<'_>) -> rusqlite::Result<StoredBuyer> {
         failed_per_minute: row.get("failed_per_minute")?,
         at_once: row.get("at_once")?,
     };
-    Ok(StoredBuyer { id: row.get("public_id")?, label: row.get("label")?, terms })
+    Ok(StoredBuyer {
+        id: row.get("public_id")?,
+        label: row.get("label")?,
+        terms,
+    })
 }
 
 fn replacement(row: &Row<'_>) -> rusqlite::Result<(crate::KeyHash, Replacement)> {
-    let replacement = Replacement { key: row.get("key")?, line: row.get("line")?, at_ms: row.get("at_ms")? };
+    let replacement = Replacement {
+        key: row.get("key")?,
+        line: row.get("line")?,
+        at_ms: row.get("at_ms")?,
+    };
     Ok((row.get("replaced")?, replacement))
 }
 
@@ -177,15 +213,25 @@ fn checkout(row: &Row<'_>) -> rusqlite::Result<OpenCheckout> {
 }
 
 fn result(file: &Connection, settlement: i64) -> Option<String> {
-    file.one("SELECT result FROM settlement_results WHERE settlement = ?", [settlement], value).ok()
+    file.one(
+        "SELECT result FROM settlement_results WHERE settlement = ?",
+        [settlement],
+        value,
+    )
+    .ok()
 }
 
 fn spends(file: &Connection, first_settlement: i64) -> HashMap<i64, Vec<Spend>> {
-    let sql =
-        format!("SELECT settlement, payer, nonce, quote FROM authorizations WHERE settlement >= {first_settlement}");
+    let sql = format!(
+        "SELECT settlement, payer, nonce, quote FROM authorizations WHERE settlement >= {first_settlement}"
+    );
     let mut by_settlement: HashMap<i64, Vec<Spend>> = HashMap::new();
     for (settlement, payer, nonce, quote) in rows(file, &sql, columns).0 {
-        by_settlement.entry(settlement).or_default().push(Spend { payer, nonce, quote });
+        by_settlement.entry(settlement).or_default().push(Spend {
+            payer,
+            nonce,
+            quote,
+        });
     }
     by_settlement
 }
@@ -196,6 +242,13 @@ fn gifts(file: &Connection, mark: &Mark) -> Vec<(i64, Micros)> {
         return Vec::new();
     }
     let (last_entry, given) = (mark.last_entry_id(), Account::GiftsGiven as i64);
-    let sql = format!("SELECT id, buyer, amount FROM entries WHERE id > {last_entry} AND debit = {given}");
-    table(file, &sql, "id", |row| Ok((row.get(1)?, Micros(row.get(2)?)))).rows.into_values().collect()
+    let sql = format!(
+        "SELECT id, buyer, amount FROM entries WHERE id > {last_entry} AND debit = {given}"
+    );
+    table(file, &sql, "id", |row| {
+        Ok((row.get(1)?, Micros(row.get(2)?)))
+    })
+    .rows
+    .into_values()
+    .collect()
 }

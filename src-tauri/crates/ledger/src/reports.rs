@@ -41,12 +41,16 @@ impl Ledger {
         report: impl FnOnce(Snapshot<'_>) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
         self.flush_counts().await;
-        self.readers.read(|books| Ok(report(Snapshot(books)))).await?
+        self.readers
+            .read(|books| Ok(report(Snapshot(books))))
+            .await?
     }
 
     /// The counts of the last seconds may be missing, so it costs no write.
     pub async fn money_between(&self, span_ms: Range<i64>) -> Result<Tally, Error> {
-        self.readers.read(move |books| Ok(Snapshot(books).total(span_ms))).await?
+        self.readers
+            .read(move |books| Ok(Snapshot(books).total(span_ms)))
+            .await?
     }
 
     pub async fn totals(&self) -> Result<Totals, Error> {
@@ -56,11 +60,17 @@ impl Ledger {
 
 /// Rows of `bucket, span, first, end` in SQL, for the runs of periods between each bound and the next.
 fn runs(bounds_ms: &[i64]) -> String {
-    let runs = bounds_ms.windows(2).enumerate().flat_map(|(bucket, bounds)| {
-        let run =
-            move |(span, periods): (i64, Range<i64>)| format!(",({bucket},{span},{},{})", periods.start, periods.end);
-        cover(quarter_of(bounds[0]).max(0)..quarter_of(bounds[1])).into_iter().map(run)
-    });
+    let runs = bounds_ms
+        .windows(2)
+        .enumerate()
+        .flat_map(|(bucket, bounds)| {
+            let run = move |(span, periods): (i64, Range<i64>)| {
+                format!(",({bucket},{span},{},{})", periods.start, periods.end)
+            };
+            cover(quarter_of(bounds[0]).max(0)..quarter_of(bounds[1]))
+                .into_iter()
+                .map(run)
+        });
     // No period has this span, but there must be a row.
     format!("VALUES (0,0,0,0){}", runs.collect::<String>())
 }
@@ -77,10 +87,19 @@ impl Snapshot<'_> {
                           (SELECT coalesce(sum(fee), 0) FROM payments)
                           + (SELECT coalesce(sum(refunds.fee), 0) FROM refunds CROSS JOIN payments USING (rail, charge_id))
                    FROM current_balances";
-        let (unspent, debt, pending, pending_settlements, held_payments, fees) = self.0.one(sql, [], columns)?;
+        let (unspent, debt, pending, pending_settlements, held_payments, fees) =
+            self.0.one(sql, [], columns)?;
         let [unspent, debt, pending, fees] = [unspent, debt, pending, fees].map(Micros);
         let tally = self.total(self.all_time()?)?;
-        Ok(Totals { tally, unspent, pending, pending_settlements, held_payments, debt, fees })
+        Ok(Totals {
+            tally,
+            unspent,
+            pending,
+            pending_settlements,
+            held_payments,
+            debt,
+            fees,
+        })
     }
 
     /// From the first quarter hour with anything in it to the end of the last.
@@ -101,13 +120,20 @@ impl Snapshot<'_> {
             Tally::sums(),
         );
         let rollup = |row: &Row<'_>| {
-            Ok(Rollup { tally: Tally::read(row)?, product: products.get(&row.get::<_, i64>("product")?).cloned() })
+            Ok(Rollup {
+                tally: Tally::read(row)?,
+                product: products.get(&row.get::<_, i64>("product")?).cloned(),
+            })
         };
         Ok(self.0.all(&sql, [], rollup)?)
     }
 
     /// A total for each span from one bound to the next: of one product, or of everything.
-    pub fn series(&self, bounds_ms: &[i64], product: Option<&Product>) -> Result<Vec<Tally>, Error> {
+    pub fn series(
+        &self,
+        bounds_ms: &[i64],
+        product: Option<&Product>,
+    ) -> Result<Vec<Tally>, Error> {
         // One look-up for each period, which skips the other products' rows.
         let sql = format!(
             "WITH RECURSIVE periods (bucket, size, at, end) AS (
@@ -119,20 +145,33 @@ impl Snapshot<'_> {
             runs(bounds_ms),
             Tally::sums(),
         );
-        let params = (product.map(|own| own.server_id), product.map(|own| &own.kind), product.map(|own| &own.name));
+        let params = (
+            product.map(|own| own.server_id),
+            product.map(|own| &own.kind),
+            product.map(|own| &own.name),
+        );
         let mut series = vec![Tally::default(); bounds_ms.len().saturating_sub(1)];
-        for (bucket, tally) in
-            self.0.all(&sql, params, |row: &Row<'_>| Ok((row.get::<_, u32>("bucket")?, Tally::read(row)?)))?
-        {
+        for (bucket, tally) in self.0.all(&sql, params, |row: &Row<'_>| {
+            Ok((row.get::<_, u32>("bucket")?, Tally::read(row)?))
+        })? {
             series[bucket as usize] = tally;
         }
         Ok(series)
     }
 
     /// The ids that the calls of this time lie between, for these products or for all. Newest first.
-    pub(crate) fn call_ranges(&self, span_ms: Range<i64>, products: Option<&[i64]>) -> Result<Vec<(i64, i64)>, Error> {
+    pub(crate) fn call_ranges(
+        &self,
+        span_ms: Range<i64>,
+        products: Option<&[i64]>,
+    ) -> Result<Vec<(i64, i64)>, Error> {
         let all_time = self.all_time()?;
-        let products = products.unwrap_or(&[ALL_PRODUCTS]).iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+        let products = products
+            .unwrap_or(&[ALL_PRODUCTS])
+            .iter()
+            .map(i64::to_string)
+            .collect::<Vec<_>>()
+            .join(",");
         let sql = format!(
             "WITH RECURSIVE periods (bucket, size, at, end) AS (
                  SELECT * FROM ({}) UNION ALL SELECT bucket, size, at + 1, end FROM periods WHERE at + 1 < end)
@@ -145,7 +184,11 @@ impl Snapshot<'_> {
         // They overlap only if the clock has been set back.
         ranges.dedup_by(|older, newer| {
             let is_joined = older.1 + 1 >= newer.0;
-            newer.0 = if is_joined { newer.0.min(older.0) } else { newer.0 };
+            newer.0 = if is_joined {
+                newer.0.min(older.0)
+            } else {
+                newer.0
+            };
             is_joined
         });
         Ok(ranges)
@@ -155,10 +198,22 @@ impl Snapshot<'_> {
 pub fn products(connection: &Connection) -> rusqlite::Result<HashMap<i64, Arc<Product>>> {
     let product = |row: &Row<'_>| {
         let (row, server_id, server_name, kind, name) = row.try_into()?;
-        Ok((row, Arc::new(Product { server_id, server_name, kind, name })))
+        Ok((
+            row,
+            Arc::new(Product {
+                server_id,
+                server_name,
+                kind,
+                name,
+            }),
+        ))
     };
     Ok(connection
-        .all("SELECT id, server_id, server_name, kind, name FROM products", [], product)?
+        .all(
+            "SELECT id, server_id, server_name, kind, name FROM products",
+            [],
+            product,
+        )?
         .into_iter()
         .collect())
 }

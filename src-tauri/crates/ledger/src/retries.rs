@@ -46,7 +46,12 @@ pub struct Stored {
 impl Drop for Claim {
     fn drop(&mut self) {
         if !self.redeemed {
-            self.memory.owed.lock().entry((self.buyer.row, self.digest)).or_default().push(self.due);
+            self.memory
+                .owed
+                .lock()
+                .entry((self.buyer.row, self.digest))
+                .or_default()
+                .push(self.due);
         }
     }
 }
@@ -58,11 +63,17 @@ impl Buyer {
 }
 
 impl Ledger {
-    pub async fn stored(&self, buyer: &Buyer, idempotency_key: Digest) -> Result<Option<Stored>, Error> {
-        let sql =
-            "SELECT call, digest, result FROM retries WHERE buyer = ? AND idempotency_key = ? AND expires_at_ms > ?";
+    pub async fn stored(
+        &self,
+        buyer: &Buyer,
+        idempotency_key: Digest,
+    ) -> Result<Option<Stored>, Error> {
+        let sql = "SELECT call, digest, result FROM retries WHERE buyer = ? AND idempotency_key = ? AND expires_at_ms > ?";
         let params = (buyer.row, idempotency_key, (self.memory.clock)());
-        let found = self.readers.read(move |books| books.maybe(sql, params, columns)).await?;
+        let found = self
+            .readers
+            .read(move |books| books.maybe(sql, params, columns))
+            .await?;
         Ok(found.map(|(call_id, digest, result): (i64, _, _)| Stored {
             digest,
             result,
@@ -83,20 +94,50 @@ impl Ledger {
         }
         self.write(move |batch| {
             // A free call has no row in `calls`, so its result gets a negative number.
-            let lowest: i64 = batch.connection.one("SELECT coalesce(min(call), 0) FROM retries", [], value)?;
-            batch.store_result(lowest.min(0) - 1, &buyer, digest, Some(idempotency_key), result).map(drop)
+            let lowest: i64 =
+                batch
+                    .connection
+                    .one("SELECT coalesce(min(call), 0) FROM retries", [], value)?;
+            batch
+                .store_result(
+                    lowest.min(0) - 1,
+                    &buyer,
+                    digest,
+                    Some(idempotency_key),
+                    result,
+                )
+                .map(drop)
         })
         .await
     }
 
     /// Keeps the result of a charged call whose caller had left, for one identical retry.
-    pub async fn owe(&self, buyer: Arc<Buyer>, call_id: i64, digest: Digest, result: String) -> Result<(), Error> {
+    pub async fn owe(
+        &self,
+        buyer: Arc<Buyer>,
+        call_id: i64,
+        digest: Digest,
+        result: String,
+    ) -> Result<(), Error> {
         // With no room for the result, the retry is still free but runs again.
         let result = buyer.has_room_for_results().then_some(result);
         self.write(move |batch| {
             let expires_at_ms = batch.store_result(call_id, &buyer, digest, None, result)?;
-            let (memory, due) = (batch.memory.clone(), Due { call_id, expires_at_ms });
-            let remember = move || memory.owed.lock().entry((buyer.row, digest)).or_default().push(due);
+            let (memory, due) = (
+                batch.memory.clone(),
+                Due {
+                    call_id,
+                    expires_at_ms,
+                },
+            );
+            let remember = move || {
+                memory
+                    .owed
+                    .lock()
+                    .entry((buyer.row, digest))
+                    .or_default()
+                    .push(due)
+            };
             batch.draft.after_commit.push(Box::new(remember));
             Ok(())
         })
@@ -108,13 +149,26 @@ impl Ledger {
         let dues = owed.get_mut(&(buyer.row, digest))?;
         let now_ms = (self.memory.clock)();
         let due = std::iter::from_fn(|| dues.pop()).find(|due| due.expires_at_ms > now_ms)?;
-        Some(Claim { memory: self.memory.clone(), buyer: buyer.clone(), digest, due, redeemed: false })
+        Some(Claim {
+            memory: self.memory.clone(),
+            buyer: buyer.clone(),
+            digest,
+            due,
+            redeemed: false,
+        })
     }
 
     /// `None` if the result was lost in a crash, and the call has to run again.
     pub async fn claimed_result(&self, claim: &Claim) -> Result<Option<String>, Error> {
-        let (sql, call_id) = ("SELECT result FROM retries WHERE call = ?", claim.due.call_id);
-        Ok(self.readers.read(move |books| books.maybe(sql, [call_id], value)).await?.flatten())
+        let (sql, call_id) = (
+            "SELECT result FROM retries WHERE call = ?",
+            claim.due.call_id,
+        );
+        Ok(self
+            .readers
+            .read(move |books| books.maybe(sql, [call_id], value))
+            .await?
+            .flatten())
     }
 
     pub async fn redeem(&self, mut claim: Claim, sale: Sale) -> Result<Receipt, Error> {
@@ -124,7 +178,10 @@ impl Ledger {
             let bytes: Option<Option<i64>> = batch.connection.maybe(sql, [call_id], value)?;
             batch.record_call(&buyer, Micros::ZERO, PaidBy::EarlierCall(call_id), sale)?;
             batch.draft.after_commit.push(Box::new(move || {
-                claim.buyer.stored_bytes.fetch_sub(bytes.flatten().unwrap_or(0), Relaxed);
+                claim
+                    .buyer
+                    .stored_bytes
+                    .fetch_sub(bytes.flatten().unwrap_or(0), Relaxed);
                 claim.redeemed = true;
                 drop(claim);
             }));
@@ -150,14 +207,30 @@ impl Batch {
         idempotency_key: Option<Digest>,
         result: impl Into<Option<String>>,
     ) -> rusqlite::Result<i64> {
-        let expires_at_ms = self.now_ms + if idempotency_key.is_some() { DAY_MS } else { UNDELIVERED_MS };
+        let expires_at_ms = self.now_ms
+            + if idempotency_key.is_some() {
+                DAY_MS
+            } else {
+                UNDELIVERED_MS
+            };
         let result = result.into();
         let (buyer, bytes) = (buyer.clone(), result.as_ref().map_or(0, String::len) as i64);
-        let sql =
-            "REPLACE INTO retries (call, buyer, digest, idempotency_key, expires_at_ms, result) VALUES (?,?,?,?,?,?)";
-        self.connection.run(sql, (call_id, buyer.row, digest, idempotency_key, expires_at_ms, result))?;
+        let sql = "REPLACE INTO retries (call, buyer, digest, idempotency_key, expires_at_ms, result) VALUES (?,?,?,?,?,?)";
+        self.connection.run(
+            sql,
+            (
+                call_id,
+                buyer.row,
+                digest,
+                idempotency_key,
+                expires_at_ms,
+                result,
+            ),
+        )?;
         self.memory.next_expiry_ms.fetch_min(expires_at_ms, Relaxed);
-        self.draft.after_commit.push(Box::new(move || _ = buyer.stored_bytes.fetch_add(bytes, Relaxed)));
+        self.draft.after_commit.push(Box::new(move || {
+            _ = buyer.stored_bytes.fetch_add(bytes, Relaxed)
+        }));
         Ok(expires_at_ms)
     }
 
@@ -175,10 +248,17 @@ impl Batch {
 
         let (memory, now_ms) = (self.memory.clone(), self.now_ms);
         self.draft.after_commit.push(Box::new(move || {
-            memory.next_expiry_ms.store(next.unwrap_or(i64::MAX), Relaxed);
-            memory.owed.lock().retain(|_, dues| dues.iter().any(|due| due.expires_at_ms > now_ms));
+            memory
+                .next_expiry_ms
+                .store(next.unwrap_or(i64::MAX), Relaxed);
+            memory
+                .owed
+                .lock()
+                .retain(|_, dues| dues.iter().any(|due| due.expires_at_ms > now_ms));
             for (row, bytes) in freed {
-                memory.buyer_in_row(row).map(|buyer| buyer.stored_bytes.fetch_sub(bytes, Relaxed));
+                memory
+                    .buyer_in_row(row)
+                    .map(|buyer| buyer.stored_bytes.fetch_sub(bytes, Relaxed));
             }
         }));
         Ok(())
@@ -205,7 +285,10 @@ pub fn load(connection: &Connection) -> rusqlite::Result<Owed> {
     let sql = "SELECT call, buyer, digest, expires_at_ms FROM retries WHERE idempotency_key IS NULL ORDER BY call";
     let mut owed = Owed::default();
     for (call_id, buyer, digest, expires_at_ms) in connection.all(sql, [], columns)? {
-        owed.entry((buyer, digest)).or_default().push(Due { call_id, expires_at_ms });
+        owed.entry((buyer, digest)).or_default().push(Due {
+            call_id,
+            expires_at_ms,
+        });
     }
     Ok(owed)
 }

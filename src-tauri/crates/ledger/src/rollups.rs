@@ -25,7 +25,11 @@ pub fn cover(quarters: Range<i64>) -> Vec<(i64, Range<i64>)> {
     let mut runs = match days.is_empty() {
         true => vec![(QUARTER, quarters)],
         false => {
-            vec![(QUARTER, quarters.start..days.start * DAY), (QUARTER, days.end * DAY..quarters.end), (DAY, days)]
+            vec![
+                (QUARTER, quarters.start..days.start * DAY),
+                (QUARTER, days.end * DAY..quarters.end),
+                (DAY, days),
+            ]
         }
     };
     runs.retain(|(_, periods)| !periods.is_empty());
@@ -121,7 +125,9 @@ impl Tally {
 
 impl AddAssign<&Tally> for Tally {
     fn add_assign(&mut self, other: &Tally) {
-        self.columns().zip({ *other }.columns()).for_each(|(own, other)| *own = own.saturating_add(*other));
+        self.columns()
+            .zip({ *other }.columns())
+            .for_each(|(own, other)| *own = own.saturating_add(*other));
     }
 }
 
@@ -135,12 +141,18 @@ pub struct Addition {
 
 impl Addition {
     pub fn include_calls(&mut self, (first, last): (i64, i64)) {
-        self.calls = Some(self.calls.map_or((first, last), |own| (own.0.min(first), own.1.max(last))));
+        self.calls = Some(
+            self.calls
+                .map_or((first, last), |own| (own.0.min(first), own.1.max(last))),
+        );
     }
 }
 
 /// Takes additions by quarter hour and product.
-pub fn add(connection: &Connection, additions: impl Iterator<Item = ((i64, i64), Addition)>) -> rusqlite::Result<()> {
+pub fn add(
+    connection: &Connection,
+    additions: impl Iterator<Item = ((i64, i64), Addition)>,
+) -> rusqlite::Result<()> {
     static UPSERT: LazyLock<String> = LazyLock::new(|| {
         format!(
             "INSERT INTO rollups (span, period, product, first_call, last_call, {}) VALUES (?, ?, ?, ?, ?{})
@@ -159,14 +171,19 @@ pub fn add(connection: &Connection, additions: impl Iterator<Item = ((i64, i64),
         {
             let row = rows.entry(key).or_default();
             row.tally += &addition.tally;
-            addition.calls.into_iter().for_each(|calls| row.include_calls(calls));
+            addition
+                .calls
+                .into_iter()
+                .for_each(|calls| row.include_calls(calls));
         }
     }
     let mut upsert = connection.prepare_cached(&UPSERT)?;
     for (key, mut row) in rows {
         let (first, last) = row.calls.unzip();
         let sums = row.tally.columns().map(|sum| Some(*sum));
-        upsert.execute(params_from_iter(key.map(Some).into_iter().chain([first, last]).chain(sums)))?;
+        upsert.execute(params_from_iter(
+            key.map(Some).into_iter().chain([first, last]).chain(sums),
+        ))?;
     }
     Ok(())
 }
@@ -179,7 +196,9 @@ mod tests {
     fn a_range_is_covered_exactly() {
         for (start, end) in [(0, 0), (3, 90), (90, 100), (96, 192), (95, 193), (22, 1000)] {
             let runs = cover(start..end).into_iter();
-            let mut quarters: Vec<i64> = runs.flat_map(|(span, run)| run.start * span..run.end * span).collect();
+            let mut quarters: Vec<i64> = runs
+                .flat_map(|(span, run)| run.start * span..run.end * span)
+                .collect();
             quarters.sort_unstable();
             assert_eq!(quarters, (start..end).collect::<Vec<_>>());
         }

@@ -82,7 +82,11 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
     // New credit repays debt first.
     let credited = |from, amount: Micros| {
         let repaid = amount.min(-funds.debt);
-        vec![(from, Credit, amount), (Credit, Earned, repaid), (Unpaid, Debt, repaid)]
+        vec![
+            (from, Credit, amount),
+            (Credit, Earned, repaid),
+            (Unpaid, Debt, repaid),
+        ]
     };
     // Gifted credit cancels debt. Nobody has paid for those calls, so nothing is earned.
     let forgiven = |gift: Micros, owed: Micros| {
@@ -91,33 +95,53 @@ pub fn transfers(funds: Funds, movement: Movement) -> impl Iterator<Item = Trans
     };
     let steps = match movement {
         Movement::Nothing => Vec::new(),
-        Movement::Gift(amount) => [vec![(GiftsGiven, Gift, amount)], forgiven(amount, -funds.debt)].concat(),
+        Movement::Gift(amount) => [
+            vec![(GiftsGiven, Gift, amount)],
+            forgiven(amount, -funds.debt),
+        ]
+        .concat(),
         Movement::Direct(price) => vec![(Rails, Earned, price)],
         Movement::Payment(amount) => credited(Rails, amount),
         Movement::MoveOut(amount) => vec![(Credit, Moving, amount)],
         Movement::MoveIn(amount) => credited(Moving, amount),
         Movement::Return { paid, gifted } => {
             let still_owed = (-funds.debt - paid).max(Micros::ZERO);
-            [credited(Earned, paid), vec![(GiftsSpent, Gift, gifted)], forgiven(gifted, still_owed)].concat()
+            [
+                credited(Earned, paid),
+                vec![(GiftsSpent, Gift, gifted)],
+                forgiven(gifted, still_owed),
+            ]
+            .concat()
         }
         // Gifts go first, so that what the buyer paid stays refundable for longest. A charge falls
         // short only if a refund took the credit while the call ran.
         Movement::Charge(price) => {
             let gifted = price.min(funds.gift);
             let paid = (price - gifted).min(funds.credit);
-            vec![(Gift, GiftsSpent, gifted), (Credit, Earned, paid), (Debt, Unpaid, price - gifted - paid)]
+            vec![
+                (Gift, GiftsSpent, gifted),
+                (Credit, Earned, paid),
+                (Debt, Unpaid, price - gifted - paid),
+            ]
         }
         Movement::Refund(amount) => {
             let spent = amount - amount.min(funds.credit);
-            let taken = vec![(Credit, Rails, amount - spent), (Earned, Rails, spent), (Debt, Unpaid, spent)];
+            let taken = vec![
+                (Credit, Rails, amount - spent),
+                (Earned, Rails, spent),
+                (Debt, Unpaid, spent),
+            ];
             [taken, forgiven(funds.gift, spent)].concat()
         }
     };
-    steps.into_iter().filter(|step| step.2.is_positive()).map(|(debit, credit, amount)| Transfer {
-        debit,
-        credit,
-        amount,
-    })
+    steps
+        .into_iter()
+        .filter(|step| step.2.is_positive())
+        .map(|(debit, credit, amount)| Transfer {
+            debit,
+            credit,
+            amount,
+        })
 }
 
 #[cfg(test)]

@@ -10,8 +10,7 @@ use crate::store::{Sql, columns, value};
 use crate::{Basis, Digest, Error, KeyHash, Ledger, Product};
 
 /// Those that may have been paid and whose result is still kept, oldest first.
-const WITH_A_RESULT: &str =
-    "state != 'rejected' AND settlements.id IN (SELECT settlement FROM settlement_results) ORDER BY settlements.id";
+const WITH_A_RESULT: &str = "state != 'rejected' AND settlements.id IN (SELECT settlement FROM settlement_results) ORDER BY settlements.id";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SettlementState {
@@ -67,8 +66,14 @@ pub fn with_id(connection: &Connection, id: i64) -> rusqlite::Result<Settlement>
 
 pub fn read(row: &Row<'_>) -> rusqlite::Result<Settlement> {
     let product = |server_id| -> rusqlite::Result<_> {
-        let (server_name, kind, name) = (row.get("server_name")?, row.get("kind")?, row.get("name")?);
-        Ok(Arc::new(Product { server_id, server_name, kind, name }))
+        let (server_name, kind, name) =
+            (row.get("server_name")?, row.get("kind")?, row.get("name")?);
+        Ok(Arc::new(Product {
+            server_id,
+            server_name,
+            kind,
+            name,
+        }))
     };
     Ok(Settlement {
         id: row.get("id")?,
@@ -80,9 +85,16 @@ pub fn read(row: &Row<'_>) -> rusqlite::Result<Settlement> {
         digest: row.get("digest")?,
         key: row.get("key")?,
         label: row.get("label")?,
-        product: row.get::<_, Option<_>>("server_id")?.map(product).transpose()?,
+        product: row
+            .get::<_, Option<_>>("server_id")?
+            .map(product)
+            .transpose()?,
         duration_ms: row.get("duration_ms")?,
-        basis: Basis { reason: row.get("price_reason")?, units: row.get("units")?, cost: Micros(row.get("cost")?) },
+        basis: Basis {
+            reason: row.get("price_reason")?,
+            units: row.get("units")?,
+            cost: Micros(row.get("cost")?),
+        },
         state: match row.get_ref("state")?.as_str()? {
             "pending" => SettlementState::Pending,
             "settled" => SettlementState::Settled,
@@ -104,7 +116,9 @@ impl Ledger {
         params: impl Params + Send + 'static,
     ) -> Result<Vec<Settlement>, Error> {
         let sql = select(condition);
-        self.readers.read(move |books| books.all(&sql, params, read)).await
+        self.readers
+            .read(move |books| books.all(&sql, params, read))
+            .await
     }
 
     pub async fn settlement(&self, id: i64) -> Result<Settlement, Error> {
@@ -112,16 +126,25 @@ impl Ledger {
     }
 
     /// The id of the settlement that an authorization led to, and the digest of the quote id that came with it.
-    pub async fn authorization(&self, payer: &str, nonce: [u8; 32]) -> Result<Option<(i64, Digest)>, Error> {
-        let (sql, payer) =
-            ("SELECT settlement, quote FROM authorizations WHERE payer = ? AND nonce = ?", payer.to_owned());
-        self.readers.read(move |books| books.maybe(sql, (payer, nonce), columns)).await
+    pub async fn authorization(
+        &self,
+        payer: &str,
+        nonce: [u8; 32],
+    ) -> Result<Option<(i64, Digest)>, Error> {
+        let (sql, payer) = (
+            "SELECT settlement, quote FROM authorizations WHERE payer = ? AND nonce = ?",
+            payer.to_owned(),
+        );
+        self.readers
+            .read(move |books| books.maybe(sql, (payer, nonce), columns))
+            .await
     }
 
     /// What this payer has paid, or may have paid, for this request and has not received. Oldest first.
     pub async fn undelivered(&self, payer: &str, digest: Digest) -> Result<Vec<Settlement>, Error> {
         let condition = format!("payer = ? AND digest = ? AND NOT delivered AND {WITH_A_RESULT}");
-        self.settlements(&condition, (payer.to_owned(), digest)).await
+        self.settlements(&condition, (payer.to_owned(), digest))
+            .await
     }
 
     pub async fn payers_keyed_settlements(
@@ -130,36 +153,51 @@ impl Ledger {
         idempotency_key: Digest,
     ) -> Result<Vec<Settlement>, Error> {
         let condition = format!("idempotency_key = ? AND payer = ? AND {WITH_A_RESULT}");
-        self.settlements(&condition, (idempotency_key, payer.to_owned())).await
+        self.settlements(&condition, (idempotency_key, payer.to_owned()))
+            .await
     }
 
-    pub async fn keyed_settlement(&self, key: KeyHash, idempotency_key: Digest) -> Result<Option<Settlement>, Error> {
+    pub async fn keyed_settlement(
+        &self,
+        key: KeyHash,
+        idempotency_key: Digest,
+    ) -> Result<Option<Settlement>, Error> {
         let condition = format!("idempotency_key = ? AND key = ? AND {WITH_A_RESULT}");
-        Ok(self.settlements(&condition, (idempotency_key, key)).await?.pop())
+        Ok(self
+            .settlements(&condition, (idempotency_key, key))
+            .await?
+            .pop())
     }
 
     /// Those whose authorization could still move money, oldest first.
     pub async fn open_settlements(&self) -> Result<Vec<Settlement>, Error> {
-        self.settlements("instruction IS NOT NULL ORDER BY settlements.id", ()).await
+        self.settlements("instruction IS NOT NULL ORDER BY settlements.id", ())
+            .await
     }
 
     /// Newest first.
     pub async fn recent_settlements(&self, limit: u32) -> Result<Vec<Settlement>, Error> {
-        self.settlements("true ORDER BY settlements.id DESC LIMIT ?", [limit]).await
+        self.settlements("true ORDER BY settlements.id DESC LIMIT ?", [limit])
+            .await
     }
 
     /// `None` once it has expired.
     pub async fn settlement_result(&self, id: i64) -> Result<Option<String>, Error> {
         let sql = "SELECT result FROM settlement_results WHERE settlement = ? AND coalesce(expires_at_ms > ?, true)";
         let now_ms = (self.memory.clock)();
-        self.readers.read(move |books| books.maybe(sql, [id, now_ms], value)).await
+        self.readers
+            .read(move |books| books.maybe(sql, [id, now_ms], value))
+            .await
     }
 
     pub async fn has_paid(&self, payer: &str) -> Result<bool, Error> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM authorizations CROSS JOIN settlements ON id = settlement
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM authorizations CROSS JOIN settlements ON id = settlement
                                   WHERE authorizations.payer = ? AND state = 'settled')";
         let payer = payer.to_owned();
-        self.readers.read(move |books| books.one(sql, [payer], value)).await
+        self.readers
+            .read(move |books| books.one(sql, [payer], value))
+            .await
     }
 
     pub async fn standing(&self, payer: &str) -> Result<Standing, Error> {
@@ -168,8 +206,14 @@ impl Ledger {
                           (SELECT total(bytes) < ?2 FROM settlement_results WHERE payer = ?1)
                    FROM settlements WHERE payer = ?1 AND NOT delivered";
         let params = (payer.to_owned(), MAX_STORED_BYTES_PER_BUYER);
-        let (pending, last_fault_ms, has_room_for_results) =
-            self.readers.read(move |books| books.one(sql, params, columns)).await?;
-        Ok(Standing { pending, last_fault_ms, has_room_for_results })
+        let (pending, last_fault_ms, has_room_for_results) = self
+            .readers
+            .read(move |books| books.one(sql, params, columns))
+            .await?;
+        Ok(Standing {
+            pending,
+            last_fault_ms,
+            has_room_for_results,
+        })
     }
 }

@@ -14,7 +14,10 @@ use crate::calls::PaidBy;
 use crate::payments::DOLLARS;
 use crate::settlements::with_id;
 use crate::store::{Sql, value};
-use crate::{Basis, DAY_MS, Digest, Error, KeyHash, Ledger, Payment, Product, Sale, Settlement, SettlementState};
+use crate::{
+    Basis, DAY_MS, Digest, Error, KeyHash, Ledger, Payment, Product, Sale, Settlement,
+    SettlementState,
+};
 
 /// The use of one authorization.
 #[derive(Clone)]
@@ -66,21 +69,28 @@ impl Ledger {
 
     /// Makes a later authorization stand for an earlier settlement, so that it is never settled itself.
     pub async fn stand_in(&self, spend: Spend, settlement: i64) -> Result<(), Error> {
-        self.write(move |batch| batch.record_spend(spend, settlement)).await
+        self.write(move |batch| batch.record_spend(spend, settlement))
+            .await
     }
 
     pub async fn end_settlement(&self, id: i64, ending: Ending) -> Result<Settlement, Error> {
-        self.write(move |batch| batch.end_settlement(id, ending)).await
+        self.write(move |batch| batch.end_settlement(id, ending))
+            .await
     }
 
     pub async fn mark_delivered(&self, id: i64) -> Result<(), Error> {
-        self.execute("UPDATE settlements SET delivered = 1 WHERE id = ?", [id]).await
+        self.execute("UPDATE settlements SET delivered = 1 WHERE id = ?", [id])
+            .await
     }
 }
 
 impl Batch {
     pub fn intend(&mut self, intent: Intent) -> rusqlite::Result<Settlement> {
-        let product = intent.product.as_ref().map(|product| self.product_row(product)).transpose()?;
+        let product = intent
+            .product
+            .as_ref()
+            .map(|product| self.product_row(product))
+            .transpose()?;
         let sql =
             "INSERT INTO settlements (at_ms, payer, protocol, network, amount, digest, idempotency_key, key, label,
                                             product, duration_ms, instruction, price_reason, units, cost, state)
@@ -103,15 +113,35 @@ impl Batch {
             intent.basis.cost.0,
         ];
         let id = self.connection.one(sql, row, value)?;
-        let sql = "INSERT INTO settlement_results (settlement, payer, bytes, result) VALUES (?, ?, ?, ?)";
-        self.connection.run(sql, (id, &intent.spend.payer, intent.result.len() as i64, &intent.result))?;
+        let sql =
+            "INSERT INTO settlement_results (settlement, payer, bytes, result) VALUES (?, ?, ?, ?)";
+        self.connection.run(
+            sql,
+            (
+                id,
+                &intent.spend.payer,
+                intent.result.len() as i64,
+                &intent.result,
+            ),
+        )?;
         self.record_spend(intent.spend, id)?;
         with_id(&self.connection, id)
     }
 
-    pub fn record_spend(&mut self, Spend { payer, nonce, quote }: Spend, settlement: i64) -> rusqlite::Result<()> {
+    pub fn record_spend(
+        &mut self,
+        Spend {
+            payer,
+            nonce,
+            quote,
+        }: Spend,
+        settlement: i64,
+    ) -> rusqlite::Result<()> {
         self.connection
-            .run("INSERT INTO authorizations VALUES (?, ?, ?, ?)", (payer, nonce, quote, settlement))
+            .run(
+                "INSERT INTO authorizations VALUES (?, ?, ?, ?)",
+                (payer, nonce, quote, settlement),
+            )
             .map(drop)
     }
 
@@ -121,17 +151,30 @@ impl Batch {
             return Ok(before);
         }
         let result_lasts_ms = match ending {
-            Ending::Unknown { .. } if before.state == SettlementState::Rejected => return Ok(before),
+            Ending::Unknown { .. } if before.state == SettlementState::Rejected => {
+                return Ok(before);
+            }
             Ending::Unknown { reason } => {
-                self.connection.run("UPDATE settlements SET reason = ? WHERE id = ?", (reason, id))?;
+                self.connection.run(
+                    "UPDATE settlements SET reason = ? WHERE id = ?",
+                    (reason, id),
+                )?;
                 None
             }
-            Ending::Rejected { reason, payer_at_fault, is_final } => {
+            Ending::Rejected {
+                reason,
+                payer_at_fault,
+                is_final,
+            } => {
                 // The first reason for a rejection is the one that stands.
                 let sql = "UPDATE settlements SET state = 'rejected', reason = ?, payer_at_fault = ?, ended_at_ms = ?
                            WHERE id = ? AND state != 'rejected'";
-                self.connection.run(sql, (reason, payer_at_fault, self.now_ms, id))?;
-                self.connection.run("UPDATE settlements SET instruction = NULL WHERE id = ? AND ?", (id, is_final))?;
+                self.connection
+                    .run(sql, (reason, payer_at_fault, self.now_ms, id))?;
+                self.connection.run(
+                    "UPDATE settlements SET instruction = NULL WHERE id = ? AND ?",
+                    (id, is_final),
+                )?;
                 is_final.then_some(0)
             }
             Ending::Settled { transaction } => {
@@ -139,7 +182,8 @@ impl Batch {
                 let sql =
                     "UPDATE settlements SET state = 'settled', reason = NULL, payer_at_fault = 0, instruction = NULL,
                                                   ended_at_ms = ?, transaction_hash = ?, call = ? WHERE id = ?";
-                self.connection.run(sql, (self.now_ms, transaction, call, id))?;
+                self.connection
+                    .run(sql, (self.now_ms, transaction, call, id))?;
                 Some(DAY_MS)
             }
         };
@@ -153,7 +197,14 @@ impl Batch {
 
     /// Enters the money as a call, whose id it returns, or as credit.
     fn book(&mut self, settlement: &Settlement) -> rusqlite::Result<Option<i64>> {
-        let Settlement { id, key, amount, digest, duration_ms, .. } = *settlement;
+        let Settlement {
+            id,
+            key,
+            amount,
+            digest,
+            duration_ms,
+            ..
+        } = *settlement;
         let Some(product) = settlement.product.clone() else {
             let (rail, provider_id, currency) = ("wallet".into(), id.to_string(), DOLLARS.into());
             self.record_payment(Payment {
@@ -169,7 +220,16 @@ impl Batch {
             return Ok(None);
         };
         let buyer = self.buyer_of(key, settlement.label.clone())?;
-        let sale = Sale { product, digest, duration_ms, basis: settlement.basis.clone(), keep: None };
-        Ok(Some(self.record_call(&buyer, amount, PaidBy::Settlement(id), sale)?.call_id))
+        let sale = Sale {
+            product,
+            digest,
+            duration_ms,
+            basis: settlement.basis.clone(),
+            keep: None,
+        };
+        Ok(Some(
+            self.record_call(&buyer, amount, PaidBy::Settlement(id), sale)?
+                .call_id,
+        ))
     }
 }

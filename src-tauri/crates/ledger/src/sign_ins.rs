@@ -19,11 +19,14 @@ impl Ledger {
     }
 
     pub async fn sign_out(&self, id: Digest) -> Result<(), Error> {
-        self.execute("DELETE FROM sign_ins WHERE id = ?", [id]).await
+        self.execute("DELETE FROM sign_ins WHERE id = ?", [id])
+            .await
     }
 
     pub async fn is_signed_in(&self, id: Digest) -> Result<bool, Error> {
         let sql = "SELECT EXISTS (SELECT 1 FROM sign_ins WHERE id = ?)";
-        self.readers.read(move |books| books.one(sql, [id], value)).await
+        self.readers
+            .read(move |books| books.one(sql, [id], value))
+            .await
     }
 }

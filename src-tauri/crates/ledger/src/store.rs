@@ -12,7 +12,8 @@ use crate::Error;
 const READERS: usize = 3;
 const STATEMENTS_KEPT: usize = 64;
 /// `secure_delete` wipes stored results when they expire.
-const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+const SETTINGS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                         PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 33554432";
 
 /// The file must exist.
@@ -23,15 +24,24 @@ pub fn connect(path: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
 }
 
 pub fn open(path: &Path) -> Result<(Connection, [Readers; 2]), Error> {
-    let failed = |cause: &dyn std::fmt::Display| Error::Open { path: path.into(), cause: cause.to_string() };
+    let failed = |cause: &dyn std::fmt::Display| Error::Open {
+        path: path.into(),
+        cause: cause.to_string(),
+    };
     // SQLite gives its other files the mode of this one.
     let mut file = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    file.create(true).append(true).open(path).map_err(|error| failed(&error))?;
+    file.create(true)
+        .append(true)
+        .open(path)
+        .map_err(|error| failed(&error))?;
 
-    let mut writer = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(|error| failed(&error))?;
-    writer.execute_batch(SETTINGS).map_err(|error| failed(&error))?;
+    let mut writer =
+        connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(|error| failed(&error))?;
+    writer
+        .execute_batch(SETTINGS)
+        .map_err(|error| failed(&error))?;
     crate::migrations::run(&mut writer, path, crate::migrations::ALL)?;
 
     let readers = || Readers::open(path).map_err(|error| failed(&error));
@@ -39,8 +49,12 @@ pub fn open(path: &Path) -> Result<(Connection, [Readers; 2]), Error> {
 }
 
 /// SQLite waits for the disk, so it never runs on a thread that serves calls.
-pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|_| Error::Closed)
+pub async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|_| Error::Closed)
 }
 
 pub struct Readers {
@@ -53,7 +67,10 @@ impl Readers {
         let connections = (0..READERS).map(|_| connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY));
         let connections = connections.collect::<rusqlite::Result<Vec<_>>>()?;
         Ok(Readers {
-            interrupts: connections.iter().map(Connection::get_interrupt_handle).collect(),
+            interrupts: connections
+                .iter()
+                .map(Connection::get_interrupt_handle)
+                .collect(),
             pool: connections.into(),
         })
     }
@@ -71,7 +88,8 @@ impl Readers {
         &self,
         read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
-        self.lend(|connection| read(&*connection.transaction()?)).await
+        self.lend(|connection| read(&*connection.transaction()?))
+            .await
     }
 
     /// Cuts long reads short, and returns once no connection is left.
@@ -86,9 +104,19 @@ impl Readers {
 pub trait Sql {
     fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize>;
     fn one<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<T>;
-    fn all<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Vec<T>>;
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Read<T>,
+    ) -> rusqlite::Result<Vec<T>>;
 
-    fn maybe<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Option<T>> {
+    fn maybe<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Read<T>,
+    ) -> rusqlite::Result<Option<T>> {
         self.one(sql, params, read).optional()
     }
 }
@@ -106,7 +134,12 @@ impl Sql for Connection {
         self.prepare_cached(sql)?.query_row(params, read)
     }
 
-    fn all<T>(&self, sql: &str, params: impl Params, read: impl Read<T>) -> rusqlite::Result<Vec<T>> {
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Read<T>,
+    ) -> rusqlite::Result<Vec<T>> {
         self.prepare_cached(sql)?.query_map(params, read)?.collect()
     }
 }
@@ -117,7 +150,9 @@ pub fn value<T: FromSql>(row: &Row<'_>) -> rusqlite::Result<T> {
 }
 
 /// Reads a row as a tuple.
-pub fn columns<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>>(row: &Row<'_>) -> rusqlite::Result<T> {
+pub fn columns<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>>(
+    row: &Row<'_>,
+) -> rusqlite::Result<T> {
     row.try_into()
 }
 

@@ -49,8 +49,13 @@ impl<F: FnOnce(&mut Batch) -> rusqlite::Result<T> + Send, T: Send> Write for Pen
 
 impl Ledger {
     /// For a change that is one statement and moves no money.
-    pub(crate) async fn execute(&self, sql: &'static str, params: impl Params + Send + 'static) -> Result<(), Error> {
-        self.write(move |batch| batch.connection.run(sql, params).map(drop)).await
+    pub(crate) async fn execute(
+        &self,
+        sql: &'static str,
+        params: impl Params + Send + 'static,
+    ) -> Result<(), Error> {
+        self.write(move |batch| batch.connection.run(sql, params).map(drop))
+            .await
     }
 
     /// Returns once the change is on disk. An `Err` from it fails its whole batch, so a change that
@@ -59,7 +64,11 @@ impl Ledger {
         &self,
         change: impl FnOnce(&mut Batch) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
-        match self.memory.is_frozen.load(std::sync::atomic::Ordering::SeqCst) {
+        match self
+            .memory
+            .is_frozen
+            .load(std::sync::atomic::Ordering::SeqCst)
+        {
             true => Err(Error::Frozen),
             false => self.write_even_if_frozen(change).await,
         }
@@ -70,7 +79,11 @@ impl Ledger {
         change: impl FnOnce(&mut Batch) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
         let (reply, replied) = oneshot::channel();
-        let job = Job::Write(Box::new(Pending { change: Some(change), output: None, reply }));
+        let job = Job::Write(Box::new(Pending {
+            change: Some(change),
+            output: None,
+            reply,
+        }));
         self.jobs.send(job).await.map_err(|_| Error::Closed)?;
         replied.await.unwrap_or(Err(Error::Closed))
     }
@@ -78,7 +91,11 @@ impl Ledger {
 
 pub fn spawn(batch: Batch) -> (mpsc::Sender<Job>, JoinHandle<Result<(), Error>>) {
     let (jobs, waiting) = mpsc::channel(MAX_BATCH);
-    let writer = Writer { heartbeat_ms: (batch.memory.clock)(), counted_ms: 0, batch };
+    let writer = Writer {
+        heartbeat_ms: (batch.memory.clock)(),
+        counted_ms: 0,
+        batch,
+    };
     (jobs, tokio::spawn(Box::new(writer).run(waiting)))
 }
 
@@ -89,7 +106,10 @@ struct Writer {
 }
 
 fn beat(batch: &Batch) -> rusqlite::Result<i64> {
-    batch.connection.run("UPDATE heartbeat SET at_ms = ?", [batch.now_ms]).map(|_| batch.now_ms)
+    batch
+        .connection
+        .run("UPDATE heartbeat SET at_ms = ?", [batch.now_ms])
+        .map(|_| batch.now_ms)
 }
 
 /// About as many calls as can be served while a commit lasts. With more, the callers and a slow disk would take turns at waiting.
@@ -140,7 +160,9 @@ impl Writer {
             })
             .await?;
             most = batch_size(took);
-            writes.into_iter().for_each(|write| write.finish(committed.clone()));
+            writes
+                .into_iter()
+                .for_each(|write| write.finish(committed.clone()));
         }
         off_thread(move || self.close()).await?
     }
@@ -165,7 +187,9 @@ impl Writer {
     /// crash to have cost its reply.
     fn has_chores(&self) -> bool {
         let (memory, now_ms) = (&self.batch.memory, (self.batch.memory.clock)());
-        self.batch.last_call_ms.is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS)
+        self.batch
+            .last_call_ms
+            .is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS)
             || now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS as u64 && memory.has_counts()
             || memory.has_expired_retries(now_ms)
             || memory.fault.borrow().is_some()
@@ -180,9 +204,9 @@ impl Writer {
             beat(batch)?;
             if is_failing {
                 // A small write can fit where a sale does not, so this one needs some room.
-                batch
-                    .connection
-                    .execute_batch("CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room")?;
+                batch.connection.execute_batch(
+                    "CREATE TABLE room AS SELECT zeroblob(262144) AS bytes; DROP TABLE room",
+                )?;
             }
             if is_new_day {
                 batch.forget_past_days()?;
@@ -201,7 +225,9 @@ impl Writer {
         self.batch.memory.fault.send_if_modified(|fault| {
             let is_news = fault.is_some() != outcome.is_err();
             match &outcome {
-                Err(error) if is_news => tracing::error!("{error} No paid call runs until it works again."),
+                Err(error) if is_news => {
+                    tracing::error!("{error} No paid call runs until it works again.")
+                }
                 Ok(()) if is_news => tracing::info!("The ledger works again."),
                 _ => {}
             }

@@ -24,11 +24,20 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub const ALL: Abilities =
-        Abilities { sampling: true, sampling_with_tools: true, forms: true, urls: true, roots: true };
+    pub const ALL: Abilities = Abilities {
+        sampling: true,
+        sampling_with_tools: true,
+        forms: true,
+        urls: true,
+        roots: true,
+    };
 
     pub fn read(capabilities: &Object<'_>) -> Abilities {
-        let has = |group, feature| capabilities.object(group).is_ok_and(|features| features.get(feature).is_some());
+        let has = |group, feature| {
+            capabilities
+                .object(group)
+                .is_ok_and(|features| features.get(feature).is_some())
+        };
         let urls = has("elicitation", "url");
         Abilities {
             sampling: capabilities.get("sampling").is_some(),
@@ -60,15 +69,19 @@ impl Abilities {
     }
 
     pub fn without_roots(self) -> Abilities {
-        Abilities { roots: false, ..self }
+        Abilities {
+            roots: false,
+            ..self
+        }
     }
 
     /// The capability that a question needs, if the caller lacks it.
     pub fn missing_for(self, method: &str, params: &Object<'_>) -> Option<Value> {
         let (able, needed) = match method {
-            "sampling/createMessage" if params.get("tools").is_some() => {
-                (self.sampling_with_tools, json!({ "sampling": { "tools": {} } }))
-            }
+            "sampling/createMessage" if params.get("tools").is_some() => (
+                self.sampling_with_tools,
+                json!({ "sampling": { "tools": {} } }),
+            ),
             "sampling/createMessage" => (self.sampling, json!({ "sampling": {} })),
             "elicitation/create" if params.get("mode") == Some("\"url\"") => {
                 (self.urls, json!({ "elicitation": { "url": {} } }))

@@ -20,16 +20,31 @@ pub struct Mirror {
 
 pub fn mirrors(schema: &Object<'_>) -> Vec<Mirror> {
     let mut found = Vec::new();
-    for (name, property) in
-        schema.object("properties").unwrap_or_default().iter().filter(|(_, raw)| raw.contains("x-mcp-header"))
+    for (name, property) in schema
+        .object("properties")
+        .unwrap_or_default()
+        .iter()
+        .filter(|(_, raw)| raw.contains("x-mcp-header"))
     {
         let property = Object::parse(property).unwrap_or_default();
         let is_token = |name: &Cow<str>| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
         };
-        let own =
-            property.text("x-mcp-header").filter(is_token).map(|header| format!("mcp-param-{}", header.to_lowercase()));
-        for mut mirror in own.map(|header| Mirror { header, path: Vec::new() }).into_iter().chain(mirrors(&property)) {
+        let own = property
+            .text("x-mcp-header")
+            .filter(is_token)
+            .map(|header| format!("mcp-param-{}", header.to_lowercase()));
+        for mut mirror in own
+            .map(|header| Mirror {
+                header,
+                path: Vec::new(),
+            })
+            .into_iter()
+            .chain(mirrors(&property))
+        {
             mirror.path.insert(0, name.into());
             found.push(mirror);
         }
@@ -38,18 +53,27 @@ pub fn mirrors(schema: &Object<'_>) -> Vec<Mirror> {
 }
 
 /// Each header's name, and the text that it stands for if the request has one.
-pub fn expected<'a>(method: &str, params: &Object<'_>, mirrors: &'a [Mirror]) -> Vec<(&'a str, Option<String>)> {
+pub fn expected<'a>(
+    method: &str,
+    params: &Object<'_>,
+    mirrors: &'a [Mirror],
+) -> Vec<(&'a str, Option<String>)> {
     let mut headers = vec![("mcp-method", Some(method.to_owned()))];
     match method {
-        "tools/call" | "prompts/get" => headers.push(("mcp-name", params.text("name").map(String::from))),
+        "tools/call" | "prompts/get" => {
+            headers.push(("mcp-name", params.text("name").map(String::from)))
+        }
         "resources/read" => headers.push(("mcp-name", params.text("uri").map(String::from))),
         _ => {}
     }
-    headers.extend(
-        mirrors
-            .iter()
-            .map(|mirror| (&*mirror.header, params.get("arguments").and_then(|raw| text_at(raw, &mirror.path)))),
-    );
+    headers.extend(mirrors.iter().map(|mirror| {
+        (
+            &*mirror.header,
+            params
+                .get("arguments")
+                .and_then(|raw| text_at(raw, &mirror.path)),
+        )
+    }));
     headers
 }
 
@@ -70,15 +94,22 @@ fn whole(number: &str) -> &str {
 }
 
 pub fn encode(text: &str) -> Cow<'_, str> {
-    let is_plain =
-        text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && text.trim() == text && wrapped(text).is_none();
-    if is_plain { text.into() } else { format!("=?base64?{}?=", BASE64.encode(text.as_bytes())).into() }
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && text.trim() == text
+        && wrapped(text).is_none();
+    if is_plain {
+        text.into()
+    } else {
+        format!("=?base64?{}?=", BASE64.encode(text.as_bytes())).into()
+    }
 }
 
 /// Whether a header's value stands for this text.
 pub fn agrees(value: &str, text: &str) -> bool {
     match wrapped(value) {
-        Some(encoded) => BASE64.decode(encoded.as_bytes()).is_ok_and(|decoded| decoded == text.as_bytes()),
+        Some(encoded) => BASE64
+            .decode(encoded.as_bytes())
+            .is_ok_and(|decoded| decoded == text.as_bytes()),
         None => value == text || text.parse::<i64>().is_ok() && whole(value) == text,
     }
 }
@@ -98,12 +129,22 @@ mod tests {
     fn marked_arguments_are_mirrored_at_any_depth() {
         let schema = r#"{"properties":{"a":{"x-mcp-header":"A"},"b":{"properties":{"n":{"x-mcp-header":"N"}}},"c":{"x-mcp-header":"C"}}}"#;
         let mirrors = mirrors(&Object::parse(schema).unwrap());
-        let params = Object::parse(r#"{"name":"t","arguments":{"a":"é","b":{"n":42.0},"c":null}}"#).unwrap();
+        let params =
+            Object::parse(r#"{"name":"t","arguments":{"a":"é","b":{"n":42.0},"c":null}}"#).unwrap();
         let headers = expected("tools/call", &params, &mirrors);
-        let headers: Vec<_> = headers.iter().map(|(name, text)| (*name, text.as_deref())).skip(1).collect();
+        let headers: Vec<_> = headers
+            .iter()
+            .map(|(name, text)| (*name, text.as_deref()))
+            .skip(1)
+            .collect();
         assert_eq!(
             headers,
-            [("mcp-name", Some("t")), ("mcp-param-a", Some("é")), ("mcp-param-n", Some("42")), ("mcp-param-c", None)]
+            [
+                ("mcp-name", Some("t")),
+                ("mcp-param-a", Some("é")),
+                ("mcp-param-n", Some("42")),
+                ("mcp-param-c", None)
+            ]
         );
     }
 

@@ -21,7 +21,11 @@ pub struct TooDeep;
 pub fn compact(text: &str) -> Result<Cow<'_, str>, TooDeep> {
     let bytes = text.as_bytes();
     let is_space = |byte: &u8| matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
-    let is_bare = |at: usize| bytes.get(at).is_some_and(|byte| !b"{}[]:,\"".contains(byte));
+    let is_bare = |at: usize| {
+        bytes
+            .get(at)
+            .is_some_and(|byte| !b"{}[]:,\"".contains(byte))
+    };
     let (mut at, mut depth) = (0, 0usize);
     let (mut compacted, mut copied) = (String::new(), 0);
     let mut halves = Vec::new();
@@ -52,19 +56,28 @@ pub fn compact(text: &str) -> Result<Cow<'_, str>, TooDeep> {
         }
         return Ok(compact(&mended)?.into_owned().into());
     }
-    Ok(if compacted.is_empty() { Cow::Borrowed(&text[copied..]) } else { Cow::Owned(compacted + &text[copied..]) })
+    Ok(if compacted.is_empty() {
+        Cow::Borrowed(&text[copied..])
+    } else {
+        Cow::Owned(compacted + &text[copied..])
+    })
 }
 
 /// `at` is just past the opening quote. The places of escapes that are half a surrogate pair are added to `halves`.
 fn end_of_string(bytes: &[u8], mut at: usize, halves: &mut Vec<usize>) -> usize {
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = bytes
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         at += found;
         if bytes[at] == b'"' {
             return at + 1;
         }
         at += match surrogate_at(bytes, at) {
             None => 2,
-            Some(0xd800..0xdc00) if matches!(surrogate_at(bytes, at + ESCAPE_BYTES), Some(0xdc00..)) => {
+            Some(0xd800..0xdc00)
+                if matches!(surrogate_at(bytes, at + ESCAPE_BYTES), Some(0xdc00..)) =>
+            {
                 2 * ESCAPE_BYTES
             }
             Some(_) => {
@@ -77,7 +90,9 @@ fn end_of_string(bytes: &[u8], mut at: usize, halves: &mut Vec<usize>) -> usize 
 }
 
 fn surrogate_at(bytes: &[u8], at: usize) -> Option<u16> {
-    let [b'\\', b'u', digits @ ..] = bytes.get(at..at + ESCAPE_BYTES)? else { return None };
+    let [b'\\', b'u', digits @ ..] = bytes.get(at..at + ESCAPE_BYTES)? else {
+        return None;
+    };
     let unit = u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
     (0xd800..0xe000).contains(&unit).then_some(unit)
 }
@@ -150,7 +165,9 @@ impl Outline {
             if self.in_string && self.depth > 1 && !self.escaped {
                 bytes = &bytes[memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len())..];
             }
-            let Some((&byte, rest)) = bytes.split_first() else { return };
+            let Some((&byte, rest)) = bytes.split_first() else {
+                return;
+            };
             bytes = rest;
             let depth_before = self.depth;
             match byte {
@@ -183,7 +200,11 @@ mod tests {
 
     fn any_json() -> impl Strategy<Value = Value> {
         let text = "[a\"\\\\ \n\r{}\\[\\],:é]{0,8}";
-        let leaf = prop_oneof![Just(Value::Null), any::<i64>().prop_map(Value::from), text.prop_map(Value::from)];
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<i64>().prop_map(Value::from),
+            text.prop_map(Value::from)
+        ];
         leaf.prop_recursive(4, 24, 4, move |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
@@ -203,14 +224,20 @@ mod tests {
     #[test]
     fn half_a_surrogate_pair_is_mended_and_a_whole_one_is_kept() {
         let cut = r#"{"a\uDC00": "\ud83d\ude00 \ud83d\ud83d\ude00 \\ud83d \ud83d"}"#;
-        assert_eq!(compact(cut).unwrap(), r#"{"a\ufffd":"\ud83d\ude00 \ufffd\ud83d\ude00 \\ud83d \ufffd"}"#);
+        assert_eq!(
+            compact(cut).unwrap(),
+            r#"{"a\ufffd":"\ud83d\ude00 \ufffd\ud83d\ude00 \\ud83d \ufffd"}"#
+        );
     }
 
     #[test]
     fn rewriting_touches_only_the_texts_that_change() {
         let rewrite = |text: &str| text.contains("77").then(|| text.replace("77", "\""));
         let raw = r#"{"77":["\u00e9\n77",1.10,-177,true,"\u00e9"]}"#;
-        assert_eq!(rewrite_texts(raw, rewrite), r#"{"\"":["é\n\"",1.10,"-1\"",true,"\u00e9"]}"#);
+        assert_eq!(
+            rewrite_texts(raw, rewrite),
+            r#"{"\"":["é\n\"",1.10,"-1\"",true,"\u00e9"]}"#
+        );
     }
 
     proptest! {

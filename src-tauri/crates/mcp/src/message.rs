@@ -36,11 +36,18 @@ pub struct RpcError {
 
 impl RpcError {
     pub fn new(code: ErrorCode, message: impl ToString) -> RpcError {
-        RpcError { code, message: message.to_string(), data: Value::Null }
+        RpcError {
+            code,
+            message: message.to_string(),
+            data: Value::Null,
+        }
     }
 
     pub fn method_not_found(method: &str) -> RpcError {
-        RpcError::new(ErrorCode::METHOD_NOT_FOUND, format!("Method not found: {method:.64}"))
+        RpcError::new(
+            ErrorCode::METHOD_NOT_FOUND,
+            format!("Method not found: {method:.64}"),
+        )
     }
 
     pub fn to_json(&self) -> String {
@@ -53,35 +60,61 @@ impl<'a> Message<'a> {
 
     /// Reads one message from text that has been through [`json::compact`]. Absent or empty params read as `{}`.
     pub fn parse(text: &'a str) -> Result<Message<'a>, RpcError> {
-        let invalid = |reason: &str| RpcError::new(ErrorCode::INVALID_REQUEST, format!("Invalid request: {reason}."));
+        let invalid = |reason: &str| {
+            RpcError::new(
+                ErrorCode::INVALID_REQUEST,
+                format!("Invalid request: {reason}."),
+            )
+        };
         if text.starts_with('[') {
-            return Err(invalid("batches are not accepted, so send each message by itself"));
+            return Err(invalid(
+                "batches are not accepted, so send each message by itself",
+            ));
         }
         let mut envelope = Object::parse(text).map_err(|error| match error.is_json {
             true => invalid(&error.to_string()),
-            false => RpcError::new(ErrorCode::PARSE_ERROR, format!("The message is not valid JSON: {error}.")),
+            false => RpcError::new(
+                ErrorCode::PARSE_ERROR,
+                format!("The message is not valid JSON: {error}."),
+            ),
         })?;
         if envelope.text("jsonrpc").as_deref() != Some("2.0") {
             return Err(invalid("\"jsonrpc\" must be \"2.0\""));
         }
         let id = envelope.remove("id");
-        let is_id = |id: &str| id.starts_with(|c| matches!(c, '"' | '-' | '0'..='9')) && id.len() <= Self::MAX_ID_BYTES;
+        let is_id = |id: &str| {
+            id.starts_with(|c| matches!(c, '"' | '-' | '0'..='9')) && id.len() <= Self::MAX_ID_BYTES
+        };
         if id.as_deref().is_some_and(|id| !is_id(id)) {
             return Err(invalid("\"id\" must be a number or a short string"));
         }
 
         if let Some(method) = envelope.remove("method") {
-            let method = json::unquote(&method).ok_or_else(|| invalid("\"method\" must be a string"))?.into_owned();
-            let params =
-                envelope.remove("params").filter(|params| !matches!(&**params, "null" | "[]")).unwrap_or("{}".into());
+            let method = json::unquote(&method)
+                .ok_or_else(|| invalid("\"method\" must be a string"))?
+                .into_owned();
+            let params = envelope
+                .remove("params")
+                .filter(|params| !matches!(&**params, "null" | "[]"))
+                .unwrap_or("{}".into());
             return Ok(match id {
                 Some(id) => Message::Request { id, method, params },
                 None => Message::Notification { method, params },
             });
         }
-        match (id, envelope.remove("error").filter(|error| error != "null"), envelope.remove("result")) {
-            (Some(id), Some(error), _) => Ok(Message::Response { id, outcome: Err(error) }),
-            (Some(id), None, Some(result)) => Ok(Message::Response { id, outcome: Ok(result) }),
+        match (
+            id,
+            envelope.remove("error").filter(|error| error != "null"),
+            envelope.remove("result"),
+        ) {
+            (Some(id), Some(error), _) => Ok(Message::Response {
+                id,
+                outcome: Err(error),
+            }),
+            (Some(id), None, Some(result)) => Ok(Message::Response {
+                id,
+                outcome: Ok(result),
+            }),
             _ => Err(invalid("it has no \"method\"")),
         }
     }
@@ -90,11 +123,29 @@ impl<'a> Message<'a> {
 const START: &str = r#"{"jsonrpc":"2.0","#;
 
 pub fn request(id: &str, method: &str, params: &str) -> String {
-    [START, r#""id":"#, id, r#","method":"#, &json::quote(method), r#","params":"#, params, "}"].concat()
+    [
+        START,
+        r#""id":"#,
+        id,
+        r#","method":"#,
+        &json::quote(method),
+        r#","params":"#,
+        params,
+        "}",
+    ]
+    .concat()
 }
 
 pub fn notification(method: &str, params: &str) -> String {
-    [START, r#""method":"#, &json::quote(method), r#","params":"#, params, "}"].concat()
+    [
+        START,
+        r#""method":"#,
+        &json::quote(method),
+        r#","params":"#,
+        params,
+        "}",
+    ]
+    .concat()
 }
 
 pub fn result(id: &str, result: &str) -> String {
@@ -112,16 +163,32 @@ mod tests {
     #[test]
     fn what_is_written_reads_back() {
         let (id, params) = ("9007199254740993", r#"{"a":1}"#);
-        let expected = Message::Request { id: id.into(), method: "tools/call".into(), params: params.into() };
-        assert_eq!(Message::parse(&request(id, "tools/call", params)), Ok(expected));
-        let expected = Message::Response { id: id.into(), outcome: Err(params.into()) };
+        let expected = Message::Request {
+            id: id.into(),
+            method: "tools/call".into(),
+            params: params.into(),
+        };
+        assert_eq!(
+            Message::parse(&request(id, "tools/call", params)),
+            Ok(expected)
+        );
+        let expected = Message::Response {
+            id: id.into(),
+            outcome: Err(params.into()),
+        };
         assert_eq!(Message::parse(&error(id, params)), Ok(expected));
     }
 
     #[test]
     fn a_method_may_be_written_with_escapes() {
-        let expected = Message::Notification { method: "notifications/initialized".into(), params: "{}".into() };
-        assert_eq!(Message::parse(r#"{"jsonrpc":"2.0","method":"notifications\/initialized"}"#), Ok(expected));
+        let expected = Message::Notification {
+            method: "notifications/initialized".into(),
+            params: "{}".into(),
+        };
+        assert_eq!(
+            Message::parse(r#"{"jsonrpc":"2.0","method":"notifications\/initialized"}"#),
+            Ok(expected)
+        );
     }
 
     #[test]
@@ -134,8 +201,15 @@ mod tests {
             r#"{"jsonrpc":"2.0","id":1,"Method":"tools/call"}"#,
             r#"{"id":1,"method":"ping"}"#,
         ] {
-            assert_eq!(Message::parse(text).unwrap_err().code, ErrorCode::INVALID_REQUEST, "{text}");
+            assert_eq!(
+                Message::parse(text).unwrap_err().code,
+                ErrorCode::INVALID_REQUEST,
+                "{text}"
+            );
         }
-        assert_eq!(Message::parse("{").unwrap_err().code, ErrorCode::PARSE_ERROR);
+        assert_eq!(
+            Message::parse("{").unwrap_err().code,
+            ErrorCode::PARSE_ERROR
+        );
     }
 }

@@ -29,13 +29,18 @@ impl<'a> Object<'a> {
         sonic_rs::from_str(raw).map_err(|error| NotAnObject {
             is_json: error.is_unmatched_type(),
             // The lines after the first quote the text, which may hold a key.
-            reason: format!("{:.200}", error.to_string().lines().next().unwrap_or_default()),
+            reason: format!(
+                "{:.200}",
+                error.to_string().lines().next().unwrap_or_default()
+            ),
         })
     }
 
     /// A member's raw JSON. A `null` counts as absent.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.iter().find(|(name, raw)| *name == key && *raw != "null").map(|(_, raw)| raw)
+        self.iter()
+            .find(|(name, raw)| *name == key && *raw != "null")
+            .map(|(_, raw)| raw)
     }
 
     pub fn text(&self, key: &str) -> Option<Cow<'_, str>> {
@@ -45,7 +50,9 @@ impl<'a> Object<'a> {
     /// The member as an object: empty when absent, an error when it is something else. PHP and Lua write an empty
     /// object as `[]`.
     pub fn object(&self, key: &str) -> Result<Object<'_>, NotAnObject> {
-        self.get(key).filter(|raw| *raw != "[]").map_or(Ok(Object::default()), Object::parse)
+        self.get(key)
+            .filter(|raw| *raw != "[]")
+            .map_or(Ok(Object::default()), Object::parse)
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Cow<'a, str>> {
@@ -79,10 +86,20 @@ impl<'a> Object<'a> {
     }
 
     pub fn to_json(&self) -> String {
-        let mut out = String::with_capacity(self.iter().map(|(key, raw)| key.len() + raw.len() + 4).sum::<usize>() + 2);
+        let mut out = String::with_capacity(
+            self.iter()
+                .map(|(key, raw)| key.len() + raw.len() + 4)
+                .sum::<usize>()
+                + 2,
+        );
         out.push('{');
         for (index, (key, raw)) in self.iter().enumerate() {
-            out.extend([if index == 0 { "" } else { "," }, &json::quote(key), ":", raw]);
+            out.extend([
+                if index == 0 { "" } else { "," },
+                &json::quote(key),
+                ":",
+                raw,
+            ]);
         }
         out.push('}');
         out
@@ -92,7 +109,12 @@ impl<'a> Object<'a> {
 /// For many members, where `set` would search them all for each. The keys must differ.
 impl<'a, V: Into<Cow<'a, str>>> FromIterator<(&'a str, V)> for Object<'a> {
     fn from_iter<I: IntoIterator<Item = (&'a str, V)>>(members: I) -> Object<'a> {
-        Object(members.into_iter().map(|(key, raw)| (key.into(), raw.into())).collect())
+        Object(
+            members
+                .into_iter()
+                .map(|(key, raw)| (key.into(), raw.into()))
+                .collect(),
+        )
     }
 }
 
@@ -115,14 +137,19 @@ impl<'de> Visitor<'de> for Members {
         let mut members = Vec::new();
         while let Some((Text(key), raw)) = map.next_entry::<Text, LazyValue>()? {
             if members.len() == MAX_MEMBERS {
-                return Err(de::Error::custom(format_args!("an object has more than {MAX_MEMBERS} keys")));
+                return Err(de::Error::custom(format_args!(
+                    "an object has more than {MAX_MEMBERS} keys"
+                )));
             }
             members.push((key, raw.as_raw_cow()));
         }
         let mut keys: Vec<&str> = members.iter().map(|(key, _)| &**key).collect();
         keys.sort_unstable();
         match keys.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(de::Error::custom(format_args!("the key \"{:.64}\" stands twice", pair[0]))),
+            Some(pair) => Err(de::Error::custom(format_args!(
+                "the key \"{:.64}\" stands twice",
+                pair[0]
+            ))),
             None => Ok(Object(members)),
         }
     }
@@ -140,12 +167,19 @@ mod tests {
 
     #[test]
     fn an_error_quotes_none_of_the_text() {
-        assert!(!Object::parse(r#"{"key":"secret"!}"#).unwrap_err().to_string().contains("cret"));
+        assert!(
+            !Object::parse(r#"{"key":"secret"!}"#)
+                .unwrap_err()
+                .to_string()
+                .contains("cret")
+        );
     }
 
     #[test]
     fn too_many_keys_are_refused() {
-        let members: Vec<_> = (0..=MAX_MEMBERS).map(|key| format!("\"{key}\":0")).collect();
+        let members: Vec<_> = (0..=MAX_MEMBERS)
+            .map(|key| format!("\"{key}\":0"))
+            .collect();
         assert!(Object::parse(&format!("{{{}}}", members[1..].join(","))).is_ok());
         assert!(Object::parse(&format!("{{{}}}", members.join(","))).is_err());
     }

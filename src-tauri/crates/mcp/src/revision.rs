@@ -39,7 +39,9 @@ impl Revision {
     }
 
     pub fn named(name: &str) -> Option<Revision> {
-        Revision::ALL.into_iter().find(|revision| revision.as_str() == name)
+        Revision::ALL
+            .into_iter()
+            .find(|revision| revision.as_str() == name)
     }
 
     /// No handshake and no session: each request says its revision, and a server asks its questions
@@ -58,7 +60,10 @@ mod tests {
     #[test]
     fn every_revision_that_rmcp_knows_is_known_here() {
         for known in ProtocolVersion::KNOWN_VERSIONS {
-            assert_eq!(Revision::named(known.as_str()).map(Revision::is_stateless), Some(!known.has_initialize()));
+            assert_eq!(
+                Revision::named(known.as_str()).map(Revision::is_stateless),
+                Some(!known.has_initialize())
+            );
         }
     }
 }

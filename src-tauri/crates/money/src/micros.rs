@@ -11,7 +11,9 @@ use ts_rs::TS;
 ///
 /// The operators are checked in every build: they panic rather than wrap. Amounts that enter from
 /// outside are at most [`Micros::MAX`], some nine thousand times less than what would overflow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS,
+)]
 pub struct Micros(pub i64);
 
 impl Micros {
@@ -58,7 +60,10 @@ impl fmt::Display for Micros {
         }
         let fraction = format!("{:06}", self.0.unsigned_abs() % unit);
         let sign = if self.0 < 0 { "-" } else { "" };
-        f.pad(&format!("{sign}${dollars}.{:0<2}", fraction.trim_end_matches('0')))
+        f.pad(&format!(
+            "{sign}${dollars}.{:0<2}",
+            fraction.trim_end_matches('0')
+        ))
     }
 }
 

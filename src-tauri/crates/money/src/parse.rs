@@ -14,7 +14,9 @@ pub enum AmountError {
     Negative(String),
     #[error("\"{text}\" is ambiguous. Type {} or {}, whichever you mean.", text.replace(',', ""), text.replace(',', "."))]
     Ambiguous { text: String },
-    #[error("\"{0}\" is finer than a millionth of a dollar. Use at most six decimals; the least is 0.000001.")]
+    #[error(
+        "\"{0}\" is finer than a millionth of a dollar. Use at most six decimals; the least is 0.000001."
+    )]
     TooFine(String),
     #[error("\"{0}\" is too large. The most is {max}.", max = Micros::MAX)]
     TooLarge(String),
@@ -39,29 +41,44 @@ impl FromStr for Micros {
 
         // The last mark is the decimal point, unless it also stands earlier, as in 1,000,000.
         let (whole, mark, fraction) = match number.rmatch_indices(MARKS).next() {
-            Some((at, mark)) if !number[..at].contains(mark) => (&number[..at], mark, &number[at + 1..]),
+            Some((at, mark)) if !number[..at].contains(mark) => {
+                (&number[..at], mark, &number[at + 1..])
+            }
             _ => (number, "", ""),
         };
         let digits = ungrouped(whole).ok_or_else(|| AmountError::Unreadable(quoted()))?;
-        if !fraction.bytes().all(|byte| byte.is_ascii_digit()) || digits.len() + fraction.len() == 0 {
+        if !fraction.bytes().all(|byte| byte.is_ascii_digit()) || digits.len() + fraction.len() == 0
+        {
             return Err(AmountError::Unreadable(quoted()));
         }
         if mark == "," && fraction.len() == 3 && leads_groups(whole) {
-            return Err(AmountError::Ambiguous { text: number.to_owned() });
+            return Err(AmountError::Ambiguous {
+                text: number.to_owned(),
+            });
         }
         let fraction = fraction.trim_end_matches('0');
         if fraction.len() > 6 {
             return Err(AmountError::TooFine(quoted()));
         }
         let amount = format!("{digits}{fraction:0<6}").parse().map(Micros);
-        amount.ok().filter(|amount| *amount <= Micros::MAX).ok_or_else(|| AmountError::TooLarge(quoted()))
+        amount
+            .ok()
+            .filter(|amount| *amount <= Micros::MAX)
+            .ok_or_else(|| AmountError::TooLarge(quoted()))
     }
 }
 
 fn without_currency(typed: &str) -> &str {
     const NAMES: [&str; 4] = ["US$", "$", "USD", "usd"];
-    let rest = NAMES.iter().find_map(|name| typed.strip_prefix(name)).unwrap_or(typed);
-    NAMES.iter().find_map(|name| rest.strip_suffix(name)).unwrap_or(rest).trim()
+    let rest = NAMES
+        .iter()
+        .find_map(|name| typed.strip_prefix(name))
+        .unwrap_or(typed);
+    NAMES
+        .iter()
+        .find_map(|name| rest.strip_suffix(name))
+        .unwrap_or(rest)
+        .trim()
 }
 
 /// Whether these digits could stand before a thousands mark.
@@ -72,7 +89,8 @@ fn leads_groups(digits: &str) -> bool {
 /// The digits of a whole number, if its thousands marks are all where they belong.
 fn ungrouped(whole: &str) -> Option<String> {
     let groups: Vec<&str> = whole.split(GROUP_MARKS).collect();
-    let well_grouped = groups.len() == 1 || leads_groups(groups[0]) && groups[1..].iter().all(|group| group.len() == 3);
+    let well_grouped = groups.len() == 1
+        || leads_groups(groups[0]) && groups[1..].iter().all(|group| group.len() == 3);
     let digits = groups.concat();
     (well_grouped && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
@@ -86,7 +104,17 @@ mod tests {
 
     #[test]
     fn amounts_are_read_as_people_type_them() {
-        for typed in ["0.05", ".05", "$0.05", "0,05", ",05", " $ 0.05\u{a0}", "0.05$", "0.05 USD", "US$0.0500000"] {
+        for typed in [
+            "0.05",
+            ".05",
+            "$0.05",
+            "0,05",
+            ",05",
+            " $ 0.05\u{a0}",
+            "0.05$",
+            "0.05 USD",
+            "US$0.0500000",
+        ] {
             assert_eq!(typed.parse(), Ok(Micros(50_000)), "{typed}");
         }
         for (typed, micros) in [
@@ -120,8 +148,13 @@ mod tests {
             let error = typed.parse::<Micros>().unwrap_err().to_string();
             assert!(error.contains(reason), "{typed}: {error}");
         }
-        for typed in ["$", ".", "1e-3", "0.0.5", "1,00,0", "€1", "5c", "0. 5", "0 5", "NaN", "+1", "١"] {
-            assert!(matches!(typed.parse::<Micros>(), Err(AmountError::Unreadable(_))), "{typed}");
+        for typed in [
+            "$", ".", "1e-3", "0.0.5", "1,00,0", "€1", "5c", "0. 5", "0 5", "NaN", "+1", "١",
+        ] {
+            assert!(
+                matches!(typed.parse::<Micros>(), Err(AmountError::Unreadable(_))),
+                "{typed}"
+            );
         }
     }
 

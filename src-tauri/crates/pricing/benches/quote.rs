@@ -20,15 +20,31 @@ fn median(mut call: impl FnMut()) -> Duration {
     rounds[ROUNDS / 2]
 }
 
-fn report(title: &str, conditions: impl Iterator<Item = String>, properties: Value, arguments: Value) {
-    let rule = |when: String| Rule { when: vec![when.parse().unwrap()], price: "0.05".parse().unwrap() };
-    let plan = Plan { base: "0.01".parse().unwrap(), rules: conditions.map(rule).collect(), ..Plan::default() };
-    let tariff = Tariff::checked(plan, ItemKind::Tool, &json!({ "properties": properties })).unwrap();
+fn report(
+    title: &str,
+    conditions: impl Iterator<Item = String>,
+    properties: Value,
+    arguments: Value,
+) {
+    let rule = |when: String| Rule {
+        when: vec![when.parse().unwrap()],
+        price: "0.05".parse().unwrap(),
+    };
+    let plan = Plan {
+        base: "0.01".parse().unwrap(),
+        rules: conditions.map(rule).collect(),
+        ..Plan::default()
+    };
+    let tariff =
+        Tariff::checked(plan, ItemKind::Tool, &json!({ "properties": properties })).unwrap();
     let arguments = arguments.to_string();
     assert_eq!(tariff.quote(&arguments).unwrap().line, Some(20));
     let quote = median(|| _ = black_box(tariff.quote(black_box(&arguments))));
     let parse = median(|| _ = black_box(serde_json::from_str::<Value>(black_box(&arguments))));
-    println!("{title:44} {quote:>9.2?} a quote, {:.2}x a parse", quote.div_duration_f64(parse));
+    println!(
+        "{title:44} {quote:>9.2?} a quote, {:.2}x a parse",
+        quote.div_duration_f64(parse)
+    );
 }
 
 fn main() {
@@ -41,13 +57,24 @@ fn main() {
         ]
     });
     let (number, text) = (json!({ "type": "integer" }), json!({ "type": "string" }));
-    let properties =
-        json!({ "limit": number, "query": text, "format": text, "options": { "properties": { "depth": number } } });
-    let arguments =
-        json!({ "limit": 20, "query": "how do I verify a webhook?", "format": "text", "options": { "depth": 2 } });
-    report("20 rules on 4 arguments, one of them nested", mixed, properties, arguments);
+    let properties = json!({ "limit": number, "query": text, "format": text, "options": { "properties": { "depth": number } } });
+    let arguments = json!({ "limit": 20, "query": "how do I verify a webhook?", "format": "text", "options": { "depth": 2 } });
+    report(
+        "20 rules on 4 arguments, one of them nested",
+        mixed,
+        properties,
+        arguments,
+    );
 
     let names = || (0..20).map(|at| format!("argument_{at}"));
-    let (properties, arguments) = (names().map(|name| (name, number.clone())).collect(), names().zip(0..).collect());
-    report("20 rules on 20 arguments", names().map(|name| format!("{name} > 100")), properties, arguments);
+    let (properties, arguments) = (
+        names().map(|name| (name, number.clone())).collect(),
+        names().zip(0..).collect(),
+    );
+    report(
+        "20 rules on 20 arguments",
+        names().map(|name| format!("{name} > 100")),
+        properties,
+        arguments,
+    );
 }

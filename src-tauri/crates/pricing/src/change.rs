@@ -23,7 +23,10 @@ pub enum RulesChange {
     /// Rules are numbered from 1.
     Remove { number: usize },
     /// `before` is the list that the owner began to edit. If the plan has another by now, the change is refused.
-    Replace { before: Vec<RuleDraft>, after: Vec<RuleDraft> },
+    Replace {
+        before: Vec<RuleDraft>,
+        after: Vec<RuleDraft>,
+    },
 }
 
 impl PlanChange {
@@ -43,19 +46,29 @@ impl PlanChange {
 impl RulesChange {
     fn apply(&self, draft: &mut PlanDraft) -> Result<(), PlanError> {
         match self {
-            RulesChange::Put { rule, last } => match draft.rules.iter_mut().find(|own| own.when == rule.when) {
-                Some(same) => same.price = rule.price.clone(),
-                None if *last => draft.rules.push(rule.clone()),
-                None => draft.rules.insert(0, rule.clone()),
-            },
+            RulesChange::Put { rule, last } => {
+                match draft.rules.iter_mut().find(|own| own.when == rule.when) {
+                    Some(same) => same.price = rule.price.clone(),
+                    None if *last => draft.rules.push(rule.clone()),
+                    None => draft.rules.insert(0, rule.clone()),
+                }
+            }
             RulesChange::Remove { number } => {
                 if !(1..=draft.rules.len()).contains(number) {
-                    return Err(PlanError(format!("It has no rule {number}. See `tollbar price show`.")));
+                    return Err(PlanError(format!(
+                        "It has no rule {number}. See `tollbar price show`."
+                    )));
                 }
                 draft.rules.remove(number - 1);
             }
             RulesChange::Replace { before, after } => {
-                let with_rules = |rules: &[RuleDraft]| PlanDraft { rules: rules.to_vec(), ..draft.clone() }.read();
+                let with_rules = |rules: &[RuleDraft]| {
+                    PlanDraft {
+                        rules: rules.to_vec(),
+                        ..draft.clone()
+                    }
+                    .read()
+                };
                 let present = draft.read()?;
                 // A repeat of a change that has been made finds its own rules.
                 if present != with_rules(before)? && present != with_rules(after)? {

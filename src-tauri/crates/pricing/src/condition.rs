@@ -57,7 +57,12 @@ impl fmt::Display for Condition {
             (Operator::IsNot, _) => "is none of",
         };
         let length = if self.length { "the length of " } else { "" };
-        write!(f, "{length}{} {operator} {}", self.argument, self.values.join(", "))
+        write!(
+            f,
+            "{length}{} {operator} {}",
+            self.argument,
+            self.values.join(", ")
+        )
     }
 }
 
@@ -86,47 +91,77 @@ impl FromStr for Condition {
 
     fn from_str(typed: &str) -> Result<Condition, PlanError> {
         static LENGTH: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^(?:len(?:gth)?\s*\(\s*(.+?)\s*\)|(?:the )?length of (.+))$").expect("it is a valid pattern")
+            Regex::new(r"^(?:len(?:gth)?\s*\(\s*(.+?)\s*\)|(?:the )?length of (.+))$")
+                .expect("it is a valid pattern")
         });
-        static VALUE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"\s*(?:"[^"]*"|'[^']*'|[^,]+)"#).expect("it is a valid pattern"));
-        let unreadable = |hint: &str| PlanError(format!("\"{:.80}\" is not a condition. {hint}", typed.trim()));
+        static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\s*(?:"[^"]*"|'[^']*'|[^,]+)"#).expect("it is a valid pattern")
+        });
+        let unreadable = |hint: &str| {
+            PlanError(format!(
+                "\"{:.80}\" is not a condition. {hint}",
+                typed.trim()
+            ))
+        };
         let examples = "Write it like 'limit > 100', 'len(query) > 80' or 'format in csv, json'.";
 
-        let found =
-            SPELLINGS.iter().filter_map(|(spelling, operator)| Some((typed.find(spelling)?, spelling, operator)));
-        let (at, spelling, operator) = found.min_by_key(|(at, ..)| *at).ok_or_else(|| unreadable(examples))?;
+        let found = SPELLINGS
+            .iter()
+            .filter_map(|(spelling, operator)| Some((typed.find(spelling)?, spelling, operator)));
+        let (at, spelling, operator) = found
+            .min_by_key(|(at, ..)| *at)
+            .ok_or_else(|| unreadable(examples))?;
         let (subject, rest) = (typed[..at].trim(), typed[at + spelling.len()..].trim());
         let values: Vec<&str> = match spelling.ends_with(" of ") || spelling.ends_with(" in ") {
             true => {
-                let list = rest.trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
-                VALUE.find_iter(list).map(|value| value.as_str().trim()).collect()
+                let list = rest
+                    .trim_start_matches(['[', '('])
+                    .trim_end_matches([']', ')']);
+                VALUE
+                    .find_iter(list)
+                    .map(|value| value.as_str().trim())
+                    .collect()
             }
             false => vec![rest],
         };
-        if subject.is_empty() || values.iter().all(|value| value.is_empty()) || rest.starts_with(['<', '>', '=']) {
+        if subject.is_empty()
+            || values.iter().all(|value| value.is_empty())
+            || rest.starts_with(['<', '>', '='])
+        {
             return Err(unreadable(examples));
         }
         let is_joined = |value: &&str| {
             unquoted(value) == *value
-                && [" and ", " or ", "&&", "||"].iter().any(|word| value.to_lowercase().contains(word))
+                && [" and ", " or ", "&&", "||"]
+                    .iter()
+                    .any(|word| value.to_lowercase().contains(word))
         };
         if values.iter().any(is_joined) {
-            return Err(unreadable("Give each condition by itself, or put the value in quotes."));
+            return Err(unreadable(
+                "Give each condition by itself, or put the value in quotes.",
+            ));
         }
-        let measured = LENGTH.captures(subject).and_then(|found| found.get(1).or(found.get(2)));
+        let measured = LENGTH
+            .captures(subject)
+            .and_then(|found| found.get(1).or(found.get(2)));
         Ok(Condition {
             argument: measured.map_or(subject, |name| name.as_str()).into(),
             length: measured.is_some(),
             operator: *operator,
-            values: values.into_iter().map(|value| unquoted(value).into()).collect(),
+            values: values
+                .into_iter()
+                .map(|value| unquoted(value).into())
+                .collect(),
         })
     }
 }
 
 fn unquoted(value: &str) -> &str {
     let marks = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-    marks.into_iter().find_map(|(open, close)| value.strip_prefix(open)?.strip_suffix(close)).unwrap_or(value)
+    marks
+        .into_iter()
+        .find_map(|(open, close)| value.strip_prefix(open)?.strip_suffix(close))
+        .unwrap_or(value)
 }
 
 #[cfg(test)]
@@ -147,7 +182,14 @@ mod tests {
         ] {
             assert_eq!(typed.parse::<Condition>().unwrap().to_string(), shown);
         }
-        for typed in ["", "limit", "limit >", "> 5", "limit => 5", "a = x and b = y"] {
+        for typed in [
+            "",
+            "limit",
+            "limit >",
+            "> 5",
+            "limit => 5",
+            "a = x and b = y",
+        ] {
             assert!(typed.parse::<Condition>().is_err(), "{typed}");
         }
     }

@@ -51,15 +51,28 @@ impl PlanDraft {
         let rule = |(rule, number): (&RuleDraft, usize)| {
             let trimmed = |condition: &Condition| Condition {
                 argument: condition.argument.trim().into(),
-                values: condition.values.iter().map(|value| value.trim().into()).collect(),
+                values: condition
+                    .values
+                    .iter()
+                    .map(|value| value.trim().into())
+                    .collect(),
                 ..*condition
             };
-            let price = rule.price.read().map_err(|error| error.about(format_args!("Rule {number}")))?;
-            Ok(Rule { when: rule.when.iter().map(trimmed).collect(), price })
+            let price = rule
+                .price
+                .read()
+                .map_err(|error| error.about(format_args!("Rule {number}")))?;
+            Ok(Rule {
+                when: rule.when.iter().map(trimmed).collect(),
+                price,
+            })
         };
         let free_per_day = match self.free_per_day.trim() {
             "" => Some(0),
-            typed => typed.parse().ok().filter(|calls| *calls <= MAX_FREE_PER_DAY),
+            typed => typed
+                .parse()
+                .ok()
+                .filter(|calls| *calls <= MAX_FREE_PER_DAY),
         };
         let no_count = || {
             let typed = self.free_per_day.trim();
@@ -69,7 +82,12 @@ impl PlanDraft {
         };
         Ok(Plan {
             base: self.base.read()?,
-            rules: self.rules.iter().zip(1..).map(rule).collect::<Result<_, PlanError>>()?,
+            rules: self
+                .rules
+                .iter()
+                .zip(1..)
+                .map(rule)
+                .collect::<Result<_, PlanError>>()?,
             free_per_day: free_per_day.ok_or_else(no_count)?,
             cost_micros: optional(&self.cost, "The cost")?.unwrap_or_default(),
         })
@@ -77,7 +95,9 @@ impl PlanDraft {
 }
 
 fn optional(typed: &str, what: &str) -> Result<Option<Micros>, PlanError> {
-    let amount = (!typed.trim().is_empty()).then(|| typed.parse()).transpose();
+    let amount = (!typed.trim().is_empty())
+        .then(|| typed.parse())
+        .transpose();
     amount.map_err(|error| PlanError::from(error).about(what))
 }
 
@@ -89,25 +109,51 @@ impl PriceDraft {
             _ => return Err(PlanError("A price per unit must be above zero.".into())),
         };
         let floor_micros = optional(&unit.floor, "The floor")?.unwrap_or(price_micros);
-        let ceiling_micros = optional(&unit.ceiling, "The ceiling")?.filter(|ceiling| ceiling.is_positive());
+        let ceiling_micros =
+            optional(&unit.ceiling, "The ceiling")?.filter(|ceiling| ceiling.is_positive());
         let unbounded = "A price per unit needs a ceiling above zero, or a large argument could make it overflow.";
         let ceiling_micros = ceiling_micros.ok_or_else(|| PlanError(unbounded.into()))?;
         if floor_micros > ceiling_micros {
-            return Err(PlanError(format!("The floor, {floor_micros}, is above the ceiling, {ceiling_micros}.")));
+            return Err(PlanError(format!(
+                "The floor, {floor_micros}, is above the ceiling, {ceiling_micros}."
+            )));
         }
-        Ok(Price::PerUnit { price_micros, argument: unit.argument.trim().into(), floor_micros, ceiling_micros })
+        Ok(Price::PerUnit {
+            price_micros,
+            argument: unit.argument.trim().into(),
+            floor_micros,
+            ceiling_micros,
+        })
     }
 }
 
 impl From<&Price> for PriceDraft {
     fn from(price: &Price) -> PriceDraft {
         match price {
-            Price::Hidden | Price::Free => PriceDraft { amount: price.to_string(), per_unit: None },
-            Price::Paid { price_micros } => PriceDraft { amount: price_micros.decimal(), per_unit: None },
-            Price::PerUnit { price_micros, argument, floor_micros, ceiling_micros } => {
+            Price::Hidden | Price::Free => PriceDraft {
+                amount: price.to_string(),
+                per_unit: None,
+            },
+            Price::Paid { price_micros } => PriceDraft {
+                amount: price_micros.decimal(),
+                per_unit: None,
+            },
+            Price::PerUnit {
+                price_micros,
+                argument,
+                floor_micros,
+                ceiling_micros,
+            } => {
                 let (floor, ceiling) = (floor_micros.decimal(), ceiling_micros.decimal());
-                let per_unit = Some(UnitDraft { argument: argument.clone(), floor, ceiling });
-                PriceDraft { amount: price_micros.decimal(), per_unit }
+                let per_unit = Some(UnitDraft {
+                    argument: argument.clone(),
+                    floor,
+                    ceiling,
+                });
+                PriceDraft {
+                    amount: price_micros.decimal(),
+                    per_unit,
+                }
             }
         }
     }
@@ -115,12 +161,23 @@ impl From<&Price> for PriceDraft {
 
 impl From<&Plan> for PlanDraft {
     fn from(plan: &Plan) -> PlanDraft {
-        let rule = |rule: &Rule| RuleDraft { when: rule.when.clone(), price: (&rule.price).into() };
+        let rule = |rule: &Rule| RuleDraft {
+            when: rule.when.clone(),
+            price: (&rule.price).into(),
+        };
         PlanDraft {
             base: (&plan.base).into(),
             rules: plan.rules.iter().map(rule).collect(),
-            free_per_day: if plan.free_per_day > 0 { plan.free_per_day.to_string() } else { String::new() },
-            cost: if plan.cost_micros.is_positive() { plan.cost_micros.decimal() } else { String::new() },
+            free_per_day: if plan.free_per_day > 0 {
+                plan.free_per_day.to_string()
+            } else {
+                String::new()
+            },
+            cost: if plan.cost_micros.is_positive() {
+                plan.cost_micros.decimal()
+            } else {
+                String::new()
+            },
         }
     }
 }

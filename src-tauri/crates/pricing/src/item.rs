@@ -16,7 +16,12 @@ pub enum ItemKind {
 }
 
 impl ItemKind {
-    pub const ALL: [ItemKind; 4] = [ItemKind::Tool, ItemKind::Resource, ItemKind::Template, ItemKind::Prompt];
+    pub const ALL: [ItemKind; 4] = [
+        ItemKind::Tool,
+        ItemKind::Resource,
+        ItemKind::Template,
+        ItemKind::Prompt,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -40,6 +45,9 @@ pub struct Item {
 
 impl Item {
     pub fn new(kind: ItemKind, name: impl Into<String>) -> Item {
-        Item { kind, name: name.into() }
+        Item {
+            kind,
+            name: name.into(),
+        }
     }
 }

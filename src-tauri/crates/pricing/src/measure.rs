@@ -44,7 +44,10 @@ pub struct Allowed {
 impl Allowed {
     /// Also allows whatever `other` does.
     fn widen(&mut self, other: &Allowed) {
-        self.least = self.least.zip(other.least).map(|(own, other)| own.min(other));
+        self.least = self
+            .least
+            .zip(other.least)
+            .map(|(own, other)| own.min(other));
         self.most = self.most.zip(other.most).map(|(own, other)| own.max(other));
         self.is_whole &= other.is_whole;
         self.expects_negatives |= other.expects_negatives;
@@ -86,8 +89,14 @@ pub fn hold_to(measures: &[Measure], gauge: &mut Gauge) -> Result<(), PlanError>
         gauge.allowed.widen(&measure.allowed);
         return Ok(());
     }
-    let Some(measure) = measures.iter().find(|measure| measure.is_about(gauge)) else { return Ok(()) };
-    let before: Types = measure.kinds.iter().map(|kind| Types::from(*kind)).collect();
+    let Some(measure) = measures.iter().find(|measure| measure.is_about(gauge)) else {
+        return Ok(());
+    };
+    let before: Types = measure
+        .kinds
+        .iter()
+        .map(|kind| Types::from(*kind))
+        .collect();
     Err(PlanError(format!(
         "{} was {} when it was priced, and is now {}.",
         measure.argument,
@@ -106,17 +115,19 @@ pub fn record(measures: &mut Vec<Measure>, gauge: &Gauge) {
 
 /// A sentence for the owner, if the gauge's argument has another default than it was priced with.
 pub fn changed_default(measures: &[Measure], gauge: &Gauge) -> Option<String> {
-    let Measure { argument, default, .. } = measures.iter().find(|measure| measure.matches(gauge))?;
+    let Measure {
+        argument, default, ..
+    } = measures.iter().find(|measure| measure.matches(gauge))?;
     match (default, &gauge.field.default) {
         (Some(before), Some(now)) if before != now => Some(format!(
             "The default of {argument} went from {before:.40} to {now:.40}, and a call that leaves it out is priced with that."
         )),
-        (None, Some(now)) => {
-            Some(format!("{argument} now defaults to {now:.40}, and a call that leaves it out is priced with that."))
-        }
-        (Some(_), None) => {
-            Some(format!("{argument} has lost its default, so a call that leaves it out pays the dearest price."))
-        }
+        (None, Some(now)) => Some(format!(
+            "{argument} now defaults to {now:.40}, and a call that leaves it out is priced with that."
+        )),
+        (Some(_), None) => Some(format!(
+            "{argument} has lost its default, so a call that leaves it out pays the dearest price."
+        )),
         _ => None,
     }
 }

@@ -44,12 +44,17 @@ impl From<AmountError> for PlanError {
 impl Plan {
     /// The rules' prices in order, then the base price.
     pub fn prices(&self) -> impl Iterator<Item = &Price> {
-        self.rules.iter().map(|rule| &rule.price).chain([&self.base])
+        self.rules
+            .iter()
+            .map(|rule| &rule.price)
+            .chain([&self.base])
     }
 
     /// `None` for what is hidden.
     pub fn dearest(&self) -> Option<Micros> {
-        self.base.dearest().and(self.prices().filter_map(Price::dearest).max())
+        self.base
+            .dearest()
+            .and(self.prices().filter_map(Price::dearest).max())
     }
 
     pub fn reads_arguments(&self) -> bool {
@@ -64,7 +69,14 @@ impl Plan {
 impl Rule {
     /// `when limit > 100 and format is csv`
     pub fn conditions(&self) -> String {
-        format!("when {}", self.when.iter().map(Condition::to_string).collect::<Vec<_>>().join(" and "))
+        format!(
+            "when {}",
+            self.when
+                .iter()
+                .map(Condition::to_string)
+                .collect::<Vec<_>>()
+                .join(" and ")
+        )
     }
 }
 

@@ -35,9 +35,17 @@ impl Price {
         match *self {
             Price::Hidden | Price::Free => Micros::ZERO,
             Price::Paid { price_micros } => price_micros,
-            Price::PerUnit { price_micros, floor_micros, ceiling_micros, .. } => {
+            Price::PerUnit {
+                price_micros,
+                floor_micros,
+                ceiling_micros,
+                ..
+            } => {
                 let total = units.and_then(|units| price_micros.checked_mul(units));
-                total.unwrap_or(ceiling_micros).max(floor_micros).min(ceiling_micros)
+                total
+                    .unwrap_or(ceiling_micros)
+                    .max(floor_micros)
+                    .min(ceiling_micros)
             }
         }
     }
@@ -45,7 +53,12 @@ impl Price {
     /// How a number of units comes to its price.
     pub fn working(&self, units: i64) -> String {
         match self {
-            Price::PerUnit { price_micros, argument, floor_micros, .. } => match self.of(Some(units)) {
+            Price::PerUnit {
+                price_micros,
+                argument,
+                floor_micros,
+                ..
+            } => match self.of(Some(units)) {
                 total if price_micros.checked_mul(units) == Some(total) => {
                     format!("{argument}: {units} × {price_micros}")
                 }
@@ -57,7 +70,11 @@ impl Price {
     }
 
     pub fn unit(&self) -> Option<&str> {
-        if let Price::PerUnit { argument, .. } = self { Some(argument) } else { None }
+        if let Price::PerUnit { argument, .. } = self {
+            Some(argument)
+        } else {
+            None
+        }
     }
 }
 
@@ -82,8 +99,16 @@ impl fmt::Display for Price {
             Price::Hidden => f.pad("hidden"),
             Price::Free => f.pad("free"),
             Price::Paid { price_micros } => price_micros.fmt(f),
-            Price::PerUnit { price_micros, argument, floor_micros, ceiling_micros } => {
-                write!(f, "{price_micros} × {argument} (from {floor_micros} to {ceiling_micros} a call)")
+            Price::PerUnit {
+                price_micros,
+                argument,
+                floor_micros,
+                ceiling_micros,
+            } => {
+                write!(
+                    f,
+                    "{price_micros} × {argument} (from {floor_micros} to {ceiling_micros} a call)"
+                )
             }
         }
     }
@@ -98,7 +123,12 @@ mod tests {
         assert_eq!(" Free ".parse(), Ok(Price::Free));
         assert_eq!("HIDDEN".parse(), Ok(Price::Hidden));
         assert_eq!("$0.00".parse(), Ok(Price::Free));
-        assert_eq!("0.5".parse(), Ok(Price::Paid { price_micros: Micros(500_000) }));
+        assert_eq!(
+            "0.5".parse(),
+            Ok(Price::Paid {
+                price_micros: Micros(500_000)
+            })
+        );
         assert!("0.0000001".parse::<Price>().is_err());
     }
 }

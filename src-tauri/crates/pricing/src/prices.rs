@@ -40,7 +40,10 @@ impl Prices {
     }
 
     pub fn set(&mut self, item: Item, priced: Priced) -> Option<Priced> {
-        self.0.entry(item.kind).or_default().insert(item.name, priced)
+        self.0
+            .entry(item.kind)
+            .or_default()
+            .insert(item.name, priced)
     }
 
     pub fn get_mut(&mut self, item: &Item) -> Option<&mut Priced> {
@@ -49,14 +52,22 @@ impl Prices {
 
     /// Every item of one kind that has a plan, whether its server offers it now or not.
     pub fn items(&self, kind: ItemKind) -> impl Iterator<Item = Item> {
-        self.0.get(&kind).into_iter().flat_map(BTreeMap::keys).map(move |name| Item::new(kind, name))
+        self.0
+            .get(&kind)
+            .into_iter()
+            .flat_map(BTreeMap::keys)
+            .map(move |name| Item::new(kind, name))
     }
 }
 
 /// `definition` is the item's entry in its server's listing.
 impl Priced {
     pub fn new(plan: Plan, definition: &Object<'_>) -> Priced {
-        Priced { plan, schema: fingerprint(definition), measures: Vec::new() }
+        Priced {
+            plan,
+            schema: fingerprint(definition),
+            measures: Vec::new(),
+        }
     }
 
     /// Another plan, for an owner who has not looked at the present schema. Any change of it stays flagged.
@@ -83,12 +94,21 @@ impl Priced {
         }
         let tariff = self.fitted(item, definition);
         if let Some(misfit) = tariff.misfit {
-            return Some(SchemaChange { is_paused: true, detail: misfit.to_string() });
+            return Some(SchemaChange {
+                is_paused: true,
+                detail: misfit.to_string(),
+            });
         }
-        let mut defaults: Vec<String> =
-            tariff.gauges.iter().filter_map(|gauge| measure::changed_default(&self.measures, gauge)).collect();
+        let mut defaults: Vec<String> = tariff
+            .gauges
+            .iter()
+            .filter_map(|gauge| measure::changed_default(&self.measures, gauge))
+            .collect();
         defaults.dedup();
-        Some(SchemaChange { is_paused: false, detail: defaults.join(" ") })
+        Some(SchemaChange {
+            is_paused: false,
+            detail: defaults.join(" "),
+        })
     }
 
     /// `None` for what is hidden.
@@ -99,14 +119,21 @@ impl Priced {
 
     /// The plan under the item's present schema.
     fn fitted(&self, item: &Item, definition: &Object<'_>) -> Tariff {
-        let schema = if self.plan.reads_arguments() { input_schema(item, definition) } else { Value::Null };
+        let schema = if self.plan.reads_arguments() {
+            input_schema(item, definition)
+        } else {
+            Value::Null
+        };
         Tariff::new(self.plan.clone(), item.kind, &schema, &self.measures)
             .unwrap_or_else(|misfit| Tariff::paused(self.plan.clone(), misfit))
     }
 }
 
 fn field(definition: &Object<'_>, key: &str) -> Value {
-    definition.get(key).and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_default()
+    definition
+        .get(key)
+        .and_then(|raw| serde_json::from_str(raw).ok())
+        .unwrap_or_default()
 }
 
 /// Stands for what an item takes and returns, however the server orders its keys and words its help.
@@ -116,14 +143,19 @@ fn fingerprint(definition: &Object<'_>) -> String {
             Value::Array(schemas) => schemas.iter_mut().for_each(drop_help),
             Value::Object(members) => {
                 // An argument that has one of these names is an object.
+                members.retain(|key, value| {
+                    value.is_object() || !["description", "title", "examples"].contains(&&**key)
+                });
                 members
-                    .retain(|key, value| value.is_object() || !["description", "title", "examples"].contains(&&**key));
-                members.iter_mut().filter(|(key, _)| *key != "default").for_each(|(_, value)| drop_help(value));
+                    .iter_mut()
+                    .filter(|(key, _)| *key != "default")
+                    .for_each(|(_, value)| drop_help(value));
             }
             _ => {}
         }
     }
-    let mut schemas = json!(["inputSchema", "outputSchema", "arguments"].map(|key| field(definition, key)));
+    let mut schemas =
+        json!(["inputSchema", "outputSchema", "arguments"].map(|key| field(definition, key)));
     drop_help(&mut schemas);
     schemas.sort_all_objects();
     blake3::hash(schemas.to_string().as_bytes()).to_hex()[..16].to_owned()
@@ -144,10 +176,16 @@ pub fn input_schema(item: &Item, definition: &Object<'_>) -> Value {
             let named = arguments.as_array().into_iter().flatten();
             let named = named.filter_map(|argument| Some((argument["name"].as_str()?, argument)));
             let property = |(name, argument): (_, &Value)| {
-                (name, json!({ "type": "string", "description": argument["description"].as_str().unwrap_or_default() }))
+                (
+                    name,
+                    json!({ "type": "string", "description": argument["description"].as_str().unwrap_or_default() }),
+                )
             };
-            let required: Vec<_> =
-                named.clone().filter(|(_, argument)| argument["required"] == true).map(|(name, _)| name).collect();
+            let required: Vec<_> = named
+                .clone()
+                .filter(|(_, argument)| argument["required"] == true)
+                .map(|(name, _)| name)
+                .collect();
             json!({ "type": "object", "properties": Value::from_iter(named.map(property)), "required": required })
         }
     }
@@ -160,11 +198,23 @@ mod tests {
     #[test]
     fn rewording_is_no_change_of_schema() {
         let print = |properties: Value| {
-            fingerprint(&Object::parse(&json!({ "inputSchema": { "properties": properties } }).to_string()).unwrap())
+            fingerprint(
+                &Object::parse(&json!({ "inputSchema": { "properties": properties } }).to_string())
+                    .unwrap(),
+            )
         };
         let first = print(json!({ "limit": { "type": "integer", "description": "Rows" } }));
-        assert_eq!(first, print(json!({ "limit": { "title": "Limit", "type": "integer" } })));
-        assert_ne!(first, print(json!({ "limit": { "type": "integer", "default": 500 } })));
-        assert_ne!(first, print(json!({ "limit": { "type": "integer" }, "title": { "type": "string" } })));
+        assert_eq!(
+            first,
+            print(json!({ "limit": { "title": "Limit", "type": "integer" } }))
+        );
+        assert_ne!(
+            first,
+            print(json!({ "limit": { "type": "integer", "default": 500 } }))
+        );
+        assert_ne!(
+            first,
+            print(json!({ "limit": { "type": "integer" }, "title": { "type": "string" } }))
+        );
     }
 }

@@ -57,16 +57,24 @@ fn likeness(key: &str) -> u64 {
     key.chars().fold(0xcbf2_9ce4_8422_2325, |hash, c| match c {
         '_' | '-' => hash,
         _ if c.is_ascii() => mix(hash, c.to_ascii_lowercase()),
-        _ => c.to_uppercase().flat_map(char::to_lowercase).fold(hash, mix),
+        _ => c
+            .to_uppercase()
+            .flat_map(char::to_lowercase)
+            .fold(hash, mix),
     })
 }
 
 impl Branch {
     /// `None` if no gauge is at or below the field.
     pub fn new(field: &Field, siblings: &[Field], gauges: &[Gauge]) -> Option<Branch> {
-        let own: Vec<usize> = (0..gauges.len()).filter(|at| gauges[*at].field.name == field.name).collect();
-        let branches: Vec<Branch> =
-            field.fields.iter().filter_map(|child| Branch::new(child, &field.fields, gauges)).collect();
+        let own: Vec<usize> = (0..gauges.len())
+            .filter(|at| gauges[*at].field.name == field.name)
+            .collect();
+        let branches: Vec<Branch> = field
+            .fields
+            .iter()
+            .filter_map(|child| Branch::new(child, &field.fields, gauges))
+            .collect();
         (!own.is_empty() || !branches.is_empty()).then(|| Branch {
             name: field.name.clone(),
             key: field.key.clone(),
@@ -84,12 +92,21 @@ impl Branch {
     }
 
     /// Fills in a reading for each gauge whose argument has a value. `raw` is a JSON object.
-    pub fn read(&self, raw: &str, gauges: &[Gauge], readings: &mut [Reading]) -> Result<(), ArgumentError> {
+    pub fn read(
+        &self,
+        raw: &str,
+        gauges: &[Gauge],
+        readings: &mut [Reading],
+    ) -> Result<(), ArgumentError> {
         let object = Object::parse(raw).map_err(|error| ArgumentError(error.to_string()))?;
         let mut sent = vec![None; self.branches.len()];
         for (key, raw) in object.iter() {
             let likeness = likeness(key);
-            for (branch, sent) in self.branches.iter().zip(&mut sent).filter(|(branch, _)| branch.likeness == likeness)
+            for (branch, sent) in self
+                .branches
+                .iter()
+                .zip(&mut sent)
+                .filter(|(branch, _)| branch.likeness == likeness)
             {
                 if branch.key == key {
                     *sent = Some(raw);
@@ -106,10 +123,16 @@ impl Branch {
             let found = raw.map(Types::of);
             if let Some(found) = found.filter(|found| !branch.types.has(*found)) {
                 let (name, allowed) = (&branch.name, branch.types.words());
-                return Err(ArgumentError(format!("{name} must be {allowed}, not {}", found.words())));
+                return Err(ArgumentError(format!(
+                    "{name} must be {allowed}, not {}",
+                    found.words()
+                )));
             }
             if let Some(raw) = raw {
-                branch.gauges.iter().for_each(|at| readings[*at] = gauges[*at].read(raw));
+                branch
+                    .gauges
+                    .iter()
+                    .for_each(|at| readings[*at] = gauges[*at].read(raw));
             }
             if !branch.branches.is_empty() && found.is_none_or(|found| found == Types::OBJECT) {
                 branch.read(raw.unwrap_or("{}"), gauges, readings)?;
@@ -125,16 +148,23 @@ impl Gauge {
             (_, Types::NULL) => return Err(Doubt::Absent),
             (Aspect::Number, Types::NUMBER) => raw.parse().ok(),
             (Aspect::Boolean, Types::BOOLEAN) => Some(f64::from(raw == "true")),
-            (Aspect::Length, Types::LIST) => {
-                serde_json::from_str::<Vec<IgnoredAny>>(raw).ok().map(|list| list.len() as f64)
+            (Aspect::Length, Types::LIST) => serde_json::from_str::<Vec<IgnoredAny>>(raw)
+                .ok()
+                .map(|list| list.len() as f64),
+            (Aspect::Length, Types::TEXT) => {
+                json::unquote(raw).map(|text| text.chars().count() as f64)
             }
-            (Aspect::Length, Types::TEXT) => json::unquote(raw).map(|text| text.chars().count() as f64),
-            (Aspect::Text, Types::TEXT) => json::unquote(raw).map(|text| self.position(&text)).transpose()?,
+            (Aspect::Text, Types::TEXT) => json::unquote(raw)
+                .map(|text| self.position(&text))
+                .transpose()?,
             _ => None,
         };
         match read.ok_or(Doubt::OtherType)? {
             read if !self.allows(read) => Err(Doubt::OutsideSchema),
-            read if read < 0.0 && self.aspect == Aspect::Number && !self.allowed.expects_negatives => {
+            read if read < 0.0
+                && self.aspect == Aspect::Number
+                && !self.allowed.expects_negatives =>
+            {
                 Err(Doubt::Negative)
             }
             read => Ok(read),
@@ -143,14 +173,22 @@ impl Gauge {
 
     fn position(&self, text: &str) -> Reading {
         fn folded(text: &str) -> impl Iterator<Item = char> {
-            text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+            text.chars()
+                .flat_map(char::to_uppercase)
+                .flat_map(char::to_lowercase)
         }
         let (choices, trimmed) = (&self.allowed.choices, text.trim());
         match self.texts.iter().position(|known| known == text) {
             Some(at) => Ok(at as f64),
             None if choices.iter().any(|choice| choice == text) => Ok(OTHER_TEXT),
             None if !self.allowed.is_open => Err(Doubt::OutsideSchema),
-            None if self.texts.iter().any(|known| folded(known).eq(folded(trimmed))) => Err(Doubt::Misspelled),
+            None if self
+                .texts
+                .iter()
+                .any(|known| folded(known).eq(folded(trimmed))) =>
+            {
+                Err(Doubt::Misspelled)
+            }
             None => Ok(OTHER_TEXT),
         }
     }

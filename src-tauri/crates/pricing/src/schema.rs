@@ -64,18 +64,32 @@ impl Types {
 
     pub fn words(self) -> String {
         let own = Types::NAMES.iter().filter(|(one, ..)| self.has(*one));
-        own.map(|(.., words)| *words).collect::<Vec<_>>().join(" or ")
+        own.map(|(.., words)| *words)
+            .collect::<Vec<_>>()
+            .join(" or ")
     }
 
     /// What one part of a schema says by itself, which may be nothing.
     fn stated(part: &Value) -> Types {
         let named = type_names(part).filter_map(|name| {
             let name = if name == "integer" { "number" } else { name };
-            Types::NAMES.iter().find(|(_, own, _)| *own == name).map(|(types, ..)| *types)
+            Types::NAMES
+                .iter()
+                .find(|(_, own, _)| *own == name)
+                .map(|(types, ..)| *types)
         });
-        let implied = [(part["properties"].is_object(), Types::OBJECT), (part["nullable"] == true, Types::NULL)];
-        let implied = implied.into_iter().filter(|(holds, _)| *holds).map(|(_, types)| types);
-        named.chain(choices(part).map(|choice| Types::of(&choice.to_string()))).chain(implied).collect()
+        let implied = [
+            (part["properties"].is_object(), Types::OBJECT),
+            (part["nullable"] == true, Types::NULL),
+        ];
+        let implied = implied
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, types)| types);
+        named
+            .chain(choices(part).map(|choice| Types::of(&choice.to_string())))
+            .chain(implied)
+            .collect()
     }
 }
 
@@ -97,11 +111,20 @@ impl FromIterator<Types> for Types {
 }
 
 fn type_names(part: &Value) -> impl Iterator<Item = &str> {
-    part["type"].as_array().into_iter().flatten().chain([&part["type"]]).filter_map(Value::as_str)
+    part["type"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([&part["type"]])
+        .filter_map(Value::as_str)
 }
 
 fn choices(part: &Value) -> impl Iterator<Item = &Value> {
-    part["enum"].as_array().into_iter().flatten().chain(part.get("const"))
+    part["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(part.get("const"))
 }
 
 /// One argument, or at the root all of them.
@@ -126,17 +149,32 @@ pub struct Field {
 impl Field {
     /// A URI can be spelled in too many ways for a rule to read it.
     pub fn root(kind: ItemKind, schema: &Value) -> Field {
-        let schema = if matches!(kind, ItemKind::Tool | ItemKind::Prompt) { schema } else { &Value::Null };
-        let mut reader = Reader { root: schema, parts_left: MAX_PARTS };
-        Field { default: None, types: Types::OBJECT, ..reader.field(&[], vec![schema], true) }
+        let schema = if matches!(kind, ItemKind::Tool | ItemKind::Prompt) {
+            schema
+        } else {
+            &Value::Null
+        };
+        let mut reader = Reader {
+            root: schema,
+            parts_left: MAX_PARTS,
+        };
+        Field {
+            default: None,
+            types: Types::OBJECT,
+            ..reader.field(&[], vec![schema], true)
+        }
     }
 
     /// The arguments that a rule can read. A name that could mean two of them means neither.
     pub fn arguments(&self) -> Vec<&Field> {
         let mut all = Vec::new();
         self.collect(&mut all);
-        let is_sole = |field: &Field| all.iter().filter(|other| other.name == field.name).count() == 1;
-        all.iter().copied().filter(|field| field.kind().is_some() && is_sole(field)).collect()
+        let is_sole =
+            |field: &Field| all.iter().filter(|other| other.name == field.name).count() == 1;
+        all.iter()
+            .copied()
+            .filter(|field| field.kind().is_some() && is_sole(field))
+            .collect()
     }
 
     fn collect<'a>(&'a self, all: &mut Vec<&'a Field>) {
@@ -147,8 +185,15 @@ impl Field {
     }
 
     pub fn kind(&self) -> Option<ValueKind> {
-        let kinds = [ValueKind::Number, ValueKind::List, ValueKind::Text, ValueKind::Boolean];
-        kinds.into_iter().find(|kind| self.types.has((*kind).into()))
+        let kinds = [
+            ValueKind::Number,
+            ValueKind::List,
+            ValueKind::Text,
+            ValueKind::Boolean,
+        ];
+        kinds
+            .into_iter()
+            .find(|kind| self.types.has((*kind).into()))
     }
 }
 
@@ -161,9 +206,18 @@ impl<'a> Reader<'a> {
     /// The schemas, and all that they refer to or are made of.
     fn parts(&mut self, mut parts: Vec<&'a Value>) -> Vec<&'a Value> {
         let mut next = 0;
-        while let Some(part) = parts.get(next).copied().filter(|_| parts.len() < MAX_PARTS_PER_FIELD) {
-            let referred = part["$ref"].as_str().and_then(|target| self.root.pointer(target.strip_prefix('#')?));
-            let combined = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| part[key].as_array()).flatten();
+        while let Some(part) = parts
+            .get(next)
+            .copied()
+            .filter(|_| parts.len() < MAX_PARTS_PER_FIELD)
+        {
+            let referred = part["$ref"]
+                .as_str()
+                .and_then(|target| self.root.pointer(target.strip_prefix('#')?));
+            let combined = ["allOf", "anyOf", "oneOf"]
+                .into_iter()
+                .filter_map(|key| part[key].as_array())
+                .flatten();
             parts.extend(referred.into_iter().chain(combined));
             next += 1;
         }
@@ -175,42 +229,79 @@ impl<'a> Reader<'a> {
         let alternatives = schemas.len();
         let parts = self.parts(schemas);
         let types: Types = parts.iter().map(|part| Types::stated(part)).collect();
-        let types = if types == Types::default() { Types::ANY } else { types };
-        let typed = parts.iter().filter(|part| ![Types::default(), Types::NULL].contains(&Types::stated(part)));
+        let types = if types == Types::default() {
+            Types::ANY
+        } else {
+            types
+        };
+        let typed = parts
+            .iter()
+            .filter(|part| ![Types::default(), Types::NULL].contains(&Types::stated(part)));
         let typed: Vec<&Value> = typed.copied().collect();
 
-        let defaults: Vec<&Value> = parts.iter().filter_map(|part| part.get("default")).collect();
-        let default = defaults.first().filter(|first| !first.is_null() && defaults.iter().all(|other| other == *first));
+        let defaults: Vec<&Value> = parts
+            .iter()
+            .filter_map(|part| part.get("default"))
+            .collect();
+        let default = defaults
+            .first()
+            .filter(|first| !first.is_null() && defaults.iter().all(|other| other == *first));
         let default = default
             .filter(|_| defaults.len() >= alternatives)
             .map(ToString::to_string)
             .filter(|raw| types.has(Types::of(raw)));
 
         // One alternative's bounds do not hold for another.
-        let bound = |key: &str| parts.iter().filter(|_| typed.len() <= 1).find_map(|part| part[key].as_f64());
+        let bound = |key: &str| {
+            parts
+                .iter()
+                .filter(|_| typed.len() <= 1)
+                .find_map(|part| part[key].as_f64())
+        };
         let least = bound("minimum").or(bound("exclusiveMinimum").map(f64::next_up));
         let most = bound("maximum").or(bound("exclusiveMaximum").map(f64::next_down));
-        let (shortest, longest) = (bound("minItems").or(bound("minLength")), bound("maxItems").or(bound("maxLength")));
+        let (shortest, longest) = (
+            bound("minItems").or(bound("minLength")),
+            bound("maxItems").or(bound("maxLength")),
+        );
         let is_closed = typed.iter().all(|part| choices(part).next().is_some());
-        let listed =
-            typed.iter().filter(|_| is_closed).flat_map(|part| choices(part)).filter(|choice| !choice.is_null());
+        let listed = typed
+            .iter()
+            .filter(|_| is_closed)
+            .flat_map(|part| choices(part))
+            .filter(|choice| !choice.is_null());
 
         let mut properties = BTreeMap::<&str, Vec<&Value>>::new();
-        for (key, schema) in parts.iter().filter_map(|part| part["properties"].as_object()).flatten() {
+        for (key, schema) in parts
+            .iter()
+            .filter_map(|part| part["properties"].as_object())
+            .flatten()
+        {
             properties.entry(key).or_default().push(schema);
         }
         let mut fields = Vec::new();
         for (key, schemas) in properties {
-            let names_it = |part: &&Value| part["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
+            let names_it = |part: &&Value| {
+                part["required"]
+                    .as_array()
+                    .is_some_and(|keys| keys.contains(&key.into()))
+            };
             if path.len() < MAX_DEPTH && self.parts_left > 0 {
-                fields.push(self.field(&[path, &[key]].concat(), schemas, is_required && parts.iter().any(names_it)));
+                fields.push(self.field(
+                    &[path, &[key]].concat(),
+                    schemas,
+                    is_required && parts.iter().any(names_it),
+                ));
             }
         }
         Field {
             name: path.join("."),
             key: path.last().copied().unwrap_or_default().into(),
             always_has_value: is_required || default.is_some(),
-            is_whole: !typed.is_empty() && typed.iter().all(|part| type_names(part).any(|name| name == "integer")),
+            is_whole: !typed.is_empty()
+                && typed
+                    .iter()
+                    .all(|part| type_names(part).any(|name| name == "integer")),
             range: least.unwrap_or(f64::NEG_INFINITY)..=most.unwrap_or(f64::INFINITY),
             lengths: shortest.unwrap_or(0.0)..=longest.unwrap_or(f64::INFINITY),
             choices: listed.cloned().collect(),

@@ -36,14 +36,29 @@ impl Uris {
         let mut uris = Uris::default();
         for (item, price) in offered {
             match item.kind {
-                ItemKind::Resource => uris.resources.entry(plain(&item.name)).or_default().push((item, price)),
+                ItemKind::Resource => uris
+                    .resources
+                    .entry(plain(&item.name))
+                    .or_default()
+                    .push((item, price)),
                 ItemKind::Template => {
                     let exact = Regex::new(&pattern(&item.name, str::to_owned));
                     let loose = Regex::new(&pattern(
-                        item.name.split('?').next().unwrap_or_default().trim_end_matches(['{', '/']),
+                        item.name
+                            .split('?')
+                            .next()
+                            .unwrap_or_default()
+                            .trim_end_matches(['{', '/']),
                         decoded,
                     ));
-                    uris.templates.extend(exact.and_then(|exact| Ok(Template { item, price, exact, loose: loose? })));
+                    uris.templates.extend(exact.and_then(|exact| {
+                        Ok(Template {
+                            item,
+                            price,
+                            exact,
+                            loose: loose?,
+                        })
+                    }));
                 }
                 ItemKind::Tool | ItemKind::Prompt => {}
             }
@@ -53,30 +68,47 @@ impl Uris {
 
     pub fn sold_as(&self, uri: &str) -> Option<&Item> {
         let spelled_plainly = plain(uri);
-        let alike = self.resources.get(&spelled_plainly).map_or(&[][..], Vec::as_slice);
+        let alike = self
+            .resources
+            .get(&spelled_plainly)
+            .map_or(&[][..], Vec::as_slice);
         // A server always prefers a resource that it lists to a template.
         if let Some((item, price)) = alike.iter().find(|(item, _)| item.name == uri) {
             return price.map(|_| item);
         }
-        let climbs = spelled_plainly.split(['/', ':']).any(|segment| matches!(segment, "." | ".."));
+        let climbs = spelled_plainly
+            .split(['/', ':'])
+            .any(|segment| matches!(segment, "." | ".."));
         let is_suspect = climbs || uri.trim() != uri || spelled_plainly.contains(char::is_control);
-        if is_suspect || !self.templates.iter().any(|template| template.exact.is_match(uri)) {
+        if is_suspect
+            || !self
+                .templates
+                .iter()
+                .any(|template| template.exact.is_match(uri))
+        {
             return None;
         }
-        let templates = self
-            .templates
-            .iter()
-            .filter(|template| template.exact.is_match(uri) || template.loose.is_match(&spelled_plainly));
+        let templates = self.templates.iter().filter(|template| {
+            template.exact.is_match(uri) || template.loose.is_match(&spelled_plainly)
+        });
         let reachable = templates
             .map(|template| (&template.item, template.price))
             .chain(alike.iter().map(|(item, price)| (item, *price)));
-        let quotes: Option<Vec<_>> = reachable.map(|(item, price)| Some((price?, item))).collect();
-        quotes?.into_iter().max_by_key(|(price, _)| *price).map(|(_, item)| item)
+        let quotes: Option<Vec<_>> = reachable
+            .map(|(item, price)| Some((price?, item)))
+            .collect();
+        quotes?
+            .into_iter()
+            .max_by_key(|(price, _)| *price)
+            .map(|(_, item)| item)
     }
 }
 
 fn decoded(text: &str) -> String {
-    let mut text = percent_decode_str(text).decode_utf8_lossy().to_lowercase().replace('\\', "/");
+    let mut text = percent_decode_str(text)
+        .decode_utf8_lossy()
+        .to_lowercase()
+        .replace('\\', "/");
     while text.contains("//") {
         text = text.replace("//", "/");
     }
@@ -85,14 +117,19 @@ fn decoded(text: &str) -> String {
 
 /// Without what servers commonly ignore: case, escapes, doubled and trailing slashes, query and fragment.
 fn plain(uri: &str) -> String {
-    decoded(uri.split(['?', '#']).next().unwrap_or_default()).trim_end_matches('/').to_owned()
+    decoded(uri.split(['?', '#']).next().unwrap_or_default())
+        .trim_end_matches('/')
+        .to_owned()
 }
 
 /// An RFC 6570 template as a regular expression.
 fn pattern(template: &str, spell: fn(&str) -> String) -> String {
     let mut pattern = String::from("^");
     for (index, piece) in template.split('{').enumerate() {
-        let (expression, literal) = piece.split_once('}').filter(|_| index > 0).unwrap_or(("", piece));
+        let (expression, literal) = piece
+            .split_once('}')
+            .filter(|_| index > 0)
+            .unwrap_or(("", piece));
         pattern += match expression.chars().next() {
             None => "",
             Some('+') => ".+",
@@ -115,22 +152,40 @@ mod tests {
     use super::*;
 
     fn uris(offered: &[(&str, &str)]) -> Uris {
-        let kind = |name: &str| if name.contains('{') { ItemKind::Template } else { ItemKind::Resource };
-        Uris::new(
-            offered
-                .iter()
-                .map(|(name, price)| (Item::new(kind(name), *name), price.parse::<crate::Price>().unwrap().dearest())),
-        )
+        let kind = |name: &str| {
+            if name.contains('{') {
+                ItemKind::Template
+            } else {
+                ItemKind::Resource
+            }
+        };
+        Uris::new(offered.iter().map(|(name, price)| {
+            (
+                Item::new(kind(name), *name),
+                price.parse::<crate::Price>().unwrap().dearest(),
+            )
+        }))
     }
 
     #[test]
     fn a_uri_is_sold_as_its_resource_or_else_its_template() {
-        let uris = uris(&[("doc://a/index", "free"), ("doc://a/{page}", "0.01"), ("q://find{?text,limit}", "free")]);
+        let uris = uris(&[
+            ("doc://a/index", "free"),
+            ("doc://a/{page}", "0.01"),
+            ("q://find{?text,limit}", "free"),
+        ]);
         let sold_as = |uri| uris.sold_as(uri).map(|item| &*item.name);
         assert_eq!(sold_as("doc://a/index"), Some("doc://a/index"));
         assert_eq!(sold_as("doc://a/caf%C3%A9"), Some("doc://a/{page}"));
         assert_eq!(sold_as("q://find?text=../x"), Some("q://find{?text,limit}"));
-        assert_eq!([sold_as("doc://a/b/c"), sold_as("doc://b/x"), sold_as("doc://a/")], [None; 3]);
+        assert_eq!(
+            [
+                sold_as("doc://a/b/c"),
+                sold_as("doc://b/x"),
+                sold_as("doc://a/")
+            ],
+            [None; 3]
+        );
     }
 
     #[test]
@@ -142,7 +197,10 @@ mod tests {
             ("file:///admin/{name}", "hidden"),
             ("file:///pro/{name}{?page}", "1"),
         ]);
-        assert_eq!(uris.sold_as("file:///notes/a.txt").unwrap().name, "file:///{+path}");
+        assert_eq!(
+            uris.sold_as("file:///notes/a.txt").unwrap().name,
+            "file:///{+path}"
+        );
         for uri in [
             "secret.txt",
             "Secret.TXT",
@@ -157,7 +215,13 @@ mod tests {
         ] {
             assert_eq!(uris.sold_as(&format!("file:///{uri}")), None, "{uri}");
         }
-        assert_eq!(uris.sold_as("file:///REPORT.pdf#1").unwrap().name, "file:///report.pdf");
-        assert_eq!(uris.sold_as("file:///Pro/a?page=2").unwrap().name, "file:///pro/{name}{?page}");
+        assert_eq!(
+            uris.sold_as("file:///REPORT.pdf#1").unwrap().name,
+            "file:///report.pdf"
+        );
+        assert_eq!(
+            uris.sold_as("file:///Pro/a?page=2").unwrap().name,
+            "file:///pro/{name}{?page}"
+        );
     }
 }

@@ -15,7 +15,13 @@ type Comparison = (usize, usize, i64);
 type Rules = Vec<(Vec<Comparison>, i64)>;
 
 fn paid(micros: i64) -> Price {
-    if micros == 0 { Price::Free } else { Price::Paid { price_micros: Micros(micros) } }
+    if micros == 0 {
+        Price::Free
+    } else {
+        Price::Paid {
+            price_micros: Micros(micros),
+        }
+    }
 }
 
 fn plan(base: Price, rules: &[(&[&str], Price)]) -> Plan {
@@ -23,23 +29,48 @@ fn plan(base: Price, rules: &[(&[&str], Price)]) -> Plan {
         when: when.iter().map(|typed| typed.parse().unwrap()).collect(),
         price: price.clone(),
     };
-    Plan { base, rules: rules.iter().map(rule).collect(), ..Plan::default() }
+    Plan {
+        base,
+        rules: rules.iter().map(rule).collect(),
+        ..Plan::default()
+    }
 }
 
 fn tariff(plan: Plan, properties: Value) -> Result<Tariff, PlanError> {
-    Tariff::checked(plan, ItemKind::Tool, &json!({ "type": "object", "properties": properties }))
+    Tariff::checked(
+        plan,
+        ItemKind::Tool,
+        &json!({ "type": "object", "properties": properties }),
+    )
 }
 
 fn plan_of(rules: &Rules, base: i64) -> Plan {
     let condition = |(name, operator, number): &Comparison| {
-        format!("{} {} {number}", NAMES[*name], OPERATORS[*operator]).parse().unwrap()
+        format!("{} {} {number}", NAMES[*name], OPERATORS[*operator])
+            .parse()
+            .unwrap()
     };
-    let rule = |(when, price): &(Vec<_>, i64)| Rule { when: when.iter().map(condition).collect(), price: paid(*price) };
-    Plan { base: paid(base), rules: rules.iter().map(rule).collect(), ..Plan::default() }
+    let rule = |(when, price): &(Vec<_>, i64)| Rule {
+        when: when.iter().map(condition).collect(),
+        price: paid(*price),
+    };
+    Plan {
+        base: paid(base),
+        rules: rules.iter().map(rule).collect(),
+        ..Plan::default()
+    }
 }
 
 fn counts() -> Value {
-    NAMES.map(|name| (name, json!({ "type": "integer", "minimum": 0, "maximum": MOST }))).into_iter().collect()
+    NAMES
+        .map(|name| {
+            (
+                name,
+                json!({ "type": "integer", "minimum": 0, "maximum": MOST }),
+            )
+        })
+        .into_iter()
+        .collect()
 }
 
 fn every_call() -> impl Iterator<Item = [i64; 3]> {
@@ -49,8 +80,14 @@ fn every_call() -> impl Iterator<Item = [i64; 3]> {
 fn first_match(rules: &Rules, call: [i64; 3]) -> Option<usize> {
     let holds = |(name, operator, number): &Comparison| {
         let value = call[*name];
-        [value < *number, value <= *number, value > *number, value >= *number, value == *number, value != *number]
-            [*operator]
+        [
+            value < *number,
+            value <= *number,
+            value > *number,
+            value >= *number,
+            value == *number,
+            value != *number,
+        ][*operator]
     };
     rules.iter().position(|(when, _)| when.iter().all(holds))
 }
@@ -58,15 +95,29 @@ fn first_match(rules: &Rules, call: [i64; 3]) -> Option<usize> {
 /// Keeps the rules that some call reaches.
 fn reachable(rules: Rules) -> Rules {
     let is_reached = |at: usize| every_call().any(|call| first_match(&rules, call) == Some(at));
-    (0..rules.len()).filter(|at| is_reached(*at)).map(|at| rules[at].clone()).collect()
+    (0..rules.len())
+        .filter(|at| is_reached(*at))
+        .map(|at| rules[at].clone())
+        .collect()
 }
 
 fn any_rules() -> impl Strategy<Value = Rules> {
-    prop::collection::vec((prop::collection::vec((0..3usize, 0..6usize, -1..8i64), 1..4), 0..100i64), 0..7)
+    prop::collection::vec(
+        (
+            prop::collection::vec((0..3usize, 0..6usize, -1..8i64), 1..4),
+            0..100i64,
+        ),
+        0..7,
+    )
 }
 
 fn arguments(call: [Option<i64>; 3]) -> String {
-    NAMES.into_iter().zip(call).filter_map(|(name, value)| Some((name, value?))).collect::<Value>().to_string()
+    NAMES
+        .into_iter()
+        .zip(call)
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect::<Value>()
+        .to_string()
 }
 
 proptest! {
@@ -120,25 +171,51 @@ proptest! {
 
 #[test]
 fn what_a_server_might_read_differently_is_never_cheap() {
-    let cheap = plan(paid(9), &[(&["max_rows <= 10", "format != csv"], Price::Free)]);
+    let cheap = plan(
+        paid(9),
+        &[(&["max_rows <= 10", "format != csv"], Price::Free)],
+    );
     let tariff = tariff(
         cheap,
         json!({ "max_rows": { "type": ["number", "null"] }, "format": { "type": "string", "default": "text" } }),
     );
     let tariff = tariff.unwrap();
     let price = |arguments: &str| tariff.quote(arguments).ok().map(|quote| quote.price.0);
-    for free in [r#"{"max_rows":10}"#, r#"{"max_rows":1e1,"other":1}"#, r#"{"max_r\u006fws":-0}"#] {
+    for free in [
+        r#"{"max_rows":10}"#,
+        r#"{"max_rows":1e1,"other":1}"#,
+        r#"{"max_r\u006fws":-0}"#,
+    ] {
         assert_eq!(price(free), Some(0), "{free}");
     }
-    for dear in
-        ["10.5", "1e999", "-1", "null", r#"1,"format":"CSV ""#, r#"1,"format":"c\u0073v""#, r#"1,"format":"\ud800""#]
-    {
-        assert_eq!(price(&format!(r#"{{"max_rows":{dear}}}"#)), Some(9), "{dear}");
+    for dear in [
+        "10.5",
+        "1e999",
+        "-1",
+        "null",
+        r#"1,"format":"CSV ""#,
+        r#"1,"format":"c\u0073v""#,
+        r#"1,"format":"\ud800""#,
+    ] {
+        assert_eq!(
+            price(&format!(r#"{{"max_rows":{dear}}}"#)),
+            Some(9),
+            "{dear}"
+        );
     }
-    for refused in
-        [r#""500""#, "[1]", r#"1,"max_rows":500"#, r#"1,"maxRows":500"#, r#"1,"max_rowſ":500"#, r#"1,"format":null"#]
-    {
-        assert_eq!(price(&format!(r#"{{"max_rows":{refused}}}"#)), None, "{refused}");
+    for refused in [
+        r#""500""#,
+        "[1]",
+        r#"1,"max_rows":500"#,
+        r#"1,"maxRows":500"#,
+        r#"1,"max_rowſ":500"#,
+        r#"1,"format":null"#,
+    ] {
+        assert_eq!(
+            price(&format!(r#"{{"max_rows":{refused}}}"#)),
+            None,
+            "{refused}"
+        );
     }
 }
 
@@ -152,23 +229,53 @@ fn nested_arguments_are_found_through_references_that_loop() {
             "odd": { "$ref": "#/$defs/Loop" },
         },
     });
-    let tariff =
-        Tariff::checked(plan(paid(1), &[(&["options.inner.depth > 3"], paid(5))]), ItemKind::Tool, &schema).unwrap();
-    let price = |arguments: Value| tariff.quote(&arguments.to_string()).ok().map(|quote| quote.price.0);
+    let tariff = Tariff::checked(
+        plan(paid(1), &[(&["options.inner.depth > 3"], paid(5))]),
+        ItemKind::Tool,
+        &schema,
+    )
+    .unwrap();
+    let price = |arguments: Value| {
+        tariff
+            .quote(&arguments.to_string())
+            .ok()
+            .map(|quote| quote.price.0)
+    };
     assert_eq!(price(json!({})), Some(1));
-    assert_eq!(price(json!({ "options": { "inner": { "depth": 4 } } })), Some(5));
+    assert_eq!(
+        price(json!({ "options": { "inner": { "depth": 4 } } })),
+        Some(5)
+    );
     assert_eq!(price(json!({ "options": null })), Some(5));
-    assert_eq!(price(json!({ "options": "{\"inner\":{\"depth\":4}}" })), None);
-    assert_eq!(price(json!({ "options": { "Inner": { "depth": 4 } } })), None);
+    assert_eq!(
+        price(json!({ "options": "{\"inner\":{\"depth\":4}}" })),
+        None
+    );
+    assert_eq!(
+        price(json!({ "options": { "Inner": { "depth": 4 } } })),
+        None
+    );
 }
 
 #[test]
 fn what_may_be_a_heavy_call_gets_neither_a_default_nor_the_allowance() {
     let (price_micros, floor_micros, ceiling_micros) = (Micros(1), Micros(1), Micros(900));
-    let base = Price::PerUnit { price_micros, argument: "limit".into(), floor_micros, ceiling_micros };
-    let plan = Plan { free_per_day: 5, ..plan(base, &[(&["limit = 200"], paid(500))]) };
-    let limits = [json!({ "type": "integer", "default": 5 }), json!({ "type": "integer" })];
-    let schema = json!({ "oneOf": limits.map(|limit| json!({ "properties": { "limit": limit } })) });
+    let base = Price::PerUnit {
+        price_micros,
+        argument: "limit".into(),
+        floor_micros,
+        ceiling_micros,
+    };
+    let plan = Plan {
+        free_per_day: 5,
+        ..plan(base, &[(&["limit = 200"], paid(500))])
+    };
+    let limits = [
+        json!({ "type": "integer", "default": 5 }),
+        json!({ "type": "integer" }),
+    ];
+    let schema =
+        json!({ "oneOf": limits.map(|limit| json!({ "properties": { "limit": limit } })) });
     let tariff = Tariff::checked(plan, ItemKind::Tool, &schema).unwrap();
     for (arguments, expected) in [
         ("{}", (900, false)),
@@ -177,6 +284,10 @@ fn what_may_be_a_heavy_call_gets_neither_a_default_nor_the_allowance() {
         (r#"{"limit":7.0}"#, (7, true)),
     ] {
         let quote = tariff.quote(arguments).unwrap();
-        assert_eq!((quote.price.0, tariff.allowance_covers(&quote)), expected, "{arguments}");
+        assert_eq!(
+            (quote.price.0, tariff.allowance_covers(&quote)),
+            expected,
+            "{arguments}"
+        );
     }
 }

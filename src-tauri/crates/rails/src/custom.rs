@@ -15,15 +15,30 @@ pub struct Custom {
 #[serde(tag = "type", content = "data")]
 enum Wire {
     #[serde(rename = "payment.succeeded")]
-    Paid { payment_id: String, reference: Option<String>, amount_micros: Micros, currency: String },
+    Paid {
+        payment_id: String,
+        reference: Option<String>,
+        amount_micros: Micros,
+        currency: String,
+    },
     #[serde(rename = "payment.refunded")]
-    Refunded { payment_id: String, refund_id: String, amount_micros: Micros, currency: String },
+    Refunded {
+        payment_id: String,
+        refund_id: String,
+        amount_micros: Micros,
+        currency: String,
+    },
 }
 
 impl Custom {
     pub fn new(checkout_url: &str, secret: WebhookSecret) -> Result<Custom, SetupError> {
-        let parsed = Url::parse(checkout_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        Ok(Custom { checkout_url: parsed.ok_or_else(|| SetupError::CheckoutUrl(checkout_url.into()))?, secret })
+        let parsed = Url::parse(checkout_url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        Ok(Custom {
+            checkout_url: parsed.ok_or_else(|| SetupError::CheckoutUrl(checkout_url.into()))?,
+            secret,
+        })
     }
 
     pub fn checkout_url(&self) -> &Url {
@@ -47,9 +62,18 @@ impl Custom {
         amount_micros: Micros,
         now_seconds: i64,
     ) -> (Vec<u8>, Signature) {
-        let event = Wire::Paid { payment_id, reference: Some(reference), amount_micros, currency: "USD".into() };
+        let event = Wire::Paid {
+            payment_id,
+            reference: Some(reference),
+            amount_micros,
+            currency: "USD".into(),
+        };
         let body = serde_json::to_vec(&event).expect("an event always serializes");
-        let signature = self.secret.sign(format!("evt_{:016x}", rand::random::<u64>()), now_seconds, &body);
+        let signature = self.secret.sign(
+            format!("evt_{:016x}", rand::random::<u64>()),
+            now_seconds,
+            &body,
+        );
         (body, signature)
     }
 
@@ -64,26 +88,57 @@ impl Custom {
             r#type: String,
         }
 
-        self.secret.verify(&Signature::from_headers(header)?, now_seconds, body)?;
+        self.secret
+            .verify(&Signature::from_headers(header)?, now_seconds, body)?;
         let malformed = |error: serde_json::Error| WebhookError::Malformed(error.to_string());
         let envelope: Envelope = serde_json::from_slice(body).map_err(malformed)?;
-        if !matches!(envelope.r#type.as_str(), "payment.succeeded" | "payment.refunded") {
+        if !matches!(
+            envelope.r#type.as_str(),
+            "payment.succeeded" | "payment.refunded"
+        ) {
             return Ok(None);
         }
         let event: Wire = serde_json::from_slice(body).map_err(malformed)?;
-        let (Wire::Paid { payment_id, amount_micros, currency, .. }
-        | Wire::Refunded { payment_id, amount_micros, currency, .. }) = &event;
-        let (charge_id, amount, currency) = (payment_id.clone(), *amount_micros, currency.to_ascii_uppercase());
-        if !amount.is_positive() || amount > Micros::MAX {
-            return Err(WebhookError::Malformed(format!("amount_micros must be from 1 to {}", Micros::MAX.0)));
+        let (Wire::Paid {
+            payment_id,
+            amount_micros,
+            currency,
+            ..
         }
-        if charge_id.is_empty() || matches!(&event, Wire::Refunded { refund_id, .. } if refund_id.is_empty()) {
+        | Wire::Refunded {
+            payment_id,
+            amount_micros,
+            currency,
+            ..
+        }) = &event;
+        let (charge_id, amount, currency) = (
+            payment_id.clone(),
+            *amount_micros,
+            currency.to_ascii_uppercase(),
+        );
+        if !amount.is_positive() || amount > Micros::MAX {
+            return Err(WebhookError::Malformed(format!(
+                "amount_micros must be from 1 to {}",
+                Micros::MAX.0
+            )));
+        }
+        if charge_id.is_empty()
+            || matches!(&event, Wire::Refunded { refund_id, .. } if refund_id.is_empty())
+        {
             return Err(WebhookError::Malformed("an id is empty".into()));
         }
         Ok(Some(match event {
-            Wire::Paid { payment_id, reference, .. } => {
-                Event::Paid { payment_id, charge_id, reference, amount, currency }
-            }
+            Wire::Paid {
+                payment_id,
+                reference,
+                ..
+            } => Event::Paid {
+                payment_id,
+                charge_id,
+                reference,
+                amount,
+                currency,
+            },
             Wire::Refunded { refund_id: id, .. } => Event::TakenBack {
                 charge_id,
                 id,

@@ -30,7 +30,10 @@ pub enum Event {
         fee: Micros,
     },
     /// Something was refunded, and the provider has to be asked what.
-    RefundsChanged { charge_id: String, reference: Option<String> },
+    RefundsChanged {
+        charge_id: String,
+        reference: Option<String>,
+    },
     /// A fee may have become known.
     ChargeChanged,
 }

@@ -48,7 +48,11 @@ impl Rail {
     }
 
     pub fn least(&self) -> Micros {
-        if matches!(self, Rail::Stripe(_)) { Stripe::LEAST } else { Micros::CENT }
+        if matches!(self, Rail::Stripe(_)) {
+            Stripe::LEAST
+        } else {
+            Micros::CENT
+        }
     }
 
     /// Why the rail cannot collect this amount, if it cannot.
@@ -56,15 +60,25 @@ impl Rail {
         let least = self.least();
         match self {
             _ if amount < least => Some(format!("The amount must be at least {least}.")),
-            Rail::Stripe(_) if !amount.is_whole_cents() => Some("A card payment must be in whole cents.".into()),
+            Rail::Stripe(_) if !amount.is_whole_cents() => {
+                Some("A card payment must be in whole cents.".into())
+            }
             _ => None,
         }
     }
 
     /// `seller` is what the buyer sees on the provider's page.
-    pub async fn open(&self, checkout: &Checkout, seller: &str, now_seconds: i64) -> Result<Opened, StripeError> {
+    pub async fn open(
+        &self,
+        checkout: &Checkout,
+        seller: &str,
+        now_seconds: i64,
+    ) -> Result<Opened, StripeError> {
         match self {
-            Rail::Test(custom) | Rail::Custom(custom) => Ok(Opened { url: custom.open(checkout), session: None }),
+            Rail::Test(custom) | Rail::Custom(custom) => Ok(Opened {
+                url: custom.open(checkout),
+                session: None,
+            }),
             Rail::Stripe(stripe) => stripe.open(checkout, seller, now_seconds).await,
         }
     }

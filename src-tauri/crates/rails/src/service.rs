@@ -43,7 +43,10 @@ impl Service {
             // Whoever sat in between could say that a payment had settled.
             _ => return Err(ServiceError::Url),
         };
-        Ok(Service { client: builder.build().map_err(unreachable)?, url })
+        Ok(Service {
+            client: builder.build().map_err(unreachable)?,
+            url,
+        })
     }
 }
 
@@ -64,7 +67,11 @@ pub async fn exchange(request: RequestBuilder, timeout: Duration) -> Result<Answ
         }
     }
     let body = serde_json::from_slice(&body).unwrap_or_default();
-    Ok(Answer { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
+    Ok(Answer {
+        status: response.status(),
+        headers: std::mem::take(response.headers_mut()),
+        body,
+    })
 }
 
 pub fn unusable(status: StatusCode) -> ServiceError {

@@ -24,14 +24,25 @@ pub struct Signature {
 impl Signature {
     pub const HEADERS: [&str; 3] = ["webhook-id", "webhook-timestamp", "webhook-signature"];
 
-    pub fn from_headers<'a>(header: impl Fn(&str) -> Option<&'a str>) -> Result<Signature, WebhookError> {
-        let [id, timestamp, signatures] =
-            Signature::HEADERS.map(|name| header(name).map(String::from).ok_or(WebhookError::Header(name)));
-        Ok(Signature { id: id?, timestamp: timestamp?, signatures: signatures? })
+    pub fn from_headers<'a>(
+        header: impl Fn(&str) -> Option<&'a str>,
+    ) -> Result<Signature, WebhookError> {
+        let [id, timestamp, signatures] = Signature::HEADERS.map(|name| {
+            header(name)
+                .map(String::from)
+                .ok_or(WebhookError::Header(name))
+        });
+        Ok(Signature {
+            id: id?,
+            timestamp: timestamp?,
+            signatures: signatures?,
+        })
     }
 
     pub fn into_headers(self) -> impl Iterator<Item = (&'static str, String)> {
-        Signature::HEADERS.into_iter().zip([self.id, self.timestamp, self.signatures])
+        Signature::HEADERS
+            .into_iter()
+            .zip([self.id, self.timestamp, self.signatures])
     }
 }
 
@@ -41,39 +52,81 @@ impl WebhookSecret {
     }
 
     fn mac(&self, id: &str, timestamp: &str, body: &[u8]) -> Hmac<Sha256> {
-        self.0.clone().chain_update(format!("{id}.{timestamp}.")).chain_update(body)
+        self.0
+            .clone()
+            .chain_update(format!("{id}.{timestamp}."))
+            .chain_update(body)
     }
 
     pub fn sign(&self, id: String, now_seconds: i64, body: &[u8]) -> Signature {
         let timestamp = now_seconds.to_string();
-        let signatures = format!("v1,{}", BASE64.encode(&self.mac(&id, &timestamp, body).finalize().into_bytes()));
-        Signature { id, timestamp, signatures }
+        let signatures = format!(
+            "v1,{}",
+            BASE64.encode(&self.mac(&id, &timestamp, body).finalize().into_bytes())
+        );
+        Signature {
+            id,
+            timestamp,
+            signatures,
+        }
     }
 
     /// Any one of several signatures will do, so that a provider can rotate its secret.
-    pub fn verify(&self, signature: &Signature, now_seconds: i64, body: &[u8]) -> Result<(), WebhookError> {
+    pub fn verify(
+        &self,
+        signature: &Signature,
+        now_seconds: i64,
+        body: &[u8],
+    ) -> Result<(), WebhookError> {
         check_timestamp(&signature.timestamp, "webhook-timestamp", now_seconds)?;
         let mac = self.mac(&signature.id, &signature.timestamp, body);
-        let mut offered = signature.signatures.split(' ').filter_map(|entry| entry.strip_prefix("v1,"));
-        let matches = |tag: &str| BASE64.decode(tag.as_bytes()).is_ok_and(|tag| mac.clone().verify_slice(&tag).is_ok());
-        if offered.any(matches) { Ok(()) } else { Err(WebhookError::Forged) }
+        let mut offered = signature
+            .signatures
+            .split(' ')
+            .filter_map(|entry| entry.strip_prefix("v1,"));
+        let matches = |tag: &str| {
+            BASE64
+                .decode(tag.as_bytes())
+                .is_ok_and(|tag| mac.clone().verify_slice(&tag).is_ok())
+        };
+        if offered.any(matches) {
+            Ok(())
+        } else {
+            Err(WebhookError::Forged)
+        }
     }
 }
 
 /// In both directions, so that an event cannot be signed now to be replayed later.
-pub(crate) fn check_timestamp(text: &str, header: &'static str, now_seconds: i64) -> Result<(), WebhookError> {
+pub(crate) fn check_timestamp(
+    text: &str,
+    header: &'static str,
+    now_seconds: i64,
+) -> Result<(), WebhookError> {
     let sent: i64 = text.parse().map_err(|_| WebhookError::Header(header))?;
-    if sent.abs_diff(now_seconds) > TOLERANCE_SECONDS { Err(WebhookError::Stale) } else { Ok(()) }
+    if sent.abs_diff(now_seconds) > TOLERANCE_SECONDS {
+        Err(WebhookError::Stale)
+    } else {
+        Ok(())
+    }
 }
 
 impl FromStr for WebhookSecret {
     type Err = SetupError;
 
     fn from_str(typed: &str) -> Result<WebhookSecret, SetupError> {
-        let bare = typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}'));
-        let encoded = bare.strip_prefix("whsec_").ok_or(SetupError::Secret)?.trim_end_matches('=');
-        let key = BASE64_NOPAD.decode(encoded.as_bytes()).ok().filter(|key| !key.is_empty());
-        key.map(|key| WebhookSecret::new(&key)).ok_or(SetupError::Secret)
+        let bare =
+            typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}'));
+        let encoded = bare
+            .strip_prefix("whsec_")
+            .ok_or(SetupError::Secret)?
+            .trim_end_matches('=');
+        let key = BASE64_NOPAD
+            .decode(encoded.as_bytes())
+            .ok()
+            .filter(|key| !key.is_empty());
+        key.map(|key| WebhookSecret::new(&key))
+            .ok_or(SetupError::Secret)
     }
 }
 
@@ -90,7 +143,10 @@ mod tests {
 
     #[test]
     fn signatures_match_the_reference_library() {
-        assert_eq!(secret().sign("m1".into(), NOW, BODY).signatures, "v1,jtlCMwbjHRC0jm3B3O7zvD7BPFFOeBGpCpblgpmAKKo=");
+        assert_eq!(
+            secret().sign("m1".into(), NOW, BODY).signatures,
+            "v1,jtlCMwbjHRC0jm3B3O7zvD7BPFFOeBGpCpblgpmAKKo="
+        );
     }
 
     #[test]
@@ -98,13 +154,17 @@ mod tests {
         let mut signature = secret().sign("m1".into(), NOW, BODY);
         signature.signatures = format!("v1,AAAA v1a,x {}", signature.signatures);
         assert_eq!(secret().verify(&signature, NOW, BODY), Ok(()));
-        assert_eq!(secret().verify(&signature, NOW, b"{}"), Err(WebhookError::Forged));
+        assert_eq!(
+            secret().verify(&signature, NOW, b"{}"),
+            Err(WebhookError::Forged)
+        );
     }
 
     #[test]
     fn timestamps_are_checked_in_both_directions() {
         let signature = secret().sign("m1".into(), NOW, BODY);
-        let outcomes = [-301, -300, 300, 301].map(|skew| secret().verify(&signature, NOW + skew, BODY).is_ok());
+        let outcomes = [-301, -300, 300, 301]
+            .map(|skew| secret().verify(&signature, NOW + skew, BODY).is_ok());
         assert_eq!(outcomes, [false, true, true, false]);
     }
 }

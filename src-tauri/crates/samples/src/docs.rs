@@ -36,24 +36,44 @@ struct GetPage {
 #[tool_router(server_handler)]
 impl Docs {
     pub fn new() -> Docs {
-        Docs { sections: manual::sections() }
+        Docs {
+            sections: manual::sections(),
+        }
     }
 
     #[tool(description = "Search Tollbar's manual")]
-    fn search_docs(&self, Parameters(Search { query, limit }): Parameters<Search>) -> Result<String, String> {
+    fn search_docs(
+        &self,
+        Parameters(Search { query, limit }): Parameters<Search>,
+    ) -> Result<String, String> {
         if query.trim().is_empty() || limit == 0 {
             return Err("Give a query with at least one word, and a limit of at least 1.".into());
         }
-        let found = manual::search(&self.sections, &query).into_iter().take(limit as usize);
-        let found: Vec<_> =
-            found.map(|hit| format!("## {} (page: {})\n\n{}", hit.heading, hit.page, hit.text)).collect();
-        Ok(if found.is_empty() { "No section of the manual matches.".into() } else { found.join("\n\n") })
+        let found = manual::search(&self.sections, &query)
+            .into_iter()
+            .take(limit as usize);
+        let found: Vec<_> = found
+            .map(|hit| format!("## {} (page: {})\n\n{}", hit.heading, hit.page, hit.text))
+            .collect();
+        Ok(if found.is_empty() {
+            "No section of the manual matches.".into()
+        } else {
+            found.join("\n\n")
+        })
     }
 
     #[tool(description = "Read one page of the manual as Markdown")]
-    fn get_page(&self, Parameters(GetPage { page }): Parameters<GetPage>) -> Result<String, String> {
+    fn get_page(
+        &self,
+        Parameters(GetPage { page }): Parameters<GetPage>,
+    ) -> Result<String, String> {
         let found = manual::pages().find(|(name, _)| *name == page);
-        let names = || manual::pages().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
+        let names = || {
+            manual::pages()
+                .map(|(name, _)| name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         found
             .map(|(_, markdown)| markdown.into())
             .ok_or_else(|| format!("There is no such page. The pages are: {}.", names()))

@@ -15,20 +15,50 @@ pub struct Sample {
 }
 
 pub const SAMPLES: &[Sample] = &[
-    Sample { name: "docs", description: "Search and read Tollbar's own manual" },
-    Sample { name: "warehouse", description: "Read-only SQL over a made-up shop's database" },
-    Sample { name: "market", description: "Made-up share prices and their history" },
+    Sample {
+        name: "docs",
+        description: "Search and read Tollbar's own manual",
+    },
+    Sample {
+        name: "warehouse",
+        description: "Read-only SQL over a made-up shop's database",
+    },
+    Sample {
+        name: "market",
+        description: "Made-up share prices and their history",
+    },
 ];
 
 /// Serves a sample on stdin and stdout until stdin closes.
 pub fn serve(name: &str) -> Result<(), Box<dyn std::error::Error>> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        match name {
-            "docs" => docs::Docs::new().serve(rmcp::transport::stdio()).await?.waiting().await?,
-            "warehouse" => warehouse::Warehouse::open()?.serve(rmcp::transport::stdio()).await?.waiting().await?,
-            "market" => market::Market.serve(rmcp::transport::stdio()).await?.waiting().await?,
-            _ => return Err(format!("there is no sample named {name}").into()),
-        };
-        Ok(())
-    })
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            match name {
+                "docs" => {
+                    docs::Docs::new()
+                        .serve(rmcp::transport::stdio())
+                        .await?
+                        .waiting()
+                        .await?
+                }
+                "warehouse" => {
+                    warehouse::Warehouse::open()?
+                        .serve(rmcp::transport::stdio())
+                        .await?
+                        .waiting()
+                        .await?
+                }
+                "market" => {
+                    market::Market
+                        .serve(rmcp::transport::stdio())
+                        .await?
+                        .waiting()
+                        .await?
+                }
+                _ => return Err(format!("there is no sample named {name}").into()),
+            };
+            Ok(())
+        })
 }

@@ -14,7 +14,12 @@ pub struct Section {
 
 /// Each page's name and Markdown.
 pub fn pages() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PAGES.files().filter_map(|file| Some((file.path().to_str()?.strip_suffix(".md")?, file.contents_utf8()?)))
+    PAGES.files().filter_map(|file| {
+        Some((
+            file.path().to_str()?.strip_suffix(".md")?,
+            file.contents_utf8()?,
+        ))
+    })
 }
 
 pub fn sections() -> Vec<Section> {
@@ -22,14 +27,23 @@ pub fn sections() -> Vec<Section> {
         markdown.split("\n## ").map(move |section| {
             let (heading, text) = section.split_once('\n').unwrap_or((section, ""));
             let (heading, text) = (heading.trim_start_matches('#').trim(), text.trim());
-            Section { page, heading, text, heading_words: words(heading), words: words(text) }
+            Section {
+                page,
+                heading,
+                text,
+                heading_words: words(heading),
+                words: words(text),
+            }
         })
     };
     pages().flat_map(cut).collect()
 }
 
 fn words(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// Best first: by how many of the query's words a section has, then by how prominently.
@@ -37,12 +51,25 @@ pub fn search<'a>(sections: &'a [Section], query: &str) -> Vec<&'a Section> {
     let mut terms = words(query);
     terms.truncate(32);
     let score = |section: &Section| {
-        let hits = |words: &[String], term: &str| words.iter().filter(|word| word.starts_with(term)).count().min(5);
-        let weights = terms.iter().map(|term| 10 * hits(&section.heading_words, term) + hits(&section.words, term));
-        weights.fold((0, 0), |(matched, total), weight| (matched + usize::from(weight > 0), total + weight))
+        let hits = |words: &[String], term: &str| {
+            words
+                .iter()
+                .filter(|word| word.starts_with(term))
+                .count()
+                .min(5)
+        };
+        let weights = terms
+            .iter()
+            .map(|term| 10 * hits(&section.heading_words, term) + hits(&section.words, term));
+        weights.fold((0, 0), |(matched, total), weight| {
+            (matched + usize::from(weight > 0), total + weight)
+        })
     };
-    let mut found: Vec<_> =
-        sections.iter().map(|section| (score(section), section)).filter(|(score, _)| score.0 > 0).collect();
+    let mut found: Vec<_> = sections
+        .iter()
+        .map(|section| (score(section), section))
+        .filter(|(score, _)| score.0 > 0)
+        .collect();
     found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
     found.into_iter().map(|(_, section)| section).collect()
 }

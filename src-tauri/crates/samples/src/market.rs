@@ -61,18 +61,33 @@ impl Market {
         if !(1..=MAX_SYMBOLS).contains(&symbols.len()) {
             return Err(format!("Give from 1 to {MAX_SYMBOLS} symbols."));
         }
-        let quotes =
-            symbols.iter().map(|symbol| Ok(close(share(symbol)?, today()))).collect::<Result<Value, String>>()?;
+        let quotes = symbols
+            .iter()
+            .map(|symbol| Ok(close(share(symbol)?, today())))
+            .collect::<Result<Value, String>>()?;
         Ok(json!({ "notice": NOTICE, "quotes": quotes }).to_string())
     }
 
     #[tool(description = "Made-up closing prices for one sample share")]
-    fn history(&self, Parameters(History { symbol, days, options }): Parameters<History>) -> Result<String, String> {
+    fn history(
+        &self,
+        Parameters(History {
+            symbol,
+            days,
+            options,
+        }): Parameters<History>,
+    ) -> Result<String, String> {
         if !(1..=MAX_DAYS).contains(&days) {
             return Err(format!("Give days from 1 to {MAX_DAYS}."));
         }
-        let (share, step) =
-            (share(&symbol)?, if matches!(options.unwrap_or_default().interval, Interval::Week) { 7 } else { 1 });
+        let (share, step) = (
+            share(&symbol)?,
+            if matches!(options.unwrap_or_default().interval, Interval::Week) {
+                7
+            } else {
+                1
+            },
+        );
         let dates = today().series((-1).day()).take(days as usize).step_by(step);
         Ok(json!({ "notice": NOTICE, "history": dates.map(|date| close(share, date)).collect::<Value>() }).to_string())
     }
@@ -83,13 +98,23 @@ fn today() -> Date {
 }
 
 fn share(symbol: &str) -> Result<usize, String> {
-    let found = SYMBOLS.iter().position(|known| known.eq_ignore_ascii_case(symbol.trim()));
-    found.ok_or_else(|| format!("There is no such share. The symbols are: {}.", SYMBOLS.join(", ")))
+    let found = SYMBOLS
+        .iter()
+        .position(|known| known.eq_ignore_ascii_case(symbol.trim()));
+    found.ok_or_else(|| {
+        format!(
+            "There is no such share. The symbols are: {}.",
+            SYMBOLS.join(", ")
+        )
+    })
 }
 
 /// A slow wave with a little noise, the same whenever it is asked for.
 fn close(share: usize, date: Date) -> Value {
-    let (day, seed) = (i64::from(date.year()) * 365 + i64::from(date.day_of_year()), share as i64 + 1);
+    let (day, seed) = (
+        i64::from(date.year()) * 365 + i64::from(date.day_of_year()),
+        share as i64 + 1,
+    );
     let cents = 2500 * seed + 12 * ((day + 37 * seed) % 180 - 90).abs() + day * day * seed % 89;
     json!({ "symbol": SYMBOLS[share], "date": date.to_string(), "close": format!("{}.{:02}", cents / 100, cents % 100) })
 }

@@ -41,16 +41,27 @@ impl Warehouse {
         database.execute_batch(include_str!("warehouse.sql"))?;
         database
             .execute_batch("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = 134217728")?;
-        Ok(Warehouse { database: Mutex::new(database) })
+        Ok(Warehouse {
+            database: Mutex::new(database),
+        })
     }
 
     #[tool(description = "List the tables of a made-up shop, with their columns")]
     async fn list_tables(&self) -> Result<String, String> {
-        self.select("SELECT name, sql FROM sqlite_schema WHERE type = 'table' ORDER BY name", MAX_ROWS).await
+        self.select(
+            "SELECT name, sql FROM sqlite_schema WHERE type = 'table' ORDER BY name",
+            MAX_ROWS,
+        )
+        .await
     }
 
-    #[tool(description = "Run a read-only SQL query on a made-up shop's customers, products and orders")]
-    async fn query(&self, Parameters(Query { sql, max_rows }): Parameters<Query>) -> Result<String, String> {
+    #[tool(
+        description = "Run a read-only SQL query on a made-up shop's customers, products and orders"
+    )]
+    async fn query(
+        &self,
+        Parameters(Query { sql, max_rows }): Parameters<Query>,
+    ) -> Result<String, String> {
         let sql = sql.trim().trim_end_matches(';');
         if sql.contains([';', '\0']) || !(1..=MAX_ROWS).contains(&max_rows) {
             return Err(format!(
@@ -63,20 +74,32 @@ impl Warehouse {
     /// Only a SELECT can stand inside another, so nothing else gets as far as running.
     async fn select(&self, sql: &str, max_rows: u32) -> Result<String, String> {
         let failed = |error: rusqlite::Error| {
-            format!("The query failed: {error}. It must be one SELECT that ends within {PATIENCE:?}.")
+            format!(
+                "The query failed: {error}. It must be one SELECT that ends within {PATIENCE:?}."
+            )
         };
         let mut database = self.database.lock().await;
         let deadline = Instant::now() + PATIENCE;
-        database.progress_handler(10_000, Some(move || Instant::now() > deadline)).map_err(failed)?;
-        let mut query = database.prepare(&format!("SELECT * FROM (\n{sql}\n)")).map_err(failed)?;
+        database
+            .progress_handler(10_000, Some(move || Instant::now() > deadline))
+            .map_err(failed)?;
+        let mut query = database
+            .prepare(&format!("SELECT * FROM (\n{sql}\n)"))
+            .map_err(failed)?;
         let columns: Vec<String> = query.column_names().map(String::from).collect();
-        let found = query.query_map([], |row| (0..columns.len()).map(|at| row.get_ref(at).map(value)).collect());
+        let found = query.query_map([], |row| {
+            (0..columns.len())
+                .map(|at| row.get_ref(at).map(value))
+                .collect()
+        });
         let (mut rows, mut bytes) = (Vec::new(), 0);
         for values in found.map_err(failed)?.take(max_rows as usize) {
             let values: Value = values.map_err(failed)?;
             bytes += values.to_string().len();
             if bytes > MAX_RESULT_BYTES {
-                return Err("The result is larger than 4 MiB. Ask for fewer rows or columns.".into());
+                return Err(
+                    "The result is larger than 4 MiB. Ask for fewer rows or columns.".into(),
+                );
             }
             rows.push(values);
         }

@@ -12,7 +12,8 @@ use crate::{names, pattern};
 pub const LIFTED_PREFIX: &str = "ARG_";
 
 /// Tollbar's `{env:NAME}`, or a `${NAME}` or `$NAME` that the program or its shell fills in.
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{env:(\w+)\}|\$\{(\w+)\}|^\$([A-Z][A-Z_]*)$"));
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\{env:(\w+)\}|\$\{(\w+)\}|^\$([A-Z][A-Z_]*)$"));
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-{0,2}([A-Za-z_][\w.-]*)="));
 /// The next part of a connection string, or the next word of a line for a shell.
 static GOES_ON: LazyLock<Regex> = LazyLock::new(|| pattern(r";\s*[\w ]+=|\s"));
@@ -30,7 +31,11 @@ pub fn with_values(argument: &str, env: &BTreeMap<String, String>) -> String {
     if !argument.contains("{env:") {
         return argument.into();
     }
-    let value = |found: &Captures| env.get(&found[1]).cloned().unwrap_or_else(|| found[0].into());
+    let value = |found: &Captures| {
+        env.get(&found[1])
+            .cloned()
+            .unwrap_or_else(|| found[0].into())
+    };
     OWN_REFERENCE.replace_all(argument, value).into_owned()
 }
 
@@ -47,7 +52,9 @@ pub fn lift_secrets(args: &mut [String], env: &mut BTreeMap<String, String>) -> 
             if REFERENCE.is_match(secret) {
                 let references = REFERENCE.captures_iter(secret);
                 secret_names
-                    .extend(references.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str().into())));
+                    .extend(references.filter_map(|it| {
+                        Some(it.iter().skip(1).flatten().next()?.as_str().into())
+                    }));
                 continue;
             }
             let name = free_name(&name, secret, env);
@@ -82,7 +89,10 @@ fn find(argument: &str, before: &str) -> Vec<Found> {
     }
     let mut found = scan::find(argument);
     for unnamed in found.iter_mut().filter(|found| found.name.is_empty()) {
-        unnamed.name = option.filter(|option| option.starts_with("--")).unwrap_or_default().into();
+        unnamed.name = option
+            .filter(|option| option.starts_with("--"))
+            .unwrap_or_default()
+            .into();
     }
     found
 }
@@ -95,9 +105,13 @@ fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&
         names::marks_as_secret(name, &argument[start..]).then_some((name, start))
     };
     match option {
-        Some(option) if !argument.starts_with("--") && names::marks_as_secret(option, argument) => Some((option, 0)),
+        Some(option) if !argument.starts_with("--") && names::marks_as_secret(option, argument) => {
+            Some((option, 0))
+        }
         Some("-H" | "--header" | "--headers") => named_by(&HEADER),
-        Some("-u" | "--user") if !argument.contains(['/', '\\']) => Some(("password", LOGIN.find(argument)?.end())),
+        Some("-u" | "--user") if !argument.contains(['/', '\\']) => {
+            Some(("password", LOGIN.find(argument)?.end()))
+        }
         _ if argument.starts_with("--header") => named_by(&HEADER),
         Some("-e" | "--env") => named_by(&ASSIGNMENT),
         _ if argument.starts_with('-') || !GOES_ON.is_match(argument) => named_by(&ASSIGNMENT),
@@ -121,18 +135,45 @@ mod tests {
         for (args, last) in [
             (&["--api-key", "a b;c"][..], "{env:ARG_API_KEY}"),
             (&["--password=a b;c"], "--password={env:ARG_PASSWORD}"),
-            (&["-e", "GITHUB_TOKEN=abc"], "GITHUB_TOKEN={env:ARG_GITHUB_TOKEN}"),
-            (&["-H", "Authorization: Bearer abc"], "Authorization: Bearer {env:ARG_AUTHORIZATION}"),
-            (&["--header", "X-Api-Key:abc"], "X-Api-Key:{env:ARG_X_API_KEY}"),
+            (
+                &["-e", "GITHUB_TOKEN=abc"],
+                "GITHUB_TOKEN={env:ARG_GITHUB_TOKEN}",
+            ),
+            (
+                &["-H", "Authorization: Bearer abc"],
+                "Authorization: Bearer {env:ARG_AUTHORIZATION}",
+            ),
+            (
+                &["--header", "X-Api-Key:abc"],
+                "X-Api-Key:{env:ARG_X_API_KEY}",
+            ),
             (&["-u", "me:pw"], "me:{env:ARG_PASSWORD}"),
             (&["sk-owners-own-0123456789"], "{env:ARG_SECRET}"),
             (&["--profile", "Zk3j9XqL0pW7vB2nR8tY"], "{env:ARG_PROFILE}"),
-            (&["postgres://me:pw@db/shop"], "postgres://me:{env:ARG_PASSWORD}@db/shop"),
-            (&["https://example.com/Zk3j9XqL0pW7vB2nR8tY/sse"], "https://example.com/{env:ARG_KEY}/sse"),
-            (&["Password=pw;Server=db"], "Password={env:ARG_PASSWORD};Server=db"),
-            (&["-c", "run --token abc --verbose"], "run --token {env:ARG_TOKEN} --verbose"),
-            (&["--config", r#"{"apiKey":"a\"b","n":1}"#], r#"{"apiKey":"{env:ARG_API_KEY}","n":1}"#),
-            (&["--config", r#""{\"apiKey\":\"abc\"}""#], r#""{\"apiKey\":\"{env:ARG_API_KEY}\"}""#),
+            (
+                &["postgres://me:pw@db/shop"],
+                "postgres://me:{env:ARG_PASSWORD}@db/shop",
+            ),
+            (
+                &["https://example.com/Zk3j9XqL0pW7vB2nR8tY/sse"],
+                "https://example.com/{env:ARG_KEY}/sse",
+            ),
+            (
+                &["Password=pw;Server=db"],
+                "Password={env:ARG_PASSWORD};Server=db",
+            ),
+            (
+                &["-c", "run --token abc --verbose"],
+                "run --token {env:ARG_TOKEN} --verbose",
+            ),
+            (
+                &["--config", r#"{"apiKey":"a\"b","n":1}"#],
+                r#"{"apiKey":"{env:ARG_API_KEY}","n":1}"#,
+            ),
+            (
+                &["--config", r#""{\"apiKey\":\"abc\"}""#],
+                r#""{\"apiKey\":\"{env:ARG_API_KEY}\"}""#,
+            ),
             (
                 &[r#"{"a":{"token":"one"},"b":{"token":"two"}}"#],
                 r#"{"a":{"token":"{env:ARG_TOKEN}"},"b":{"token":"{env:ARG_TOKEN_2}"}}"#,
@@ -149,12 +190,46 @@ mod tests {
     #[test]
     fn ordinary_arguments_stay() {
         let args = [
-            &["-y", "@modelcontextprotocol/server-filesystem@2025.8.21", "/tmp/a1B2c3D4e5/files"][..],
-            &["--no-auth", "server.js", "--max-tokens", "4096", "--key-file", "key.pem", "--token", "--verbose"],
-            &["run", "-e", "GITHUB_TOKEN", "-u", "1000:1000", "ghcr.io/acme/auth:latest", "--port", "{port}"],
-            &["--from", "git+https://example.com/a/b@0123456789abcdef0123456789abcdef01234567"],
-            &["--header", "X-Region: europe-west", "https://example.com/mcp?format=markdown"],
-            &["--header", "Authorization:${AUTH}", "--config", r#"{"depth": 2}"#],
+            &[
+                "-y",
+                "@modelcontextprotocol/server-filesystem@2025.8.21",
+                "/tmp/a1B2c3D4e5/files",
+            ][..],
+            &[
+                "--no-auth",
+                "server.js",
+                "--max-tokens",
+                "4096",
+                "--key-file",
+                "key.pem",
+                "--token",
+                "--verbose",
+            ],
+            &[
+                "run",
+                "-e",
+                "GITHUB_TOKEN",
+                "-u",
+                "1000:1000",
+                "ghcr.io/acme/auth:latest",
+                "--port",
+                "{port}",
+            ],
+            &[
+                "--from",
+                "git+https://example.com/a/b@0123456789abcdef0123456789abcdef01234567",
+            ],
+            &[
+                "--header",
+                "X-Region: europe-west",
+                "https://example.com/mcp?format=markdown",
+            ],
+            &[
+                "--header",
+                "Authorization:${AUTH}",
+                "--config",
+                r#"{"depth": 2}"#,
+            ],
         ];
         for args in args {
             assert_eq!(lifted(args).1, BTreeMap::new());
@@ -163,7 +238,18 @@ mod tests {
 
     #[test]
     fn a_variable_that_stands_where_a_secret_belongs_is_named() {
-        let mut args = ["--api-key", "{env:A}", "--region", "{env:B}", "-H", "Cookie:${C}"].map(String::from);
-        assert_eq!(lift_secrets(&mut args, &mut BTreeMap::new()), BTreeSet::from(["A".into(), "C".into()]));
+        let mut args = [
+            "--api-key",
+            "{env:A}",
+            "--region",
+            "{env:B}",
+            "-H",
+            "Cookie:${C}",
+        ]
+        .map(String::from);
+        assert_eq!(
+            lift_secrets(&mut args, &mut BTreeMap::new()),
+            BTreeSet::from(["A".into(), "C".into()])
+        );
     }
 }

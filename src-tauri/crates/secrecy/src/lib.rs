@@ -21,7 +21,9 @@ fn pattern(text: &str) -> Regex {
 
 /// The default for a variable, a header or a query parameter.
 pub fn is_secret(name: &str, value: &str) -> bool {
-    names::marks_as_secret(name, value) || shapes::is_password(value) || !scan::find(value).is_empty()
+    names::marks_as_secret(name, value)
+        || shapes::is_password(value)
+        || !scan::find(value).is_empty()
 }
 
 /// The secrets inside a text, such as a URL's password or the key in some JSON: as they are written there, and decoded.
@@ -30,10 +32,19 @@ pub fn secrets_within(text: &str) -> Vec<String> {
     for found in scan::find(text) {
         let written = &text[found.range];
         secrets.push(written.to_owned());
-        secrets.extend(percent_decode_str(written).decode_utf8().ok().map(String::from));
+        secrets.extend(
+            percent_decode_str(written)
+                .decode_utf8()
+                .ok()
+                .map(String::from),
+        );
         secrets.extend(serde_json::from_str::<String>(&format!("\"{written}\"")).ok());
     }
-    let nested = secrets.iter().flat_map(|secret| scan::find(secret).into_iter().map(|found| &secret[found.range]));
+    let nested = secrets.iter().flat_map(|secret| {
+        scan::find(secret)
+            .into_iter()
+            .map(|found| &secret[found.range])
+    });
     let nested: Vec<String> = nested.map(String::from).collect();
     secrets.extend(nested);
     secrets.sort();
@@ -156,22 +167,51 @@ mod tests {
         let letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
         let mut state = 402_u64;
         let mut next = |below: usize| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (state >> 33) as usize % below
         };
-        for alphabet in ["0123456789abcdef", lowercase, letters, &format!("{letters}0123456789-_")] {
-            let mut key = || (0..24).map(|_| alphabet.as_bytes()[next(alphabet.len())] as char).collect::<String>();
+        for alphabet in [
+            "0123456789abcdef",
+            lowercase,
+            letters,
+            &format!("{letters}0123456789-_"),
+        ] {
+            let mut key = || {
+                (0..24)
+                    .map(|_| alphabet.as_bytes()[next(alphabet.len())] as char)
+                    .collect::<String>()
+            };
             let missed = (0..500).filter(|_| !is_secret("A", &key())).count();
-            assert!(missed <= 2, "{missed} of 500 keys made of {alphabet} are taken for plain");
+            assert!(
+                missed <= 2,
+                "{missed} of 500 keys made of {alphabet} are taken for plain"
+            );
         }
     }
 
     #[test]
     fn the_secrets_within_a_text_are_given_as_written_and_decoded() {
-        assert_eq!(secrets_within("postgres://me:p%40ss@db/shop?sslmode=require"), ["p%40ss", "p@ss"]);
-        assert_eq!(secrets_within("postgres://me:p@ss/word@db/shop"), ["p@ss/word"]);
-        assert_eq!(secrets_within(r#"{"user": "reader", "password": "a\"b"}"#), ["a\"b", "a\\\"b"]);
-        assert_eq!(secrets_within("https://example.com/mcp?format=markdown&key=abc"), ["abc"]);
-        assert_eq!(secrets_within("https://example.com/?c=%7B%22token%22%3A%22abc%22%7D")[1], "abc");
+        assert_eq!(
+            secrets_within("postgres://me:p%40ss@db/shop?sslmode=require"),
+            ["p%40ss", "p@ss"]
+        );
+        assert_eq!(
+            secrets_within("postgres://me:p@ss/word@db/shop"),
+            ["p@ss/word"]
+        );
+        assert_eq!(
+            secrets_within(r#"{"user": "reader", "password": "a\"b"}"#),
+            ["a\"b", "a\\\"b"]
+        );
+        assert_eq!(
+            secrets_within("https://example.com/mcp?format=markdown&key=abc"),
+            ["abc"]
+        );
+        assert_eq!(
+            secrets_within("https://example.com/?c=%7B%22token%22%3A%22abc%22%7D")[1],
+            "abc"
+        );
     }
 }

@@ -24,20 +24,38 @@ static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// A first word that makes the name a switch or a bound, as in `--no-auth`.
-const SWITCH_WORDS: [&str; 9] = ["allow", "disable", "enable", "max", "min", "no", "require", "skip", "use"];
+const SWITCH_WORDS: [&str; 9] = [
+    "allow", "disable", "enable", "max", "min", "no", "require", "skip", "use",
+];
 /// Before `key`, these name a key that unlocks nothing.
-const KINDS_OF_INDEX: [&str; 8] = ["cache", "foreign", "object", "partition", "primary", "project", "sort", "space"];
+const KINDS_OF_INDEX: [&str; 8] = [
+    "cache",
+    "foreign",
+    "object",
+    "partition",
+    "primary",
+    "project",
+    "sort",
+    "space",
+];
 /// Endings whose words, taken one by one, say nothing.
 const SECRET_NAMES: [&str; 4] = ["accesscode", "seedphrase", "sessionid", "sessionstring"];
 const NOT_KEYS: [&str; 3] = ["hotkey", "monkey", "turkey"];
 /// These choose a way to sign in, or none.
-const CHOICES: [&str; 14] =
-    ["", "0", "1", "basic", "bearer", "false", "no", "none", "null", "oauth", "off", "on", "true", "yes"];
+const CHOICES: [&str; 14] = [
+    "", "0", "1", "basic", "bearer", "false", "no", "none", "null", "oauth", "off", "on", "true",
+    "yes",
+];
 
 /// Whether a value under this name is a secret, whatever its shape.
 pub fn marks_as_secret(name: &str, value: &str) -> bool {
-    let words: Vec<String> = WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).collect();
-    let (Some(first), Some(last)) = (words.first(), words.last()) else { return false };
+    let words: Vec<String> = WORD
+        .find_iter(name)
+        .map(|word| word.as_str().to_lowercase())
+        .collect();
+    let (Some(first), Some(last)) = (words.first(), words.last()) else {
+        return false;
+    };
     if CHOICES.contains(&value.trim().to_lowercase().as_str()) {
         return false;
     }
@@ -45,12 +63,19 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
     if words.iter().any(|word| word == "webhook") && value.starts_with("http") {
         return true;
     }
-    if SECRET_NAMES.iter().any(|secret| words.concat().ends_with(secret)) {
+    if SECRET_NAMES
+        .iter()
+        .any(|secret| words.concat().ends_with(secret))
+    {
         return true;
     }
     let is_count = last == "tokens" && value.bytes().all(|byte| byte.is_ascii_digit());
     let is_key_file = shapes::is_path(value) && !words.iter().any(|word| word.contains("pass"));
-    if is_count || is_key_file || SWITCH_WORDS.contains(&first.as_str()) || DESCRIBING_WORD.is_match(last) {
+    if is_count
+        || is_key_file
+        || SWITCH_WORDS.contains(&first.as_str())
+        || DESCRIBING_WORD.is_match(last)
+    {
         return false;
     }
     words.iter().enumerate().any(|(at, word)| {
@@ -61,6 +86,14 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
 
 /// `API_KEY` for `--api-key` and `apiKey`.
 pub fn in_capitals(name: &str) -> String {
-    let words: Vec<String> = WORD.find_iter(name).take(6).map(|word| word.as_str().to_uppercase()).collect();
-    if words.is_empty() { "SECRET".into() } else { words.join("_") }
+    let words: Vec<String> = WORD
+        .find_iter(name)
+        .take(6)
+        .map(|word| word.as_str().to_uppercase())
+        .collect();
+    if words.is_empty() {
+        "SECRET".into()
+    } else {
+        words.join("_")
+    }
 }

@@ -8,10 +8,12 @@ use regex_lite::Regex;
 use crate::{names, pattern, shapes, urls};
 
 /// What comes before a value: `"name":`, `name=`, `Name: ` or `--name `.
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"([A-Za-z_][\w.-]*)(?:\\*["']\s*:\s*|=|:[ ]+)|(?:^|\s)--?([A-Za-z][\w-]*)[ ]+"#));
-static UNQUOTED_VALUE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^(?:(?:Bearer|Basic|Token) +)?(?:\$?\{[\w:]+\}|[^\s;&,"'{}\[\]])+"#));
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"([A-Za-z_][\w.-]*)(?:\\*["']\s*:\s*|=|:[ ]+)|(?:^|\s)--?([A-Za-z][\w-]*)[ ]+"#)
+});
+static UNQUOTED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"^(?:(?:Bearer|Basic|Token) +)?(?:\$?\{[\w:]+\}|[^\s;&,"'{}\[\]])+"#)
+});
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)^(?:bearer|basic|token) +"));
 /// Each holds a secret in its one group: a PEM key, a bearer token, and the password in Go's MySQL addresses.
 static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,8 +24,9 @@ static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// A word, after any `name=`. A reference to a variable is matched apart, so that its name is not taken for a word.
-static WORD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"\$?\{[\w:]+\}|(?:-{0,2}([A-Za-z_][\w.-]{0,40})=\b)?([^\s"',;&{}\[\]()<>]+)"#));
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"\$?\{[\w:]+\}|(?:-{0,2}([A-Za-z_][\w.-]{0,40})=\b)?([^\s"',;&{}\[\]()<>]+)"#)
+});
 
 pub struct Found {
     /// What the text calls it. Empty if it has no name.
@@ -34,17 +37,29 @@ pub struct Found {
 impl Found {
     /// Leaves out a scheme such as `Bearer`, which is no secret.
     pub fn in_text(text: &str, name: &str, range: Range<usize>) -> Found {
-        let scheme = SCHEME.find(&text[range.clone()]).map_or(0, |scheme| scheme.end());
-        Found { name: name.into(), range: range.start + scheme..range.end }
+        let scheme = SCHEME
+            .find(&text[range.clone()])
+            .map_or(0, |scheme| scheme.end());
+        Found {
+            name: name.into(),
+            range: range.start + scheme..range.end,
+        }
     }
 }
 
 /// In the order of the text. Where two overlap, the one found by the surer sign counts.
 pub fn find(text: &str) -> Vec<Found> {
     let mut found = Vec::<Found>::new();
-    for next in urls::find(text).into_iter().chain(named(text)).chain(known_forms(text)).chain(tokens(text)) {
+    for next in urls::find(text)
+        .into_iter()
+        .chain(named(text))
+        .chain(known_forms(text))
+        .chain(tokens(text))
+    {
         let at = found.partition_point(|earlier| earlier.range.end <= next.range.start);
-        let is_free = found.get(at).is_none_or(|later| later.range.start >= next.range.end);
+        let is_free = found
+            .get(at)
+            .is_none_or(|later| later.range.start >= next.range.end);
         if is_free && !next.range.is_empty() {
             found.insert(at, next);
         }
@@ -58,7 +73,8 @@ fn named(text: &str) -> impl Iterator<Item = Found> {
         let range = value_at(text, before.get(0)?.end())?;
         let value = &text[range.clone()];
         let is_next_option = before.get(2).is_some() && value.starts_with('-');
-        (!is_next_option && names::marks_as_secret(name, value)).then(|| Found::in_text(text, name, range))
+        (!is_next_option && names::marks_as_secret(name, value))
+            .then(|| Found::in_text(text, name, range))
     })
 }
 
@@ -66,8 +82,14 @@ fn named(text: &str) -> impl Iterator<Item = Found> {
 fn value_at(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text[start..];
     let escapes = rest.len() - rest.trim_start_matches('\\').len();
-    let Some(quote) = rest[escapes..].chars().next().filter(|c| matches!(c, '"' | '\'')) else {
-        return UNQUOTED_VALUE.find(rest).map(|value| start..start + value.as_str().trim_end_matches('\\').len());
+    let Some(quote) = rest[escapes..]
+        .chars()
+        .next()
+        .filter(|c| matches!(c, '"' | '\''))
+    else {
+        return UNQUOTED_VALUE
+            .find(rest)
+            .map(|value| start..start + value.as_str().trim_end_matches('\\').len());
     };
     let start = start + escapes + 1;
     let inside = &text[start..];
@@ -75,14 +97,20 @@ fn value_at(text: &str, start: usize) -> Option<Range<usize>> {
         let backslashes = at - inside[..*at].trim_end_matches('\\').len();
         backslashes % (2 * escapes + 2) == escapes
     };
-    let end = inside.match_indices(quote).map(|(at, _)| at).find(is_closing)?;
+    let end = inside
+        .match_indices(quote)
+        .map(|(at, _)| at)
+        .find(is_closing)?;
     Some(start..start + end - escapes)
 }
 
 fn known_forms(text: &str) -> impl Iterator<Item = Found> {
     KNOWN_FORM.captures_iter(text).filter_map(|form| {
         let secret = form.iter().skip(1).flatten().next()?;
-        Some(Found { name: String::new(), range: secret.range() })
+        Some(Found {
+            name: String::new(),
+            range: secret.range(),
+        })
     })
 }
 
@@ -97,7 +125,9 @@ fn tokens(text: &str) -> impl Iterator<Item = Found> {
             || word.starts_with("sha256:")
             || shapes::is_path(word);
         let name = found.get(1).map_or("", |name| name.as_str());
-        (!is_something_else && shapes::is_token(word))
-            .then(|| Found { name: name.into(), range: start..start + word.len() })
+        (!is_something_else && shapes::is_token(word)).then(|| Found {
+            name: name.into(),
+            range: start..start + word.len(),
+        })
     })
 }

@@ -13,7 +13,8 @@ static ISSUED_KEY: LazyLock<Regex> = LazyLock::new(|| {
         |xox[a-z])[-_] | AIza | AKIA | eyJ ) [\w.+/=-]{10,}$",
     )
 });
-static UUID: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
+static UUID: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"));
 /// A word, an abbreviation or a number. Names are made of a few long ones, and random text of many short ones.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+|[0-9]+"));
 /// For each letter from a to z, the letters that often follow it in English words.
@@ -74,10 +75,17 @@ fn is_random(run: &str, is_beside_letters: bool) -> bool {
 
 /// Whether a word has too many of the things that are rare in names: odd pairs of letters, and very short pieces.
 fn is_unlike_words(word: &str) -> bool {
-    if word.len() < 12 || !word.chars().all(|c| c.is_ascii_alphanumeric() || "+/=_-".contains(c)) {
+    if word.len() < 12
+        || !word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+/=_-".contains(c))
+    {
         return false;
     }
-    let runs: Vec<&str> = word.split(['+', '/', '=', '_', '-']).filter(|run| !run.is_empty()).collect();
+    let runs: Vec<&str> = word
+        .split(['+', '/', '=', '_', '-'])
+        .filter(|run| !run.is_empty())
+        .collect();
     // Names join short abbreviations, mostly in one case. In Base64, both cases occur and separators are rare.
     let has_both_cases = word.contains(char::is_lowercase) && word.contains(char::is_uppercase);
     if runs.len() > 1 && !(has_both_cases && word.len() >= runs.len() * 5) {
@@ -89,11 +97,23 @@ fn is_unlike_words(word: &str) -> bool {
 
 fn oddities_in(run: &str) -> usize {
     let is_odd_pair = |pair: &&[u8]| {
-        pair[0].is_ascii_lowercase() && !USUAL_FOLLOWERS[usize::from(pair[0] - b'a')].as_bytes().contains(&pair[1])
+        pair[0].is_ascii_lowercase()
+            && !USUAL_FOLLOWERS[usize::from(pair[0] - b'a')]
+                .as_bytes()
+                .contains(&pair[1])
     };
     let in_piece = |piece: &str| {
         let is_very_short = piece.len() <= 2 && piece.len() < run.len();
-        usize::from(is_very_short) + piece.to_lowercase().as_bytes().windows(2).filter(is_odd_pair).count()
+        usize::from(is_very_short)
+            + piece
+                .to_lowercase()
+                .as_bytes()
+                .windows(2)
+                .filter(is_odd_pair)
+                .count()
     };
-    PIECE.find_iter(run).map(|piece| in_piece(piece.as_str())).sum()
+    PIECE
+        .find_iter(run)
+        .map(|piece| in_piece(piece.as_str()))
+        .sum()
 }

@@ -13,8 +13,10 @@ pub const HIDDEN: &str = "[secret]";
 
 static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([A-Za-z][\w+]*)://([^\s"'\\]+)"#));
 /// People leave an `@` or a `/` in a password unescaped, so it runs to the last `@` that does not start a path's segment.
-static USER_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^:/?#]*)(?::([^?]*[^/?]|[^/@]*))?@"));
-static HOST_AND_PORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\[|[^:/@]*:(?:\d+|\{port\})[/?#])"));
+static USER_PART: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^([^:/?#]*)(?::([^?]*[^/?]|[^/@]*))?@"));
+static HOST_AND_PORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:\[|[^:/@]*:(?:\d+|\{port\})[/?#])"));
 static SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern("/([^/]+)"));
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern("[?&#;](?:([^=&#;]*)=)?([^&#;]+)"));
 /// A key that is made of words still has a long number in it.
@@ -25,42 +27,63 @@ pub fn find(text: &str) -> Vec<Found> {
     for url in URL.captures_iter(text) {
         let Some(rest) = url.get(2) else { continue };
         let has_files = matches!(&url[1], "file" | "sqlite") || url[1].starts_with("git");
-        found.extend(
-            after_scheme(rest.as_str(), has_files).into_iter().map(|Found { name, range }| Found {
+        found.extend(after_scheme(rest.as_str(), has_files).into_iter().map(
+            |Found { name, range }| Found {
                 name,
                 range: rest.start() + range.start..rest.start() + range.end,
-            }),
-        );
+            },
+        ));
     }
     found
 }
 
 /// Where the host starts, and the secret before it.
 fn user_part(url: &str) -> (usize, Option<Found>) {
-    let Some(part) = USER_PART.captures(url).filter(|_| !HOST_AND_PORT.is_match(url)) else { return (0, None) };
+    let Some(part) = USER_PART
+        .captures(url)
+        .filter(|_| !HOST_AND_PORT.is_match(url))
+    else {
+        return (0, None);
+    };
     let password = part.get(2).filter(|password| !password.is_empty());
     let user = part.get(1).filter(|user| shapes::is_token(user.as_str()));
     let secret = match (user, password) {
-        (Some(user), Some(password)) => Some(Found { name: "login".into(), range: user.start()..password.end() }),
-        (Some(user), None) => Some(Found { name: "key".into(), range: user.range() }),
-        (None, password) => password.map(|password| Found { name: "password".into(), range: password.range() }),
+        (Some(user), Some(password)) => Some(Found {
+            name: "login".into(),
+            range: user.start()..password.end(),
+        }),
+        (Some(user), None) => Some(Found {
+            name: "key".into(),
+            range: user.range(),
+        }),
+        (None, password) => password.map(|password| Found {
+            name: "password".into(),
+            range: password.range(),
+        }),
     };
     (part[0].len(), secret)
 }
 
 fn after_scheme(url: &str, has_files: bool) -> Vec<Found> {
     let (host, login) = user_part(url);
-    let query = url[host..].find(['?', '#']).map_or(url.len(), |at| host + at);
+    let query = url[host..]
+        .find(['?', '#'])
+        .map_or(url.len(), |at| host + at);
     let mut found = Vec::from_iter(login);
     if !has_files {
         found.extend(in_path(&url[host..query], host));
     }
     for parameter in PARAMETER.captures_iter(&url[query..]) {
-        let Some(value) = parameter.get(2) else { continue };
+        let Some(value) = parameter.get(2) else {
+            continue;
+        };
         let name = parameter.get(1).map_or("", |name| name.as_str());
         let is_commit = has_files && name.is_empty();
         if !is_commit && is_secret_parameter(name, value.as_str()) {
-            found.push(Found { name: name.into(), range: query + value.start()..query + value.end() });
+            found.push(Found {
+                name: name.into(),
+                range: query + value.start()..query + value.end(),
+            });
         }
     }
     found
@@ -79,11 +102,17 @@ fn is_secret_parameter(name: &str, value: &str) -> bool {
 fn in_path(path: &str, offset: usize) -> Vec<Found> {
     let mut found = Vec::new();
     let mut before = "";
-    for segment in SEGMENT.captures_iter(path).filter_map(|segment| segment.get(1)) {
+    for segment in SEGMENT
+        .captures_iter(path)
+        .filter_map(|segment| segment.get(1))
+    {
         let text = segment.as_str();
         let is_named = text.len() >= 8 && before != "auth" && names::marks_as_secret(before, text);
         if is_named || shapes::is_token(text) || LONG_WITH_NUMBER.is_match(text) {
-            found.push(Found { name: "key".into(), range: offset + segment.start()..offset + segment.end() });
+            found.push(Found {
+                name: "key".into(),
+                range: offset + segment.start()..offset + segment.end(),
+            });
         }
         before = if text.len() <= 12 { text } else { "" };
     }
@@ -92,7 +121,9 @@ fn in_path(path: &str, offset: usize) -> Vec<Found> {
 
 /// A URL that is fit to show: without its user part and its query, and with any key in its path hidden.
 pub fn without_secrets(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return HIDDEN.into() };
+    let Some((scheme, rest)) = url.split_once("://") else {
+        return HIDDEN.into();
+    };
     let rest = &rest[user_part(rest).0..];
     let mut shown = rest.split(['?', '#']).next().unwrap_or_default().to_owned();
     for key in in_path(&shown, 0).into_iter().rev() {
@@ -108,14 +139,35 @@ mod tests {
     #[test]
     fn a_url_is_shown_without_its_keys() {
         for (url, shown) in [
-            ("http://127.0.0.1:{port}/@me/mcp", "http://127.0.0.1:{port}/@me/mcp"),
-            ("https://example.com/@me/weather-server/v2/sse", "https://example.com/@me/weather-server/v2/sse"),
+            (
+                "http://127.0.0.1:{port}/@me/mcp",
+                "http://127.0.0.1:{port}/@me/mcp",
+            ),
+            (
+                "https://example.com/@me/weather-server/v2/sse",
+                "https://example.com/@me/weather-server/v2/sse",
+            ),
             ("http://[::1]:80/@me", "http://[::1]:80/@me"),
-            ("https://me:p@ss@example.com/mcp?key=a@b#c", "https://example.com/mcp"),
-            ("https://me:pw@example.com/@me/mcp", "https://example.com/@me/mcp"),
-            ("https://example.com/s/Zk3j9XqL0pW7vB2nR8tY/mcp", "https://example.com/s/[secret]/mcp"),
-            ("https://example.com/3f2504e0-4f89-11d3-9a0c-0305e82c3301", "https://example.com/[secret]"),
-            ("https://example.com/token/opensesame/sse", "https://example.com/token/[secret]/sse"),
+            (
+                "https://me:p@ss@example.com/mcp?key=a@b#c",
+                "https://example.com/mcp",
+            ),
+            (
+                "https://me:pw@example.com/@me/mcp",
+                "https://example.com/@me/mcp",
+            ),
+            (
+                "https://example.com/s/Zk3j9XqL0pW7vB2nR8tY/mcp",
+                "https://example.com/s/[secret]/mcp",
+            ),
+            (
+                "https://example.com/3f2504e0-4f89-11d3-9a0c-0305e82c3301",
+                "https://example.com/[secret]",
+            ),
+            (
+                "https://example.com/token/opensesame/sse",
+                "https://example.com/token/[secret]/sse",
+            ),
         ] {
             assert_eq!(without_secrets(url), shown);
         }

@@ -50,18 +50,27 @@ pub struct Audience {
 impl Audience {
     /// `event` is the kind of notice, and `params` are as the server wrote them.
     pub(crate) fn tell(&self, event: fn(String) -> Event, params: &str) {
-        if let Some(events) = self.events.as_ref().filter(|events| events.capacity() > ROOM_FOR_QUESTIONS) {
+        if let Some(events) = self
+            .events
+            .as_ref()
+            .filter(|events| events.capacity() > ROOM_FOR_QUESTIONS)
+        {
             let _ = events.try_send(event(self.mask.notice(params.into())));
         }
     }
 
     pub(crate) fn wants_log(&self, params: &Object<'_>) -> bool {
         let level = params.get("level").and_then(LogLevel::read);
-        level.zip(self.client.log_level).is_some_and(|(level, least)| level >= least)
+        level
+            .zip(self.client.log_level)
+            .is_some_and(|(level, least)| level >= least)
     }
 
     pub(crate) fn missing_for(&self, question: &Question) -> Option<serde_json::Value> {
-        self.client.abilities.missing_for(&question.method, &Object::parse(&question.params).unwrap_or_default())
+        self.client.abilities.missing_for(
+            &question.method,
+            &Object::parse(&question.params).unwrap_or_default(),
+        )
     }
 
     /// Puts the questions to the caller now. The future yields the answers.
@@ -70,18 +79,33 @@ impl Audience {
         questions: Vec<Question>,
         patience: Duration,
     ) -> Result<impl Future<Output = Result<Vec<(String, Answer)>, Failure>> + use<>, Failure> {
-        if let Some(capabilities) = questions.iter().find_map(|question| self.missing_for(question)) {
+        if let Some(capabilities) = questions
+            .iter()
+            .find_map(|question| self.missing_for(question))
+        {
             return Err(Failure::NeedsCapability(capabilities));
         }
         let mask = self.mask.clone();
-        let masked = |question: Question| Question { params: mask.question(question.params), ..question };
+        let masked = |question: Question| Question {
+            params: mask.question(question.params),
+            ..question
+        };
         let questions = questions.into_iter().map(masked).collect();
         let (answers, answered) = oneshot::channel();
         let events = self.events.as_ref().ok_or(Failure::Unanswered)?;
-        events.try_send(Event::Ask(Ask { questions, patience, answers })).map_err(|_| Failure::Unanswered)?;
+        events
+            .try_send(Event::Ask(Ask {
+                questions,
+                patience,
+                answers,
+            }))
+            .map_err(|_| Failure::Unanswered)?;
         Ok(async move {
             let answered = tokio::time::timeout(patience, answered).await;
-            let answers = answered.ok().and_then(Result::ok).ok_or(Failure::Unanswered)?;
+            let answers = answered
+                .ok()
+                .and_then(Result::ok)
+                .ok_or(Failure::Unanswered)?;
             for (_, Ok(answer) | Err(answer)) in &answers {
                 mask.note_sent(answer);
             }

@@ -56,13 +56,25 @@ impl Upstream {
     /// Returns the final result, raw but masked. The server's questions go to the caller on the way, and the
     /// server's state between rounds never leaves this function.
     pub async fn call(&self, mut call: Call<'_>) -> Result<String, Failure> {
-        let item = call.params.text("name").or_else(|| call.params.text("uri")).unwrap_or(call.method.into());
+        let item = call
+            .params
+            .text("name")
+            .or_else(|| call.params.text("uri"))
+            .unwrap_or(call.method.into());
         let mask = Arc::new(CallMask::new(self.shared.masking.clone(), item.into()));
         let events = call.events.take();
-        let audience = Audience { client: call.client, wants_progress: call.wants_progress, events, mask };
+        let audience = Audience {
+            client: call.client,
+            wants_progress: call.wants_progress,
+            events,
+            mask,
+        };
         let note_request = || {
             let members = call.params.iter().chain(call.meta.iter());
-            for sent in members.flat_map(|(key, raw)| [key, raw]).chain(call.answers) {
+            for sent in members
+                .flat_map(|(key, raw)| [key, raw])
+                .chain(call.answers)
+            {
                 audience.mask.note_sent(sent);
             }
         };
@@ -75,26 +87,46 @@ impl Upstream {
     }
 
     async fn rounds(&self, call: &Call<'_>, audience: &Audience) -> Result<String, Failure> {
-        let mut progress = Progress { answers: call.answers.map(without_roots), ..Progress::default() };
+        let mut progress = Progress {
+            answers: call.answers.map(without_roots),
+            ..Progress::default()
+        };
         for round in 0..MAX_ROUNDS {
             let result = self.round(call, audience, &progress).await?;
-            let Some(Interim { questions, state }) = input_required(&result)? else { return Ok(result) };
-            progress = Progress { has_been_sent: true, answers: None, state };
+            let Some(Interim { questions, state }) = input_required(&result)? else {
+                return Ok(result);
+            };
+            progress = Progress {
+                has_been_sent: true,
+                answers: None,
+                state,
+            };
             if questions.is_empty() {
                 // The server only asks to be called again.
                 tokio::time::sleep(Duration::from_millis(50) * round as u32).await;
                 continue;
             }
             let answered = audience.ask(questions, ANSWER_PATIENCE)?.await?;
-            let answers = answered.iter().map(|(key, answer)| Some((&**key, answer.as_deref().ok()?)));
+            let answers = answered
+                .iter()
+                .map(|(key, answer)| Some((&**key, answer.as_deref().ok()?)));
             let answers: Object = answers.collect::<Option<_>>().ok_or(Failure::Unanswered)?;
             progress.answers = Some(without_roots(&answers.to_json()));
         }
         Err(Failure::TooManyRounds)
     }
 
-    async fn round(&self, call: &Call<'_>, audience: &Audience, progress: &Progress) -> Result<String, Failure> {
-        let sent = call.params.iter().chain(call.meta.iter()).map(|(key, raw)| key.len() + raw.len());
+    async fn round(
+        &self,
+        call: &Call<'_>,
+        audience: &Audience,
+        progress: &Progress,
+    ) -> Result<String, Failure> {
+        let sent = call
+            .params
+            .iter()
+            .chain(call.meta.iter())
+            .map(|(key, raw)| key.len() + raw.len());
         let bytes = sent.sum::<usize>() + progress.answers.as_ref().map_or(0, String::len);
         let is_risky = bytes > RISKY_REQUEST_BYTES && self.shared.target.endpoint.is_none();
         if is_risky && self.shared.has_choked.load(Ordering::Relaxed) {
@@ -108,8 +140,14 @@ impl Upstream {
                 Box::pin(worker.log_at(level)).await;
             }
             let (mut params, audience) = (call.params.clone(), Some(audience.clone()));
-            for (key, value) in [("inputResponses", &progress.answers), ("requestState", &progress.state)] {
-                if let Some(value) = value.as_deref().filter(|_| worker.greeting.revision.is_stateless()) {
+            for (key, value) in [
+                ("inputResponses", &progress.answers),
+                ("requestState", &progress.state),
+            ] {
+                if let Some(value) = value
+                    .as_deref()
+                    .filter(|_| worker.greeting.revision.is_stateless())
+                {
                     params.set(key, value);
                 }
             }
@@ -127,12 +165,17 @@ impl Upstream {
             if matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
                 self.shared.has_served.store(true, Ordering::Relaxed);
             }
-            if matches!(outcome, Ok(_) | Err(Failure::Refused(_) | Failure::Withdrawn)) {
+            if matches!(
+                outcome,
+                Ok(_) | Err(Failure::Refused(_) | Failure::Withdrawn)
+            ) {
                 lease.iter_mut().for_each(|lease| lease.is_in_use = false);
             }
             match outcome {
                 Err(Failure::NotSent(_)) => {}
-                Err(Failure::Crashed | Failure::TimedOut(_)) if is_risky && worker.retire_if_deaf().await => {
+                Err(Failure::Crashed | Failure::TimedOut(_))
+                    if is_risky && worker.retire_if_deaf().await =>
+                {
                     self.shared.has_choked.store(true, Ordering::Relaxed);
                     return Err(Failure::RequestTooLarge);
                 }
@@ -146,7 +189,11 @@ impl Upstream {
         let (main, pool) = self.running().await?;
         let client = call.client;
         // A stateless caller gets a stateless process only if the server has shown that it can be one.
-        let revision = if client.revision.is_stateless() { main.greeting.revision } else { client.revision };
+        let revision = if client.revision.is_stateless() {
+            main.greeting.revision
+        } else {
+            client.revision
+        };
         let (tenant, abilities) = match (self.shared.target.isolation, call.tenant) {
             (Isolation::Shared, _) | (Isolation::PerBuyer, None) => return Ok((main, None)),
             // The same buyer may come back with another client.
@@ -154,7 +201,16 @@ impl Upstream {
             (Isolation::Exclusive, _) if revision.is_stateless() => (None, Abilities::default()),
             (Isolation::Exclusive, _) => (None, client.abilities.without_roots()),
         };
-        let (worker, lease) = pool.lease(tenant, Profile { revision, abilities }, call.is_free).await?;
+        let (worker, lease) = pool
+            .lease(
+                tenant,
+                Profile {
+                    revision,
+                    abilities,
+                },
+                call.is_free,
+            )
+            .await?;
         Ok((worker, Some(lease)))
     }
 }
@@ -173,24 +229,49 @@ fn input_required(result: &str) -> Result<Option<Interim>, Failure> {
     if result.text("resultType").as_deref() != Some("input_required") {
         return Ok(None);
     }
-    let requests = result.object("inputRequests").map_err(Failure::unreadable)?;
+    let requests = result
+        .object("inputRequests")
+        .map_err(Failure::unreadable)?;
     let question = |(key, raw): (&str, &str)| {
         let request = Object::parse(raw).map_err(Failure::unreadable)?;
-        let method = request.get("method").and_then(json::unquote).unwrap_or_default().into();
-        Ok(Question { key: key.into(), method, params: request.get("params").unwrap_or("{}").into() })
+        let method = request
+            .get("method")
+            .and_then(json::unquote)
+            .unwrap_or_default()
+            .into();
+        Ok(Question {
+            key: key.into(),
+            method,
+            params: request.get("params").unwrap_or("{}").into(),
+        })
     };
     let questions = requests.iter().map(question).collect::<Result<_, _>>()?;
-    Ok(Some(Interim { questions, state: result.get("requestState").map(String::from) }))
+    Ok(Some(Interim {
+        questions,
+        state: result.get("requestState").map(String::from),
+    }))
 }
 
 /// A buyer's roots name folders on the buyer's computer. A server would look for them on the owner's.
 fn without_roots(answers: &str) -> String {
     let answers = Object::parse(answers).unwrap_or_default();
     let has_roots = |answer: &str| {
-        Object::parse(answer)
-            .map_or(answer.starts_with('{'), |answer| answer.iter().any(|(key, _)| key.to_uppercase() == "ROOTS"))
+        Object::parse(answer).map_or(answer.starts_with('{'), |answer| {
+            answer.iter().any(|(key, _)| key.to_uppercase() == "ROOTS")
+        })
     };
-    let safe: Object =
-        answers.iter().map(|(key, answer)| (key, if has_roots(answer) { r#"{"roots":[]}"# } else { answer })).collect();
+    let safe: Object = answers
+        .iter()
+        .map(|(key, answer)| {
+            (
+                key,
+                if has_roots(answer) {
+                    r#"{"roots":[]}"#
+                } else {
+                    answer
+                },
+            )
+        })
+        .collect();
     safe.to_json()
 }

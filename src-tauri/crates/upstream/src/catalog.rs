@@ -93,7 +93,11 @@ impl List {
 
     /// The member of a page that holds its entries.
     fn field(self) -> &'static str {
-        if self == List::Templates { "resourceTemplates" } else { self.noun() }
+        if self == List::Templates {
+            "resourceTemplates"
+        } else {
+            self.noun()
+        }
     }
 
     /// The member of an entry that names it.
@@ -120,7 +124,11 @@ impl Catalog {
     /// which is the last catalog of the same worker.
     ///
     /// It fails if the connection is lost, or if the tools cannot be listed and there is nothing else.
-    pub(crate) async fn read(worker: &Worker, earlier: &Catalog, patience: Duration) -> Result<Catalog, Failure> {
+    pub(crate) async fn read(
+        worker: &Worker,
+        earlier: &Catalog,
+        patience: Duration,
+    ) -> Result<Catalog, Failure> {
         let greeting = &worker.greeting;
         let mut catalog = Catalog {
             revision: Some(greeting.revision),
@@ -131,7 +139,10 @@ impl Catalog {
         };
         let deadline = Instant::now() + patience;
         let mut tools_failure = None;
-        for list in List::ALL.into_iter().filter(|list| list.is_worth_asking(greeting.features)) {
+        for list in List::ALL
+            .into_iter()
+            .filter(|list| list.is_worth_asking(greeting.features))
+        {
             let mut entries = Vec::new();
             let reading = read_pages(worker, list, &mut entries);
             let outcome = timeout_at(deadline.max(Instant::now() + LEAST_PATIENCE), reading).await;
@@ -142,7 +153,10 @@ impl Catalog {
                     return Err(failure);
                 }
                 let cause = worker.connection.log().mask(&failure.words_for_owner());
-                catalog.failed_lists.push(FailedList { list, cause: format!("{cause:.300}") });
+                catalog.failed_lists.push(FailedList {
+                    list,
+                    cause: format!("{cause:.300}"),
+                });
                 if list == List::Tools {
                     tools_failure = Some(failure);
                 }
@@ -154,7 +168,9 @@ impl Catalog {
             }
             catalog.set_entries(list, entries);
         }
-        let is_empty = List::ALL.into_iter().all(|list| catalog.entries(list).is_empty());
+        let is_empty = List::ALL
+            .into_iter()
+            .all(|list| catalog.entries(list).is_empty());
         match tools_failure {
             Some(failure) if is_empty => Err(failure),
             _ => Ok(catalog),
@@ -163,7 +179,9 @@ impl Catalog {
 
     /// Whether the server may have resources or templates that are not in here.
     pub fn may_lack_uris(&self) -> bool {
-        self.failed_lists.iter().any(|failed| matches!(failed.list, List::Resources | List::Templates))
+        self.failed_lists
+            .iter()
+            .any(|failed| matches!(failed.list, List::Resources | List::Templates))
     }
 
     fn entries(&self, list: List) -> &[Definition] {
@@ -188,7 +206,12 @@ impl Catalog {
 /// Adds the earlier entries that a failed list did not get to.
 fn keep_unlisted(entries: &mut Vec<Definition>, earlier: &[Definition]) {
     let listed: HashSet<String> = entries.iter().map(|entry| entry.name.clone()).collect();
-    entries.extend(earlier.iter().filter(|entry| !listed.contains(&entry.name)).cloned());
+    entries.extend(
+        earlier
+            .iter()
+            .filter(|entry| !listed.contains(&entry.name))
+            .cloned(),
+    );
 }
 
 fn has_same_entries(entries: &[Definition], earlier: &[Definition]) -> bool {
@@ -198,31 +221,62 @@ fn has_same_entries(entries: &[Definition], earlier: &[Definition]) -> bool {
 
 /// Tollbar runs no tasks, so such a tool would refuse every call.
 fn needs_a_task(tool: &Object<'_>) -> bool {
-    tool.object("execution").is_ok_and(|execution| execution.text("taskSupport").as_deref() == Some("required"))
+    tool.object("execution")
+        .is_ok_and(|execution| execution.text("taskSupport").as_deref() == Some("required"))
 }
 
 /// After a failure, `entries` holds those of the pages before it.
-async fn read_pages(worker: &Worker, list: List, entries: &mut Vec<Definition>) -> Result<(), Failure> {
+async fn read_pages(
+    worker: &Worker,
+    list: List,
+    entries: &mut Vec<Definition>,
+) -> Result<(), Failure> {
     let method = list.method();
     let mut names = HashSet::new();
     let mut cursor = None::<String>;
     let is_unknown = |error: &str| {
-        Object::parse(error).is_ok_and(|error| translate::error_code(&error) == Some(ErrorCode::METHOD_NOT_FOUND))
+        Object::parse(error)
+            .is_ok_and(|error| translate::error_code(&error) == Some(ErrorCode::METHOD_NOT_FOUND))
     };
     for _ in 0..MAX_PAGES {
         // An empty cursor is a cursor, though some servers mean the end by it.
         let may_have_ended = cursor.as_deref() == Some("\"\"");
-        let params = cursor.iter().map(|cursor| ("cursor", cursor.clone())).collect();
-        let page = match worker.request(Request { method, params, ..Request::default() }, &[]).await {
+        let params = cursor
+            .iter()
+            .map(|cursor| ("cursor", cursor.clone()))
+            .collect();
+        let page = match worker
+            .request(
+                Request {
+                    method,
+                    params,
+                    ..Request::default()
+                },
+                &[],
+            )
+            .await
+        {
             Err(Failure::Refused(error)) if is_unknown(&error) || may_have_ended => return Ok(()),
             page => page?,
         };
-        let (page, known) = (Object::parse(&page).map_err(Failure::unreadable)?, names.len());
-        for raw in page.get(list.field()).and_then(json::elements).unwrap_or_default() {
+        let (page, known) = (
+            Object::parse(&page).map_err(Failure::unreadable)?,
+            names.len(),
+        );
+        for raw in page
+            .get(list.field())
+            .and_then(json::elements)
+            .unwrap_or_default()
+        {
             let entry = Object::parse(raw).unwrap_or_default();
             let name = entry.text(list.key());
-            if let Some(name) = name.filter(|name| names.insert(name.to_string()) && !needs_a_task(&entry)) {
-                entries.push(Definition { name: name.into(), json: raw.to_owned() });
+            if let Some(name) =
+                name.filter(|name| names.insert(name.to_string()) && !needs_a_task(&entry))
+            {
+                entries.push(Definition {
+                    name: name.into(),
+                    json: raw.to_owned(),
+                });
             }
         }
         let next = page.get("nextCursor").map(String::from);
@@ -232,5 +286,7 @@ async fn read_pages(worker: &Worker, list: List, entries: &mut Vec<Definition>) 
         }
         cursor = next;
     }
-    Err(Failure::unreadable(format!("{method} has more than {MAX_PAGES} pages")))
+    Err(Failure::unreadable(format!(
+        "{method} has more than {MAX_PAGES} pages"
+    )))
 }

@@ -89,10 +89,23 @@ impl Connection {
 
     /// Sends a request and returns its raw result. Dropping the future cancels the request.
     pub async fn request(&self, request: Request<'_>) -> Result<String, Failure> {
-        let Request { method, mut params, mut meta, headers, audience, withdrawn } = request;
-        let wants_progress = audience.as_ref().is_some_and(|audience| audience.wants_progress);
+        let Request {
+            method,
+            mut params,
+            mut meta,
+            headers,
+            audience,
+            withdrawn,
+        } = request;
+        let wants_progress = audience
+            .as_ref()
+            .is_some_and(|audience| audience.wants_progress);
         let (reply, replied) = oneshot::channel();
-        let mut slot = self.register(Waiting { reply, audience, since: Instant::now() })?;
+        let mut slot = self.register(Waiting {
+            reply,
+            audience,
+            since: Instant::now(),
+        })?;
         let id = slot.id.to_string();
         if wants_progress {
             meta.set("progressToken", id.clone());
@@ -101,24 +114,44 @@ impl Connection {
             params.set("_meta", meta.to_json());
         }
         // Room comes first, so that calls waiting for a server that has stopped reading hold no second copy.
-        let bytes = params.iter().map(|(key, value)| key.len() + value.len()).sum();
+        let bytes = params
+            .iter()
+            .map(|(key, value)| key.len() + value.len())
+            .sum();
         let room = self.outbox_room.clone().acquire_many_owned(weight(bytes));
-        let room = unless_withdrawn(withdrawn, room).await?.map_err(|_| closed())?;
+        let room = unless_withdrawn(withdrawn, room)
+            .await?
+            .map_err(|_| closed())?;
         let text = message::request(&id, method, &params.to_json());
         let abandoned = CancellationToken::new();
         let request = Some((slot.id, abandoned.clone()));
-        let outgoing = Outgoing { text, headers, request, withdrawn: withdrawn.cloned(), _room: room };
+        let outgoing = Outgoing {
+            text,
+            headers,
+            request,
+            withdrawn: withdrawn.cloned(),
+            _room: room,
+        };
         self.outbox.send(outgoing).map_err(|_| closed())?;
         // Cancelling a handshake is not allowed, and can upset a server that ignored it.
-        slot.sent = Some((abandoned.drop_guard(), !matches!(method, "initialize" | "server/discover")));
+        slot.sent = Some((
+            abandoned.drop_guard(),
+            !matches!(method, "initialize" | "server/discover"),
+        ));
         replied.await.unwrap_or(Err(Failure::Crashed))
     }
 
     /// A transport asks this just before it sends a message. A request that has timed out or been withdrawn
     /// in the outbox must not run now, for nobody.
     pub fn is_still_wanted(&self, message: &Outgoing) -> bool {
-        let Some((id, abandoned)) = &message.request else { return true };
-        if message.withdrawn.as_ref().is_some_and(CancellationToken::is_cancelled) {
+        let Some((id, abandoned)) = &message.request else {
+            return true;
+        };
+        if message
+            .withdrawn
+            .as_ref()
+            .is_some_and(CancellationToken::is_cancelled)
+        {
             self.settle(*id, Err(Failure::Withdrawn));
             return false;
         }
@@ -130,9 +163,18 @@ impl Connection {
     }
 
     fn send_if_room(&self, text: String) {
-        if let Ok(room) = self.outbox_room.clone().try_acquire_many_owned(weight(text.len())) {
-            let _ =
-                self.outbox.send(Outgoing { text, headers: Vec::new(), request: None, withdrawn: None, _room: room });
+        if let Ok(room) = self
+            .outbox_room
+            .clone()
+            .try_acquire_many_owned(weight(text.len()))
+        {
+            let _ = self.outbox.send(Outgoing {
+                text,
+                headers: Vec::new(),
+                request: None,
+                withdrawn: None,
+                _room: room,
+            });
         }
     }
 
@@ -149,7 +191,11 @@ impl Connection {
             id = rand::random_range(IDS);
         }
         waiting.insert(id, caller);
-        Ok(Slot { connection: self, id, sent: None })
+        Ok(Slot {
+            connection: self,
+            id,
+            sent: None,
+        })
     }
 
     pub fn log(&self) -> &Log {
@@ -189,16 +235,23 @@ impl Connection {
 
     /// Takes one line from the server. `origin` is the request whose own stream carried it.
     pub fn receive(self: &Arc<Self>, line: &str, origin: Option<u64>) {
-        let Err(reason) = self.receive_message(line, origin) else { return };
+        let Err(reason) = self.receive_message(line, origin) else {
+            return;
+        };
         // A server that prints without a line break runs its own text into its next message.
-        let starts = [r#"{"jsonrpc""#, r#"{"result""#, r#"{"id""#].map(|start| line.find(start).filter(|at| *at > 0));
-        let start = starts.into_iter().flatten().find(|at| self.receive_message(&line[*at..], origin).is_ok());
+        let starts = [r#"{"jsonrpc""#, r#"{"result""#, r#"{"id""#]
+            .map(|start| line.find(start).filter(|at| *at > 0));
+        let start = starts
+            .into_iter()
+            .flatten()
+            .find(|at| self.receive_message(&line[*at..], origin).is_ok());
         if start.is_none() && (line.starts_with('{') || origin.is_some()) {
             let mut outline = Outline::default();
             outline.feed(line.as_bytes());
             self.fail_outlined(&outline, Failure::Unreadable(reason));
         }
-        self.log().write(LogSource::Stdout, &line[..start.unwrap_or(line.len())]);
+        self.log()
+            .write(LogSource::Stdout, &line[..start.unwrap_or(line.len())]);
     }
 
     /// Fails the one call whose reply could not be taken in, if the outline tells which.
@@ -216,53 +269,93 @@ impl Connection {
             Message::Response { id, outcome } => {
                 let outcome = match outcome {
                     Ok(result) if result.len() > MAX_RESULT_BYTES => Err(Failure::TooLarge),
-                    outcome => outcome.map(String::from).map_err(|error| Failure::Refused(error.into())),
+                    outcome => outcome
+                        .map(String::from)
+                        .map_err(|error| Failure::Refused(error.into())),
                 };
-                own_id(&id).into_iter().zip([outcome]).for_each(|(id, outcome)| self.settle(id, outcome));
+                own_id(&id)
+                    .into_iter()
+                    .zip([outcome])
+                    .for_each(|(id, outcome)| self.settle(id, outcome));
             }
-            Message::Request { id, method, .. } if method == "ping" => self.send_if_room(message::result(&id, "{}")),
+            Message::Request { id, method, .. } if method == "ping" => {
+                self.send_if_room(message::result(&id, "{}"))
+            }
             Message::Request { id, method, params } => {
-                let question = Question { key: "input".into(), method: method.clone(), params: params.into() };
-                if self.relay_question(id.to_string(), question, origin).is_none() {
-                    self.send_if_room(message::error(&id, &RpcError::method_not_found(&method).to_json()));
+                let question = Question {
+                    key: "input".into(),
+                    method: method.clone(),
+                    params: params.into(),
+                };
+                if self
+                    .relay_question(id.to_string(), question, origin)
+                    .is_none()
+                {
+                    self.send_if_room(message::error(
+                        &id,
+                        &RpcError::method_not_found(&method).to_json(),
+                    ));
                 }
             }
-            Message::Notification { method, params } => _ = self.relay_notification(&method, &params, origin),
+            Message::Notification { method, params } => {
+                _ = self.relay_notification(&method, &params, origin)
+            }
         }
         Ok(())
     }
 
     /// The call that something which names none can be tied to, and its audience. Among one buyer's
     /// calls it is the newest that can take it.
-    fn attribute(&self, origin: Option<u64>, can_take: impl Fn(&Audience) -> bool) -> Option<(u64, Audience)> {
+    fn attribute(
+        &self,
+        origin: Option<u64>,
+        can_take: impl Fn(&Audience) -> bool,
+    ) -> Option<(u64, Audience)> {
         let waiting = self.waiting.lock();
         let fits = |call: &Waiting| {
-            call.audience.as_ref().is_some_and(|audience| audience.events.is_some() && can_take(audience))
+            call.audience
+                .as_ref()
+                .is_some_and(|audience| audience.events.is_some() && can_take(audience))
         };
         let (id, call) = match origin {
             Some(id) => waiting.get_key_value(&id).filter(|(_, call)| fits(call))?,
-            None if self.terms.has_one_buyer => {
-                waiting.iter().filter(|(_, call)| fits(call)).max_by_key(|(_, call)| call.since)?
-            }
+            None if self.terms.has_one_buyer => waiting
+                .iter()
+                .filter(|(_, call)| fits(call))
+                .max_by_key(|(_, call)| call.since)?,
             None => return None,
         };
         Some((*id, call.audience.clone()?))
     }
 
-    fn relay_question(self: &Arc<Self>, id: String, question: Question, origin: Option<u64>) -> Option<()> {
+    fn relay_question(
+        self: &Arc<Self>,
+        id: String,
+        question: Question,
+        origin: Option<u64>,
+    ) -> Option<()> {
         let (call, audience) = self.attribute(origin, |audience| {
             audience.missing_for(&question).is_none() && question.method != "roots/list"
         })?;
-        let (answered, connection) = (audience.ask(vec![question], self.terms.timeout).ok()?, self.clone());
+        let (answered, connection) = (
+            audience.ask(vec![question], self.terms.timeout).ok()?,
+            self.clone(),
+        );
         tokio::spawn(async move {
-            let answer = answered.await.ok().and_then(|answers| answers.into_iter().find(|(key, _)| key == "input"));
+            let answer = answered
+                .await
+                .ok()
+                .and_then(|answers| answers.into_iter().find(|(key, _)| key == "input"));
             match answer {
                 Some((_, Ok(result))) => connection.send_if_room(message::result(&id, &result)),
                 Some((_, Err(error))) => connection.send_if_room(message::error(&id, &error)),
                 // The call ends first, so that nothing which the server makes of the error is sold.
                 None => {
                     connection.settle(call, Err(Failure::Unanswered));
-                    let error = RpcError::new(tollbar_mcp::ErrorCode::INTERNAL_ERROR, "The caller did not answer.");
+                    let error = RpcError::new(
+                        tollbar_mcp::ErrorCode::INTERNAL_ERROR,
+                        "The caller did not answer.",
+                    );
                     connection.send_if_room(message::error(&id, &error.to_json()));
                 }
             }
@@ -280,14 +373,17 @@ impl Connection {
             }
             "notifications/message" => {
                 self.log().write(LogSource::Stdout, raw);
-                let (_, audience) = self.attribute(origin, |audience| audience.wants_log(&params))?;
+                let (_, audience) =
+                    self.attribute(origin, |audience| audience.wants_log(&params))?;
                 audience.tell(Event::Log, raw);
                 Some(())
             }
-            "notifications/resources/updated" => {
-                params.text("uri").map(|uri| (self.terms.on_notice)(Notice::ResourceUpdated(uri.into())))
-            }
-            _ => method.ends_with("/list_changed").then(|| (self.terms.on_notice)(Notice::ListChanged)),
+            "notifications/resources/updated" => params
+                .text("uri")
+                .map(|uri| (self.terms.on_notice)(Notice::ResourceUpdated(uri.into()))),
+            _ => method
+                .ends_with("/list_changed")
+                .then(|| (self.terms.on_notice)(Notice::ListChanged)),
         }
     }
 }
@@ -298,7 +394,10 @@ pub async fn unless_withdrawn<T>(
     wait: impl Future<Output = T>,
 ) -> Result<T, Failure> {
     match withdrawn {
-        Some(withdrawn) => withdrawn.run_until_cancelled(wait).await.ok_or(Failure::Withdrawn),
+        Some(withdrawn) => withdrawn
+            .run_until_cancelled(wait)
+            .await
+            .ok_or(Failure::Withdrawn),
         None => Ok(wait.await),
     }
 }
@@ -329,7 +428,10 @@ impl Drop for Slot<'_> {
     fn drop(&mut self) {
         let was_waiting = self.connection.waiting.lock().remove(&self.id).is_some();
         if was_waiting && matches!(self.sent, Some((_, true))) {
-            self.connection.notify("notifications/cancelled", &format!(r#"{{"requestId":{}}}"#, self.id));
+            self.connection.notify(
+                "notifications/cancelled",
+                &format!(r#"{{"requestId":{}}}"#, self.id),
+            );
         }
     }
 }

@@ -8,8 +8,14 @@ use tollbar_mcp::Object;
 /// For the owner's eyes: it may name paths and quote stderr.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LaunchError {
-    #[error("The command \"{command}\" was not found. Tollbar looked in:\n{}", list(searched))]
-    NotFound { command: String, searched: Vec<PathBuf> },
+    #[error(
+        "The command \"{command}\" was not found. Tollbar looked in:\n{}",
+        list(searched)
+    )]
+    NotFound {
+        command: String,
+        searched: Vec<PathBuf>,
+    },
     #[error("The folder {} does not exist.", .0.display())]
     NoFolder(PathBuf),
     #[error("{} could not be run: {cause}.", program.display())]
@@ -25,7 +31,9 @@ pub enum LaunchError {
     /// `said` is the start of the answer's text, or empty.
     #[error("The server answered with HTTP status {status}{}{said}", if said.is_empty() { "." } else { ": " })]
     Status { status: u16, said: String },
-    #[error("The server redirects to {to} with HTTP status {status}, which Tollbar does not follow.")]
+    #[error(
+        "The server redirects to {to} with HTTP status {status}, which Tollbar does not follow."
+    )]
     Redirected { status: u16, to: String },
     /// It speaks MCP, and answered a request of Tollbar's with an error.
     #[error("{0}.")]
@@ -41,17 +49,29 @@ pub enum LaunchError {
 }
 
 fn list(folders: &[PathBuf]) -> String {
-    folders.iter().map(|folder| format!("  {}", folder.display())).collect::<Vec<_>>().join("\n")
+    folders
+        .iter()
+        .map(|folder| format!("  {}", folder.display()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn last_words(output: &str) -> String {
-    if output.is_empty() { " It printed nothing.".into() } else { format!(" It last printed:\n{output}") }
+    if output.is_empty() {
+        " It printed nothing.".into()
+    } else {
+        format!(" It last printed:\n{output}")
+    }
 }
 
 impl LaunchError {
     /// Without the server's output, for the log that holds that output already.
     pub(crate) fn headline(&self) -> String {
-        self.to_string().split(" It last printed").next().unwrap_or_default().to_owned()
+        self.to_string()
+            .split(" It last printed")
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     pub fn next_step(&self) -> &'static str {
@@ -59,12 +79,16 @@ impl LaunchError {
             LaunchError::NotFound { command, .. } if command.contains(' ') => {
                 "Give the program and its arguments as separate words, not inside one pair of quotes."
             }
-            LaunchError::NotFound { .. } => "Check the spelling, install it, or give its full path.",
+            LaunchError::NotFound { .. } => {
+                "Check the spelling, install it, or give its full path."
+            }
             LaunchError::NoFolder(_) => "Create the folder, or choose another.",
             LaunchError::NotRunnable { .. } => {
                 "Make it executable, or put its interpreter first, as in `python server.py`."
             }
-            LaunchError::Exited { .. } => "Run the same command in a terminal, and check the variables that it needs.",
+            LaunchError::Exited { .. } => {
+                "Run the same command in a terminal, and check the variables that it needs."
+            }
             LaunchError::Silent { .. } => {
                 "Check that it speaks MCP on stdin and stdout, or give the URL that it listens at. If it is slow to start, raise its timeout."
             }
@@ -72,24 +96,34 @@ impl LaunchError {
             LaunchError::Unreachable { .. } | LaunchError::Disconnected => {
                 "Check the URL, and that the server is running."
             }
-            LaunchError::Status { status: 401, .. } => "Check the header that carries its key or token.",
+            LaunchError::Status { status: 401, .. } => {
+                "Check the header that carries its key or token."
+            }
             LaunchError::Status { status: 403, .. } => {
                 "The server, or a firewall, CDN or proxy on the way, refused the request. Check that it admits this computer, and what any header that you send is allowed to do."
             }
             LaunchError::Status { status: 407, .. } => {
                 "Your proxy wants a user name and password. Put them in its URL."
             }
-            LaunchError::Status { status: 429, .. } => "It limits how often it is called. Try again later.",
+            LaunchError::Status { status: 429, .. } => {
+                "It limits how often it is called. Try again later."
+            }
             LaunchError::Status { status: 500.., .. } => {
                 "The server, or a proxy on the way, is failing. Look in its logs, or try again later."
             }
             LaunchError::Status { .. } => "Check the URL's path. It usually ends in /mcp or /sse.",
-            LaunchError::Redirected { .. } => "If that is the server's address and you trust it, use that URL.",
+            LaunchError::Redirected { .. } => {
+                "If that is the server's address and you trust it, use that URL."
+            }
             LaunchError::Refused(_) => {
                 "Look in the server's own logs, and check the variables or headers that it needs."
             }
-            LaunchError::PortTaken(_) => "Write {port} in the URL and the arguments, and Tollbar picks a free one.",
-            LaunchError::Folder(_) => "Check that the data folder is writable and that its disk has room.",
+            LaunchError::PortTaken(_) => {
+                "Write {port} in the URL and the arguments, and Tollbar picks a free one."
+            }
+            LaunchError::Folder(_) => {
+                "Check that the data folder is writable and that its disk has room."
+            }
             LaunchError::Stopped => "Start it again.",
         }
     }
@@ -135,10 +169,18 @@ pub enum Failure {
 impl Failure {
     /// As its text for buyers, but with a server's error in words. It is not masked.
     pub(crate) fn words_for_owner(&self) -> String {
-        let Failure::Refused(error) = self else { return self.to_string() };
+        let Failure::Refused(error) = self else {
+            return self.to_string();
+        };
         let fields = Object::parse(error).unwrap_or_default();
-        let (code, message) = (fields.get("code").unwrap_or("?"), fields.text("message").unwrap_or(error.into()));
-        format!("The server answered with error {code}: {}", message.trim().trim_end_matches('.'))
+        let (code, message) = (
+            fields.get("code").unwrap_or("?"),
+            fields.text("message").unwrap_or(error.into()),
+        );
+        format!(
+            "The server answered with error {code}: {}",
+            message.trim().trim_end_matches('.')
+        )
     }
 
     pub(crate) fn unreadable(cause: impl ToString) -> Failure {

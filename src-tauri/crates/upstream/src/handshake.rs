@@ -34,7 +34,11 @@ pub struct Greeting {
 }
 
 /// Tries the profile's revision first, and the other kind if the server turns that down.
-pub async fn greet(connection: &Connection, http: Option<&Arc<Http>>, profile: Profile) -> Result<Greeting, Failure> {
+pub async fn greet(
+    connection: &Connection,
+    http: Option<&Arc<Http>>,
+    profile: Profile,
+) -> Result<Greeting, Failure> {
     let mut greeting = negotiate(connection, http.is_some(), profile).await;
     // HTTP+SSE says nothing about a POST to its stream's address, so servers answer that in every way.
     if let (Some(http), Err(Failure::Status(_) | Failure::Unreadable(_))) = (http, &greeting)
@@ -53,39 +57,72 @@ pub async fn greet(connection: &Connection, http: Option<&Arc<Http>>, profile: P
     Ok(greeting)
 }
 
-async fn negotiate(connection: &Connection, has_headers: bool, profile: Profile) -> Result<Greeting, Failure> {
-    let is_refusal =
-        |failure: &Failure| matches!(failure, Failure::Refused(_) | Failure::Status(400..) | Failure::Unreadable(_));
+async fn negotiate(
+    connection: &Connection,
+    has_headers: bool,
+    profile: Profile,
+) -> Result<Greeting, Failure> {
+    let is_refusal = |failure: &Failure| {
+        matches!(
+            failure,
+            Failure::Refused(_) | Failure::Status(400..) | Failure::Unreadable(_)
+        )
+    };
     let mut discovered = pin!(discover(connection, has_headers));
     if profile.revision.is_stateless() {
         match tokio::time::timeout(PROBE_PATIENCE, &mut discovered).await {
-            Ok(Err(failure)) if is_refusal(&failure) => return initialize(connection, profile).await,
+            Ok(Err(failure)) if is_refusal(&failure) => {
+                return initialize(connection, profile).await;
+            }
             // Some HTTP servers drop a request that they do not expect.
-            Ok(Err(Failure::Crashed)) if has_headers => return initialize(connection, profile).await,
+            Ok(Err(Failure::Crashed)) if has_headers => {
+                return initialize(connection, profile).await;
+            }
             Ok(outcome) => return outcome,
             Err(_) => {}
         }
     }
     match initialize(connection, profile).await {
         // A server that is slow to start has by now heard the probe first, and may have locked onto it.
-        Err(failure) if is_refusal(&failure) => {
-            tokio::time::timeout(PROBE_PATIENCE, discovered).await.ok().and_then(Result::ok).ok_or(failure)
-        }
+        Err(failure) if is_refusal(&failure) => tokio::time::timeout(PROBE_PATIENCE, discovered)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or(failure),
         outcome => outcome,
     }
 }
 
 async fn discover(connection: &Connection, has_headers: bool) -> Result<Greeting, Failure> {
-    let request =
-        dress(Request { method: "server/discover", ..Request::default() }, Revision::NEWEST, has_headers, &[]);
+    let request = dress(
+        Request {
+            method: "server/discover",
+            ..Request::default()
+        },
+        Revision::NEWEST,
+        has_headers,
+        &[],
+    );
     let answer = connection.request(request).await?;
     let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
-    let offered = answer.get("supportedVersions").and_then(json::elements).unwrap_or_default();
-    if !offered.into_iter().any(|name| json::unquote(name).as_deref() == Some(Revision::NEWEST.as_str())) {
-        return Err(Failure::unreadable("it supports no revision that Tollbar knows"));
+    let offered = answer
+        .get("supportedVersions")
+        .and_then(json::elements)
+        .unwrap_or_default();
+    if !offered
+        .into_iter()
+        .any(|name| json::unquote(name).as_deref() == Some(Revision::NEWEST.as_str()))
+    {
+        return Err(Failure::unreadable(
+            "it supports no revision that Tollbar knows",
+        ));
     }
     let meta = answer.object("_meta").unwrap_or_default();
-    Ok(greeting(Revision::NEWEST, &answer, meta.get(translate::SERVER_INFO)))
+    Ok(greeting(
+        Revision::NEWEST,
+        &answer,
+        meta.get(translate::SERVER_INFO),
+    ))
 }
 
 async fn initialize(connection: &Connection, profile: Profile) -> Result<Greeting, Failure> {
@@ -96,17 +133,30 @@ async fn initialize(connection: &Connection, profile: Profile) -> Result<Greetin
     });
     let hello = hello.to_string();
     let params = Object::parse(&hello).map_err(Failure::unreadable)?;
-    let answer = connection.request(Request { method: "initialize", params, ..Request::default() }).await?;
+    let answer = connection
+        .request(Request {
+            method: "initialize",
+            params,
+            ..Request::default()
+        })
+        .await?;
     let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
     let name = answer.text("protocolVersion").unwrap_or_default();
     if name == FIRST_DRAFT {
         let greeting = greeting(Revision::V2024_11_05, &answer, answer.get("serverInfo"));
-        return Ok(Greeting { revision_name: FIRST_DRAFT, ..greeting });
+        return Ok(Greeting {
+            revision_name: FIRST_DRAFT,
+            ..greeting
+        });
     }
     let revision = Revision::named(&name)
         .ok_or_else(|| Failure::unreadable(format!("Tollbar does not know revision \"{name}\"")))?;
     // A server that merely echoes a revision has still just made a handshake.
-    Ok(greeting(revision.min(Revision::NEWEST_WITH_HANDSHAKE), &answer, answer.get("serverInfo")))
+    Ok(greeting(
+        revision.min(Revision::NEWEST_WITH_HANDSHAKE),
+        &answer,
+        answer.get("serverInfo"),
+    ))
 }
 
 fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Greeting {
@@ -119,11 +169,13 @@ fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Gree
             .is_ok_and(|resources| resources.get("subscribe") == Some("true")),
         prompts: has("prompts"),
         // The first revision had completions, but no capability for them.
-        completions: has("completions") || revision == Revision::V2024_11_05 && (has("prompts") || has("resources")),
+        completions: has("completions")
+            || revision == Revision::V2024_11_05 && (has("prompts") || has("resources")),
         logging: has("logging"),
     };
-    let version =
-        info.and_then(|info| Some(Object::parse(info).ok()?.text("version")?.into_owned())).unwrap_or_default();
+    let version = info
+        .and_then(|info| Some(Object::parse(info).ok()?.text("version")?.into_owned()))
+        .unwrap_or_default();
     Greeting {
         revision,
         revision_name: revision.as_str(),

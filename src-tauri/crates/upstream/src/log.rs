@@ -33,9 +33,16 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new<'a>(secrets: impl Iterator<Item = &'a str>, on_line: Box<dyn Fn() + Send + Sync>) -> Log {
+    pub fn new<'a>(
+        secrets: impl Iterator<Item = &'a str>,
+        on_line: Box<dyn Fn() + Send + Sync>,
+    ) -> Log {
         let secrets = Mask::of_secrets(secrets.map(|secret| ("", secret)));
-        Log { lines: Mutex::default(), secrets, on_line }
+        Log {
+            lines: Mutex::default(),
+            secrets,
+            on_line,
+        }
     }
 
     /// For text that the owner is shown.
@@ -52,13 +59,18 @@ impl Log {
             return;
         }
         let longest_secret = self.secrets.longest_bytes() * GROWTH;
-        let mut text = self.mask(&text[..text.floor_char_boundary(MAX_LINE_BYTES + longest_secret)]);
+        let mut text =
+            self.mask(&text[..text.floor_char_boundary(MAX_LINE_BYTES + longest_secret)]);
         text.truncate(text.floor_char_boundary(MAX_LINE_BYTES));
         let mut lines = self.lines.lock();
         if lines.len() == MAX_LINES {
             lines.pop_front();
         }
-        lines.push_back(LogLine { at_ms: crate::now_ms(), source, text });
+        lines.push_back(LogLine {
+            at_ms: crate::now_ms(),
+            source,
+            text,
+        });
         drop(lines);
         (self.on_line)();
     }
@@ -66,12 +78,22 @@ impl Log {
     /// What the program has printed since Tollbar last wrote a line of its own, newest first.
     pub fn printed(&self) -> Vec<String> {
         let lines = self.lines.lock();
-        lines.iter().rev().take_while(|line| line.source != LogSource::Tollbar).map(|line| line.text.clone()).collect()
+        lines
+            .iter()
+            .rev()
+            .take_while(|line| line.source != LogSource::Tollbar)
+            .map(|line| line.text.clone())
+            .collect()
     }
 
     /// The last lines that the server printed since Tollbar last wrote one of its own.
     pub(crate) fn tail(&self) -> String {
-        let mut tail: Vec<String> = self.printed().iter().take(20).map(|line| format!("  {line:.300}")).collect();
+        let mut tail: Vec<String> = self
+            .printed()
+            .iter()
+            .take(20)
+            .map(|line| format!("  {line:.300}"))
+            .collect();
         tail.reverse();
         tail.join("\n")
     }

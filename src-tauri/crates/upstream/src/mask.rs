@@ -46,7 +46,9 @@ pub struct Mask {
 impl Mask {
     /// Takes names and values. Each line of a value is a secret of its own, as programs print them apart.
     pub fn of_secrets<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Mask {
-        let lines = secrets.into_iter().flat_map(|(name, value)| value.lines().map(move |line| (name, line.trim())));
+        let lines = secrets
+            .into_iter()
+            .flat_map(|(name, value)| value.lines().map(move |line| (name, line.trim())));
         let bounded = lines.filter_map(|(name, line)| Some((name, line, bounds_of(line)?)));
         Mask::new(bounded.collect(), "[secret]")
     }
@@ -54,7 +56,8 @@ impl Mask {
     /// Writes the home folder as `~`, which hides its owner's name.
     pub fn of_home(home: &str) -> Mask {
         let home = home.trim_end_matches(['/', '\\']);
-        let entries = (home.len() >= SHORTEST_BYTES).then_some(("the home folder", home, Bounds::EndOfName));
+        let entries =
+            (home.len() >= SHORTEST_BYTES).then_some(("the home folder", home, Bounds::EndOfName));
         Mask::new(entries.into_iter().collect(), "~")
     }
 
@@ -75,9 +78,17 @@ impl Mask {
         anchors.sort();
         anchors.dedup();
         // Only a leftmost search uses the vector instructions.
-        let search = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&anchors);
+        let search = || {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(&anchors)
+        };
         let anchors = (!anchors.is_empty()).then(|| search().expect("a few short patterns fit"));
-        Mask { secrets, anchors, placeholder }
+        Mask {
+            secrets,
+            anchors,
+            placeholder,
+        }
     }
 
     pub fn secret(&self, index: usize) -> &Secret {
@@ -90,13 +101,20 @@ impl Mask {
 
     /// The indexes of the secrets that a text spells, in ascending order. It may be raw JSON.
     pub fn found_in(&self, text: &str) -> Vec<usize> {
-        if !self.anchors.as_ref().is_some_and(|anchors| anchors.is_match(text)) {
+        if !self
+            .anchors
+            .as_ref()
+            .is_some_and(|anchors| anchors.is_match(text))
+        {
             return Vec::new();
         }
         let is_found = |secret: &Secret| {
-            secret.anchors.iter().any(|anchor| text.contains(anchor)) && secret.spellings().is_match(text)
+            secret.anchors.iter().any(|anchor| text.contains(anchor))
+                && secret.spellings().is_match(text)
         };
-        (0..self.secrets.len()).filter(|index| is_found(&self.secrets[*index])).collect()
+        (0..self.secrets.len())
+            .filter(|index| is_found(&self.secrets[*index]))
+            .collect()
     }
 
     /// Replaces one secret. `None` if the text does not hold it.
@@ -105,7 +123,10 @@ impl Mask {
         let mut masked = String::new();
         let mut copied = 0;
         for found in secret.spellings().find_iter(text) {
-            if secret.bounds.allow(&text[..found.start()], &text[found.end()..]) {
+            if secret
+                .bounds
+                .allow(&text[..found.start()], &text[found.end()..])
+            {
                 masked.push_str(&text[copied..found.start()]);
                 masked.push_str(self.placeholder);
                 copied = found.end();
@@ -116,7 +137,8 @@ impl Mask {
 
     /// Replaces every secret.
     pub fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let replace = |text: Cow<'a, str>, index| self.replace(index, &text).map_or(text, Cow::Owned);
+        let replace =
+            |text: Cow<'a, str>, index| self.replace(index, &text).map_or(text, Cow::Owned);
         self.found_in(text).into_iter().fold(text.into(), replace)
     }
 }
@@ -125,7 +147,9 @@ impl Secret {
     fn spellings(&self) -> &Regex {
         self.spellings.get_or_init(|| {
             let pattern: String = self.value.chars().map(spellings_of).collect();
-            let built = regex::RegexBuilder::new(&pattern).size_limit(usize::MAX).build();
+            let built = regex::RegexBuilder::new(&pattern)
+                .size_limit(usize::MAX)
+                .build();
             built.expect("every character is escaped")
         })
     }
@@ -136,7 +160,10 @@ impl Bounds {
         let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         match self {
             Bounds::Anywhere => true,
-            Bounds::WholeWord => !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric),
+            Bounds::WholeWord => {
+                !before.ends_with(char::is_alphanumeric)
+                    && !after.starts_with(char::is_alphanumeric)
+            }
             Bounds::EndOfName => !after.starts_with(is_in_name),
         }
     }
@@ -157,11 +184,18 @@ fn bounds_of(secret: &str) -> Option<Bounds> {
 fn anchors_of(secret: &str, escaped: &mut Vec<u8>) -> Vec<String> {
     let runs = secret.split(|c: char| !c.is_ascii_alphanumeric());
     let run = runs.max_by_key(|run| run.len()).unwrap_or_default();
-    let Some((_, candidates)) = run.as_bytes().split_last().filter(|(_, rest)| !rest.is_empty()) else {
+    let Some((_, candidates)) = run
+        .as_bytes()
+        .split_last()
+        .filter(|(_, rest)| !rest.is_empty())
+    else {
         // The empty anchor is in every text.
         return vec![String::new()];
     };
-    let shared = escaped.iter().copied().find(|byte| candidates.contains(byte));
+    let shared = escaped
+        .iter()
+        .copied()
+        .find(|byte| candidates.contains(byte));
     let byte = shared.unwrap_or(candidates[0]);
     if shared.is_none() {
         escaped.push(byte);
@@ -182,7 +216,10 @@ fn spellings_of(c: char) -> String {
     let literal = regex::escape(&c.to_string());
     let mut spellings: Vec<String> = vec![
         c.to_string().bytes().map(percent_encoded).collect(),
-        c.encode_utf16(&mut [0; 2]).iter().map(json_escaped).collect(),
+        c.encode_utf16(&mut [0; 2])
+            .iter()
+            .map(json_escaped)
+            .collect(),
     ];
     match c {
         ' ' => spellings.push(r"\+".into()),
@@ -195,7 +232,9 @@ fn spellings_of(c: char) -> String {
 }
 
 fn in_either_case(hex: &str) -> String {
-    hex.chars().map(|digit| format!("[{digit}{}]", digit.to_ascii_uppercase())).collect()
+    hex.chars()
+        .map(|digit| format!("[{digit}{}]", digit.to_ascii_uppercase()))
+        .collect()
 }
 
 #[cfg(test)]
@@ -217,7 +256,10 @@ mod tests {
             secret.to_owned(),
             escaped(secret),
             escaped(&escaped(secret).replace('/', "\\/")),
-            secret.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect(),
+            secret
+                .encode_utf16()
+                .map(|unit| format!("\\u{unit:04X}"))
+                .collect(),
             secret.bytes().map(|byte| format!("%{byte:02x}")).collect(),
             in_query.replace("%2F", "/"),
             in_query.replace('+', "%20").replace('%', "%25"),
@@ -227,21 +269,36 @@ mod tests {
     #[test]
     fn a_short_secret_is_masked_only_as_a_word() {
         let mask = Mask::of_secrets([("PIN", "4821"), ("AUTH", "none"), ("KEY", "1")]);
-        assert_eq!(mask.apply("pin=4821, id 148210, none, 1"), "pin=[secret], id 148210, none, 1");
+        assert_eq!(
+            mask.apply("pin=4821, id 148210, none, 1"),
+            "pin=[secret], id 148210, none, 1"
+        );
     }
 
     #[test]
     fn a_secret_inside_another_leaves_none_of_it_showing() {
-        let mask = Mask::of_secrets([("PASSWORD", "hunter22"), ("URL", "db://ada:hunter22@inner.example")]);
-        assert_eq!(mask.apply("db://ada:hunter22@inner.example, hunter22"), "[secret], [secret]");
+        let mask = Mask::of_secrets([
+            ("PASSWORD", "hunter22"),
+            ("URL", "db://ada:hunter22@inner.example"),
+        ]);
+        assert_eq!(
+            mask.apply("db://ada:hunter22@inner.example, hunter22"),
+            "[secret], [secret]"
+        );
     }
 
     #[test]
     fn the_home_folder_is_not_the_start_of_a_longer_name() {
         let mask = Mask::of_home("/home/ada/");
-        assert_eq!(mask.apply("/home/ada/x.py, /home/adam, '/home/ada'"), "~/x.py, /home/adam, '~'");
+        assert_eq!(
+            mask.apply("/home/ada/x.py, /home/adam, '/home/ada'"),
+            "~/x.py, /home/adam, '~'"
+        );
         assert_eq!(Mask::of_home("/").apply("/etc"), "/etc");
-        assert_eq!(Mask::of_home(r"C:\Users\ada").apply(r"'C:\\Users\\ada\\x'"), r"'~\\x'");
+        assert_eq!(
+            Mask::of_home(r"C:\Users\ada").apply(r"'C:\\Users\\ada\\x'"),
+            r"'~\\x'"
+        );
     }
 
     proptest! {

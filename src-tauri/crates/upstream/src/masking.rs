@@ -17,7 +17,15 @@ use crate::{Catalog, Definition, Failure};
 
 /// A successful result of up to this size may be an exception that the tool caught and returned as text.
 const EXCEPTION_BYTES: usize = 16 << 10;
-const EXCEPTION_WORDS: [&str; 7] = ["error", "errno", "exception", "traceback", "failed", "enoent", "eacces"];
+const EXCEPTION_WORDS: [&str; 7] = [
+    "error",
+    "errno",
+    "exception",
+    "traceback",
+    "failed",
+    "enoent",
+    "eacces",
+];
 /// How many places are recorded for each secret. Callers can make up any number of URIs.
 const MAX_PLACES: usize = 5;
 const IN_LISTING: &str = "what it lists";
@@ -67,7 +75,12 @@ pub struct CallMask {
 impl Masking {
     pub fn new(secrets: Mask, on_catch: Box<dyn Fn(&MaskedSecret) + Send + Sync>) -> Masking {
         let home = Mask::of_home(&std::env::home_dir().unwrap_or_default().to_string_lossy());
-        Masking { secrets, home, caught: Mutex::default(), on_catch }
+        Masking {
+            secrets,
+            home,
+            caught: Mutex::default(),
+            on_catch,
+        }
     }
 
     pub fn caught(&self) -> Vec<MaskedSecret> {
@@ -77,12 +90,21 @@ impl Masking {
     /// An entry whose name or URI holds a secret is left out, since no buyer could ask for it without that.
     pub fn catalog(&self, mut catalog: Catalog) -> Catalog {
         let mask = |raw: String, paths| self.json(raw, paths, IN_LISTING, Sent::default);
-        let mask_text = |text: &str| json::unquote(&mask(json::quote(text), Paths::Masked)).unwrap_or_default().into();
+        let mask_text = |text: &str| {
+            json::unquote(&mask(json::quote(text), Paths::Masked))
+                .unwrap_or_default()
+                .into()
+        };
         let mask_entry = |entry: &mut Definition| {
             entry.json = mask(std::mem::take(&mut entry.json), Paths::Kept);
             self.secrets.apply(&entry.name) == entry.name
         };
-        for list in [&mut catalog.tools, &mut catalog.resources, &mut catalog.templates, &mut catalog.prompts] {
+        for list in [
+            &mut catalog.tools,
+            &mut catalog.resources,
+            &mut catalog.templates,
+            &mut catalog.prompts,
+        ] {
             list.retain_mut(mask_entry);
         }
         catalog.version = mask_text(&catalog.version);
@@ -105,17 +127,26 @@ impl Masking {
         let masked = json::rewrite_texts(&raw, |text| {
             let mut masked = None::<String>;
             for &secret in &secrets {
-                if let Some(changed) = self.secrets.replace(secret, masked.as_deref().unwrap_or(text)) {
+                if let Some(changed) = self
+                    .secrets
+                    .replace(secret, masked.as_deref().unwrap_or(text))
+                {
                     caught.push(secret);
                     masked = Some(changed);
                 }
             }
             if has_home && (matches!(paths, Paths::Masked) || reads_as_exception(text)) {
-                masked = self.home.replace(0, masked.as_deref().unwrap_or(text)).or(masked);
+                masked = self
+                    .home
+                    .replace(0, masked.as_deref().unwrap_or(text))
+                    .or(masked);
             }
             masked
         });
-        let mut names: Vec<&str> = caught.into_iter().map(|secret| &*self.secrets.secret(secret).name).collect();
+        let mut names: Vec<&str> = caught
+            .into_iter()
+            .map(|secret| &*self.secrets.secret(secret).name)
+            .collect();
         names.sort_unstable();
         names.dedup();
         for name in names {
@@ -127,12 +158,19 @@ impl Masking {
     fn record(&self, name: &str, place: &str) {
         let found_in = format!("{:.100}", self.secrets.apply(place));
         let mut caught = self.caught.lock();
-        let places: Vec<&str> =
-            caught.iter().filter(|known| known.name == name).map(|known| &*known.found_in).collect();
+        let places: Vec<&str> = caught
+            .iter()
+            .filter(|known| known.name == name)
+            .map(|known| &*known.found_in)
+            .collect();
         if places.len() == MAX_PLACES || places.contains(&&*found_in) {
             return;
         }
-        let new = MaskedSecret { name: name.into(), found_in, first_ms: crate::now_ms() };
+        let new = MaskedSecret {
+            name: name.into(),
+            found_in,
+            first_ms: crate::now_ms(),
+        };
         caught.push(new.clone());
         drop(caught);
         (self.on_catch)(&new);
@@ -147,7 +185,11 @@ fn reads_as_exception(text: &str) -> bool {
 impl CallMask {
     /// `item` is the name or URI that was asked for.
     pub fn new(masking: Arc<Masking>, item: String) -> CallMask {
-        CallMask { masking, item, sent: Mutex::default() }
+        CallMask {
+            masking,
+            item,
+            sent: Mutex::default(),
+        }
     }
 
     /// Notes some JSON that the caller sent: its request, or an answer to a question.
@@ -159,16 +201,25 @@ impl CallMask {
 
     /// For the params of progress and of a log message.
     pub fn notice(&self, params: String) -> String {
-        self.masking.json(params, Paths::Masked, &self.item, || self.sent.lock().clone())
+        self.masking.json(params, Paths::Masked, &self.item, || {
+            self.sent.lock().clone()
+        })
     }
 
     /// A question may offer paths to choose from.
     pub fn question(&self, params: String) -> String {
-        self.masking.json(params, Paths::InExceptions, &self.item, || self.sent.lock().clone())
+        self.masking
+            .json(params, Paths::InExceptions, &self.item, || {
+                self.sent.lock().clone()
+            })
     }
 
     /// `note_request` is called if it matters what the request held, which spares most calls a search of it.
-    pub fn outcome(&self, outcome: Result<String, Failure>, note_request: impl FnOnce()) -> Result<String, Failure> {
+    pub fn outcome(
+        &self,
+        outcome: Result<String, Failure>,
+        note_request: impl FnOnce(),
+    ) -> Result<String, Failure> {
         let sent = || {
             note_request();
             self.sent.lock().clone()
@@ -182,7 +233,9 @@ impl CallMask {
             Err(Failure::Refused(error)) => Err(Failure::Refused(mask(error, Paths::Masked))),
             Err(Failure::Unreadable(cause)) => {
                 let masked = mask(json::quote(&cause), Paths::Masked);
-                Err(Failure::Unreadable(json::unquote(&masked).unwrap_or_default().into()))
+                Err(Failure::Unreadable(
+                    json::unquote(&masked).unwrap_or_default().into(),
+                ))
             }
             Err(failure) => Err(failure),
         }

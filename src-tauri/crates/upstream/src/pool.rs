@@ -62,7 +62,12 @@ impl Seat {
     }
 
     fn is_usable(&self) -> bool {
-        !self.leaving.is_cancelled() && self.worker.borrow().as_ref().is_none_or(|worker| worker.connection.is_open())
+        !self.leaving.is_cancelled()
+            && self
+                .worker
+                .borrow()
+                .as_ref()
+                .is_none_or(|worker| worker.connection.is_open())
     }
 
     fn belongs_to(&self, tenant: &Tenant) -> bool {
@@ -98,7 +103,13 @@ impl Pool {
     }
 
     pub fn running_for(&self, tenant: &Tenant) -> Option<Arc<Worker>> {
-        self.seats.lock().iter().find(|seat| seat.belongs_to(tenant))?.worker.borrow().clone()
+        self.seats
+            .lock()
+            .iter()
+            .find(|seat| seat.belongs_to(tenant))?
+            .worker
+            .borrow()
+            .clone()
     }
 
     /// A tenant gets its own process. Without one, the caller gets any idle process of its profile.
@@ -108,25 +119,53 @@ impl Pool {
         profile: Profile,
         is_free: bool,
     ) -> Result<(Arc<Worker>, Lease), Failure> {
-        let _waiting = self.waiting_rooms[usize::from(is_free)].try_acquire().map_err(|_| Failure::Busy)?;
+        let _waiting = self.waiting_rooms[usize::from(is_free)]
+            .try_acquire()
+            .map_err(|_| Failure::Busy)?;
         let seated = async {
             let queues_twice = tenant.is_none() && is_free;
-            let _free_turn = if queues_twice { self.free_turns.clone().acquire_owned().await.ok() } else { None };
-            let turn = if tenant.is_none() { self.turns.clone().acquire_owned().await.ok() } else { None };
+            let _free_turn = if queues_twice {
+                self.free_turns.clone().acquire_owned().await.ok()
+            } else {
+                None
+            };
+            let turn = if tenant.is_none() {
+                self.turns.clone().acquire_owned().await.ok()
+            } else {
+                None
+            };
             loop {
                 let mut freed = pin!(self.seat_freed.notified());
                 freed.as_mut().enable();
                 match self.take_seat(tenant, profile) {
                     Some((worker, seat)) => {
-                        return (worker, Lease { pool: self.clone(), seat, is_in_use: false, turn, _free_turn });
+                        return (
+                            worker,
+                            Lease {
+                                pool: self.clone(),
+                                seat,
+                                is_in_use: false,
+                                turn,
+                                _free_turn,
+                            },
+                        );
                     }
                     None => freed.await,
                 }
             }
         };
-        let seated = self.stop.run_until_cancelled(timeout(self.shared.target.timeout, seated)).await;
-        let (mut worker, lease) = seated.ok_or(Failure::NotRunning)?.map_err(|_| Failure::Busy)?;
-        let worker = worker.wait_for(Option::is_some).await.ok().and_then(|worker| worker.clone());
+        let seated = self
+            .stop
+            .run_until_cancelled(timeout(self.shared.target.timeout, seated))
+            .await;
+        let (mut worker, lease) = seated
+            .ok_or(Failure::NotRunning)?
+            .map_err(|_| Failure::Busy)?;
+        let worker = worker
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|worker| worker.clone());
         Ok((worker.ok_or(Failure::NotRunning)?, lease))
     }
 
@@ -142,7 +181,9 @@ impl Pool {
                 Some(at) if !seats[at].is_usable() => return None,
                 found => found,
             },
-            None => seats.iter().position(|seat| seat.profile == profile && seat.calls == 0 && seat.is_usable()),
+            None => seats
+                .iter()
+                .position(|seat| seat.profile == profile && seat.calls == 0 && seat.is_usable()),
         };
         let at = match found {
             Some(at) => at,
@@ -155,23 +196,49 @@ impl Pool {
 
     /// With no seat free, asks the longest idle process to leave. Guests get half the seats at most
     /// and displace only each other, so strangers cannot make a paying buyer's process forget.
-    fn add_seat(self: &Arc<Self>, seats: &mut Vec<Seat>, tenant: Option<&Tenant>, profile: Profile) -> Option<usize> {
-        for guest in seats.iter_mut().filter_map(|seat| seat.tenant.as_mut()).filter(|tenant| tenant.is_guest) {
+    fn add_seat(
+        self: &Arc<Self>,
+        seats: &mut Vec<Seat>,
+        tenant: Option<&Tenant>,
+        profile: Profile,
+    ) -> Option<usize> {
+        for guest in seats
+            .iter_mut()
+            .filter_map(|seat| seat.tenant.as_mut())
+            .filter(|tenant| tenant.is_guest)
+        {
             guest.is_guest = !(self.shared.target.is_buyer)(&guest.id);
         }
-        let (most, is_guest) = (self.shared.target.max_processes, tenant.is_some_and(|tenant| tenant.is_guest));
-        if seats.len() >= most || is_guest && seats.iter().filter(|seat| seat.is_guest()).count() >= most.div_ceil(2) {
+        let (most, is_guest) = (
+            self.shared.target.max_processes,
+            tenant.is_some_and(|tenant| tenant.is_guest),
+        );
+        if seats.len() >= most
+            || is_guest && seats.iter().filter(|seat| seat.is_guest()).count() >= most.div_ceil(2)
+        {
             let candidates = || seats.iter().filter(|seat| seat.is_guest() || !is_guest);
-            let idle =
-                candidates().filter(|seat| seat.calls == 0).min_by_key(|seat| (!seat.is_guest(), seat.idle_since));
+            let idle = candidates()
+                .filter(|seat| seat.calls == 0)
+                .min_by_key(|seat| (!seat.is_guest(), seat.idle_since));
             if let Some(seat) = idle.filter(|_| candidates().all(Seat::is_usable)) {
                 seat.leaving.cancel();
             }
             return None;
         }
-        let ((started, worker), leaving) = (watch::channel(None), Arc::new(self.stop.child_token()));
-        self.tasks.spawn(self.clone().occupy(tenant.cloned(), profile, started, leaving.clone()));
-        seats.push(Seat { tenant: tenant.cloned(), profile, worker, calls: 0, idle_since: Instant::now(), leaving });
+        let ((started, worker), leaving) =
+            (watch::channel(None), Arc::new(self.stop.child_token()));
+        self.tasks.spawn(
+            self.clone()
+                .occupy(tenant.cloned(), profile, started, leaving.clone()),
+        );
+        seats.push(Seat {
+            tenant: tenant.cloned(),
+            profile,
+            worker,
+            calls: 0,
+            idle_since: Instant::now(),
+            leaving,
+        });
         Some(seats.len() - 1)
     }
 
@@ -186,7 +253,10 @@ impl Pool {
         let duty = tenant.as_ref().map_or(Duty::Exclusive, Duty::Buyer);
         let work = async |worker: Arc<Worker>| {
             // A buyer's subscriptions are in place before the call that may trigger them.
-            worker.watching.caught_up(self.shared.watches.version()).await;
+            worker
+                .watching
+                .caught_up(self.shared.watches.version())
+                .await;
             started.send_replace(Some(worker));
             loop {
                 sleep_until(self.reap_if_idle(&leaving)).await;
@@ -194,9 +264,14 @@ impl Pool {
         };
         let ending = Worker::run(&self.shared, duty, profile, leaving.cancelled(), work).await;
         if !leaving.is_cancelled() {
-            self.shared.log.write(LogSource::Tollbar, &format!("One of its processes failed. {}", ending.headline()));
+            self.shared.log.write(
+                LogSource::Tollbar,
+                &format!("One of its processes failed. {}", ending.headline()),
+            );
         }
-        self.seats.lock().retain(|seat| !Arc::ptr_eq(&seat.leaving, &leaving));
+        self.seats
+            .lock()
+            .retain(|seat| !Arc::ptr_eq(&seat.leaving, &leaving));
         self.seat_freed.notify_waiters();
         (self.shared.on_change)(Change::Processes);
     }
@@ -204,7 +279,9 @@ impl Pool {
     /// Returns when to look again.
     fn reap_if_idle(&self, leaving: &Arc<CancellationToken>) -> Instant {
         let (seats, idle, now) = (self.seats.lock(), self.shared.target.idle, Instant::now());
-        let seat = seats.iter().find(|seat| Arc::ptr_eq(&seat.leaving, leaving) && seat.calls == 0);
+        let seat = seats
+            .iter()
+            .find(|seat| Arc::ptr_eq(&seat.leaving, leaving) && seat.calls == 0);
         match seat.map(|seat| seat.idle_since + idle) {
             Some(due) if due > now => return due,
             Some(_) => leaving.cancel(),
@@ -216,7 +293,13 @@ impl Pool {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(seat) = self.pool.seats.lock().iter_mut().find(|seat| Arc::ptr_eq(&seat.leaving, &self.seat)) {
+        if let Some(seat) = self
+            .pool
+            .seats
+            .lock()
+            .iter_mut()
+            .find(|seat| Arc::ptr_eq(&seat.leaving, &self.seat))
+        {
             (seat.calls, seat.idle_since) = (seat.calls - 1, Instant::now());
             if self.is_in_use && self.turn.is_some() {
                 seat.leaving.cancel();

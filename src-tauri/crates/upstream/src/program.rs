@@ -17,7 +17,9 @@ impl Program {
     }
 
     pub async fn is_installed(command: &str) -> bool {
-        crate::transport::search_path::find(command, None, &std::env::temp_dir()).await.is_ok()
+        crate::transport::search_path::find(command, None, &std::env::temp_dir())
+            .await
+            .is_ok()
     }
 
     pub async fn exited(&mut self) {

@@ -19,7 +19,10 @@ use crate::masking::Masking;
 use crate::pool::Pool;
 use crate::watches::Watches;
 use crate::worker::{Duty, Worker};
-use crate::{Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Target, Tenant, Update, Watch};
+use crate::{
+    Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Target, Tenant, Update,
+    Watch,
+};
 
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
@@ -59,7 +62,9 @@ pub struct Status {
 impl Status {
     /// How many processes take calls beside the main one.
     pub fn pooled_processes(&self) -> usize {
-        self.running.as_ref().map_or(0, |(_, pool)| pool.processes())
+        self.running
+            .as_ref()
+            .map_or(0, |(_, pool)| pool.processes())
     }
 }
 
@@ -127,7 +132,11 @@ impl Upstream {
             status: watch::Sender::new(status),
             call_waiting,
         };
-        Upstream { shared: Arc::new(shared), supervisor: Mutex::default(), runtime }
+        Upstream {
+            shared: Arc::new(shared),
+            supervisor: Mutex::default(),
+            runtime,
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -160,14 +169,26 @@ impl Upstream {
             self.stop().await;
         }
         self.supervisor.lock().await.get_or_insert_with(|| {
-            self.shared.enter(State::Starting, |status| status.problem = None);
+            self.shared
+                .enter(State::Starting, |status| status.problem = None);
             let stop = CancellationToken::new();
-            (stop.clone().drop_guard(), self.runtime.spawn(self.shared.clone().supervise(stop)))
+            (
+                stop.clone().drop_guard(),
+                self.runtime.spawn(self.shared.clone().supervise(stop)),
+            )
         });
-        let settled = status.wait_for(|status| status.state != State::Starting).await;
+        let settled = status
+            .wait_for(|status| status.state != State::Starting)
+            .await;
         match settled.as_deref() {
-            Ok(Status { state: State::Running, .. }) => Ok(()),
-            Ok(Status { problem: Some(problem), .. }) => Err(problem.clone()),
+            Ok(Status {
+                state: State::Running,
+                ..
+            }) => Ok(()),
+            Ok(Status {
+                problem: Some(problem),
+                ..
+            }) => Err(problem.clone()),
             _ => Err(LaunchError::Stopped),
         }
     }
@@ -187,15 +208,23 @@ impl Upstream {
     }
 
     pub(crate) async fn running(&self) -> Result<(Arc<Worker>, Arc<Pool>), Failure> {
-        let open = |status: &Status| status.running.clone().filter(|(main, _)| main.connection.is_open());
+        let open = |status: &Status| {
+            status
+                .running
+                .clone()
+                .filter(|(main, _)| main.connection.is_open())
+        };
         if let Some(running) = open(&self.shared.status.borrow()) {
             return Ok(running);
         }
         self.shared.call_waiting.notify_one();
         let mut status = self.shared.status.subscribe();
-        let settled = status.wait_for(|status| status.state == State::Stopped || open(status).is_some());
+        let settled =
+            status.wait_for(|status| status.state == State::Stopped || open(status).is_some());
         let status = timeout(START_WAIT, settled).await.ok().and_then(Result::ok);
-        status.and_then(|status| open(&status)).ok_or(Failure::NotRunning)
+        status
+            .and_then(|status| open(&status))
+            .ok_or(Failure::NotRunning)
     }
 
     pub fn updates(&self) -> broadcast::Receiver<Update> {
@@ -209,25 +238,43 @@ impl Upstream {
         uris: Vec<String>,
         for_buyer: bool,
     ) -> Result<Vec<Watch>, Failure> {
-        let subject = |uri| Update { tenant: tenant.map(|tenant| tenant.id.clone()), uri };
+        let subject = |uri| Update {
+            tenant: tenant.map(|tenant| tenant.id.clone()),
+            uri,
+        };
         let watches = uris
             .into_iter()
             .map(|uri| self.shared.watches.add(subject(uri), for_buyer))
             .collect::<Result<Vec<_>, _>>()?;
         let running = self.status().running.filter(|_| !watches.is_empty());
-        if let Some(worker) =
-            running.and_then(|(main, pool)| tenant.map_or(Some(main), |tenant| pool.running_for(tenant)))
+        if let Some(worker) = running
+            .and_then(|(main, pool)| tenant.map_or(Some(main), |tenant| pool.running_for(tenant)))
         {
-            worker.watching.caught_up(self.shared.watches.version()).await;
+            worker
+                .watching
+                .caught_up(self.shared.watches.version())
+                .await;
         }
         Ok(watches)
     }
 }
 
-fn masking_for(target: &Target, log: Arc<Log>, on_change: Arc<dyn Fn(Change) + Send + Sync>) -> Masking {
-    let secrets = Mask::of_secrets(target.secrets.iter().map(|(name, value)| (&**name, &**value)));
+fn masking_for(
+    target: &Target,
+    log: Arc<Log>,
+    on_change: Arc<dyn Fn(Change) + Send + Sync>,
+) -> Masking {
+    let secrets = Mask::of_secrets(
+        target
+            .secrets
+            .iter()
+            .map(|(name, value)| (&**name, &**value)),
+    );
     let tell_owner = move |MaskedSecret { name, found_in, .. }: &MaskedSecret| {
-        log.write(LogSource::Tollbar, &format!("Masked {name} in {found_in}, so that no buyer sees it."));
+        log.write(
+            LogSource::Tollbar,
+            &format!("Masked {name} in {found_in}, so that no buyer sees it."),
+        );
         on_change(Change::Status);
     };
     Masking::new(secrets, Box::new(tell_owner))
@@ -255,13 +302,25 @@ impl Shared {
                 break;
             }
             // It restarts at once if it was sound: up for the first time, up for a while, or answering calls.
-            let proved_itself = self.has_served.swap(false, Ordering::Relaxed) || started.elapsed() > LONGEST_BACKOFF;
+            let proved_itself = self.has_served.swap(false, Ordering::Relaxed)
+                || started.elapsed() > LONGEST_BACKOFF;
             let came_up = self.status.borrow().state == State::Running;
-            let was_sound = came_up && (!std::mem::replace(&mut has_been_up, true) || proved_itself);
-            backoff = if was_sound { Duration::ZERO } else { (backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF) };
+            let was_sound =
+                came_up && (!std::mem::replace(&mut has_been_up, true) || proved_itself);
+            backoff = if was_sound {
+                Duration::ZERO
+            } else {
+                (backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF)
+            };
             self.log.write(LogSource::Tollbar, &problem.headline());
-            self.enter(State::Crashed, |status| (status.problem, status.crashed_ms) = (Some(problem), crate::now_ms()));
-            if stop.run_until_cancelled(self.back_off(backoff)).await.is_none() {
+            self.enter(State::Crashed, |status| {
+                (status.problem, status.crashed_ms) = (Some(problem), crate::now_ms())
+            });
+            if stop
+                .run_until_cancelled(self.back_off(backoff))
+                .await
+                .is_none()
+            {
                 break;
             }
             self.enter(State::Starting, |_| {});
@@ -286,21 +345,39 @@ impl Shared {
     async fn run(self: &Arc<Self>, pool: &Arc<Pool>, stop: &CancellationToken) -> LaunchError {
         // A shared process is offered no questions, since nobody could say whose they were. The others
         // are offered all, so that they list the tools that need them.
-        let abilities = if self.target.isolation == Isolation::Shared { Abilities::default() } else { Abilities::ALL };
+        let abilities = if self.target.isolation == Isolation::Shared {
+            Abilities::default()
+        } else {
+            Abilities::ALL
+        };
         let attempt = |revision| {
             let work = async |worker| self.keep_catalog(worker, pool).await;
-            Worker::run(self, Duty::Main, Profile { revision, abilities }, stop.cancelled(), work)
+            Worker::run(
+                self,
+                Duty::Main,
+                Profile {
+                    revision,
+                    abilities,
+                },
+                stop.cancelled(),
+                work,
+            )
         };
         let known = self.status.borrow().catalog.revision;
         let problem = attempt(
-            known.filter(|known| !known.is_stateless()).map_or(Revision::NEWEST, |_| Revision::NEWEST_WITH_HANDSHAKE),
+            known
+                .filter(|known| !known.is_stateless())
+                .map_or(Revision::NEWEST, |_| Revision::NEWEST_WITH_HANDSHAKE),
         )
         .await;
         // Some older servers exit when their first message is not `initialize`.
-        let died_of_probe =
-            matches!(problem, LaunchError::Exited { .. }) && self.status.borrow().state != State::Running;
+        let died_of_probe = matches!(problem, LaunchError::Exited { .. })
+            && self.status.borrow().state != State::Running;
         if died_of_probe && known.is_none_or(Revision::is_stateless) && !stop.is_cancelled() {
-            self.log.write(LogSource::Tollbar, "Starting again, with the older handshake.");
+            self.log.write(
+                LogSource::Tollbar,
+                "Starting again, with the older handshake.",
+            );
             return attempt(Revision::NEWEST_WITH_HANDSHAKE).await;
         }
         problem
@@ -311,31 +388,49 @@ impl Shared {
     async fn keep_catalog(&self, worker: Arc<Worker>, pool: &Arc<Pool>) -> Result<(), Failure> {
         let patience = self.target.patience();
         let read = async |before: &Catalog| {
-            Catalog::read(&worker, before, patience).await.map(|listed| self.masking.catalog(listed))
+            Catalog::read(&worker, before, patience)
+                .await
+                .map(|listed| self.masking.catalog(listed))
         };
         let mut catalog = Arc::new(read(&Catalog::default()).await?);
         self.enter(State::Running, |status| {
-            (status.catalog, status.running) = (catalog.clone(), Some((worker.clone(), pool.clone())));
+            (status.catalog, status.running) =
+                (catalog.clone(), Some((worker.clone(), pool.clone())));
         });
-        let interval = if self.target.endpoint.is_some() { RELIST_OVER_HTTP } else { RELIST_ON_STDIO };
+        let interval = if self.target.endpoint.is_some() {
+            RELIST_OVER_HTTP
+        } else {
+            RELIST_ON_STDIO
+        };
         let mut retry = FIRST_RELIST_RETRY;
         let mut is_whole = catalog.failed_lists.is_empty();
         loop {
-            let _ = timeout(if is_whole { interval } else { retry }, self.list_changed.notified()).await;
-            retry = if is_whole { FIRST_RELIST_RETRY } else { (retry * 2).min(interval) };
+            let _ = timeout(
+                if is_whole { interval } else { retry },
+                self.list_changed.notified(),
+            )
+            .await;
+            retry = if is_whole {
+                FIRST_RELIST_RETRY
+            } else {
+                (retry * 2).min(interval)
+            };
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
             let current = read(&catalog).await;
             let was_whole = is_whole;
-            is_whole = current.as_ref().is_ok_and(|current| current.failed_lists.is_empty());
+            is_whole = current
+                .as_ref()
+                .is_ok_and(|current| current.failed_lists.is_empty());
             match current {
                 Ok(current) if current != *catalog => {
                     catalog = Arc::new(current);
                     self.enter(State::Running, |status| status.catalog = catalog.clone());
                 }
-                Err(_) if was_whole => {
-                    self.log.write(LogSource::Tollbar, "The server did not list what it offers now.")
-                }
+                Err(_) if was_whole => self.log.write(
+                    LogSource::Tollbar,
+                    "The server did not list what it offers now.",
+                ),
                 _ => {}
             }
         }

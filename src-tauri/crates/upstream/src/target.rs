@@ -15,7 +15,9 @@ pub const BUYER_DIR: &str = "{buyer_dir}";
 pub const PORT: &str = "{port}";
 
 /// These may download or build the server, in silence, before it starts.
-const PACKAGE_RUNNERS: &[&str] = &["bunx", "cargo", "deno", "docker", "go", "npx", "pipx", "pnpm", "uv", "uvx", "yarn"];
+const PACKAGE_RUNNERS: &[&str] = &[
+    "bunx", "cargo", "deno", "docker", "go", "npx", "pipx", "pnpm", "uv", "uvx", "yarn",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
@@ -68,19 +70,32 @@ pub struct Endpoint {
 impl Target {
     /// How long the server may take to start and list what it offers.
     pub(crate) fn patience(&self) -> Duration {
-        let program =
-            self.launch.as_ref().and_then(|launch| Path::new(&launch.command).file_stem()).unwrap_or_default();
-        let least = if PACKAGE_RUNNERS.iter().any(|runner| program == *runner) { 120 } else { 10 };
+        let program = self
+            .launch
+            .as_ref()
+            .and_then(|launch| Path::new(&launch.command).file_stem())
+            .unwrap_or_default();
+        let least = if PACKAGE_RUNNERS.iter().any(|runner| program == *runner) {
+            120
+        } else {
+            10
+        };
         (self.timeout / 4).max(Duration::from_secs(least))
     }
 }
 
 impl Launch {
     pub fn mentions(&self, placeholder: &str) -> bool {
-        self.args.iter().chain(self.env.values()).any(|text| text.contains(placeholder))
+        self.args
+            .iter()
+            .chain(self.env.values())
+            .any(|text| text.contains(placeholder))
     }
 
     pub(crate) fn fill_in(&mut self, placeholder: &str, value: &str) {
-        self.args.iter_mut().chain(self.env.values_mut()).for_each(|text| *text = text.replace(placeholder, value));
+        self.args
+            .iter_mut()
+            .chain(self.env.values_mut())
+            .for_each(|text| *text = text.replace(placeholder, value));
     }
 }

@@ -53,7 +53,10 @@ impl Room {
     pub fn furnish(&self, launch: &mut Launch) {
         launch.fill_in(BUYER_DIR, &self.files().to_string_lossy());
         for name in ["TMPDIR", "TEMP", "TMP"] {
-            launch.env.entry(name.into()).or_insert_with(|| self.temporary().to_string_lossy().into());
+            launch
+                .env
+                .entry(name.into())
+                .or_insert_with(|| self.temporary().to_string_lossy().into());
         }
     }
 
@@ -74,9 +77,12 @@ impl Drop for Room {
 
 /// Makes room among the guests. One who has paid since is no longer a guest, and keeps the folder.
 fn admit_guest(root: &Path, guest: &Tenant, is_buyer: &dyn Fn(&str) -> bool) -> io::Result<()> {
-    fs::File::create(root.join(GUESTS).join(&guest.id))?.set_modified(std::time::SystemTime::now())?;
+    fs::File::create(root.join(GUESTS).join(&guest.id))?
+        .set_modified(std::time::SystemTime::now())?;
     let marks = fs::read_dir(root.join(GUESTS))?.flatten();
-    let mut guests: Vec<_> = marks.filter_map(|mark| Some((mark.metadata().ok()?.modified().ok()?, mark))).collect();
+    let mut guests: Vec<_> = marks
+        .filter_map(|mark| Some((mark.metadata().ok()?.modified().ok()?, mark)))
+        .collect();
     guests.sort_by_key(|(last_seen, _)| std::cmp::Reverse(*last_seen));
     for (_, mark) in guests.iter().skip(MAX_GUEST_FOLDERS) {
         if !is_buyer(&mark.file_name().to_string_lossy()) {
@@ -95,8 +101,14 @@ mod tests {
     async fn guests_folders_are_bounded_and_buyers_folders_are_kept() {
         let root = tempfile::tempdir().unwrap();
         let visit = async |id: &str| {
-            let guest = Tenant { id: id.into(), is_guest: true };
-            Room::enter(root.path(), Some(&guest), Arc::new(|id| id == "customer")).await.unwrap().files()
+            let guest = Tenant {
+                id: id.into(),
+                is_guest: true,
+            };
+            Room::enter(root.path(), Some(&guest), Arc::new(|id| id == "customer"))
+                .await
+                .unwrap()
+                .files()
         };
         let (passer_by, customer) = (visit("passer-by").await, visit("customer").await);
         for number in 0..MAX_GUEST_FOLDERS {

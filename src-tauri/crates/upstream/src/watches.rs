@@ -40,7 +40,11 @@ pub struct Watch {
 
 impl Default for Watches {
     fn default() -> Watches {
-        Watches { counts: Mutex::default(), version: watch::Sender::new(1), updates: broadcast::Sender::new(256) }
+        Watches {
+            counts: Mutex::default(),
+            version: watch::Sender::new(1),
+            updates: broadcast::Sender::new(256),
+        }
     }
 }
 
@@ -52,13 +56,22 @@ impl Watches {
     pub fn add(self: &Arc<Self>, subject: Update, for_buyer: bool) -> Result<Watch, Failure> {
         let mut counts = self.counts.lock();
         if !counts.contains_key(&subject) {
-            if counts.len() >= if for_buyer { MAX_WATCHED } else { MAX_WATCHED / 2 } {
+            if counts.len()
+                >= if for_buyer {
+                    MAX_WATCHED
+                } else {
+                    MAX_WATCHED / 2
+                }
+            {
                 return Err(Failure::Busy);
             }
             self.version.send_modify(|version| *version += 1);
         }
         *counts.entry(subject.clone()).or_default() += 1;
-        Ok(Watch { watches: self.clone(), subject })
+        Ok(Watch {
+            watches: self.clone(),
+            subject,
+        })
     }
 
     pub fn version(&self) -> u64 {
@@ -98,11 +111,19 @@ pub struct Watching {
 
 impl Watching {
     pub fn new(tenant: Option<String>, takes_subscriptions: bool) -> Watching {
-        Watching { tenant, takes_subscriptions, told: watch::Sender::new(0) }
+        Watching {
+            tenant,
+            takes_subscriptions,
+            told: watch::Sender::new(0),
+        }
     }
 
     pub async fn caught_up(&self, version: u64) {
-        let _ = tokio::time::timeout(SUBSCRIBE_TIMEOUT, self.told.subscribe().wait_for(|told| *told >= version)).await;
+        let _ = tokio::time::timeout(
+            SUBSCRIBE_TIMEOUT,
+            self.told.subscribe().wait_for(|told| *told >= version),
+        )
+        .await;
     }
 }
 
@@ -112,8 +133,13 @@ impl Worker {
         let (mut subscribed, mut listening) = (None::<BTreeSet<String>>, None);
         loop {
             let seen = *version.borrow_and_update();
-            let can_subscribe = self.watching.takes_subscriptions && self.greeting.features.subscriptions;
-            let wanted = if can_subscribe { watches.of(&self.watching.tenant) } else { BTreeSet::new() };
+            let can_subscribe =
+                self.watching.takes_subscriptions && self.greeting.features.subscriptions;
+            let wanted = if can_subscribe {
+                watches.of(&self.watching.tenant)
+            } else {
+                BTreeSet::new()
+            };
             if subscribed.as_ref() != Some(&wanted) {
                 if self.greeting.revision.is_stateless() {
                     // The new stream is asked for before the old one is dropped, so that no update falls between.
@@ -121,7 +147,8 @@ impl Worker {
                     let _ = tokio::time::timeout(Duration::from_millis(50), &mut renewed).await;
                     listening = Some(renewed);
                 } else {
-                    self.resubscribe(&subscribed.unwrap_or_default(), &wanted).await;
+                    self.resubscribe(&subscribed.unwrap_or_default(), &wanted)
+                        .await;
                 }
                 subscribed = Some(wanted);
             }
@@ -134,12 +161,25 @@ impl Worker {
     }
 
     async fn resubscribe(&self, before: &BTreeSet<String>, after: &BTreeSet<String>) {
-        let added = after.difference(before).map(|uri| ("resources/subscribe", uri));
-        for (method, uri) in added.chain(before.difference(after).map(|uri| ("resources/unsubscribe", uri))) {
+        let added = after
+            .difference(before)
+            .map(|uri| ("resources/subscribe", uri));
+        for (method, uri) in added.chain(
+            before
+                .difference(after)
+                .map(|uri| ("resources/unsubscribe", uri)),
+        ) {
             let params = Object::default().with("uri", json::quote(uri));
             let _ = tokio::time::timeout(
                 SUBSCRIBE_TIMEOUT,
-                self.request(Request { method, params, ..Request::default() }, &[]),
+                self.request(
+                    Request {
+                        method,
+                        params,
+                        ..Request::default()
+                    },
+                    &[],
+                ),
             )
             .await;
         }
@@ -153,9 +193,23 @@ impl Worker {
         }
         loop {
             let params = Object::default().with("notifications", filter.to_string());
-            match self.request(Request { method: "subscriptions/listen", params, ..Request::default() }, &[]).await {
-                Err(Failure::Status(408 | 429)) => tokio::time::sleep(Duration::from_secs(30)).await,
-                Err(Failure::Refused(_) | Failure::Status(400..500)) => return std::future::pending().await,
+            match self
+                .request(
+                    Request {
+                        method: "subscriptions/listen",
+                        params,
+                        ..Request::default()
+                    },
+                    &[],
+                )
+                .await
+            {
+                Err(Failure::Status(408 | 429)) => {
+                    tokio::time::sleep(Duration::from_secs(30)).await
+                }
+                Err(Failure::Refused(_) | Failure::Status(400..500)) => {
+                    return std::future::pending().await;
+                }
                 _ => tokio::time::sleep(Duration::from_secs(1)).await,
             }
         }

@@ -37,7 +37,12 @@ pub enum Duty<'a> {
 }
 
 /// Adds what a stateless server needs on every request.
-pub fn dress<'a>(mut request: Request<'a>, revision: Revision, has_headers: bool, mirrors: &[Mirror]) -> Request<'a> {
+pub fn dress<'a>(
+    mut request: Request<'a>,
+    revision: Revision,
+    has_headers: bool,
+    mirrors: &[Mirror],
+) -> Request<'a> {
     let (abilities, log_level) = request
         .audience
         .as_ref()
@@ -46,16 +51,30 @@ pub fn dress<'a>(mut request: Request<'a>, revision: Revision, has_headers: bool
     translate::request_meta(revision, abilities, log_level, &mut request.meta);
     if revision.is_stateless() && has_headers {
         let expected = headers::expected(request.method, &request.params, mirrors).into_iter();
-        request.headers =
-            expected.filter_map(|(name, text)| Some((name.into(), headers::encode(&text?).into()))).collect();
-        request.headers.push((headers::REVISION.into(), revision.as_str().into()));
+        request.headers = expected
+            .filter_map(|(name, text)| Some((name.into(), headers::encode(&text?).into())))
+            .collect();
+        request
+            .headers
+            .push((headers::REVISION.into(), revision.as_str().into()));
     }
     request
 }
 
 impl Worker {
-    pub async fn request(&self, request: Request<'_>, mirrors: &[Mirror]) -> Result<String, Failure> {
-        self.connection.request(dress(request, self.greeting.revision, self.has_headers, mirrors)).await
+    pub async fn request(
+        &self,
+        request: Request<'_>,
+        mirrors: &[Mirror],
+    ) -> Result<String, Failure> {
+        self.connection
+            .request(dress(
+                request,
+                self.greeting.revision,
+                self.has_headers,
+                mirrors,
+            ))
+            .await
     }
 
     /// Starts a worker and runs `work` with it until either ends, or until `stop` resolves. Then ends
@@ -71,8 +90,16 @@ impl Worker {
             Ok(opened) => opened,
             Err(error) => return error,
         };
-        let (http, listening, patience) = (transport.http.clone(), transport.listening(), shared.target.patience());
-        let tenant = if let Duty::Buyer(tenant) = duty { Some(tenant.id.clone()) } else { None };
+        let (http, listening, patience) = (
+            transport.http.clone(),
+            transport.listening(),
+            shared.target.patience(),
+        );
+        let tenant = if let Duty::Buyer(tenant) = duty {
+            Some(tenant.id.clone())
+        } else {
+            None
+        };
         let attend = async {
             let greeted = timeout(patience, async {
                 listening.await;
@@ -103,14 +130,19 @@ impl Worker {
         };
         let complaint = failure.and_then(|failure| match failure {
             Failure::Crashed => None,
-            Failure::NotSent(cause) => {
-                http.as_ref().map(|http| LaunchError::Unreachable { url: shown(http.url()), cause })
-            }
+            Failure::NotSent(cause) => http.as_ref().map(|http| LaunchError::Unreachable {
+                url: shown(http.url()),
+                cause,
+            }),
             Failure::Status(status) => http.as_ref().map(|http| http.explain(status)),
-            Failure::Refused(_) => {
-                Some(LaunchError::Refused(format!("{:.300}", shared.log.mask(&failure.words_for_owner()))))
-            }
-            Failure::TimedOut(patience) => Some(LaunchError::Silent { patience, output: shared.log.tail() }),
+            Failure::Refused(_) => Some(LaunchError::Refused(format!(
+                "{:.300}",
+                shared.log.mask(&failure.words_for_owner())
+            ))),
+            Failure::TimedOut(patience) => Some(LaunchError::Silent {
+                patience,
+                output: shared.log.tail(),
+            }),
             failure => Some(LaunchError::Protocol(shared.log.mask(&failure.to_string()))),
         });
         let exit = transport.end().await;
@@ -121,7 +153,17 @@ impl Worker {
 
     /// Replaces a process that no longer answers at all, and says whether it did.
     pub async fn retire_if_deaf(&self) -> bool {
-        let ping = timeout(PING_TIMEOUT, self.request(Request { method: "ping", ..Request::default() }, &[])).await;
+        let ping = timeout(
+            PING_TIMEOUT,
+            self.request(
+                Request {
+                    method: "ping",
+                    ..Request::default()
+                },
+                &[],
+            ),
+        )
+        .await;
         let is_deaf = !matches!(ping, Ok(Ok(_) | Err(Failure::Refused(_) | Failure::Busy)));
         if is_deaf {
             self.connection.retire();
@@ -138,18 +180,35 @@ impl Worker {
         if asked.is_none_or(|asked| level < asked) {
             *asked = Some(level);
             let params = Object::default().with("level", serde_json::json!(level).to_string());
-            let request = self.request(Request { method: "logging/setLevel", params, ..Request::default() }, &[]);
+            let request = self.request(
+                Request {
+                    method: "logging/setLevel",
+                    params,
+                    ..Request::default()
+                },
+                &[],
+            );
             let _ = timeout(std::time::Duration::from_secs(2), request).await;
         }
     }
 }
 
-async fn open(shared: &Arc<Shared>, duty: Duty<'_>) -> Result<(Transport, Arc<Connection>, Option<Room>), LaunchError> {
+async fn open(
+    shared: &Arc<Shared>,
+    duty: Duty<'_>,
+) -> Result<(Transport, Arc<Connection>, Option<Room>), LaunchError> {
     let target = &shared.target;
-    let tenant = if let Duty::Buyer(tenant) = duty { Some(tenant) } else { None };
+    let tenant = if let Duty::Buyer(tenant) = duty {
+        Some(tenant)
+    } else {
+        None
+    };
     let mut launch = target.launch.clone();
     let mut room = None;
-    if let Some(launch) = launch.as_mut().filter(|_| target.isolation == Isolation::PerBuyer) {
+    if let Some(launch) = launch
+        .as_mut()
+        .filter(|_| target.isolation == Isolation::PerBuyer)
+    {
         room.insert(
             Room::enter(&target.folder, tenant, target.is_buyer.clone())
                 .await
@@ -158,11 +217,19 @@ async fn open(shared: &Arc<Shared>, duty: Duty<'_>) -> Result<(Transport, Arc<Co
         .furnish(launch);
     }
 
-    let (list_changed, updates, tenant) =
-        (shared.list_changed.clone(), shared.watches.updates(), tenant.map(|tenant| tenant.id.clone()));
+    let (list_changed, updates, tenant) = (
+        shared.list_changed.clone(),
+        shared.watches.updates(),
+        tenant.map(|tenant| tenant.id.clone()),
+    );
     let on_notice = Box::new(move |notice| match notice {
         Notice::ListChanged => list_changed.notify_one(),
-        Notice::ResourceUpdated(uri) => _ = updates.send(Update { tenant: tenant.clone(), uri }),
+        Notice::ResourceUpdated(uri) => {
+            _ = updates.send(Update {
+                tenant: tenant.clone(),
+                uri,
+            })
+        }
     });
     let terms = Terms {
         log: shared.log.clone(),
@@ -171,7 +238,12 @@ async fn open(shared: &Arc<Shared>, duty: Duty<'_>) -> Result<(Transport, Arc<Co
         on_notice,
     };
     let (connection, outgoing) = Connection::new(terms);
-    let transport =
-        Transport::open(launch, target.endpoint.as_ref(), &shared.log, (connection.clone(), outgoing)).await?;
+    let transport = Transport::open(
+        launch,
+        target.endpoint.as_ref(),
+        &shared.log,
+        (connection.clone(), outgoing),
+    )
+    .await?;
     Ok((transport, connection, room))
 }

@@ -95,7 +95,9 @@ pub enum Command {
     Key(KeyCommand),
     /// Show buyers, and change their credit and terms
     #[command(subcommand)]
-    #[command(after_help = "Examples:\n  tollbar buyer list --live\n  tollbar buyer credit reviewer 5")]
+    #[command(
+        after_help = "Examples:\n  tollbar buyer list --live\n  tollbar buyer credit reviewer 5"
+    )]
     Buyer(BuyerCommand),
     /// Show or change the limits on each caller's free, failed and concurrent calls
     #[command(after_help = "Example:\n  tollbar limits --free-per-minute 600")]
@@ -108,7 +110,9 @@ pub enum Command {
     },
     /// Set up ways to pay
     #[command(subcommand)]
-    #[command(after_help = "Examples:\n  tollbar rail add stripe --live < key.txt\n  tollbar rail list --live")]
+    #[command(
+        after_help = "Examples:\n  tollbar rail add stripe --live < key.txt\n  tollbar rail list --live"
+    )]
     Rail(RailCommand),
     /// List payments, and accept those that are held
     #[command(subcommand)]
@@ -146,7 +150,9 @@ pub enum Command {
         server: Option<String>,
     },
     /// Copy the ledgers, settings and buyers' folders into one file, while selling
-    #[command(after_help = "Examples:\n  tollbar backup tollbar.tar\n  tollbar backup move.tar --move --passphrase")]
+    #[command(
+        after_help = "Examples:\n  tollbar backup tollbar.tar\n  tollbar backup move.tar --move --passphrase"
+    )]
     Backup(BackupArgs),
     /// List the daily backups, or change how they are made
     Backups(BackupsArgs),
@@ -204,17 +210,31 @@ impl Command {
         match self {
             Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
             Command::Rail(RailCommand::Add(RailKind::Stripe { .. })) => Some(Secret::Words),
-            Command::Rail(RailCommand::Add(RailKind::Wallet { payai_key: true, .. })) => Some(Secret::Words),
-            Command::Rail(RailCommand::Add(RailKind::Wallet { coinbase_key, facilitator, .. })) => (*coinbase_key
-                || facilitator.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
+            Command::Rail(RailCommand::Add(RailKind::Wallet {
+                payai_key: true, ..
+            })) => Some(Secret::Words),
+            Command::Rail(RailCommand::Add(RailKind::Wallet {
+                coinbase_key,
+                facilitator,
+                ..
+            })) => (*coinbase_key
+                || facilitator
+                    .as_ref()
+                    .is_some_and(|name| name.eq_ignore_ascii_case("coinbase")))
             .then_some(Secret::File),
             Command::Publish(PublishCommand::Tunnel {
                 kind: Some(TunnelKind::Cloudflare { .. } | TunnelKind::Ngrok { token: true, .. }),
                 ..
             })
-            | Command::Restore(RestoreArgs { passphrase: true, .. }) => Some(Secret::Line),
-            Command::Backup(BackupArgs { passphrase: true, .. })
-            | Command::Backups(BackupsArgs { passphrase: true, .. }) => Some(Secret::New),
+            | Command::Restore(RestoreArgs {
+                passphrase: true, ..
+            }) => Some(Secret::Line),
+            Command::Backup(BackupArgs {
+                passphrase: true, ..
+            })
+            | Command::Backups(BackupsArgs {
+                passphrase: true, ..
+            }) => Some(Secret::New),
             _ => None,
         }
     }

@@ -26,13 +26,28 @@ pub struct RangeArgs {
 }
 
 fn first_day(month: &str) -> Result<jiff::civil::Date, &'static str> {
-    format!("{}-01", month.trim()).parse().map_err(|_| "write it as 2027-01")
+    format!("{}-01", month.trim())
+        .parse()
+        .map_err(|_| "write it as 2027-01")
 }
 
 impl From<RangeArgs> for DateRange {
-    fn from(RangeArgs { from, to, days, month, time_zone }: RangeArgs) -> DateRange {
+    fn from(
+        RangeArgs {
+            from,
+            to,
+            days,
+            month,
+            time_zone,
+        }: RangeArgs,
+    ) -> DateRange {
         let from = from.or(month.map(|first| first.to_string()));
-        DateRange { from, to: to.or(month.map(|first| first.last_of_month().to_string())), last_days: days, time_zone }
+        DateRange {
+            from,
+            to: to.or(month.map(|first| first.last_of_month().to_string())),
+            last_days: days,
+            time_zone,
+        }
     }
 }
 

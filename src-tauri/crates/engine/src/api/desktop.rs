@@ -45,6 +45,10 @@ data! {
 
 impl Default for DesktopOptions {
     fn default() -> DesktopOptions {
-        DesktopOptions { start_at_login: false, keep_awake: false, notifications: true }
+        DesktopOptions {
+            start_at_login: false,
+            keep_awake: false,
+            notifications: true,
+        }
     }
 }

@@ -35,7 +35,11 @@ data! {
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl ToString, next_step: impl ToString) -> Error {
-        Error { code, message: message.to_string(), next_step: next_step.to_string() }
+        Error {
+            code,
+            message: message.to_string(),
+            next_step: next_step.to_string(),
+        }
     }
 
     pub fn invalid(message: impl ToString, next_step: impl ToString) -> Error {
@@ -47,12 +51,19 @@ impl Error {
     }
 
     pub(crate) fn reused_token() -> Error {
-        Error::invalid("This token was used for another action.", "Give each action a token of its own.")
+        Error::invalid(
+            "This token was used for another action.",
+            "Give each action a token of its own.",
+        )
     }
 
     pub(crate) fn storage(path: &std::path::Path, cause: impl std::fmt::Display) -> Error {
         let next_step = "Check that the data folder is writable and that its disk has room.";
-        Error::new(ErrorCode::Storage, format!("Cannot use {}: {cause}", path.display()), next_step)
+        Error::new(
+            ErrorCode::Storage,
+            format!("Cannot use {}: {cause}", path.display()),
+            next_step,
+        )
     }
 }
 

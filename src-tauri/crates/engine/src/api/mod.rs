@@ -68,7 +68,13 @@ pub enum Topic {
 }
 
 impl Topic {
-    pub const ALL: [Topic; 5] = [Topic::Setup, Topic::Logs, Topic::Feed, Topic::Money, Topic::Export];
+    pub const ALL: [Topic; 5] = [
+        Topic::Setup,
+        Topic::Logs,
+        Topic::Feed,
+        Topic::Money,
+        Topic::Export,
+    ];
 }
 
 /// A command's arguments, tied to its name and its result.

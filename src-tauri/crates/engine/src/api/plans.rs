@@ -2,7 +2,8 @@
 
 use tollbar_money::Micros;
 pub use tollbar_pricing::{
-    Condition, Operator, PlanChange, PlanDraft, PriceDraft, RuleDraft, RulesChange, UnitDraft, ValueKind,
+    Condition, Operator, PlanChange, PlanDraft, PriceDraft, RuleDraft, RulesChange, UnitDraft,
+    ValueKind,
 };
 
 use super::{Item, data};

@@ -280,7 +280,11 @@ data! {
 
 /// A server's name for people to read: `docs`, or `docs (removed 3fa9)` with the start of its id.
 pub fn server_label(name: &str, id: &str, is_removed: bool) -> String {
-    if is_removed { format!("{name} (removed {id:.4})") } else { name.into() }
+    if is_removed {
+        format!("{name} (removed {id:.4})")
+    } else {
+        name.into()
+    }
 }
 
 impl ServerRef {

@@ -22,8 +22,16 @@ impl Contract {
 impl TypeVisitor for Contract {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
         if T::output_path().is_some() {
-            let declaration = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            if self.types.insert(T::ident(&self.config), declaration).is_some() {
+            let declaration = format!(
+                "{}export {}\n",
+                T::docs().unwrap_or_default(),
+                T::decl(&self.config)
+            );
+            if self
+                .types
+                .insert(T::ident(&self.config), declaration)
+                .is_some()
+            {
                 return;
             }
         }
@@ -35,7 +43,11 @@ impl TypeVisitor for Contract {
 #[test]
 fn the_windows_types_match_the_control_api() {
     let config = Config::new().with_large_int("number");
-    let mut contract = Contract { config, types: BTreeMap::new(), commands: String::new() };
+    let mut contract = Contract {
+        config,
+        types: BTreeMap::new(),
+        commands: String::new(),
+    };
     super::describe(&mut contract);
     contract.visit::<super::Topic>();
     contract.visit::<super::Error>();
@@ -46,9 +58,15 @@ fn the_windows_types_match_the_control_api() {
         contract.commands
     );
 
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/api/generated.ts");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../../ui/src/api/generated.ts"
+    );
     if std::env::var_os("TOLLBAR_WRITE_TYPES").is_some() {
         std::fs::write(path, &text).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == text, "generated.ts is stale: run `make types`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == text,
+        "generated.ts is stale: run `make types`"
+    );
 }

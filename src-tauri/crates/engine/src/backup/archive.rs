@@ -38,7 +38,12 @@ impl From<io::Error> for Fault {
 
 /// Each part is a folder and a name in it. The file is readable by its owner alone, and takes its name
 /// only once it is whole and on disk. Returns its size.
-pub fn write(path: &Path, manifest: &[u8], parts: &[(&Path, &str)], passphrase: Option<&str>) -> io::Result<u64> {
+pub fn write(
+    path: &Path,
+    manifest: &[u8],
+    parts: &[(&Path, &str)],
+    passphrase: Option<&str>,
+) -> io::Result<u64> {
     let folder = path.parent().unwrap_or(path);
     crate::folder::create_private(folder)?;
     let mut file = NamedTempFile::with_prefix_in(".tollbar-", folder)?;
@@ -74,7 +79,10 @@ impl<W: Write> Write for Hashing<W> {
 }
 
 fn pack(output: impl Write, manifest: &[u8], parts: &[(&Path, &str)]) -> io::Result<()> {
-    let mut tar = Builder::new(Hashing { output: BufWriter::new(output), hasher: blake3::Hasher::new() });
+    let mut tar = Builder::new(Hashing {
+        output: BufWriter::new(output),
+        hasher: blake3::Hasher::new(),
+    });
     let mut header = Header::new_gnu();
     header.set_size(manifest.len() as u64);
     header.set_mode(0o600);
@@ -82,9 +90,17 @@ fn pack(output: impl Write, manifest: &[u8], parts: &[(&Path, &str)]) -> io::Res
     tar.append_data(&mut header, MANIFEST, manifest)?;
     for (root, name) in parts {
         for entry in WalkDir::new(root.join(name)) {
-            let added = entry.map_err(io::Error::from).and_then(|entry| append(&mut tar, root, &entry));
+            let added = entry
+                .map_err(io::Error::from)
+                .and_then(|entry| append(&mut tar, root, &entry));
             // A server may remove a file of its own meanwhile.
-            added.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+            added.or_else(|error| {
+                if error.kind() == ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
         }
     }
     let Hashing { mut output, hasher } = tar.into_inner()?;
@@ -94,17 +110,26 @@ fn pack(output: impl Write, manifest: &[u8], parts: &[(&Path, &str)]) -> io::Res
 
 /// Links are stored as links, so nothing outside the data folder comes along.
 fn append(tar: &mut Builder<impl Write>, root: &Path, entry: &walkdir::DirEntry) -> io::Result<()> {
-    let (name, metadata) = (entry.path().strip_prefix(root).map_err(io::Error::other)?, entry.metadata()?);
+    let (name, metadata) = (
+        entry.path().strip_prefix(root).map_err(io::Error::other)?,
+        entry.metadata()?,
+    );
     let mut header = Header::new_gnu();
     header.set_metadata(&metadata);
     header.set_mode(header.mode()? & 0o700);
     match metadata.file_type() {
-        kind if kind.is_symlink() => tar.append_link(&mut header, name, std::fs::read_link(entry.path())?),
+        kind if kind.is_symlink() => {
+            tar.append_link(&mut header, name, std::fs::read_link(entry.path())?)
+        }
         kind if kind.is_dir() => tar.append_data(&mut header, name, io::empty()),
         // Exactly the size in the header, even if the file grows or shrinks while it is read.
-        kind if kind.is_file() => {
-            tar.append_data(&mut header, name, File::open(entry.path())?.chain(io::repeat(0)).take(metadata.len()))
-        }
+        kind if kind.is_file() => tar.append_data(
+            &mut header,
+            name,
+            File::open(entry.path())?
+                .chain(io::repeat(0))
+                .take(metadata.len()),
+        ),
         _ => Ok(()),
     }
 }
@@ -123,14 +148,25 @@ fn verify_and_unpack(mut input: impl Read + Seek, into: &Path) -> Result<Vec<u8>
     verify(&mut input)?;
     input.rewind()?;
     let mut manifest = Vec::new();
-    Archive::new(&mut input).entries()?.next().ok_or(Fault::NotWhole)??.read_to_end(&mut manifest)?;
+    Archive::new(&mut input)
+        .entries()?
+        .next()
+        .ok_or(Fault::NotWhole)??
+        .read_to_end(&mut manifest)?;
 
     let second_entry = BLOCK_BYTES + (manifest.len() as u64).next_multiple_of(BLOCK_BYTES);
     input.seek(SeekFrom::Start(second_entry))?;
     Archive::new(input).unpack(into).map_err(Fault::Io)?;
-    for entry in WalkDir::new(into).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in WalkDir::new(into)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
         // Windows syncs only what is open for writing, and a buyer's file may be read-only.
-        let _ = File::options().append(true).open(entry.path()).and_then(|file| file.sync_all());
+        let _ = File::options()
+            .append(true)
+            .open(entry.path())
+            .and_then(|file| file.sync_all());
     }
     Ok(manifest)
 }
@@ -141,10 +177,19 @@ fn verify(input: &mut (impl Read + Seek)) -> Result<(), Fault> {
     if first_name != MANIFEST.as_bytes() {
         return Err(Fault::NotWhole);
     }
-    let length = input.seek(SeekFrom::End(0))?.checked_sub(blake3::OUT_LEN as u64).ok_or(Fault::NotWhole)?;
+    let length = input
+        .seek(SeekFrom::End(0))?
+        .checked_sub(blake3::OUT_LEN as u64)
+        .ok_or(Fault::NotWhole)?;
     input.rewind()?;
-    let hash = blake3::Hasher::new().update_reader(input.by_ref().take(length))?.finalize();
+    let hash = blake3::Hasher::new()
+        .update_reader(input.by_ref().take(length))?
+        .finalize();
     let mut stated = [0; blake3::OUT_LEN];
     input.read_exact(&mut stated)?;
-    if hash == stated { Ok(()) } else { Err(Fault::NotWhole) }
+    if hash == stated {
+        Ok(())
+    } else {
+        Err(Fault::NotWhole)
+    }
 }

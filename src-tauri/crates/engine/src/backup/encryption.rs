@@ -24,7 +24,10 @@ const MOST_WORK_FACTOR: u8 = 22;
 /// Refuses a passphrase that is too weak for a new backup.
 pub fn check_new(passphrase: &str) -> Result<(), Error> {
     if passphrase.trim().chars().count() < LEAST_CHARS {
-        return Err(Error::invalid("That passphrase is too short.", format!("Use at least {LEAST_CHARS} characters.")));
+        return Err(Error::invalid(
+            "That passphrase is too short.",
+            format!("Use at least {LEAST_CHARS} characters."),
+        ));
     }
     Ok(())
 }
@@ -37,7 +40,10 @@ fn secret(passphrase: &str) -> SecretString {
 /// False for a file that cannot be read.
 pub fn is_encrypted(path: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+    File::open(path)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && start == MAGIC
 }
 
 /// The file is whole only after [`StreamWriter::finish`].
@@ -52,7 +58,8 @@ pub fn decrypt(file: File, passphrase: &str) -> Result<StreamReader<BufReader<Fi
     let mut identity = age::scrypt::Identity::new(secret(passphrase));
     identity.set_max_work_factor(MOST_WORK_FACTOR);
     let decryptor = age::Decryptor::new_buffered(BufReader::new(file));
-    let opened = decryptor.and_then(|decryptor| decryptor.decrypt(once(&identity as &dyn age::Identity)));
+    let opened =
+        decryptor.and_then(|decryptor| decryptor.decrypt(once(&identity as &dyn age::Identity)));
     opened.map_err(|error| match error {
         DecryptError::DecryptionFailed => Fault::WrongPassphrase,
         DecryptError::Io(error) => error.into(),

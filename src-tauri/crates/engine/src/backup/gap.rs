@@ -19,7 +19,11 @@ const KEYS_MISSING: &str = "A key that was replaced or recovered gets its credit
     `tollbar key create --buyer` gives any buyer a new one.";
 
 /// `caught_up` is in the order of [`Mode::ALL`].
-pub fn explain(backup_ms: i64, caught_up: &[CaughtUp], settings: &Settings) -> Result<String, Error> {
+pub fn explain(
+    backup_ms: i64,
+    caught_up: &[CaughtUp],
+    settings: &Settings,
+) -> Result<String, Error> {
     let mut sentences = vec![format!(
         "Selling is paused after a restore. The backup is from {}, which leaves a gap of {}.",
         Calendar::new(None)?.moment(backup_ms),
@@ -29,28 +33,45 @@ pub fn explain(backup_ms: i64, caught_up: &[CaughtUp], settings: &Settings) -> R
     for (mode, caught_up) in Mode::ALL.into_iter().zip(caught_up).rev() {
         let salvaged = match caught_up {
             CaughtUp::Whole => {
-                sentences.push(format!("The {mode} ledger that it replaced was sound, so nothing is missing there."));
+                sentences.push(format!(
+                    "The {mode} ledger that it replaced was sound, so nothing is missing there."
+                ));
                 continue;
             }
             CaughtUp::Partly(salvaged @ Salvaged { payments, keys, .. }) => {
-                sentences
-                    .push(format!("Payments taken over from the replaced {mode} ledger: {payments}. Keys: {keys}."));
+                sentences.push(format!(
+                    "Payments taken over from the replaced {mode} ledger: {payments}. Keys: {keys}."
+                ));
                 *salvaged
             }
             CaughtUp::Nothing => Salvaged::default(),
         };
         lacks_calls = true;
         lacks_keys |= !salvaged.has_all_keys;
-        lacks_wallet_payments |= !salvaged.has_all_wallet_payments && settings.wallets.contains_key(&mode);
+        lacks_wallet_payments |=
+            !salvaged.has_all_wallet_payments && settings.wallets.contains_key(&mode);
     }
 
     if lacks_calls {
-        sentences.push("Other calls in the gap are missing, so buyers have the credit back that they spent.".into());
-        sentences.push(if lacks_keys { KEYS_MISSING } else { "Keys are as they last were." }.into());
+        sentences.push(
+            "Other calls in the gap are missing, so buyers have the credit back that they spent."
+                .into(),
+        );
+        sentences.push(
+            if lacks_keys {
+                KEYS_MISSING
+            } else {
+                "Keys are as they last were."
+            }
+            .into(),
+        );
         sentences.push(about_checkouts(settings).into());
     }
     if lacks_wallet_payments {
-        sentences.push("Credit that wallets bought in the gap may be missing: check your address's transfers.".into());
+        sentences.push(
+            "Credit that wallets bought in the gap may be missing: check your address's transfers."
+                .into(),
+        );
     }
     sentences.push("Prices and settings are those of the backup.".into());
     sentences.push("Make sure that no other computer sells from it, then resume.".into());

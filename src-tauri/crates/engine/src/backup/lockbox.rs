@@ -20,11 +20,20 @@ impl Lockbox {
     pub fn open(&self, passphrase: &str) -> Option<Vec<u8>> {
         let mut key = [0; 32];
         let (salt, passphrase) = (self.salt.as_bytes(), passphrase.trim().as_bytes());
-        pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, ROUNDS, salt, passphrase, &mut key);
-        let key = LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &key).expect("the key has its length"));
+        pbkdf2::derive(
+            pbkdf2::PBKDF2_HMAC_SHA256,
+            ROUNDS,
+            salt,
+            passphrase,
+            &mut key,
+        );
+        let key =
+            LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &key).expect("the key has its length"));
         // Each salt made a key that sealed once, so the nonce is fixed.
         let nonce = Nonce::assume_unique_for_key([0; 12]);
         let mut bytes = BASE64.decode(self.sealed.as_bytes()).ok()?;
-        key.open_in_place(nonce, Aad::empty(), &mut bytes).ok().map(|plain| plain.to_vec())
+        key.open_in_place(nonce, Aad::empty(), &mut bytes)
+            .ok()
+            .map(|plain| plain.to_vec())
     }
 }

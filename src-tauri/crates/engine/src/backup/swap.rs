@@ -17,13 +17,21 @@ const KEEP_AS: &str = "keep-as";
 const REPLACED: &str = "replaced";
 
 pub fn contents() -> Vec<String> {
-    let ledgers = Mode::ALL.into_iter().flat_map(|mode| ["", "-wal", "-shm"].map(|ending| ledger_file(mode) + ending));
-    ledgers.chain([CATALOGS, BUYERS, SECRETS_FILE, SETTINGS_FILE].map(String::from)).collect()
+    let ledgers = Mode::ALL
+        .into_iter()
+        .flat_map(|mode| ["", "-wal", "-shm"].map(|ending| ledger_file(mode) + ending));
+    ledgers
+        .chain([CATALOGS, BUYERS, SECRETS_FILE, SETTINGS_FILE].map(String::from))
+        .collect()
 }
 
 /// Returns where the old contents are, if there were any.
 pub fn swap(home: &Path, verified: &Path) -> io::Result<Option<PathBuf>> {
-    let name = format!("{}-{:04x}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S"), rand::random::<u16>());
+    let name = format!(
+        "{}-{:04x}",
+        jiff::ZonedDateTime::now().strftime("%Y-%m-%d-%H%M%S"),
+        rand::random::<u16>()
+    );
     crate::folder::replace(&verified.join(KEEP_AS), &name)?;
     fs::rename(verified, home.join(INCOMING))?;
     sync(home)?;
@@ -37,7 +45,10 @@ pub fn finish_swap(home: &Path) -> io::Result<()> {
         return Ok(());
     }
     let move_all = |from: &Path, to: &Path| {
-        for name in contents().into_iter().filter(|name| from.join(name).exists()) {
+        for name in contents()
+            .into_iter()
+            .filter(|name| from.join(name).exists())
+        {
             create_private(to)?;
             fs::rename(from.join(&name), to.join(&name))?;
             sync(to)?;
@@ -45,7 +56,12 @@ pub fn finish_swap(home: &Path) -> io::Result<()> {
         sync(from)
     };
     if incoming.join(KEEP_AS).exists() {
-        move_all(home, &home.join(REPLACED).join(fs::read_to_string(incoming.join(KEEP_AS))?.trim()))?;
+        move_all(
+            home,
+            &home
+                .join(REPLACED)
+                .join(fs::read_to_string(incoming.join(KEEP_AS))?.trim()),
+        )?;
         fs::remove_file(incoming.join(KEEP_AS))?;
         sync(&incoming)?;
     }

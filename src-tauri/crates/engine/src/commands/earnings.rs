@@ -7,7 +7,10 @@ use crate::Engine;
 use crate::api::*;
 
 impl Engine {
-    pub(crate) async fn earnings(&self, GetEarnings { mode }: GetEarnings) -> Result<Earnings, Error> {
+    pub(crate) async fn earnings(
+        &self,
+        GetEarnings { mode }: GetEarnings,
+    ) -> Result<Earnings, Error> {
         let totals = self.ledger(mode).totals().await?;
         Ok(Earnings {
             mode,
@@ -29,14 +32,26 @@ impl Engine {
     }
 
     pub(crate) async fn today(&self, GetToday { mode }: GetToday) -> Result<Today, Error> {
-        let span_ms = super::span_ms(&DateRange { last_days: Some(1), ..DateRange::default() })?;
+        let span_ms = super::span_ms(&DateRange {
+            last_days: Some(1),
+            ..DateRange::default()
+        })?;
         let tally = self.ledger(mode).money_between(span_ms).await?;
-        Ok(Today { earned_micros: tally.earned, paid_calls: tally.paid_calls })
+        Ok(Today {
+            earned_micros: tally.earned,
+            paid_calls: tally.paid_calls,
+        })
     }
 
     pub(crate) async fn audit(&self, RunAudit { mode }: RunAudit) -> Result<Audit, Error> {
         let tollbar_ledger::Audit { entries, problems } = self.ledger(mode).audit().await?;
-        Ok(Audit { mode, balanced: problems.is_empty(), entries, problems, at_ms: tollbar_ledger::now_ms() })
+        Ok(Audit {
+            mode,
+            balanced: problems.is_empty(),
+            entries,
+            problems,
+            at_ms: tollbar_ledger::now_ms(),
+        })
     }
 }
 

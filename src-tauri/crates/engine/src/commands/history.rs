@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tollbar_ledger::{
-    AdjustmentKind, AdjustmentRecord, Buyer, CallQuery, CallRecord, Cursor, HistoryRow, Product, ServerId,
+    AdjustmentKind, AdjustmentRecord, Buyer, CallQuery, CallRecord, Cursor, HistoryRow, Product,
+    ServerId,
 };
 use tollbar_money::{Micros, Mode};
 
@@ -17,24 +18,51 @@ const HOUR_MS: i64 = 3_600_000;
 
 /// In words, for a charge that no wallet paid.
 pub fn kind_of_credit(charged: Micros, gifted: Micros) -> &'static str {
-    if gifted == charged { "Gifted credit" } else { "Credit" }
+    if gifted == charged {
+        "Gifted credit"
+    } else {
+        "Credit"
+    }
 }
 
 impl From<tollbar_ledger::AsOf> for AsOf {
-    fn from(tollbar_ledger::AsOf { call, adjustment, entry }: tollbar_ledger::AsOf) -> AsOf {
-        AsOf { call, adjustment, entry }
+    fn from(
+        tollbar_ledger::AsOf {
+            call,
+            adjustment,
+            entry,
+        }: tollbar_ledger::AsOf,
+    ) -> AsOf {
+        AsOf {
+            call,
+            adjustment,
+            entry,
+        }
     }
 }
 
 impl From<AsOf> for tollbar_ledger::AsOf {
-    fn from(AsOf { call, adjustment, entry }: AsOf) -> tollbar_ledger::AsOf {
-        tollbar_ledger::AsOf { call, adjustment, entry }
+    fn from(
+        AsOf {
+            call,
+            adjustment,
+            entry,
+        }: AsOf,
+    ) -> tollbar_ledger::AsOf {
+        tollbar_ledger::AsOf {
+            call,
+            adjustment,
+            entry,
+        }
     }
 }
 
 /// What a call's row and its refund's row have in common.
 fn about_call(call: &CallRecord, setup: &Setup) -> CallView {
-    let protocol = call.settlement.as_ref().map(|(_, protocol)| protocol.as_str());
+    let protocol = call
+        .settlement
+        .as_ref()
+        .map(|(_, protocol)| protocol.as_str());
     CallView {
         id: Some(call.id),
         server: Some(call.product.server_name.clone()),
@@ -42,7 +70,11 @@ fn about_call(call: &CallRecord, setup: &Setup) -> CallView {
         server_removed: setup.is_removed(call.product.server_id),
         kind: ItemKind::named(&call.product.kind),
         name: Some(call.product.name.clone()),
-        paid_by: Some(protocol.unwrap_or(kind_of_credit(call.charged, call.gifted)).into()),
+        paid_by: Some(
+            protocol
+                .unwrap_or(kind_of_credit(call.charged, call.gifted))
+                .into(),
+        ),
         refunded: call.is_returned,
         ..CallView::default()
     }
@@ -75,7 +107,11 @@ fn adjustment_view(adjustment: &AdjustmentRecord, setup: &Setup) -> CallView {
         buyer_label: adjustment.buyer.label(),
         refunded_micros: adjustment.refunded,
         earned_micros: adjustment.earned,
-        ..adjustment.call.as_ref().map(|call| about_call(call, setup)).unwrap_or_default()
+        ..adjustment
+            .call
+            .as_ref()
+            .map(|call| about_call(call, setup))
+            .unwrap_or_default()
     }
 }
 
@@ -91,10 +127,16 @@ impl Wanted {
     fn includes(&self, product: &Product) -> bool {
         let is_server = match self.server_id {
             Some(id) => id == product.server_id,
-            None => self.server.as_ref().is_none_or(|name| *name == product.server_name),
+            None => self
+                .server
+                .as_ref()
+                .is_none_or(|name| *name == product.server_name),
         };
         is_server
-            && self.item.as_ref().is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
+            && self
+                .item
+                .as_ref()
+                .is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
     }
 }
 
@@ -110,7 +152,11 @@ struct Search {
 impl Search {
     fn query(&self) -> CallQuery<'_> {
         let is_wanted = self.is_wanted.as_deref().map(|is_wanted| is_wanted as _);
-        CallQuery { span_ms: self.span_ms.clone(), buyer: self.buyer.as_deref(), is_wanted }
+        CallQuery {
+            span_ms: self.span_ms.clone(),
+            buyer: self.buyer.as_deref(),
+            is_wanted,
+        }
     }
 }
 
@@ -122,13 +168,20 @@ impl Engine {
         }
         let wanted = Wanted {
             server: filter.server.clone(),
-            server_id: filter.server.as_deref().and_then(|server| self.setup().server_id(server)),
+            server_id: filter
+                .server
+                .as_deref()
+                .and_then(|server| self.setup().server_id(server)),
             item: filter.item.clone(),
         };
         let is_wanted: IsWanted = Box::new(move |product| wanted.includes(product));
         Ok(Search {
             span_ms,
-            buyer: filter.buyer.as_deref().map(|buyer| self.find_buyer(mode, buyer)).transpose()?,
+            buyer: filter
+                .buyer
+                .as_deref()
+                .map(|buyer| self.find_buyer(mode, buyer))
+                .transpose()?,
             is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(is_wanted),
         })
     }
@@ -136,8 +189,13 @@ impl Engine {
     pub(crate) async fn call_list(&self, input: CallList) -> Result<CallPage, Error> {
         let search = self.search(input.mode, &input.filter)?;
         let as_of = input.filter.as_of.map(Into::into);
-        let before = input.before.map(|CallCursor { call, adjustment }| Cursor { call, adjustment });
-        let page = self.ledger(input.mode).history(&search.query(), as_of, before, input.limit.min(MAX_PAGE)).await?;
+        let before = input
+            .before
+            .map(|CallCursor { call, adjustment }| Cursor { call, adjustment });
+        let page = self
+            .ledger(input.mode)
+            .history(&search.query(), as_of, before, input.limit.min(MAX_PAGE))
+            .await?;
         let setup = self.setup();
         let view = |row: &HistoryRow| match row {
             HistoryRow::Call(call) => call_view(call, &setup),
@@ -145,25 +203,41 @@ impl Engine {
         };
         Ok(CallPage {
             calls: page.rows.iter().map(view).collect(),
-            next: page.next.map(|Cursor { call, adjustment }| CallCursor { call, adjustment }),
+            next: page
+                .next
+                .map(|Cursor { call, adjustment }| CallCursor { call, adjustment }),
         })
     }
 
     /// How many rows `call_list` has in all. `None` where the rollups cannot tell: for a buyer, or a past instant.
-    pub(crate) async fn count_rows(&self, mode: Mode, filter: &CallFilter) -> Result<Option<i64>, Error> {
+    pub(crate) async fn count_rows(
+        &self,
+        mode: Mode,
+        filter: &CallFilter,
+    ) -> Result<Option<i64>, Error> {
         let (search, ledger) = (self.search(mode, filter)?, self.ledger(mode));
         if search.buyer.is_some() {
             return Ok(None);
         }
         let span_ms = search.span_ms.clone();
-        let (rollups, now) =
-            ledger.report(|books| Ok::<_, Error>((books.by_product(span_ms)?, books.as_of()?))).await?;
+        let (rollups, now) = ledger
+            .report(|books| Ok::<_, Error>((books.by_product(span_ms)?, books.as_of()?)))
+            .await?;
         if filter.as_of.is_some_and(|as_of| as_of != now.into()) {
             return Ok(None);
         }
-        let is_wanted = |product: &Product| search.is_wanted.as_ref().is_none_or(|is_wanted| is_wanted(product));
-        let wanted = rollups.iter().filter(|rollup| rollup.product.as_deref().is_some_and(is_wanted));
+        let is_wanted = |product: &Product| {
+            search
+                .is_wanted
+                .as_ref()
+                .is_none_or(|is_wanted| is_wanted(product))
+        };
+        let wanted = rollups
+            .iter()
+            .filter(|rollup| rollup.product.as_deref().is_some_and(is_wanted));
         let calls: i64 = wanted.map(|rollup| rollup.tally.paid_calls).sum();
-        Ok(Some(calls + ledger.count_adjustments(&search.query()).await?))
+        Ok(Some(
+            calls + ledger.count_adjustments(&search.query()).await?,
+        ))
     }
 }

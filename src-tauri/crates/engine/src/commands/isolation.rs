@@ -8,20 +8,34 @@ use crate::settings::{Secrets, ServerSettings};
 
 impl Engine {
     pub(crate) async fn publish_server(&self, input: PublishServer) -> Result<ServerView, Error> {
-        self.edit_server(&input.server, |server| server.remembers = Some(input.remembers)).await
+        self.edit_server(&input.server, |server| {
+            server.remembers = Some(input.remembers)
+        })
+        .await
     }
 
-    pub(crate) async fn unpublish_server(&self, input: UnpublishServer) -> Result<ServerView, Error> {
-        self.edit_server(&input.server, |server| server.remembers = None).await
+    pub(crate) async fn unpublish_server(
+        &self,
+        input: UnpublishServer,
+    ) -> Result<ServerView, Error> {
+        self.edit_server(&input.server, |server| server.remembers = None)
+            .await
     }
 }
 
 /// Holds for every saved server, so no later change can undo what publishing required.
 pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
-    let (name, launch, endpoint) = (&server.name, server.launch(secrets), server.endpoint(secrets));
+    let (name, launch, endpoint) = (
+        &server.name,
+        server.launch(secrets),
+        server.endpoint(secrets),
+    );
     let is_per_buyer = server.isolation == Isolation::PerBuyer;
-    let uses_buyer_dir = launch.as_ref().is_some_and(|launch| launch.mentions(BUYER_DIR));
-    let has_fixed_port = launch.is_some() && endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
+    let uses_buyer_dir = launch
+        .as_ref()
+        .is_some_and(|launch| launch.mentions(BUYER_DIR));
+    let has_fixed_port =
+        launch.is_some() && endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
     let to_per_buyer = format!(
         "Give each buyer a process: choose per-buyer in its settings, or run `tollbar server set {name} --isolation per-buyer`."
     );
@@ -39,7 +53,9 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
             format!("Write {PORT} in the URL, and wherever the command takes its port."),
         ),
         Some(remembers) if remembers != Remembers::Nothing && launch.is_none() => (
-            format!("{name} cannot be published: Tollbar cannot keep buyers apart in what a remote server remembers."),
+            format!(
+                "{name} cannot be published: Tollbar cannot keep buyers apart in what a remote server remembers."
+            ),
             "Run it from a command instead, with per-buyer isolation.".into(),
         ),
         Some(Remembers::Elsewhere) => (

@@ -17,7 +17,12 @@ pub fn read_limit(typed: &str, least: u32) -> Result<Option<u32>, Error> {
             format!("Type digits only, from {least} to {MOST}."),
         )
     };
-    typed.parse().ok().filter(|limit| (least..=MOST).contains(limit)).map(Some).ok_or_else(unfit)
+    typed
+        .parse()
+        .ok()
+        .filter(|limit| (least..=MOST).contains(limit))
+        .map(Some)
+        .ok_or_else(unfit)
 }
 
 impl Engine {
@@ -29,10 +34,30 @@ impl Engine {
         self.edit(|setup| {
             let (limits, defaults) = (&mut setup.stored.settings.limits, Limits::default());
             for (typed, limit, default, least) in [
-                (input.free_per_minute, &mut limits.free_per_minute, defaults.free_per_minute, 1),
-                (input.failed_per_minute, &mut limits.failed_per_minute, defaults.failed_per_minute, 1),
-                (input.at_once, &mut limits.at_once, defaults.at_once, Limits::LEAST_AT_ONCE),
-                (input.stranger_at_once, &mut limits.stranger_at_once, defaults.stranger_at_once, 1),
+                (
+                    input.free_per_minute,
+                    &mut limits.free_per_minute,
+                    defaults.free_per_minute,
+                    1,
+                ),
+                (
+                    input.failed_per_minute,
+                    &mut limits.failed_per_minute,
+                    defaults.failed_per_minute,
+                    1,
+                ),
+                (
+                    input.at_once,
+                    &mut limits.at_once,
+                    defaults.at_once,
+                    Limits::LEAST_AT_ONCE,
+                ),
+                (
+                    input.stranger_at_once,
+                    &mut limits.stranger_at_once,
+                    defaults.stranger_at_once,
+                    1,
+                ),
             ] {
                 if let Some(typed) = typed {
                     *limit = read_limit(&typed, least)?.unwrap_or(default);

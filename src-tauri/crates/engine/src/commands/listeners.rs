@@ -48,19 +48,27 @@ fn problem(slot: &Option<Result<Listener, Error>>) -> Option<Error> {
 }
 
 impl Engine {
-    pub(crate) async fn bind(&self, reach: Reach, interface: Option<IpAddr>, port: u16) -> Result<Listener, Error> {
+    pub(crate) async fn bind(
+        &self,
+        reach: Reach,
+        interface: Option<IpAddr>,
+        port: u16,
+    ) -> Result<Listener, Error> {
         let address = (interface.unwrap_or(Ipv4Addr::LOCALHOST.into()), port).into();
-        crate::sales_thread::run(Listener::bind(self.gateway.clone(), reach, address)).await.map_err(|error| {
-            let next_step = "Choose another port, with --port on the command line or in the window.";
-            match error.kind() {
-                ErrorKind::AddrInUse => Error::new(
-                    ErrorCode::PortTaken,
-                    format!("Port {port} is already in use by another program."),
-                    next_step,
-                ),
-                _ => Error::invalid(format!("{address} cannot be opened: {error}."), next_step),
-            }
-        })
+        crate::sales_thread::run(Listener::bind(self.gateway.clone(), reach, address))
+            .await
+            .map_err(|error| {
+                let next_step =
+                    "Choose another port, with --port on the command line or in the window.";
+                match error.kind() {
+                    ErrorKind::AddrInUse => Error::new(
+                        ErrorCode::PortTaken,
+                        format!("Port {port} is already in use by another program."),
+                        next_step,
+                    ),
+                    _ => Error::invalid(format!("{address} cannot be opened: {error}."), next_step),
+                }
+            })
     }
 
     /// Opens the listeners as saved.
@@ -68,16 +76,30 @@ impl Engine {
         let mut listeners = self.listeners.lock().await;
         listeners.asked = asked;
         self.open_public(&mut listeners).await;
-        let port = asked.local_port.unwrap_or(self.setup().stored.settings.local_port);
-        let local = listeners.local.insert(self.bind(Reach::Local, None, port).await);
-        local.as_ref().map(|local| local.origin.clone()).map_err(Error::clone)
+        let port = asked
+            .local_port
+            .unwrap_or(self.setup().stored.settings.local_port);
+        let local = listeners
+            .local
+            .insert(self.bind(Reach::Local, None, port).await);
+        local
+            .as_ref()
+            .map(|local| local.origin.clone())
+            .map_err(Error::clone)
     }
 
     /// Closes both, and returns what opens them again as they were.
     pub(crate) async fn stop_listening(&self) -> Ports {
         let mut listeners = self.listeners.lock().await;
-        let asked = Ports { local_port: open(&listeners.local).map(|local| local.port), ..listeners.asked };
-        for listener in [listeners.local.take(), listeners.public.take()].into_iter().flatten().flatten() {
+        let asked = Ports {
+            local_port: open(&listeners.local).map(|local| local.port),
+            ..listeners.asked
+        };
+        for listener in [listeners.local.take(), listeners.public.take()]
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             listener.close().await;
         }
         asked
@@ -86,17 +108,24 @@ impl Engine {
     pub(crate) async fn status(&self, _: GetStatus) -> Result<Status, Error> {
         let (listeners, setup) = (self.listeners.lock().await, self.setup());
         let settings = &setup.stored.settings;
-        let port = open(&listeners.local)
-            .map_or(listeners.asked.local_port.unwrap_or(settings.local_port), |local| local.port);
+        let port = open(&listeners.local).map_or(
+            listeners.asked.local_port.unwrap_or(settings.local_port),
+            |local| local.port,
+        );
         let sample = |sample: &tollbar_samples::Sample| SampleView {
             name: sample.name.into(),
             description: sample.description.into(),
         };
-        let link = listeners.tunnel.as_ref().map(|keeper| keeper.link.borrow().clone());
+        let link = listeners
+            .tunnel
+            .as_ref()
+            .map(|keeper| keeper.link.borrow().clone());
         let public = settings.public.clone().map(|public| PublicListener {
             tunnel: public.tunnel.map(|stored| TunnelView {
                 tunnel: stored.tunnel,
-                state: link.as_ref().map_or(TunnelState::Stopped, |link| link.state),
+                state: link
+                    .as_ref()
+                    .map_or(TunnelState::Stopped, |link| link.state),
                 since_ms: link.as_ref().map_or(0, |link| link.since_ms),
                 problem: link.and_then(|link| link.problem),
             }),

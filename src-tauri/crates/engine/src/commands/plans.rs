@@ -16,18 +16,31 @@ impl Setup {
     }
 
     /// The tariff that a draft would give, if it could be saved.
-    pub(super) fn checked(&self, server: &str, item: &Item, draft: &PlanDraft) -> Result<Tariff, Error> {
+    pub(super) fn checked(
+        &self,
+        server: &str,
+        item: &Item,
+        draft: &PlanDraft,
+    ) -> Result<Tariff, Error> {
         let schema = input_schema(item, &self.definition(server, item)?.fields());
         Ok(Tariff::checked(draft.read()?, item.kind, &schema)?)
     }
 
     /// The tariff in force.
     pub(super) fn tariff(&self, server: &str, item: &Item) -> Result<Tariff, Error> {
-        let (definition, priced) = (self.definition(server, item)?, self.server(server)?.0.prices.get(item));
-        let tariff = priced.and_then(|priced| priced.tariff(item, &definition.fields())).ok_or_else(|| hidden(item))?;
+        let (definition, priced) = (
+            self.definition(server, item)?,
+            self.server(server)?.0.prices.get(item),
+        );
+        let tariff = priced
+            .and_then(|priced| priced.tariff(item, &definition.fields()))
+            .ok_or_else(|| hidden(item))?;
         match &tariff.misfit {
             Some(misfit) => Err(Error::invalid(
-                format!("{} is paused, because its plan no longer fits it. {misfit}", item.name),
+                format!(
+                    "{} is paused, because its plan no longer fits it. {misfit}",
+                    item.name
+                ),
                 "Change or remove what does not fit, and it is on sale again.",
             )),
             None => Ok(tariff),
@@ -39,7 +52,11 @@ impl Setup {
         for server in &mut self.stored.settings.servers {
             let catalog = self.upstreams[&server.id].status().catalog;
             for (item, definition) in offered(&catalog) {
-                if let Some(priced) = server.prices.get_mut(&item).filter(|priced| priced.plan.reads_arguments()) {
+                if let Some(priced) = server
+                    .prices
+                    .get_mut(&item)
+                    .filter(|priced| priced.plan.reads_arguments())
+                {
                     priced.remember(&item, &definition.fields());
                 }
             }
@@ -47,7 +64,15 @@ impl Setup {
     }
 
     pub(super) fn draft(&self, server: &str, item: &Item) -> Result<PlanDraft, Error> {
-        Ok((&self.server(server)?.0.prices.get(item).cloned().unwrap_or_default().plan).into())
+        Ok((&self
+            .server(server)?
+            .0
+            .prices
+            .get(item)
+            .cloned()
+            .unwrap_or_default()
+            .plan)
+            .into())
     }
 }
 
@@ -88,7 +113,9 @@ fn hidden(item: &Item) -> Error {
 
 /// The quote for arguments as the owner typed them.
 pub fn quote(tariff: &Tariff, typed: &str) -> Result<tollbar_pricing::Quote, Error> {
-    let typed = Some(typed.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
+    let typed = Some(typed.trim())
+        .filter(|text| !text.is_empty())
+        .unwrap_or("{}");
     let unreadable = |error: &dyn std::fmt::Display| {
         Error::invalid(
             format!("The arguments are not a JSON object: {error}."),
@@ -97,7 +124,9 @@ pub fn quote(tariff: &Tariff, typed: &str) -> Result<tollbar_pricing::Quote, Err
     };
     let arguments = json::compact(typed).map_err(|error| unreadable(&error))?;
     Object::parse(&arguments).map_err(|error| unreadable(&error))?;
-    tariff.quote(&arguments).map_err(|error| Error::invalid(format!("A call like this is refused: {error}."), ""))
+    tariff
+        .quote(&arguments)
+        .map_err(|error| Error::invalid(format!("A call like this is refused: {error}."), ""))
 }
 
 fn argument_view(field: &Field) -> Option<ArgumentView> {
@@ -105,7 +134,11 @@ fn argument_view(field: &Field) -> Option<ArgumentView> {
     Some(ArgumentView {
         name: field.name.clone(),
         kind: field.kind()?,
-        choices: field.choices.iter().map(|choice| shown(&choice.to_string())).collect(),
+        choices: field
+            .choices
+            .iter()
+            .map(|choice| shown(&choice.to_string()))
+            .collect(),
         default: field.default.as_deref().map(shown),
         dearest_when_absent: !field.always_has_value,
     })
@@ -114,17 +147,30 @@ fn argument_view(field: &Field) -> Option<ArgumentView> {
 impl Engine {
     pub(crate) async fn plan(&self, GetPlan { server, item }: GetPlan) -> Result<PlanView, Error> {
         let setup = self.setup();
-        let root = Field::root(item.kind, &input_schema(&item, &setup.definition(&server, &item)?.fields()));
+        let root = Field::root(
+            item.kind,
+            &input_schema(&item, &setup.definition(&server, &item)?.fields()),
+        );
         let draft = setup.draft(&server, &item)?;
-        let arguments = root.arguments().into_iter().filter_map(argument_view).collect();
-        Ok(PlanView { summary: draft.read()?.to_string(), draft, arguments })
+        let arguments = root
+            .arguments()
+            .into_iter()
+            .filter_map(argument_view)
+            .collect();
+        Ok(PlanView {
+            summary: draft.read()?.to_string(),
+            draft,
+            arguments,
+        })
     }
 
     pub(crate) async fn plan_set(&self, input: PlanSet) -> Result<PriceChange, Error> {
         self.edit(|setup| {
             let (server, upstream) = setup.server(&input.server)?;
             let catalog = upstream.status().catalog;
-            let named = |item: Item| find_offered(&server.name, &catalog, &item).map(|definition| (item, definition));
+            let named = |item: Item| {
+                find_offered(&server.name, &catalog, &item).map(|definition| (item, definition))
+            };
             let is_all = input.items.is_none();
             let chosen: Vec<_> = match input.items {
                 Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
@@ -137,7 +183,9 @@ impl Engine {
                 match changed(before, &input.change, &item, definition, is_alone) {
                     Ok(after) => plans.push((item, after)),
                     Err(error) if is_alone => return Err(error.into()),
-                    Err(error) => return Err(Error::invalid(format!("{}: {error}", item.name), "")),
+                    Err(error) => {
+                        return Err(Error::invalid(format!("{}: {error}", item.name), ""));
+                    }
                 }
             }
             let has_logs = catalog.features.logging && upstream.can_relay_logs();
@@ -155,16 +203,35 @@ impl Engine {
 
     pub(crate) async fn plan_quote(
         &self,
-        PlanQuote { server, item, draft, arguments }: PlanQuote,
+        PlanQuote {
+            server,
+            item,
+            draft,
+            arguments,
+        }: PlanQuote,
     ) -> Result<QuoteView, Error> {
         let setup = self.setup();
-        let tariff =
-            draft.map_or_else(|| setup.tariff(&server, &item), |draft| setup.checked(&server, &item, &draft))?;
+        let tariff = draft.map_or_else(
+            || setup.tariff(&server, &item),
+            |draft| setup.checked(&server, &item, &draft),
+        )?;
         tariff.plan.dearest().ok_or_else(|| hidden(&item))?;
         let list = quote(&tariff, &arguments)?;
-        let reason =
-            tollbar_gateway::Quoted { price: list.price, discount_percent: 0, list }.basis(&tariff).to_string();
-        let rule = list.line.filter(|line| *line < tariff.plan.rules.len()).map(|line| line as u32);
-        Ok(QuoteView { price_micros: list.price, reason, rule })
+        let reason = tollbar_gateway::Quoted {
+            price: list.price,
+            discount_percent: 0,
+            list,
+        }
+        .basis(&tariff)
+        .to_string();
+        let rule = list
+            .line
+            .filter(|line| *line < tariff.plan.rules.len())
+            .map(|line| line as u32);
+        Ok(QuoteView {
+            price_micros: list.price,
+            reason,
+            rule,
+        })
     }
 }

@@ -13,20 +13,39 @@ use crate::api::*;
 use crate::settings::ServerSettings;
 use crate::setup::Setup;
 
-pub fn find_offered<'a>(server: &str, catalog: &'a Catalog, item: &Item) -> Result<&'a Definition, Error> {
-    let of_its_kind =
-        || offered(catalog).filter(|(known, _)| known.kind == item.kind).map(|(_, definition)| definition);
+pub fn find_offered<'a>(
+    server: &str,
+    catalog: &'a Catalog,
+    item: &Item,
+) -> Result<&'a Definition, Error> {
+    let of_its_kind = || {
+        offered(catalog)
+            .filter(|(known, _)| known.kind == item.kind)
+            .map(|(_, definition)| definition)
+    };
     if let Some(definition) = of_its_kind().find(|definition| definition.name == item.name) {
         return Ok(definition);
     }
     let names: Vec<&str> = of_its_kind().map(|definition| &*definition.name).collect();
-    let (kind, more) = (item.kind.as_str(), if names.len() > 30 { " and more" } else { "" });
-    let next_step = match names.iter().find(|name| name.eq_ignore_ascii_case(item.name.trim())) {
+    let (kind, more) = (
+        item.kind.as_str(),
+        if names.len() > 30 { " and more" } else { "" },
+    );
+    let next_step = match names
+        .iter()
+        .find(|name| name.eq_ignore_ascii_case(item.name.trim()))
+    {
         Some(name) => format!("Did you mean \"{name}\"?"),
         None if names.is_empty() => format!("It offers no {kind}s."),
-        None => format!("Its {kind}s are: {}{more}.", names[..names.len().min(30)].join(", ")),
+        None => format!(
+            "Its {kind}s are: {}{more}.",
+            names[..names.len().min(30)].join(", ")
+        ),
     };
-    Err(Error::not_found(format!("{server} has no {kind} named \"{:.200}\".", item.name), next_step))
+    Err(Error::not_found(
+        format!("{server} has no {kind} named \"{:.200}\".", item.name),
+        next_step,
+    ))
 }
 
 /// Wallets refuse to pay above a limit of their own until their owner raises it, and a facilitator may have a minimum.
@@ -34,24 +53,43 @@ pub fn wallet_note(setup: &Setup, mode: Mode, plan: &Plan) -> Option<String> {
     let minimum = setup.wallets.get(&mode)?.health.findings().minimum();
     let price = plan.dearest()?;
     if price.is_positive() && price < minimum {
-        return Some(format!("Your facilitator settles nothing below {minimum}, so wallets must buy credit for this."));
+        return Some(format!(
+            "Your facilitator settles nothing below {minimum}, so wallets must buy credit for this."
+        ));
     }
-    let limits = [(Micros::DOLLAR, "x402 wallets"), (Micros(100_000), "some wallets, such as Cloudflare's,")];
+    let limits = [
+        (Micros::DOLLAR, "x402 wallets"),
+        (Micros(100_000), "some wallets, such as Cloudflare's,"),
+    ];
     let (limit, wallets) = limits.into_iter().find(|(limit, _)| price > *limit)?;
-    Some(format!("By default {wallets} pay no more than {limit} at a time, so their owners must raise that limit."))
+    Some(format!(
+        "By default {wallets} pay no more than {limit} at a time, so their owners must raise that limit."
+    ))
 }
 
 /// Saves plans as one change.
-pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Result<PriceChange, Error> {
+pub fn save(
+    setup: &mut Setup,
+    server: &str,
+    plans: Vec<(Item, Priced)>,
+) -> Result<PriceChange, Error> {
     let Some(first) = plans.first().map(|(_, priced)| priced.plan.clone()) else {
         return Err(Error::invalid(
             format!("{server} has listed nothing to price, so no price was set."),
-            format!("Start it in the window, or with `tollbar server start {server}`. Then see what it offers."),
+            format!(
+                "Start it in the window, or with `tollbar server start {server}`. Then see what it offers."
+            ),
         ));
     };
     let items = plans.iter().map(|(item, _)| item.clone()).collect();
     let server = setup.stored.settings.server_mut(server)?;
-    let (id, mode) = (server.price_history.apply(&mut server.prices, plans, None).map(|edit| edit.id), server.mode);
+    let (id, mode) = (
+        server
+            .price_history
+            .apply(&mut server.prices, plans, None)
+            .map(|edit| edit.id),
+        server.mode,
+    );
     Ok(PriceChange {
         id,
         wallet_note: wallet_note(setup, mode, &first),
@@ -63,14 +101,42 @@ pub fn save(setup: &mut Setup, server: &str, plans: Vec<(Item, Priced)>) -> Resu
 }
 
 fn figures(tally: &Tally) -> DayFigures {
-    let Tally { paid_calls, free_calls, offers, payments, earned, .. } = *tally;
-    DayFigures { calls: paid_calls + free_calls, paid_calls, offers, payments, earned_micros: earned }
+    let Tally {
+        paid_calls,
+        free_calls,
+        offers,
+        payments,
+        earned,
+        ..
+    } = *tally;
+    DayFigures {
+        calls: paid_calls + free_calls,
+        paid_calls,
+        offers,
+        payments,
+        earned_micros: earned,
+    }
 }
 
 impl Engine {
-    pub(crate) async fn price_set(&self, PriceSet { server, items, price }: PriceSet) -> Result<PriceChange, Error> {
+    pub(crate) async fn price_set(
+        &self,
+        PriceSet {
+            server,
+            items,
+            price,
+        }: PriceSet,
+    ) -> Result<PriceChange, Error> {
         let base = PriceDraft::from(&price.parse::<Price>()?);
-        self.plan_set(PlanSet { server, items, change: PlanChange { base: Some(base), ..PlanChange::default() } }).await
+        self.plan_set(PlanSet {
+            server,
+            items,
+            change: PlanChange {
+                base: Some(base),
+                ..PlanChange::default()
+            },
+        })
+        .await
     }
 
     pub(crate) async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
@@ -88,7 +154,9 @@ impl Engine {
                 input_schema: input_schema(&item, &fields),
                 schema_changed: change.is_some(),
                 paused: change.as_ref().is_some_and(|change| change.is_paused),
-                schema_detail: change.map(|change| change.detail).filter(|detail| !detail.is_empty()),
+                schema_detail: change
+                    .map(|change| change.detail)
+                    .filter(|detail| !detail.is_empty()),
                 dearest_micros: None,
                 price: plan.base.clone(),
                 rules: plan.rules.len() as u32,
@@ -110,27 +178,45 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn price_history(&self, input: PriceHistory) -> Result<Vec<PriceEditView>, Error> {
+    pub(crate) async fn price_history(
+        &self,
+        input: PriceHistory,
+    ) -> Result<Vec<PriceEditView>, Error> {
         let setup = self.setup();
         let (server, _) = setup.server(&input.server)?;
-        Ok(server.price_history.views(&server.prices, input.item.as_ref()))
+        Ok(server
+            .price_history
+            .views(&server.prices, input.item.as_ref()))
     }
 
     pub(crate) async fn price_undo(&self, input: PriceUndo) -> Result<PriceEditView, Error> {
         self.edit(|setup| {
             let server = setup.stored.settings.server_mut(&input.server)?;
-            Ok(server.price_history.undo(&mut server.prices, input.id)?.view(&server.prices))
+            Ok(server
+                .price_history
+                .undo(&mut server.prices, input.id)?
+                .view(&server.prices))
         })
         .await
     }
 
     async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {
         let now_ms = tollbar_ledger::now_ms();
-        let rollups =
-            self.ledger(server.mode).report(move |books| books.by_product(now_ms - DAY_MS..now_ms + DAY_MS)).await?;
+        let rollups = self
+            .ledger(server.mode)
+            .report(move |books| books.by_product(now_ms - DAY_MS..now_ms + DAY_MS))
+            .await?;
         let own = rollups.into_iter().filter_map(|rollup| {
-            let product = rollup.product.filter(|product| product.server_id == server.id)?;
-            Some((Item { kind: ItemKind::named(&product.kind)?, name: product.name.clone() }, rollup.tally))
+            let product = rollup
+                .product
+                .filter(|product| product.server_id == server.id)?;
+            Some((
+                Item {
+                    kind: ItemKind::named(&product.kind)?,
+                    name: product.name.clone(),
+                },
+                rollup.tally,
+            ))
         });
         Ok(own.collect())
     }

@@ -16,15 +16,20 @@ use crate::api::*;
 use crate::calendar::Calendar;
 use crate::settings::ServerSettings;
 
-const SAME_DEMAND: &str = "It assumes the same demand: buyers may call more or less at another price.";
+const SAME_DEMAND: &str =
+    "It assumes the same demand: buyers may call more or less at another price.";
 
 impl Engine {
     pub(crate) async fn plan_try(&self, input: PlanTry) -> Result<PlanEffect, Error> {
         let (setup, calendar) = (self.setup(), Calendar::new(input.time_zone.as_deref())?);
-        let (tariff, server) =
-            (setup.checked(&input.server, &input.item, &input.draft)?, setup.server(&input.server)?.0);
+        let (tariff, server) = (
+            setup.checked(&input.server, &input.item, &input.draft)?,
+            setup.server(&input.server)?.0,
+        );
         let days = calendar.last_days(7);
-        let past = self.past_calls(server, &input.item, &tariff, calendar.start_ms(days[0])).await?;
+        let past = self
+            .past_calls(server, &input.item, &tariff, calendar.start_ms(days[0]))
+            .await?;
         Ok(PlanEffect {
             summary: tariff.plan.to_string(),
             wallet_note: wallet_note(&setup, server.mode, &tariff.plan),
@@ -35,21 +40,41 @@ impl Engine {
 
     pub(crate) async fn price_preview(
         &self,
-        PricePreview { server, item, price }: PricePreview,
+        PricePreview {
+            server,
+            item,
+            price,
+        }: PricePreview,
     ) -> Result<PriceEffect, Error> {
         let setup = self.setup();
-        let mut draft =
-            PlanDraft { base: PriceDraft { amount: price, per_unit: None }, ..setup.draft(&server, &item)? };
+        let mut draft = PlanDraft {
+            base: PriceDraft {
+                amount: price,
+                per_unit: None,
+            },
+            ..setup.draft(&server, &item)?
+        };
         // A base price can be set beside rules that no longer fit their tool.
         let tariff = setup.checked(&server, &item, &draft).or_else(|_| {
             draft.rules.clear();
             setup.checked(&server, &item, &draft)
         })?;
         let server = setup.server(&server)?.0;
-        let past = self.past_calls(server, &item, &tariff, now_ms() - DAY_MS).await?;
-        let Replay { calls, would_charge_micros, .. } = past.replay(&tariff, &Calendar::new(None)?, &[])?;
+        let past = self
+            .past_calls(server, &item, &tariff, now_ms() - DAY_MS)
+            .await?;
+        let Replay {
+            calls,
+            would_charge_micros,
+            ..
+        } = past.replay(&tariff, &Calendar::new(None)?, &[])?;
         let wallet_note = wallet_note(&setup, server.mode, &tariff.plan);
-        Ok(PriceEffect { wallet_note, price: tariff.plan.base, calls, would_charge_micros })
+        Ok(PriceEffect {
+            wallet_note,
+            price: tariff.plan.base,
+            calls,
+            would_charge_micros,
+        })
     }
 
     async fn past_calls(
@@ -59,31 +84,68 @@ impl Engine {
         tariff: &Tariff,
         since_ms: i64,
     ) -> Result<Past, Error> {
-        let mut records = self.ledger(server.mode).demand(server.id, item.kind.as_str(), &item.name, since_ms).await?;
-        let (recorded, shape) = (records.iter().map(|record| record.calls).sum(), tariff.shape());
+        let mut records = self
+            .ledger(server.mode)
+            .demand(server.id, item.kind.as_str(), &item.name, since_ms)
+            .await?;
+        let (recorded, shape) = (
+            records.iter().map(|record| record.calls).sum(),
+            tariff.shape(),
+        );
         match tariff.plan.reads_arguments() || tariff.has_allowance() {
             true => records.retain(|record| record.demand.shape == shape),
-            false => records.iter_mut().for_each(|record| record.demand.is_allowance = false),
+            false => records
+                .iter_mut()
+                .for_each(|record| record.demand.is_allowance = false),
         }
         let from_week: i64 = records.iter().map(|record| record.calls).sum();
         if from_week == recorded {
-            return Ok(Past { source: ReplaySource::Week, records, recorded });
+            return Ok(Past {
+                source: ReplaySource::Week,
+                records,
+                recorded,
+            });
         }
 
         let mut used = HashMap::new();
-        let requoted = self.feed.answered_calls(server, item).into_iter().filter_map(|call| {
-            let (quote, discount_percent) = (tariff.quote(&call.arguments).ok()?, call.discount_percent);
-            let used = used.entry((call.at_ms / DAY_MS, call.caller)).or_insert(0);
-            let is_allowance =
-                discount_percent < 100 && tariff.allowance_covers(&quote) && *used < tariff.plan.free_per_day;
-            *used += u32::from(is_allowance);
-            let demand = Demand { shape, lines: quote.lines, units: quote.most_units, discount_percent, is_allowance };
-            Some(DemandRecord { at_ms: call.at_ms, demand, calls: 1, charged: call.charged })
-        });
+        let requoted = self
+            .feed
+            .answered_calls(server, item)
+            .into_iter()
+            .filter_map(|call| {
+                let (quote, discount_percent) =
+                    (tariff.quote(&call.arguments).ok()?, call.discount_percent);
+                let used = used.entry((call.at_ms / DAY_MS, call.caller)).or_insert(0);
+                let is_allowance = discount_percent < 100
+                    && tariff.allowance_covers(&quote)
+                    && *used < tariff.plan.free_per_day;
+                *used += u32::from(is_allowance);
+                let demand = Demand {
+                    shape,
+                    lines: quote.lines,
+                    units: quote.most_units,
+                    discount_percent,
+                    is_allowance,
+                };
+                Some(DemandRecord {
+                    at_ms: call.at_ms,
+                    demand,
+                    calls: 1,
+                    charged: call.charged,
+                })
+            });
         let from_feed: Vec<_> = requoted.collect();
         Ok(match from_week > 0 && from_week >= from_feed.len() as i64 {
-            true => Past { source: ReplaySource::Week, records, recorded },
-            false => Past { source: ReplaySource::Feed, records: from_feed, recorded },
+            true => Past {
+                source: ReplaySource::Week,
+                records,
+                recorded,
+            },
+            false => Past {
+                source: ReplaySource::Feed,
+                records: from_feed,
+                recorded,
+            },
         })
     }
 }
@@ -96,21 +158,57 @@ struct Past {
 }
 
 impl Past {
-    fn replay(&self, tariff: &Tariff, calendar: &Calendar, dates: &[Date]) -> Result<Replay, Error> {
+    fn replay(
+        &self,
+        tariff: &Tariff,
+        calendar: &Calendar,
+        dates: &[Date],
+    ) -> Result<Replay, Error> {
         let (plan, zero) = (&tariff.plan, Micros::ZERO);
-        let base = if plan.rules.is_empty() { format!("At {}", plan.base) } else { format!("Otherwise {}", plan.base) };
-        let labels = plan.rules.iter().map(ToString::to_string).chain([base, "Free to the buyer".into()]);
-        let mut lines: Vec<_> = labels.map(|label| ReplayLine { label, calls: 0, would_charge_micros: zero }).collect();
-        let day = |date: &Date| ReplayDay { date: date.to_string(), series_micros: vec![zero; lines.len()] };
+        let base = if plan.rules.is_empty() {
+            format!("At {}", plan.base)
+        } else {
+            format!("Otherwise {}", plan.base)
+        };
+        let labels = plan
+            .rules
+            .iter()
+            .map(ToString::to_string)
+            .chain([base, "Free to the buyer".into()]);
+        let mut lines: Vec<_> = labels
+            .map(|label| ReplayLine {
+                label,
+                calls: 0,
+                would_charge_micros: zero,
+            })
+            .collect();
+        let day = |date: &Date| ReplayDay {
+            date: date.to_string(),
+            series_micros: vec![zero; lines.len()],
+        };
         let mut days: Vec<_> = dates.iter().map(day).collect();
 
         let calls: i64 = self.records.iter().map(|record| record.calls).sum();
         // No sum below can exceed this one.
-        if tariff.dearest.max(plan.cost_micros).checked_mul(calls).is_none() {
-            return Err(Error::invalid("That price is too large to work with.", "Type a lower one."));
+        if tariff
+            .dearest
+            .max(plan.cost_micros)
+            .checked_mul(calls)
+            .is_none()
+        {
+            return Err(Error::invalid(
+                "That price is too large to work with.",
+                "Type a lower one.",
+            ));
         }
         let mut free_calls = 0;
-        for DemandRecord { at_ms, demand, calls, .. } in &self.records {
+        for DemandRecord {
+            at_ms,
+            demand,
+            calls,
+            ..
+        } in &self.records
+        {
             let (line, price) = match demand.is_allowance || demand.discount_percent >= 100 {
                 true => (lines.len() - 1, zero),
                 false => tariff.requote(demand.lines, demand.units),
@@ -124,7 +222,10 @@ impl Past {
             }
         }
         let would_charge_micros = lines.iter().map(|line| line.would_charge_micros).sum();
-        let (cost_micros, left_out) = (Micros(plan.cost_micros.0 * calls), (self.recorded - calls).max(0));
+        let (cost_micros, left_out) = (
+            Micros(plan.cost_micros.0 * calls),
+            (self.recorded - calls).max(0),
+        );
         Ok(Replay {
             source: self.source,
             caveat: self.caveat(calls, left_out),
@@ -141,11 +242,21 @@ impl Past {
     }
 
     fn caveat(&self, calls: i64, left_out: i64) -> String {
-        let counted = |count: i64| if count == 1 { "1 call".into() } else { format!("{count} calls") };
+        let counted = |count: i64| {
+            if count == 1 {
+                "1 call".into()
+            } else {
+                format!("{count} calls")
+            }
+        };
         let (tried, rest) = (counted(calls), counted(left_out));
         match self.source {
-            ReplaySource::Week if calls == 0 => "There were no calls in the last seven days to try it on.".into(),
-            ReplaySource::Week if left_out == 0 => format!("Tried on the last seven days' {tried}. {SAME_DEMAND}"),
+            ReplaySource::Week if calls == 0 => {
+                "There were no calls in the last seven days to try it on.".into()
+            }
+            ReplaySource::Week if left_out == 0 => {
+                format!("Tried on the last seven days' {tried}. {SAME_DEMAND}")
+            }
             ReplaySource::Week => {
                 format!(
                     "Tried on {tried} of the last seven days, leaving out {rest} made under other conditions. {SAME_DEMAND}"
@@ -155,7 +266,9 @@ impl Past {
                 "Arguments are not kept, and the feed holds no recent call to try this on.".into()
             }
             ReplaySource::Feed if left_out == 0 => {
-                format!("Tried on the {tried} that the feed still holds, as arguments are not kept. {SAME_DEMAND}")
+                format!(
+                    "Tried on the {tried} that the feed still holds, as arguments are not kept. {SAME_DEMAND}"
+                )
             }
             ReplaySource::Feed => format!(
                 "Tried on the {tried} that the feed still holds, leaving out {rest} whose arguments are gone. {SAME_DEMAND}"
@@ -166,8 +279,12 @@ impl Past {
 
 /// A price per unit has a margin at its floor and at its ceiling.
 fn margins(plan: &Plan) -> Vec<Margin> {
-    let ends = plan.prices().flat_map(|price| [price.of(Some(1)), price.of(None)]);
-    let mut prices: Vec<Micros> = ends.filter(|price| price.is_positive() && plan.cost_micros.is_positive()).collect();
+    let ends = plan
+        .prices()
+        .flat_map(|price| [price.of(Some(1)), price.of(None)]);
+    let mut prices: Vec<Micros> = ends
+        .filter(|price| price.is_positive() && plan.cost_micros.is_positive())
+        .collect();
     prices.sort_unstable();
     prices.dedup();
     let margin = |price: Micros| Margin {

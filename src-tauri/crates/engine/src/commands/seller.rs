@@ -14,9 +14,10 @@ const MAX_AMOUNTS: usize = 5;
 
 fn line(typed: &str) -> Result<String, Error> {
     match typed.chars().count() > MAX_LINE_CHARS || typed.contains(char::is_control) {
-        true => {
-            Err(Error::invalid(format!("A name or tagline is one line of at most {MAX_LINE_CHARS} characters."), ""))
-        }
+        true => Err(Error::invalid(
+            format!("A name or tagline is one line of at most {MAX_LINE_CHARS} characters."),
+            "",
+        )),
         false => Ok(typed.into()),
     }
 }
@@ -28,22 +29,35 @@ fn link(typed: &str) -> Result<String, Error> {
         () if typed.contains('@') && !typed.contains('/') => "mailto:",
         () => "https://",
     };
-    let is_plausible = typed.len() <= MAX_LINK_BYTES && typed.contains('.') && !typed.contains(char::is_whitespace);
+    let is_plausible = typed.len() <= MAX_LINK_BYTES
+        && typed.contains('.')
+        && !typed.contains(char::is_whitespace);
     let url = Url::parse(&format!("{scheme}{typed}"))
         .ok()
         .filter(|url| is_plausible && matches!(url.scheme(), "https" | "http" | "mailto"));
-    url.map(Into::into).ok_or_else(|| Error::invalid(format!("\"{typed:.60}\" is not a web or email address."), ""))
+    url.map(Into::into).ok_or_else(|| {
+        Error::invalid(
+            format!("\"{typed:.60}\" is not a web or email address."),
+            "",
+        )
+    })
 }
 
 fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
-    let mut amounts = typed.iter().map(|typed| typed.parse()).collect::<Result<Vec<Micros>, _>>()?;
+    let mut amounts = typed
+        .iter()
+        .map(|typed| typed.parse())
+        .collect::<Result<Vec<Micros>, _>>()?;
     amounts.sort_unstable();
     amounts.dedup();
     let suits_a_card = |amount: &Micros| *amount >= Stripe::LEAST && amount.is_whole_cents();
     match (1..=MAX_AMOUNTS).contains(&amounts.len()) && amounts.iter().all(suits_a_card) {
         true => Ok(amounts),
         false => Err(Error::invalid(
-            format!("Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {}.", Stripe::LEAST),
+            format!(
+                "Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {}.",
+                Stripe::LEAST
+            ),
             "",
         )),
     }
@@ -51,8 +65,20 @@ fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
 
 impl Engine {
     pub(crate) async fn seller(&self, _: GetSeller) -> Result<SellerView, Error> {
-        let Seller { name, tagline, contact_url, terms_url, amounts } = self.setup().stored.settings.seller.clone();
-        Ok(SellerView { name, tagline, contact_url, terms_url, amounts_micros: amounts })
+        let Seller {
+            name,
+            tagline,
+            contact_url,
+            terms_url,
+            amounts,
+        } = self.setup().stored.settings.seller.clone();
+        Ok(SellerView {
+            name,
+            tagline,
+            contact_url,
+            terms_url,
+            amounts_micros: amounts,
+        })
     }
 
     pub(crate) async fn seller_set(&self, input: SellerSet) -> Result<SellerView, Error> {
@@ -89,8 +115,16 @@ mod tests {
     #[test]
     fn links_are_read_as_typed_and_never_run_code() {
         assert_eq!(link("help@example.com").unwrap(), "mailto:help@example.com");
-        assert_eq!(link("example.com/@terms").unwrap(), "https://example.com/@terms");
-        for typed in ["javascript:alert(document.cookie)", "data:text/html,a.b", "ask me.", "terms"] {
+        assert_eq!(
+            link("example.com/@terms").unwrap(),
+            "https://example.com/@terms"
+        );
+        for typed in [
+            "javascript:alert(document.cookie)",
+            "data:text/html,a.b",
+            "ask me.",
+            "terms",
+        ] {
             assert!(link(typed).is_err(), "{typed}");
         }
     }

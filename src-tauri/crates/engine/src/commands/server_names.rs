@@ -11,8 +11,16 @@ impl Setup {
 
     /// The server that has this name now, or the one that has or had this id.
     pub fn server_id(&self, name_or_id: &str) -> Option<ServerId> {
-        let named = self.servers().find(|(server, _)| server.name == name_or_id).map(|(server, _)| server.id);
+        let named = self
+            .servers()
+            .find(|(server, _)| server.name == name_or_id)
+            .map(|(server, _)| server.id);
         // A short name such as `cafe` is hexadecimal too.
-        named.or_else(|| name_or_id.parse().ok().filter(|id: &ServerId| id.to_string() == name_or_id))
+        named.or_else(|| {
+            name_or_id
+                .parse()
+                .ok()
+                .filter(|id: &ServerId| id.to_string() == name_or_id)
+        })
     }
 }

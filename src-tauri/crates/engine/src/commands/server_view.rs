@@ -14,7 +14,10 @@ use crate::{Engine, command_line};
 impl Engine {
     pub(crate) async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
         let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
-        Ok(setup.servers().map(|(server, upstream)| view(&setup, &status, server, upstream)).collect())
+        Ok(setup
+            .servers()
+            .map(|(server, upstream)| view(&setup, &status, server, upstream))
+            .collect())
     }
 
     pub(crate) async fn view(&self, name: &str) -> Result<ServerView, Error> {
@@ -26,22 +29,45 @@ impl Engine {
 
 fn variable_view(name: &str, variable: &Variable) -> VariableView {
     let value = variable.plain_value().map(String::from);
-    VariableView { name: name.into(), secret: value.is_none(), value }
+    VariableView {
+        name: name.into(),
+        secret: value.is_none(),
+        value,
+    }
 }
 
-fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &Upstream) -> ServerView {
+fn view(
+    setup: &Setup,
+    listeners: &Status,
+    server: &ServerSettings,
+    upstream: &Upstream,
+) -> ServerView {
     let (status, secrets) = (upstream.status(), &setup.stored.secrets);
     let (catalog, endpoint) = (&status.catalog, server.endpoint(secrets));
     let is_priced = |(item, _): &(Item, _)| {
-        server.prices.get(item).and_then(|priced| priced.plan.dearest()).is_some_and(Micros::is_positive)
+        server
+            .prices
+            .get(item)
+            .and_then(|priced| priced.plan.dearest())
+            .is_some_and(Micros::is_positive)
     };
     let is_flagged = |(item, definition): &(Item, &Definition)| {
-        server.prices.get(item).is_none_or(|priced| priced.has_changed(&definition.fields()))
+        server
+            .prices
+            .get(item)
+            .is_none_or(|priced| priced.has_changed(&definition.fields()))
     };
     let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
-    let public_origin = listeners.public.as_ref().filter(|_| server.remembers.is_some()).map(|public| &public.address);
-    let storefront_origin =
-        (!server.private).then(|| public_origin.filter(|_| server.mode == Mode::Live).unwrap_or(&listeners.local.url));
+    let public_origin = listeners
+        .public
+        .as_ref()
+        .filter(|_| server.remembers.is_some())
+        .map(|public| &public.address);
+    let storefront_origin = (!server.private).then(|| {
+        public_origin
+            .filter(|_| server.mode == Mode::Live)
+            .unwrap_or(&listeners.local.url)
+    });
     let mut view = ServerView {
         id: server.id.to_string(),
         name: server.name.clone(),
@@ -73,14 +99,21 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
         variables: Vec::new(),
         cwd: None,
         timeout_seconds: server.timeout_seconds,
-        endpoint_url: endpoint.as_ref().map(|endpoint| without_secrets(&endpoint.url)),
-        header_names: endpoint.into_iter().flat_map(|endpoint| endpoint.headers.into_keys()).collect(),
+        endpoint_url: endpoint
+            .as_ref()
+            .map(|endpoint| without_secrets(&endpoint.url)),
+        header_names: endpoint
+            .into_iter()
+            .flat_map(|endpoint| endpoint.headers.into_keys())
+            .collect(),
         revision: catalog.revision.map(|revision| revision.as_str().into()),
         isolation: server.isolation,
         max_processes: server.max_processes(),
         idle_seconds: server.idle_seconds,
         pooled_processes: status.pooled_processes() as u32,
-        uses_buyer_dir: server.launch(secrets).is_some_and(|launch| launch.mentions(BUYER_DIR)),
+        uses_buyer_dir: server
+            .launch(secrets)
+            .is_some_and(|launch| launch.mentions(BUYER_DIR)),
         tools: catalog.tools.len() as u32,
         resources: catalog.resources.len() as u32,
         templates: catalog.templates.len() as u32,
@@ -94,11 +127,20 @@ fn view(setup: &Setup, listeners: &Status, server: &ServerSettings, upstream: &U
     match &server.source {
         StoredSource::Sample { sample } => view.sample = Some(sample.clone()),
         StoredSource::Remote { .. } => {}
-        StoredSource::Command { command, args, env, cwd, .. } => {
+        StoredSource::Command {
+            command,
+            args,
+            env,
+            cwd,
+            ..
+        } => {
             view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
             (view.command, view.args) = (Some(command.clone()), args.clone());
             view.env_names = env.keys().cloned().collect();
-            view.variables = env.iter().map(|(name, variable)| variable_view(name, variable)).collect();
+            view.variables = env
+                .iter()
+                .map(|(name, variable)| variable_view(name, variable))
+                .collect();
             view.cwd = cwd.as_ref().map(|cwd| cwd.display().to_string());
         }
     }

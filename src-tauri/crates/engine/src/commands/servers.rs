@@ -16,7 +16,9 @@ use crate::setup::Setup;
 fn hide_first_items(server: &mut ServerSettings, catalog: &Catalog) {
     if server.prices == Default::default() {
         for (item, definition) in offered(catalog) {
-            server.prices.set(item, Priced::new(Plan::default(), &definition.fields()));
+            server
+                .prices
+                .set(item, Priced::new(Plan::default(), &definition.fields()));
         }
     }
 }
@@ -27,7 +29,12 @@ fn only_says_what_is_secret(source: &Source) -> bool {
 
 impl Setup {
     /// Its secrets are added. It is for the caller to add the server itself.
-    pub(super) fn new_server(&mut self, id: ServerId, name: &str, source: Source) -> Result<ServerSettings, Error> {
+    pub(super) fn new_server(
+        &mut self,
+        id: ServerId,
+        name: &str,
+        source: Source,
+    ) -> Result<ServerSettings, Error> {
         sources::check_name(&self.stored.settings, name)?;
         Ok(ServerSettings {
             id,
@@ -63,25 +70,42 @@ impl Engine {
             Ok(())
         };
         if let Err(error) = self.launch_then_save(name, add, hide_first_items).await {
-            let _ = std::fs::remove_dir_all(self.folder.path().join(crate::folder::BUYERS).join(id.to_string()));
+            let _ = std::fs::remove_dir_all(
+                self.folder
+                    .path()
+                    .join(crate::folder::BUYERS)
+                    .join(id.to_string()),
+            );
             return Err(error);
         }
         self.view(name).await
     }
 
     pub(crate) async fn server_update(&self, input: ServerUpdate) -> Result<ServerView, Error> {
-        let ServerUpdate { server: name, source, options } = &input;
+        let ServerUpdate {
+            server: name,
+            source,
+            options,
+        } = &input;
         let _changing = self.changing_server.lock(name).await;
         let update = |setup: &mut Setup| {
             let server = setup.stored.settings.server_mut(name)?;
             sources::apply(options, server)?;
             if let Some(source) = source.clone() {
-                server.source = source_edit::store(source, Some(&server.source), &mut setup.stored.secrets)?;
+                server.source =
+                    source_edit::store(source, Some(&server.source), &mut setup.stored.secrets)?;
             }
             isolation::check(server, &setup.stored.secrets)
         };
-        let keeps_processes =
-            matches!(options, ServerOptions { isolation: None, max_processes: None, idle_seconds: None, .. });
+        let keeps_processes = matches!(
+            options,
+            ServerOptions {
+                isolation: None,
+                max_processes: None,
+                idle_seconds: None,
+                ..
+            }
+        );
         if source.is_none() && keeps_processes {
             self.edit(update).await?;
             return self.view(name).await;
@@ -90,21 +114,30 @@ impl Engine {
         let setup = self.setup();
         let (before, running) = setup.server(name)?;
         // A stopped server may be unable to start, and that must not keep its owner from hiding a value.
-        if keeps_processes && !before.enabled && source.as_ref().is_some_and(only_says_what_is_secret) {
-            self.edit(|setup| update(setup).and_then(|()| self.renew_stopped(setup, name))).await?;
+        if keeps_processes
+            && !before.enabled
+            && source.as_ref().is_some_and(only_says_what_is_secret)
+        {
+            self.edit(|setup| update(setup).and_then(|()| self.renew_stopped(setup, name)))
+                .await?;
             return self.view(name).await;
         }
         update(&mut Setup::clone(&setup))?;
         // The old process usually serves until the new one is up, but a fixed port or a buyer's folder has room for one.
-        let endpoint = before.endpoint(&setup.stored.secrets).filter(|_| before.source.env().is_some());
-        let is_sole =
-            before.isolation == Isolation::PerBuyer || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
+        let endpoint = before
+            .endpoint(&setup.stored.secrets)
+            .filter(|_| before.source.env().is_some());
+        let is_sole = before.isolation == Isolation::PerBuyer
+            || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
         let is_in_the_way = is_sole && running.status().state != ServerState::Stopped;
         if is_in_the_way {
             running.stop().await;
         }
         let updated = self.launch_then_save(name, update, hide_first_items).await;
-        let is_still_wanted = self.setup().server(name).is_ok_and(|(server, _)| server.enabled);
+        let is_still_wanted = self
+            .setup()
+            .server(name)
+            .is_ok_and(|(server, _)| server.enabled);
         if updated.is_err() && is_in_the_way && is_still_wanted {
             let _ = running.start().await;
         }
@@ -115,7 +148,11 @@ impl Engine {
     /// Gives a stopped server an upstream that has its present settings.
     fn renew_stopped(&self, setup: &mut Setup, name: &str) -> Result<(), Error> {
         let (server, stopped) = setup.server(name)?;
-        let renewed = self.new_upstream(server, &setup.stored.secrets, Catalog::clone(&stopped.status().catalog));
+        let renewed = self.new_upstream(
+            server,
+            &setup.stored.secrets,
+            Catalog::clone(&stopped.status().catalog),
+        );
         setup.upstreams.insert(server.id, renewed);
         Ok(())
     }
@@ -133,16 +170,26 @@ impl Engine {
         let mut draft = Setup::clone(&self.setup());
         draft.check_not_moved()?;
         change(&mut draft)?;
-        draft.stored.settings.server(name)?.check_secrets(&draft.stored.secrets)?;
-        let launched =
-            self.new_upstream(draft.stored.settings.server(name)?, &draft.stored.secrets, Catalog::default());
+        draft
+            .stored
+            .settings
+            .server(name)?
+            .check_secrets(&draft.stored.secrets)?;
+        let launched = self.new_upstream(
+            draft.stored.settings.server(name)?,
+            &draft.stored.secrets,
+            Catalog::default(),
+        );
         let saved = async {
             launched.start().await?;
             self.edit(|setup| {
                 change(setup)?;
                 let server = setup.stored.settings.server_mut(name)?;
                 on_discovery(server, &launched.status().catalog);
-                Ok((server.enabled, setup.upstreams.insert(server.id, launched.clone())))
+                Ok((
+                    server.enabled,
+                    setup.upstreams.insert(server.id, launched.clone()),
+                ))
             })
             .await
         };
@@ -156,11 +203,16 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn server_start(&self, ServerStart { server }: ServerStart) -> Result<ServerView, Error> {
+    pub(crate) async fn server_start(
+        &self,
+        ServerStart { server }: ServerStart,
+    ) -> Result<ServerView, Error> {
         let _changing = self.changing_server.lock(&server).await;
         let setup = self.setup();
         let (before, upstream) = setup.server(&server)?;
-        setup.check_not_moved().and(before.check_secrets(&setup.stored.secrets))?;
+        setup
+            .check_not_moved()
+            .and(before.check_secrets(&setup.stored.secrets))?;
         let started = async {
             upstream.start().await?;
             self.edit(|setup| {
@@ -179,20 +231,29 @@ impl Engine {
         self.view(&server).await
     }
 
-    pub(crate) async fn server_stop(&self, ServerStop { server }: ServerStop) -> Result<ServerView, Error> {
-        self.edit_server(&server, |server| server.enabled = false).await?;
+    pub(crate) async fn server_stop(
+        &self,
+        ServerStop { server }: ServerStop,
+    ) -> Result<ServerView, Error> {
+        self.edit_server(&server, |server| server.enabled = false)
+            .await?;
         self.setup().server(&server)?.1.stop().await;
         self.view(&server).await
     }
 
     pub(crate) async fn server_mode(&self, input: ServerMode) -> Result<ServerView, Error> {
-        self.edit_server(&input.server, |server| server.mode = input.mode).await
+        self.edit_server(&input.server, |server| server.mode = input.mode)
+            .await
     }
 
     pub(crate) async fn server_remove(&self, input: ServerRemove) -> Result<(), Error> {
         let removed = self.edit(|setup| {
             let id = setup.stored.settings.server(&input.server)?.id;
-            setup.stored.settings.servers.retain(|server| server.id != id);
+            setup
+                .stored
+                .settings
+                .servers
+                .retain(|server| server.id != id);
             Ok(setup.upstreams.remove(&id))
         });
         if let Some(upstream) = removed.await? {

@@ -9,12 +9,16 @@ use crate::Engine;
 use crate::api::*;
 use crate::setup::Setup;
 
-const REGISTRY_SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
+const REGISTRY_SCHEMA: &str =
+    "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json";
 
 /// The registry names a server under a domain that its owner can prove, written backwards.
 fn server_json(setup: &Setup, server: &ServerView) -> Option<String> {
     let settings = &setup.stored.settings;
-    let url = server.public_url.as_ref().filter(|url| url.starts_with("https://") && !settings.has_quick_tunnel())?;
+    let url = server
+        .public_url
+        .as_ref()
+        .filter(|url| url.starts_with("https://") && !settings.has_quick_tunnel())?;
     let namespace = Url::parse(url)
         .ok()?
         .domain()
@@ -22,13 +26,22 @@ fn server_json(setup: &Setup, server: &ServerView) -> Option<String> {
         .rsplit('.')
         .collect::<Vec<_>>()
         .join(".");
-    let catalog = setup.upstreams.get(&server.id.parse().ok()?)?.status().catalog;
-    let own_words = catalog.instructions.as_deref().and_then(|text| text.trim().lines().next());
+    let catalog = setup
+        .upstreams
+        .get(&server.id.parse().ok()?)?
+        .status()
+        .catalog;
+    let own_words = catalog
+        .instructions
+        .as_deref()
+        .and_then(|text| text.trim().lines().next());
     let description = own_words
         .or(settings.seller.tagline.as_deref())
         .map_or(format!("{}, paid for by the call", server.name), Into::into);
     let is_exact = |version: &&str| {
-        version.starts_with(|c: char| c.is_ascii_digit()) && version.len() < 64 && !version.contains([' ', 'x', '*'])
+        version.starts_with(|c: char| c.is_ascii_digit())
+            && version.len() < 64
+            && !version.contains([' ', 'x', '*'])
     };
     let needs_key = server.private || server.mode == Mode::Test;
     let about_key = if needs_key {
@@ -57,11 +70,23 @@ impl Engine {
     pub(crate) async fn snippets(&self, input: GetSnippets) -> Result<Snippets, Error> {
         let (setup, server) = (self.setup(), self.view(&input.server).await?);
         let url = server.public_url.clone().unwrap_or(server.url.clone());
-        let connection = Connection { name: &server.name, url: &url, key: "YOUR_KEY" };
+        let connection = Connection {
+            name: &server.name,
+            url: &url,
+            key: "YOUR_KEY",
+        };
         let wallet = setup.wallets.get(&server.mode).filter(|_| !server.private);
-        let snippets =
-            [connection.clients(), wallet.map(|wallet| connection.wallets(wallet.network)).unwrap_or_default()]
-                .concat();
-        Ok(Snippets { server_json: server_json(&setup, &server), url, snippets })
+        let snippets = [
+            connection.clients(),
+            wallet
+                .map(|wallet| connection.wallets(wallet.network))
+                .unwrap_or_default(),
+        ]
+        .concat();
+        Ok(Snippets {
+            server_json: server_json(&setup, &server),
+            url,
+            snippets,
+        })
     }
 }

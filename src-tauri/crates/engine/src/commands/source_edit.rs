@@ -15,11 +15,21 @@ use crate::settings::{Secrets, StoredEndpoint, StoredSource};
 use crate::variables::{self, Variable, Variables};
 
 /// Tollbar sets these itself.
-pub const OWN_HEADERS: [&str; 6] =
-    ["accept", "content-length", "content-type", "mcp-protocol-version", "mcp-session-id", "transfer-encoding"];
+pub const OWN_HEADERS: [&str; 6] = [
+    "accept",
+    "content-length",
+    "content-type",
+    "mcp-protocol-version",
+    "mcp-session-id",
+    "transfer-encoding",
+];
 
 /// Puts the source's secrets into `secrets`. `before` is what the server had, unless it is new.
-pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secrets) -> Result<StoredSource, Error> {
+pub fn store(
+    source: Source,
+    before: Option<&StoredSource>,
+    secrets: &mut Secrets,
+) -> Result<StoredSource, Error> {
     let mut parts = before.map(Parts::of).unwrap_or_default();
     let edit = match source {
         Source::Sample { sample } => return store_sample(sample),
@@ -28,12 +38,32 @@ pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secret
             parts = Parts::default();
             edit_to(Some(endpoint))
         }
-        Source::Command { command, args, env, secret, cwd, search_path, endpoint } => {
+        Source::Command {
+            command,
+            args,
+            env,
+            secret,
+            cwd,
+            search_path,
+            endpoint,
+        } => {
             // Those that are given again stay until then, to pass on whether they are secret.
-            parts.env.retain(|name, _| env.contains_key(name) || refers_to(&args, name));
-            parts = Parts { env: parts.env, search_path: search_path.or(parts.search_path), ..Parts::default() };
+            parts
+                .env
+                .retain(|name, _| env.contains_key(name) || refers_to(&args, name));
+            parts = Parts {
+                env: parts.env,
+                search_path: search_path.or(parts.search_path),
+                ..Parts::default()
+            };
             let words = std::iter::once(command).chain(args).collect();
-            SourceEdit { command: Some(words), env: all_given(env), secret, cwd, ..edit_to(endpoint) }
+            SourceEdit {
+                command: Some(words),
+                env: all_given(env),
+                secret,
+                cwd,
+                ..edit_to(endpoint)
+            }
         }
     };
     parts.edit(edit, secrets)?;
@@ -41,7 +71,10 @@ pub fn store(source: Source, before: Option<&StoredSource>, secrets: &mut Secret
 }
 
 fn store_sample(sample: String) -> Result<StoredSource, Error> {
-    let names: Vec<_> = tollbar_samples::SAMPLES.iter().map(|known| known.name).collect();
+    let names: Vec<_> = tollbar_samples::SAMPLES
+        .iter()
+        .map(|known| known.name)
+        .collect();
     match names.contains(&&*sample) {
         true => Ok(StoredSource::Sample { sample }),
         false => Err(Error::not_found(
@@ -52,16 +85,26 @@ fn store_sample(sample: String) -> Result<StoredSource, Error> {
 }
 
 fn edit_to(endpoint: Option<Endpoint>) -> SourceEdit {
-    let Some(Endpoint { url, headers }) = endpoint else { return SourceEdit::default() };
-    SourceEdit { url: Some(url), headers: all_given(headers), ..SourceEdit::default() }
+    let Some(Endpoint { url, headers }) = endpoint else {
+        return SourceEdit::default();
+    };
+    SourceEdit {
+        url: Some(url),
+        headers: all_given(headers),
+        ..SourceEdit::default()
+    }
 }
 
 fn all_given(values: BTreeMap<String, String>) -> BTreeMap<String, Option<String>> {
-    values.into_iter().map(|(name, value)| (name, Some(value))).collect()
+    values
+        .into_iter()
+        .map(|(name, value)| (name, Some(value)))
+        .collect()
 }
 
 fn refers_to(args: &[String], name: &str) -> bool {
-    args.iter().any(|argument| argument.contains(&reference_to(name)))
+    args.iter()
+        .any(|argument| argument.contains(&reference_to(name)))
 }
 
 /// A source while it is edited, which may turn a command into a remote server or back.
@@ -78,19 +121,43 @@ struct Parts {
 impl Parts {
     fn of(source: &StoredSource) -> Parts {
         match source.clone() {
-            StoredSource::Command { command, args, env, cwd, search_path, endpoint } => {
-                Parts { words: std::iter::once(command).chain(args).collect(), env, cwd, search_path, endpoint }
-            }
-            StoredSource::Remote { endpoint } => Parts { endpoint: Some(endpoint), ..Parts::default() },
+            StoredSource::Command {
+                command,
+                args,
+                env,
+                cwd,
+                search_path,
+                endpoint,
+            } => Parts {
+                words: std::iter::once(command).chain(args).collect(),
+                env,
+                cwd,
+                search_path,
+                endpoint,
+            },
+            StoredSource::Remote { endpoint } => Parts {
+                endpoint: Some(endpoint),
+                ..Parts::default()
+            },
             StoredSource::Sample { .. } => Parts::default(),
         }
     }
 
     fn edit(&mut self, edit: SourceEdit, secrets: &mut Secrets) -> Result<(), Error> {
-        let SourceEdit { command, env, secret, cwd, url, headers } = edit;
+        let SourceEdit {
+            command,
+            env,
+            secret,
+            cwd,
+            url,
+            headers,
+        } = edit;
         let has_command = !command.as_ref().unwrap_or(&self.words).is_empty();
         if !has_command && (!env.is_empty() || !secret.is_empty() || cwd.is_some()) {
-            return Err(Error::invalid("Variables and a folder belong to a command.", "Give the command too."));
+            return Err(Error::invalid(
+                "Variables and a folder belong to a command.",
+                "Give the command too.",
+            ));
         }
         for (name, value) in env {
             self.set_variable(name.trim(), value, secrets)?;
@@ -99,7 +166,10 @@ impl Parts {
             self.set_words(words, secrets);
         }
         for (name, is_secret) in secret {
-            let variable = self.env.get_mut(name.trim()).ok_or_else(|| no_such("variable", &name))?;
+            let variable = self
+                .env
+                .get_mut(name.trim())
+                .ok_or_else(|| no_such("variable", &name))?;
             variable.set_secret(is_secret, secrets);
         }
         if let Some(cwd) = cwd {
@@ -110,16 +180,26 @@ impl Parts {
             self.set_url(&url, secrets)?;
         }
         // Removals come first, so that a header can come back in another case.
-        let (given, removed): (Vec<_>, Vec<_>) = headers.into_iter().partition(|(_, value)| value.is_some());
+        let (given, removed): (Vec<_>, Vec<_>) =
+            headers.into_iter().partition(|(_, value)| value.is_some());
         for (name, value) in removed.into_iter().chain(given) {
             self.set_header(name.trim(), value.as_deref().map(str::trim), secrets)?;
         }
         Ok(())
     }
 
-    fn set_variable(&mut self, name: &str, value: Option<String>, secrets: &mut Secrets) -> Result<(), Error> {
+    fn set_variable(
+        &mut self,
+        name: &str,
+        value: Option<String>,
+        secrets: &mut Secrets,
+    ) -> Result<(), Error> {
         let Some(value) = value else {
-            return self.env.remove(name).map(drop).ok_or_else(|| no_such("variable", name));
+            return self
+                .env
+                .remove(name)
+                .map(drop)
+                .ok_or_else(|| no_such("variable", name));
         };
         // No shell can set a name with a dot or a hyphen, but programs can read one.
         if !command_line::is_env_name(&name.replace(['.', '-'], "_")) || name.starts_with('-') {
@@ -129,14 +209,17 @@ impl Parts {
             ));
         }
         let is_secret = variables::is_secret_by_default(name, &value, self.env.get(name));
-        self.env.insert(name.into(), Variable::new(value, is_secret, secrets));
+        self.env
+            .insert(name.into(), Variable::new(value, is_secret, secrets));
         Ok(())
     }
 
     fn set_words(&mut self, mut words: Vec<String>, secrets: &mut Secrets) {
         // A secret that was taken out of an argument goes with that argument.
         self.env.retain(|name, _| {
-            !name.starts_with(LIFTED_PREFIX) || !refers_to(&self.words, name) || refers_to(&words, name)
+            !name.starts_with(LIFTED_PREFIX)
+                || !refers_to(&self.words, name)
+                || refers_to(&words, name)
         });
         if let Some((_program, args)) = words.split_first_mut() {
             variables::lift_secrets(args, &mut self.env, secrets);
@@ -151,15 +234,35 @@ impl Parts {
         edited: &BTreeMap<String, Option<String>>,
         secrets: &Secrets,
     ) -> Result<(), Error> {
-        let Some(before) = self.endpoint.as_ref().filter(|_| !typed_url.trim().is_empty()) else { return Ok(()) };
-        let origin = |url: &str| Url::parse(&url.replace(PORT, "1")).ok().map(|url| url.origin());
+        let Some(before) = self
+            .endpoint
+            .as_ref()
+            .filter(|_| !typed_url.trim().is_empty())
+        else {
+            return Ok(());
+        };
+        let origin = |url: &str| {
+            Url::parse(&url.replace(PORT, "1"))
+                .ok()
+                .map(|url| url.origin())
+        };
         if origin(&read_url(typed_url)?) == origin(secrets.get(&before.url)) {
             return Ok(());
         }
-        let is_edited = |name: &str| edited.keys().any(|other| other.trim().eq_ignore_ascii_case(name));
-        match before.headers.iter().find(|(name, id)| !is_edited(name) && !secrets.is_missing(id)) {
+        let is_edited = |name: &str| {
+            edited
+                .keys()
+                .any(|other| other.trim().eq_ignore_ascii_case(name))
+        };
+        match before
+            .headers
+            .iter()
+            .find(|(name, id)| !is_edited(name) && !secrets.is_missing(id))
+        {
             Some((name, _)) => Err(Error::invalid(
-                format!("The header {name} was saved for another address, so it was not sent to this one."),
+                format!(
+                    "The header {name} was saved for another address, so it was not sent to this one."
+                ),
                 "Type its value again, or remove it.",
             )),
             None => Ok(()),
@@ -170,16 +273,29 @@ impl Parts {
         let before = self.endpoint.take();
         if !typed.trim().is_empty() {
             let headers = before.map(|before| before.headers).unwrap_or_default();
-            self.endpoint = Some(StoredEndpoint { url: secrets.add(read_url(typed)?), headers });
+            self.endpoint = Some(StoredEndpoint {
+                url: secrets.add(read_url(typed)?),
+                headers,
+            });
         }
         Ok(())
     }
 
-    fn set_header(&mut self, name: &str, value: Option<&str>, secrets: &mut Secrets) -> Result<(), Error> {
+    fn set_header(
+        &mut self,
+        name: &str,
+        value: Option<&str>,
+        secrets: &mut Secrets,
+    ) -> Result<(), Error> {
         let Some(StoredEndpoint { headers, .. }) = &mut self.endpoint else {
-            return Err(Error::invalid("A header belongs to a URL.", "Give the URL too."));
+            return Err(Error::invalid(
+                "A header belongs to a URL.",
+                "Give the URL too.",
+            ));
         };
-        let replaced = headers.extract_if(.., |other, _| other.eq_ignore_ascii_case(name)).count();
+        let replaced = headers
+            .extract_if(.., |other, _| other.eq_ignore_ascii_case(name))
+            .count();
         match value {
             Some(value) => {
                 // Text copied from a web page has no-break spaces, which no header can carry.
@@ -194,25 +310,44 @@ impl Parts {
     }
 
     fn into_source(self, secrets: &Secrets) -> Result<StoredSource, Error> {
-        let Parts { words, env, cwd, search_path, endpoint } = self;
+        let Parts {
+            words,
+            env,
+            cwd,
+            search_path,
+            endpoint,
+        } = self;
         let mut words = words.into_iter();
         match (words.next(), endpoint) {
-            (Some(command), endpoint) => {
-                Ok(StoredSource::Command { command, args: words.collect(), env, cwd, search_path, endpoint })
+            (Some(command), endpoint) => Ok(StoredSource::Command {
+                command,
+                args: words.collect(),
+                env,
+                cwd,
+                search_path,
+                endpoint,
+            }),
+            (None, Some(endpoint)) if secrets.get(&endpoint.url).contains(PORT) => {
+                Err(Error::invalid(
+                    format!("{PORT} needs a command that listens on that port."),
+                    "Give the command, or the port.",
+                ))
             }
-            (None, Some(endpoint)) if secrets.get(&endpoint.url).contains(PORT) => Err(Error::invalid(
-                format!("{PORT} needs a command that listens on that port."),
-                "Give the command, or the port.",
-            )),
             (None, Some(endpoint)) => Ok(StoredSource::Remote { endpoint }),
-            (None, None) => Err(Error::invalid("The server has neither a command nor a URL.", "Give one of them.")),
+            (None, None) => Err(Error::invalid(
+                "The server has neither a command nor a URL.",
+                "Give one of them.",
+            )),
         }
     }
 }
 
 /// The name is cut short, as a slip may have put a secret there.
 fn no_such(what: &str, name: &str) -> Error {
-    Error::not_found(format!("The server has no {what} named \"{name:.24}\"."), "Check the name.")
+    Error::not_found(
+        format!("The server has no {what} named \"{name:.24}\"."),
+        "Check the name.",
+    )
 }
 
 /// Neither the name nor the value is repeated in full, as a slip may have put the secret in either.
@@ -224,7 +359,10 @@ fn check_header(name: &str, value: &str) -> Result<(), Error> {
         ));
     }
     if OWN_HEADERS.contains(&name) {
-        return Err(Error::invalid(format!("Tollbar sets the header {name} itself."), "Leave it out."));
+        return Err(Error::invalid(
+            format!("Tollbar sets the header {name} itself."),
+            "Leave it out.",
+        ));
     }
     Ok(())
 }
@@ -232,9 +370,14 @@ fn check_header(name: &str, value: &str) -> Result<(), Error> {
 fn read_url(typed: &str) -> Result<String, Error> {
     let url = tollbar_import::as_url(typed).unwrap_or(typed.trim().into());
     if url.contains(HIDDEN) {
-        return Err(Error::invalid(format!("The URL has {HIDDEN} where its key belongs."), "Type the key there."));
+        return Err(Error::invalid(
+            format!("The URL has {HIDDEN} where its key belongs."),
+            "Type the key there.",
+        ));
     }
-    match Url::parse(&url.replace(PORT, "1")).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+    match Url::parse(&url.replace(PORT, "1"))
+        .is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+    {
         true => Ok(url),
         false => Err(Error::invalid(
             "The server's URL is not an http or https URL.",

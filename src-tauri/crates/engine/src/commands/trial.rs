@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use rmcp::ServiceExt;
-use rmcp::model::{CallToolRequestParams, GetPromptRequestParams, JsonObject, ReadResourceRequestParams};
+use rmcp::model::{
+    CallToolRequestParams, GetPromptRequestParams, JsonObject, ReadResourceRequestParams,
+};
 use rmcp::service::{RoleClient, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -25,11 +27,17 @@ impl Engine {
         let (setup, item) = (self.setup(), input.item);
         let (server, upstream) = setup.server(&input.server)?;
         let quote = plans::quote(&setup.tariff(&server.name, &item)?, &input.arguments)?;
-        let arguments =
-            serde_json::from_str(Some(input.arguments.trim()).filter(|text| !text.is_empty()).unwrap_or("{}"))?;
+        let arguments = serde_json::from_str(
+            Some(input.arguments.trim())
+                .filter(|text| !text.is_empty())
+                .unwrap_or("{}"),
+        )?;
         setup.check_not_moved()?;
         if !server.enabled {
-            return Err(Error::invalid(format!("{} is stopped.", server.name), "Start it first."));
+            return Err(Error::invalid(
+                format!("{} is stopped.", server.name),
+                "Start it first.",
+            ));
         }
 
         // With no Tollbar running, the server and a listener come up for this one call.
@@ -41,7 +49,9 @@ impl Engine {
             own_listener = Some(self.bind(Reach::Local, None, 0).await?);
         }
         local.problem.map_or(Ok(()), Err)?;
-        let origin = own_listener.as_ref().map_or(&local.url, |listener| &listener.origin);
+        let origin = own_listener
+            .as_ref()
+            .map_or(&local.url, |listener| &listener.origin);
 
         // One trial at a time, since they share the test buyer's credit.
         let _trying = self.trying.lock().await;
@@ -57,10 +67,14 @@ impl Engine {
             if lacking.is_positive() {
                 ledger.give_credit(buyer.clone(), lacking).await?;
             }
-            let detail = format!("The test buyer pays {price} in gifted credit, which never counts as earned.");
+            let detail = format!(
+                "The test buyer pays {price} in gifted credit, which never counts as earned."
+            );
             walk.step(TrialStepKind::Gift, "Credit given", detail);
         }
-        let bought = walk.buy(&format!("{origin}/mcp/{}", server.name), key.reveal()).await;
+        let bought = walk
+            .buy(&format!("{origin}/mcp/{}", server.name), key.reveal())
+            .await;
         self.changes.mark(&[Topic::Money]);
         Ok(walk.finish(bought))
     }
@@ -89,8 +103,19 @@ struct Walk {
 
 impl Walk {
     fn new(item: Item, arguments: JsonObject) -> Walk {
-        let trial = Trial { steps: Vec::new(), succeeded: false, result: None, charged_micros: Micros::ZERO };
-        Walk { item, arguments, trial, attempt: TrialStepKind::Call, since: Instant::now() }
+        let trial = Trial {
+            steps: Vec::new(),
+            succeeded: false,
+            result: None,
+            charged_micros: Micros::ZERO,
+        };
+        Walk {
+            item,
+            arguments,
+            trial,
+            attempt: TrialStepKind::Call,
+            since: Instant::now(),
+        }
     }
 
     async fn buy(&mut self, url: &str, key: &str) -> Result<(), Failure> {
@@ -101,12 +126,20 @@ impl Walk {
             .build()?;
         let mut config = StreamableHttpClientTransportConfig::with_uri(url);
         config.auth_header = Some(key.into());
-        let client: RunningService<RoleClient, ()> =
-            ().serve(StreamableHttpClientTransport::with_client(http.clone(), config)).await?;
+        let client: RunningService<RoleClient, ()> = ()
+            .serve(StreamableHttpClientTransport::with_client(
+                http.clone(),
+                config,
+            ))
+            .await?;
 
         let mut answer = self.ask(&client).await?;
         if let Ok(offer) = Offer::deserialize(&answer["_meta"][OFFER]) {
-            self.step(TrialStepKind::Call, &self.asked(), "As a buyer with no credit.");
+            self.step(
+                TrialStepKind::Call,
+                &self.asked(),
+                "As a buyer with no credit.",
+            );
             self.step(
                 TrialStepKind::Offer,
                 "402 Payment required",
@@ -119,13 +152,25 @@ impl Walk {
 
         let text = format!("{:.20000}", text_of(&answer));
         if answer["isError"] == true {
-            return Err(format!("The tool reported an error, so nothing was charged: {text:.500}").into());
+            return Err(
+                format!("The tool reported an error, so nothing was charged: {text:.500}").into(),
+            );
         }
         let receipt = Receipt::deserialize(&answer["_meta"]["tollbar/receipt"]).ok();
-        let detail = receipt.as_ref().map_or("It is free, so nothing was charged.".into(), |receipt| {
-            format!("Charged {}. {} left.", receipt.charged_micros, receipt.balance_micros)
-        });
-        let title = if self.attempt == TrialStepKind::Retry { "Call retried".into() } else { self.asked() };
+        let detail =
+            receipt
+                .as_ref()
+                .map_or("It is free, so nothing was charged.".into(), |receipt| {
+                    format!(
+                        "Charged {}. {} left.",
+                        receipt.charged_micros, receipt.balance_micros
+                    )
+                });
+        let title = if self.attempt == TrialStepKind::Retry {
+            "Call retried".into()
+        } else {
+            self.asked()
+        };
         self.step(self.attempt.clone(), &title, detail);
         self.trial.result = Some(text);
         self.trial.charged_micros = receipt.map_or(Micros::ZERO, |receipt| receipt.charged_micros);
@@ -154,8 +199,15 @@ impl Walk {
                 client.get_prompt(call).await.map(|result| json!(result))
             }
             ItemKind::Resource | ItemKind::Template => {
-                let uri = self.arguments.get("uri").and_then(Value::as_str).unwrap_or(&name);
-                client.read_resource(ReadResourceRequestParams::new(uri)).await.map(|result| json!(result))
+                let uri = self
+                    .arguments
+                    .get("uri")
+                    .and_then(Value::as_str)
+                    .unwrap_or(&name);
+                client
+                    .read_resource(ReadResourceRequestParams::new(uri))
+                    .await
+                    .map(|result| json!(result))
             }
         };
         match answer {
@@ -170,20 +222,42 @@ impl Walk {
     async fn pay(&mut self, http: &reqwest::Client, offer: &Offer) -> Result<(), Failure> {
         self.attempt = TrialStepKind::Pay;
         let amount = offer.price_micros.max(Micros::DOLLAR);
-        http.get(&offer.payment_url).send().await?.error_for_status()?;
+        http.get(&offer.payment_url)
+            .send()
+            .await?
+            .error_for_status()?;
         let form = [("rail", "test"), ("amount", &amount.decimal())];
-        let redirect = http.post(&offer.payment_url).form(&form).send().await?.error_for_status()?;
-        let checkout = redirect.headers().get("location").ok_or("The payment page led to no checkout.")?.to_str()?;
-        self.step(TrialStepKind::Pay, "Paid at the link", format!("Chose {amount} of credit, in play money."));
+        let redirect = http
+            .post(&offer.payment_url)
+            .form(&form)
+            .send()
+            .await?
+            .error_for_status()?;
+        let checkout = redirect
+            .headers()
+            .get("location")
+            .ok_or("The payment page led to no checkout.")?
+            .to_str()?;
+        self.step(
+            TrialStepKind::Pay,
+            "Paid at the link",
+            format!("Chose {amount} of credit, in play money."),
+        );
 
         self.attempt = TrialStepKind::Webhook;
         http.post(checkout).send().await?.error_for_status()?;
-        self.step(TrialStepKind::Webhook, "Webhook verified", format!("Signature valid. {amount} credited."));
+        self.step(
+            TrialStepKind::Webhook,
+            "Webhook verified",
+            format!("Signature valid. {amount} credited."),
+        );
         Ok(())
     }
 
     fn step(&mut self, kind: TrialStepKind, title: &str, detail: impl ToString) -> &mut TrialStep {
-        let duration_ms = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_millis() as u32;
+        let duration_ms = std::mem::replace(&mut self.since, Instant::now())
+            .elapsed()
+            .as_millis() as u32;
         self.trial.steps.push(TrialStep {
             kind,
             ok: true,
@@ -209,9 +283,15 @@ impl Walk {
 }
 
 fn text_of(answer: &Value) -> String {
-    let blocks = ["content", "contents", "messages"].into_iter().filter_map(|field| answer[field].as_array()).flatten();
+    let blocks = ["content", "contents", "messages"]
+        .into_iter()
+        .filter_map(|field| answer[field].as_array())
+        .flatten();
     let texts = blocks.map(|block| {
-        block["text"].as_str().or(block["content"]["text"].as_str()).unwrap_or("[content that is not text]")
+        block["text"]
+            .as_str()
+            .or(block["content"]["text"].as_str())
+            .unwrap_or("[content that is not text]")
     });
     texts.collect::<Vec<_>>().join("\n")
 }

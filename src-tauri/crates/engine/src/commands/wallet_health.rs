@@ -18,21 +18,36 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// Asks the facilitator and the node for all that a sale needs of them.
 pub async fn check_services(wallet: &Wallet) -> Result<(), Error> {
     let Network { name, chain_id, .. } = wallet.network;
-    wallet.read_support().await.map_err(|error| service_error(FACILITATOR, error))?;
+    wallet
+        .read_support()
+        .await
+        .map_err(|error| service_error(FACILITATOR, error))?;
     if let Some(problem) = support_problem(wallet) {
         return Err(problem);
     }
-    let found = wallet.chain.id().await.map_err(|error| service_error(NODE, error))?;
+    let found = wallet
+        .chain
+        .id()
+        .await
+        .map_err(|error| service_error(NODE, error))?;
     if found != *chain_id {
         return Err(Error::invalid(
             format!("The node has chain id {found}, and {name} has {chain_id}."),
             format!("Give the URL of a node on {name}."),
         ));
     }
-    wallet.chain.try_lookup(wallet.network).await.map_err(|error| {
-        let message = format!("{NODE} cannot look a payment up: it {error}.");
-        Error::new(ErrorCode::Unreachable, message, "Choose a node that answers eth_call and eth_getLogs.")
-    })?;
+    wallet
+        .chain
+        .try_lookup(wallet.network)
+        .await
+        .map_err(|error| {
+            let message = format!("{NODE} cannot look a payment up: it {error}.");
+            Error::new(
+                ErrorCode::Unreachable,
+                message,
+                "Choose a node that answers eth_call and eth_getLogs.",
+            )
+        })?;
     wallet.probe().await;
     Ok(())
 }
@@ -46,7 +61,10 @@ pub async fn check_wallet(wallet: &Wallet) -> Result<(), Error> {
 /// Why wallets cannot pay, as last learnt.
 pub fn problem(wallet: &Wallet) -> Option<Error> {
     let cause = account_problem(wallet).or_else(|| support_problem(wallet))?;
-    let message = format!("Wallets cannot pay in {} mode. {}", wallet.network.mode, cause.message);
+    let message = format!(
+        "Wallets cannot pay in {} mode. {}",
+        wallet.network.mode, cause.message
+    );
     Some(Error { message, ..cause })
 }
 
@@ -58,25 +76,37 @@ fn account_problem(wallet: &Wallet) -> Option<Error> {
         AccountFault::NoCredit => "Add credit to your account there",
         AccountFault::KeyRefused => "Check this computer's clock and give the rail a new API key",
     };
-    let next_step = format!("{remedy}, or choose another facilitator. Wallet sales then resume by themselves.");
-    Some(Error::new(ErrorCode::Unreachable, format!("{FACILITATOR} {fault}."), next_step))
+    let next_step =
+        format!("{remedy}, or choose another facilitator. Wallet sales then resume by themselves.");
+    Some(Error::new(
+        ErrorCode::Unreachable,
+        format!("{FACILITATOR} {fault}."),
+        next_step,
+    ))
 }
 
 fn support_problem(wallet: &Wallet) -> Option<Error> {
     let name = wallet.network.name;
     let message = match wallet.health.findings().support? {
         Support::Settles { .. } => return None,
-        Support::Unlisted => format!("{FACILITATOR} does not support x402 version 2 exact payments on {name}."),
+        Support::Unlisted => {
+            format!("{FACILITATOR} does not support x402 version 2 exact payments on {name}.")
+        }
         Support::OtherTransferMethod => format!(
             "{FACILITATOR} does not support EIP-3009 authorizations on {name}. It names another transfer method, such as permit2."
         ),
     };
-    Some(Error::invalid(message, "Choose another facilitator or network."))
+    Some(Error::invalid(
+        message,
+        "Choose another facilitator or network.",
+    ))
 }
 
 /// Until the next look. The longer a refusal has lasted, the less often the facilitator is asked.
 fn pause(wallet: &Wallet) -> Duration {
-    let Some(refusal) = wallet.health.findings().refusal else { return LONGEST_PAUSE };
+    let Some(refusal) = wallet.health.findings().refusal else {
+        return LONGEST_PAUSE;
+    };
     let lasted = Duration::from_millis(now_ms().abs_diff(refusal.since_ms));
     (lasted / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
 }
@@ -84,14 +114,21 @@ fn pause(wallet: &Wallet) -> Duration {
 impl Setup {
     /// The live rail's comes first.
     pub fn wallet_problem(&self) -> Option<Error> {
-        self.wallets.values().rev().find_map(|wallet| problem(wallet))
+        self.wallets
+            .values()
+            .rev()
+            .find_map(|wallet| problem(wallet))
     }
 
     pub fn wallet_alerts(&self) -> Vec<Alert> {
         let alert = |(mode, wallet): (&Mode, &Arc<Wallet>)| {
             Some(Alert {
                 subject: format!("wallet/{mode}"),
-                stamp: wallet.health.findings().refusal.map_or(1, |refusal| refusal.since_ms),
+                stamp: wallet
+                    .health
+                    .findings()
+                    .refusal
+                    .map_or(1, |refusal| refusal.since_ms),
                 title: "Wallet payments have stopped".into(),
                 text: problem(wallet)?.message,
             })
@@ -138,13 +175,21 @@ impl Engine {
             return;
         }
         let stored = self.edit(|setup| {
-            if let (Some(findings), Some(settings)) = (unstored(setup), setup.stored.settings.wallets.get_mut(&mode)) {
+            if let (Some(findings), Some(settings)) = (
+                unstored(setup),
+                setup.stored.settings.wallets.get_mut(&mode),
+            ) {
                 settings.findings = findings;
             }
             Ok(())
         });
         let _ = stored.await;
-        if let Some(problem) = self.setup().wallets.get(&mode).and_then(|wallet| problem(wallet)) {
+        if let Some(problem) = self
+            .setup()
+            .wallets
+            .get(&mode)
+            .and_then(|wallet| problem(wallet))
+        {
             tracing::warn!("{problem}");
         }
     }

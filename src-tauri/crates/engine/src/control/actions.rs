@@ -32,13 +32,26 @@ struct Action {
 }
 
 impl Actions {
-    pub async fn dispatch(&self, engine: &Arc<Engine>, command: &str, input: Value) -> Result<Json, Error> {
+    pub async fn dispatch(
+        &self,
+        engine: &Arc<Engine>,
+        command: &str,
+        input: Value,
+    ) -> Result<Json, Error> {
         let (engine, name) = (engine.clone(), command.to_owned());
-        self.once(command, input, |input| async move { api::dispatch(&engine, &name, input).await }).await
+        self.once(command, input, |input| async move {
+            api::dispatch(&engine, &name, input).await
+        })
+        .await
     }
 
     /// Runs a command, unless its token shows that it is a repeat.
-    pub async fn once<F>(&self, command: &str, input: Value, run: impl FnOnce(Value) -> F) -> Result<Json, Error>
+    pub async fn once<F>(
+        &self,
+        command: &str,
+        input: Value,
+        run: impl FnOnce(Value) -> F,
+    ) -> Result<Json, Error>
     where
         F: Future<Output = Result<Json, Error>> + Send + 'static,
     {
@@ -46,7 +59,10 @@ impl Actions {
             return run(input).await;
         };
         if token.trim().is_empty() {
-            return Err(Error::invalid("The token is empty.", "Give each action a token of its own."));
+            return Err(Error::invalid(
+                "The token is empty.",
+                "Give each action a token of its own.",
+            ));
         }
         let digest = blake3::hash(format!("{command} {input}").as_bytes());
         let answer = {
@@ -59,7 +75,11 @@ impl Actions {
                     if actions.len() == ACTIONS_KEPT {
                         actions.pop_front();
                     }
-                    actions.push_back(Action { token, digest, answer: answer.clone() });
+                    actions.push_back(Action {
+                        token,
+                        digest,
+                        answer: answer.clone(),
+                    });
                     answer
                 }
             }
@@ -68,7 +88,11 @@ impl Actions {
     }
 
     /// The work is a task of its own, so that it ends even if whoever asked for it has gone.
-    fn start(&self, token: String, work: impl Future<Output = Result<Json, Error>> + Send + 'static) -> Answer {
+    fn start(
+        &self,
+        token: String,
+        work: impl Future<Output = Result<Json, Error>> + Send + 'static,
+    ) -> Answer {
         let actions = self.clone();
         let task = tokio::spawn(async move {
             let answer = work.await;
@@ -77,7 +101,15 @@ impl Actions {
             }
             answer
         });
-        let unfinished = |_| Error::new(ErrorCode::Internal, "The command did not finish.", "Check what was changed.");
-        task.map(move |ended| ended.map_err(unfinished)?).boxed().shared()
+        let unfinished = |_| {
+            Error::new(
+                ErrorCode::Internal,
+                "The command did not finish.",
+                "Check what was changed.",
+            )
+        };
+        task.map(move |ended| ended.map_err(unfinished)?)
+            .boxed()
+            .shared()
     }
 }

@@ -42,15 +42,25 @@ impl Control {
         while Instant::now() < deadline {
             if let Some(folder) = Folder::try_own(path)? {
                 socket::forget(path);
-                return Ok(Control(Link::Owner(Engine::open(folder).await?, Actions::default())));
+                return Ok(Control(Link::Owner(
+                    Engine::open(folder).await?,
+                    Actions::default(),
+                )));
             }
             if let Some(address) = socket::find(path).await {
                 return Ok(Control(Link::Attached(address)));
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        let message = format!("Another Tollbar holds {} and does not answer.", path.display());
-        Err(Error::new(ErrorCode::AlreadyRunning, message, "Quit it, then try again."))
+        let message = format!(
+            "Another Tollbar holds {} and does not answer.",
+            path.display()
+        );
+        Err(Error::new(
+            ErrorCode::AlreadyRunning,
+            message,
+            "Quit it, then try again.",
+        ))
     }
 
     /// It opens nothing of what it replaces, so it also works on a folder that is damaged.
@@ -67,7 +77,11 @@ impl Control {
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
-        Ok(serde_json::from_str(self.call(C::NAME, serde_json::to_value(input)?).await?.get())?)
+        Ok(serde_json::from_str(
+            self.call(C::NAME, serde_json::to_value(input)?)
+                .await?
+                .get(),
+        )?)
     }
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
@@ -94,6 +108,8 @@ impl Control {
 }
 
 fn changes_of(engine: &Engine) -> BoxStream<'static, Vec<Topic>> {
-    let later = stream::unfold(engine.changes.subscribe(), async |mut changes| Some((changes.next().await?, changes)));
+    let later = stream::unfold(engine.changes.subscribe(), async |mut changes| {
+        Some((changes.next().await?, changes))
+    });
     stream::iter([Topic::ALL.to_vec()]).chain(later).boxed()
 }

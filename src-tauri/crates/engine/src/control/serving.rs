@@ -24,7 +24,8 @@ impl Control {
     /// Opens the listeners.
     pub async fn serve(self, ports: Ports) -> Result<Serving, Error> {
         let Link::Owner(engine, actions) = self.0 else {
-            let next_step = "Use the one that is running, quit it, or give this one its own --data-dir.";
+            let next_step =
+                "Use the one that is running, quit it, or give this one its own --data-dir.";
             return Err(Error::new(
                 ErrorCode::AlreadyRunning,
                 "Tollbar is already running on this data folder.",
@@ -40,8 +41,17 @@ impl Control {
         };
         engine.begin_serving().await;
         let url = engine.listen(ports).await;
-        let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(socket, engine.clone(), actions)));
-        Ok(Serving { engine, url, commands, starting: None })
+        let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(
+            socket,
+            engine.clone(),
+            actions,
+        )));
+        Ok(Serving {
+            engine,
+            url,
+            commands,
+            starting: None,
+        })
     }
 }
 
@@ -49,7 +59,8 @@ impl Serving {
     /// Starts the enabled servers, and returns once they can be called.
     pub async fn start_servers(&mut self) {
         let engine = self.engine.clone();
-        let starting = AbortOnDropHandle::new(tokio::spawn(async move { engine.start_servers().await }));
+        let starting =
+            AbortOnDropHandle::new(tokio::spawn(async move { engine.start_servers().await }));
         let _ = tokio::time::timeout(SERVERS_WAIT, self.starting.insert(starting)).await;
     }
 

@@ -42,18 +42,31 @@ mod platform {
             let (run, private) = (folder.join(RUN_FOLDER), Permissions::from_mode(0o700));
             crate::folder::create_private(&run)?;
             std::fs::set_permissions(&run, private.clone())?;
-            let fits = run.join("control.sock").to_str().is_some_and(|path| path.len() <= MAX_PATH_BYTES);
-            let elsewhere =
-                (!fits).then(|| tempfile::Builder::new().prefix("tollbar-").permissions(private).tempdir_in("/tmp"));
+            let fits = run
+                .join("control.sock")
+                .to_str()
+                .is_some_and(|path| path.len() <= MAX_PATH_BYTES);
+            let elsewhere = (!fits).then(|| {
+                tempfile::Builder::new()
+                    .prefix("tollbar-")
+                    .permissions(private)
+                    .tempdir_in("/tmp")
+            });
             let elsewhere = elsewhere.transpose()?;
-            let path = elsewhere.as_ref().map_or(&*run, |folder| folder.path()).join("control.sock");
+            let path = elsewhere
+                .as_ref()
+                .map_or(&*run, |folder| folder.path())
+                .join("control.sock");
             let _ = std::fs::remove_file(&path);
             let listener = UnixListener::bind(&path)?;
             std::fs::write(folder.join(ADDRESS_FILE), path.to_string_lossy().as_bytes())?;
             for file in [path, folder.join(ADDRESS_FILE)] {
                 std::fs::set_permissions(file, Permissions::from_mode(0o600))?;
             }
-            Ok(Socket { listener, _elsewhere: elsewhere })
+            Ok(Socket {
+                listener,
+                _elsewhere: elsewhere,
+            })
         }
 
         pub async fn accept(&mut self) -> io::Result<UnixStream> {
@@ -68,7 +81,9 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
-    use tokio::net::windows::named_pipe::{ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions};
+    use tokio::net::windows::named_pipe::{
+        ClientOptions, NamedPipeClient, NamedPipeServer, ServerOptions,
+    };
 
     use super::*;
 
@@ -81,7 +96,9 @@ mod platform {
     impl Socket {
         pub fn bind(folder: &Path) -> io::Result<Socket> {
             let address = format!(r"\\.\pipe\tollbar-{:032x}", rand::random::<u128>());
-            let next = ServerOptions::new().first_pipe_instance(true).create(&address)?;
+            let next = ServerOptions::new()
+                .first_pipe_instance(true)
+                .create(&address)?;
             crate::folder::create_private(&folder.join(RUN_FOLDER))?;
             std::fs::write(folder.join(ADDRESS_FILE), &address)?;
             Ok(Socket { address, next })
@@ -89,7 +106,8 @@ mod platform {
 
         pub async fn accept(&mut self) -> io::Result<NamedPipeServer> {
             let connected = self.next.connect().await;
-            let pipe = std::mem::replace(&mut self.next, ServerOptions::new().create(&self.address)?);
+            let pipe =
+                std::mem::replace(&mut self.next, ServerOptions::new().create(&self.address)?);
             connected.map(|()| pipe)
         }
     }

@@ -39,7 +39,13 @@ impl WindowControl {
     ) -> WindowControl {
         let (sender, current) = watch::channel(None);
         let closing = CancellationToken::new();
-        let stay = Stay { path, port, current: sender, closing: closing.clone(), on_change: Box::new(on_change) };
+        let stay = Stay {
+            path,
+            port,
+            current: sender,
+            closing: closing.clone(),
+            on_change: Box::new(on_change),
+        };
         let (restores, requests) = mpsc::channel(1);
         WindowControl {
             current,
@@ -51,15 +57,33 @@ impl WindowControl {
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
-        Ok(serde_json::from_str(self.call(C::NAME, serde_json::to_value(input)?).await?.get())?)
+        Ok(serde_json::from_str(
+            self.call(C::NAME, serde_json::to_value(input)?)
+                .await?
+                .get(),
+        )?)
     }
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         if command == Restore::NAME {
-            return self.actions.once(command, input, |input| request_restore(self.restores.clone(), input)).await;
+            return self
+                .actions
+                .once(command, input, |input| {
+                    request_restore(self.restores.clone(), input)
+                })
+                .await;
         }
-        let current = self.current.clone().wait_for(Option::is_some).await.ok().and_then(|current| current.clone());
-        current.unwrap_or_else(|| Err(super::wire::disconnected()))?.call(command, input).await
+        let current = self
+            .current
+            .clone()
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|current| current.clone());
+        current
+            .unwrap_or_else(|| Err(super::wire::disconnected()))?
+            .call(command, input)
+            .await
     }
 
     /// If this window is serving, finishes the calls in flight and stops every server.
@@ -75,7 +99,9 @@ impl WindowControl {
 async fn request_restore(restores: mpsc::Sender<Request>, input: Value) -> Result<Json, Error> {
     let (reply, restored) = oneshot::channel();
     let _ = restores.send((serde_json::from_value(input)?, reply)).await;
-    Ok(serde_json::value::to_raw_value(&restored.await.map_err(|_| super::wire::disconnected())??)?)
+    Ok(serde_json::value::to_raw_value(
+        &restored.await.map_err(|_| super::wire::disconnected())??,
+    )?)
 }
 
 struct Stay {
@@ -96,7 +122,8 @@ impl Stay {
             };
             tokio::join!(take_request, self.stay(&leaving));
             if let Some((restore, reply)) = request {
-                let _ = reply.send(async { Control::restore(&self.path.clone()?, restore).await }.await);
+                let _ = reply
+                    .send(async { Control::restore(&self.path.clone()?, restore).await }.await);
             }
         }
     }
@@ -105,7 +132,12 @@ impl Stay {
         while !leaving.is_cancelled() {
             let lost = self.connect(leaving).await.err();
             // Commands wait for the next owner, unless there is a reason why there is none.
-            if self.current.send_replace(lost.clone().map(Err)).and_then(Result::err) != lost {
+            if self
+                .current
+                .send_replace(lost.clone().map(Err))
+                .and_then(Result::err)
+                != lost
+            {
                 (self.on_change)(Topic::ALL.into());
             }
             leaving.run_until_cancelled(tokio::time::sleep(RETRY)).await;
@@ -115,14 +147,26 @@ impl Stay {
     /// Returns when the window leaves or the owner goes.
     async fn connect(&self, leaving: &CancellationToken) -> Result<(), Error> {
         let path = self.path.clone()?;
-        let Some(control) = leaving.run_until_cancelled(Control::open(&path)).await.transpose()? else {
+        let Some(control) = leaving
+            .run_until_cancelled(Control::open(&path))
+            .await
+            .transpose()?
+        else {
             return Ok(());
         };
         let mut changes = control.changes().await?;
         let mut serving = if control.is_attached() {
             None
         } else {
-            Some(control.clone().serve(Ports { local_port: self.port, bind: None }).await?)
+            Some(
+                control
+                    .clone()
+                    .serve(Ports {
+                        local_port: self.port,
+                        bind: None,
+                    })
+                    .await?,
+            )
         };
         self.current.send_replace(Some(Ok(control)));
 
@@ -136,7 +180,9 @@ impl Stay {
                 (self.on_change)(topics);
             }
         };
-        leaving.run_until_cancelled(async { tokio::join!(start_servers, relay) }).await;
+        leaving
+            .run_until_cancelled(async { tokio::join!(start_servers, relay) })
+            .await;
         if let Some(serving) = serving {
             serving.stop(std::future::pending()).await;
         }

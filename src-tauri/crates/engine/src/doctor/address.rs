@@ -24,11 +24,19 @@ pub struct Unreached {
 
 impl Engine {
     /// Whether `address` leads to the public listener on `port`, which need not have taken that address yet.
-    pub(crate) async fn round_trip(&self, address: &Address, port: u16) -> Result<RoundTrip, Unreached> {
-        let no_answer = |detail| Unreached { title: NO_ANSWER, detail };
+    pub(crate) async fn round_trip(
+        &self,
+        address: &Address,
+        port: u16,
+    ) -> Result<RoundTrip, Unreached> {
+        let no_answer = |detail| Unreached {
+            title: NO_ANSWER,
+            detail,
+        };
         let probe = self.gateway.probe();
         let answer = ask(&format!("{address}{}", probe.path()), Redirects::Refuse).await;
-        let answer = answer.map_err(|cause| no_answer(format!("{address} cannot be reached: {cause}.")))?;
+        let answer =
+            answer.map_err(|cause| no_answer(format!("{address} cannot be reached: {cause}.")))?;
         let Some(echo) = probe.read(&answer.text) else {
             let status = answer.status;
             return Err(no_answer(format!(
@@ -38,11 +46,16 @@ impl Engine {
         if !echo.is_public {
             return Err(Unreached {
                 title: "The public address leads to the local listener",
-                detail: format!("{address} leads to the listener that serves every server, published or not."),
+                detail: format!(
+                    "{address} leads to the listener that serves every server, published or not."
+                ),
             });
         }
         if echo.port != port {
-            return Err(no_answer(format!("{address} leads to port {}, and not to port {port}.", echo.port)));
+            return Err(no_answer(format!(
+                "{address} leads to port {}, and not to port {port}.",
+                echo.port
+            )));
         }
         if !address.has_host(&echo.host) {
             return Err(no_answer(format!(
@@ -50,12 +63,18 @@ impl Engine {
                 echo.host
             )));
         }
-        Ok(RoundTrip { knows_callers: echo.knows_address, skew: answer.skew })
+        Ok(RoundTrip {
+            knows_callers: echo.knows_address,
+            skew: answer.skew,
+        })
     }
 
     pub(super) async fn check_address(&self, status: &Status) -> (Vec<Check>, Option<Skew>) {
         let failed = |title: &str, detail: &str, fix: &str| {
-            (vec![Check::failed("reachable", title, detail, fix).with(Remedy::ChooseTunnel)], None)
+            (
+                vec![Check::failed("reachable", title, detail, fix).with(Remedy::ChooseTunnel)],
+                None,
+            )
         };
         let Some(public) = &status.public else {
             return failed(
@@ -65,13 +84,19 @@ impl Engine {
             );
         };
         let (title, address) = (NO_ANSWER, &public.address);
-        if let Some(problem) =
-            public.problem.as_ref().or(public.tunnel.as_ref().and_then(|tunnel| tunnel.problem.as_ref()))
+        if let Some(problem) = public.problem.as_ref().or(public
+            .tunnel
+            .as_ref()
+            .and_then(|tunnel| tunnel.problem.as_ref()))
         {
             return failed(title, &problem.message, &problem.next_step);
         }
         if !self.is_serving() {
-            return failed(title, "Tollbar is not running.", "Open the app, or run `tollbar serve`.");
+            return failed(
+                title,
+                "Tollbar is not running.",
+                "Open the app, or run `tollbar serve`.",
+            );
         }
         let started = Instant::now();
         let route = format!(
@@ -87,8 +112,15 @@ impl Engine {
             Err(Unreached { title, detail }) => return failed(title, &detail, &route),
         };
 
-        let took = format!("{address} gave this Tollbar's signed answer in {} ms.", started.elapsed().as_millis());
-        let mut checks = vec![Check::passed("reachable", "The public address answers", took)];
+        let took = format!(
+            "{address} gave this Tollbar's signed answer in {} ms.",
+            started.elapsed().as_millis()
+        );
+        let mut checks = vec![Check::passed(
+            "reachable",
+            "The public address answers",
+            took,
+        )];
         if address.starts_with("http://") {
             let check = Check::failed(
                 "https",
@@ -111,8 +143,13 @@ impl Engine {
             let detail = "So all who have never paid share one allowance and one set of limits.";
             let fix = "Have your proxy set X-Forwarded-For, and say so under Publish or with --forwarding.";
             checks.push(
-                Check::warning("forwarding", "Callers' addresses are not known", detail, fix)
-                    .with(Remedy::ChooseTunnel),
+                Check::warning(
+                    "forwarding",
+                    "Callers' addresses are not known",
+                    detail,
+                    fix,
+                )
+                .with(Remedy::ChooseTunnel),
             );
         }
         (checks, trip.skew)

@@ -22,15 +22,25 @@ impl Check {
     }
 
     fn failed(id: &str, title: impl ToString, detail: impl ToString, fix: impl ToString) -> Check {
-        Check { state: CheckState::Failed, fix: fix.to_string(), ..Check::passed(id, title, detail) }
+        Check {
+            state: CheckState::Failed,
+            fix: fix.to_string(),
+            ..Check::passed(id, title, detail)
+        }
     }
 
     fn warning(id: &str, title: impl ToString, detail: impl ToString, fix: impl ToString) -> Check {
-        Check { state: CheckState::Warning, ..Check::failed(id, title, detail, fix) }
+        Check {
+            state: CheckState::Warning,
+            ..Check::failed(id, title, detail, fix)
+        }
     }
 
     fn with(self, remedy: Remedy) -> Check {
-        Check { remedy: Some(remedy), ..self }
+        Check {
+            remedy: Some(remedy),
+            ..self
+        }
     }
 }
 
@@ -40,12 +50,24 @@ impl Engine {
         let mut checks = self.check_servers(server.as_deref()).await?;
         let (outside, clocks) = self.check_outside(&status).await?;
         checks.splice(..0, outside);
-        checks.extend([self.check_clock(&clocks).await?, self.check_disk(&status), self.check_backup().await?]);
+        checks.extend([
+            self.check_clock(&clocks).await?,
+            self.check_disk(&status),
+            self.check_backup().await?,
+        ]);
         checks.extend(status.pause.map(|pause| {
-            Check::failed("paused", "Selling is paused", pause.explanation, "Run `tollbar resume` when you are ready.")
-                .with(Remedy::Resume)
+            Check::failed(
+                "paused",
+                "Selling is paused",
+                pause.explanation,
+                "Run `tollbar resume` when you are ready.",
+            )
+            .with(Remedy::Resume)
         }));
         checks.sort_by_key(|check| check.state);
-        Ok(Checkup { at_ms: tollbar_ledger::now_ms(), checks })
+        Ok(Checkup {
+            at_ms: tollbar_ledger::now_ms(),
+            checks,
+        })
     }
 }

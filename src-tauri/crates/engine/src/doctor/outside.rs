@@ -35,31 +35,68 @@ pub async fn ask(url: &str, redirects: Redirects) -> Result<Answer, String> {
         Redirects::Follow => Policy::default(),
         Redirects::Refuse => Policy::none(),
     };
-    let http = tollbar_http::client_for(&url).timeout(PATIENCE).redirect(policy);
+    let http = tollbar_http::client_for(&url)
+        .timeout(PATIENCE)
+        .redirect(policy);
     let host = url.host_str().unwrap_or_default().to_owned();
-    let mut response = http.build().map_err(cause)?.get(url).send().await.map_err(cause)?;
-    let date = response.headers().get("date").and_then(|date| date.to_str().ok());
-    let theirs = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
+    let mut response = http
+        .build()
+        .map_err(cause)?
+        .get(url)
+        .send()
+        .await
+        .map_err(cause)?;
+    let date = response
+        .headers()
+        .get("date")
+        .and_then(|date| date.to_str().ok());
+    let theirs = date.and_then(|date| {
+        jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(date)
+            .ok()
+    });
     let skew = theirs.map(|theirs| (host, tollbar_ledger::now_ms() / 1000 - theirs.as_second()));
     let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(cause)?.filter(|_| bytes.len() < MAX_ANSWER_BYTES) {
+    while let Some(chunk) = response
+        .chunk()
+        .await
+        .map_err(cause)?
+        .filter(|_| bytes.len() < MAX_ANSWER_BYTES)
+    {
         bytes.extend(chunk);
     }
-    Ok(Answer { status: response.status().as_u16(), text: String::from_utf8_lossy(&bytes).into(), skew })
+    Ok(Answer {
+        status: response.status().as_u16(),
+        text: String::from_utf8_lossy(&bytes).into(),
+        skew,
+    })
 }
 
 impl Engine {
-    pub(super) async fn check_outside(&self, status: &Status) -> Result<(Vec<Check>, Vec<Skew>), Error> {
+    pub(super) async fn check_outside(
+        &self,
+        status: &Status,
+    ) -> Result<(Vec<Check>, Vec<Skew>), Error> {
         let rails = self.rail_list(RailList { mode: Mode::Live }).await?;
-        let (address, rails) =
-            tokio::join!(self.check_address(status), join_all(rails.iter().map(|rail| self.check_rail(rail, status))));
+        let (address, rails) = tokio::join!(
+            self.check_address(status),
+            join_all(rails.iter().map(|rail| self.check_rail(rail, status)))
+        );
         // A proxy may pass on Tollbar's own time, so its agreement proves nothing.
-        let (mut checks, mut skews) = (address.0, Vec::from_iter(address.1.filter(|(_, seconds)| seconds.abs() > 10)));
+        let (mut checks, mut skews) = (
+            address.0,
+            Vec::from_iter(address.1.filter(|(_, seconds)| seconds.abs() > 10)),
+        );
         if rails.is_empty() {
             let fix = "Add Stripe or a wallet under Payments in live mode, or with `tollbar rail add stripe --live`.";
             checks.push(
-                Check::failed("rail", "Buyers have no way to pay", "There is no live rail.", fix)
-                    .with(Remedy::OpenPayments),
+                Check::failed(
+                    "rail",
+                    "Buyers have no way to pay",
+                    "There is no live rail.",
+                    fix,
+                )
+                .with(Remedy::OpenPayments),
             );
         }
         for (check, skew) in rails {

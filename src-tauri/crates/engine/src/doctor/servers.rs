@@ -23,30 +23,62 @@ const RECENT_CRASH_MS: i64 = 60 * 60 * 1000;
 const POWERS: [(&str, &[&str], &[&str]); 3] = [
     (
         "a shell",
-        &["shell", "bash", "exec", "execute", "eval", "command", "cmd", "terminal", "script", "spawn"],
+        &[
+            "shell", "bash", "exec", "execute", "eval", "command", "cmd", "terminal", "script",
+            "spawn",
+        ],
         &["shell", "terminal", "run a command", "arbitrary code"],
     ),
     (
         "files",
-        &["file", "files", "filename", "filepath", "path", "paths", "directory", "dir", "folder", "fs"],
+        &[
+            "file",
+            "files",
+            "filename",
+            "filepath",
+            "path",
+            "paths",
+            "directory",
+            "dir",
+            "folder",
+            "fs",
+        ],
         &["file system", "filesystem", "local file", "on disk"],
     ),
-    ("the environment", &["env", "environ", "environment", "getenv", "printenv"], &["environment variable"]),
+    (
+        "the environment",
+        &["env", "environ", "environment", "getenv", "printenv"],
+        &["environment variable"],
+    ),
 ];
 
 /// A guess from names alone, so it can miss a tool and can wrong one.
 fn powers(item: &Item, definition: &Definition) -> Vec<&'static str> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("it is a valid pattern"));
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("it is a valid pattern"));
     let fields = definition.fields();
     let root = Field::root(item.kind, &input_schema(item, &fields));
-    let own_name =
-        if item.kind == ItemKind::Tool { &item.name } else { item.name.split(':').next().unwrap_or_default() };
-    let names = root.arguments().into_iter().map(|argument| &*argument.name).chain([own_name]);
-    let words: Vec<String> =
-        names.flat_map(|name| WORD.find_iter(name)).map(|word| word.as_str().to_lowercase()).collect();
-    let description = fields.text("description").unwrap_or_default().to_lowercase();
+    let own_name = if item.kind == ItemKind::Tool {
+        &item.name
+    } else {
+        item.name.split(':').next().unwrap_or_default()
+    };
+    let names = root
+        .arguments()
+        .into_iter()
+        .map(|argument| &*argument.name)
+        .chain([own_name]);
+    let words: Vec<String> = names
+        .flat_map(|name| WORD.find_iter(name))
+        .map(|word| word.as_str().to_lowercase())
+        .collect();
+    let description = fields
+        .text("description")
+        .unwrap_or_default()
+        .to_lowercase();
     let is_named = |telling: &[&str], phrases: &[&str]| {
-        words.iter().any(|word| telling.contains(&&**word)) || phrases.iter().any(|phrase| description.contains(phrase))
+        words.iter().any(|word| telling.contains(&&**word))
+            || phrases.iter().any(|phrase| description.contains(phrase))
     };
     POWERS
         .into_iter()
@@ -56,7 +88,13 @@ fn powers(item: &Item, definition: &Definition) -> Vec<&'static str> {
 }
 
 fn check_of(warning: &CatalogWarning) -> Check {
-    let CatalogWarning { kind, title, text, next_step, .. } = warning;
+    let CatalogWarning {
+        kind,
+        title,
+        text,
+        next_step,
+        ..
+    } = warning;
     match kind {
         CatalogWarningKind::Paused => Check::failed(&warning.subject(), title, text, next_step),
         _ => Check::warning(&warning.subject(), title, text, next_step),
@@ -72,23 +110,35 @@ impl Engine {
         servers.retain(|server| server.published || only.is_some());
         let mut checks = Vec::new();
         if servers.iter().all(|server| !server.published) {
-            let title = only.map_or("No server is published".into(), |name| format!("{name} is not published"));
+            let title = only.map_or("No server is published".into(), |name| {
+                format!("{name} is not published")
+            });
             let check = Check::failed(
                 "published",
                 title,
                 "Nothing is public until you publish it.",
                 "Publish it in the window, or with `tollbar publish server NAME`.",
             );
-            checks.push(check.with(Remedy::PublishServer { server: only.map(Into::into) }));
+            checks.push(check.with(Remedy::PublishServer {
+                server: only.map(Into::into),
+            }));
         }
         let warnings = self.catalog_warnings();
         for server in &servers {
             let remedy = |check: Check| match check.state {
                 CheckState::Passed => check,
-                _ => check.with(Remedy::OpenServer { server: server.name.clone() }),
+                _ => check.with(Remedy::OpenServer {
+                    server: server.name.clone(),
+                }),
             };
             checks.extend(self.check_server(server)?.map(remedy));
-            checks.extend(warnings.iter().filter(|warning| warning.server == server.name).map(check_of).map(remedy));
+            checks.extend(
+                warnings
+                    .iter()
+                    .filter(|warning| warning.server == server.name)
+                    .map(check_of)
+                    .map(remedy),
+            );
         }
         Ok(checks)
     }
@@ -98,7 +148,12 @@ impl Engine {
         let (server, upstream) = setup.server(name)?;
         let status = upstream.status();
         let on_sale: Vec<_> = offered(&status.catalog)
-            .filter(|(item, _)| server.prices.get(item).is_some_and(|priced| priced.plan.dearest().is_some()))
+            .filter(|(item, _)| {
+                server
+                    .prices
+                    .get(item)
+                    .is_some_and(|priced| priced.plan.dearest().is_some())
+            })
             .collect();
 
         let items: Vec<&Item> = on_sale.iter().map(|(item, _)| item).collect();
@@ -108,13 +163,19 @@ impl Engine {
             .iter()
             .map(|(item, definition)| (&item.name, powers(item, definition)))
             .filter(|(_, powers)| !powers.is_empty());
-        let reaching: Vec<String> =
-            reaching.map(|(name, powers)| format!("{name:.80} ({})", powers.join(", "))).collect();
-        let (id, more) = (&format!("powers/{name}"), if reaching.len() > 10 { " and more" } else { "" });
+        let reaching: Vec<String> = reaching
+            .map(|(name, powers)| format!("{name:.80} ({})", powers.join(", ")))
+            .collect();
+        let (id, more) = (
+            &format!("powers/{name}"),
+            if reaching.len() > 10 { " and more" } else { "" },
+        );
         let safe = match reaching.is_empty() {
             true => Check::passed(
                 id,
-                format!("No tool of {name} looks as if it reaches files, a shell or the environment"),
+                format!(
+                    "No tool of {name} looks as if it reaches files, a shell or the environment"
+                ),
                 "Judged by names and descriptions alone.",
             ),
             false => Check::warning(
@@ -131,7 +192,13 @@ impl Engine {
     }
 
     /// Gives the worst that is known of a server.
-    fn check_ready(&self, view: &ServerView, server: &ServerSettings, crashed_ms: i64, on_sale: &[&Item]) -> Check {
+    fn check_ready(
+        &self,
+        view: &ServerView,
+        server: &ServerSettings,
+        crashed_ms: i64,
+        on_sale: &[&Item],
+    ) -> Check {
         let name = &view.name;
         let id = &format!("server/{name}");
         let review = format!("Look at its prices, or run `tollbar price list {name}`.");
@@ -144,14 +211,28 @@ impl Engine {
             return Check::failed(id, format!("{name} is not running"), detail, fix);
         }
         if on_sale.is_empty() {
-            return Check::failed(id, format!("{name} sells nothing"), "Everything that it offers is hidden.", review);
+            return Check::failed(
+                id,
+                format!("{name} sells nothing"),
+                "Everything that it offers is hidden.",
+                review,
+            );
         }
         if let Some(failing) = self.check_failures(id, server, on_sale) {
             return failing;
         }
-        if let Some(problem) = view.problem.as_ref().filter(|_| now_ms() - crashed_ms < RECENT_CRASH_MS) {
+        if let Some(problem) = view
+            .problem
+            .as_ref()
+            .filter(|_| now_ms() - crashed_ms < RECENT_CRASH_MS)
+        {
             let fix = format!("See why in `tollbar server logs {name}`.");
-            return Check::warning(id, format!("{name} crashed within the last hour"), problem, fix);
+            return Check::warning(
+                id,
+                format!("{name} crashed within the last hour"),
+                problem,
+                fix,
+            );
         }
         if view.flagged > 0 {
             let detail = format!("New or changed: {}.", view.flagged);
@@ -159,7 +240,12 @@ impl Engine {
         }
         if !self.is_serving() {
             let fix = "Open the app, or run `tollbar serve`. Then check again.";
-            return Check::warning(id, format!("{name} was not checked"), "Tollbar is not running.", fix);
+            return Check::warning(
+                id,
+                format!("{name} was not checked"),
+                "Tollbar is not running.",
+                fix,
+            );
         }
         if view.mode == Mode::Test {
             let detail = "It takes play money, and at the public address it answers only keys that you issue.";
@@ -167,18 +253,32 @@ impl Engine {
             return Check::warning(id, format!("{name} is in test mode"), detail, fix);
         }
         let free = on_sale.len().saturating_sub(view.priced as usize);
-        Check::passed(id, format!("{name} is ready"), format!("{} paid, {free} free.", view.priced))
+        Check::passed(
+            id,
+            format!("{name} is ready"),
+            format!("{} paid, {free} free.", view.priced),
+        )
     }
 
     /// `None` unless the server's latest calls, or those of something that it sells, have all failed.
-    fn check_failures(&self, id: &str, server: &ServerSettings, on_sale: &[&Item]) -> Option<Check> {
+    fn check_failures(
+        &self,
+        id: &str,
+        server: &ServerSettings,
+        on_sale: &[&Item],
+    ) -> Option<Check> {
         let name = &server.name;
         let mut failures = self.feed.failures_in_a_row(server.mode, server.id);
         failures.retain(|item, _| on_sale.contains(&item));
         let title = format!("Calls to {name} are failing");
-        let fix = format!("See why in the feed. One call that succeeds clears this, as by `tollbar try {name} TOOL`.");
+        let fix = format!(
+            "See why in the feed. One call that succeeds clears this, as by `tollbar try {name} TOOL`."
+        );
 
-        let of_server: u32 = failures.values().map(|failures| failures.since_any_success).sum();
+        let of_server: u32 = failures
+            .values()
+            .map(|failures| failures.since_any_success)
+            .sum();
         let detail = format!("The last {of_server} calls that it ran have all failed.");
         if of_server >= FAILURES_TO_FAIL {
             return Some(Check::failed(id, title, detail, fix));
@@ -186,8 +286,14 @@ impl Engine {
         if of_server >= FAILURES_TO_WARN {
             return Some(Check::warning(id, title, detail, fix));
         }
-        let (item, worst) = failures.iter().max_by_key(|(_, failures)| failures.since_own_success)?;
-        let detail = format!("The last {} calls of {:.80} have all failed.", worst.since_own_success, item.name);
-        (worst.since_own_success >= FAILURES_TO_WARN).then(|| Check::warning(id, title, detail, fix))
+        let (item, worst) = failures
+            .iter()
+            .max_by_key(|(_, failures)| failures.since_own_success)?;
+        let detail = format!(
+            "The last {} calls of {:.80} have all failed.",
+            worst.since_own_success, item.name
+        );
+        (worst.since_own_success >= FAILURES_TO_WARN)
+            .then(|| Check::warning(id, title, detail, fix))
     }
 }

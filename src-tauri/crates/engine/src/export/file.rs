@@ -28,7 +28,11 @@ pub struct ExportFile {
 }
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorCode::Storage, format!("Cannot write {}: {cause}.", path.display()), "")
+    Error::new(
+        ErrorCode::Storage,
+        format!("Cannot write {}: {cause}.", path.display()),
+        "",
+    )
 }
 
 impl ExportFile {
@@ -37,14 +41,25 @@ impl ExportFile {
             return Err(unwritable(path, "it exists already"));
         }
         let folder = path.parent().unwrap_or(path);
-        let file = std::fs::create_dir_all(folder).and_then(|()| NamedTempFile::with_prefix_in(".tollbar-", folder));
-        let mut file = ExportFile { file: file.map_err(|error| unwritable(path, error))?, path: path.into() };
+        let file = std::fs::create_dir_all(folder)
+            .and_then(|()| NamedTempFile::with_prefix_in(".tollbar-", folder));
+        let mut file = ExportFile {
+            file: file.map_err(|error| unwritable(path, error))?,
+            path: path.into(),
+        };
         // Without this mark, Excel reads the file in a code page of its own.
-        file.write(if format == ExportFormat::Csv { "\u{feff}" } else { "" }).map(|()| file)
+        file.write(if format == ExportFormat::Csv {
+            "\u{feff}"
+        } else {
+            ""
+        })
+        .map(|()| file)
     }
 
     pub fn write(&mut self, text: &str) -> Result<(), Error> {
-        self.file.write_all(text.as_bytes()).map_err(|error| unwritable(&self.path, error))
+        self.file
+            .write_all(text.as_bytes())
+            .map_err(|error| unwritable(&self.path, error))
     }
 
     pub fn finish(self) -> Result<(), Error> {
@@ -60,23 +75,44 @@ impl ExportFile {
 /// Named for what it holds, as in `tollbar-live-calls-2027-01-01-to-2027-01-31.csv`.
 fn free_path(export: &Export, days: &RangeInclusive<Date>) -> PathBuf {
     let home = dirs::home_dir().unwrap_or_default();
-    let folder = dirs::download_dir().filter(|folder| folder.is_dir()).unwrap_or_else(|| home.join("Downloads"));
-    let [subject, ending] =
-        [format!("{:?}", export.subject), format!("{:?}", export.format)].map(|word| word.to_lowercase());
+    let folder = dirs::download_dir()
+        .filter(|folder| folder.is_dir())
+        .unwrap_or_else(|| home.join("Downloads"));
+    let [subject, ending] = [
+        format!("{:?}", export.subject),
+        format!("{:?}", export.format),
+    ]
+    .map(|word| word.to_lowercase());
     let (first, last) = (days.start(), days.end());
-    let range = if first == last { first.to_string() } else { format!("{first}-to-{last}") };
+    let range = if first == last {
+        first.to_string()
+    } else {
+        format!("{first}-to-{last}")
+    };
     let stem = format!("tollbar-{}-{subject}-{range}", export.mode);
     crate::folder::free_path(&folder, &stem, &ending)
 }
 
 impl Engine {
-    pub(crate) async fn export_start(&self, ExportStart { export }: ExportStart) -> Result<ExportProgress, Error> {
+    pub(crate) async fn export_start(
+        &self,
+        ExportStart { export }: ExportStart,
+    ) -> Result<ExportProgress, Error> {
         let range = export.filter.range.clone().unwrap_or_default();
-        let on_file_ms = self.ledger(export.mode).report(|books| books.all_time()).await?;
+        let on_file_ms = self
+            .ledger(export.mode)
+            .report(|books| books.all_time())
+            .await?;
         let days = Calendar::new(range.time_zone.as_deref())?.days(&range, on_file_ms)?;
         let mut latest = self.exports.0.lock();
-        if latest.as_ref().is_some_and(|(progress, _)| !progress.lock().done) {
-            return Err(Error::invalid("An export is running already.", "Wait for it, or cancel it."));
+        if latest
+            .as_ref()
+            .is_some_and(|(progress, _)| !progress.lock().done)
+        {
+            return Err(Error::invalid(
+                "An export is running already.",
+                "Wait for it, or cancel it.",
+            ));
         }
         let (path, engine) = (free_path(&export, &days), self.shared());
         let started = ExportProgress {
@@ -99,12 +135,26 @@ impl Engine {
         Ok(started)
     }
 
-    async fn write_export(&self, export: Export, path: &Path, progress: &Mutex<ExportProgress>) -> Result<(), Error> {
+    async fn write_export(
+        &self,
+        export: Export,
+        path: &Path,
+        progress: &Mutex<ExportProgress>,
+    ) -> Result<(), Error> {
         let mut file = block_in_place(|| ExportFile::create(path, export.format))?;
         let mut after = None;
         loop {
-            let ExportText { text, rows, expected_rows, next } =
-                self.export_piece(ExportPiece { export: export.clone(), after }).await?;
+            let ExportText {
+                text,
+                rows,
+                expected_rows,
+                next,
+            } = self
+                .export_piece(ExportPiece {
+                    export: export.clone(),
+                    after,
+                })
+                .await?;
             block_in_place(|| file.write(&text))?;
             let mut progress = progress.lock();
             (progress.rows, progress.expected_rows, after) = (rows, expected_rows, next);
@@ -116,8 +166,16 @@ impl Engine {
         block_in_place(|| file.finish())
     }
 
-    pub(crate) async fn export_progress(&self, _: GetExport) -> Result<Option<ExportProgress>, Error> {
-        Ok(self.exports.0.lock().as_ref().map(|(progress, _)| progress.lock().clone()))
+    pub(crate) async fn export_progress(
+        &self,
+        _: GetExport,
+    ) -> Result<Option<ExportProgress>, Error> {
+        Ok(self
+            .exports
+            .0
+            .lock()
+            .as_ref()
+            .map(|(progress, _)| progress.lock().clone()))
     }
 
     pub(crate) async fn export_cancel(&self, _: ExportCancel) -> Result<(), Error> {

@@ -33,7 +33,16 @@ const CALL_COLUMNS: &[&str] = &[
     "server_id",
     "server_removed",
 ];
-const PAYMENT_COLUMNS: &[&str] = &["id", "time", "kind", "rail", "reference", "buyer", "buyer_label", "amount$"];
+const PAYMENT_COLUMNS: &[&str] = &[
+    "id",
+    "time",
+    "kind",
+    "rail",
+    "reference",
+    "buyer",
+    "buyer_label",
+    "amount$",
+];
 
 fn call_row(call: CallView, calendar: &Calendar) -> Vec<Cell> {
     let row_type = match call.row_type {
@@ -46,7 +55,8 @@ fn call_row(call: CallView, calendar: &Calendar) -> Vec<Cell> {
         call.id.map_or(Cell::Empty, Cell::Number),
         Cell::Plain(calendar.timestamp(call.at_ms)),
         call.server.into(),
-        call.kind.map_or(Cell::Empty, |kind| Cell::Plain(kind.as_str().into())),
+        call.kind
+            .map_or(Cell::Empty, |kind| Cell::Plain(kind.as_str().into())),
         call.name.into(),
         call.buyer.into(),
         call.buyer_label.into(),
@@ -54,7 +64,8 @@ fn call_row(call: CallView, calendar: &Calendar) -> Vec<Cell> {
         call.earned_micros.into(),
         call.cost_micros.into(),
         call.paid_by.into(),
-        call.duration_ms.map_or(Cell::Empty, |duration_ms| Cell::Number(duration_ms.into())),
+        call.duration_ms
+            .map_or(Cell::Empty, |duration_ms| Cell::Number(duration_ms.into())),
         Cell::Flag(call.refunded),
         call.price_reason.into(),
         Cell::Plain(row_type.into()),
@@ -84,10 +95,21 @@ fn payment_row(inflow: InflowView, calendar: &Calendar) -> Vec<Cell> {
 
 impl Engine {
     /// Pages run from the newest row back, so what is sold meanwhile is in none of them.
-    pub(crate) async fn export_piece(&self, ExportPiece { export, after }: ExportPiece) -> Result<ExportText, Error> {
-        let Export { mode, subject, format, filter } = &export;
-        let (mode, range, before) =
-            (*mode, filter.range.clone().unwrap_or_default(), after.map(|cursor| cursor.before));
+    pub(crate) async fn export_piece(
+        &self,
+        ExportPiece { export, after }: ExportPiece,
+    ) -> Result<ExportText, Error> {
+        let Export {
+            mode,
+            subject,
+            format,
+            filter,
+        } = &export;
+        let (mode, range, before) = (
+            *mode,
+            filter.range.clone().unwrap_or_default(),
+            after.map(|cursor| cursor.before),
+        );
         if *subject != ExportSubject::Calls
             && (filter.server.is_some() || filter.item.is_some() || filter.buyer.is_some())
         {
@@ -99,24 +121,65 @@ impl Engine {
         let calendar = Calendar::new(range.time_zone.as_deref())?;
         let (columns, rows, next): (_, Vec<_>, _) = match subject {
             ExportSubject::Calls => {
-                let before = if let Some(ExportPosition::Calls(cursor)) = before { Some(cursor) } else { None };
-                let page =
-                    self.call_list(CallList { mode, filter: filter.clone(), before, limit: ROWS_PER_PIECE }).await?;
+                let before = if let Some(ExportPosition::Calls(cursor)) = before {
+                    Some(cursor)
+                } else {
+                    None
+                };
+                let page = self
+                    .call_list(CallList {
+                        mode,
+                        filter: filter.clone(),
+                        before,
+                        limit: ROWS_PER_PIECE,
+                    })
+                    .await?;
                 let rows = page.calls.into_iter().map(|call| call_row(call, &calendar));
-                (CALL_COLUMNS, rows.collect(), page.next.map(ExportPosition::Calls))
+                (
+                    CALL_COLUMNS,
+                    rows.collect(),
+                    page.next.map(ExportPosition::Calls),
+                )
             }
             ExportSubject::Payments => {
-                let before = if let Some(ExportPosition::Payments(id)) = before { Some(id) } else { None };
+                let before = if let Some(ExportPosition::Payments(id)) = before {
+                    Some(id)
+                } else {
+                    None
+                };
                 let (rail, as_of) = (filter.rail.clone(), filter.as_of);
-                let page =
-                    self.inflow_list(InflowList { mode, range, rail, as_of, before, limit: ROWS_PER_PIECE }).await?;
-                let rows = page.inflows.into_iter().map(|inflow| payment_row(inflow, &calendar));
-                (PAYMENT_COLUMNS, rows.collect(), page.next.map(ExportPosition::Payments))
+                let page = self
+                    .inflow_list(InflowList {
+                        mode,
+                        range,
+                        rail,
+                        as_of,
+                        before,
+                        limit: ROWS_PER_PIECE,
+                    })
+                    .await?;
+                let rows = page
+                    .inflows
+                    .into_iter()
+                    .map(|inflow| payment_row(inflow, &calendar));
+                (
+                    PAYMENT_COLUMNS,
+                    rows.collect(),
+                    page.next.map(ExportPosition::Payments),
+                )
             }
-            ExportSubject::Statement => (statement::COLUMNS, self.statement(mode, &range).await?, None),
+            ExportSubject::Statement => (
+                statement::COLUMNS,
+                self.statement(mode, &range).await?,
+                None,
+            ),
         };
         let rows_before = after.map(|cursor| cursor.rows);
-        let text = Sheet { columns, format: *format }.piece(&rows, rows_before, next.is_none());
+        let text = Sheet {
+            columns,
+            format: *format,
+        }
+        .piece(&rows, rows_before, next.is_none());
         let rows = rows_before.unwrap_or(0) + rows.len() as i64;
         let expected_rows = match after {
             Some(cursor) => cursor.expected_rows,
@@ -128,7 +191,11 @@ impl Engine {
             text,
             rows,
             expected_rows,
-            next: next.map(|before| ExportCursor { before, rows, expected_rows }),
+            next: next.map(|before| ExportCursor {
+                before,
+                rows,
+                expected_rows,
+            }),
         })
     }
 }

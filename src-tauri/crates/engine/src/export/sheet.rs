@@ -47,13 +47,22 @@ impl From<Micros> for Cell {
 fn as_text(text: &str) -> Cow<'_, str> {
     const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
-    let runs = |part: &str| part.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(FORMULA);
-    let is_number = text.trim_start_matches(['.', ' ']).starts_with(|c: char| c.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_digit() || "eE.,/:-+% ".contains(c));
+    let runs = |part: &str| {
+        part.trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(FORMULA)
+    };
+    let is_number = text
+        .trim_start_matches(['.', ' '])
+        .starts_with(|c: char| c.is_ascii_digit())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || "eE.,/:-+% ".contains(c));
     if !is_number && !text.split(BREAKS).any(runs) {
         return text.into();
     }
-    text.split_inclusive(BREAKS).flat_map(|part| [if is_number || runs(part) { "'" } else { "" }, part]).collect()
+    text.split_inclusive(BREAKS)
+        .flat_map(|part| [if is_number || runs(part) { "'" } else { "" }, part])
+        .collect()
 }
 
 impl Cell {
@@ -89,17 +98,32 @@ impl Sheet {
         let names = |unit| self.columns.iter().map(move |name| name.replace('$', unit));
         if self.format == ExportFormat::Csv {
             let mut csv = csv::Writer::from_writer(Vec::new());
-            let head = rows_before.is_none().then(|| csv.write_record(names("_usd")));
-            let body = rows.iter().map(|row| csv.write_record(row.iter().map(|cell| cell.csv().into_owned())));
-            head.into_iter().chain(body).collect::<csv::Result<()>>().expect("every row has the same columns");
-            return String::from_utf8(csv.into_inner().expect("memory takes any write")).expect("text went in");
+            let head = rows_before
+                .is_none()
+                .then(|| csv.write_record(names("_usd")));
+            let body = rows
+                .iter()
+                .map(|row| csv.write_record(row.iter().map(|cell| cell.csv().into_owned())));
+            head.into_iter()
+                .chain(body)
+                .collect::<csv::Result<()>>()
+                .expect("every row has the same columns");
+            return String::from_utf8(csv.into_inner().expect("memory takes any write"))
+                .expect("text went in");
         }
         let keys: Vec<String> = names("_micros").map(|name| quote(&name)).collect();
         let mut text = String::from(if rows_before.is_none() { "[" } else { "" });
         for (row, number) in rows.iter().zip(rows_before.unwrap_or(0)..) {
-            let members: Vec<String> =
-                keys.iter().zip(row).map(|(key, cell)| [key, ":", &cell.json()].concat()).collect();
-            text.extend([if number == 0 { "\n{" } else { ",\n{" }, &members.join(","), "}"]);
+            let members: Vec<String> = keys
+                .iter()
+                .zip(row)
+                .map(|(key, cell)| [key, ":", &cell.json()].concat())
+                .collect();
+            text.extend([
+                if number == 0 { "\n{" } else { ",\n{" },
+                &members.join(","),
+                "}",
+            ]);
         }
         text + if is_last { "\n]\n" } else { "" }
     }

@@ -27,14 +27,26 @@ impl Feed {
             };
             Some(Answered {
                 at_ms: call.at_ms,
-                caller: call.buyer.as_ref().map_or_else(|| format!("{:?}", call.address), |buyer| buyer.id.clone()),
-                arguments: call.arguments.as_ref().filter(|arguments| !arguments.truncated)?.text.clone(),
+                caller: call
+                    .buyer
+                    .as_ref()
+                    .map_or_else(|| format!("{:?}", call.address), |buyer| buyer.id.clone()),
+                arguments: call
+                    .arguments
+                    .as_ref()
+                    .filter(|arguments| !arguments.truncated)?
+                    .text
+                    .clone(),
                 discount_percent: call.quoted.as_ref()?.1.discount_percent,
                 charged,
             })
         };
         let recent = self.modes[server.mode].lock();
-        let own = recent.calls.iter().flatten().filter(|call| call.server_id == server.id && call.item == *item);
+        let own = recent
+            .calls
+            .iter()
+            .flatten()
+            .filter(|call| call.server_id == server.id && call.item == *item);
         let mut calls: Vec<Answered> = own.filter_map(answered).collect();
         calls.sort_by_key(|call| call.at_ms);
         calls

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use tollbar_gateway::{CallEnd, ClientAddress, Quoted};
-use tollbar_ledger::{Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState};
+use tollbar_ledger::{
+    Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
+};
 use tollbar_money::Micros;
 use tollbar_pricing::Tariff;
 use tollbar_upstream::Log;
@@ -44,7 +46,13 @@ pub struct Call {
 
 impl Call {
     /// A call that is known only from the ledger.
-    pub fn on_file(product: &Product, at_ms: i64, basis: Basis, duration_ms: u32, end: CallEnd) -> Option<Call> {
+    pub fn on_file(
+        product: &Product,
+        at_ms: i64,
+        basis: Basis,
+        duration_ms: u32,
+        end: CallEnd,
+    ) -> Option<Call> {
         Some(Call {
             seq: 0,
             id: 0,
@@ -72,22 +80,44 @@ impl Call {
     }
 
     pub fn of_settlement(settlement: &Settlement, at_ms: i64) -> Option<Call> {
-        let Settlement { amount, call_id, duration_ms, .. } = *settlement;
+        let Settlement {
+            amount,
+            call_id,
+            duration_ms,
+            ..
+        } = *settlement;
         let end = match settlement.state {
             SettlementState::Pending => CallEnd::Pending(amount),
             SettlementState::Rejected => CallEnd::Failed(SettlementView::from(settlement).note?),
-            SettlementState::Settled => {
-                CallEnd::Sold(Receipt { call_id: call_id?, charged: amount, gifted: Micros::ZERO, balance: None })
-            }
+            SettlementState::Settled => CallEnd::Sold(Receipt {
+                call_id: call_id?,
+                charged: amount,
+                gifted: Micros::ZERO,
+                balance: None,
+            }),
         };
-        let call = Call::on_file(settlement.product.as_ref()?, at_ms, settlement.basis.clone(), duration_ms, end)?;
+        let call = Call::on_file(
+            settlement.product.as_ref()?,
+            at_ms,
+            settlement.basis.clone(),
+            duration_ms,
+            end,
+        )?;
         Some(call.paid_through(settlement))
     }
 
     pub fn paid_through(self, settlement: &Settlement) -> Call {
-        let SettlementView { id, wallet, note, .. } = settlement.into();
-        let pending = note.filter(|_| settlement.state == SettlementState::Pending).map(|note| (id, note));
-        Call { wallet: Some(Box::new(wallet)), pending, ..self }
+        let SettlementView {
+            id, wallet, note, ..
+        } = settlement.into();
+        let pending = note
+            .filter(|_| settlement.state == SettlementState::Pending)
+            .map(|note| (id, note));
+        Call {
+            wallet: Some(Box::new(wallet)),
+            pending,
+            ..self
+        }
     }
 
     pub fn outcome(&self) -> Outcome {

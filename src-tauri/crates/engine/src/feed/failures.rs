@@ -22,7 +22,9 @@ impl Feed {
     pub fn failures_in_a_row(&self, mode: Mode, server: ServerId) -> HashMap<Item, Failures> {
         let recent = self.modes[mode].lock();
         let ran = |outcome: Outcome| {
-            recent.calls[outcome as usize].iter().filter(|call| call.server_id == server && call.duration_ms.is_some())
+            recent.calls[outcome as usize]
+                .iter()
+                .filter(|call| call.server_id == server && call.duration_ms.is_some())
         };
         let mut last_success: HashMap<&Item, u64> = HashMap::new();
         for call in ran(Outcome::Paid).chain(ran(Outcome::Free)) {
@@ -33,7 +35,10 @@ impl Feed {
 
         let mut by_item: HashMap<Item, Failures> = HashMap::new();
         for call in ran(Outcome::Failed) {
-            if last_success.get(&call.item).is_none_or(|seq| call.seq > *seq) {
+            if last_success
+                .get(&call.item)
+                .is_none_or(|seq| call.seq > *seq)
+            {
                 let failures = by_item.entry(call.item.clone()).or_default();
                 failures.since_own_success += 1;
                 failures.since_any_success += u32::from(call.seq > last_of_any);

@@ -27,16 +27,38 @@ impl Folds {
             return;
         }
         let caller = call.key.filter(|_| call.sent_key).ok_or(call.address);
-        let run = self.0.hasher().hash_one((call.server_id, &call.item, caller));
+        let run = self
+            .0
+            .hasher()
+            .hash_one((call.server_id, &call.item, caller));
         let CallEnd::Offered(price) = call.end else {
             self.0.remove(&run);
             return;
         };
-        let latest = self.0.insert(run, Latest { seq: call.seq, price }).filter(|latest| latest.price == price);
-        let before = latest.and_then(|latest| offers.binary_search_by_key(&latest.seq, |offer| offer.seq).ok());
-        if let Some(before) = before.map(|at| &mut offers[at]).filter(|before| call.at_ms - before.at_ms < PATIENCE_MS)
+        let latest = self
+            .0
+            .insert(
+                run,
+                Latest {
+                    seq: call.seq,
+                    price,
+                },
+            )
+            .filter(|latest| latest.price == price);
+        let before = latest.and_then(|latest| {
+            offers
+                .binary_search_by_key(&latest.seq, |offer| offer.seq)
+                .ok()
+        });
+        if let Some(before) = before
+            .map(|at| &mut offers[at])
+            .filter(|before| call.at_ms - before.at_ms < PATIENCE_MS)
         {
-            (call.id, call.repeats, before.folded_ms) = (before.id, before.repeats.saturating_add(1), Some(call.at_ms));
+            (call.id, call.repeats, before.folded_ms) = (
+                before.id,
+                before.repeats.saturating_add(1),
+                Some(call.at_ms),
+            );
         }
         if self.0.len() > 2 * ROWS_PER_OUTCOME {
             let oldest = offers.front().map_or(0, |offer| offer.seq);

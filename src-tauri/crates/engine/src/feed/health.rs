@@ -22,9 +22,17 @@ pub struct Health {
 
 impl Feed {
     pub(super) fn note_webhook(&self, mode: Mode, rail: &str, outcome: Result<&str, String>) {
-        let (accepted, outcome) = (outcome.is_ok(), outcome.map_or_else(|reason| format!("{reason:.300}"), Into::into));
+        let (accepted, outcome) = (
+            outcome.is_ok(),
+            outcome.map_or_else(|reason| format!("{reason:.300}"), Into::into),
+        );
         let webhooks = &mut self.health[mode].lock().webhooks[usize::from(accepted)];
-        webhooks.push_front(WebhookView { at_ms: now_ms(), rail: rail.into(), accepted, outcome });
+        webhooks.push_front(WebhookView {
+            at_ms: now_ms(),
+            rail: rail.into(),
+            accepted,
+            outcome,
+        });
         webhooks.truncate(WEBHOOKS_KEPT);
         self.changes.mark(&[Topic::Money]);
     }
@@ -41,13 +49,25 @@ impl Feed {
 
     pub fn stripe_problem(&self, mode: Mode) -> Option<String> {
         let health = self.health[mode].lock();
-        health.stripe_problem.clone().or_else(|| health.endpoint_problem.clone())
+        health
+            .stripe_problem
+            .clone()
+            .or_else(|| health.endpoint_problem.clone())
     }
 }
 
 impl Engine {
-    pub(crate) async fn webhook_list(&self, WebhookList { mode }: WebhookList) -> Result<Vec<WebhookView>, Error> {
-        let mut webhooks: Vec<_> = self.feed.health[mode].lock().webhooks.iter().flatten().cloned().collect();
+    pub(crate) async fn webhook_list(
+        &self,
+        WebhookList { mode }: WebhookList,
+    ) -> Result<Vec<WebhookView>, Error> {
+        let mut webhooks: Vec<_> = self.feed.health[mode]
+            .lock()
+            .webhooks
+            .iter()
+            .flatten()
+            .cloned()
+            .collect();
         webhooks.sort_by_key(|webhook| std::cmp::Reverse(webhook.at_ms));
         Ok(webhooks)
     }

@@ -34,22 +34,49 @@ pub struct Feed {
 
 fn excerpt(text: &str) -> Excerpt {
     let start = &text[..text.floor_char_boundary(EXCERPT_BYTES)];
-    Excerpt { text: start.into(), truncated: start.len() < text.len(), total_bytes: text.len() as u64 }
+    Excerpt {
+        text: start.into(),
+        truncated: start.len() < text.len(),
+        total_bytes: text.len() as u64,
+    }
 }
 
 impl Feed {
     pub fn new(changes: Arc<Changes>) -> Feed {
-        Feed { modes: Default::default(), health: Default::default(), changes }
+        Feed {
+            modes: Default::default(),
+            health: Default::default(),
+            changes,
+        }
     }
 
     /// Starts the feed with the last sales on file, and with what is pending.
     pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
         let mut calls = Vec::new();
-        for sale in ledger.calls(&CallQuery::default(), None, ROWS_PER_OUTCOME as u32).await?.calls.into_iter().rev() {
-            let receipt = Receipt { call_id: sale.id, charged: sale.charged, gifted: sale.gifted, balance: None };
-            let mut call =
-                Call::on_file(&sale.product, sale.at_ms, sale.basis, sale.duration_ms, CallEnd::Sold(receipt))
-                    .map(|call| Call { buyer: Some(sale.buyer), ..call });
+        for sale in ledger
+            .calls(&CallQuery::default(), None, ROWS_PER_OUTCOME as u32)
+            .await?
+            .calls
+            .into_iter()
+            .rev()
+        {
+            let receipt = Receipt {
+                call_id: sale.id,
+                charged: sale.charged,
+                gifted: sale.gifted,
+                balance: None,
+            };
+            let mut call = Call::on_file(
+                &sale.product,
+                sale.at_ms,
+                sale.basis,
+                sale.duration_ms,
+                CallEnd::Sold(receipt),
+            )
+            .map(|call| Call {
+                buyer: Some(sale.buyer),
+                ..call
+            });
             if let Some((id, _)) = sale.settlement {
                 let settlement = ledger.settlement(id).await?;
                 call = call.map(|call| call.paid_through(&settlement));
@@ -57,9 +84,14 @@ impl Feed {
             calls.extend(call);
         }
         let open = ledger.open_settlements().await?;
-        calls.extend(open.iter().filter_map(|settlement| Call::of_settlement(settlement, settlement.at_ms)));
+        calls.extend(
+            open.iter()
+                .filter_map(|settlement| Call::of_settlement(settlement, settlement.at_ms)),
+        );
         calls.sort_by_key(|call| call.at_ms);
-        calls.into_iter().for_each(|call| self.modes[mode].lock().add(call));
+        calls
+            .into_iter()
+            .for_each(|call| self.modes[mode].lock().add(call));
         Ok(())
     }
 
@@ -68,8 +100,18 @@ impl Feed {
             tokio::time::sleep(Duration::from_secs(30)).await;
             let oldest_ms = now_ms() - EXCERPT_MS;
             for recent in &self.modes {
-                let Recent { calls, listed, opened, .. } = &mut *recent.lock();
-                for call in calls.iter_mut().flatten().chain(listed).chain(opened).filter(|call| call.at_ms < oldest_ms)
+                let Recent {
+                    calls,
+                    listed,
+                    opened,
+                    ..
+                } = &mut *recent.lock();
+                for call in calls
+                    .iter_mut()
+                    .flatten()
+                    .chain(listed)
+                    .chain(opened)
+                    .filter(|call| call.at_ms < oldest_ms)
                 {
                     (call.arguments, call.result) = (None, None);
                 }
@@ -134,7 +176,12 @@ impl Witness for Feed {
 
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep) {
         let mut recent = self.modes[mode].lock();
-        let payment = Payment { at_ms: now_ms(), after_seq: recent.last_seq, key, step };
+        let payment = Payment {
+            at_ms: now_ms(),
+            after_seq: recent.last_seq,
+            key,
+            step,
+        };
         push_bounded(&mut recent.payments, payment, ROWS_PER_OUTCOME);
         self.changes.mark(&[Topic::Feed, Topic::Money]);
     }
@@ -142,16 +189,37 @@ impl Witness for Feed {
     fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool) {
         self.changes.mark(&[Topic::Feed, Topic::Money]);
         if settlement.product.is_none() && settlement.state == SettlementState::Settled {
-            return self.payment_moved(mode, settlement.key, PaymentStep::Settled { amount: settlement.amount });
+            return self.payment_moved(
+                mode,
+                settlement.key,
+                PaymentStep::Settled {
+                    amount: settlement.amount,
+                },
+            );
         }
-        let (mut recent, Some(current)) = (self.modes[mode].lock(), Call::of_settlement(settlement, now_ms())) else {
+        let (mut recent, Some(current)) = (
+            self.modes[mode].lock(),
+            Call::of_settlement(settlement, now_ms()),
+        ) else {
             return;
         };
         if has_new_state {
-            let first = recent.take_pending(settlement.id).unwrap_or_else(|| current.clone());
-            recent.add(Call { at_ms: current.at_ms, end: current.end, wallet: current.wallet, pending: None, ..first });
+            let first = recent
+                .take_pending(settlement.id)
+                .unwrap_or_else(|| current.clone());
+            recent.add(Call {
+                at_ms: current.at_ms,
+                end: current.end,
+                wallet: current.wallet,
+                pending: None,
+                ..first
+            });
         } else {
-            let is_same = |call: &&mut Call| call.pending.as_ref().is_some_and(|(id, _)| *id == settlement.id);
+            let is_same = |call: &&mut Call| {
+                call.pending
+                    .as_ref()
+                    .is_some_and(|(id, _)| *id == settlement.id)
+            };
             recent.calls[Outcome::Pending as usize]
                 .iter_mut()
                 .filter(is_same)
@@ -159,7 +227,12 @@ impl Witness for Feed {
         }
     }
 
-    fn webhook_received(&self, mode: Mode, rail: &'static str, outcome: Result<&'static str, String>) {
+    fn webhook_received(
+        &self,
+        mode: Mode,
+        rail: &'static str,
+        outcome: Result<&'static str, String>,
+    ) {
         self.note_webhook(mode, rail, outcome);
     }
 

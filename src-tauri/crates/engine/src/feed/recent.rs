@@ -11,8 +11,14 @@ use crate::api::{Outcome, OutcomeCounts};
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
 pub const ROWS_PER_OUTCOME: usize = 1000;
 pub const MAX_WINDOW_SECONDS: i64 = 3600;
-pub const OUTCOMES: [Outcome; 6] =
-    [Outcome::Paid, Outcome::Free, Outcome::PaymentRequired, Outcome::Failed, Outcome::Refused, Outcome::Pending];
+pub const OUTCOMES: [Outcome; 6] = [
+    Outcome::Paid,
+    Outcome::Free,
+    Outcome::PaymentRequired,
+    Outcome::Failed,
+    Outcome::Refused,
+    Outcome::Pending,
+];
 
 #[derive(Default)]
 pub struct Recent {
@@ -64,11 +70,19 @@ impl Recent {
     /// Takes a settlement's pending row out of the rows and the counts.
     pub fn take_pending(&mut self, settlement: i64) -> Option<Call> {
         let pending = &mut self.calls[Outcome::Pending as usize];
-        let call = pending
-            .remove(pending.iter().position(|call| call.pending.as_ref().is_some_and(|(id, _)| *id == settlement))?)?;
-        let counted =
-            self.seconds.iter_mut().filter(|(second, _)| *second == call.at_ms / 1000).flat_map(|(_, servers)| servers);
-        if let Some((_, counts)) = counted.into_iter().find(|(id, counts)| *id == call.server_id && counts.pending > 0)
+        let call = pending.remove(pending.iter().position(|call| {
+            call.pending
+                .as_ref()
+                .is_some_and(|(id, _)| *id == settlement)
+        })?)?;
+        let counted = self
+            .seconds
+            .iter_mut()
+            .filter(|(second, _)| *second == call.at_ms / 1000)
+            .flat_map(|(_, servers)| servers);
+        if let Some((_, counts)) = counted
+            .into_iter()
+            .find(|(id, counts)| *id == call.server_id && counts.pending > 0)
         {
             counts.pending -= 1;
         }
@@ -78,24 +92,41 @@ impl Recent {
 
     pub fn add(&mut self, mut call: Call) {
         // A retry that is told "pending" again is the same payment.
-        if let Some(first) = call.pending.as_ref().and_then(|(id, _)| self.take_pending(*id)) {
+        if let Some(first) = call
+            .pending
+            .as_ref()
+            .and_then(|(id, _)| self.take_pending(*id))
+        {
             (call.id, call.duration_ms) = (first.id, call.duration_ms.or(first.duration_ms));
         }
         let (second, outcome) = (call.at_ms / 1000, call.outcome());
         if self.seconds.back().is_none_or(|(last, _)| *last != second) {
-            push_bounded(&mut self.seconds, (second, Vec::new()), MAX_WINDOW_SECONDS as usize);
+            push_bounded(
+                &mut self.seconds,
+                (second, Vec::new()),
+                MAX_WINDOW_SECONDS as usize,
+            );
         }
         if let Some((_, servers)) = self.seconds.back_mut() {
-            let at = servers.iter().position(|(id, _)| *id == call.server_id).unwrap_or_else(|| {
-                servers.push((call.server_id, OutcomeCounts::default()));
-                servers.len() - 1
-            });
+            let at = servers
+                .iter()
+                .position(|(id, _)| *id == call.server_id)
+                .unwrap_or_else(|| {
+                    servers.push((call.server_id, OutcomeCounts::default()));
+                    servers.len() - 1
+                });
             *servers[at].1.of(outcome) += 1;
         }
         self.last_seq += 1;
-        (call.seq, call.id) = (self.last_seq, if call.id == 0 { self.last_seq } else { call.id });
+        (call.seq, call.id) = (
+            self.last_seq,
+            if call.id == 0 { self.last_seq } else { call.id },
+        );
         self.totals.entry(call.server_id).or_default()[outcome as usize] += 1;
-        self.folds.take(&mut call, &mut self.calls[Outcome::PaymentRequired as usize]);
+        self.folds.take(
+            &mut call,
+            &mut self.calls[Outcome::PaymentRequired as usize],
+        );
         push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
     }
 }

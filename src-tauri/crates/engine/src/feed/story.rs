@@ -9,15 +9,26 @@ use crate::Engine;
 use crate::api::*;
 
 impl Engine {
-    pub(crate) async fn feed_call(&self, FeedCall { mode, id }: FeedCall) -> Result<CallStory, Error> {
+    pub(crate) async fn feed_call(
+        &self,
+        FeedCall { mode, id }: FeedCall,
+    ) -> Result<CallStory, Error> {
         let mut story = self.story_in_memory(mode, id)?;
         // Another server may have the name by now.
-        let server = self.view(&story.row.server).await.ok().filter(|server| server.id == story.row.server_id);
-        let arguments = story.arguments.as_ref().filter(|arguments| !arguments.truncated);
-        story.curl = server
-            .zip(arguments)
-            .map(|(server, arguments)| super::curl::command(&server.url, &story.row, &arguments.text));
-        self.mark_refunds(mode, std::slice::from_mut(&mut story.row)).await?;
+        let server = self
+            .view(&story.row.server)
+            .await
+            .ok()
+            .filter(|server| server.id == story.row.server_id);
+        let arguments = story
+            .arguments
+            .as_ref()
+            .filter(|arguments| !arguments.truncated);
+        story.curl = server.zip(arguments).map(|(server, arguments)| {
+            super::curl::command(&server.url, &story.row, &arguments.text)
+        });
+        self.mark_refunds(mode, std::slice::from_mut(&mut story.row))
+            .await?;
         if let Some((at_ms, amount)) = story.row.refunded_at_ms.zip(story.row.amount_micros) {
             story.steps.push(step(
                 StoryStepKind::Refunded,
@@ -32,14 +43,28 @@ impl Engine {
     fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
         let setup = self.setup();
         let mut recent = self.feed.modes[mode].lock();
-        let held = recent.opened.iter().chain(&recent.listed).chain(recent.calls.iter().flatten());
-        let call = held.filter(|call| call.id == id).max_by_key(|call| call.seq).cloned();
-        let call =
-            call.ok_or_else(|| Error::not_found("The feed no longer holds this call.", "Choose a newer one."))?;
+        let held = recent
+            .opened
+            .iter()
+            .chain(&recent.listed)
+            .chain(recent.calls.iter().flatten());
+        let call = held
+            .filter(|call| call.id == id)
+            .max_by_key(|call| call.seq)
+            .cloned();
+        let call = call.ok_or_else(|| {
+            Error::not_found("The feed no longer holds this call.", "Choose a newer one.")
+        })?;
         recent.opened = Some(call.clone());
         let call = &call;
-        let shown = |excerpt: &Excerpt| Excerpt { text: call.masked(&excerpt.text), ..excerpt.clone() };
-        let (arguments, result) = (call.arguments.as_ref().map(shown), call.result.as_ref().map(shown));
+        let shown = |excerpt: &Excerpt| Excerpt {
+            text: call.masked(&excerpt.text),
+            ..excerpt.clone()
+        };
+        let (arguments, result) = (
+            call.arguments.as_ref().map(shown),
+            call.result.as_ref().map(shown),
+        );
         Ok(CallStory {
             row: call.row(&setup),
             steps: recent.story(call),
@@ -52,7 +77,12 @@ impl Engine {
 }
 
 fn step(kind: StoryStepKind, at_ms: i64, title: impl ToString, detail: impl ToString) -> StoryStep {
-    StoryStep { kind, at_ms, title: title.to_string(), detail: detail.to_string() }
+    StoryStep {
+        kind,
+        at_ms,
+        title: title.to_string(),
+        detail: detail.to_string(),
+    }
 }
 
 impl Recent {
@@ -61,22 +91,41 @@ impl Recent {
         let is_related = |other: &&Call| {
             other.seq != call.seq
                 && call.key.is_some()
-                && (other.key, other.server_id, &other.item) == (call.key, call.server_id, &call.item)
+                && (other.key, other.server_id, &other.item)
+                    == (call.key, call.server_id, &call.item)
         };
-        let mut related: Vec<&Call> = self.calls.iter().flatten().filter(is_related).chain([call]).collect();
+        let mut related: Vec<&Call> = self
+            .calls
+            .iter()
+            .flatten()
+            .filter(is_related)
+            .chain([call])
+            .collect();
         related.sort_unstable_by_key(|other| other.seq);
         let is_offer = |call: &Call| matches!(call.end, CallEnd::Offered(_));
         let mut runs = related.split_inclusive(|other| !is_offer(other));
-        let run = runs.find(|run| run.iter().any(|other| other.seq == call.seq)).unwrap_or_default();
+        let run = runs
+            .find(|run| run.iter().any(|other| other.seq == call.seq))
+            .unwrap_or_default();
         let (offers, ending) = match run.split_last() {
             Some((last, offers)) if !is_offer(last) => (offers, Some(*last)),
             _ => (run, None),
         };
 
         let mut steps = Vec::new();
-        if let Some(first @ Call { end: CallEnd::Offered(price), .. }) = offers.first().copied() {
+        if let Some(
+            first @ Call {
+                end: CallEnd::Offered(price),
+                ..
+            },
+        ) = offers.first().copied()
+        {
             let times = offers.len().max(call.repeats as usize);
-            let title = if times == 1 { "402 sent".into() } else { format!("402 sent {times} times") };
+            let title = if times == 1 {
+                "402 sent".into()
+            } else {
+                format!("402 sent {times} times")
+            };
             steps.push(step(
                 StoryStepKind::Offer,
                 first.at_ms,
@@ -84,11 +133,12 @@ impl Recent {
                 format!("Not enough credit. Quoted {price} with a link."),
             ));
             let span = first.seq..ending.map_or(u64::MAX, |ending| ending.seq);
-            let payments = self
-                .payments
-                .iter()
-                .filter(|payment| Some(payment.key) == call.key && span.contains(&payment.after_seq));
-            payments.take(20).for_each(|payment| tell_payment(payment, &mut steps));
+            let payments = self.payments.iter().filter(|payment| {
+                Some(payment.key) == call.key && span.contains(&payment.after_seq)
+            });
+            payments
+                .take(20)
+                .for_each(|payment| tell_payment(payment, &mut steps));
         }
         if let Some(ending) = ending {
             tell_call(ending, !offers.is_empty(), &mut steps);
@@ -99,35 +149,59 @@ impl Recent {
 
 fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
     let (kind, title, detail) = match payment.step {
-        PaymentStep::LinkOpened => (StoryStepKind::Link, "Link opened", "No amount chosen.".into()),
+        PaymentStep::LinkOpened => (
+            StoryStepKind::Link,
+            "Link opened",
+            "No amount chosen.".into(),
+        ),
         PaymentStep::CheckoutOpened { rail, amount } => {
             steps.pop_if(|last| last.kind == StoryStepKind::Link);
-            (StoryStepKind::Link, "Link opened", format!("Chose {amount} of credit, on the {rail} rail."))
+            (
+                StoryStepKind::Link,
+                "Link opened",
+                format!("Chose {amount} of credit, on the {rail} rail."),
+            )
         }
         PaymentStep::Credited { amount, learnt_by } => {
             let (kind, title, evidence) = tell_source(learnt_by);
             (kind, title, format!("{evidence} {amount} credited."))
         }
-        PaymentStep::Settled { amount } => {
-            (StoryStepKind::Wallet, "Wallet payment settled", format!("{amount} credited."))
-        }
-        PaymentStep::Held => {
-            (StoryStepKind::Failed, "Payment held", "It differs from its checkout, and waits for you.".into())
-        }
+        PaymentStep::Settled { amount } => (
+            StoryStepKind::Wallet,
+            "Wallet payment settled",
+            format!("{amount} credited."),
+        ),
+        PaymentStep::Held => (
+            StoryStepKind::Failed,
+            "Payment held",
+            "It differs from its checkout, and waits for you.".into(),
+        ),
     };
     steps.push(step(kind, payment.at_ms, title, detail));
 }
 
 fn tell_source(learnt_by: LearntBy) -> (StoryStepKind, &'static str, &'static str) {
     match learnt_by {
-        LearntBy::Webhook => (StoryStepKind::Webhook, "Webhook verified", "Signature valid."),
-        LearntBy::BuyersReturn => {
-            (StoryStepKind::Asked, "Payment found on the buyer's return", "Stripe was asked when the buyer came back.")
-        }
-        LearntBy::Polling => {
-            (StoryStepKind::Asked, "Payment found by polling", "Stripe was asked when the buyer called again.")
-        }
-        LearntBy::CatchUp => (StoryStepKind::Asked, "Payment found by catching up", "Read from Stripe's records."),
+        LearntBy::Webhook => (
+            StoryStepKind::Webhook,
+            "Webhook verified",
+            "Signature valid.",
+        ),
+        LearntBy::BuyersReturn => (
+            StoryStepKind::Asked,
+            "Payment found on the buyer's return",
+            "Stripe was asked when the buyer came back.",
+        ),
+        LearntBy::Polling => (
+            StoryStepKind::Asked,
+            "Payment found by polling",
+            "Stripe was asked when the buyer called again.",
+        ),
+        LearntBy::CatchUp => (
+            StoryStepKind::Asked,
+            "Payment found by catching up",
+            "Read from Stripe's records.",
+        ),
     }
 }
 
@@ -142,38 +216,77 @@ fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
                 format!("From {}.", wallet.payer),
             ));
         }
-        None if is_retry => steps.push(step(StoryStepKind::Retry, started_ms, "Call retried", "With the same key.")),
+        None if is_retry => steps.push(step(
+            StoryStepKind::Retry,
+            started_ms,
+            "Call retried",
+            "With the same key.",
+        )),
         _ => {}
     }
-    if let Some(duration_ms) = call.duration_ms.filter(|_| call.outcome() != Outcome::Failed) {
-        let size = |bytes: usize| if bytes < 1000 { format!("{bytes} bytes") } else { format!("{} KB", bytes / 1000) };
+    if let Some(duration_ms) = call
+        .duration_ms
+        .filter(|_| call.outcome() != Outcome::Failed)
+    {
+        let size = |bytes: usize| {
+            if bytes < 1000 {
+                format!("{bytes} bytes")
+            } else {
+                format!("{} KB", bytes / 1000)
+            }
+        };
         let detail = call
             .result_bytes
-            .map_or("Returned a result.".into(), |bytes| format!("Returned a result of {}.", size(bytes)));
-        steps.push(step(StoryStepKind::Ran, call.at_ms, format!("Ran in {duration_ms} ms"), detail));
+            .map_or("Returned a result.".into(), |bytes| {
+                format!("Returned a result of {}.", size(bytes))
+            });
+        steps.push(step(
+            StoryStepKind::Ran,
+            call.at_ms,
+            format!("Ran in {duration_ms} ms"),
+            detail,
+        ));
     }
     let (kind, title, detail) = match &call.end {
         CallEnd::Sold(receipt) if receipt.charged.is_positive() => {
-            let left = receipt.balance.map(|balance| format!(" {balance} left.")).unwrap_or_default();
+            let left = receipt
+                .balance
+                .map(|balance| format!(" {balance} left."))
+                .unwrap_or_default();
             let detail = if call.wallet.is_some() {
                 "Settled on the chain, then recorded.".into()
             } else {
                 format!("Recorded, then delivered.{left}")
             };
-            (StoryStepKind::Charged, format!("Charged {}", receipt.charged), detail)
+            (
+                StoryStepKind::Charged,
+                format!("Charged {}", receipt.charged),
+                detail,
+            )
         }
         CallEnd::Pending(amount) => (
             StoryStepKind::Pending,
             format!("{amount} pending"),
-            call.pending.as_ref().map(|(_, note)| note.clone()).unwrap_or_default(),
+            call.pending
+                .as_ref()
+                .map(|(_, note)| note.clone())
+                .unwrap_or_default(),
         ),
         CallEnd::Sold(receipt) => (
             StoryStepKind::Retry,
             "Not charged again".into(),
             format!("A retry of call {}, which was paid for.", receipt.call_id),
         ),
-        CallEnd::Failed(reason) => (StoryStepKind::Failed, "Failed, with no charge".into(), call.masked(reason)),
-        CallEnd::Refused(reason) => (StoryStepKind::Failed, "Refused, with no charge".into(), call.masked(reason)),
+        CallEnd::Failed(reason) => (
+            StoryStepKind::Failed,
+            "Failed, with no charge".into(),
+            call.masked(reason),
+        ),
+        CallEnd::Refused(reason) => (
+            StoryStepKind::Failed,
+            "Refused, with no charge".into(),
+            call.masked(reason),
+        ),
         CallEnd::Free | CallEnd::Allowance | CallEnd::Offered(_) => return,
     };
     steps.push(step(kind, call.at_ms, title, detail));

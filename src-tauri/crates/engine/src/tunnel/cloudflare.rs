@@ -46,10 +46,19 @@ pub struct Cloudflare {
 impl Cloudflare {
     pub fn quick() -> Result<Cloudflare, Error> {
         let failed = |error: &dyn std::fmt::Display| {
-            Error::new(ErrorCode::Internal, format!("cloudflared cannot be watched: {error}."), "")
+            Error::new(
+                ErrorCode::Internal,
+                format!("cloudflared cannot be watched: {error}."),
+                "",
+            )
         };
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| socket.local_addr());
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(2)).build();
+        let free =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|socket| socket.local_addr());
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .timeout(Duration::from_secs(2))
+            .build();
         Ok(Cloudflare {
             named: None,
             metrics: free.map_err(|error| failed(&error))?.to_string(),
@@ -65,7 +74,10 @@ impl Cloudflare {
             )
         };
         Ok(Cloudflare {
-            named: Some((super::address(hostname)?, last_word(token).ok_or_else(missing)?)),
+            named: Some((
+                super::address(hostname)?,
+                last_word(token).ok_or_else(missing)?,
+            )),
             ..Cloudflare::quick()?
         })
     }
@@ -87,7 +99,10 @@ impl Cloudflare {
         self.ask("ready").await?;
         match &self.named {
             Some((address, _)) => Some(address.clone()),
-            None => self.ask("quicktunnel").await?["hostname"].as_str()?.parse().ok(),
+            None => self.ask("quicktunnel").await?["hostname"]
+                .as_str()?
+                .parse()
+                .ok(),
         }
     }
 }
@@ -102,16 +117,26 @@ impl Client for Cloudflare {
     }
 
     fn invocation(&self, port: u16) -> Invocation {
-        let (mut args, origin) =
-            (words(["tunnel", "--no-autoupdate", "--metrics", &self.metrics]), format!("http://127.0.0.1:{port}"));
+        let (mut args, origin) = (
+            words(["tunnel", "--no-autoupdate", "--metrics", &self.metrics]),
+            format!("http://127.0.0.1:{port}"),
+        );
         // Its default, QUIC, is blocked on many networks, and a quick tunnel never falls back from it.
         args.extend(words(["--protocol", "http2"]));
         // The routes in an existing configuration file would take the place of this one.
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
-        args.extend(if self.named.is_some() { words(["run"]) } else { words(["--config", no_file, "--url", &origin]) });
+        args.extend(if self.named.is_some() {
+            words(["run"])
+        } else {
+            words(["--config", no_file, "--url", &origin])
+        });
         Invocation {
             args,
-            secrets: self.named.iter().map(|(_, token)| ("TUNNEL_TOKEN".into(), token.clone())).collect(),
+            secrets: self
+                .named
+                .iter()
+                .map(|(_, token)| ("TUNNEL_TOKEN".into(), token.clone()))
+                .collect(),
         }
     }
 

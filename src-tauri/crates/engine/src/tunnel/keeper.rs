@@ -55,19 +55,47 @@ impl Keeper {
     ) -> Result<Keeper, Error> {
         let secrets = tunnel.client()?.invocation(port).secrets;
         let log = Arc::new(Log::new(secrets.values().map(String::as_str), on_line));
-        let first =
-            Link { state: TunnelState::Connecting, since_ms: tollbar_ledger::now_ms(), address: None, problem: None };
+        let first = Link {
+            state: TunnelState::Connecting,
+            since_ms: tollbar_ledger::now_ms(),
+            address: None,
+            problem: None,
+        };
         let ((sender, link), stop) = (watch::channel(first), CancellationToken::new());
-        let run = Run { tunnel, port, gateway, link: sender, log: log.clone() };
-        Ok(Keeper { link, log, running: stop.clone().drop_guard(), task: tokio::spawn(run.keep_up(stop)) })
+        let run = Run {
+            tunnel,
+            port,
+            gateway,
+            link: sender,
+            log: log.clone(),
+        };
+        Ok(Keeper {
+            link,
+            log,
+            running: stop.clone().drop_guard(),
+            task: tokio::spawn(run.keep_up(stop)),
+        })
     }
 
     /// The outcome of its first attempt.
     pub async fn connected(&self) -> Result<Address, Error> {
-        let link =
-            self.link.clone().wait_for(|link| link.state != TunnelState::Connecting).await.map(|link| link.clone());
-        let stopped = || Error::new(ErrorCode::LaunchFailed, "The tunnel was stopped while it was starting.", "");
-        link.map_or_else(|_| Err(stopped()), |link| link.problem.map_or(link.address.ok_or_else(stopped), Err))
+        let link = self
+            .link
+            .clone()
+            .wait_for(|link| link.state != TunnelState::Connecting)
+            .await
+            .map(|link| link.clone());
+        let stopped = || {
+            Error::new(
+                ErrorCode::LaunchFailed,
+                "The tunnel was stopped while it was starting.",
+                "",
+            )
+        };
+        link.map_or_else(
+            |_| Err(stopped()),
+            |link| link.problem.map_or(link.address.ok_or_else(stopped), Err),
+        )
     }
 
     /// Returns once its processes have ended.
@@ -86,7 +114,11 @@ impl Run {
             if stop.is_cancelled() {
                 return;
             }
-            pause = if started.elapsed() > 2 * PATIENCE { FIRST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
+            pause = if started.elapsed() > 2 * PATIENCE {
+                FIRST_PAUSE
+            } else {
+                LONGEST_PAUSE.min(pause * 2)
+            };
             self.enter(TunnelState::Reconnecting, None, Some(problem));
             tokio::select! {
                 () = sleep(pause) => {}
@@ -101,8 +133,14 @@ impl Run {
         let started = async {
             let client = self.tunnel.client()?;
             let (kind, invocation) = (client.kind(), client.invocation(self.port));
-            let agent = std::env::var("SSH_AUTH_SOCK").ok().map(|socket| ("SSH_AUTH_SOCK".to_owned(), socket));
-            let env = invocation.secrets.into_iter().chain(agent.filter(|_| kind.program == "ssh")).collect();
+            let agent = std::env::var("SSH_AUTH_SOCK")
+                .ok()
+                .map(|socket| ("SSH_AUTH_SOCK".to_owned(), socket));
+            let env = invocation
+                .secrets
+                .into_iter()
+                .chain(agent.filter(|_| kind.program == "ssh"))
+                .collect();
             let launch = Launch {
                 command: kind.program.into(),
                 args: invocation.args,
@@ -140,10 +178,22 @@ impl Run {
     async fn watch(&self, client: &dyn Client) {
         let (mut down_since, mut patience) = (Some(Instant::now()), PATIENCE);
         while down_since.is_none_or(|since| since.elapsed() < patience) {
-            sleep(if down_since.is_some() { LOOK_WHILE_DOWN } else { LOOK_WHILE_UP }).await;
+            sleep(if down_since.is_some() {
+                LOOK_WHILE_DOWN
+            } else {
+                LOOK_WHILE_UP
+            })
+            .await;
             match client.look(&self.log.printed()).await {
                 Sign::Up(address) => {
-                    (down_since, patience) = (None, if client.kind().is_quick { QUICK_PATIENCE } else { PATIENCE });
+                    (down_since, patience) = (
+                        None,
+                        if client.kind().is_quick {
+                            QUICK_PATIENCE
+                        } else {
+                            PATIENCE
+                        },
+                    );
                     self.enter(TunnelState::Connected, Some(address), None);
                 }
                 Sign::Down if down_since.is_none() => {
@@ -160,19 +210,43 @@ impl Run {
     }
 
     fn problem(&self, kind: &Kind, what: &str) -> Error {
-        let printed =
-            self.log.printed().into_iter().filter(|line| !line.starts_with("debug1:") && !line.starts_with("OpenSSH_"));
-        let words: String =
-            printed.take(8).collect::<Vec<_>>().iter().rev().map(|line| format!("\n  {line:.300}")).collect();
-        let message =
-            format!("{} {what}.{}{words}", kind.program, if words.is_empty() { "" } else { " It last printed:" });
+        let printed = self
+            .log
+            .printed()
+            .into_iter()
+            .filter(|line| !line.starts_with("debug1:") && !line.starts_with("OpenSSH_"));
+        let words: String = printed
+            .take(8)
+            .collect::<Vec<_>>()
+            .iter()
+            .rev()
+            .map(|line| format!("\n  {line:.300}"))
+            .collect();
+        let message = format!(
+            "{} {what}.{}{words}",
+            kind.program,
+            if words.is_empty() {
+                ""
+            } else {
+                " It last printed:"
+            }
+        );
         Error::new(ErrorCode::Unreachable, message, kind.advice)
     }
 
     fn enter(&self, state: TunnelState, address: Option<Address>, problem: Option<Error>) {
         self.link.send_if_modified(|link| {
-            let since_ms = if link.state == state { link.since_ms } else { tollbar_ledger::now_ms() };
-            let next = Link { state, since_ms, address: address.or(link.address.clone()), problem };
+            let since_ms = if link.state == state {
+                link.since_ms
+            } else {
+                tollbar_ledger::now_ms()
+            };
+            let next = Link {
+                state,
+                since_ms,
+                address: address.or(link.address.clone()),
+                problem,
+            };
             std::mem::replace(link, next) != *link
         });
     }

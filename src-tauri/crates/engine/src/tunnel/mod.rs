@@ -29,7 +29,13 @@ pub struct Kind {
     pub is_quick: bool,
 }
 
-pub const KINDS: [&Kind; 5] = [&cloudflare::NAMED, &cloudflare::QUICK, &tailscale::KIND, &ngrok::KIND, &ssh::KIND];
+pub const KINDS: [&Kind; 5] = [
+    &cloudflare::NAMED,
+    &cloudflare::QUICK,
+    &tailscale::KIND,
+    &ngrok::KIND,
+    &ssh::KIND,
+];
 
 #[derive(Default)]
 pub struct Invocation {
@@ -63,25 +69,37 @@ impl Tunnel {
                 Box::new(cloudflare::Cloudflare::named(hostname, token.as_deref())?)
             }
             Tunnel::Tailscale => Box::new(tailscale::Funnel),
-            Tunnel::Ngrok { domain, token } => Box::new(ngrok::Ngrok::new(domain.as_deref(), token.as_deref())?),
+            Tunnel::Ngrok { domain, token } => {
+                Box::new(ngrok::Ngrok::new(domain.as_deref(), token.as_deref())?)
+            }
             Tunnel::Ssh(ssh) => Box::new(ssh::Ssh::new(ssh)?),
         })
     }
 
     pub(crate) fn token(&mut self) -> Option<&mut Option<String>> {
-        if let Tunnel::Cloudflare { token, .. } | Tunnel::Ngrok { token, .. } = self { Some(token) } else { None }
+        if let Tunnel::Cloudflare { token, .. } | Tunnel::Ngrok { token, .. } = self {
+            Some(token)
+        } else {
+            None
+        }
     }
 }
 
 pub fn address(typed: &str) -> Result<Address, Error> {
     typed.parse().map_err(|error| {
-        Error::invalid(error, "Type the address that buyers will use, such as https://mcp.example.com.")
+        Error::invalid(
+            error,
+            "Type the address that buyers will use, such as https://mcp.example.com.",
+        )
     })
 }
 
 /// Dashboards show a token at the end of a command, which is often copied whole.
 fn last_word(typed: Option<&str>) -> Option<String> {
-    typed?.split_whitespace().next_back().map(|word| word.trim_matches(['"', '\'']).into())
+    typed?
+        .split_whitespace()
+        .next_back()
+        .map(|word| word.trim_matches(['"', '\'']).into())
 }
 
 fn words<const N: usize>(words: [&str; N]) -> Vec<String> {

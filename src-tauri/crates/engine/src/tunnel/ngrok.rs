@@ -31,8 +31,15 @@ pub struct Ngrok {
 
 impl Ngrok {
     pub fn new(domain: Option<&str>, token: Option<&str>) -> Result<Ngrok, Error> {
-        let domain = domain.filter(|typed| !typed.trim().is_empty()).map(super::address).transpose()?;
-        Ok(Ngrok { domain, token: last_word(token), learnt: Mutex::default() })
+        let domain = domain
+            .filter(|typed| !typed.trim().is_empty())
+            .map(super::address)
+            .transpose()?;
+        Ok(Ngrok {
+            domain,
+            token: last_word(token),
+            learnt: Mutex::default(),
+        })
     }
 }
 
@@ -47,27 +54,58 @@ impl Client for Ngrok {
 
     fn invocation(&self, port: u16) -> Invocation {
         // Its inspector would keep buyers' keys and results for any program on this computer to read.
-        let mut args =
-            words(["http", &format!("127.0.0.1:{port}"), "--log", "stdout", "--log-format", "json", "--inspect=false"]);
-        args.extend(self.domain.iter().flat_map(|domain| words(["--url", &domain.to_string()])));
-        Invocation { args, secrets: self.token.iter().map(|token| ("NGROK_AUTHTOKEN".into(), token.clone())).collect() }
+        let mut args = words([
+            "http",
+            &format!("127.0.0.1:{port}"),
+            "--log",
+            "stdout",
+            "--log-format",
+            "json",
+            "--inspect=false",
+        ]);
+        args.extend(
+            self.domain
+                .iter()
+                .flat_map(|domain| words(["--url", &domain.to_string()])),
+        );
+        Invocation {
+            args,
+            secrets: self
+                .token
+                .iter()
+                .map(|token| ("NGROK_AUTHTOKEN".into(), token.clone()))
+                .collect(),
+        }
     }
 
     fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
         let (mut learnt, mut is_up) = (self.learnt.lock(), None);
-        let news = printed.iter().filter(|line| line.contains("session") || line.contains("started tunnel"));
-        for event in news.rev().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        let news = printed
+            .iter()
+            .filter(|line| line.contains("session") || line.contains("started tunnel"));
+        for event in news
+            .rev()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        {
             match event["msg"].as_str().unwrap_or_default() {
                 "started tunnel" => {
-                    (*learnt, is_up) = (event["url"].as_str().and_then(|url| url.parse().ok()), Some(true))
+                    (*learnt, is_up) = (
+                        event["url"].as_str().and_then(|url| url.parse().ok()),
+                        Some(true),
+                    )
                 }
                 "client session established" => is_up = Some(true),
-                "failed to reconnect session" | "session closed, starting reconnect loop" => is_up = Some(false),
+                "failed to reconnect session" | "session closed, starting reconnect loop" => {
+                    is_up = Some(false)
+                }
                 _ => {}
             }
         }
-        Box::pin(ready(
-            is_up.map_or(Sign::Unchanged, |is_up| learnt.clone().filter(|_| is_up).map_or(Sign::Down, Sign::Up)),
-        ))
+        Box::pin(ready(is_up.map_or(Sign::Unchanged, |is_up| {
+            learnt
+                .clone()
+                .filter(|_| is_up)
+                .map_or(Sign::Down, Sign::Up)
+        })))
     }
 }

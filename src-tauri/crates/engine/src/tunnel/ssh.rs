@@ -40,8 +40,16 @@ pub struct Ssh {
 
 impl Ssh {
     pub fn new(settings: &SshTunnel) -> Result<Ssh, Error> {
-        let destination = settings.destination.trim().trim_start_matches("ssh ").trim().to_owned();
-        if destination.is_empty() || destination.starts_with('-') || destination.contains(char::is_whitespace) {
+        let destination = settings
+            .destination
+            .trim()
+            .trim_start_matches("ssh ")
+            .trim()
+            .to_owned();
+        if destination.is_empty()
+            || destination.starts_with('-')
+            || destination.contains(char::is_whitespace)
+        {
             return Err(Error::invalid(
                 format!("\"{destination:.80}\" is not an SSH destination."),
                 "Write it as user@host.",
@@ -53,7 +61,13 @@ impl Ssh {
                 "Give the port that the host's proxy passes requests to.",
             ));
         }
-        Ok(Ssh { address: super::address(&settings.address)?, settings: SshTunnel { destination, ..settings.clone() } })
+        Ok(Ssh {
+            address: super::address(&settings.address)?,
+            settings: SshTunnel {
+                destination,
+                ..settings.clone()
+            },
+        })
     }
 }
 
@@ -67,24 +81,51 @@ impl Client for Ssh {
     }
 
     fn invocation(&self, port: u16) -> Invocation {
-        let SshTunnel { destination, remote_port, ssh_port, identity_file, config_file, .. } = &self.settings;
-        let mut args = words(["-N", "-T", "-R", &format!("127.0.0.1:{remote_port}:127.0.0.1:{port}")]);
+        let SshTunnel {
+            destination,
+            remote_port,
+            ssh_port,
+            identity_file,
+            config_file,
+            ..
+        } = &self.settings;
+        let mut args = words([
+            "-N",
+            "-T",
+            "-R",
+            &format!("127.0.0.1:{remote_port}:127.0.0.1:{port}"),
+        ]);
         args.extend(OPTIONS.iter().flat_map(|option| words(["-o", option])));
-        for (flag, value) in
-            [("-p", &ssh_port.map(|port| port.to_string())), ("-i", identity_file), ("-F", config_file)]
-        {
+        for (flag, value) in [
+            ("-p", &ssh_port.map(|port| port.to_string())),
+            ("-i", identity_file),
+            ("-F", config_file),
+        ] {
             args.extend(
-                value.iter().filter(|value| !value.trim().is_empty()).flat_map(|value| words([flag, value.trim()])),
+                value
+                    .iter()
+                    .filter(|value| !value.trim().is_empty())
+                    .flat_map(|value| words([flag, value.trim()])),
             );
         }
         args.extend(words(["--", destination]));
-        Invocation { args, ..Invocation::default() }
+        Invocation {
+            args,
+            ..Invocation::default()
+        }
     }
 
     fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
         // The owner's ssh config may have forwards of its own.
-        let own = format!("remote forward success for: listen 127.0.0.1:{},", self.settings.remote_port);
+        let own = format!(
+            "remote forward success for: listen 127.0.0.1:{},",
+            self.settings.remote_port
+        );
         let is_up = printed.iter().any(|line| line.contains(&own));
-        Box::pin(ready(if is_up { Sign::Up(self.address.clone()) } else { Sign::Unchanged }))
+        Box::pin(ready(if is_up {
+            Sign::Up(self.address.clone())
+        } else {
+            Sign::Unchanged
+        }))
     }
 }

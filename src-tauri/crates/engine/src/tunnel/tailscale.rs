@@ -32,12 +32,17 @@ impl Client for Funnel {
     fn invocation(&self, port: u16) -> Invocation {
         // Without it, the macOS app takes a start from outside a terminal for a click on its icon.
         let as_a_command = [("TAILSCALE_BE_CLI".into(), "1".into())];
-        Invocation { args: words(["funnel", &port.to_string()]), secrets: as_a_command.into() }
+        Invocation {
+            args: words(["funnel", &port.to_string()]),
+            secrets: as_a_command.into(),
+        }
     }
 
     fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
-        let mut urls =
-            printed.iter().map(|line| line.trim().trim_end_matches('/')).filter(|line| line.starts_with("https://"));
+        let mut urls = printed
+            .iter()
+            .map(|line| line.trim().trim_end_matches('/'))
+            .filter(|line| line.starts_with("https://"));
         Box::pin(ready(
             urls.find(|url| url.ends_with(".ts.net"))
                 .and_then(|url| url.parse().ok())

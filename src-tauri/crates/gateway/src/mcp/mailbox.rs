@@ -27,7 +27,10 @@ impl<T> Mailbox<T> {
     pub fn put(&self, session: &Session, id: &str, entry: T) -> Slot<T> {
         let address = (session.nonce, id.to_owned());
         self.0.lock().insert(address.clone(), entry);
-        Slot { entries: self.0.clone(), address }
+        Slot {
+            entries: self.0.clone(),
+            address,
+        }
     }
 
     pub fn take(&self, session: Option<Session>, id: &str) -> Option<T> {
@@ -35,7 +38,11 @@ impl<T> Mailbox<T> {
     }
 
     pub fn take_all(&self, session: &Session) -> Vec<T> {
-        self.0.lock().extract_if(|(nonce, _), _| *nonce == session.nonce).map(|(_, entry)| entry).collect()
+        self.0
+            .lock()
+            .extract_if(|(nonce, _), _| *nonce == session.nonce)
+            .map(|(_, entry)| entry)
+            .collect()
     }
 }
 

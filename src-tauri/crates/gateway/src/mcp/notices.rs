@@ -28,7 +28,10 @@ pub struct Places {
 
 impl Default for Places {
     fn default() -> Places {
-        Places { strangers: Arc::new(Semaphore::new(256)), buyers: Arc::new(Semaphore::new(1024)) }
+        Places {
+            strangers: Arc::new(Semaphore::new(256)),
+            buyers: Arc::new(Semaphore::new(1024)),
+        }
     }
 }
 
@@ -61,13 +64,23 @@ pub struct Notices {
 
 impl Notices {
     fn open(visit: Visit, key: Option<String>, filter: Filter) -> Result<Notices, Refusal> {
-        let (caller, places) = (sale::identify(&visit, key.as_deref())?, &visit.callers().streams);
-        let places = if caller.buyer().is_some() { &places.buyers } else { &places.strangers };
+        let (caller, places) = (
+            sale::identify(&visit, key.as_deref())?,
+            &visit.callers().streams,
+        );
+        let places = if caller.buyer().is_some() {
+            &places.buyers
+        } else {
+            &places.strangers
+        };
         let mut restocked = visit.site.gateway.restocked.subscribe();
         // The shop may have changed since this request looked at it.
         restocked.mark_changed();
         Ok(Notices {
-            _place: places.clone().try_acquire_owned().map_err(|_| Refusal::Crowded)?,
+            _place: places
+                .clone()
+                .try_acquire_owned()
+                .map_err(|_| Refusal::Crowded)?,
             tenant: caller.tenant(&visit, visit.wallet),
             updates: visit.server.upstream.updates(),
             ended: visit.site.closing.child_token(),
@@ -91,12 +104,17 @@ impl Notices {
         let notices = Notices::open(visit, None, everything)?;
         let Notices { visit, ended, .. } = &notices;
         let uris: Vec<String> = visit.callers().sessions.change(&session, |state| {
-            state.stream.replace(ended.clone()).inspect(|older| older.cancel());
+            state
+                .stream
+                .replace(ended.clone())
+                .inspect(|older| older.cancel());
             state.subscriptions.keys().cloned().collect()
         });
         // The owner may have replaced the server's command since the session subscribed.
         let watches = watch(visit, None, uris.clone()).await?;
-        visit.callers().sessions.change(&session, |state| state.subscriptions.extend(uris.into_iter().zip(watches)));
+        visit.callers().sessions.change(&session, |state| {
+            state.subscriptions.extend(uris.into_iter().zip(watches))
+        });
         Ok(notices)
     }
 
@@ -107,7 +125,8 @@ impl Notices {
         params: &Object<'_>,
     ) -> Result<Notices, Refusal> {
         let filter = serde_json::from_str(params.get("notifications").unwrap_or("{}"));
-        let mut filter: Filter = filter.map_err(|error| Refusal::invalid("notifications", error))?;
+        let mut filter: Filter =
+            filter.map_err(|error| Refusal::invalid("notifications", error))?;
         if filter.resource_subscriptions.len() > MAX_SUBSCRIPTIONS {
             return Err(Refusal::invalid(
                 "notifications",
@@ -117,11 +136,17 @@ impl Notices {
         let features = visit.server.catalog.features;
         filter.resources_list_changed &= features.resources;
         filter.prompts_list_changed &= features.prompts;
-        filter.resource_subscriptions.retain(|uri| features.subscriptions && is_watchable(&visit, uri));
+        filter
+            .resource_subscriptions
+            .retain(|uri| features.subscriptions && is_watchable(&visit, uri));
 
         let mut notices = Notices::open(visit, key, filter)?;
-        let watches =
-            watch(&notices.visit, notices.key.as_deref(), notices.filter.resource_subscriptions.clone()).await?;
+        let watches = watch(
+            &notices.visit,
+            notices.key.as_deref(),
+            notices.filter.resource_subscriptions.clone(),
+        )
+        .await?;
         notices.listen = Some((form.clone(), watches));
         notices.queue(
             "subscriptions/acknowledged",
@@ -168,14 +193,22 @@ impl Notices {
             self.ended.cancel();
         }
         let revision = self.visit.client.revision;
-        let differs = |kind| before.listing(kind, false, revision) != current.listing(kind, false, revision);
+        let differs =
+            |kind| before.listing(kind, false, revision) != current.listing(kind, false, revision);
         for (has_changed, notice) in [
-            (self.filter.tools_list_changed && differs(ItemKind::Tool), "tools/list_changed"),
             (
-                self.filter.resources_list_changed && (differs(ItemKind::Resource) || differs(ItemKind::Template)),
+                self.filter.tools_list_changed && differs(ItemKind::Tool),
+                "tools/list_changed",
+            ),
+            (
+                self.filter.resources_list_changed
+                    && (differs(ItemKind::Resource) || differs(ItemKind::Template)),
                 "resources/list_changed",
             ),
-            (self.filter.prompts_list_changed && differs(ItemKind::Prompt), "prompts/list_changed"),
+            (
+                self.filter.prompts_list_changed && differs(ItemKind::Prompt),
+                "prompts/list_changed",
+            ),
         ] {
             if has_changed {
                 self.queue(notice, Object::default());
@@ -187,26 +220,42 @@ impl Notices {
     fn pass_on(&mut self, Update { tenant, uri }: &Update) {
         let visit = &self.visit;
         let is_subscribed = || match &visit.session {
-            Some(session) => {
-                visit.callers().sessions.read(session, |state| state.subscriptions.contains_key(uri)).unwrap_or(false)
-            }
+            Some(session) => visit
+                .callers()
+                .sessions
+                .read(session, |state| state.subscriptions.contains_key(uri))
+                .unwrap_or(false),
             None => self.filter.resource_subscriptions.contains(uri),
         };
         let is_own = tenant.as_ref() == self.tenant.as_ref().map(|own| &own.id);
-        if is_own && is_subscribed() && is_watchable(visit, uri) && sale::identify(visit, self.key.as_deref()).is_ok() {
-            self.queue("resources/updated", Object::default().with("uri", json::quote(uri)));
+        if is_own
+            && is_subscribed()
+            && is_watchable(visit, uri)
+            && sale::identify(visit, self.key.as_deref()).is_ok()
+        {
+            self.queue(
+                "resources/updated",
+                Object::default().with("uri", json::quote(uri)),
+            );
         }
     }
 
     fn tag(&self) -> Option<String> {
-        Some(Object::default().with(translate::SUBSCRIPTION_ID, &self.listen.as_ref()?.0.id).to_json())
+        Some(
+            Object::default()
+                .with(translate::SUBSCRIPTION_ID, &self.listen.as_ref()?.0.id)
+                .to_json(),
+        )
     }
 
     fn queue(&mut self, notice: &str, mut params: Object<'_>) {
         if let Some(tag) = self.tag() {
             params.set("_meta", tag);
         }
-        self.unsent.push_back(message::notification(&format!("notifications/{notice}"), &params.to_json()));
+        self.unsent.push_back(message::notification(
+            &format!("notifications/{notice}"),
+            &params.to_json(),
+        ));
     }
 }
 
@@ -220,7 +269,12 @@ impl Drop for Notices {
 async fn watch(visit: &Visit, key: Option<&str>, uris: Vec<String>) -> Result<Vec<Watch>, Refusal> {
     let caller = sale::identify(visit, key)?;
     let tenant = caller.tenant(visit, visit.wallet);
-    let attempt = || visit.server.upstream.watch(tenant.as_ref(), uris.clone(), caller.buyer().is_some());
+    let attempt = || {
+        visit
+            .server
+            .upstream
+            .watch(tenant.as_ref(), uris.clone(), caller.buyer().is_some())
+    };
     if let Ok(watches) = attempt().await {
         return Ok(watches);
     }
@@ -232,9 +286,19 @@ fn is_watchable(visit: &Visit, uri: &str) -> bool {
     uri.len() <= 2048 && visit.server.ware_at(uri).is_some()
 }
 
-fn subscription<'a>(visit: &Visit, params: &'a Object<'_>) -> Result<(Session, std::borrow::Cow<'a, str>), Refusal> {
-    let session = visit.session.ok_or_else(|| Refusal::invalid("request", "subscriptions need a session"))?;
-    Ok((session, params.text("uri").ok_or_else(|| Refusal::invalid("params", "\"uri\" must name a resource"))?))
+fn subscription<'a>(
+    visit: &Visit,
+    params: &'a Object<'_>,
+) -> Result<(Session, std::borrow::Cow<'a, str>), Refusal> {
+    let session = visit
+        .session
+        .ok_or_else(|| Refusal::invalid("request", "subscriptions need a session"))?;
+    Ok((
+        session,
+        params
+            .text("uri")
+            .ok_or_else(|| Refusal::invalid("params", "\"uri\" must name a resource"))?,
+    ))
 }
 
 pub async fn subscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
@@ -247,11 +311,18 @@ pub async fn subscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal
         (subscriptions.len() < MAX_SUBSCRIPTIONS)
             .then(|| subscriptions.extend([uri.to_string()].into_iter().zip(watches)))
     };
-    visit.callers().sessions.change(&session, |state| add(&mut state.subscriptions)).ok_or(Refusal::Crowded)
+    visit
+        .callers()
+        .sessions
+        .change(&session, |state| add(&mut state.subscriptions))
+        .ok_or(Refusal::Crowded)
 }
 
 pub fn unsubscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
     let (session, uri) = subscription(visit, params)?;
-    visit.callers().sessions.change(&session, |state| state.subscriptions.remove(&*uri));
+    visit
+        .callers()
+        .sessions
+        .change(&session, |state| state.subscriptions.remove(&*uri));
     Ok(())
 }

@@ -46,11 +46,21 @@ struct Registration(Arc<Site>, Session);
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        self.0.gateway.callers.old_streams.0.lock().remove(&self.1.nonce);
+        self.0
+            .gateway
+            .callers
+            .old_streams
+            .0
+            .lock()
+            .remove(&self.1.nonce);
     }
 }
 
-pub async fn open_old_stream(State(site): State<Arc<Site>>, Path(server): Path<String>, head: Parts) -> Response {
+pub async fn open_old_stream(
+    State(site): State<Arc<Site>>,
+    Path(server): Path<String>,
+    head: Parts,
+) -> Response {
     let opened = async {
         let mut visit = Visit::new(site.clone(), &server, &head)?;
         if site.is_quick() {
@@ -64,12 +74,19 @@ pub async fn open_old_stream(State(site): State<Arc<Site>>, Path(server): Path<S
         };
         visit.join(session)?;
         let (header_key, (replies, mut unsent)) = (visit.header_key.clone(), mpsc::channel(4));
-        let notices =
-            Notices::of_session(visit, session).await?.into_stream().map(|notice| (notice, Escort::default()));
+        let notices = Notices::of_session(visit, session)
+            .await?
+            .into_stream()
+            .map(|notice| (notice, Escort::default()));
 
         site.gateway.callers.old_streams.0.lock().insert(
             session.nonce,
-            OldStream { session, header_key, replies, places: Arc::new(Semaphore::new(PLACES)) },
+            OldStream {
+                session,
+                header_key,
+                replies,
+                places: Arc::new(Semaphore::new(PLACES)),
+            },
         );
         let mut registration = Some(Registration(site.clone(), session));
         let notices = notices.chain(stream::poll_fn(move |_| {
@@ -77,8 +94,10 @@ pub async fn open_old_stream(State(site): State<Arc<Site>>, Path(server): Path<S
             std::task::Poll::Ready(None)
         }));
         let replies = stream::poll_fn(move |context| unsent.poll_recv(context));
-        let endpoint =
-            format!("event: endpoint\ndata: /mcp/{server}/messages?session={}\n\n", site.gateway.seal.close(&session));
+        let endpoint = format!(
+            "event: endpoint\ndata: /mcp/{server}/messages?session={}\n\n",
+            site.gateway.seal.close(&session)
+        );
         Ok(sending::events(endpoint, stream::select(replies, notices)))
     };
     opened.await.unwrap_or_else(refuse)
@@ -93,13 +112,30 @@ pub async fn post_to_old_stream(
     let (head, body) = request.into_parts();
     let streams = &site.gateway.callers.old_streams.0;
     let joined = Visit::new(site.clone(), &server, &head).and_then(|mut visit| {
-        let session = visit
-            .open_session(query.as_deref().and_then(|query| query.strip_prefix("session=")).unwrap_or_default())?;
-        let stream = streams.lock().get(&session.nonce).cloned().ok_or(Refusal::NoSuchSession)?;
+        let session = visit.open_session(
+            query
+                .as_deref()
+                .and_then(|query| query.strip_prefix("session="))
+                .unwrap_or_default(),
+        )?;
+        let stream = streams
+            .lock()
+            .get(&session.nonce)
+            .cloned()
+            .ok_or(Refusal::NoSuchSession)?;
         visit.header_key = visit.header_key.or(stream.header_key);
         visit.join(stream.session)?;
-        let needed = if visit.is_known_buyer(&head.headers) { 1 } else { STRANGERS_PLACES };
-        Ok((visit, session.nonce, stream.replies, stream.places.try_acquire_many_owned(needed)))
+        let needed = if visit.is_known_buyer(&head.headers) {
+            1
+        } else {
+            STRANGERS_PLACES
+        };
+        Ok((
+            visit,
+            session.nonce,
+            stream.replies,
+            stream.places.try_acquire_many_owned(needed),
+        ))
     });
     let (visit, nonce, replies, place) = match joined {
         Ok(joined) => joined,
@@ -109,21 +145,36 @@ pub async fn post_to_old_stream(
     let mut form = Form::new(true, true);
     // Answers and cancellations always pass, since they are what frees places.
     let admit = |_: &mut Visit, request: Option<(&str, &Object<'_>)>| {
-        if request.is_some() && place.is_err() { Err(Refusal::Crowded) } else { Ok(()) }
+        if request.is_some() && place.is_err() {
+            Err(Refusal::Crowded)
+        } else {
+            Ok(())
+        }
     };
-    let reply = match methods::receive(&site.gateway, Ok(visit), (&head.headers, body), &mut form, admit).await {
+    let reply = match methods::receive(
+        &site.gateway,
+        Ok(visit),
+        (&head.headers, body),
+        &mut form,
+        admit,
+    )
+    .await
+    {
         Ok(Answer::Accepted | Answer::Notices(_)) => None,
         Ok(Answer::Reply(reply)) => Some(reply),
         Ok(Answer::Handshake(reply, session)) => {
-            streams.lock().entry(nonce).and_modify(|stream| stream.session = Session { nonce, ..session });
+            streams
+                .lock()
+                .entry(nonce)
+                .and_modify(|stream| stream.session = Session { nonce, ..session });
             Some(reply)
         }
         Ok(Answer::Delivery(delivery)) => {
             let replies = replies.clone();
             site.gateway.tasks.spawn(async move {
                 let _place = place;
-                let forward =
-                    messages(Box::pin(delivery.next())).for_each(|message| async { drop(replies.send(message).await) });
+                let forward = messages(Box::pin(delivery.next()))
+                    .for_each(|message| async { drop(replies.send(message).await) });
                 tokio::select! {
                     biased;
                     () = forward => {}

@@ -67,12 +67,32 @@ impl Form {
     ) -> Reply {
         let parsed = Object::parse(result).unwrap_or_default();
         let (mut fields, mut meta) = (parsed.clone(), parsed.object("_meta").unwrap_or_default());
-        meta.retain(|key| !PAYMENT_META.iter().any(|prefix| key.starts_with(prefix)) && key != translate::SERVER_INFO);
-        if let Some(Receipt { call_id, charged, balance, .. }) = receipt {
-            let balance = balance.map(|balance| format!(r#","balance_micros":{}"#, balance.0)).unwrap_or_default();
-            meta.set("tollbar/receipt", format!(r#"{{"call_id":{call_id},"charged_micros":{}{balance}}}"#, charged.0));
+        meta.retain(|key| {
+            !PAYMENT_META.iter().any(|prefix| key.starts_with(prefix))
+                && key != translate::SERVER_INFO
+        });
+        if let Some(Receipt {
+            call_id,
+            charged,
+            balance,
+            ..
+        }) = receipt
+        {
+            let balance = balance
+                .map(|balance| format!(r#","balance_micros":{}"#, balance.0))
+                .unwrap_or_default();
+            meta.set(
+                "tollbar/receipt",
+                format!(
+                    r#"{{"call_id":{call_id},"charged_micros":{}{balance}}}"#,
+                    charged.0
+                ),
+            );
         }
-        proof.iter().flat_map(Proof::meta).for_each(|(key, value)| meta.set(key, value));
+        proof
+            .iter()
+            .flat_map(Proof::meta)
+            .for_each(|(key, value)| meta.set(key, value));
         if let Some(key) = new_key.map(BuyerKey::reveal) {
             meta.set(PAYMENT_KEY_META, json::quote(key));
             let text = format!(
@@ -80,14 +100,24 @@ impl Form {
             );
             let note = text_block(&text).to_string();
             if let Some(blocks) = parsed.get("content").and_then(json::elements) {
-                fields.set("content", format!("[{}]", [blocks, vec![&note]].concat().join(",")));
+                fields.set(
+                    "content",
+                    format!("[{}]", [blocks, vec![&note]].concat().join(",")),
+                );
             }
         }
-        Reply { headers: proof.as_ref().map(Proof::headers).unwrap_or_default(), ..self.dressed(fields, meta) }
+        Reply {
+            headers: proof.as_ref().map(Proof::headers).unwrap_or_default(),
+            ..self.dressed(fields, meta)
+        }
     }
 
     fn dressed<'a>(&'a self, mut fields: Object<'a>, mut meta: Object<'a>) -> Reply {
-        if let Some(server) = self.server.as_ref().filter(|_| self.revision.is_stateless()) {
+        if let Some(server) = self
+            .server
+            .as_ref()
+            .filter(|_| self.revision.is_stateless())
+        {
             meta.set(translate::SERVER_INFO, &server.info);
         }
         match meta.is_empty() {
@@ -131,10 +161,21 @@ impl Form {
                     _ if self.in_band && refusal.concerns_one_call() => StatusCode::OK,
                     _ => refusal.status(),
                 };
-                let challenge = if let Refusal::Unpaid(offer) = refusal { offer.challenge.as_ref() } else { None };
+                let challenge = if let Refusal::Unpaid(offer) = refusal {
+                    offer.challenge.as_ref()
+                } else {
+                    None
+                };
                 let mut headers = challenge.map(Challenge::headers).unwrap_or_default();
-                headers.extend(refusal.retry_after_seconds().map(|seconds| ("retry-after", seconds.to_string())));
-                Reply { headers, ..Reply::new(status, message::error(&self.id, &error)) }
+                headers.extend(
+                    refusal
+                        .retry_after_seconds()
+                        .map(|seconds| ("retry-after", seconds.to_string())),
+                );
+                Reply {
+                    headers,
+                    ..Reply::new(status, message::error(&self.id, &error))
+                }
             }
         }
     }
@@ -146,12 +187,17 @@ fn text_block(text: &str) -> Value {
 
 /// An offer as a tool's result. x402 clients look for theirs in the first block.
 fn as_result(offer: &Offer) -> Value {
-    let x402 = offer.challenge.iter().map(|challenge| text_block(&challenge.x402.to_string()));
+    let x402 = offer
+        .challenge
+        .iter()
+        .map(|challenge| text_block(&challenge.x402.to_string()));
     let content: Vec<Value> = x402.chain([text_block(&offer.sentence())]).collect();
-    let mut result =
-        json!({ "isError": true, "content": content, "_meta": { "tollbar/payment-required": offer.data() } });
+    let mut result = json!({ "isError": true, "content": content, "_meta": { "tollbar/payment-required": offer.data() } });
     if let Some(challenge) = &offer.challenge {
-        challenge.meta().into_iter().for_each(|(key, value)| result["_meta"][key] = value);
+        challenge
+            .meta()
+            .into_iter()
+            .for_each(|(key, value)| result["_meta"][key] = value);
         if !offer.has_output_schema {
             result["structuredContent"] = challenge.x402.clone();
         }
@@ -161,7 +207,11 @@ fn as_result(offer: &Offer) -> Value {
 
 impl Reply {
     pub fn new(status: StatusCode, message: String) -> Reply {
-        Reply { status, message, headers: Vec::new() }
+        Reply {
+            status,
+            message,
+            headers: Vec::new(),
+        }
     }
 
     /// The response, around a body that stands for this reply's message.
@@ -170,11 +220,18 @@ impl Reply {
         let mut response = Response::new(body);
         *response.status_mut() = status;
         let headers = response.headers_mut();
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        );
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         match status {
-            StatusCode::UNAUTHORIZED => headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
-            StatusCode::SERVICE_UNAVAILABLE => headers.insert(header::RETRY_AFTER, HeaderValue::from_static("5")),
+            StatusCode::UNAUTHORIZED => {
+                headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+            }
+            StatusCode::SERVICE_UNAVAILABLE => {
+                headers.insert(header::RETRY_AFTER, HeaderValue::from_static("5"))
+            }
             _ => None,
         };
         (AppendHeaders(self.headers), response).into_response()

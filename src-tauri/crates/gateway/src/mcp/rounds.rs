@@ -40,9 +40,13 @@ struct Paused {
 impl Paused {
     fn is_same_call(&self, order: &Order) -> bool {
         let earlier = &self.delivery.order;
-        let sent_key = earlier.caller().filter(|caller| !caller.is_introduced).and_then(|caller| caller.hash);
+        let sent_key = earlier
+            .caller()
+            .filter(|caller| !caller.is_introduced)
+            .and_then(|caller| caller.hash);
         let is_same_caller = || {
-            sale::identify(&order.visit, order.call.payment_key.as_deref()).is_ok_and(|caller| caller.hash == sent_key)
+            sale::identify(&order.visit, order.call.payment_key.as_deref())
+                .is_ok_and(|caller| caller.hash == sent_key)
         };
         earlier.digest() == order.digest()
             && earlier.visit.server.terms.mode == order.visit.server.terms.mode
@@ -53,30 +57,62 @@ impl Paused {
 impl Rounds {
     /// Returns the result that puts the questions to the caller.
     pub fn pause(&self, delivery: Delivery, ask: Ask) -> Reply {
-        let (handle, site, form) = (Handle(rand::random()), delivery.order.visit.site.clone(), &delivery.form);
+        let (handle, site, form) = (
+            Handle(rand::random()),
+            delivery.order.visit.site.clone(),
+            &delivery.form,
+        );
         let mut requests = Object::default();
         for question in &ask.questions {
             let params = translate::question(form.revision, &question.key, &question.params);
             requests.set(
                 &question.key,
-                Object::default().with("method", json::quote(&question.method)).with("params", params).to_json(),
+                Object::default()
+                    .with("method", json::quote(&question.method))
+                    .with("params", params)
+                    .to_json(),
             );
         }
-        let result =
-            Object::default().with("resultType", "\"input_required\"").with("inputRequests", requests.to_json());
-        let reply = form.result(&result.with("requestState", json::quote(&site.gateway.seal.close(&handle))).to_json());
+        let result = Object::default()
+            .with("resultType", "\"input_required\"")
+            .with("inputRequests", requests.to_json());
+        let reply = form.result(
+            &result
+                .with(
+                    "requestState",
+                    json::quote(&site.gateway.seal.close(&handle)),
+                )
+                .to_json(),
+        );
 
         let (timer, patience) = (CancellationToken::new(), ask.patience);
         let mut paused = self.0.lock();
         // Strangers' calls make way first.
-        let least_deserving =
-            || paused.iter().min_by_key(|(_, call)| (call.delivery.order.buyer().is_some(), call.since));
-        if let Some(evicted) = (paused.len() >= MAX_PAUSED).then(least_deserving).flatten().map(|(handle, _)| *handle) {
+        let least_deserving = || {
+            paused
+                .iter()
+                .min_by_key(|(_, call)| (call.delivery.order.buyer().is_some(), call.since))
+        };
+        if let Some(evicted) = (paused.len() >= MAX_PAUSED)
+            .then(least_deserving)
+            .flatten()
+            .map(|(handle, _)| *handle)
+        {
             paused.remove(&evicted);
         }
-        paused.insert(handle, Paused { delivery, ask, since: Instant::now(), _timer: timer.clone().drop_guard() });
+        paused.insert(
+            handle,
+            Paused {
+                delivery,
+                ask,
+                since: Instant::now(),
+                _timer: timer.clone().drop_guard(),
+            },
+        );
         tokio::spawn(timer.run_until_cancelled_owned(async move {
-            site.closing.run_until_cancelled(tokio::time::sleep(patience)).await;
+            site.closing
+                .run_until_cancelled(tokio::time::sleep(patience))
+                .await;
             site.gateway.callers.rounds.0.lock().remove(&handle);
         }));
         reply
@@ -90,12 +126,23 @@ impl Rounds {
         };
         let handle = order.gateway().seal.open::<Handle>(token)?;
         let mut paused = self.0.lock();
-        paused.get(&handle).filter(|paused| paused.is_same_call(order))?;
-        let Paused { mut delivery, ask, .. } = paused.remove(&handle)?;
+        paused
+            .get(&handle)
+            .filter(|paused| paused.is_same_call(order))?;
+        let Paused {
+            mut delivery, ask, ..
+        } = paused.remove(&handle)?;
 
-        let answers = Object::parse(order.call.answers.as_deref().unwrap_or("{}")).unwrap_or_default();
-        let _ = ask.answers.send(answers.iter().map(|(key, answer)| (key.into(), Ok(answer.into()))).collect());
-        (delivery.form, delivery.progress_token) = (form.clone(), order.call.progress_token.clone());
+        let answers =
+            Object::parse(order.call.answers.as_deref().unwrap_or("{}")).unwrap_or_default();
+        let _ = ask.answers.send(
+            answers
+                .iter()
+                .map(|(key, answer)| (key.into(), Ok(answer.into())))
+                .collect(),
+        );
+        (delivery.form, delivery.progress_token) =
+            (form.clone(), order.call.progress_token.clone());
         Some(delivery)
     }
 
@@ -103,7 +150,8 @@ impl Rounds {
     fn start_over(&self, order: &Order) {
         if order.call.idempotency_key.is_some() {
             let is_replaced = |paused: &Paused| {
-                paused.delivery.order.call.idempotency_key == order.call.idempotency_key && paused.is_same_call(order)
+                paused.delivery.order.call.idempotency_key == order.call.idempotency_key
+                    && paused.is_same_call(order)
             };
             self.0.lock().retain(|_, paused| !is_replaced(paused));
         }

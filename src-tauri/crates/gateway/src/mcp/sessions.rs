@@ -39,22 +39,31 @@ impl Sessions {
     }
 
     pub fn end(&self, session: &Session) {
-        let ended = SessionState { has_ended: true, ..SessionState::default() };
-        self.change(session, |state| std::mem::replace(state, ended)).stream.inspect(|stream| stream.cancel());
+        let ended = SessionState {
+            has_ended: true,
+            ..SessionState::default()
+        };
+        self.change(session, |state| std::mem::replace(state, ended))
+            .stream
+            .inspect(|stream| stream.cancel());
     }
 
     pub fn drop_unheard_subscriptions(&self) {
-        for (_, state) in self
-            .0
-            .lock()
-            .iter_mut()
-            .filter(|(_, state)| state.stream.as_ref().is_none_or(CancellationToken::is_cancelled))
-        {
+        for (_, state) in self.0.lock().iter_mut().filter(|(_, state)| {
+            state
+                .stream
+                .as_ref()
+                .is_none_or(CancellationToken::is_cancelled)
+        }) {
             state.subscriptions.clear();
         }
     }
 
     pub fn change<T>(&self, session: &Session, change: impl FnOnce(&mut SessionState) -> T) -> T {
-        change(self.0.lock().get_or_insert_mut(session.nonce, SessionState::default))
+        change(
+            self.0
+                .lock()
+                .get_or_insert_mut(session.nonce, SessionState::default),
+        )
     }
 }

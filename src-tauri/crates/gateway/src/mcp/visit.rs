@@ -38,8 +38,11 @@ impl Visit {
             return Err(Refusal::Paused);
         }
         let server = site.server(server).ok_or(Refusal::NoSuchServer)?;
-        let client =
-            Client { revision: Revision::NEWEST_WITH_HANDSHAKE, abilities: Default::default(), log_level: None };
+        let client = Client {
+            revision: Revision::NEWEST_WITH_HANDSHAKE,
+            abilities: Default::default(),
+            log_level: None,
+        };
         Ok(Visit {
             address: site.client_address(&head.headers),
             site,
@@ -53,7 +56,9 @@ impl Visit {
 
     pub fn open_session(&self, token: &str) -> Result<Session, Refusal> {
         let session = self.site.gateway.seal.open::<Session>(token);
-        session.filter(|session| session.server == self.server.terms.id).ok_or(Refusal::NoSuchSession)
+        session
+            .filter(|session| session.server == self.server.terms.id)
+            .ok_or(Refusal::NoSuchSession)
     }
 
     /// Joins the session that the headers name, if they name one.
@@ -63,12 +68,18 @@ impl Visit {
     }
 
     pub fn join(&mut self, session: Session) -> Result<(), Refusal> {
-        let state = self.callers().sessions.read(&session, |state| (state.has_ended, state.log_level, state.wallet));
+        let state = self.callers().sessions.read(&session, |state| {
+            (state.has_ended, state.log_level, state.wallet)
+        });
         let (has_ended, log_level, wallet) = state.unwrap_or_default();
         if has_ended {
             return Err(Refusal::NoSuchSession);
         }
-        self.client = Client { revision: session.revision, abilities: session.abilities, log_level };
+        self.client = Client {
+            revision: session.revision,
+            abilities: session.abilities,
+            log_level,
+        };
         (self.session, self.wallet) = (Some(session), wallet);
         Ok(())
     }
@@ -83,13 +94,20 @@ impl Visit {
     /// So that the session's free calls reach the same data as those that the wallet pays for.
     pub fn remember_wallet(&self, buyer: KeyHash) {
         if let Some(session) = &self.session {
-            self.callers().sessions.change(session, |state| state.wallet = Some(buyer));
+            self.callers()
+                .sessions
+                .change(session, |state| state.wallet = Some(buyer));
         }
     }
 
     pub fn take_place(&self, visitor: Visitor<'_>, is_free: bool) -> Result<Place, Refusal> {
         let gateway = &self.site.gateway;
-        Ok(gateway.turnstile.enter(visitor, gateway.shop.load().limits, is_free, (gateway.clock)())?)
+        Ok(gateway.turnstile.enter(
+            visitor,
+            gateway.shop.load().limits,
+            is_free,
+            (gateway.clock)(),
+        )?)
     }
 
     pub fn callers(&self) -> &Callers {

@@ -8,7 +8,9 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tollbar_ledger::{CallQuery, CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery};
+use tollbar_ledger::{
+    CallQuery, CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery,
+};
 use tollbar_money::{Micros, Mode};
 
 use super::availability::Scope;
@@ -44,8 +46,13 @@ struct Holder {
 impl Holder {
     fn of_key(site: &Site, typed: &str) -> Option<Holder> {
         let key = keys::tidy(typed);
-        let mode = keys::claimed_mode(key).filter(|mode| keys::is_genuine(&site.gateway.seal, *mode, key))?;
-        Holder { mode, key: KeyHash::of(key) }.unless_revoked(site)
+        let mode = keys::claimed_mode(key)
+            .filter(|mode| keys::is_genuine(&site.gateway.seal, *mode, key))?;
+        Holder {
+            mode,
+            key: KeyHash::of(key),
+        }
+        .unless_revoked(site)
     }
 
     async fn of_request(site: &Site, headers: &HeaderMap) -> Result<Option<Holder>, Notice> {
@@ -57,7 +64,11 @@ impl Holder {
     }
 
     fn unless_revoked(self, site: &Site) -> Option<Holder> {
-        let is_revoked = site.gateway.ledger(self.mode).key(self.key).is_some_and(|key| key.revoked);
+        let is_revoked = site
+            .gateway
+            .ledger(self.mode)
+            .key(self.key)
+            .is_some_and(|key| key.revoked);
         (!is_revoked).then_some(self)
     }
 }
@@ -94,12 +105,24 @@ impl Account {
         let (ledger, mut calls, mut payments) = (site.gateway.ledger(mode), Vec::new(), Vec::new());
         let buyer = ledger.key(key).map(|key| key.buyer.clone());
         if let Some(buyer) = &buyer {
-            calls = ledger.calls(&CallQuery { buyer: Some(buyer), ..CallQuery::default() }, None, ROWS).await?.calls;
+            calls = ledger
+                .calls(
+                    &CallQuery {
+                        buyer: Some(buyer),
+                        ..CallQuery::default()
+                    },
+                    None,
+                    ROWS,
+                )
+                .await?
+                .calls;
             payments = ledger.payments(Payments::Of(buyer), ROWS).await?;
         }
         Ok(Account {
             seller: site.seller(),
-            balance: buyer.as_ref().map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
+            balance: buyer
+                .as_ref()
+                .map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
             buyer: buyer.map(|buyer| buyer.id.clone()),
             form: CreditForm::new(site, mode, Some(key), Scope::AnyServer, None),
             mode,
@@ -127,7 +150,10 @@ impl Account {
 }
 
 fn utc(at_ms: &i64) -> String {
-    jiff::Timestamp::from_millisecond(*at_ms).unwrap_or_default().strftime("%Y-%m-%d %H:%M").to_string()
+    jiff::Timestamp::from_millisecond(*at_ms)
+        .unwrap_or_default()
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
 }
 
 fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
@@ -136,23 +162,32 @@ fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
             StatusCode::UNAUTHORIZED,
             json!({ "error": mistake.unwrap_or("Send a valid key as Authorization: Bearer KEY.") }),
         ),
-        (false, None) if keys::in_headers(headers).is_none() => page::html(StatusCode::OK, &SignInPage { mistake }),
+        (false, None) if keys::in_headers(headers).is_none() => {
+            page::html(StatusCode::OK, &SignInPage { mistake })
+        }
         (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignInPage { mistake }),
     }
 }
 
 pub async fn show(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
     let shown = async {
-        let Some(holder) = Holder::of_request(&site, &headers).await? else { return Ok(signed_out(&headers, None)) };
+        let Some(holder) = Holder::of_request(&site, &headers).await? else {
+            return Ok(signed_out(&headers, None));
+        };
         let account = Account::open(&site, holder).await?;
         Ok::<_, Notice>(page::either(&headers, &account, || account.to_json()))
     };
-    shown.await.unwrap_or_else(|notice| notice.respond(&headers))
+    shown
+        .await
+        .unwrap_or_else(|notice| notice.respond(&headers))
 }
 
 pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response {
     page::submitted(&site, request, async |fields: &Fields| {
-        match (fields.get("action"), Holder::of_request(&site, &fields.headers).await?) {
+        match (
+            fields.get("action"),
+            Holder::of_request(&site, &fields.headers).await?,
+        ) {
             (Some("sign_in"), _) => Ok(sign_in(&site, fields).await),
             (Some("sign_out"), _) => {
                 let cookie = SignIn::end(&site, &fields.headers).await?;
@@ -171,7 +206,10 @@ async fn sign_in(site: &Site, fields: &Fields) -> Response {
     let typed = keys::tidy(fields.get("key").unwrap_or_default());
     site.gateway.reinstate(typed).await;
     let Some(Holder { mode, key }) = Holder::of_key(site, typed) else {
-        return signed_out(&fields.headers, Some("That key is not valid here, or has been replaced."));
+        return signed_out(
+            &fields.headers,
+            Some("That key is not valid here, or has been replaced."),
+        );
     };
     let cookie = SignIn::begin(site, &fields.headers, mode, key).await;
     (cookie, Redirect::to(ACCOUNT_PATH)).into_response()
@@ -179,11 +217,18 @@ async fn sign_in(site: &Site, fields: &Fields) -> Response {
 
 async fn top_up(site: &Site, holder: Holder, fields: &Fields) -> Result<Response, Notice> {
     let mut account = Account::open(site, holder).await?;
-    let Some(choice) = account.form.choose(fields) else { return Ok(account.form.refuse(fields, &account)) };
-    Ticket { checkout: CheckoutId(rand::random()), mode: holder.mode, key: holder.key, start: Start::Account }
-        .open(site, choice, None)
-        .await
-        .map(IntoResponse::into_response)
+    let Some(choice) = account.form.choose(fields) else {
+        return Ok(account.form.refuse(fields, &account));
+    };
+    Ticket {
+        checkout: CheckoutId(rand::random()),
+        mode: holder.mode,
+        key: holder.key,
+        start: Start::Account,
+    }
+    .open(site, choice, None)
+    .await
+    .map(IntoResponse::into_response)
 }
 
 /// A person sees the new key before the old one ends, so that a lost page locks nobody out.
@@ -194,10 +239,21 @@ async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Respon
         return Ok(page::html(StatusCode::OK, &NewKey { key, done: None }));
     }
     let refused = || {
-        Notice::new(StatusCode::CONFLICT, "The key was not replaced", "It has no credit yet, or was replaced already.")
+        Notice::new(
+            StatusCode::CONFLICT,
+            "The key was not replaced",
+            "It has no credit yet, or was replaced already.",
+        )
     };
-    let new = Holder::of_key(site, key).filter(|new| new.mode == old.mode).ok_or_else(refused)?;
-    site.gateway.ledger(old.mode).replace_key(old.key, new.key).await?.then_some(()).ok_or_else(refused)?;
+    let new = Holder::of_key(site, key)
+        .filter(|new| new.mode == old.mode)
+        .ok_or_else(refused)?;
+    site.gateway
+        .ledger(old.mode)
+        .replace_key(old.key, new.key)
+        .await?
+        .then_some(())
+        .ok_or_else(refused)?;
     site.gateway.witness.books_changed();
     let done = "Your old key no longer works. Your credit and history are on this one.";
     Ok(hand_over(site, fields, new.mode, key, done.into()).await)
@@ -205,13 +261,30 @@ async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Respon
 
 /// The same code always gives the same key, so reloading the page loses nothing.
 async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
-    let code = site.gateway.seal.open::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
+    let code = site
+        .gateway
+        .seal
+        .open::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
     let Some(RecoveryCode { mode, checkout }) = code else {
-        return Ok(signed_out(&fields.headers, Some("That recovery code is not valid here.")));
+        return Ok(signed_out(
+            &fields.headers,
+            Some("That recovery code is not valid here."),
+        ));
     };
     let key = site.gateway.recovered_key(mode, checkout);
-    let refused = |text| Err(Notice::new(StatusCode::CONFLICT, "There is nothing to recover", text));
-    match site.gateway.ledger(mode).recover(checkout, key.hash()).await? {
+    let refused = |text| {
+        Err(Notice::new(
+            StatusCode::CONFLICT,
+            "There is nothing to recover",
+            text,
+        ))
+    };
+    match site
+        .gateway
+        .ledger(mode)
+        .recover(checkout, key.hash())
+        .await?
+    {
         Recovery::Moved(_) if Holder::of_key(site, key.reveal()).is_none() => {
             refused("This code has been used, and its key replaced.")
         }
@@ -221,13 +294,28 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
             Ok(hand_over(site, fields, mode, key.reveal(), done).await)
         }
         Recovery::NothingLeft => refused("That payment's credit has been spent or refunded."),
-        Recovery::NotAllowed => refused("The seller manages the key that this payment was for. Ask them."),
-        Recovery::InUse => refused("Calls are using that credit right now. Try again when they have ended."),
+        Recovery::NotAllowed => {
+            refused("The seller manages the key that this payment was for. Ask them.")
+        }
+        Recovery::InUse => {
+            refused("Calls are using that credit right now. Try again when they have ended.")
+        }
     }
 }
 
 async fn hand_over(site: &Site, fields: &Fields, mode: Mode, key: &str, done: String) -> Response {
-    let page = NewKey { key, done: Some(done) };
+    let page = NewKey {
+        key,
+        done: Some(done),
+    };
     let cookie = SignIn::begin(site, &fields.headers, mode, KeyHash::of(keys::tidy(key))).await;
-    (cookie, page::either(&fields.headers, &page, || json!({ "key": key, "message": page.done }))).into_response()
+    (
+        cookie,
+        page::either(
+            &fields.headers,
+            &page,
+            || json!({ "key": key, "message": page.done }),
+        ),
+    )
+        .into_response()
 }

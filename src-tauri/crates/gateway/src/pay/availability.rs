@@ -29,11 +29,15 @@ pub enum Closed {
     KeyRevoked,
     #[error("The seller has blocked this buyer, so credit bought here could not be spent.")]
     BuyerBlocked,
-    #[error("What this key could pay for is no longer for sale, so credit bought here could not be spent.")]
+    #[error(
+        "What this key could pay for is no longer for sale, so credit bought here could not be spent."
+    )]
     NotForSale,
     #[error("The seller lets this buyer call for free, so no credit is needed.")]
     FreeAccess,
-    #[error("This buyer's daily spending cap is below the price of a call. Ask the seller to raise it.")]
+    #[error(
+        "This buyer's daily spending cap is below the price of a call. Ask the seller to raise it."
+    )]
     CapTooLow,
     #[error(
         "This address is temporary, so credit bought here could be lost to you. Only a wallet can pay, call by call."
@@ -45,7 +49,9 @@ pub enum Closed {
     LedgerFailing,
     #[error("The server is not running, so credit bought now could not be spent. Try again later.")]
     NotRunning,
-    #[error("What this credit would pay for is paused until the seller mends its price. Try again later.")]
+    #[error(
+        "What this credit would pay for is paused until the seller mends its price. Try again later."
+    )]
     ItemPaused,
 }
 
@@ -62,7 +68,10 @@ impl Closed {
 
     /// Whether the item and its price are not to be shown either.
     pub fn hides_item(self) -> bool {
-        matches!(self, Closed::KeyRevoked | Closed::BuyerBlocked | Closed::NotForSale | Closed::ItemPaused)
+        matches!(
+            self,
+            Closed::KeyRevoked | Closed::BuyerBlocked | Closed::NotForSale | Closed::ItemPaused
+        )
     }
 }
 
@@ -75,7 +84,12 @@ impl From<Closed> for Notice {
 impl Scope<'_> {
     /// The lowest price above zero that this server asks within the scope.
     pub fn lowest_price(self, server: &Server) -> Option<Micros> {
-        server.wares.iter().filter(|ware| self.covers(ware)).filter_map(lowest_price_of).min()
+        server
+            .wares
+            .iter()
+            .filter(|ware| self.covers(ware))
+            .filter_map(lowest_price_of)
+            .min()
     }
 
     fn has_paused_item(self, server: &Server) -> bool {
@@ -103,11 +117,19 @@ fn lowest_price_of(ware: &Ware) -> Option<Micros> {
 impl Site {
     /// Whether this key may buy credit here. `None` stands for the new key that a storefront hands out.
     /// Reasons that last come first, so that nobody is told to try again in vain.
-    pub(super) fn may_buy_credit(&self, mode: Mode, key: Option<KeyHash>, scope: Scope<'_>) -> Result<(), Closed> {
+    pub(super) fn may_buy_credit(
+        &self,
+        mode: Mode,
+        key: Option<KeyHash>,
+        scope: Scope<'_>,
+    ) -> Result<(), Closed> {
         let shop = self.gateway.shop.load();
         let ledger = self.gateway.ledger(mode);
         let key = key.and_then(|hash| ledger.key(hash));
-        let terms = key.as_ref().map(|key| key.buyer.terms()).unwrap_or_default();
+        let terms = key
+            .as_ref()
+            .map(|key| key.buyer.terms())
+            .unwrap_or_default();
         if key.as_ref().is_some_and(|key| key.revoked) {
             return Err(Closed::KeyRevoked);
         }
@@ -116,7 +138,9 @@ impl Site {
         }
 
         let answers_key = |server: &Server| {
-            server.terms.mode == mode && self.serves(server) && self.admit_key(server, key.as_deref()).is_ok()
+            server.terms.mode == mode
+                && self.serves(server)
+                && self.admit_key(server, key.as_deref()).is_ok()
         };
         let mut selling = Vec::new();
         let mut has_paused_item = false;
@@ -127,7 +151,11 @@ impl Site {
             }
         }
         if selling.is_empty() {
-            return Err(if has_paused_item { Closed::ItemPaused } else { Closed::NotForSale });
+            return Err(if has_paused_item {
+                Closed::ItemPaused
+            } else {
+                Closed::NotForSale
+            });
         }
         selling.retain(|(_, price)| price.is_positive());
         if selling.is_empty() {
@@ -147,7 +175,10 @@ impl Site {
         if ledger.fault().is_some() {
             return Err(Closed::LedgerFailing);
         }
-        if !selling.iter().any(|(server, _)| server.upstream.status().state == State::Running) {
+        if !selling
+            .iter()
+            .any(|(server, _)| server.upstream.status().state == State::Running)
+        {
             return Err(Closed::NotRunning);
         }
         Ok(())

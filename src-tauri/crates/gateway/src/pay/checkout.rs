@@ -50,17 +50,34 @@ impl askama::filters::HtmlSafe for CreditForm {}
 
 impl CreditForm {
     /// Offers those of the owner's amounts that buy at least one call, if this key may buy credit at all.
-    pub fn new(site: &Site, mode: Mode, key: Option<KeyHash>, scope: Scope<'_>, price: Option<Micros>) -> CreditForm {
+    pub fn new(
+        site: &Site,
+        mode: Mode,
+        key: Option<KeyHash>,
+        scope: Scope<'_>,
+        price: Option<Micros>,
+    ) -> CreditForm {
         let closed = site.may_buy_credit(mode, key, scope).err();
         let least = price.unwrap_or(LEAST);
-        let mut amounts: Vec<Micros> =
-            site.seller().amounts.iter().copied().filter(|amount| *amount >= least).collect();
+        let mut amounts: Vec<Micros> = site
+            .seller()
+            .amounts
+            .iter()
+            .copied()
+            .filter(|amount| *amount >= least)
+            .collect();
         if amounts.is_empty() {
             let dollars = (least.0 + Micros::DOLLAR.0 - 1) / Micros::DOLLAR.0;
-            amounts = [1, 2, 5].map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX)).into();
+            amounts = [1, 2, 5]
+                .map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX))
+                .into();
         }
         CreditForm {
-            rails: if closed.is_none() { site.rails(mode) } else { Vec::new() },
+            rails: if closed.is_none() {
+                site.rails(mode)
+            } else {
+                Vec::new()
+            },
             closed,
             amounts,
             price,
@@ -70,7 +87,10 @@ impl CreditForm {
     }
 
     fn why_no_rail(&self) -> String {
-        self.closed.map_or("The seller has not set up a way for people to pay.".into(), |closed| closed.to_string())
+        self.closed.map_or(
+            "The seller has not set up a way for people to pay.".into(),
+            |closed| closed.to_string(),
+        )
     }
 
     fn least(&self) -> Micros {
@@ -87,14 +107,19 @@ impl CreditForm {
             Some(1) => "1 call".into(),
             // Formatted as whole dollars, for the thousands marks.
             Some(calls) => {
-                format!("about {} calls", whole(Micros(calls.saturating_mul(Micros::DOLLAR.0))).trim_start_matches('$'))
+                format!(
+                    "about {} calls",
+                    whole(Micros(calls.saturating_mul(Micros::DOLLAR.0))).trim_start_matches('$')
+                )
             }
         }
     }
 
     pub fn to_json(&self) -> Value {
         let rails: Vec<_> = self.rails.iter().map(Rail::name).collect();
-        let closed = self.closed.map(|closed| json!({ "code": closed, "reason": closed.to_string() }));
+        let closed = self
+            .closed
+            .map(|closed| json!({ "code": closed, "reason": closed.to_string() }));
         json!({
             "currency": "USD",
             "rails": rails,
@@ -108,22 +133,36 @@ impl CreditForm {
     pub fn amount(&self, typed: &str) -> Result<Micros, String> {
         match typed.parse::<Micros>().map_err(|error| error.to_string())? {
             amount if (LEAST..=self.most()).contains(&amount) => Ok(amount),
-            _ => Err(format!("The amount must be from {LEAST} to {}.", self.most())),
+            _ => Err(format!(
+                "The amount must be from {LEAST} to {}.",
+                self.most()
+            )),
         }
     }
 
     /// After a mistake, the form shows it beside what was typed.
     pub fn choose(&mut self, fields: &Fields) -> Option<(Rail, Micros)> {
-        let typed = fields.get("amount").filter(|amount| *amount != "other").or(fields.get("other_amount"));
+        let typed = fields
+            .get("amount")
+            .filter(|amount| *amount != "other")
+            .or(fields.get("other_amount"));
         self.typed = format!("{:.64}", typed.unwrap_or_default());
-        let chosen = match self.rails.iter().find(|rail| fields.get("rail") == Some(rail.name())) {
-            Some(rail) => self
-                .amount(&self.typed)
-                .and_then(|amount| rail.objection(amount).map_or(Ok((rail.clone(), amount)), Err)),
+        let chosen = match self
+            .rails
+            .iter()
+            .find(|rail| fields.get("rail") == Some(rail.name()))
+        {
+            Some(rail) => self.amount(&self.typed).and_then(|amount| {
+                rail.objection(amount)
+                    .map_or(Ok((rail.clone(), amount)), Err)
+            }),
             None if self.rails.is_empty() => Err(self.why_no_rail()),
             None => {
                 let names: Vec<_> = self.rails.iter().map(Rail::name).collect();
-                Err(format!("Choose a way to pay: the form field \"rail\" must be {}.", names.join(" or ")))
+                Err(format!(
+                    "Choose a way to pay: the form field \"rail\" must be {}.",
+                    names.join(" or ")
+                ))
             }
         };
         chosen.map_err(|mistake| self.mistake = Some(mistake)).ok()
@@ -133,7 +172,10 @@ impl CreditForm {
     pub fn refuse(&self, fields: &Fields, page: &impl Template) -> Response {
         let status = self.closed.map_or(StatusCode::BAD_REQUEST, Closed::status);
         match page::wants_json(&fields.headers) {
-            true => page::json(status, json!({ "error": self.mistake, "code": self.closed })),
+            true => page::json(
+                status,
+                json!({ "error": self.mistake, "code": self.closed }),
+            ),
             false => page::html(status, page),
         }
     }
@@ -194,18 +236,32 @@ impl From<NotOpened> for Notice {
             )
         };
         let of_seller = |reason: &str| {
-            let text = format!("{reason} Nothing has been charged. Only the seller can fix this, so let them know.");
-            Notice::new(StatusCode::SERVICE_UNAVAILABLE, "The seller cannot take card payments", text)
+            let text = format!(
+                "{reason} Nothing has been charged. Only the seller can fix this, so let them know."
+            );
+            Notice::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "The seller cannot take card payments",
+                text,
+            )
         };
         match cause {
-            NotOpened::AmountTooSmall(limit) => {
-                of_amount("That amount is below the minimum for a card", limit, "Go back and choose a larger one.")
+            NotOpened::AmountTooSmall(limit) => of_amount(
+                "That amount is below the minimum for a card",
+                limit,
+                "Go back and choose a larger one.",
+            ),
+            NotOpened::AmountTooLarge(limit) => of_amount(
+                "That amount is above the maximum for a card",
+                limit,
+                "Go back and choose a smaller one.",
+            ),
+            NotOpened::KeyRefused => {
+                of_seller("Stripe does not let the seller's key open a checkout.")
             }
-            NotOpened::AmountTooLarge(limit) => {
-                of_amount("That amount is above the maximum for a card", limit, "Go back and choose a smaller one.")
+            NotOpened::AccountRefused => {
+                of_seller("Stripe refuses to open a checkout for the seller's account.")
             }
-            NotOpened::KeyRefused => of_seller("Stripe does not let the seller's key open a checkout."),
-            NotOpened::AccountRefused => of_seller("Stripe refuses to open a checkout for the seller's account."),
             NotOpened::Unavailable => Notice::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "The checkout could not be opened",
@@ -220,9 +276,9 @@ impl Ticket {
     fn start_url(&self, site: &Site, link: Option<&Link>) -> Option<String> {
         match self.start {
             Start::Link => link.map(|link| link.url(site)),
-            Start::Storefront(id) => {
-                site.server_by_id(id, self.mode).map(|server| format!("{}/s/{}", site.origin, server.terms.name))
-            }
+            Start::Storefront(id) => site
+                .server_by_id(id, self.mode)
+                .map(|server| format!("{}/s/{}", site.origin, server.terms.name)),
             Start::Account => Some(format!("{}/account", site.origin)),
         }
     }
@@ -234,19 +290,46 @@ impl Ticket {
         (rail, amount): (Rail, Micros),
         link: Option<Link>,
     ) -> Result<Departure, Notice> {
-        let (gateway, Ticket { checkout: id, mode, key, .. }) = (&site.gateway, &self);
+        let (
+            gateway,
+            Ticket {
+                checkout: id,
+                mode,
+                key,
+                ..
+            },
+        ) = (&site.gateway, &self);
         let (id, mode, key) = (*id, *mode, *key);
         // One at a time for a key, so that each counts the one before.
         let subject = (mode, key.key_id(), gateway.seal.digest(["checkout"]));
-        let turn = gateway.turns.take(subject, Instant::now() + TURN_WAIT).await;
-        if turn.is_none() || matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key) {
+        let turn = gateway
+            .turns
+            .take(subject, Instant::now() + TURN_WAIT)
+            .await;
+        if turn.is_none()
+            || matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key)
+        {
             let text = "Finish one that is open already, or try again in a little while.";
-            return Err(Notice::new(StatusCode::TOO_MANY_REQUESTS, "Too many checkouts have been opened", text));
+            return Err(Notice::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "Too many checkouts have been opened",
+                text,
+            ));
         }
-        let cancel_url = self.start_url(site, link.as_ref()).filter(|url| url.len() <= MAX_URL_BYTES);
-        let offer = link.map(|link| (link.server, link.item)).filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
-        let reference =
-            gateway.seal.close(&Reference { checkout: id, mode, rail: rail.name().into(), key, amount, offer });
+        let cancel_url = self
+            .start_url(site, link.as_ref())
+            .filter(|url| url.len() <= MAX_URL_BYTES);
+        let offer = link
+            .map(|link| (link.server, link.item))
+            .filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
+        let reference = gateway.seal.close(&Reference {
+            checkout: id,
+            mode,
+            rail: rail.name().into(),
+            key,
+            amount,
+            offer,
+        });
         let return_path = format!("/return/{}", gateway.seal.close(&self));
         let checkout = Checkout {
             reference,
@@ -255,15 +338,39 @@ impl Ticket {
             cancel_url,
         };
 
-        let seller = site.seller().name.clone().unwrap_or_else(|| site.host().to_owned());
-        let opened = gateway.open_at_provider(mode, &rail, &checkout, &seller).await?;
+        let seller = site
+            .seller()
+            .name
+            .clone()
+            .unwrap_or_else(|| site.host().to_owned());
+        let opened = gateway
+            .open_at_provider(mode, &rail, &checkout, &seller)
+            .await?;
         if let Some(session) = opened.session {
             gateway
-                .remember_checkout(mode, OpenCheckout { id, key, session, at_ms: (gateway.clock)() })
+                .remember_checkout(
+                    mode,
+                    OpenCheckout {
+                        id,
+                        key,
+                        session,
+                        at_ms: (gateway.clock)(),
+                    },
+                )
                 .await
                 .map_err(|_| NotOpened::Unavailable)?;
         }
-        gateway.witness.payment_moved(mode, key, PaymentStep::CheckoutOpened { rail: rail.name(), amount });
-        Ok(Departure { cookie: cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS), url: opened.url })
+        gateway.witness.payment_moved(
+            mode,
+            key,
+            PaymentStep::CheckoutOpened {
+                rail: rail.name(),
+                amount,
+            },
+        );
+        Ok(Departure {
+            cookie: cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS),
+            url: opened.url,
+        })
     }
 }

@@ -12,16 +12,40 @@ fn name<T: Sealed>() -> String {
 }
 
 /// With no value, it removes the cookie.
-pub fn set<T: Sealed>(site: &Site, path: &str, value: Option<&T>, days: i64) -> [(HeaderName, String); 1] {
-    let cookie =
-        Cookie::build((name::<T>(), value.map(|value| site.gateway.seal.close(value)).unwrap_or_default())).path(path);
+pub fn set<T: Sealed>(
+    site: &Site,
+    path: &str,
+    value: Option<&T>,
+    days: i64,
+) -> [(HeaderName, String); 1] {
+    let cookie = Cookie::build((
+        name::<T>(),
+        value
+            .map(|value| site.gateway.seal.close(value))
+            .unwrap_or_default(),
+    ))
+    .path(path);
     // Lax, because the buyer comes back from the provider's site.
-    let cookie = cookie.http_only(true).same_site(SameSite::Lax).secure(site.origin.starts_with("https"));
-    [(header::SET_COOKIE, cookie.max_age(Duration::days(if value.is_some() { days } else { 0 })).to_string())]
+    let cookie = cookie
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(site.origin.starts_with("https"));
+    [(
+        header::SET_COOKIE,
+        cookie
+            .max_age(Duration::days(if value.is_some() { days } else { 0 }))
+            .to_string(),
+    )]
 }
 
 pub fn get<T: Sealed>(site: &Site, headers: &HeaderMap) -> Option<T> {
-    let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let mut own = lines.flat_map(Cookie::split_parse).flatten().filter(|cookie| cookie.name() == name::<T>());
+    let lines = headers
+        .get_all(header::COOKIE)
+        .iter()
+        .filter_map(|line| line.to_str().ok());
+    let mut own = lines
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .filter(|cookie| cookie.name() == name::<T>());
     own.find_map(|cookie| site.gateway.seal.open(cookie.value()))
 }

@@ -23,24 +23,38 @@ pub struct Fields {
 impl Fields {
     pub async fn read(site: &Site, request: Request) -> Result<Fields, Box<Response>> {
         let (head, body) = request.into_parts();
-        let read = body::read(|| site.gateway.rooms.strangers.clone(), body, MAX_BODY_BYTES).await;
-        let (bytes, _room) = read
-            .map_err(|error| Notice::new(error.status(), "The form was not accepted", error).respond(&head.headers))?;
+        let read = body::read(
+            || site.gateway.rooms.strangers.clone(),
+            body,
+            MAX_BODY_BYTES,
+        )
+        .await;
+        let (bytes, _room) = read.map_err(|error| {
+            Notice::new(error.status(), "The form was not accepted", error).respond(&head.headers)
+        })?;
         let pairs = |text| {
-            form_urlencoded::parse(text).take(MAX_FIELDS).map(|(name, value)| (name.into_owned(), value.into_owned()))
+            form_urlencoded::parse(text)
+                .take(MAX_FIELDS)
+                .map(|(name, value)| (name.into_owned(), value.into_owned()))
         };
-        let mut values: HashMap<_, _> = pairs(head.uri.query().unwrap_or_default().as_bytes()).collect();
-        match str::from_utf8(&bytes).ok().and_then(|text| Object::parse(text).ok()) {
+        let mut values: HashMap<_, _> =
+            pairs(head.uri.query().unwrap_or_default().as_bytes()).collect();
+        match str::from_utf8(&bytes)
+            .ok()
+            .and_then(|text| Object::parse(text).ok())
+        {
             // A number keeps its own digits, so that no amount passes through a float.
-            Some(object) => values.extend(
-                object
-                    .iter()
-                    .take(MAX_FIELDS)
-                    .map(|(name, raw)| (name.into(), json::unquote(raw).unwrap_or(raw.into()).into())),
-            ),
+            Some(object) => {
+                values.extend(object.iter().take(MAX_FIELDS).map(|(name, raw)| {
+                    (name.into(), json::unquote(raw).unwrap_or(raw.into()).into())
+                }))
+            }
             None => values.extend(pairs(&bytes)),
         }
-        Ok(Fields { headers: head.headers, values })
+        Ok(Fields {
+            headers: head.headers,
+            values,
+        })
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

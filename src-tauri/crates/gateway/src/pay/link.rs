@@ -32,7 +32,13 @@ impl Sealed for Link {
 }
 
 impl Link {
-    pub(crate) fn new(site: &Site, terms: &ServerTerms, key: KeyHash, item: Item, price: Micros) -> Link {
+    pub(crate) fn new(
+        site: &Site,
+        terms: &ServerTerms,
+        key: KeyHash,
+        item: Item,
+        price: Micros,
+    ) -> Link {
         Link {
             mode: terms.mode,
             key,
@@ -71,7 +77,9 @@ pub struct OpenedLinks(Mutex<LruCache<Link, ()>>);
 
 impl Default for OpenedLinks {
     fn default() -> OpenedLinks {
-        OpenedLinks(Mutex::new(LruCache::new(const { NonZeroUsize::new(4096).unwrap() })))
+        OpenedLinks(Mutex::new(LruCache::new(
+            const { NonZeroUsize::new(4096).unwrap() },
+        )))
     }
 }
 

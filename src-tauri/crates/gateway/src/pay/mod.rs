@@ -26,10 +26,19 @@ use crate::site::Site;
 
 pub fn routes() -> Router<Arc<Site>> {
     Router::new()
-        .route("/pay/{token}", get(payment_page::show).post(payment_page::submit))
+        .route(
+            "/pay/{token}",
+            get(payment_page::show).post(payment_page::submit),
+        )
         .route("/return/{ticket}", get(return_page::show))
-        .route("/s/{server}", get(storefront::show).post(storefront::submit))
+        .route(
+            "/s/{server}",
+            get(storefront::show).post(storefront::submit),
+        )
         .route("/account", get(account::show).post(account::submit))
-        .route("/checkout/test", get(test_checkout::show).post(test_checkout::submit))
+        .route(
+            "/checkout/test",
+            get(test_checkout::show).post(test_checkout::submit),
+        )
         .route("/webhooks/{mode}/{rail}", post(webhook::receive))
 }

@@ -11,7 +11,10 @@ use super::fields::Fields;
 use crate::site::Site;
 
 const HEADERS: [(header::HeaderName, &str); 5] = [
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"),
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    ),
     // The link must not leak to a checkout; but under `no-referrer` our own form would send `Origin: null`.
     (header::REFERRER_POLICY, "same-origin"),
     // Without `no-transform`, Cloudflare swaps `mailto:` links for a script, which the policy above blocks.
@@ -32,8 +35,16 @@ pub fn json(status: StatusCode, value: Value) -> Response {
 }
 
 /// The page, or the same as JSON for a caller that asks for that.
-pub fn either(request: &HeaderMap, page: &impl Template, value: impl FnOnce() -> Value) -> Response {
-    if wants_json(request) { json(StatusCode::OK, value()) } else { html(StatusCode::OK, page) }
+pub fn either(
+    request: &HeaderMap,
+    page: &impl Template,
+    value: impl FnOnce() -> Value,
+) -> Response {
+    if wants_json(request) {
+        json(StatusCode::OK, value())
+    } else {
+        html(StatusCode::OK, page)
+    }
 }
 
 pub fn merged(mut object: Value, more: Value) -> Value {
@@ -50,13 +61,18 @@ pub async fn submitted(
     handle: impl AsyncFnOnce(&Fields) -> Result<Response, Notice>,
 ) -> Response {
     match Fields::read(site, request).await {
-        Ok(fields) => handle(&fields).await.unwrap_or_else(|notice| notice.respond(&fields.headers)),
+        Ok(fields) => handle(&fields)
+            .await
+            .unwrap_or_else(|notice| notice.respond(&fields.headers)),
         Err(refused) => *refused,
     }
 }
 
 pub fn wants_json(headers: &HeaderMap) -> bool {
-    let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let accepted = headers
+        .get(header::ACCEPT)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
     accepted.contains("application/json") && !accepted.contains("text/html")
 }
 
@@ -70,7 +86,11 @@ pub struct Notice {
 
 impl Notice {
     pub fn new(status: StatusCode, title: &'static str, text: impl ToString) -> Notice {
-        Notice { status, title, text: text.to_string() }
+        Notice {
+            status,
+            title,
+            text: text.to_string(),
+        }
     }
 
     pub fn sentence(&self) -> String {

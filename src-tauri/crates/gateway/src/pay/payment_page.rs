@@ -39,9 +39,13 @@ struct PaymentPage {
 
 impl PaymentPage {
     fn open(site: &Site, token: &str) -> Result<PaymentPage, Notice> {
-        const ASK_AGAIN: &str = "Ask your agent to call the tool again, and it will get a new link.";
+        const ASK_AGAIN: &str =
+            "Ask your agent to call the tool again, and it will get a new link.";
         // The link is often copied together with the comma that follows it in the offer.
-        let link = site.gateway.seal.open::<Link>(token.trim_end_matches([',', '.', ')']));
+        let link = site
+            .gateway
+            .seal
+            .open::<Link>(token.trim_end_matches([',', '.', ')']));
         let link = link.ok_or_else(|| {
             Notice::new(
                 StatusCode::NOT_FOUND,
@@ -50,7 +54,11 @@ impl PaymentPage {
             )
         })?;
         if link.expires_at_seconds < site.gateway.now_seconds() {
-            return Err(Notice::new(StatusCode::GONE, "This link has expired", ASK_AGAIN));
+            return Err(Notice::new(
+                StatusCode::GONE,
+                "This link has expired",
+                ASK_AGAIN,
+            ));
         }
         let (mode, ledger) = (link.mode, site.gateway.ledger(link.mode));
         let scope = Scope::Item(link.server, &link.item);
@@ -59,17 +67,28 @@ impl PaymentPage {
         {
             return Err(closed.into());
         }
-        let server = site.server_by_id(link.server, mode).ok_or(Closed::NotForSale)?;
+        let server = site
+            .server_by_id(link.server, mode)
+            .ok_or(Closed::NotForSale)?;
         let ware = server.ware(&link.item).ok_or(Closed::NotForSale)?;
-        let terms = ledger.key(link.key).map(|key| key.buyer.terms()).unwrap_or_default();
+        let terms = ledger
+            .key(link.key)
+            .map(|key| key.buyer.terms())
+            .unwrap_or_default();
         // A link holds no arguments, so only a flat price can be brought up to date.
-        let current = ware.flat_price().map(|price| price.less_percent(terms.discount_percent));
-        let price = current.filter(|price| price.is_positive()).unwrap_or(link.price);
+        let current = ware
+            .flat_price()
+            .map(|price| price.less_percent(terms.discount_percent));
+        let price = current
+            .filter(|price| price.is_positive())
+            .unwrap_or(link.price);
         let form = CreditForm::new(site, mode, Some(link.key), scope, Some(price));
         let wallet = site.gateway.wallet(mode).filter(|_| form.closed.is_none());
         if site.gateway.opened_links.is_first_visit(&link) {
             ledger.count(&ware.product, Count::LinkOpened);
-            site.gateway.witness.payment_moved(mode, link.key, PaymentStep::LinkOpened);
+            site.gateway
+                .witness
+                .payment_moved(mode, link.key, PaymentStep::LinkOpened);
         }
         Ok(PaymentPage {
             seller: site.seller(),
@@ -85,7 +104,10 @@ impl PaymentPage {
     }
 
     fn heading(&self) -> &str {
-        self.seller.name.as_deref().unwrap_or(&self.product.server_name)
+        self.seller
+            .name
+            .as_deref()
+            .unwrap_or(&self.product.server_name)
     }
 
     /// Within the limit that x402 clients keep to by default, if a call costs no more.
@@ -94,7 +116,12 @@ impl PaymentPage {
     }
 
     fn to_json(&self) -> serde_json::Value {
-        let Product { server_name, kind, name, .. } = &*self.product;
+        let Product {
+            server_name,
+            kind,
+            name,
+            ..
+        } = &*self.product;
         let own = json!({
             "seller": self.seller.name, "server": server_name, "kind": kind, "name": name, "mode": self.mode,
             "price_micros": self.price, "expires_at": self.link.expires_at_seconds,
@@ -108,14 +135,22 @@ impl PaymentPage {
     }
 }
 
-pub async fn show(State(site): State<Arc<Site>>, Path(token): Path<String>, headers: HeaderMap) -> Response {
+pub async fn show(
+    State(site): State<Arc<Site>>,
+    Path(token): Path<String>,
+    headers: HeaderMap,
+) -> Response {
     match PaymentPage::open(&site, &token) {
         Ok(page) => page::either(&headers, &page, || page.to_json()),
         Err(notice) => notice.respond(&headers),
     }
 }
 
-pub async fn submit(State(site): State<Arc<Site>>, Path(token): Path<String>, request: Request) -> Response {
+pub async fn submit(
+    State(site): State<Arc<Site>>,
+    Path(token): Path<String>,
+    request: Request,
+) -> Response {
     page::submitted(&site, request, async |fields: &Fields| {
         let page = PaymentPage::open(&site, &token);
         let why_closed = match &page {
@@ -131,19 +166,38 @@ pub async fn submit(State(site): State<Arc<Site>>, Path(token): Path<String>, re
         let mut page = page?;
         // A wallet names no rail, and may leave out the amount too.
         if page.wallet.is_some() && fields.get("rail").is_none_or(|name| name == Wallet::RAIL) {
-            let amount = fields.get("amount").map_or(Ok(page.wallet_amount()), |typed| page.form.amount(typed));
-            let amount = amount
-                .map_err(|mistake| Notice::new(StatusCode::BAD_REQUEST, "That amount cannot be paid", mistake))?;
-            return Ok(TopUp { site: site.clone(), link: page.link, amount, product: Ok(page.product) }
-                .respond(&fields.headers)
-                .await);
+            let amount = fields
+                .get("amount")
+                .map_or(Ok(page.wallet_amount()), |typed| page.form.amount(typed));
+            let amount = amount.map_err(|mistake| {
+                Notice::new(
+                    StatusCode::BAD_REQUEST,
+                    "That amount cannot be paid",
+                    mistake,
+                )
+            })?;
+            return Ok(TopUp {
+                site: site.clone(),
+                link: page.link,
+                amount,
+                product: Ok(page.product),
+            }
+            .respond(&fields.headers)
+            .await);
         }
-        let Some(choice) = page.form.choose(fields) else { return Ok(page.form.refuse(fields, &page)) };
+        let Some(choice) = page.form.choose(fields) else {
+            return Ok(page.form.refuse(fields, &page));
+        };
         let Link { mode, key, .. } = page.link;
-        Ticket { checkout: CheckoutId(rand::random()), mode, key, start: Start::Link }
-            .open(&site, choice, Some(page.link))
-            .await
-            .map(IntoResponse::into_response)
+        Ticket {
+            checkout: CheckoutId(rand::random()),
+            mode,
+            key,
+            start: Start::Link,
+        }
+        .open(&site, choice, Some(page.link))
+        .await
+        .map(IntoResponse::into_response)
     })
     .await
 }

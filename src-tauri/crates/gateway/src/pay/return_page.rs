@@ -61,13 +61,33 @@ pub async fn show(
     headers: HeaderMap,
 ) -> Response {
     let shown = async {
-        let unknown =
-            || Notice::new(StatusCode::NOT_FOUND, "There is no such checkout", "Part of the address may be missing.");
-        let Ticket { checkout, mode, key, start } = site.gateway.seal.open(&ticket).ok_or_else(unknown)?;
-        site.gateway.ask_about_checkouts(mode, key, Some(checkout)).await;
-        let payment = site.gateway.ledger(mode).payments(Payments::For(checkout), 1).await?.pop();
+        let unknown = || {
+            Notice::new(
+                StatusCode::NOT_FOUND,
+                "There is no such checkout",
+                "Part of the address may be missing.",
+            )
+        };
+        let Ticket {
+            checkout,
+            mode,
+            key,
+            start,
+        } = site.gateway.seal.open(&ticket).ok_or_else(unknown)?;
+        site.gateway
+            .ask_about_checkouts(mode, key, Some(checkout))
+            .await;
+        let payment = site
+            .gateway
+            .ledger(mode)
+            .payments(Payments::For(checkout), 1)
+            .await?
+            .pop();
 
-        let reloads = query.as_deref().and_then(|query| query.strip_prefix("n=")?.parse().ok()).unwrap_or(0u32);
+        let reloads = query
+            .as_deref()
+            .and_then(|query| query.strip_prefix("n=")?.parse().ok())
+            .unwrap_or(0u32);
         let next_reload = (payment.is_none() && reloads < RELOADS).then(|| reloads + 1);
         let is_own = payment.is_some() && cookies::get(&site, &headers) == Some(Began(checkout));
         let mut page = ReturnPage {
@@ -77,7 +97,11 @@ pub async fn show(
             payment,
             next_reload,
             key: None,
-            is_key_revoked: site.gateway.ledger(mode).key(key).is_some_and(|key| key.revoked),
+            is_key_revoked: site
+                .gateway
+                .ledger(mode)
+                .key(key)
+                .is_some_and(|key| key.revoked),
             snippets: Vec::new(),
             recovery_code: None,
         };
@@ -93,7 +117,9 @@ pub async fn show(
                 page.recovery_code = Some(site.gateway.seal.close(&RecoveryCode { mode, checkout }))
             }
             Start::Storefront(server) if is_own && !page.is_key_revoked => {
-                let key = storefront::key_for(&site, mode, checkout).reveal().to_owned();
+                let key = storefront::key_for(&site, mode, checkout)
+                    .reveal()
+                    .to_owned();
                 page.snippets = site
                     .server_by_id(server, mode)
                     .map(|server| storefront::snippets(&site, &server, &key))
@@ -104,5 +130,7 @@ pub async fn show(
         }
         Ok::<_, Notice>(page::either(&headers, &page, || page.to_json()))
     };
-    shown.await.unwrap_or_else(|notice| notice.respond(&headers))
+    shown
+        .await
+        .unwrap_or_else(|notice| notice.respond(&headers))
 }

@@ -41,7 +41,9 @@ pub struct UnsavedSignIns(Mutex<LruCache<Digest, ()>>);
 
 impl Default for UnsavedSignIns {
     fn default() -> UnsavedSignIns {
-        UnsavedSignIns(Mutex::new(LruCache::new(const { NonZeroUsize::new(4096).unwrap() })))
+        UnsavedSignIns(Mutex::new(LruCache::new(
+            const { NonZeroUsize::new(4096).unwrap() },
+        )))
     }
 }
 
@@ -51,9 +53,15 @@ impl SignIn {
         // A ledger that cannot be written must not keep a buyer from a key that was just handed over.
         let _ = SignIn::end(site, request).await;
         let expires_at_ms = (site.gateway.clock)() + SIGNED_IN_DAYS * DAY_MS;
-        let sign_in = SignIn { mode, key, expires_at_ms, nonce: rand::random() };
+        let sign_in = SignIn {
+            mode,
+            key,
+            expires_at_ms,
+            nonce: rand::random(),
+        };
         let (ledger, id) = (site.gateway.ledger(mode), sign_in.id(site));
-        let is_saved = ledger.key(key).is_some() && ledger.sign_in(id, key, expires_at_ms).await.is_ok();
+        let is_saved =
+            ledger.key(key).is_some() && ledger.sign_in(id, key, expires_at_ms).await.is_ok();
         if !is_saved {
             site.unsaved_sign_ins.0.lock().put(id, ());
         }
@@ -63,12 +71,15 @@ impl SignIn {
     /// The request's sign-in, unless it has ended or expired.
     pub async fn of_request(site: &Site, request: &HeaderMap) -> Result<Option<SignIn>, Error> {
         let sign_in = cookies::get::<SignIn>(site, request);
-        let Some(sign_in) = sign_in.filter(|sign_in| sign_in.expires_at_ms > (site.gateway.clock)()) else {
+        let Some(sign_in) =
+            sign_in.filter(|sign_in| sign_in.expires_at_ms > (site.gateway.clock)())
+        else {
             return Ok(None);
         };
         let id = sign_in.id(site);
         let is_in_memory = site.unsaved_sign_ins.0.lock().get(&id).is_some();
-        let is_on_record = is_in_memory || site.gateway.ledger(sign_in.mode).is_signed_in(id).await?;
+        let is_on_record =
+            is_in_memory || site.gateway.ledger(sign_in.mode).is_signed_in(id).await?;
         Ok(is_on_record.then_some(sign_in))
     }
 

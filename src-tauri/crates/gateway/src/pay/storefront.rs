@@ -34,12 +34,21 @@ fn url_of(site: &Site, server: &Server) -> String {
 }
 
 pub fn snippets(site: &Site, server: &Server, key: &str) -> Vec<Snippet> {
-    Connection { name: &server.terms.name, url: &url_of(site, server), key }.common()
+    Connection {
+        name: &server.terms.name,
+        url: &url_of(site, server),
+        key,
+    }
+    .common()
 }
 
 /// Worked out from the checkout, so that it is stored nowhere and can still be shown once it is paid for.
 pub fn key_for(site: &Site, mode: Mode, checkout: CheckoutId) -> BuyerKey {
-    BuyerKey::new(&site.gateway.seal, mode, site.gateway.seal.derive("storefront key", &checkout.0))
+    BuyerKey::new(
+        &site.gateway.seal,
+        mode,
+        site.gateway.seal.derive("storefront key", &checkout.0),
+    )
 }
 
 /// The key comes before the payment, as the way back may be gone by then: the seller's address can change.
@@ -54,13 +63,23 @@ struct SaveKey<'a> {
 impl Storefront {
     /// A server that answers only the owner's keys has no storefront.
     fn open(site: &Site, name: &str) -> Result<Storefront, Notice> {
-        let server = site.server(name).filter(|server| site.admits_strangers(server));
+        let server = site
+            .server(name)
+            .filter(|server| site.admits_strangers(server));
         let server = server.ok_or_else(|| {
-            Notice::new(StatusCode::NOT_FOUND, "There is nothing for sale here", "Check the address.")
+            Notice::new(
+                StatusCode::NOT_FOUND,
+                "There is nothing for sale here",
+                "Check the address.",
+            )
         })?;
         let scope = Scope::Server(server.terms.id);
         let cheapest = scope.lowest_price(&server);
-        let (mode, url, snippets) = (server.terms.mode, url_of(site, &server), snippets(site, &server, "YOUR_KEY"));
+        let (mode, url, snippets) = (
+            server.terms.mode,
+            url_of(site, &server),
+            snippets(site, &server, "YOUR_KEY"),
+        );
         Ok(Storefront {
             form: cheapest.map(|price| CreditForm::new(site, mode, None, scope, Some(price))),
             seller: site.seller(),
@@ -72,7 +91,10 @@ impl Storefront {
     }
 
     fn heading(&self) -> &str {
-        self.seller.name.as_deref().unwrap_or(&self.server.terms.name)
+        self.seller
+            .name
+            .as_deref()
+            .unwrap_or(&self.server.terms.name)
     }
 
     fn to_json(&self) -> serde_json::Value {
@@ -84,41 +106,80 @@ impl Storefront {
             "seller": self.seller.name, "server": self.server.terms.name, "mode": self.mode, "url": self.url,
             "items": items.collect::<Vec<_>>(), "snippets": self.snippets,
         });
-        page::merged(own, self.form.as_ref().map(CreditForm::to_json).unwrap_or_default())
+        page::merged(
+            own,
+            self.form
+                .as_ref()
+                .map(CreditForm::to_json)
+                .unwrap_or_default(),
+        )
     }
 }
 
-pub async fn show(State(site): State<Arc<Site>>, Path(name): Path<String>, headers: HeaderMap) -> Response {
+pub async fn show(
+    State(site): State<Arc<Site>>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+) -> Response {
     match Storefront::open(&site, &name) {
         Ok(page) => page::either(&headers, &page, || page.to_json()),
         Err(notice) => notice.respond(&headers),
     }
 }
 
-pub async fn submit(State(site): State<Arc<Site>>, Path(name): Path<String>, request: Request) -> Response {
+pub async fn submit(
+    State(site): State<Arc<Site>>,
+    Path(name): Path<String>,
+    request: Request,
+) -> Response {
     page::submitted(&site, request, async |fields: &Fields| {
         let mut page = Storefront::open(&site, &name)?;
         let choice = page.form.as_mut().and_then(|form| form.choose(fields));
         let form = page.form.as_ref().ok_or_else(|| {
-            Notice::new(StatusCode::BAD_REQUEST, "Nothing here has a price", "There is no credit to buy.")
+            Notice::new(
+                StatusCode::BAD_REQUEST,
+                "Nothing here has a price",
+                "There is no credit to buy.",
+            )
         })?;
-        let Some(choice) = choice else { return Ok(form.refuse(fields, &page)) };
+        let Some(choice) = choice else {
+            return Ok(form.refuse(fields, &page));
+        };
         let (checkout, mode) = (CheckoutId(rand::random()), page.mode);
         let key = key_for(&site, mode, checkout);
-        let ticket = Ticket { checkout, mode, key: key.hash(), start: Start::Storefront(page.server.terms.id) };
+        let ticket = Ticket {
+            checkout,
+            mode,
+            key: key.hash(),
+            start: Start::Storefront(page.server.terms.id),
+        };
         let departure = ticket.open(&site, choice, None).await?;
-        let handed = SaveKey { mode, key: key.reveal(), checkout_url: departure.url.to_string() };
-        let accepted = fields.headers.get(header::ACCEPT).and_then(|accepted| accepted.to_str().ok());
-        Ok(match accepted.is_some_and(|accepted| accepted.contains("text/html")) {
-            true => (departure.cookie, page::html(StatusCode::OK, &handed)).into_response(),
-            false => {
-                let body = page::json(
-                    StatusCode::SEE_OTHER,
-                    json!({ "key": handed.key, "checkout_url": handed.checkout_url }),
-                );
-                (departure.cookie, [(header::LOCATION, handed.checkout_url)], body).into_response()
-            }
-        })
+        let handed = SaveKey {
+            mode,
+            key: key.reveal(),
+            checkout_url: departure.url.to_string(),
+        };
+        let accepted = fields
+            .headers
+            .get(header::ACCEPT)
+            .and_then(|accepted| accepted.to_str().ok());
+        Ok(
+            match accepted.is_some_and(|accepted| accepted.contains("text/html")) {
+                true => (departure.cookie, page::html(StatusCode::OK, &handed)).into_response(),
+                false => {
+                    let body = page::json(
+                        StatusCode::SEE_OTHER,
+                        json!({ "key": handed.key, "checkout_url": handed.checkout_url }),
+                    );
+                    (
+                        departure.cookie,
+                        [(header::LOCATION, handed.checkout_url)],
+                        body,
+                    )
+                        .into_response()
+                }
+            },
+        )
     })
     .await
 }

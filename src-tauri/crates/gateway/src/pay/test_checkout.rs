@@ -28,44 +28,94 @@ struct TestCheckoutPage {
 
 fn open(site: &Site, query: CheckoutQuery) -> Result<(Arc<Custom>, Checkout, Reference), Notice> {
     let opened = || {
-        let (Rail::Test(rail), Query(checkout)) = (site.rail(Mode::Test, Rail::TEST)?, query.ok()?) else {
+        let (Rail::Test(rail), Query(checkout)) = (site.rail(Mode::Test, Rail::TEST)?, query.ok()?)
+        else {
             return None;
         };
         let reference: Reference = site.gateway.seal.open(&checkout.reference)?;
-        let returns_here = checkout.return_url.starts_with(&format!("{}/return/", site.origin))
-            && checkout.return_url.bytes().all(|byte| byte.is_ascii_graphic());
+        let returns_here = checkout
+            .return_url
+            .starts_with(&format!("{}/return/", site.origin))
+            && checkout
+                .return_url
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic());
         (returns_here && reference.rail == Rail::TEST).then_some((rail, checkout, reference))
     };
     opened().ok_or_else(|| {
-        Notice::new(StatusCode::NOT_FOUND, "There is no such checkout", "Start again from the payment link.")
+        Notice::new(
+            StatusCode::NOT_FOUND,
+            "There is no such checkout",
+            "Start again from the payment link.",
+        )
     })
 }
 
-pub async fn show(State(site): State<Arc<Site>>, query: CheckoutQuery, headers: HeaderMap) -> Response {
+pub async fn show(
+    State(site): State<Arc<Site>>,
+    query: CheckoutQuery,
+    headers: HeaderMap,
+) -> Response {
     match open(&site, query) {
-        Ok((_, _, reference)) => {
-            page::html(StatusCode::OK, &TestCheckoutPage { mode: Mode::Test, amount: reference.amount })
-        }
+        Ok((_, _, reference)) => page::html(
+            StatusCode::OK,
+            &TestCheckoutPage {
+                mode: Mode::Test,
+                amount: reference.amount,
+            },
+        ),
         Err(notice) => notice.respond(&headers),
     }
 }
 
-pub async fn submit(State(site): State<Arc<Site>>, query: CheckoutQuery, headers: HeaderMap) -> Response {
+pub async fn submit(
+    State(site): State<Arc<Site>>,
+    query: CheckoutQuery,
+    headers: HeaderMap,
+) -> Response {
     let completed = async {
         let (rail, checkout, reference) = open(&site, query)?;
         // One checkout is one payment, however often its button is pressed.
         let payment_id = format!("test_{}", HEXLOWER.encode(&reference.checkout.0[..8]));
-        let webhook = rail.report(payment_id, checkout.reference, reference.amount, site.gateway.now_seconds());
-        let failed = |error| Notice::new(StatusCode::BAD_GATEWAY, "The webhook was not accepted", error);
+        let webhook = rail.report(
+            payment_id,
+            checkout.reference,
+            reference.amount,
+            site.gateway.now_seconds(),
+        );
+        let failed = |error| {
+            Notice::new(
+                StatusCode::BAD_GATEWAY,
+                "The webhook was not accepted",
+                error,
+            )
+        };
         send_webhook(&site, webhook).await.map_err(failed)?;
         Ok::<_, Notice>(Redirect::to(&checkout.return_url).into_response())
     };
-    completed.await.unwrap_or_else(|notice| notice.respond(&headers))
+    completed
+        .await
+        .unwrap_or_else(|notice| notice.respond(&headers))
 }
 
 async fn send_webhook(site: &Site, (body, signature): (Vec<u8>, Signature)) -> reqwest::Result<()> {
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(30)).build()?;
-    let request = client.post(format!("{}/webhooks/test/test", site.origin)).header("content-type", "application/json");
-    let request = signature.into_headers().fold(request, |request, (name, value)| request.header(name, value));
-    request.body(body).send().await?.error_for_status().map(drop)
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .timeout(Duration::from_secs(30))
+        .build()?;
+    let request = client
+        .post(format!("{}/webhooks/test/test", site.origin))
+        .header("content-type", "application/json");
+    let request = signature
+        .into_headers()
+        .fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
+    request
+        .body(body)
+        .send()
+        .await?
+        .error_for_status()
+        .map(drop)
 }

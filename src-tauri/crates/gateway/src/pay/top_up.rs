@@ -24,12 +24,20 @@ pub struct TopUp {
 }
 
 fn credential(headers: &HeaderMap) -> Option<Result<Credential, String>> {
-    Credential::find(Carriers { header: |name: &str| headers.get(name)?.to_str().ok(), meta: |_: &str| None })
+    Credential::find(Carriers {
+        header: |name: &str| headers.get(name)?.to_str().ok(),
+        meta: |_: &str| None,
+    })
 }
 
 impl TopUp {
     /// A payment that was made while its link was good can still be asked about.
-    pub fn at_closed_link(site: &Arc<Site>, link: Link, reason: String, headers: &HeaderMap) -> Option<TopUp> {
+    pub fn at_closed_link(
+        site: &Arc<Site>,
+        link: Link,
+        reason: String,
+        headers: &HeaderMap,
+    ) -> Option<TopUp> {
         Some(TopUp {
             site: site.clone(),
             link,
@@ -45,21 +53,31 @@ impl TopUp {
         let (gateway, top_up) = (self.site.gateway.clone(), Arc::new(self));
         // A task of its own, so that it runs to its end whatever the caller does.
         let buying = top_up.clone();
-        match gateway.tasks.spawn(async move { buying.buy(credential.map_err(Declined::Invalid)?).await }).await {
+        match gateway
+            .tasks
+            .spawn(async move { buying.buy(credential.map_err(Declined::Invalid)?).await })
+            .await
+        {
             Ok(Ok(paid)) => {
                 let credited = json!({ "status": "credited", "credited_micros": paid.settlement.amount, "transaction": paid.settlement.transaction });
-                let response =
-                    (AppendHeaders(paid.proof().headers()), page::json(StatusCode::OK, credited)).into_response();
+                let response = (
+                    AppendHeaders(paid.proof().headers()),
+                    page::json(StatusCode::OK, credited),
+                )
+                    .into_response();
                 paid.delivered();
                 response
             }
             Ok(Err(declined @ Declined::Invalid(_))) => top_up.challenge(declined.to_string()),
             Ok(Err(declined)) => {
-                let retry =
-                    (declined.status() == StatusCode::SERVICE_UNAVAILABLE).then_some([(header::RETRY_AFTER, "5")]);
+                let retry = (declined.status() == StatusCode::SERVICE_UNAVAILABLE)
+                    .then_some([(header::RETRY_AFTER, "5")]);
                 (
                     retry,
-                    page::json(declined.status(), json!({ "status": declined.code(), "error": declined.to_string() })),
+                    page::json(
+                        declined.status(),
+                        json!({ "status": declined.code(), "error": declined.to_string() }),
+                    ),
                 )
                     .into_response()
             }
@@ -69,40 +87,63 @@ impl TopUp {
 
     fn purchase(&self) -> Purchase {
         let Link { mode, key, .. } = self.link;
-        let digest = self.site.gateway.seal.digest(["credit", &key.buyer_id(), &key.key_id(), &self.amount.decimal()]);
+        let digest = self.site.gateway.seal.digest([
+            "credit",
+            &key.buyer_id(),
+            &key.key_id(),
+            &self.amount.decimal(),
+        ]);
         Purchase {
             mode,
             digest,
             timeout: Duration::ZERO,
-            listing: Listing { url: format!("{}/pay", self.site.origin), tool: None },
+            listing: Listing {
+                url: format!("{}/pay", self.site.origin),
+                tool: None,
+            },
         }
     }
 
     fn challenge(&self, sentence: String) -> Response {
-        let Some(challenge) = self.purchase().challenge(&self.site, self.amount, &sentence) else {
+        let Some(challenge) = self
+            .purchase()
+            .challenge(&self.site, self.amount, &sentence)
+        else {
             return page::json(
                 StatusCode::BAD_REQUEST,
                 json!({ "error": "This seller takes no wallet payment of this amount now." }),
             );
         };
-        (AppendHeaders(challenge.headers()), page::json(StatusCode::PAYMENT_REQUIRED, challenge.x402)).into_response()
+        (
+            AppendHeaders(challenge.headers()),
+            page::json(StatusCode::PAYMENT_REQUIRED, challenge.x402),
+        )
+            .into_response()
     }
 
     async fn buy(&self, credential: Credential) -> Result<Box<Paid>, Declined> {
         let (gateway, Link { mode, key, .. }) = (&self.site.gateway, &self.link);
-        let verified = match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
-            Admission::Earlier(paid) => return Ok(paid),
-            Admission::New(payment) => {
-                if let Err(reason) = &self.product {
-                    return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
+        let verified =
+            match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
+                Admission::Earlier(paid) => return Ok(paid),
+                Admission::New(payment) => {
+                    if let Err(reason) = &self.product {
+                        return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
+                    }
+                    match payment.verify(Reach::All).await? {
+                        Admission::Earlier(paid) => return Ok(paid),
+                        Admission::New(verified) => verified,
+                    }
                 }
-                match payment.verify(Reach::All).await? {
-                    Admission::Earlier(paid) => return Ok(paid),
-                    Admission::New(verified) => verified,
-                }
-            }
-        };
-        gateway.witness.payment_moved(*mode, *key, PaymentStep::CheckoutOpened { rail: "wallet", amount: self.amount });
+            };
+        gateway.witness.payment_moved(
+            *mode,
+            *key,
+            PaymentStep::CheckoutOpened {
+                rail: "wallet",
+                amount: self.amount,
+            },
+        );
         let settled = verified
             .settle(Goods {
                 product: None,
@@ -112,8 +153,11 @@ impl TopUp {
                 basis: Default::default(),
             })
             .await;
-        let settlement = settled.as_ref().map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
-        settlement.inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
+        let settlement = settled
+            .as_ref()
+            .map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
+        settlement
+            .inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
         if let (Ok(_), Ok(product)) = (&settled, &self.product) {
             gateway.ledger(*mode).count(product, Count::Payment);
         }

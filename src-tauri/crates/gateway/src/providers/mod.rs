@@ -53,16 +53,25 @@ impl Gateway {
                 .filter(|reference| reference.mode == mode && reference.rail == rail.name())
         };
         match event {
-            Event::Paid { payment_id: provider_id, charge_id, reference: Some(token), amount: collected, currency }
-                if token.starts_with(Reference::PREFIX) =>
-            {
+            Event::Paid {
+                payment_id: provider_id,
+                charge_id,
+                reference: Some(token),
+                amount: collected,
+                currency,
+            } if token.starts_with(Reference::PREFIX) => {
                 let reference = match (open(&token), rail) {
                     (Some(reference), _) => reference,
                     // Another Tollbar may sell through the same Stripe account.
                     (None, Rail::Stripe(_)) => return Ok("ignored"),
                     (None, _) => return Err(RecordError::Reference),
                 };
-                let Reference { checkout, key, amount: expected, .. } = reference;
+                let Reference {
+                    checkout,
+                    key,
+                    amount: expected,
+                    ..
+                } = reference;
                 let payment = Payment {
                     rail: rail.name().into(),
                     provider_id,
@@ -78,7 +87,11 @@ impl Gateway {
                 Ok(self.announce(&reference, recorded, learnt_by))
             }
             Event::Closed { reference } => match open(&reference) {
-                Some(reference) => self.forget_checkout(&reference).await.map(|()| "closed").map_err(Into::into),
+                Some(reference) => self
+                    .forget_checkout(&reference)
+                    .await
+                    .map(|()| "closed")
+                    .map_err(Into::into),
                 None => Ok("ignored"),
             },
             Event::TakenBack {
@@ -109,17 +122,32 @@ impl Gateway {
                     ledger.record_refund(refund).await?
                 };
                 self.witness.books_changed();
-                if is_applied { Ok("recorded") } else { Err(RecordError::RefundCurrency) }
+                if is_applied {
+                    Ok("recorded")
+                } else {
+                    Err(RecordError::RefundCurrency)
+                }
             }
-            Event::RefundsChanged { charge_id, reference } => {
+            Event::RefundsChanged {
+                charge_id,
+                reference,
+            } => {
                 let is_known = !ledger
-                    .payments(Payments::WithCharge { rail: rail.name(), charge_id: &charge_id }, 1)
+                    .payments(
+                        Payments::WithCharge {
+                            rail: rail.name(),
+                            charge_id: &charge_id,
+                        },
+                        1,
+                    )
                     .await?
                     .is_empty();
                 if !is_known && reference.as_deref().and_then(open).is_none() {
                     return Ok("ignored");
                 }
-                Box::pin(self.read_refunds(mode, rail, &charge_id)).await.map(|()| "recorded")
+                Box::pin(self.read_refunds(mode, rail, &charge_id))
+                    .await
+                    .map(|()| "recorded")
             }
             Event::ChargeChanged => {
                 self.catch_ups[mode].fees_wanted.notify_one();
@@ -130,20 +158,31 @@ impl Gateway {
         }
     }
 
-    fn announce(&self, reference: &Reference, recorded: Recorded, learnt_by: LearntBy) -> &'static str {
-        let Reference { mode, key, amount, .. } = *reference;
+    fn announce(
+        &self,
+        reference: &Reference,
+        recorded: Recorded,
+        learnt_by: LearntBy,
+    ) -> &'static str {
+        let Reference {
+            mode, key, amount, ..
+        } = *reference;
         let (step, word) = match recorded {
             Recorded::Duplicate => return "duplicate",
             Recorded::Held => {
-                tracing::warn!("A {mode} payment differs from its checkout and is held. See `tollbar payment list`.");
+                tracing::warn!(
+                    "A {mode} payment differs from its checkout and is held. See `tollbar payment list`."
+                );
                 (PaymentStep::Held, "held")
             }
             Recorded::Credited => {
                 let shop = self.shop.load();
-                let ware = reference
-                    .offer
-                    .as_ref()
-                    .and_then(|(id, item)| shop.servers.values().find(|server| server.terms.id == *id)?.ware(item));
+                let ware = reference.offer.as_ref().and_then(|(id, item)| {
+                    shop.servers
+                        .values()
+                        .find(|server| server.terms.id == *id)?
+                        .ware(item)
+                });
                 ware.inspect(|ware| self.ledger(mode).count(&ware.product, Count::Payment));
                 (PaymentStep::Credited { amount, learnt_by }, "credited")
             }
@@ -154,6 +193,9 @@ impl Gateway {
     }
 
     fn stripe(&self, mode: Mode) -> Option<Rail> {
-        self.shop.load().rails[mode].iter().find(|rail| matches!(rail, Rail::Stripe(_))).cloned()
+        self.shop.load().rails[mode]
+            .iter()
+            .find(|rail| matches!(rail, Rail::Stripe(_)))
+            .cloned()
     }
 }

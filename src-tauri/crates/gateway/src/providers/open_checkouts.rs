@@ -39,31 +39,43 @@ struct Open {
 impl Gateway {
     pub async fn load_open_checkouts(&self, mode: Mode) -> Result<(), Error> {
         let checkouts = self.ledger(mode).open_checkouts().await?;
-        checkouts.into_iter().for_each(|checkout| self.open_checkouts[mode].add(checkout));
+        checkouts
+            .into_iter()
+            .for_each(|checkout| self.open_checkouts[mode].add(checkout));
         Ok(())
     }
 
     /// Whether another checkout may be opened for this key now. Each costs a request and a row.
     pub(crate) fn may_open_checkout(&self, mode: Mode, key: KeyHash) -> bool {
         let (open, now_ms) = (&self.open_checkouts[mode], (self.clock)());
-        let recent = open
-            .by_key
-            .lock()
-            .get(&key)
-            .map_or(0, |own| own.iter().filter(|own| own.checkout.at_ms > now_ms - HOUR_MS).count());
+        let recent = open.by_key.lock().get(&key).map_or(0, |own| {
+            own.iter()
+                .filter(|own| own.checkout.at_ms > now_ms - HOUR_MS)
+                .count()
+        });
         recent < MAX_OPENED_PER_KEY_AND_HOUR
             && open.openings[usize::from(self.ledger(mode).key(key).is_some())].take(now_ms)
     }
 
-    pub(crate) async fn remember_checkout(&self, mode: Mode, checkout: OpenCheckout) -> Result<(), Error> {
+    pub(crate) async fn remember_checkout(
+        &self,
+        mode: Mode,
+        checkout: OpenCheckout,
+    ) -> Result<(), Error> {
         let (open, oldest_ms) = (&self.open_checkouts[mode], checkout.at_ms - KEPT_MS);
         self.ledger(mode).open_checkout(checkout.clone()).await?;
         open.add(checkout);
         let surplus = {
             let all = open.by_key.lock();
-            let oldest = all.values().flatten().map(|open| &open.checkout).min_by_key(|checkout| checkout.at_ms);
+            let oldest = all
+                .values()
+                .flatten()
+                .map(|open| &open.checkout)
+                .min_by_key(|checkout| checkout.at_ms);
             oldest
-                .filter(|oldest| oldest.at_ms < oldest_ms || all.values().map(Vec::len).sum::<usize>() > MAX_OPEN)
+                .filter(|oldest| {
+                    oldest.at_ms < oldest_ms || all.values().map(Vec::len).sum::<usize>() > MAX_OPEN
+                })
                 .map(|oldest| (oldest.key, oldest.id))
         };
         match surplus {
@@ -73,11 +85,16 @@ impl Gateway {
     }
 
     pub(super) async fn forget_checkout(&self, reference: &Reference) -> Result<(), Error> {
-        self.close_checkout(reference.mode, reference.key, reference.checkout).await
+        self.close_checkout(reference.mode, reference.key, reference.checkout)
+            .await
     }
 
     async fn close_checkout(&self, mode: Mode, key: KeyHash, id: CheckoutId) -> Result<(), Error> {
-        if self.open_checkouts[mode].remove(key, id) { self.ledger(mode).close_checkout(id).await } else { Ok(()) }
+        if self.open_checkouts[mode].remove(key, id) {
+            self.ledger(mode).close_checkout(id).await
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn has_open_checkout(&self, mode: Mode, key: KeyHash) -> bool {
@@ -85,14 +102,25 @@ impl Gateway {
     }
 
     /// Asks about the checkout that a buyer has returned from, or else about all of the key's.
-    pub(crate) async fn ask_about_checkouts(&self, mode: Mode, key: KeyHash, returned_from: Option<CheckoutId>) {
-        let (Some(rail), open, cause) =
-            (self.stripe(mode), &self.open_checkouts[mode], usize::from(returned_from.is_some()))
-        else {
+    pub(crate) async fn ask_about_checkouts(
+        &self,
+        mode: Mode,
+        key: KeyHash,
+        returned_from: Option<CheckoutId>,
+    ) {
+        let (Some(rail), open, cause) = (
+            self.stripe(mode),
+            &self.open_checkouts[mode],
+            usize::from(returned_from.is_some()),
+        ) else {
             return;
         };
         let Rail::Stripe(stripe) = &rail else { return };
-        let learnt_by = if returned_from.is_some() { LearntBy::BuyersReturn } else { LearntBy::Polling };
+        let learnt_by = if returned_from.is_some() {
+            LearntBy::BuyersReturn
+        } else {
+            LearntBy::Polling
+        };
         for session in open.take_due(key, returned_from, (self.clock)()) {
             if !open.fruitless_asks[cause].take((self.clock)()) {
                 return;
@@ -114,12 +142,21 @@ impl Gateway {
 
 impl OpenCheckouts {
     fn add(&self, checkout: OpenCheckout) {
-        self.by_key.lock().entry(checkout.key).or_default().push(Open { checkout, asks: Default::default() });
+        self.by_key
+            .lock()
+            .entry(checkout.key)
+            .or_default()
+            .push(Open {
+                checkout,
+                asks: Default::default(),
+            });
     }
 
     fn remove(&self, key: KeyHash, id: CheckoutId) -> bool {
         let mut all = self.by_key.lock();
-        let Some(own) = all.get_mut(&key) else { return false };
+        let Some(own) = all.get_mut(&key) else {
+            return false;
+        };
         let was_open = own.extract_if(.., |open| open.checkout.id == id).count() > 0;
         if own.is_empty() {
             all.remove(&key);
@@ -130,13 +167,19 @@ impl OpenCheckouts {
     /// The sessions whose pause is over, newest first. Each one's next pause is twice as long, up to a minute.
     fn take_due(&self, key: KeyHash, only: Option<CheckoutId>, now_ms: i64) -> Vec<String> {
         let mut all = self.by_key.lock();
-        let own =
-            all.get_mut(&key).into_iter().flatten().rev().filter(|open| only.is_none_or(|id| id == open.checkout.id));
+        let own = all
+            .get_mut(&key)
+            .into_iter()
+            .flatten()
+            .rev()
+            .filter(|open| only.is_none_or(|id| id == open.checkout.id));
         let due = own.filter_map(|open| {
             let (count, next_ms) = &mut open.asks[usize::from(only.is_some())];
             (*next_ms <= now_ms).then(|| {
                 *count += 1;
-                *next_ms = count.checked_sub(ASKS_WITHOUT_A_PAUSE).map_or(0, |paused| now_ms + (1000 << paused.min(6)));
+                *next_ms = count
+                    .checked_sub(ASKS_WITHOUT_A_PAUSE)
+                    .map_or(0, |paused| now_ms + (1000 << paused.min(6)));
                 open.checkout.session.clone()
             })
         });

@@ -24,13 +24,19 @@ impl From<StripeError> for NotOpened {
     fn from(error: StripeError) -> NotOpened {
         match error {
             _ if !error.is_lasting() => NotOpened::Unavailable,
-            StripeError::Refused { code: RefusalCode::AmountTooSmall, message, .. } => {
-                NotOpened::AmountTooSmall(message)
-            }
-            StripeError::Refused { code: RefusalCode::AmountTooLarge, message, .. } => {
-                NotOpened::AmountTooLarge(message)
-            }
-            StripeError::Refused { status: 401 | 403, .. } => NotOpened::KeyRefused,
+            StripeError::Refused {
+                code: RefusalCode::AmountTooSmall,
+                message,
+                ..
+            } => NotOpened::AmountTooSmall(message),
+            StripeError::Refused {
+                code: RefusalCode::AmountTooLarge,
+                message,
+                ..
+            } => NotOpened::AmountTooLarge(message),
+            StripeError::Refused {
+                status: 401 | 403, ..
+            } => NotOpened::KeyRefused,
             _ => NotOpened::AccountRefused,
         }
     }
@@ -48,9 +54,13 @@ impl Gateway {
         let opened = rail.open(checkout, seller, self.now_seconds()).await;
         if matches!(rail, Rail::Stripe(_)) {
             let amount = checkout.amount_micros;
-            let problem =
-                opened.as_ref().err().map(|error| format!("A checkout of {amount} could not be opened. {error}"));
-            let had_failed = self.open_checkouts[mode].last_opening_failed.swap(problem.is_some(), Ordering::Relaxed);
+            let problem = opened
+                .as_ref()
+                .err()
+                .map(|error| format!("A checkout of {amount} could not be opened. {error}"));
+            let had_failed = self.open_checkouts[mode]
+                .last_opening_failed
+                .swap(problem.is_some(), Ordering::Relaxed);
             // A checkout that opens ends the problem of one that did not, and no other.
             if problem.is_some() || had_failed {
                 self.witness.provider_asked(mode, problem);

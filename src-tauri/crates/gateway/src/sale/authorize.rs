@@ -45,7 +45,9 @@ impl Order {
         }
         if !quoted.price.is_positive() {
             let is_uncapped = quoted.has_free_access() || caller.is_test_buyer();
-            return Ok(ControlFlow::Continue(Funding::Free(self.reserve_free_call(ware, is_uncapped)?)));
+            return Ok(ControlFlow::Continue(Funding::Free(
+                self.reserve_free_call(ware, is_uncapped)?,
+            )));
         }
         let is_covered = ware.tariff.allowance_covers(&quoted.list) && !caller.is_test_buyer();
         let allowance = is_covered.then(|| self.reserve_allowance(caller, ware));
@@ -53,63 +55,102 @@ impl Order {
             return Ok(ControlFlow::Continue(Funding::Allowance(reservation)));
         }
         // A wallet pays the quote that it was given, which may be an earlier one.
-        let price = payment.as_ref().map_or(quoted.price, |payment| payment.amount());
+        let price = payment
+            .as_ref()
+            .map_or(quoted.price, |payment| payment.amount());
         if let Some(most) = self.call.max_price.filter(|most| price > *most) {
             return Err(Refusal::TooDear { price, most });
         }
-        Ok(ControlFlow::Continue(match (payment, self.call.credential.as_deref()) {
-            (Some(payment), _) => {
-                match payment.verify(self.reach(caller)).await.map_err(|declined| self.declined(declined))? {
-                    Admission::Earlier(paid) => return Ok(ControlFlow::Break(self.sold_to_wallet(paid))),
-                    Admission::New(verified) => {
-                        let buyer = self.wallets_buyer(caller, &verified);
-                        let hold = buyer.map(|buyer| buyer.hold_for_wallet(price, self.now_ms())).transpose();
-                        Funding::Wallet {
-                            _hold: hold.map_err(|short| self.short_of(short, caller, ware, quoted))?,
-                            verified,
+        Ok(ControlFlow::Continue(
+            match (payment, self.call.credential.as_deref()) {
+                (Some(payment), _) => {
+                    match payment
+                        .verify(self.reach(caller))
+                        .await
+                        .map_err(|declined| self.declined(declined))?
+                    {
+                        Admission::Earlier(paid) => {
+                            return Ok(ControlFlow::Break(self.sold_to_wallet(paid)));
+                        }
+                        Admission::New(verified) => {
+                            let buyer = self.wallets_buyer(caller, &verified);
+                            let hold = buyer
+                                .map(|buyer| buyer.hold_for_wallet(price, self.now_ms()))
+                                .transpose();
+                            Funding::Wallet {
+                                _hold: hold
+                                    .map_err(|short| self.short_of(short, caller, ware, quoted))?,
+                                verified,
+                            }
                         }
                     }
                 }
-            }
-            (_, Some(Err(reason))) => return Err(self.declined(Declined::invalid(reason))),
-            _ => Funding::Credit(
-                self.hold_credit(caller, price).map_err(|short| self.short_of(short, caller, ware, quoted))?,
-            ),
-        }))
+                (_, Some(Err(reason))) => return Err(self.declined(Declined::invalid(reason))),
+                _ => Funding::Credit(
+                    self.hold_credit(caller, price)
+                        .map_err(|short| self.short_of(short, caller, ware, quoted))?,
+                ),
+            },
+        ))
     }
 
     fn hold_credit(&self, caller: &Caller, price: Micros) -> Result<Hold, Shortfall> {
-        caller.buyer().ok_or(Shortfall::Credit)?.hold(price, self.now_ms())
+        caller
+            .buyer()
+            .ok_or(Shortfall::Credit)?
+            .hold(price, self.now_ms())
     }
 
-    fn short_of(&self, shortfall: Shortfall, caller: &Caller, ware: &Ware, quoted: &Quoted) -> Refusal {
+    fn short_of(
+        &self,
+        shortfall: Shortfall,
+        caller: &Caller,
+        ware: &Ware,
+        quoted: &Quoted,
+    ) -> Refusal {
         match shortfall {
             Shortfall::Credit => Offer::refusal(self, caller, (ware, quoted), None),
-            Shortfall::DailyCap(cap) => {
-                Limited::for_today(format_args!("This call would pass your spending cap of {cap} a day"), self.now_ms())
-                    .into()
-            }
+            Shortfall::DailyCap(cap) => Limited::for_today(
+                format_args!("This call would pass your spending cap of {cap} a day"),
+                self.now_ms(),
+            )
+            .into(),
         }
     }
 
-    fn wallets_buyer(&self, caller: &Caller, verified: &Verified) -> Option<std::sync::Arc<tollbar_ledger::Buyer>> {
-        self.ledger().key(caller.own_key().unwrap_or_else(|| verified.payers_key())).map(|key| key.buyer.clone())
+    fn wallets_buyer(
+        &self,
+        caller: &Caller,
+        verified: &Verified,
+    ) -> Option<std::sync::Arc<tollbar_ledger::Buyer>> {
+        self.ledger()
+            .key(caller.own_key().unwrap_or_else(|| verified.payers_key()))
+            .map(|key| key.buyer.clone())
     }
 
     /// A wallet that is paying is no stranger, so strangers cannot use up its places.
     pub(super) fn take_place(&self, caller: &Caller, funding: &Funding) -> Result<Place, Refusal> {
         match funding {
-            Funding::Credit(hold) if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() => {
+            Funding::Credit(hold)
+                if self.call.idempotency_key.is_some() && !hold.buyer().has_room_for_results() =>
+            {
                 Err(Refusal::NoRoom)
             }
             Funding::Wallet { verified, .. } => {
-                let (buyer, mode) = (self.wallets_buyer(caller, verified), self.visit.server.terms.mode);
+                let (buyer, mode) = (
+                    self.wallets_buyer(caller, verified),
+                    self.visit.server.terms.mode,
+                );
                 let visitor = buyer
                     .as_deref()
-                    .map_or(Visitor::Wallet(verified.payers_key()), |buyer| Visitor::Buyer(mode, buyer));
+                    .map_or(Visitor::Wallet(verified.payers_key()), |buyer| {
+                        Visitor::Buyer(mode, buyer)
+                    });
                 self.visit.take_place(visitor, false)
             }
-            _ => self.visit.take_place(caller.visitor(&self.visit), funding.is_free()),
+            _ => self
+                .visit
+                .take_place(caller.visitor(&self.visit), funding.is_free()),
         }
     }
 }

@@ -29,7 +29,10 @@ struct Kept {
 
 impl Default for FreeResults {
     fn default() -> FreeResults {
-        FreeResults(Mutex::new(Kept { results: LruCache::unbounded(), bytes: 0 }))
+        FreeResults(Mutex::new(Kept {
+            results: LruCache::unbounded(),
+            bytes: 0,
+        }))
     }
 }
 
@@ -41,7 +44,12 @@ impl FreeResult {
 
 impl FreeResults {
     pub fn get(&self, subject: Digest, now_ms: i64) -> Option<FreeResult> {
-        self.0.lock().results.get(&subject).filter(|kept| now_ms - kept.at_ms < DAY_MS).cloned()
+        self.0
+            .lock()
+            .results
+            .get(&subject)
+            .filter(|kept| now_ms - kept.at_ms < DAY_MS)
+            .cloned()
     }
 
     pub fn keep(&self, subject: Digest, result: FreeResult) {

@@ -16,8 +16,14 @@ pub struct FreeTierUse {
 
 impl Gateway {
     pub fn free_tier_today(&self, terms: &ServerTerms) -> FreeTierUse {
-        let used = |what| self.ledger(terms.mode).used_today(self.servers_quota(terms, what));
-        FreeTierUse { cost: Micros(used("cost")), stranger_calls: used("strangers") }
+        let used = |what| {
+            self.ledger(terms.mode)
+                .used_today(self.servers_quota(terms, what))
+        };
+        FreeTierUse {
+            cost: Micros(used("cost")),
+            stranger_calls: used("strangers"),
+        }
     }
 
     fn servers_quota(&self, terms: &ServerTerms, what: &str) -> Digest {
@@ -40,24 +46,54 @@ impl Order {
     /// nothing to mint, so a caller who has never paid is counted by address.
     pub(super) fn reserve_allowance(&self, caller: &Caller, ware: &Ware) -> Option<Reservation> {
         let (gateway, terms) = (self.gateway(), &self.visit.server.terms);
-        let who = caller.buyer().map_or_else(|| format!("{:?}", self.visit.address), |buyer| buyer.id.clone());
-        let subject =
-            gateway.seal.digest(["allowance", &terms.id.to_string(), ware.item.kind.as_str(), &ware.item.name, &who]);
-        let own = Share { subject, amount: 1, limit: ware.tariff.plan.free_per_day.into() };
+        let who = caller.buyer().map_or_else(
+            || format!("{:?}", self.visit.address),
+            |buyer| buyer.id.clone(),
+        );
+        let subject = gateway.seal.digest([
+            "allowance",
+            &terms.id.to_string(),
+            ware.item.kind.as_str(),
+            &ware.item.name,
+            &who,
+        ]);
+        let own = Share {
+            subject,
+            amount: 1,
+            limit: ware.tariff.plan.free_per_day.into(),
+        };
         let strangers = caller.buyer().is_none().then(|| Share {
             subject: gateway.servers_quota(terms, "strangers"),
             amount: 1,
             limit: terms.stranger_calls_per_day.into(),
         });
-        self.ledger().reserve([own].into_iter().chain(strangers).chain(self.cost_share(ware)).collect())
+        self.ledger().reserve(
+            [own]
+                .into_iter()
+                .chain(strangers)
+                .chain(self.cost_share(ware))
+                .collect(),
+        )
     }
 
     /// For a call whose price is zero. No cap ends the owner's own trials, or free access, which is the owner's gift.
-    pub(super) fn reserve_free_call(&self, ware: &Ware, is_uncapped: bool) -> Result<Option<Reservation>, Limited> {
-        let Some(share) = self.cost_share(ware) else { return Ok(None) };
-        let reservation = self.ledger().reserve(if is_uncapped { Vec::new() } else { vec![share] });
-        let used_up =
-            || Limited::for_today("This server has given all the free calls that it gives in a day", self.now_ms());
+    pub(super) fn reserve_free_call(
+        &self,
+        ware: &Ware,
+        is_uncapped: bool,
+    ) -> Result<Option<Reservation>, Limited> {
+        let Some(share) = self.cost_share(ware) else {
+            return Ok(None);
+        };
+        let reservation = self
+            .ledger()
+            .reserve(if is_uncapped { Vec::new() } else { vec![share] });
+        let used_up = || {
+            Limited::for_today(
+                "This server has given all the free calls that it gives in a day",
+                self.now_ms(),
+            )
+        };
         reservation.map(Some).ok_or_else(used_up)
     }
 }

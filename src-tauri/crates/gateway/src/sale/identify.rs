@@ -36,7 +36,10 @@ impl Caller {
     }
 
     pub fn visitor(&self, visit: &Visit) -> Visitor<'_> {
-        self.buyer().map_or(Visitor::Stranger(visit.address), |buyer| Visitor::Buyer(visit.server.terms.mode, buyer))
+        self.buyer()
+            .map_or(Visitor::Stranger(visit.address), |buyer| {
+                Visitor::Buyer(visit.server.terms.mode, buyer)
+            })
     }
 
     /// A per-buyer server keeps what it is told under a key, so a caller with none gets one.
@@ -45,7 +48,12 @@ impl Caller {
             return self;
         }
         let key = visit.site.gateway.mint_key(visit.server.terms.mode);
-        Caller { hash: Some(key.hash()), implied_key: Some(key), is_introduced: true, key: None }
+        Caller {
+            hash: Some(key.hash()),
+            implied_key: Some(key),
+            is_introduced: true,
+            key: None,
+        }
     }
 
     /// Whose process and folder this caller uses, on a per-buyer server. `wallet` is the buyer that a
@@ -58,8 +66,13 @@ impl Caller {
             .or(self.hash)
             .filter(|_| visit.server.upstream.isolation() == Isolation::PerBuyer)?;
         let key = visit.site.gateway.ledger(mode).key(hash);
-        let buyer = key.as_ref().map_or_else(|| hash.buyer_id(), |key| key.buyer.id.clone());
-        Some(Tenant { id: format!("{mode}-{buyer}"), is_guest: key.is_none() })
+        let buyer = key
+            .as_ref()
+            .map_or_else(|| hash.buyer_id(), |key| key.buyer.id.clone());
+        Some(Tenant {
+            id: format!("{mode}-{buyer}"),
+            is_guest: key.is_none(),
+        })
     }
 }
 
@@ -77,7 +90,9 @@ impl<'a> Presented<'a> {
     fn find(visit: &'a Visit, typed: Option<&'a str>) -> Presented<'a> {
         match (visit.header_key.as_deref(), typed, visit.session) {
             (Some(sent), None, _) => Presented::InHeader(sent),
-            (Some(sent), Some(_), _) if keys::claimed_mode(sent).is_some() => Presented::InHeader(sent),
+            (Some(sent), Some(_), _) if keys::claimed_mode(sent).is_some() => {
+                Presented::InHeader(sent)
+            }
             (_, Some(typed), _) => Presented::Typed(typed),
             (None, None, Some(session)) => {
                 Presented::OfSession(session.key(&visit.site.gateway.seal, visit.server.terms.mode))
@@ -100,12 +115,21 @@ pub fn identify(visit: &Visit, payment_key: Option<&str>) -> Result<Caller, Refu
     let presented = Presented::find(visit, payment_key);
     let hash = presented.hash();
     let key = hash.and_then(|hash| visit.site.gateway.ledger(visit.server.terms.mode).key(hash));
-    let mut caller = Caller { hash, implied_key: None, is_introduced: false, key };
+    let mut caller = Caller {
+        hash,
+        implied_key: None,
+        is_introduced: false,
+        key,
+    };
     let key = caller.key.as_deref();
     match presented {
         Presented::InHeader(sent) => admit_sent(visit, sent, key)?,
-        Presented::Typed(sent) => admit_sent(visit, sent, key).map_err(|refusal| Refusal::TypedKey(refusal.into()))?,
-        Presented::OfSession(_) if key.is_some_and(|key| key.revoked) => return Err(Refusal::SessionKeyRevoked),
+        Presented::Typed(sent) => {
+            admit_sent(visit, sent, key).map_err(|refusal| Refusal::TypedKey(refusal.into()))?
+        }
+        Presented::OfSession(_) if key.is_some_and(|key| key.revoked) => {
+            return Err(Refusal::SessionKeyRevoked);
+        }
         Presented::OfSession(implied) => {
             admit(visit, key)?;
             caller.implied_key = Some(implied);
@@ -120,7 +144,12 @@ pub fn identify_reader(visit: &Visit, payment_key: Option<&str>) -> Result<Calle
     match identify(visit, payment_key) {
         Err(Refusal::SessionKeyRevoked) => {
             admit(visit, None)?;
-            Ok(Caller { hash: None, implied_key: None, is_introduced: false, key: None })
+            Ok(Caller {
+                hash: None,
+                implied_key: None,
+                is_introduced: false,
+                key: None,
+            })
         }
         caller => caller,
     }
@@ -129,7 +158,15 @@ pub fn identify_reader(visit: &Visit, payment_key: Option<&str>) -> Result<Calle
 /// Whose key a request came with, even if that key is refused.
 pub fn claimed_buyer(visit: &Visit, payment_key: Option<&str>) -> Option<Arc<Buyer>> {
     let hash = Presented::find(visit, payment_key).hash()?;
-    Some(visit.site.gateway.ledger(visit.server.terms.mode).key(hash)?.buyer.clone())
+    Some(
+        visit
+            .site
+            .gateway
+            .ledger(visit.server.terms.mode)
+            .key(hash)?
+            .buyer
+            .clone(),
+    )
 }
 
 fn admit_sent(visit: &Visit, sent: &str, key: Option<&Key>) -> Result<(), Refusal> {
@@ -138,11 +175,17 @@ fn admit_sent(visit: &Visit, sent: &str, key: Option<&Key>) -> Result<(), Refusa
     if key.is_some() || keys::is_genuine(&visit.site.gateway.seal, mode, sent) {
         return admit(visit, key);
     }
-    Err(Refusal::Unauthorized(match (keys::claimed_mode(sent), mode) {
-        (Some(Mode::Test), Mode::Live) => "This is a test key, and the server is live. Call without it for a new one.",
-        (Some(Mode::Live), Mode::Test) => "This is a live key, and the server is in test mode.",
-        _ => "This key is not valid here. Send it exactly as it was given, or call without one for a new one.",
-    }))
+    Err(Refusal::Unauthorized(
+        match (keys::claimed_mode(sent), mode) {
+            (Some(Mode::Test), Mode::Live) => {
+                "This is a test key, and the server is live. Call without it for a new one."
+            }
+            (Some(Mode::Live), Mode::Test) => "This is a live key, and the server is in test mode.",
+            _ => {
+                "This key is not valid here. Send it exactly as it was given, or call without one for a new one."
+            }
+        },
+    ))
 }
 
 fn admit(visit: &Visit, key: Option<&Key>) -> Result<(), Refusal> {
@@ -158,11 +201,16 @@ impl Site {
     pub fn admit_key(&self, server: &Server, key: Option<&Key>) -> Result<(), Refusal> {
         match key {
             Some(key) if key.buyer.is_test_buyer() && !self.is_public() => Ok(()),
-            None | Some(Key { origin: Origin::Checkout | Origin::Wallet, .. }) if !self.admits_strangers(server) => {
-                Err(Refusal::Unauthorized("This server answers only keys that its owner has issued."))
-            }
+            None
+            | Some(Key {
+                origin: Origin::Checkout | Origin::Wallet,
+                ..
+            }) if !self.admits_strangers(server) => Err(Refusal::Unauthorized(
+                "This server answers only keys that its owner has issued.",
+            )),
             Some(Key { servers, .. })
-                if (server.terms.private || !servers.is_empty()) && !servers.contains(&server.terms.id) =>
+                if (server.terms.private || !servers.is_empty())
+                    && !servers.contains(&server.terms.id) =>
             {
                 Err(Refusal::Forbidden)
             }
@@ -175,7 +223,9 @@ impl Gateway {
     /// Whether the ledger knows the tenant that [`Caller::tenant`] gave this id.
     pub fn is_buyer(&self, tenant: &str) -> bool {
         Mode::ALL.into_iter().any(|mode| {
-            tenant.strip_prefix(&format!("{mode}-")).is_some_and(|id| self.ledger(mode).buyer(id).is_some())
+            tenant
+                .strip_prefix(&format!("{mode}-"))
+                .is_some_and(|id| self.ledger(mode).buyer(id).is_some())
         })
     }
 }

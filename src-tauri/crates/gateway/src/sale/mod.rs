@@ -66,7 +66,18 @@ impl Order {
         let cancelled = CancellationToken::new();
         let withdrawn = cancelled.child_token();
         let (caller, quoted, digest, duration_ms, room) = Default::default();
-        Order { visit, call, cancelled, events, withdrawn, caller, quoted, digest, duration_ms, room }
+        Order {
+            visit,
+            call,
+            cancelled,
+            events,
+            withdrawn,
+            caller,
+            quoted,
+            digest,
+            duration_ms,
+            room,
+        }
     }
 
     pub async fn fill(self: Arc<Self>) -> Result<Sold, Refusal> {
@@ -78,14 +89,18 @@ impl Order {
     /// Sells one call. Nothing priced leaves before its charge is on disk.
     async fn sell(&self) -> Result<Sold, Refusal> {
         let caller = self.identify().await?;
-        let caller = self.caller.get_or_init(|| caller.with_a_key_if_needed(&self.visit));
+        let caller = self
+            .caller
+            .get_or_init(|| caller.with_a_key_if_needed(&self.visit));
         // What a known authorization paid for is owed, whatever has become of the price or the server.
         let payment = match self.claim_payment().await? {
             Some(Admission::Earlier(paid)) => return Ok(self.sold_to_wallet(paid)),
             Some(Admission::New(payment)) => Some(payment),
             None => None,
         };
-        let ware = self.ware().ok_or_else(|| Refusal::not_for_sale(self.call.item.kind, &self.call.name))?;
+        let ware = self
+            .ware()
+            .ok_or_else(|| Refusal::not_for_sale(self.call.item.kind, &self.call.name))?;
 
         let _turn = self.take_turn().await?;
         let claim = match self.earlier_sale(ware).await? {
@@ -96,7 +111,10 @@ impl Order {
 
         // A round that can be resumed never gets here: it goes on with the sale that it belongs to.
         if self.call.handle.is_some() {
-            return Err(Refusal::invalid("requestState", "it has expired or was used already. Call again without it"));
+            return Err(Refusal::invalid(
+                "requestState",
+                "it has expired or was used already. Call again without it",
+            ));
         }
 
         let quoted = ware.quote(caller.buyer().map(Arc::as_ref), &self.call.arguments)?;
@@ -115,7 +133,10 @@ impl Order {
         let result = self.run(caller, ware, &funding).await;
         place.leave(match &result {
             Ok(_) if !funding.is_free() => Ending::Paid,
-            Ok(_) | Err(Refusal::Cancelled | Refusal::Upstream(Failure::Busy | Failure::NotRunning)) => Ending::Neither,
+            Ok(_)
+            | Err(Refusal::Cancelled | Refusal::Upstream(Failure::Busy | Failure::NotRunning)) => {
+                Ending::Neither
+            }
             Err(_) => Ending::Failed,
         });
         self.commit(caller, (ware, quoted), funding, result?).await
@@ -123,31 +144,59 @@ impl Order {
 
     /// A caller who is short of credit may have just paid at a checkout whose webhook has not come.
     async fn identify(&self) -> Result<Caller, Refusal> {
-        if let Some(typed) = self.call.payment_key.as_deref().filter(|_| self.gateway().was_restored()) {
+        if let Some(typed) = self
+            .call
+            .payment_key
+            .as_deref()
+            .filter(|_| self.gateway().was_restored())
+        {
             Box::pin(self.gateway().reinstate(typed)).await;
         }
-        let (mode, caller) = (self.visit.server.terms.mode, identify(&self.visit, self.call.payment_key.as_deref())?);
+        let (mode, caller) = (
+            self.visit.server.terms.mode,
+            identify(&self.visit, self.call.payment_key.as_deref())?,
+        );
         let is_short = || {
             let buyer = caller.buyer().map(Arc::as_ref);
-            let quoted = self.ware().and_then(|ware| ware.quote(buyer, &self.call.arguments).ok());
-            let balance = buyer.map(|buyer| buyer.funds().balance()).unwrap_or_default();
+            let quoted = self
+                .ware()
+                .and_then(|ware| ware.quote(buyer, &self.call.arguments).ok());
+            let balance = buyer
+                .map(|buyer| buyer.funds().balance())
+                .unwrap_or_default();
             quoted.is_some_and(|quoted| quoted.price.is_positive() && balance < quoted.price)
         };
-        let Some(key) = caller.hash.filter(|key| self.gateway().has_open_checkout(mode, *key) && is_short()) else {
+        let Some(key) = caller
+            .hash
+            .filter(|key| self.gateway().has_open_checkout(mode, *key) && is_short())
+        else {
             return Ok(caller);
         };
         Box::pin(self.gateway().ask_about_checkouts(mode, key, None)).await;
         let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
         // Nothing has been sent yet, so a caller who left meanwhile is simply not served.
-        if self.withdrawn.is_cancelled() { Err(Refusal::Cancelled) } else { Ok(caller) }
+        if self.withdrawn.is_cancelled() {
+            Err(Refusal::Cancelled)
+        } else {
+            Ok(caller)
+        }
     }
 
     /// Forwards a request that is built anew from the very values that were priced.
-    async fn run(&self, caller: &Caller, ware: &Ware, funding: &Funding) -> Result<String, Refusal> {
+    async fn run(
+        &self,
+        caller: &Caller,
+        ware: &Ware,
+        funding: &Funding,
+    ) -> Result<String, Refusal> {
         let (Order { visit, call, .. }, started) = (self, Instant::now());
         let (mut timeout, mut wallet) = (visit.server.terms.timeout, visit.wallet);
         if let Funding::Wallet { verified, .. } = funding {
-            timeout = timeout.min(verified.time_left().map_err(|declined| self.declined(declined))?);
+            timeout = timeout.min(
+                verified
+                    .time_left()
+                    .map_err(|declined| self.declined(declined))?,
+            );
             wallet = Some(verified.payers_key());
         }
         let tenant = caller.tenant(visit, wallet);
@@ -172,7 +221,8 @@ impl Order {
         if matches!(answer, Some(Err(Failure::Withdrawn))) {
             return Err(Refusal::Cancelled);
         }
-        self.duration_ms.get_or_init(|| started.elapsed().as_millis() as u32);
+        self.duration_ms
+            .get_or_init(|| started.elapsed().as_millis() as u32);
         let result = answer.ok_or(Refusal::Cancelled)??;
         self.make_room(&result, self.buyer().is_some() || !funding.is_free())?;
         sold::inspect(result)
@@ -180,7 +230,11 @@ impl Order {
 
     /// Comes before the charge, so that callers who do not read cannot fill the memory with what they are owed.
     fn make_room(&self, result: &str, is_buyer: bool) -> Result<(), Refusal> {
-        *self.room.lock() = self.gateway().rooms.for_result(is_buyer, result.len()).ok_or(Refusal::Backlog)?;
+        *self.room.lock() = self
+            .gateway()
+            .rooms
+            .for_result(is_buyer, result.len())
+            .ok_or(Refusal::Backlog)?;
         Ok(())
     }
 
@@ -203,26 +257,59 @@ impl Order {
                 let ((), given) = tokio::join!(biased; self.keep_free_result(&result), given);
                 given.map(|()| None)?
             }
-            Funding::Credit(hold) => {
-                Some(ledger.charge(hold, self.sale(ware, quoted.basis(&ware.tariff), &result)).await?)
-            }
-            Funding::Owed(claim) => {
-                Some(ledger.redeem(claim, self.sale(ware, Basis { cost, ..Basis::default() }, &result)).await?)
-            }
+            Funding::Credit(hold) => Some(
+                ledger
+                    .charge(hold, self.sale(ware, quoted.basis(&ware.tariff), &result))
+                    .await?,
+            ),
+            Funding::Owed(claim) => Some(
+                ledger
+                    .redeem(
+                        claim,
+                        self.sale(
+                            ware,
+                            Basis {
+                                cost,
+                                ..Basis::default()
+                            },
+                            &result,
+                        ),
+                    )
+                    .await?,
+            ),
             Funding::Wallet { verified, _hold } => {
-                let (duration_ms, mut basis) =
-                    (self.duration_ms.get().copied().unwrap_or(0), quoted.basis(&ware.tariff));
+                let (duration_ms, mut basis) = (
+                    self.duration_ms.get().copied().unwrap_or(0),
+                    quoted.basis(&ware.tariff),
+                );
                 if verified.amount() != quoted.price {
-                    basis = Basis { reason: "The price that an earlier offer quoted.".into(), units: None, cost };
+                    basis = Basis {
+                        reason: "The price that an earlier offer quoted.".into(),
+                        units: None,
+                        cost,
+                    };
                 }
-                let goods =
-                    Goods { product: Some(ware.product.clone()), key: caller.own_key(), result, duration_ms, basis };
-                let paid = verified.settle(goods).await.map_err(|declined| self.declined(declined))?;
+                let goods = Goods {
+                    product: Some(ware.product.clone()),
+                    key: caller.own_key(),
+                    result,
+                    duration_ms,
+                    basis,
+                };
+                let paid = verified
+                    .settle(goods)
+                    .await
+                    .map_err(|declined| self.declined(declined))?;
                 ledger.count(&ware.product, Count::Payment);
                 return Ok(self.sold_to_wallet(paid));
             }
         };
-        Ok(Sold { result, receipt, paid: None, is_allowance })
+        Ok(Sold {
+            result,
+            receipt,
+            paid: None,
+            is_allowance,
+        })
     }
 
     fn sale(&self, ware: &Ware, basis: Basis, result: &str) -> Sale {
@@ -250,7 +337,10 @@ impl Order {
     /// It may be paused: what was paid for earlier is still owed, and its quote refuses any new sale.
     fn ware(&self) -> Option<&Ware> {
         let Order { visit, call, .. } = self;
-        visit.server.ware(&call.item).or_else(|| visit.server.paused_ware(&call.item))
+        visit
+            .server
+            .ware(&call.item)
+            .or_else(|| visit.server.paused_ware(&call.item))
     }
 
     pub fn caller(&self) -> Option<&Caller> {

@@ -26,10 +26,21 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn refusal(order: &Order, caller: &Caller, (ware, quoted): (&Ware, &Quoted), fault: Option<String>) -> Refusal {
+    pub fn refusal(
+        order: &Order,
+        caller: &Caller,
+        (ware, quoted): (&Ware, &Quoted),
+        fault: Option<String>,
+    ) -> Refusal {
         let (site, terms, price) = (&order.visit.site, &order.visit.server.terms, quoted.price);
         let (hash, key) = match caller.hash {
-            Some(hash) => (hash, caller.implied_key.as_ref().map(|key| key.reveal().to_owned())),
+            Some(hash) => (
+                hash,
+                caller
+                    .implied_key
+                    .as_ref()
+                    .map(|key| key.reveal().to_owned()),
+            ),
             None => {
                 let key = site.gateway.mint_key(terms.mode);
                 (key.hash(), Some(key.reveal().to_owned()))
@@ -58,14 +69,26 @@ impl Offer {
 
     /// Says all that is needed, because a model sees only text and cannot set headers.
     pub fn sentence(&self) -> String {
-        let Offer { name, price, why, payment_url, .. } = self;
+        let Offer {
+            name,
+            price,
+            why,
+            payment_url,
+            ..
+        } = self;
         let with = match &self.key {
             Some(key) if self.has_arguments => format!("payment_key {key}"),
             Some(key) => format!("the same session, or with the bearer key {key}"),
             None => "the same key".into(),
         };
-        let fault = self.fault.as_ref().map(|fault| format!("{fault} ")).unwrap_or_default();
-        format!("{fault}{name} costs {price}{why}. Pay at {payment_url}, then call again with {with}.")
+        let fault = self
+            .fault
+            .as_ref()
+            .map(|fault| format!("{fault} "))
+            .unwrap_or_default();
+        format!(
+            "{fault}{name} costs {price}{why}. Pay at {payment_url}, then call again with {with}."
+        )
     }
 
     pub fn data(&self) -> Value {

@@ -22,7 +22,11 @@ impl Ware {
             QuoteError::Arguments(error) => Refusal::invalid("arguments", error),
         })?;
         let discount_percent = buyer.map_or(0, |buyer| buyer.terms().discount_percent);
-        Ok(Quoted { price: list.price.less_percent(discount_percent), discount_percent, list })
+        Ok(Quoted {
+            price: list.price.less_percent(discount_percent),
+            discount_percent,
+            list,
+        })
     }
 }
 
@@ -39,12 +43,26 @@ impl Quoted {
             100.. => reason += " This buyer has free access.",
             percent => reason += &format!(" This buyer gets {percent}% off."),
         }
-        Basis { reason, units: self.list.units, cost: tariff.plan.cost_micros }
+        Basis {
+            reason,
+            units: self.list.units,
+            cost: tariff.plan.cost_micros,
+        }
     }
 
     pub(super) fn demand(&self, ware: &Ware, is_allowance: bool) -> Demand {
-        let Quote { lines, most_units: units, .. } = self.list;
-        Demand { shape: ware.shape, lines, units, discount_percent: self.discount_percent, is_allowance }
+        let Quote {
+            lines,
+            most_units: units,
+            ..
+        } = self.list;
+        Demand {
+            shape: ware.shape,
+            lines,
+            units,
+            discount_percent: self.discount_percent,
+            is_allowance,
+        }
     }
 
     /// What follows the price in an offer's sentence.
@@ -52,13 +70,25 @@ impl Quoted {
         let (tariff, list) = (&ware.tariff, &self.list);
         let price = list.line.and_then(|line| tariff.plan.prices().nth(line));
         let notes = [
-            price.zip(list.units).map(|(price, units)| price.working(units)),
+            price
+                .zip(list.units)
+                .map(|(price, units)| price.working(units)),
             tariff.doubt(list),
-            tariff.allowance_covers(list).then(|| "the free calls for today are used up".into()),
-            (self.discount_percent > 0).then(|| format!("after your {}% off", self.discount_percent)),
+            tariff
+                .allowance_covers(list)
+                .then(|| "the free calls for today are used up".into()),
+            (self.discount_percent > 0)
+                .then(|| format!("after your {}% off", self.discount_percent)),
         ];
         let notes = notes.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        let rule = tariff.rule_of(list).map(|rule| format!(" {}", rule.conditions())).unwrap_or_default();
-        if notes.is_empty() { rule } else { format!("{rule} ({notes})") }
+        let rule = tariff
+            .rule_of(list)
+            .map(|rule| format!(" {}", rule.conditions()))
+            .unwrap_or_default();
+        if notes.is_empty() {
+            rule
+        } else {
+            format!("{rule} ({notes})")
+        }
     }
 }

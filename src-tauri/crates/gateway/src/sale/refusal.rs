@@ -35,7 +35,9 @@ pub enum Refusal {
     /// ends some clients' sessions, and has others start signing in.
     #[error("{0} Nothing was charged.")]
     TypedKey(Box<Refusal>),
-    #[error("The key of this session has been replaced or revoked. Call again with the new key as payment_key.")]
+    #[error(
+        "The key of this session has been replaced or revoked. Call again with the new key as payment_key."
+    )]
     SessionKeyRevoked,
     #[error("This key was not issued for this server.")]
     Forbidden,
@@ -43,7 +45,9 @@ pub enum Refusal {
     Blocked,
     #[error(transparent)]
     Limited(#[from] Limited),
-    #[error("This call costs {price}, which is above your maximum of {most}. It did not run, and nothing was charged.")]
+    #[error(
+        "This call costs {price}, which is above your maximum of {most}. It did not run, and nothing was charged."
+    )]
     TooDear { price: Micros, most: Micros },
     #[error(transparent)]
     Rpc(RpcError),
@@ -55,18 +59,24 @@ pub enum Refusal {
     Conflict,
     #[error("A call with this idempotency key is still running. Try again shortly.")]
     StillRunning,
-    #[error("Too many results are stored under your idempotency keys. Call without one, or wait for some to expire.")]
+    #[error(
+        "Too many results are stored under your idempotency keys. Call without one, or wait for some to expire."
+    )]
     NoRoom,
     #[error("{0}. Nothing was charged.")]
     Upstream(#[from] Failure),
     /// The server's own `isError` result, which is relayed.
     #[error("The tool reported an error.")]
     ToolFailed(String),
-    #[error("The seller's ledger cannot record calls right now. Nothing was charged. Try again later.")]
+    #[error(
+        "The seller's ledger cannot record calls right now. Nothing was charged. Try again later."
+    )]
     Ledger(#[from] tollbar_ledger::Error),
     #[error("Too many streams, subscriptions or calls are open. Try again later.")]
     Crowded,
-    #[error("Too many large results are on their way to callers. Nothing was charged. Try again shortly.")]
+    #[error(
+        "Too many large results are on their way to callers. Nothing was charged. Try again shortly."
+    )]
     Backlog,
     #[error("The seller has paused selling. Nothing was charged. Try again later.")]
     Paused,
@@ -98,9 +108,15 @@ impl Refusal {
 
     /// Hidden and unknown read the same, so that strangers cannot probe for what is hidden.
     pub fn not_for_sale(kind: ItemKind, name: &str) -> Refusal {
-        let error = RpcError::new(ErrorCode::INVALID_PARAMS, format!("Unknown {}: {name:.200}", kind.as_str()));
+        let error = RpcError::new(
+            ErrorCode::INVALID_PARAMS,
+            format!("Unknown {}: {name:.200}", kind.as_str()),
+        );
         Refusal::Rpc(if kind == ItemKind::Resource {
-            RpcError { data: json!({ "uri": name }), ..error }
+            RpcError {
+                data: json!({ "uri": name }),
+                ..error
+            }
         } else {
             error
         })
@@ -144,7 +160,16 @@ impl Refusal {
     /// False when the fault lies with the request as a whole, its session or its key.
     pub fn concerns_one_call(&self) -> bool {
         use Refusal::*;
-        !matches!(self, Body(_) | Malformed(_) | NoSuchServer | NoSuchSession | Unauthorized(_) | Forbidden | Blocked)
+        !matches!(
+            self,
+            Body(_)
+                | Malformed(_)
+                | NoSuchServer
+                | NoSuchSession
+                | Unauthorized(_)
+                | Forbidden
+                | Blocked
+        )
     }
 
     /// The JSON-RPC error object. Tollbar's own refusals take their HTTP status as their code.
@@ -154,35 +179,51 @@ impl Refusal {
             status => ErrorCode(status.as_u16().into()),
         };
         match self {
-            Refusal::Upstream(Failure::Refused(error)) if Object::parse(error).is_ok() => error.clone(),
+            Refusal::Upstream(Failure::Refused(error)) if Object::parse(error).is_ok() => {
+                error.clone()
+            }
             Refusal::Upstream(Failure::NeedsCapability(needed)) => {
                 let error = RpcError::new(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY, self);
-                RpcError { data: json!({ "requiredCapabilities": needed }), ..error }.to_json()
+                RpcError {
+                    data: json!({ "requiredCapabilities": needed }),
+                    ..error
+                }
+                .to_json()
             }
             Refusal::Malformed(error) | Refusal::Rpc(error) => error.to_json(),
-            Refusal::TypedKey(_) | Refusal::SessionKeyRevoked => {
-                RpcError { data: json!({ "status": KEY_REFUSED }), ..RpcError::new(ErrorCode::INVALID_PARAMS, self) }
-                    .to_json()
+            Refusal::TypedKey(_) | Refusal::SessionKeyRevoked => RpcError {
+                data: json!({ "status": KEY_REFUSED }),
+                ..RpcError::new(ErrorCode::INVALID_PARAMS, self)
             }
+            .to_json(),
             Refusal::Unpaid(offer) => {
                 let mut data = offer.data();
                 if let Some(challenge) = &offer.challenge {
-                    (data["x402"], data["challenges"]) = (challenge.x402.clone(), json!([challenge.mpp]));
+                    (data["x402"], data["challenges"]) =
+                        (challenge.x402.clone(), json!([challenge.mpp]));
                 }
-                RpcError { code, message: offer.sentence(), data }.to_json()
+                RpcError {
+                    code,
+                    message: offer.sentence(),
+                    data,
+                }
+                .to_json()
             }
-            Refusal::Wallet(declined) => {
-                RpcError { data: json!({ "status": declined.code() }), ..RpcError::new(code, self) }.to_json()
+            Refusal::Wallet(declined) => RpcError {
+                data: json!({ "status": declined.code() }),
+                ..RpcError::new(code, self)
             }
+            .to_json(),
             Refusal::Limited(_) | Refusal::NoRoom => RpcError {
                 data: json!({ "retry_after_seconds": self.retry_after_seconds() }),
                 ..RpcError::new(code, self)
             }
             .to_json(),
-            Refusal::TooDear { price, .. } => {
-                RpcError { data: json!({ "price_micros": price, "currency": "USD" }), ..RpcError::new(code, self) }
-                    .to_json()
+            Refusal::TooDear { price, .. } => RpcError {
+                data: json!({ "price_micros": price, "currency": "USD" }),
+                ..RpcError::new(code, self)
             }
+            .to_json(),
             _ => RpcError::new(code, self).to_json(),
         }
     }

@@ -15,20 +15,49 @@ impl Order {
     pub(super) fn report(&self, outcome: &Result<Sold, Refusal>) {
         let mut key = self.caller.get().and_then(|caller| caller.hash);
         let duration_ms = self.duration_ms.get().copied();
-        let unsold = if duration_ms.is_some() { CallEnd::Failed } else { CallEnd::Refused };
+        let unsold = if duration_ms.is_some() {
+            CallEnd::Failed
+        } else {
+            CallEnd::Refused
+        };
         let (end, result) = match outcome {
             // A wallet's charge has its own row, from when it was settled.
-            Ok(Sold { result, receipt: Some(receipt), paid: Some(paid), .. }) if !paid.is_first => {
-                (CallEnd::Sold(Receipt { charged: Micros::ZERO, ..*receipt }), Some(result))
-            }
-            Ok(Sold { result, is_allowance: true, .. }) => (CallEnd::Allowance, Some(result)),
-            Ok(Sold { result, receipt, .. }) => (receipt.map_or(CallEnd::Free, CallEnd::Sold), Some(result)),
+            Ok(Sold {
+                result,
+                receipt: Some(receipt),
+                paid: Some(paid),
+                ..
+            }) if !paid.is_first => (
+                CallEnd::Sold(Receipt {
+                    charged: Micros::ZERO,
+                    ..*receipt
+                }),
+                Some(result),
+            ),
+            Ok(Sold {
+                result,
+                is_allowance: true,
+                ..
+            }) => (CallEnd::Allowance, Some(result)),
+            Ok(Sold {
+                result, receipt, ..
+            }) => (receipt.map_or(CallEnd::Free, CallEnd::Sold), Some(result)),
             Err(Refusal::Unpaid(offer)) => {
                 key = Some(offer.hash);
-                (offer.fault.clone().map_or(CallEnd::Offered(offer.price), unsold), None)
+                (
+                    offer
+                        .fault
+                        .clone()
+                        .map_or(CallEnd::Offered(offer.price), unsold),
+                    None,
+                )
             }
-            Err(Refusal::Wallet(Declined::Pending(settlement))) => (CallEnd::Pending(settlement.amount), None),
-            Err(refusal @ Refusal::ToolFailed(result)) => (CallEnd::Failed(refusal.to_string()), Some(result)),
+            Err(Refusal::Wallet(Declined::Pending(settlement))) => {
+                (CallEnd::Pending(settlement.amount), None)
+            }
+            Err(refusal @ Refusal::ToolFailed(result)) => {
+                (CallEnd::Failed(refusal.to_string()), Some(result))
+            }
             Err(Refusal::Ledger(cause)) => (CallEnd::Failed(cause.to_string()), None),
             Err(Refusal::Upstream(failure)) => (CallEnd::Failed(format!("{failure}.")), None),
             Err(refusal) => (unsold(refusal.to_string()), None),
@@ -37,7 +66,9 @@ impl Order {
             CallEnd::Offered(_) => Some(Count::Offer),
             CallEnd::Free | CallEnd::Allowance => Some(Count::FreeCall),
             // A tool's error rate says nothing of payments, limits or the ledger.
-            _ if matches!(outcome, Err(Refusal::ToolFailed(_) | Refusal::Upstream(_))) => Some(Count::FailedCall),
+            _ if matches!(outcome, Err(Refusal::ToolFailed(_) | Refusal::Upstream(_))) => {
+                Some(Count::FailedCall)
+            }
             _ => None,
         };
         // Names that are not for sale are not counted, so strangers cannot add rows by inventing them.
@@ -50,9 +81,14 @@ impl Order {
         if let Some(ware) = ware {
             self.ledger().counting(&ware.product, |counts| {
                 count.into_iter().for_each(|count| counts.add(count));
-                duration_ms.into_iter().for_each(|duration_ms| counts.add_run(duration_ms));
+                duration_ms
+                    .into_iter()
+                    .for_each(|duration_ms| counts.add_run(duration_ms));
                 if let Some((quoted, charged)) = self.quoted.get().zip(charged) {
-                    counts.add_demand(quoted.demand(ware, matches!(end, CallEnd::Allowance)), charged);
+                    counts.add_demand(
+                        quoted.demand(ware, matches!(end, CallEnd::Allowance)),
+                        charged,
+                    );
                 }
             });
         }
@@ -63,8 +99,9 @@ impl Order {
         };
         let wallets_key = settlement.and_then(|settlement| self.ledger().key(settlement.key));
         let is_refused_at_once = self.caller().is_none();
-        let refused =
-            is_refused_at_once.then(|| claimed_buyer(&self.visit, self.call.payment_key.as_deref())).flatten();
+        let refused = is_refused_at_once
+            .then(|| claimed_buyer(&self.visit, self.call.payment_key.as_deref()))
+            .flatten();
         let credential = self
             .call
             .credential
@@ -72,18 +109,29 @@ impl Order {
             .and_then(|read| read.as_ref().ok())
             .filter(|_| matches!(end, CallEnd::Failed(_) | CallEnd::Refused(_)));
         self.gateway().witness.call_ended(CallReport {
-            unverified_payer: credential
-                .map(|credential| (credential.protocol.as_str(), credential.authorization.from.to_string())),
+            unverified_payer: credential.map(|credential| {
+                (
+                    credential.protocol.as_str(),
+                    credential.authorization.from.to_string(),
+                )
+            }),
             settlement,
             server: &self.visit.server,
             item: &self.call.item,
-            buyer: self.buyer().or(refused.as_ref()).or(wallets_key.as_ref().map(|key| &key.buyer)),
+            buyer: self
+                .buyer()
+                .or(refused.as_ref())
+                .or(wallets_key.as_ref().map(|key| &key.buyer)),
             arguments: Some(&self.call.arguments),
             result: result.map(String::as_str),
-            quoted: ware.map(|ware| &ware.tariff).zip(self.quoted.get().copied()),
+            quoted: ware
+                .map(|ware| &ware.tariff)
+                .zip(self.quoted.get().copied()),
             address: self.visit.address,
             duration_ms,
-            sent_key: self.caller().is_some_and(|caller| caller.hash.is_some() && !caller.is_introduced),
+            sent_key: self
+                .caller()
+                .is_some_and(|caller| caller.hash.is_some() && !caller.is_introduced),
             key,
             end,
         });
@@ -92,7 +140,10 @@ impl Order {
 
 /// For a request that could not be taken apart, and so never became an order.
 pub fn report_unreadable(visit: &Visit, kind: ItemKind, params: &Object<'_>, refusal: &Refusal) {
-    let name = params.text("name").or(params.text("uri")).unwrap_or_default();
+    let name = params
+        .text("name")
+        .or(params.text("uri"))
+        .unwrap_or_default();
     visit.site.gateway.witness.call_ended(CallReport {
         server: &visit.server,
         item: &Item::new(kind, format!("{name:.200}")),

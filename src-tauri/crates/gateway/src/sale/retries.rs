@@ -45,12 +45,20 @@ impl Order {
             members.sort_unstable();
             let (server, item) = (self.visit.server.terms.id.to_string(), &self.call.item);
             let members = members.into_iter().flat_map(|(key, value)| [key, value]);
-            self.gateway().seal.digest([&server, item.kind.as_str(), &item.name].into_iter().chain(members))
+            self.gateway().seal.digest(
+                [&server, item.kind.as_str(), &item.name]
+                    .into_iter()
+                    .chain(members),
+            )
         })
     }
 
     pub fn idempotency_key(&self) -> Option<Digest> {
-        Some(self.gateway().seal.digest([self.call.idempotency_key.as_deref()?]))
+        Some(
+            self.gateway()
+                .seal
+                .digest([self.call.idempotency_key.as_deref()?]),
+        )
     }
 
     fn subject(&self, digest: impl FnOnce() -> Option<Digest>) -> Option<Subject> {
@@ -62,49 +70,86 @@ impl Order {
     fn strangers_subject(&self) -> Option<Digest> {
         let sent = self.call.idempotency_key.as_deref()?;
         let who = match self.caller()? {
-            Caller { is_introduced: true, .. } => return None,
-            Caller { hash: Some(hash), .. } => hash.buyer_id(),
+            Caller {
+                is_introduced: true,
+                ..
+            } => return None,
+            Caller {
+                hash: Some(hash), ..
+            } => hash.buyer_id(),
             _ if sent.len() >= UNGUESSABLE_BYTES => format!("{:?}", self.visit.address),
             _ => return None,
         };
-        Some(self.gateway().seal.digest(["free result", &self.visit.server.terms.mode.to_string(), &who, sent]))
+        Some(self.gateway().seal.digest([
+            "free result",
+            &self.visit.server.terms.mode.to_string(),
+            &who,
+            sent,
+        ]))
     }
 
     /// Keeps a free call's result under its idempotency key, or a repeat after the day's last free call would be charged.
     pub(super) async fn keep_free_result(&self, result: &str) {
-        let Some(key) = self.idempotency_key() else { return };
+        let Some(key) = self.idempotency_key() else {
+            return;
+        };
         if let Some(buyer) = self.buyer() {
             // The writer has logged any failure, and the caller has lost nothing by it.
-            let _ = self.ledger().keep_free_result(buyer.clone(), key, self.digest(), result.to_owned()).await;
+            let _ = self
+                .ledger()
+                .keep_free_result(buyer.clone(), key, self.digest(), result.to_owned())
+                .await;
         } else if let Some(subject) = self.strangers_subject() {
-            let kept = FreeResult { digest: self.digest(), result: result.to_owned(), at_ms: self.now_ms() };
+            let kept = FreeResult {
+                digest: self.digest(),
+                result: result.to_owned(),
+                at_ms: self.now_ms(),
+            };
             self.gateway().retries.free_results.keep(subject, kept);
         }
     }
 
     /// Waits for any other call of this caller with the same idempotency key.
     pub(super) async fn take_turn(&self) -> Result<Option<Turn>, Refusal> {
-        let Some(key) = self.idempotency_key() else { return Ok(None) };
+        let Some(key) = self.idempotency_key() else {
+            return Ok(None);
+        };
         // A wallet's calls take turns by its address.
-        let of_stranger = || self.strangers_subject().filter(|_| self.call.credential.is_none());
+        let of_stranger = || {
+            self.strangers_subject()
+                .filter(|_| self.call.credential.is_none())
+        };
         let of_stranger = || Some((self.visit.server.terms.mode, String::new(), of_stranger()?));
-        let Some(subject) = self.subject(|| Some(key)).or_else(of_stranger) else { return Ok(None) };
+        let Some(subject) = self.subject(|| Some(key)).or_else(of_stranger) else {
+            return Ok(None);
+        };
         let deadline = Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN;
-        Ok(Some(self.gateway().turns.take(subject, deadline).await.ok_or(Refusal::StillRunning)?))
+        Ok(Some(
+            self.gateway()
+                .turns
+                .take(subject, deadline)
+                .await
+                .ok_or(Refusal::StillRunning)?,
+        ))
     }
 
     /// Whether this caller has paid for this very call already, or has had it free.
     pub(super) async fn earlier_sale(&self, ware: &Ware) -> Result<Earlier, Refusal> {
         // The caller may have become a buyer since.
         let free_results = &self.gateway().retries.free_results;
-        if let Some(kept) = self.strangers_subject().and_then(|subject| free_results.get(subject, self.now_ms())) {
+        if let Some(kept) = self
+            .strangers_subject()
+            .and_then(|subject| free_results.get(subject, self.now_ms()))
+        {
             if kept.digest != self.digest() {
                 return Err(Refusal::Conflict);
             }
             self.make_room(&kept.result, self.buyer().is_some())?;
             return Ok(Earlier::Answered(Sold::free_again(kept.result)));
         }
-        let (Some(buyer), ledger) = (self.buyer(), self.ledger()) else { return Ok(Earlier::None) };
+        let (Some(buyer), ledger) = (self.buyer(), self.ledger()) else {
+            return Ok(Earlier::None);
+        };
         if let Some(key) = self.idempotency_key() {
             return match ledger.stored(buyer, key).await? {
                 Some(stored) if stored.digest != self.digest() => Err(Refusal::Conflict),
@@ -115,7 +160,10 @@ impl Order {
                         None => Sold::free_again(stored.result),
                     }))
                 }
-                None => Ok(self.bought_by_wallet(key).await?.map_or(Earlier::None, Earlier::Answered)),
+                None => Ok(self
+                    .bought_by_wallet(key)
+                    .await?
+                    .map_or(Earlier::None, Earlier::Answered)),
             };
         }
         if !ware.is_priced() {
@@ -129,10 +177,16 @@ impl Order {
         }
         // Looked for again, as the abandoned call may have ended just now.
         claim = claim.or_else(|| ledger.claim(buyer, self.digest()));
-        let Some(claim) = claim else { return Ok(Earlier::None) };
-        let Some(result) = ledger.claimed_result(&claim).await? else { return Ok(Earlier::Lost(claim)) };
+        let Some(claim) = claim else {
+            return Ok(Earlier::None);
+        };
+        let Some(result) = ledger.claimed_result(&claim).await? else {
+            return Ok(Earlier::Lost(claim));
+        };
         self.make_room(&result, true)?;
-        let receipt = ledger.redeem(claim, self.sale(ware, Basis::default(), &result)).await?;
+        let receipt = ledger
+            .redeem(claim, self.sale(ware, Basis::default(), &result))
+            .await?;
         Ok(Earlier::Answered(Sold::again(result, receipt)))
     }
 
@@ -142,28 +196,54 @@ impl Order {
         if abandoned.is_empty() {
             return None;
         }
-        abandoned.get_mut(&self.subject(|| Some(self.digest()))?)?.pop()
+        abandoned
+            .get_mut(&self.subject(|| Some(self.digest()))?)?
+            .pop()
     }
 
     /// The caller has left. A call that has been sent goes on, and what it is charged for is kept for a retry.
-    pub fn finish_alone(self: &Arc<Self>, sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static) {
-        let subject = self
-            .subject(|| (self.call.idempotency_key.is_none() && self.call.credential.is_none()).then(|| self.digest()));
+    pub fn finish_alone(
+        self: &Arc<Self>,
+        sale: impl Future<Output = Result<Sold, Refusal>> + Send + 'static,
+    ) {
+        let subject = self.subject(|| {
+            (self.call.idempotency_key.is_none() && self.call.credential.is_none())
+                .then(|| self.digest())
+        });
         self.withdrawn.cancel();
         let (order, ended) = (self.clone(), CancellationToken::new());
         if let Some(subject) = subject.clone() {
-            self.gateway().retries.abandoned.lock().entry(subject).or_default().push(ended.clone());
+            self.gateway()
+                .retries
+                .abandoned
+                .lock()
+                .entry(subject)
+                .or_default()
+                .push(ended.clone());
         }
         self.gateway().tasks.spawn(async move {
             let outcome = sale.await;
-            let (Some(subject), Some(buyer)) = (subject, order.buyer()) else { return };
+            let (Some(subject), Some(buyer)) = (subject, order.buyer()) else {
+                return;
+            };
             // What a wallet paid for is stored already.
-            if let Ok(Sold { result, receipt: Some(receipt), paid: None, .. }) = outcome {
+            if let Ok(Sold {
+                result,
+                receipt: Some(receipt),
+                paid: None,
+                ..
+            }) = outcome
+            {
                 // The writer has logged any failure, and nobody is left to tell.
-                let _ = order.ledger().owe(buyer.clone(), receipt.call_id, order.digest(), result).await;
+                let _ = order
+                    .ledger()
+                    .owe(buyer.clone(), receipt.call_id, order.digest(), result)
+                    .await;
             }
             ended.cancel();
-            if let Entry::Occupied(mut calls) = order.gateway().retries.abandoned.lock().entry(subject) {
+            if let Entry::Occupied(mut calls) =
+                order.gateway().retries.abandoned.lock().entry(subject)
+            {
                 calls.get_mut().retain(|call| !call.is_cancelled());
                 if calls.get().is_empty() {
                     calls.remove();
@@ -178,7 +258,9 @@ pub struct Undelivered(Option<(Arc<Order>, Sold)>);
 
 impl Sold {
     pub fn undelivered(self, order: &Arc<Order>) -> Option<Undelivered> {
-        self.receipt.is_some().then(|| Undelivered(Some((order.clone(), self))))
+        self.receipt
+            .is_some()
+            .then(|| Undelivered(Some((order.clone(), self))))
     }
 }
 

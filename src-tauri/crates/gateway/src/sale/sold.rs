@@ -20,12 +20,22 @@ pub struct Sold {
 impl Sold {
     /// What an earlier call got free.
     pub fn free_again(result: String) -> Sold {
-        Sold { result, receipt: None, paid: None, is_allowance: false }
+        Sold {
+            result,
+            receipt: None,
+            paid: None,
+            is_allowance: false,
+        }
     }
 
     /// What an earlier call paid for.
     pub fn again(result: String, receipt: Receipt) -> Sold {
-        Sold { result, receipt: Some(receipt), paid: None, is_allowance: false }
+        Sold {
+            result,
+            receipt: Some(receipt),
+            paid: None,
+            is_allowance: false,
+        }
     }
 }
 
@@ -35,14 +45,24 @@ pub fn inspect(result: String) -> Result<String, Refusal> {
     let fields = Object::parse(&result).map_err(unreadable)?;
     fields.object("_meta").map_err(unreadable)?;
     // A task is a promise of a result that nobody could collect.
-    if fields.get("resultType").is_some_and(|kind| kind != "\"complete\"") {
+    if fields
+        .get("resultType")
+        .is_some_and(|kind| kind != "\"complete\"")
+    {
         return Err(Failure::Unreadable("it is not a complete result".into()).into());
     }
     // The buyer's client would refuse it after the charge.
     let is_no_list = |field: &&str| fields.get(field).is_some_and(|raw| !raw.starts_with('['));
-    if let Some(field) = ["content", "contents", "messages"].into_iter().find(is_no_list) {
+    if let Some(field) = ["content", "contents", "messages"]
+        .into_iter()
+        .find(is_no_list)
+    {
         return Err(Failure::Unreadable(format!("its \"{field}\" is not a list")).into());
     }
     let failed = fields.get("isError").is_some_and(|flag| flag != "false");
-    if failed { Err(Refusal::ToolFailed(result)) } else { Ok(result) }
+    if failed {
+        Err(Refusal::ToolFailed(result))
+    } else {
+        Ok(result)
+    }
 }

@@ -11,11 +11,15 @@ pub enum Declined {
     Invalid(String),
     #[error("This authorization has been used already.")]
     Spent,
-    #[error("Conflict: this payment identifier or idempotency key was already used for another request.")]
+    #[error(
+        "Conflict: this payment identifier or idempotency key was already used for another request."
+    )]
     Conflict,
     #[error("The same payment or request is still in progress. Try again shortly.")]
     StillRunning,
-    #[error("The payment is pending: it may have gone through. Do not pay again. Repeat this same request shortly.")]
+    #[error(
+        "The payment is pending: it may have gone through. Do not pay again. Repeat this same request shortly."
+    )]
     Pending(Box<Settlement>),
     #[error("The payment was rejected when it was to be settled. {}. Nothing was charged.", .0.reason.as_deref().unwrap_or_default())]
     Rejected(Box<Settlement>),
@@ -27,7 +31,9 @@ pub enum Declined {
     TooMany,
     #[error("Wallet payments cannot be taken right now: {0}. Nothing was charged.")]
     Unavailable(String),
-    #[error("The seller's ledger cannot record payments right now. Repeat this same request later.")]
+    #[error(
+        "The seller's ledger cannot record payments right now. Repeat this same request later."
+    )]
     Ledger(#[from] tollbar_ledger::Error),
 }
 
@@ -41,9 +47,13 @@ impl Declined {
         match self {
             Declined::Invalid(_) => StatusCode::PAYMENT_REQUIRED,
             Declined::Spent | Declined::Conflict | Declined::StillRunning => StatusCode::CONFLICT,
-            Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => StatusCode::FORBIDDEN,
+            Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => {
+                StatusCode::FORBIDDEN
+            }
             Declined::TooMany => StatusCode::TOO_MANY_REQUESTS,
-            Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         }
     }
 
@@ -64,6 +74,10 @@ impl Declined {
     }
 
     pub fn settlement(&self) -> Option<&Settlement> {
-        if let Declined::Pending(settlement) | Declined::Rejected(settlement) = self { Some(settlement) } else { None }
+        if let Declined::Pending(settlement) | Declined::Rejected(settlement) = self {
+            Some(settlement)
+        } else {
+            None
+        }
     }
 }

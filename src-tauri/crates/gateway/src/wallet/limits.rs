@@ -60,7 +60,9 @@ impl Till {
         }
         let count = counts.entry(asker.clone()).or_default();
         if *count >= MAX_FAILED_CHECKS_PER_MINUTE {
-            return Err(Declined::Unavailable("too many payments have failed their check this minute".into()));
+            return Err(Declined::Unavailable(
+                "too many payments have failed their check this minute".into(),
+            ));
         }
         *count += 1;
         Ok(())
@@ -74,12 +76,15 @@ impl Till {
 }
 
 pub fn check_standing(standing: &Standing, now_ms: i64) -> Result<(), Declined> {
-    match standing.last_fault_ms.map(|at_ms| at_ms + BARRED_MS - now_ms) {
+    match standing
+        .last_fault_ms
+        .map(|at_ms| at_ms + BARRED_MS - now_ms)
+    {
         Some(left_ms) if left_ms > 0 => Err(Declined::Barred(left_ms / 60_000 + 1)),
         _ if standing.pending >= MAX_UNSETTLED as i64 => Err(Declined::TooMany),
-        _ if !standing.has_room_for_results => {
-            Err(Declined::Unavailable("too much is stored for this wallet's retries".into()))
-        }
+        _ if !standing.has_room_for_results => Err(Declined::Unavailable(
+            "too much is stored for this wallet's retries".into(),
+        )),
         _ => Ok(()),
     }
 }

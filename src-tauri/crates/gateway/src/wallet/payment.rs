@@ -10,9 +10,13 @@ use std::time::Duration;
 use data_encoding::HEXLOWER;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
-use tollbar_ledger::{Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend};
+use tollbar_ledger::{
+    Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend,
+};
 use tollbar_money::Micros;
-use tollbar_rails::wallet::{Credential, Fate, Instruction, Obstacle, Proof, Settling, Verdict, Wallet};
+use tollbar_rails::wallet::{
+    Credential, Fate, Instruction, Obstacle, Proof, Settling, Verdict, Wallet,
+};
 
 use super::limits::Asker;
 use super::quote::SETTLING_SECONDS;
@@ -93,22 +97,45 @@ impl Payment {
             nonce: authorization.nonce.0,
             quote: seal.digest([&*credential.quote]),
         };
-        let idempotency_key = idempotency_key.or(credential.payment_id.as_deref()).map(|key| seal.digest([key]));
+        let idempotency_key = idempotency_key
+            .or(credential.payment_id.as_deref())
+            .map(|key| seal.digest([key]));
         let nonce = seal.digest(["nonce", &HEXLOWER.encode(&spend.nonce)]);
-        let mut payment =
-            Payment { site, purchase, credential, spend, idempotency_key, turns: Vec::new(), is_proven: false };
+        let mut payment = Payment {
+            site,
+            purchase,
+            credential,
+            spend,
+            idempotency_key,
+            turns: Vec::new(),
+            is_proven: false,
+        };
         payment.take_turn(nonce).await?;
 
-        let Some((id, quote)) = payment.ledger().authorization(&payment.spend.payer, payment.spend.nonce).await? else {
+        let Some((id, quote)) = payment
+            .ledger()
+            .authorization(&payment.spend.payer, payment.spend.nonce)
+            .await?
+        else {
             return Ok(Admission::New(Box::new(payment)));
         };
-        if quote != payment.spend.quote || payment.ledger().settlement(id).await?.digest != payment.purchase.digest {
+        if quote != payment.spend.quote
+            || payment.ledger().settlement(id).await?.digest != payment.purchase.digest
+        {
             return Err(Declined::Spent);
         }
         payment.take_turn(payment.purchase.digest).await?;
-        let settlement =
-            payment.gateway().find_out(payment.purchase.mode, payment.ledger().settlement(id).await?).await?;
-        payment.collect(settlement, None).await.map(Admission::Earlier)
+        let settlement = payment
+            .gateway()
+            .find_out(
+                payment.purchase.mode,
+                payment.ledger().settlement(id).await?,
+            )
+            .await?;
+        payment
+            .collect(settlement, None)
+            .await
+            .map(Admission::Earlier)
     }
 
     /// Checks the authorization against its quote and with the facilitator. If this payer has paid for
@@ -116,33 +143,50 @@ impl Payment {
     pub async fn verify(mut self, reach: Reach) -> Result<Admission<Verified>, Declined> {
         let (site, mode) = (self.site.clone(), self.purchase.mode);
         let (gateway, ledger) = (&site.gateway, site.gateway.ledger(mode));
-        let wallet =
-            gateway.wallet_rail(mode).ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
+        let wallet = gateway
+            .wallet_rail(mode)
+            .ok_or_else(|| Declined::invalid("This seller takes no wallet payments"))?;
         self.purchase.check(&site, &wallet, &self.credential)?;
-        if ledger.key(self.payers_key()).is_some_and(|key| key.revoked || key.buyer.terms().blocked) {
+        if ledger
+            .key(self.payers_key())
+            .is_some_and(|key| key.revoked || key.buyer.terms().blocked)
+        {
             return Err(Declined::Blocked);
         }
 
         let authorization = self.credential.authorization.clone();
         let asker = match authorization.is_signed_by_payer(wallet.network) {
-            true if ledger.has_paid(&self.spend.payer).await? => Asker::Regular(self.spend.payer.clone()),
+            true if ledger.has_paid(&self.spend.payer).await? => {
+                Asker::Regular(self.spend.payer.clone())
+            }
             true => Asker::Newcomer,
             false => Asker::Unproven,
         };
         // A forgery takes none of its victim's places.
-        let place =
-            if asker == Asker::Unproven { None } else { Some(gateway.till.take_place(&self.spend.payer).await?) };
-        let instruction = wallet.instruction(authorization, &self.purchase.listing, self.purchase.valid_for_seconds());
+        let place = if asker == Asker::Unproven {
+            None
+        } else {
+            Some(gateway.till.take_place(&self.spend.payer).await?)
+        };
+        let instruction = wallet.instruction(
+            authorization,
+            &self.purchase.listing,
+            self.purchase.valid_for_seconds(),
+        );
         gateway.till.begin_check(&asker, (gateway.clock)())?;
         let verdict = wallet.verify(&instruction).await;
-        let can_pay = match verdict.map_err(|error| Declined::Unavailable(format!("the facilitator {error}")))? {
+        let can_pay = match verdict
+            .map_err(|error| Declined::Unavailable(format!("the facilitator {error}")))?
+        {
             Verdict::Valid => true,
             // A wallet that the first payment emptied can still show that it is the same payer.
             Verdict::TooLittle if asker != Asker::Unproven => false,
             Verdict::TooLittle => return Err(Declined::invalid(Verdict::TOO_LITTLE)),
             Verdict::Spent => return Err(Declined::Spent),
             Verdict::Invalid(reason) => return Err(Declined::Invalid(reason)),
-            Verdict::AccountRefused(_) => return Err(Declined::Unavailable(Obstacle::NotSettling.to_string())),
+            Verdict::AccountRefused(_) => {
+                return Err(Declined::Unavailable(Obstacle::NotSettling.to_string()));
+            }
         };
 
         self.is_proven = true;
@@ -155,15 +199,29 @@ impl Payment {
             ledger.stand_in(self.spend.clone(), earlier.id).await?;
             return self.collect(earlier, None).await.map(Admission::Earlier);
         }
-        limits::check_standing(&ledger.standing(&self.spend.payer).await?, (gateway.clock)())?;
+        limits::check_standing(
+            &ledger.standing(&self.spend.payer).await?,
+            (gateway.clock)(),
+        )?;
         if !can_pay {
             return Err(Declined::invalid(Verdict::TOO_LITTLE));
         }
         // An offer that was made before the facilitator stopped settling is still signed and sent.
-        wallet.health.admit(self.amount()).map_err(|obstacle| Declined::Unavailable(obstacle.to_string()))?;
+        wallet
+            .health
+            .admit(self.amount())
+            .map_err(|obstacle| Declined::Unavailable(obstacle.to_string()))?;
 
-        let verified = Verified { payment: self, wallet, instruction, asker, _place: place };
-        verified.time_left().map(|_| Admission::New(Box::new(verified)))
+        let verified = Verified {
+            payment: self,
+            wallet,
+            instruction,
+            asker,
+            _place: place,
+        };
+        verified
+            .time_left()
+            .map(|_| Admission::New(Box::new(verified)))
     }
 
     async fn earlier_settlement(&mut self, reach: Reach) -> Result<Option<Settlement>, Declined> {
@@ -177,7 +235,11 @@ impl Payment {
         let mut keyed = None;
         if let Some(key) = self.idempotency_key {
             self.take_turn(key).await?;
-            keyed = ledger.payers_keyed_settlements(&self.spend.payer, key).await?.into_iter().rfind(is_in_reach);
+            keyed = ledger
+                .payers_keyed_settlements(&self.spend.payer, key)
+                .await?
+                .into_iter()
+                .rfind(is_in_reach);
         }
         if keyed.as_ref().is_some_and(|keyed| keyed.digest != digest) {
             return Err(Declined::Conflict);
@@ -201,22 +263,40 @@ impl Payment {
     }
 
     /// `result` is at hand only in the request that produced it.
-    async fn collect(self, settlement: Settlement, result: Option<String>) -> Result<Box<Paid>, Declined> {
+    async fn collect(
+        self,
+        settlement: Settlement,
+        result: Option<String>,
+    ) -> Result<Box<Paid>, Declined> {
         let is_first = result.is_some();
         let result = match (settlement.state, result) {
             (SettlementState::Pending, _) => return Err(Declined::Pending(Box::new(settlement))),
             (SettlementState::Rejected, _) => return Err(Declined::Rejected(Box::new(settlement))),
             (SettlementState::Settled, Some(result)) => result,
-            (SettlementState::Settled, None) => {
-                self.ledger().settlement_result(settlement.id).await?.ok_or(Declined::Spent)?
-            }
+            (SettlementState::Settled, None) => self
+                .ledger()
+                .settlement_result(settlement.id)
+                .await?
+                .ok_or(Declined::Spent)?,
         };
-        Ok(Box::new(Paid { settlement, result, is_first, payment: self }))
+        Ok(Box::new(Paid {
+            settlement,
+            result,
+            is_first,
+            payment: self,
+        }))
     }
 
     async fn take_turn(&mut self, subject: Digest) -> Result<(), Declined> {
         let deadline = Instant::now() + self.purchase.timeout + TURN_MARGIN;
-        let turn = self.gateway().turns.take((self.purchase.mode, self.spend.payer.clone(), subject), deadline).await;
+        let turn = self
+            .gateway()
+            .turns
+            .take(
+                (self.purchase.mode, self.spend.payer.clone(), subject),
+                deadline,
+            )
+            .await;
         self.turns.push(turn.ok_or(Declined::StillRunning)?);
         Ok(())
     }
@@ -227,7 +307,10 @@ impl Payment {
 
     /// The buyer that an address is. No key has this hash, so only the wallet itself can act as it.
     fn payers_key(&self) -> KeyHash {
-        KeyHash(self.gateway().seal.derive("wallet buyer", self.credential.authorization.from.as_slice()))
+        KeyHash(self.gateway().seal.derive(
+            "wallet buyer",
+            self.credential.authorization.from.as_slice(),
+        ))
     }
 
     fn gateway(&self) -> &Gateway {
@@ -243,7 +326,9 @@ impl Payment {
 fn is_spent_credit(ledger: &Ledger, settlement: &Settlement) -> bool {
     settlement.product.is_none()
         && settlement.state == SettlementState::Settled
-        && ledger.key(settlement.key).is_some_and(|key| key.buyer.funds().balance() < settlement.amount)
+        && ledger
+            .key(settlement.key)
+            .is_some_and(|key| key.buyer.funds().balance() < settlement.amount)
 }
 
 impl Verified {
@@ -257,8 +342,9 @@ impl Verified {
 
     /// How long the call may run and still be paid for.
     pub fn time_left(&self) -> Result<Duration, Declined> {
-        let left =
-            self.instruction.authorization.valid_before() - self.payment.gateway().now_seconds() - SETTLING_SECONDS;
+        let left = self.instruction.authorization.valid_before()
+            - self.payment.gateway().now_seconds()
+            - SETTLING_SECONDS;
         u64::try_from(left)
             .map(|seconds| Duration::from_secs(seconds + 1))
             .map_err(|_| Declined::invalid("The authorization has expired"))
@@ -267,7 +353,13 @@ impl Verified {
     /// Stores the intent with the goods, settles, and records how that went.
     pub async fn settle(self, goods: Goods) -> Result<Box<Paid>, Declined> {
         self.time_left()?;
-        let Verified { payment, wallet, instruction, asker, _place } = self;
+        let Verified {
+            payment,
+            wallet,
+            instruction,
+            asker,
+            _place,
+        } = self;
         let (gateway, mode) = (payment.gateway(), payment.purchase.mode);
         let intent = Intent {
             spend: payment.spend.clone(),
@@ -281,7 +373,8 @@ impl Verified {
             product: goods.product,
             duration_ms: goods.duration_ms,
             basis: goods.basis,
-            instruction: serde_json::to_string(&instruction).expect("an instruction always serializes"),
+            instruction: serde_json::to_string(&instruction)
+                .expect("an instruction always serializes"),
             result: goods.result.clone(),
         };
         let intended = payment.ledger().intend(intent).await?;
@@ -291,19 +384,36 @@ impl Verified {
                 gateway.till.check_was_paid(&asker);
                 Ending::Settled { transaction }
             }
-            Settling::Rejected { reason, payer_at_fault } => {
-                Ending::Rejected { reason, payer_at_fault, is_final: false }
-            }
-            Settling::AccountRefused(fault) => {
-                Ending::Rejected { reason: format!("The facilitator {fault}"), payer_at_fault: false, is_final: false }
-            }
-            Settling::Failed(_) if was_emptied(&wallet, &instruction, intended.at_ms / 1000).await => {
-                Ending::Rejected { reason: Verdict::TOO_LITTLE.into(), payer_at_fault: true, is_final: false }
+            Settling::Rejected {
+                reason,
+                payer_at_fault,
+            } => Ending::Rejected {
+                reason,
+                payer_at_fault,
+                is_final: false,
+            },
+            Settling::AccountRefused(fault) => Ending::Rejected {
+                reason: format!("The facilitator {fault}"),
+                payer_at_fault: false,
+                is_final: false,
+            },
+            Settling::Failed(_)
+                if was_emptied(&wallet, &instruction, intended.at_ms / 1000).await =>
+            {
+                Ending::Rejected {
+                    reason: Verdict::TOO_LITTLE.into(),
+                    payer_at_fault: true,
+                    is_final: false,
+                }
             }
             Settling::Failed(reason) | Settling::Unknown(reason) => Ending::Unknown { reason },
         };
         // If this cannot be recorded, the intent is still there for the reconciler.
-        let settlement = gateway.ledger(mode).end_settlement(intended.id, ending).await.unwrap_or(intended);
+        let settlement = gateway
+            .ledger(mode)
+            .end_settlement(intended.id, ending)
+            .await
+            .unwrap_or(intended);
         if settlement.instruction.is_some() {
             gateway.till.left_open.notify_one();
         }
@@ -314,15 +424,35 @@ impl Verified {
 /// The chain is asked last, as it may be this very payment that left too little.
 async fn was_emptied(wallet: &Wallet, instruction: &Instruction, since_seconds: i64) -> bool {
     matches!(wallet.verify(instruction).await, Ok(Verdict::TooLittle))
-        && matches!(wallet.chain.fate(wallet.network, &instruction.authorization, since_seconds).await, Ok(Fate::Open))
+        && matches!(
+            wallet
+                .chain
+                .fate(wallet.network, &instruction.authorization, since_seconds)
+                .await,
+            Ok(Fate::Open)
+        )
 }
 
 impl Paid {
     pub fn proof(&self) -> Proof {
-        let Settlement { network, payer, transaction, ended_at_ms, .. } = &self.settlement;
-        let (transaction, at_seconds) =
-            (transaction.as_deref().unwrap_or_default(), ended_at_ms.unwrap_or_default() / 1000);
-        Proof::new(network, payer, transaction, &self.payment.credential, at_seconds)
+        let Settlement {
+            network,
+            payer,
+            transaction,
+            ended_at_ms,
+            ..
+        } = &self.settlement;
+        let (transaction, at_seconds) = (
+            transaction.as_deref().unwrap_or_default(),
+            ended_at_ms.unwrap_or_default() / 1000,
+        );
+        Proof::new(
+            network,
+            payer,
+            transaction,
+            &self.payment.credential,
+            at_seconds,
+        )
     }
 
     pub fn proves_payer(&self) -> bool {
@@ -333,7 +463,11 @@ impl Paid {
     pub fn delivered(self: Box<Self>) {
         self.payment.site.gateway.tasks.clone().spawn(async move {
             // If this fails, one more retry is free.
-            let _ = self.payment.ledger().mark_delivered(self.settlement.id).await;
+            let _ = self
+                .payment
+                .ledger()
+                .mark_delivered(self.settlement.id)
+                .await;
             drop(self);
         });
     }

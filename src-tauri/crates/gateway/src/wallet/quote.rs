@@ -53,7 +53,9 @@ impl Purchase {
     /// `None` if no wallet could pay this price now. Nothing is stored.
     pub fn challenge(&self, site: &Site, price: Micros, sentence: &str) -> Option<Challenge> {
         let (gateway, valid_for_seconds) = (&site.gateway, self.valid_for_seconds());
-        let wallet = gateway.wallet(self.mode).filter(|wallet| price >= wallet.health.findings().minimum())?;
+        let wallet = gateway
+            .wallet(self.mode)
+            .filter(|wallet| price >= wallet.health.findings().minimum())?;
         let expires_at_seconds = gateway.now_seconds() + valid_for_seconds;
         let quote = gateway.seal.close(&Quote {
             random: rand::random(),
@@ -75,21 +77,50 @@ impl Purchase {
     }
 
     /// Holds a payment to its quote, which stands even if the price has changed since.
-    pub(super) fn check(&self, site: &Site, wallet: &Wallet, credential: &Credential) -> Result<(), Declined> {
-        let (authorization, network, now) = (&credential.authorization, wallet.network, site.gateway.now_seconds());
-        let quote = site.gateway.seal.open::<Quote>(&credential.quote).filter(|quote| quote.mode == self.mode);
+    pub(super) fn check(
+        &self,
+        site: &Site,
+        wallet: &Wallet,
+        credential: &Credential,
+    ) -> Result<(), Declined> {
+        let (authorization, network, now) = (
+            &credential.authorization,
+            wallet.network,
+            site.gateway.now_seconds(),
+        );
+        let quote = site
+            .gateway
+            .seal
+            .open::<Quote>(&credential.quote)
+            .filter(|quote| quote.mode == self.mode);
         let fault = match quote {
-            _ if credential.network.as_ref().is_some_and(|named| *named != network.id()) => {
-                format!("The payment is on the wrong network: it must be on {} ({})", network.name, network.id())
+            _ if credential
+                .network
+                .as_ref()
+                .is_some_and(|named| *named != network.id()) =>
+            {
+                format!(
+                    "The payment is on the wrong network: it must be on {} ({})",
+                    network.name,
+                    network.id()
+                )
             }
             _ if credential.asset.is_some_and(|asset| asset != network.usdc) => {
-                format!("The payment is in the wrong asset: it must be USDC at {}", network.usdc)
+                format!(
+                    "The payment is in the wrong asset: it must be USDC at {}",
+                    network.usdc
+                )
             }
             _ if authorization.to != wallet.pay_to => {
-                format!("The payment has the wrong recipient: it must be {}", wallet.pay_to)
+                format!(
+                    "The payment has the wrong recipient: it must be {}",
+                    wallet.pay_to
+                )
             }
             None => "The payment does not carry the quote id of an offer from here".into(),
-            Some(quote) if quote.digest != self.digest.0 => "The payment answers the offer for another request".into(),
+            Some(quote) if quote.digest != self.digest.0 => {
+                "The payment answers the offer for another request".into()
+            }
             Some(quote) if quote.price != authorization.amount() => {
                 format!(
                     "The payment has the wrong amount: it is for {}, and the price is {}",
@@ -98,17 +129,28 @@ impl Purchase {
                 )
             }
             Some(quote) if quote.expires_at_seconds < now => "The offer has expired".into(),
-            _ if authorization.valid_before() <= now + SETTLING_SECONDS => "The authorization has expired".into(),
+            _ if authorization.valid_before() <= now + SETTLING_SECONDS => {
+                "The authorization has expired".into()
+            }
             _ if authorization.valid_before()
-                < now + SETTLING_SECONDS + LEAST_RUNNING_SECONDS.min(self.timeout.as_secs() as i64) =>
+                < now
+                    + SETTLING_SECONDS
+                    + LEAST_RUNNING_SECONDS.min(self.timeout.as_secs() as i64) =>
             {
                 "The authorization ends too soon for the call to finish".into()
             }
-            _ if authorization.valid_before() > now + self.valid_for_seconds() + CLOCK_MARGIN_SECONDS => {
-                format!("The authorization lasts too long: it must end within {} seconds", self.valid_for_seconds())
+            _ if authorization.valid_before()
+                > now + self.valid_for_seconds() + CLOCK_MARGIN_SECONDS =>
+            {
+                format!(
+                    "The authorization lasts too long: it must end within {} seconds",
+                    self.valid_for_seconds()
+                )
             }
             // The payer's clock may be a little ahead. The facilitator has the last word.
-            _ if authorization.valid_after() > now + 60 => "The authorization is not valid yet".into(),
+            _ if authorization.valid_after() > now + 60 => {
+                "The authorization is not valid yet".into()
+            }
             _ => return Ok(()),
         };
         Err(Declined::Invalid(fault))

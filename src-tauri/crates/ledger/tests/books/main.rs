@@ -26,19 +26,31 @@ struct Books {
 
 async fn open(folder: &tempfile::TempDir, now_ms: &Arc<AtomicI64>) -> Result<Ledger, Error> {
     let now_ms = now_ms.clone();
-    Ledger::open(&folder.path().join("ledger.db"), Arc::new(move || now_ms.load(Ordering::SeqCst))).await
+    Ledger::open(
+        &folder.path().join("ledger.db"),
+        Arc::new(move || now_ms.load(Ordering::SeqCst)),
+    )
+    .await
 }
 
 impl Books {
     async fn new() -> Books {
-        let (folder, now_ms) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(1_800_000_000_000)));
+        let (folder, now_ms) = (
+            tempfile::tempdir().unwrap(),
+            Arc::new(AtomicI64::new(1_800_000_000_000)),
+        );
         let product = Product {
             server_id: ServerId::random(),
             server_name: "docs".into(),
             kind: "tool".into(),
             name: "find".into(),
         };
-        Books { ledger: open(&folder, &now_ms).await.unwrap(), folder, now_ms, product: Arc::new(product) }
+        Books {
+            ledger: open(&folder, &now_ms).await.unwrap(),
+            folder,
+            now_ms,
+            product: Arc::new(product),
+        }
     }
 
     fn wait(&self, ms: i64) {
@@ -61,7 +73,10 @@ impl Books {
     }
 
     fn tamper(&self, sql: &str) {
-        rusqlite::Connection::open(self.folder.path().join("ledger.db")).unwrap().execute_batch(sql).unwrap();
+        rusqlite::Connection::open(self.folder.path().join("ledger.db"))
+            .unwrap()
+            .execute_batch(sql)
+            .unwrap();
     }
 
     fn buyer(&self) -> Arc<Buyer> {
@@ -69,16 +84,32 @@ impl Books {
     }
 
     fn balance(&self) -> i64 {
-        self.ledger.key(KEY).map_or(0, |key| key.buyer.funds().balance().0)
+        self.ledger
+            .key(KEY)
+            .map_or(0, |key| key.buyer.funds().balance().0)
     }
 
     fn sale(&self, digest: Digest) -> Sale {
-        Sale { product: self.product.clone(), digest, duration_ms: 1, basis: Basis::default(), keep: None }
+        Sale {
+            product: self.product.clone(),
+            digest,
+            duration_ms: 1,
+            basis: Basis::default(),
+            keep: None,
+        }
     }
 
     async fn issue(&self, gift: i64) {
-        let holder = Holder::New { label: "gifted".into() };
-        let issue = Issue { hash: KEY, holder, servers: Vec::new(), gift: Micros(gift), discount_percent: None };
+        let holder = Holder::New {
+            label: "gifted".into(),
+        };
+        let issue = Issue {
+            hash: KEY,
+            holder,
+            servers: Vec::new(),
+            gift: Micros(gift),
+            discount_percent: None,
+        };
         self.ledger.issue_key(issue).await.unwrap();
     }
 
@@ -101,8 +132,17 @@ impl Books {
         self.take_back(payment, id, amount, currency, true, 0).await;
     }
 
-    async fn take_back(&self, payment: &str, id: &str, amount: i64, currency: &str, stands: bool, as_of_seconds: i64) {
-        let (rail, charge_id, provider_id, currency) = ("custom".into(), payment.into(), id.into(), currency.into());
+    async fn take_back(
+        &self,
+        payment: &str,
+        id: &str,
+        amount: i64,
+        currency: &str,
+        stands: bool,
+        as_of_seconds: i64,
+    ) {
+        let (rail, charge_id, provider_id, currency) =
+            ("custom".into(), payment.into(), id.into(), currency.into());
         let refund = Refund {
             rail,
             charge_id,

@@ -25,7 +25,9 @@ async fn reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back(
     });
     let mut buyers = Vec::new();
     for byte in 1..4 {
-        let holder = Holder::New { label: byte.to_string() };
+        let holder = Holder::New {
+            label: byte.to_string(),
+        };
         let issue = Issue {
             hash: KeyHash([byte; 16]),
             holder,
@@ -38,33 +40,65 @@ async fn reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back(
     let (first_ms, mut sold) = (books.now_ms.load(Ordering::SeqCst), Vec::new());
     for _ in 0..200 {
         books.wait(random.random_range(-200..300) * MINUTE_MS);
-        let (buyer, product, price) =
-            (random.random_range(0..3), random.random_range(0..3), random.random_range(1..99));
-        let sale = Sale { product: products[product].clone(), ..books.sale(REQUEST) };
-        let id = books.ledger.charge(buyers[buyer].hold(Micros(price), 0).unwrap(), sale).await.unwrap().call_id;
-        sold.push(Sold { id, at_ms: books.now_ms.load(Ordering::SeqCst), buyer, product, price });
+        let (buyer, product, price) = (
+            random.random_range(0..3),
+            random.random_range(0..3),
+            random.random_range(1..99),
+        );
+        let sale = Sale {
+            product: products[product].clone(),
+            ..books.sale(REQUEST)
+        };
+        let id = books
+            .ledger
+            .charge(buyers[buyer].hold(Micros(price), 0).unwrap(), sale)
+            .await
+            .unwrap()
+            .call_id;
+        sold.push(Sold {
+            id,
+            at_ms: books.now_ms.load(Ordering::SeqCst),
+            buyer,
+            product,
+            price,
+        });
     }
 
     for _ in 0..60 {
         let start_ms = first_ms + random.random_range(-100..600) * QUARTER_MS;
         let span_ms = start_ms..start_ms + random.random_range(0..500) * QUARTER_MS;
-        let [buyer, product] = [(); 2].map(|()| Some(random.random_range(0..5usize)).filter(|at| *at < 3));
-        let of_product =
-            sold.iter().filter(|call| span_ms.contains(&call.at_ms) && product.is_none_or(|at| at == call.product));
+        let [buyer, product] =
+            [(); 2].map(|()| Some(random.random_range(0..5usize)).filter(|at| *at < 3));
+        let of_product = sold.iter().filter(|call| {
+            span_ms.contains(&call.at_ms) && product.is_none_or(|at| at == call.product)
+        });
 
         let charged = Micros(of_product.clone().map(|call| call.price).sum());
         let (span, chosen) = (span_ms.clone(), product.map(|at| products[at].clone()));
         let both = move |books: Snapshot| {
-            Ok((books.series(&[span.start, span.end], chosen.as_deref())?, books.by_product(span)?))
+            Ok((
+                books.series(&[span.start, span.end], chosen.as_deref())?,
+                books.by_product(span)?,
+            ))
         };
         let (series, rollups) = books.ledger.report::<_, Error>(both).await.unwrap();
-        let own =
-            rollups.iter().filter(|rollup| product.is_none_or(|at| rollup.product.as_ref() == Some(&products[at])));
-        assert_eq!((series[0].charged, own.map(|rollup| rollup.tally.charged).sum()), (charged, charged));
+        let own = rollups.iter().filter(|rollup| {
+            product.is_none_or(|at| rollup.product.as_ref() == Some(&products[at]))
+        });
+        assert_eq!(
+            (
+                series[0].charged,
+                own.map(|rollup| rollup.tally.charged).sum()
+            ),
+            (charged, charged)
+        );
 
         let is_wanted = |other: &Product| product.is_none_or(|at| *products[at] == *other);
-        let query =
-            CallQuery { span_ms: span_ms.clone(), buyer: buyer.map(|at| &*buyers[at]), is_wanted: Some(&is_wanted) };
+        let query = CallQuery {
+            span_ms: span_ms.clone(),
+            buyer: buyer.map(|at| &*buyers[at]),
+            is_wanted: Some(&is_wanted),
+        };
         let (mut listed, mut before) = (Vec::new(), None);
         loop {
             let page = books.ledger.calls(&query, before, 7).await.unwrap();
@@ -74,7 +108,9 @@ async fn reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back(
                 break;
             }
         }
-        let expected = of_product.filter(|call| buyer.is_none_or(|at| at == call.buyer)).map(|call| call.id);
+        let expected = of_product
+            .filter(|call| buyer.is_none_or(|at| at == call.buyer))
+            .map(|call| call.id);
         assert_eq!(listed, expected.rev().collect::<Vec<_>>());
     }
     assert_eq!(books.problems().await, Vec::<String>::new());

@@ -23,7 +23,11 @@ pub enum StripeError {
     #[error("Stripe {0}.")]
     Service(#[from] ServiceError),
     #[error("Stripe refused ({status}): {message}")]
-    Refused { status: u16, code: RefusalCode, message: String },
+    Refused {
+        status: u16,
+        code: RefusalCode,
+        message: String,
+    },
     #[error("This restricted key may not {}.", .0.join(", or "))]
     Permissions(Vec<&'static str>),
     #[error("Stripe's answer cannot be used: {0}.")]
@@ -56,7 +60,10 @@ impl StripeError {
     /// Whether asking again is useless until the owner changes something.
     pub fn is_lasting(&self) -> bool {
         match self {
-            StripeError::Refused { code: RefusalCode::RateLimit, .. } => false,
+            StripeError::Refused {
+                code: RefusalCode::RateLimit,
+                ..
+            } => false,
             StripeError::Refused { status, .. } => (400..=404).contains(status),
             StripeError::Permissions(_) => true,
             StripeError::Key(_) | StripeError::Service(_) | StripeError::Answer(_) => false,
@@ -71,7 +78,10 @@ pub struct Client {
 
 impl Client {
     pub fn new(api_url: &str, key: &str) -> Result<Client, ServiceError> {
-        Ok(Client { service: Service::new(api_url)?, key: key.into() })
+        Ok(Client {
+            service: Service::new(api_url)?,
+            key: key.into(),
+        })
     }
 
     pub fn is_restricted(&self) -> bool {
@@ -80,12 +90,19 @@ impl Client {
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
         let mut url = self.service.url.clone();
-        let _ = url.path_segments_mut().map(|mut segments| _ = segments.pop_if_empty().push("v1").extend(path));
-        self.service.client.request(method, url).bearer_auth(&self.key).header("stripe-version", API_VERSION)
+        let _ = url
+            .path_segments_mut()
+            .map(|mut segments| _ = segments.pop_if_empty().push("v1").extend(path));
+        self.service
+            .client
+            .request(method, url)
+            .bearer_auth(&self.key)
+            .header("stripe-version", API_VERSION)
     }
 
     pub async fn get(&self, path: &[&str], query: &Form) -> Result<Value, StripeError> {
-        self.send(|| self.request(Method::GET, path).query(query)).await
+        self.send(|| self.request(Method::GET, path).query(query))
+            .await
     }
 
     /// Without an idempotency key, it gets a random one that its own retries share.
@@ -95,8 +112,14 @@ impl Client {
         fields: &Form,
         idempotency_key: Option<&str>,
     ) -> Result<Value, StripeError> {
-        let key = idempotency_key.map_or_else(|| format!("{:032x}", rand::random::<u128>()), String::from);
-        self.send(|| self.request(Method::POST, path).header("idempotency-key", &key).form(fields)).await
+        let key = idempotency_key
+            .map_or_else(|| format!("{:032x}", rand::random::<u128>()), String::from);
+        self.send(|| {
+            self.request(Method::POST, path)
+                .header("idempotency-key", &key)
+                .form(fields)
+        })
+        .await
     }
 
     pub async fn delete(&self, path: &[&str]) -> Result<Value, StripeError> {
@@ -110,10 +133,15 @@ impl Client {
             let header = |name| answered.as_ref().ok()?.headers.get(name)?.to_str().ok();
             let is_passing = answered.as_ref().ok().is_none_or(|answer| {
                 answer.status.is_server_error()
-                    || matches!(answer.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT)
+                    || matches!(
+                        answer.status,
+                        StatusCode::TOO_MANY_REQUESTS | StatusCode::CONFLICT
+                    )
                     || RefusalCode::of(&answer.body) == RefusalCode::RateLimit
             });
-            let asked = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+            let asked = header("retry-after")
+                .and_then(|seconds| seconds.parse().ok())
+                .map(Duration::from_secs);
             let pause = asked.unwrap_or(FIRST_PAUSE * 2u32.pow(attempt));
             if !header("stripe-should-retry").map_or(is_passing, |advice| advice == "true")
                 || attempt == RETRIES
@@ -129,7 +157,11 @@ impl Client {
                     code: RefusalCode::of(&answer.body),
                     message: format!("{message:.300}"),
                 };
-                return if answer.status.is_success() { Ok(answer.body) } else { Err(refused) };
+                return if answer.status.is_success() {
+                    Ok(answer.body)
+                } else {
+                    Err(refused)
+                };
             }
             tokio::time::sleep(pause).await;
             attempt += 1;

@@ -15,7 +15,11 @@ pub struct Endpoint {
 impl Stripe {
     /// Stripe shows an endpoint's secret only once, so an earlier one whose secret is lost cannot be used again.
     /// It is removed: the one named by `replaced_id`, and any of Tollbar's at the same URL.
-    pub async fn register(&self, url: &str, replaced_id: Option<&str>) -> Result<Endpoint, StripeError> {
+    pub async fn register(
+        &self,
+        url: &str,
+        replaced_id: Option<&str>,
+    ) -> Result<Endpoint, StripeError> {
         let mut earlier = self.own_endpoints_at(url).await?;
         earlier.extend(replaced_id.map(String::from));
         earlier.sort();
@@ -24,16 +28,26 @@ impl Stripe {
             self.remove(&id).await?;
         }
         let fields = [
-            form([("url", &url), ("api_version", &client::API_VERSION), ("description", &DESCRIPTION)]),
+            form([
+                ("url", &url),
+                ("api_version", &client::API_VERSION),
+                ("description", &DESCRIPTION),
+            ]),
             array("enabled_events", events::TYPES),
         ];
         let endpoint = self.client.post(&[PATH], &fields.concat(), None).await?;
-        Ok(Endpoint { id: text(&endpoint, "id")?, secret: text(&endpoint, "secret")? })
+        Ok(Endpoint {
+            id: text(&endpoint, "id")?,
+            secret: text(&endpoint, "secret")?,
+        })
     }
 
     /// Moves an endpoint, or with no URL turns it off. False if Stripe no longer has it.
     pub async fn point(&self, endpoint_id: &str, url: Option<&str>) -> Result<bool, StripeError> {
-        let fields = url.map_or_else(|| form([("disabled", &true)]), |url| form([("url", &url), ("disabled", &false)]));
+        let fields = url.map_or_else(
+            || form([("disabled", &true)]),
+            |url| form([("url", &url), ("disabled", &false)]),
+        );
         match self.client.post(&[PATH, endpoint_id], &fields, None).await {
             Err(StripeError::Refused { status: 404, .. }) => Ok(false),
             outcome => outcome.map(|_| true),

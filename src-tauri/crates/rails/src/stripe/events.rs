@@ -27,23 +27,34 @@ pub const TYPES: &[&str] = &[
 pub fn of_event(event: &Value) -> Option<Event> {
     let object = &event["data"]["object"];
     match event["type"].as_str().filter(|kind| TYPES.contains(kind))? {
-        "checkout.session.async_payment_failed" => Some(Event::Closed { reference: reference(object)? }),
+        "checkout.session.async_payment_failed" => Some(Event::Closed {
+            reference: reference(object)?,
+        }),
         "charge.updated" => reference(object).map(|_| Event::ChargeChanged),
-        "charge.refunded" => {
-            Some(Event::RefundsChanged { charge_id: id_of(&object["payment_intent"])?, reference: reference(object) })
-        }
+        "charge.refunded" => Some(Event::RefundsChanged {
+            charge_id: id_of(&object["payment_intent"])?,
+            reference: reference(object),
+        }),
         _ => of_object(object, event["created"].as_i64()?),
     }
 }
 
 /// A session, a refund or a dispute, as it stood at that time.
 pub fn of_object(object: &Value, as_of_seconds: i64) -> Option<Event> {
-    let (id, status) = (id_of(object)?, object["status"].as_str().unwrap_or_default());
-    let (charge_id, currency) =
-        (id_of(&object["payment_intent"]), object["currency"].as_str().map(str::to_ascii_uppercase));
+    let (id, status) = (
+        id_of(object)?,
+        object["status"].as_str().unwrap_or_default(),
+    );
+    let (charge_id, currency) = (
+        id_of(&object["payment_intent"]),
+        object["currency"].as_str().map(str::to_ascii_uppercase),
+    );
     let (is_dispute, stands, fee) = match object["object"].as_str()? {
         "checkout.session" if object["payment_status"] == "paid" => {
-            let (amount, charge_id) = (micros(&object["amount_total"])?, charge_id.unwrap_or_else(|| id.clone()));
+            let (amount, charge_id) = (
+                micros(&object["amount_total"])?,
+                charge_id.unwrap_or_else(|| id.clone()),
+            );
             return Some(Event::Paid {
                 payment_id: id,
                 charge_id,
@@ -53,19 +64,34 @@ pub fn of_object(object: &Value, as_of_seconds: i64) -> Option<Event> {
             });
         }
         "checkout.session" => {
-            return reference(object).filter(|_| status == "expired").map(|reference| Event::Closed { reference });
+            return reference(object)
+                .filter(|_| status == "expired")
+                .map(|reference| Event::Closed { reference });
         }
-        "refund" => (false, !matches!(status, "failed" | "canceled"), Micros::ZERO),
+        "refund" => (
+            false,
+            !matches!(status, "failed" | "canceled"),
+            Micros::ZERO,
+        ),
         "dispute" => {
-            let movements = object["balance_transactions"].as_array().map_or(&[][..], Vec::as_slice);
+            let movements = object["balance_transactions"]
+                .as_array()
+                .map_or(&[][..], Vec::as_slice);
             // A dispute can be prevented by paying it, which shows only in its movements.
-            let was_paid =
-                movements.iter().filter_map(|movement| movement["amount"].as_i64()).fold(0, i64::saturating_add) < 0;
-            let is_released = status == "won" || matches!(status, "warning_closed" | "prevented") && !was_paid;
+            let was_paid = movements
+                .iter()
+                .filter_map(|movement| movement["amount"].as_i64())
+                .fold(0, i64::saturating_add)
+                < 0;
+            let is_released =
+                status == "won" || matches!(status, "warning_closed" | "prevented") && !was_paid;
             (
                 true,
                 !is_released,
-                movements.iter().filter_map(|movement| fee_in_dollars(movement, &object["amount"])).sum(),
+                movements
+                    .iter()
+                    .filter_map(|movement| fee_in_dollars(movement, &object["amount"]))
+                    .sum(),
             )
         }
         _ => return None,
@@ -85,16 +111,24 @@ pub fn of_object(object: &Value, as_of_seconds: i64) -> Option<Event> {
 
 /// A fee is in the currency that the seller is paid in. It is converted at the rate of its own movement.
 pub fn fee_in_dollars(movement: &Value, cents: &Value) -> Option<Micros> {
-    let (fee, moved) = (i128::from(movement["fee"].as_i64()?), i128::from(movement["amount"].as_i64()?).abs());
+    let (fee, moved) = (
+        i128::from(movement["fee"].as_i64()?),
+        i128::from(movement["amount"].as_i64()?).abs(),
+    );
     let fee = match movement["currency"].as_str() {
         Some("usd") => fee * i128::from(MICROS_PER_CENT),
         _ => (fee * i128::from(micros(cents)?.0)).checked_div(moved)?,
     };
-    i64::try_from(fee).ok().map(Micros).filter(|fee| (-Micros::MAX..=Micros::MAX).contains(fee))
+    i64::try_from(fee)
+        .ok()
+        .map(Micros)
+        .filter(|fee| (-Micros::MAX..=Micros::MAX).contains(fee))
 }
 
 fn micros(cents: &Value) -> Option<Micros> {
-    Micros(cents.as_i64()?).checked_mul(MICROS_PER_CENT).filter(|amount| (Micros::ZERO..=Micros::MAX).contains(amount))
+    Micros(cents.as_i64()?)
+        .checked_mul(MICROS_PER_CENT)
+        .filter(|amount| (Micros::ZERO..=Micros::MAX).contains(amount))
 }
 
 fn reference(object: &Value) -> Option<String> {
@@ -115,11 +149,17 @@ mod tests {
     #[test]
     fn a_fee_in_another_currency_is_converted_at_its_own_rate() {
         assert_eq!(
-            fee_in_dollars(&json!({ "currency": "usd", "amount": 1000, "fee": 59 }), &json!(1000)),
+            fee_in_dollars(
+                &json!({ "currency": "usd", "amount": 1000, "fee": 59 }),
+                &json!(1000)
+            ),
             Some(Micros(590_000))
         );
         assert_eq!(
-            fee_in_dollars(&json!({ "currency": "jpy", "amount": 1500, "fee": 54 }), &json!(1000)),
+            fee_in_dollars(
+                &json!({ "currency": "jpy", "amount": 1500, "fee": 54 }),
+                &json!(1000)
+            ),
             Some(Micros(360_000))
         );
         assert_eq!(fee_in_dollars(&Value::Null, &json!(1000)), None);
@@ -133,7 +173,10 @@ mod tests {
                 "object": "dispute", "id": "d", "payment_intent": "p", "amount": 500, "currency": "usd",
                 "status": status, "balance_transactions": movements,
             });
-            matches!(of_object(&dispute, 0), Some(Event::TakenBack { stands: true, .. }))
+            matches!(
+                of_object(&dispute, 0),
+                Some(Event::TakenBack { stands: true, .. })
+            )
         };
         assert!(
             stands("needs_response", -500)

@@ -20,8 +20,14 @@ impl Stripe {
         body: &[u8],
     ) -> Result<Option<Event>, WebhookError> {
         let secret = self.signing_secret.as_ref().ok_or(WebhookError::NoSecret)?;
-        verify(secret, header(HEADER).ok_or(WebhookError::Header(HEADER))?, now_seconds, body)?;
-        let event: Value = serde_json::from_slice(body).map_err(|error| WebhookError::Malformed(error.to_string()))?;
+        verify(
+            secret,
+            header(HEADER).ok_or(WebhookError::Header(HEADER))?,
+            now_seconds,
+            body,
+        )?;
+        let event: Value = serde_json::from_slice(body)
+            .map_err(|error| WebhookError::Malformed(error.to_string()))?;
         if event["livemode"] != (self.mode == Mode::Live) {
             return Err(WebhookError::WrongMode);
         }
@@ -31,14 +37,29 @@ impl Stripe {
 
 /// Any one `v1` will do: Stripe sends several while a secret is being rolled.
 fn verify(secret: &str, header: &str, now_seconds: i64, body: &[u8]) -> Result<(), WebhookError> {
-    let values = |name: &'static str| header.split(',').filter_map(move |field| field.trim().strip_prefix(name));
+    let values = |name: &'static str| {
+        header
+            .split(',')
+            .filter_map(move |field| field.trim().strip_prefix(name))
+    };
     let timestamp = values("t=").next().unwrap_or_default();
     check_timestamp(timestamp, HEADER, now_seconds)?;
-    let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
-    let mac = mac.chain_update(timestamp).chain_update(".").chain_update(body);
-    let matches =
-        |tag: &str| HEXLOWER_PERMISSIVE.decode(tag.as_bytes()).is_ok_and(|tag| mac.clone().verify_slice(&tag).is_ok());
-    if values("v1=").any(matches) { Ok(()) } else { Err(WebhookError::Forged) }
+    let mac =
+        Hmac::<Sha256>::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
+    let mac = mac
+        .chain_update(timestamp)
+        .chain_update(".")
+        .chain_update(body);
+    let matches = |tag: &str| {
+        HEXLOWER_PERMISSIVE
+            .decode(tag.as_bytes())
+            .is_ok_and(|tag| mac.clone().verify_slice(&tag).is_ok())
+    };
+    if values("v1=").any(matches) {
+        Ok(())
+    } else {
+        Err(WebhookError::Forged)
+    }
 }
 
 #[cfg(test)]
@@ -49,7 +70,12 @@ mod tests {
     fn signatures_match_the_official_library() {
         const TAG: &str = "f2cfa14a8258148cbabaf175c1676fb7f7c826dcad2562542e285288a79bdd6c";
         let check = |fields: String| {
-            verify("whsec_dGVzdHNlY3JldA==", &format!("t=1700000000,{fields}"), 1_700_000_000, br#"{"id":"evt_1"}"#)
+            verify(
+                "whsec_dGVzdHNlY3JldA==",
+                &format!("t=1700000000,{fields}"),
+                1_700_000_000,
+                br#"{"id":"evt_1"}"#,
+            )
         };
         assert_eq!(check(format!("v1=00,v1={TAG},destination=x")), Ok(()));
         assert_eq!(check(format!("v0={TAG}")), Err(WebhookError::Forged));

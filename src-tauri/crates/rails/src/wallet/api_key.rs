@@ -25,7 +25,9 @@ pub enum ApiKey {
 /// It never repeats what was typed.
 #[derive(Debug, thiserror::Error)]
 pub enum KeyError {
-    #[error("The Coinbase key is neither the JSON file that Coinbase gave you, nor its id followed by its secret.")]
+    #[error(
+        "The Coinbase key is neither the JSON file that Coinbase gave you, nor its id followed by its secret."
+    )]
     Coinbase,
     #[error("The PayAI key is not its id followed by its secret, which starts with payai_sk_.")]
     PayAi,
@@ -35,8 +37,12 @@ impl ApiKey {
     pub fn read(issuer: Issuer, typed: &str) -> Result<ApiKey, KeyError> {
         let typed = typed.trim_start_matches('\u{feff}').trim();
         match issuer {
-            Issuer::Coinbase => CoinbaseKey::read(typed).map(ApiKey::Coinbase).ok_or(KeyError::Coinbase),
-            Issuer::PayAi => PayAiKey::read(typed).map(ApiKey::PayAi).ok_or(KeyError::PayAi),
+            Issuer::Coinbase => CoinbaseKey::read(typed)
+                .map(ApiKey::Coinbase)
+                .ok_or(KeyError::Coinbase),
+            Issuer::PayAi => PayAiKey::read(typed)
+                .map(ApiKey::PayAi)
+                .ok_or(KeyError::PayAi),
         }
     }
 
@@ -53,8 +59,15 @@ impl ApiKey {
 pub const TOKEN_SECONDS: i64 = 120;
 
 /// A JSON Web Token. If signing fails, its signature is empty, and the facilitator refuses it.
-pub fn jwt(header: Value, claims: Value, sign: impl FnOnce(&[u8]) -> Result<Signature, Unspecified>) -> String {
-    let signed = [header, claims].map(|part| BASE64URL_NOPAD.encode(part.to_string().as_bytes())).join(".");
-    let signature = sign(signed.as_bytes()).map(|signature| BASE64URL_NOPAD.encode(signature.as_ref()));
+pub fn jwt(
+    header: Value,
+    claims: Value,
+    sign: impl FnOnce(&[u8]) -> Result<Signature, Unspecified>,
+) -> String {
+    let signed = [header, claims]
+        .map(|part| BASE64URL_NOPAD.encode(part.to_string().as_bytes()))
+        .join(".");
+    let signature =
+        sign(signed.as_bytes()).map(|signature| BASE64URL_NOPAD.encode(signature.as_ref()));
     format!("{signed}.{}", signature.unwrap_or_default())
 }

@@ -30,7 +30,9 @@ impl Authorization {
             valid_after: U256::ZERO,
             valid_before: U256::from(valid_before.unsigned_abs()),
             nonce: B256::from(rand::random::<[u8; 32]>()),
-            signature: Signature::new(U256::ONE, U256::ONE, false).as_bytes().into(),
+            signature: Signature::new(U256::ONE, U256::ONE, false)
+                .as_bytes()
+                .into(),
         }
     }
 
@@ -64,9 +66,12 @@ impl Authorization {
 
     /// Whether the payer's own key signed it. A smart wallet's signature is for the facilitator to judge.
     pub fn is_signed_by_payer(&self, network: &Network) -> bool {
-        let hash = |words: &[B256]| keccak256(words.iter().flat_map(|word| word.0).collect::<Vec<u8>>());
+        let hash =
+            |words: &[B256]| keccak256(words.iter().flat_map(|word| word.0).collect::<Vec<u8>>());
         let domain = hash(&[
-            keccak256("EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"),
+            keccak256(
+                "EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)",
+            ),
             keccak256(network.domain_name),
             keccak256(Network::DOMAIN_VERSION),
             U256::from(network.chain_id).into(),
@@ -92,9 +97,14 @@ impl Authorization {
 
 /// A receiving address as it is pasted. The error never repeats it, since it may be a private key.
 pub fn read_address(typed: &str) -> Result<Address, &'static str> {
-    let typed = typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}'));
+    let typed = typed.trim_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}')
+    });
     let typed = typed.strip_prefix("ethereum:").unwrap_or(typed);
-    let digits = typed.strip_prefix("0x").or(typed.strip_prefix("0X")).unwrap_or(typed);
+    let digits = typed
+        .strip_prefix("0x")
+        .or(typed.strip_prefix("0X"))
+        .unwrap_or(typed);
     if digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
         || typed.split_whitespace().count() >= 12
     {
@@ -102,13 +112,19 @@ pub fn read_address(typed: &str) -> Result<Address, &'static str> {
             "That looks like a private key or a recovery phrase. Never share it: Tollbar needs only your public address.",
         );
     }
-    let address = digits.parse::<Address>().ok().filter(|_| digits.len() == 40);
-    let address = address.ok_or("An address is 0x followed by 40 digits and letters from a to f.")?;
+    let address = digits
+        .parse::<Address>()
+        .ok()
+        .filter(|_| digits.len() == 40);
+    let address =
+        address.ok_or("An address is 0x followed by 40 digits and letters from a to f.")?;
     // Only an address in mixed case carries a checksum.
-    let is_mixed =
-        digits.contains(|c: char| c.is_ascii_uppercase()) && digits.contains(|c: char| c.is_ascii_lowercase());
+    let is_mixed = digits.contains(|c: char| c.is_ascii_uppercase())
+        && digits.contains(|c: char| c.is_ascii_lowercase());
     if is_mixed && address.to_string()[2..] != *digits {
-        return Err("The address fails its checksum, so a character is wrong. Copy it from your wallet again.");
+        return Err(
+            "The address fails its checksum, so a character is wrong. Copy it from your wallet again.",
+        );
     }
     if address.is_zero() || NETWORKS.iter().any(|network| network.usdc == address) {
         return Err("Money sent to that address is lost. Paste your own wallet's address.");
@@ -131,7 +147,11 @@ mod tests {
             format!(" ethereum:{CHECKED}\r\n"),
             CHECKED[2..].into(),
         ] {
-            assert_eq!(read_address(&typed).map(|address| address.to_string()), Ok(CHECKED.into()), "{typed}");
+            assert_eq!(
+                read_address(&typed).map(|address| address.to_string()),
+                Ok(CHECKED.into()),
+                "{typed}"
+            );
         }
     }
 
@@ -144,7 +164,10 @@ mod tests {
             (format!("0x{}", "0".repeat(40)), "lost"),
             (NETWORKS[1].usdc.to_string(), "lost"),
         ] {
-            assert!(read_address(&typed).unwrap_err().contains(reason), "{typed}");
+            assert!(
+                read_address(&typed).unwrap_err().contains(reason),
+                "{typed}"
+            );
         }
     }
 }

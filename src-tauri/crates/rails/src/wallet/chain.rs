@@ -72,33 +72,60 @@ pub(super) struct Log {
 
 impl Chain {
     pub fn new(url: &str) -> Result<Chain, ServiceError> {
-        Ok(Chain { node: Service::new(url)?, searches: Arc::default() })
+        Ok(Chain {
+            node: Service::new(url)?,
+            searches: Arc::default(),
+        })
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, NodeError> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<T, NodeError> {
         let question = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
         let request = self.node.client.post(self.node.url.clone()).json(&question);
-        let Answer { status, body: answer, .. } =
-            service::exchange(request, TIMEOUT).await.map_err(NodeError::Service)?;
-        let message = answer["error"]["message"].as_str().map(|message| self.without_key(message));
-        if answer["error"]["code"] == PRUNED || message.as_ref().is_some_and(|message| message.contains("pruned")) {
+        let Answer {
+            status,
+            body: answer,
+            ..
+        } = service::exchange(request, TIMEOUT)
+            .await
+            .map_err(NodeError::Service)?;
+        let message = answer["error"]["message"]
+            .as_str()
+            .map(|message| self.without_key(message));
+        if answer["error"]["code"] == PRUNED
+            || message
+                .as_ref()
+                .is_some_and(|message| message.contains("pruned"))
+        {
             return Err(NodeError::Pruned);
         }
         match (status, message) {
-            (StatusCode::TOO_MANY_REQUESTS, _) => Err(NodeError::Service(service::unusable(status))),
+            (StatusCode::TOO_MANY_REQUESTS, _) => {
+                Err(NodeError::Service(service::unusable(status)))
+            }
             (_, Some(message)) => Err(NodeError::Refused(format!("{message:.200}"))),
             (StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE, None) => {
                 Err(NodeError::Refused(format!("HTTP status {status}")))
             }
-            (status, None) if !status.is_success() => Err(NodeError::Service(service::unusable(status))),
-            (_, None) => T::deserialize(&answer["result"]).map_err(|_| NodeError::Service(service::unusable(status))),
+            (status, None) if !status.is_success() => {
+                Err(NodeError::Service(service::unusable(status)))
+            }
+            (_, None) => T::deserialize(&answer["result"])
+                .map_err(|_| NodeError::Service(service::unusable(status))),
         }
     }
 
     /// A hosted node's key is a long part of its URL, and its errors may quote it.
     fn without_key(&self, message: &str) -> String {
         let parts = self.node.url[url::Position::BeforePath..].split(['/', '?', '&', '=']);
-        parts.filter(|part| part.len() >= 12).fold(message.to_owned(), |text, part| text.replace(part, "[secret]"))
+        parts
+            .filter(|part| part.len() >= 12)
+            .fold(message.to_owned(), |text, part| {
+                text.replace(part, "[secret]")
+            })
     }
 
     pub async fn id(&self) -> Result<u64, ServiceError> {
@@ -108,12 +135,16 @@ impl Chain {
     /// Asks what [`Chain::fate`] asks, about an authorization that does not exist.
     pub async fn try_lookup(&self, network: &Network) -> Result<(), ServiceError> {
         let (nobody, head) = (Subject::default(), self.head().await?);
-        self.authorization_state::<Bytes>(network, nobody, &head).await?;
-        self.search_newest(network, nobody, head.number.to()).await.map(drop)
+        self.authorization_state::<Bytes>(network, nobody, &head)
+            .await?;
+        self.search_newest(network, nobody, head.number.to())
+            .await
+            .map(drop)
     }
 
     async fn head(&self) -> Result<Block, NodeError> {
-        self.ask("eth_getBlockByNumber", json!(["latest", false])).await
+        self.ask("eth_getBlockByNumber", json!(["latest", false]))
+            .await
     }
 
     async fn authorization_state<T: DeserializeOwned>(
@@ -124,7 +155,11 @@ impl Chain {
     ) -> Result<T, NodeError> {
         let selector = &keccak256("authorizationState(address,bytes32)")[..4];
         let data = Bytes::from([selector, &payer.into_word()[..], &nonce[..]].concat());
-        self.ask("eth_call", json!([{ "to": network.usdc, "data": data }, block.number])).await
+        self.ask(
+            "eth_call",
+            json!([{ "to": network.usdc, "data": data }, block.number]),
+        )
+        .await
     }
 
     /// `since_seconds` is when the authorization was last known to be unused.
@@ -136,25 +171,37 @@ impl Chain {
     ) -> Result<Fate, ServiceError> {
         // The state is read at the very block whose time is compared with the authorization's.
         let head = self.head().await?;
-        let state: B256 = self.authorization_state(network, (authorization.from, authorization.nonce), &head).await?;
+        let state: B256 = self
+            .authorization_state(network, (authorization.from, authorization.nonce), &head)
+            .await?;
         if state.is_zero() {
-            return Ok(if head.timestamp.saturating_to::<i64>() >= authorization.valid_before() {
-                Fate::Expired
-            } else {
-                Fate::Open
-            });
+            return Ok(
+                if head.timestamp.saturating_to::<i64>() >= authorization.valid_before() {
+                    Fate::Expired
+                } else {
+                    Fate::Open
+                },
+            );
         }
 
         // The state alone is also set by a cancellation, and by another authorization with this nonce.
-        let log = self.find_use(network, authorization, head.number.to(), since_seconds).await?;
+        let log = self
+            .find_use(network, authorization, head.number.to(), since_seconds)
+            .await?;
         #[derive(Deserialize)]
         struct Receipt {
             logs: Vec<Log>,
         }
-        let receipt: Receipt = self.ask("eth_getTransactionReceipt", json!([log.transaction_hash])).await?;
+        let receipt: Receipt = self
+            .ask("eth_getTransactionReceipt", json!([log.transaction_hash]))
+            .await?;
         // One transaction can carry many payments. Each one's transfer follows its own log; with
         // a single payment, their order does not matter.
-        let of_token: Vec<&Log> = receipt.logs.iter().filter(|other| other.address == network.usdc).collect();
+        let of_token: Vec<&Log> = receipt
+            .logs
+            .iter()
+            .filter(|other| other.address == network.usdc)
+            .collect();
         let transfer = [
             keccak256("Transfer(address,address,uint256)"),
             authorization.from.into_word(),
@@ -162,13 +209,19 @@ impl Chain {
         ];
         let is_ours = |other: &Log| {
             other.topics == transfer
-                && U256::try_from_be_slice(&other.data) == U256::try_from(authorization.amount().0).ok()
+                && U256::try_from_be_slice(&other.data)
+                    == U256::try_from(authorization.amount().0).ok()
         };
         let is_paired = |pair: &[&Log]| {
-            *pair[0] == log && is_ours(pair[1]) || of_token.len() == 2 && *pair[1] == log && is_ours(pair[0])
+            *pair[0] == log && is_ours(pair[1])
+                || of_token.len() == 2 && *pair[1] == log && is_ours(pair[0])
         };
         let is_paid = log.topics.first() == Some(&used()) && of_token.windows(2).any(is_paired);
-        Ok(if is_paid { Fate::Paid(log.transaction_hash.to_string()) } else { Fate::Withdrawn })
+        Ok(if is_paid {
+            Fate::Paid(log.transaction_hash.to_string())
+        } else {
+            Fate::Withdrawn
+        })
     }
 }
 

@@ -39,7 +39,9 @@ pub struct Challenge {
 
 impl Listing {
     pub(super) fn extensions(&self) -> Value {
-        let Some((name, description, schema)) = &self.tool else { return json!({}) };
+        let Some((name, description, schema)) = &self.tool else {
+            return json!({});
+        };
         let input = json!({ "type": "mcp", "toolName": name, "description": description, "transport": "streamable-http", "inputSchema": schema });
         let shape = json!({ "type": "object", "required": ["type", "toolName", "inputSchema"] });
         let schema = json!({ "$schema": JSON_SCHEMA, "type": "object", "properties": { "input": shape }, "required": ["input"] });
@@ -101,7 +103,9 @@ impl Wallet {
 }
 
 fn timestamp(seconds: i64) -> String {
-    Timestamp::from_second(seconds).unwrap_or_default().to_string()
+    Timestamp::from_second(seconds)
+        .unwrap_or_default()
+        .to_string()
 }
 
 impl Challenge {
@@ -110,16 +114,30 @@ impl Challenge {
         // The sentence may hold a key, and headers end up in proxies' logs.
         x402["error"] = "Payment required".into();
         if x402.to_string().len() * 4 / 3 > MAX_HEADER_BYTES {
-            x402["extensions"].as_object_mut().map(|extensions| extensions.remove("bazaar"));
+            x402["extensions"]
+                .as_object_mut()
+                .map(|extensions| extensions.remove("bazaar"));
         }
         let parameter = |name: &str| match &self.mpp[name] {
             Value::String(text) => format!("{name}=\"{text}\""),
-            request => format!("{name}=\"{}\"", BASE64URL_NOPAD.encode(request.to_string().as_bytes())),
+            request => format!(
+                "{name}=\"{}\"",
+                BASE64URL_NOPAD.encode(request.to_string().as_bytes())
+            ),
         };
-        let parameters = ["id", "realm", "method", "intent", "request", "expires", "header"].map(parameter);
+        let parameters = [
+            "id", "realm", "method", "intent", "request", "expires", "header",
+        ]
+        .map(parameter);
         vec![
-            ("payment-required", BASE64.encode(x402.to_string().as_bytes())),
-            ("www-authenticate", format!("Payment {}", parameters.join(", "))),
+            (
+                "payment-required",
+                BASE64.encode(x402.to_string().as_bytes()),
+            ),
+            (
+                "www-authenticate",
+                format!("Payment {}", parameters.join(", ")),
+            ),
         ]
     }
 
@@ -127,7 +145,10 @@ impl Challenge {
     pub fn meta(&self) -> [(&'static str, Value); 2] {
         [
             ("x402/error", self.x402.clone()),
-            ("org.paymentauth/payment-required", json!({ "httpStatus": 402, "challenges": [self.mpp] })),
+            (
+                "org.paymentauth/payment-required",
+                json!({ "httpStatus": 402, "challenges": [self.mpp] }),
+            ),
         ]
     }
 }
@@ -141,11 +162,18 @@ pub struct Proof {
 }
 
 impl Proof {
-    pub fn new(network: &str, payer: &str, transaction: &str, credential: &Credential, at_seconds: i64) -> Proof {
+    pub fn new(
+        network: &str,
+        payer: &str,
+        transaction: &str,
+        credential: &Credential,
+        at_seconds: i64,
+    ) -> Proof {
         Proof {
             x402: json!({ "success": true, "payer": payer, "transaction": transaction, "network": network }),
             mpp: json!({ "status": "success", "method": "evm", "timestamp": timestamp(at_seconds), "reference": transaction }),
-            challenge_id: (credential.protocol == Protocol::Mpp).then(|| credential.quote.to_string()),
+            challenge_id: (credential.protocol == Protocol::Mpp)
+                .then(|| credential.quote.to_string()),
         }
     }
 
@@ -162,6 +190,9 @@ impl Proof {
         if let Some(id) = &self.challenge_id {
             mpp["challengeId"] = id.as_str().into();
         }
-        [("x402/payment-response", self.x402.to_string()), ("org.paymentauth/receipt", mpp.to_string())]
+        [
+            ("x402/payment-response", self.x402.to_string()),
+            ("org.paymentauth/receipt", mpp.to_string()),
+        ]
     }
 }

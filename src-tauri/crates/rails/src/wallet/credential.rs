@@ -9,7 +9,8 @@ use super::Authorization;
 
 /// Room for a smart wallet's signature, and for extensions that come back with the payment.
 const MAX_CREDENTIAL_BYTES: usize = 64 << 10;
-const VERSION_1: &str = "This is an x402 version 1 payment, and only version 2 is accepted. Update the x402 client";
+const VERSION_1: &str =
+    "This is an x402 version 1 payment, and only version 2 is accepted. Update the x402 client";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Protocol {
@@ -58,13 +59,16 @@ impl Credential {
                 .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("payment"))
                 .map(|(_, rest)| rest)
         };
-        let x402 = header("payment-signature").or_else(|| meta("x402/payment")).or_else(|| header("x-payment"));
+        let x402 = header("payment-signature")
+            .or_else(|| meta("x402/payment"))
+            .or_else(|| header("x-payment"));
         let mpp = || {
             payment_scheme("payment-authorization")
                 .or_else(|| payment_scheme("authorization"))
                 .or_else(|| meta("org.paymentauth/credential"))
         };
-        x402.map(|text| decode(text).and_then(from_x402)).or_else(|| mpp().map(|text| decode(text).and_then(from_mpp)))
+        x402.map(|text| decode(text).and_then(from_x402))
+            .or_else(|| mpp().map(|text| decode(text).and_then(from_mpp)))
     }
 }
 
@@ -75,14 +79,25 @@ fn decode(text: &str) -> Result<Value, String> {
     }
     let text = serde_json::from_str::<String>(text).unwrap_or_else(|_| text.into());
     let text = text.trim().trim_start_matches("Payment ");
-    let decoded = BASE64URL_NOPAD.decode(text.trim_end_matches('=').replace('+', "-").replace('/', "_").as_bytes());
-    let value = serde_json::from_slice(decoded.as_deref().unwrap_or(text.as_bytes())).ok().filter(Value::is_object);
+    let decoded = BASE64URL_NOPAD.decode(
+        text.trim_end_matches('=')
+            .replace('+', "-")
+            .replace('/', "_")
+            .as_bytes(),
+    );
+    let value = serde_json::from_slice(decoded.as_deref().unwrap_or(text.as_bytes()))
+        .ok()
+        .filter(Value::is_object);
     value.ok_or_else(|| "The payment is neither a JSON object nor base64 of one".into())
 }
 
 fn authorization(fields: &Value, signature: &Value) -> Result<Authorization, String> {
-    let unreadable =
-        |error: serde_json::Error| format!("The payment is not an EIP-3009 authorization: {:.100}", error.to_string());
+    let unreadable = |error: serde_json::Error| {
+        format!(
+            "The payment is not an EIP-3009 authorization: {:.100}",
+            error.to_string()
+        )
+    };
     let mut authorization = Authorization::deserialize(fields).map_err(unreadable)?;
     authorization.signature = Deserialize::deserialize(signature).map_err(unreadable)?;
     Ok(authorization)
@@ -104,10 +119,15 @@ fn from_x402(payment: Value) -> Result<Credential, String> {
     }
     let payment_id = text(&payment["extensions"]["payment-identifier"]["info"]["id"]);
     let is_id = |id: &String| {
-        (16..=128).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+        (16..=128).contains(&id.len())
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
     };
     if !payment_id.iter().all(is_id) {
-        return Err("A payment identifier is 16 to 128 letters, digits, hyphens or underscores".into());
+        return Err(
+            "A payment identifier is 16 to 128 letters, digits, hyphens or underscores".into(),
+        );
     }
     Ok(Credential {
         protocol: Protocol::X402,
@@ -121,7 +141,10 @@ fn from_x402(payment: Value) -> Result<Credential, String> {
 
 fn from_mpp(credential: Value) -> Result<Credential, String> {
     let (challenge, payload) = (&credential["challenge"], &credential["payload"]);
-    if challenge["method"] != "evm" || challenge["intent"] != "charge" || payload["type"] != "authorization" {
+    if challenge["method"] != "evm"
+        || challenge["intent"] != "charge"
+        || payload["type"] != "authorization"
+    {
         return Err("Only MPP's evm charge, with an authorization, is accepted".into());
     }
     let authorization = authorization(payload, &payload["signature"])?;
@@ -133,11 +156,15 @@ fn from_mpp(credential: Value) -> Result<Credential, String> {
     {
         return Err("The authorization's nonce does not belong to its challenge".into());
     }
-    let request = challenge["request"].as_str().map_or_else(|| Ok(challenge["request"].clone()), decode)?;
+    let request = challenge["request"]
+        .as_str()
+        .map_or_else(|| Ok(challenge["request"].clone()), decode)?;
     Ok(Credential {
         protocol: Protocol::Mpp,
         quote: id,
-        network: request["methodDetails"]["chainId"].as_u64().map(|chain_id| format!("eip155:{chain_id}")),
+        network: request["methodDetails"]["chainId"]
+            .as_u64()
+            .map(|chain_id| format!("eip155:{chain_id}")),
         asset: Deserialize::deserialize(&request["currency"]).ok(),
         payment_id: None,
         authorization,
@@ -163,13 +190,23 @@ mod tests {
     }
 
     fn in_meta(raw: &str) -> Result<Credential, String> {
-        Credential::find(Carriers { header: |_: &str| None, meta: |_: &str| Some(raw) }).unwrap()
+        Credential::find(Carriers {
+            header: |_: &str| None,
+            meta: |_: &str| Some(raw),
+        })
+        .unwrap()
     }
 
     #[test]
     fn a_payment_reads_the_same_however_it_is_wrapped() {
         let plain = in_meta(&payment(2)).unwrap();
-        assert_eq!((plain.authorization.amount(), plain.authorization.valid_before()), (Micros(10_000), i64::MAX));
+        assert_eq!(
+            (
+                plain.authorization.amount(),
+                plain.authorization.valid_before()
+            ),
+            (Micros(10_000), i64::MAX)
+        );
         for encoding in [BASE64, BASE64URL_NOPAD] {
             let encoded = encoding.encode(payment(2).as_bytes());
             assert_eq!(

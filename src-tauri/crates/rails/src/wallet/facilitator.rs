@@ -26,9 +26,24 @@ pub struct Preset {
 
 /// The first for each mode is its default.
 pub const FACILITATORS: &[Preset] = &[
-    Preset { name: "x402.org", url: "https://x402.org/facilitator", modes: &[Mode::Test], issuer: None },
-    Preset { name: "PayAI", url: "https://facilitator.payai.network", modes: &Mode::ALL, issuer: Some(Issuer::PayAi) },
-    Preset { name: "Dexter", url: "https://x402.dexter.cash", modes: &Mode::ALL, issuer: None },
+    Preset {
+        name: "x402.org",
+        url: "https://x402.org/facilitator",
+        modes: &[Mode::Test],
+        issuer: None,
+    },
+    Preset {
+        name: "PayAI",
+        url: "https://facilitator.payai.network",
+        modes: &Mode::ALL,
+        issuer: Some(Issuer::PayAi),
+    },
+    Preset {
+        name: "Dexter",
+        url: "https://x402.dexter.cash",
+        modes: &Mode::ALL,
+        issuer: None,
+    },
     Preset {
         name: "Coinbase",
         url: "https://api.cdp.coinbase.com/platform/v2/x402",
@@ -79,7 +94,12 @@ pub enum Settling {
 }
 
 impl Wallet {
-    pub fn instruction(&self, authorization: Authorization, listing: &Listing, valid_for_seconds: i64) -> Instruction {
+    pub fn instruction(
+        &self,
+        authorization: Authorization,
+        listing: &Listing,
+        valid_for_seconds: i64,
+    ) -> Instruction {
         let requirements = self.requirements(authorization.amount(), valid_for_seconds);
         let payment = json!({
             "x402Version": 2,
@@ -97,7 +117,10 @@ impl Wallet {
 
 impl Facilitator {
     pub fn new(url: &str, key: Option<ApiKey>) -> Result<Facilitator, ServiceError> {
-        Ok(Facilitator { service: Service::new(url)?, key })
+        Ok(Facilitator {
+            service: Service::new(url)?,
+            key,
+        })
     }
 
     async fn ask(
@@ -107,34 +130,65 @@ impl Facilitator {
         timeout: Duration,
     ) -> Result<Answer, ServiceError> {
         let mut url = self.service.url.clone();
-        url.path_segments_mut().map_err(|()| ServiceError::Url)?.pop_if_empty().push(route);
-        let method = if instruction.is_some() { Method::POST } else { Method::GET };
-        let token = self.key.as_ref().map(|key| key.token(method.as_str(), &url));
-        let request = token
-            .into_iter()
-            .fold(self.service.client.request(method, url), |request, token| request.bearer_auth(token));
+        url.path_segments_mut()
+            .map_err(|()| ServiceError::Url)?
+            .pop_if_empty()
+            .push(route);
+        let method = if instruction.is_some() {
+            Method::POST
+        } else {
+            Method::GET
+        };
+        let token = self
+            .key
+            .as_ref()
+            .map(|key| key.token(method.as_str(), &url));
+        let request = token.into_iter().fold(
+            self.service.client.request(method, url),
+            |request, token| request.bearer_auth(token),
+        );
         service::exchange(
-            instruction.into_iter().fold(request, |request, instruction| request.json(&instruction.body)),
+            instruction
+                .into_iter()
+                .fold(request, |request, instruction| {
+                    request.json(&instruction.body)
+                }),
             timeout,
         )
         .await
     }
 
     pub(super) async fn support(&self, network: &Network) -> Result<Support, ServiceError> {
-        let Answer { status, body: answer, .. } = self.ask("supported", None, VERIFY_TIMEOUT).await?;
-        let kinds = answer["kinds"].as_array().ok_or(service::unusable(status))?;
+        let Answer {
+            status,
+            body: answer,
+            ..
+        } = self.ask("supported", None, VERIFY_TIMEOUT).await?;
+        let kinds = answer["kinds"]
+            .as_array()
+            .ok_or(service::unusable(status))?;
         Ok(Support::among(kinds, network))
     }
 
     pub(super) async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
-        let Answer { status, body: answer, .. } = self.ask("verify", Some(instruction), VERIFY_TIMEOUT).await?;
-        if let Some(fault) = AccountFault::in_answer(status, &answer).filter(|_| answer["isValid"] != true) {
+        let Answer {
+            status,
+            body: answer,
+            ..
+        } = self
+            .ask("verify", Some(instruction), VERIFY_TIMEOUT)
+            .await?;
+        if let Some(fault) =
+            AccountFault::in_answer(status, &answer).filter(|_| answer["isValid"] != true)
+        {
             return Ok(Verdict::AccountRefused(fault));
         }
         let reason = answer["invalidReason"].as_str().unwrap_or("no reason");
         match answer["isValid"].as_bool() {
             Some(true) if status.is_success() => Ok(Verdict::Valid),
-            Some(false) if !status.is_server_error() && !is_own_fault(reason) => Ok(verdict(reason)),
+            Some(false) if !status.is_server_error() && !is_own_fault(reason) => {
+                Ok(verdict(reason))
+            }
             _ => Err(service::unusable(status)),
         }
     }
@@ -147,9 +201,17 @@ impl Facilitator {
     }
 
     /// Asks to settle a payment that cannot be. `None` if the facilitator got as far as finding fault with it.
-    pub(super) async fn probe(&self, unsigned: &Instruction) -> Result<Option<AccountFault>, ServiceError> {
-        let Answer { status, body: answer, .. } = self.ask("settle", Some(unsigned), VERIFY_TIMEOUT).await?;
-        let was_judged = status == StatusCode::BAD_REQUEST || (answer["success"] == false && status.is_success());
+    pub(super) async fn probe(
+        &self,
+        unsigned: &Instruction,
+    ) -> Result<Option<AccountFault>, ServiceError> {
+        let Answer {
+            status,
+            body: answer,
+            ..
+        } = self.ask("settle", Some(unsigned), VERIFY_TIMEOUT).await?;
+        let was_judged = status == StatusCode::BAD_REQUEST
+            || (answer["success"] == false && status.is_success());
         match settling(status, &answer) {
             Settling::AccountRefused(fault) => Ok(Some(fault)),
             Settling::Rejected { .. } => Ok(None),
@@ -164,7 +226,14 @@ const EXPIRED: &str = "The authorization has expired";
 
 /// Its node failed, or it has no gas. The words for either resemble those for a payer's faults.
 fn is_own_fault(said: &str) -> bool {
-    ["failed_to_verify", "unexpected_verify_error", "gas", "tx cost"].iter().any(|words| said.contains(words))
+    [
+        "failed_to_verify",
+        "unexpected_verify_error",
+        "gas",
+        "tx cost",
+    ]
+    .iter()
+    .any(|words| said.contains(words))
 }
 
 /// Facilitators spell their reasons differently, so these go by the words in them.
@@ -175,23 +244,34 @@ fn verdict(reason: &str) -> Verdict {
         () if says(&["nonce", "already"]) => Verdict::Spent,
         () if says(&["signature"]) => Verdict::Invalid(BAD_SIGNATURE.into()),
         () if says(&["valid_before", "expired"]) => Verdict::Invalid(EXPIRED.into()),
-        () => Verdict::Invalid(format!("The facilitator refused the authorization ({reason:.100})")),
+        () => Verdict::Invalid(format!(
+            "The facilitator refused the authorization ({reason:.100})"
+        )),
     }
 }
 
 fn settling(status: StatusCode, answer: &Value) -> Settling {
-    let transaction = answer["transaction"].as_str().and_then(|hash| hash.parse::<B256>().ok());
+    let transaction = answer["transaction"]
+        .as_str()
+        .and_then(|hash| hash.parse::<B256>().ok());
     // With a transaction, money may have moved whatever the reason says.
     if let Some(fault) = AccountFault::in_answer(status, answer).filter(|_| transaction.is_none()) {
         return Settling::AccountRefused(fault);
     }
     let reason = answer["errorReason"].as_str().unwrap_or("unknown");
-    let rejected = |reason: &str, payer_at_fault| Settling::Rejected { reason: reason.into(), payer_at_fault };
+    let rejected = |reason: &str, payer_at_fault| Settling::Rejected {
+        reason: reason.into(),
+        payer_at_fault,
+    };
     let said = format!("{reason} {}", answer["errorMessage"]);
     let answered = format!("The facilitator answered {reason:.100}");
     match (answer["success"].as_bool(), transaction, verdict(reason)) {
-        (Some(true), Some(transaction), _) if status.is_success() => Settling::Settled(transaction.to_string()),
-        (Some(false), transaction, _) if transaction.is_some() || status.is_server_error() || is_own_fault(&said) => {
+        (Some(true), Some(transaction), _) if status.is_success() => {
+            Settling::Settled(transaction.to_string())
+        }
+        (Some(false), transaction, _)
+            if transaction.is_some() || status.is_server_error() || is_own_fault(&said) =>
+        {
             Settling::Failed(answered)
         }
         (Some(false), _, Verdict::TooLittle) => rejected(Verdict::TOO_LITTLE, true),
@@ -216,16 +296,29 @@ mod tests {
     #[test]
     fn only_a_clear_answer_settles_or_rejects() {
         let hash = B256::repeat_byte(1).to_string();
-        let failure = |reason| json!({ "success": false, "errorReason": reason, "transaction": "" });
-        let read = |status, answer: Value| match settling(StatusCode::from_u16(status).unwrap(), &answer) {
+        let failure =
+            |reason| json!({ "success": false, "errorReason": reason, "transaction": "" });
+        let read = |status, answer: Value| match settling(
+            StatusCode::from_u16(status).unwrap(),
+            &answer,
+        ) {
             Settling::Settled(_) => "settled",
             Settling::Rejected { .. } => "rejected",
             Settling::AccountRefused(_) => "account",
             Settling::Unknown(_) | Settling::Failed(_) => "unknown",
         };
-        assert_eq!(read(200, json!({ "success": true, "transaction": hash })), "settled");
-        assert_eq!(read(200, failure("invalid_exact_evm_insufficient_balance")), "rejected");
-        assert_eq!(read(400, failure("invalid_exact_evm_signature")), "rejected");
+        assert_eq!(
+            read(200, json!({ "success": true, "transaction": hash })),
+            "settled"
+        );
+        assert_eq!(
+            read(200, failure("invalid_exact_evm_insufficient_balance")),
+            "rejected"
+        );
+        assert_eq!(
+            read(400, failure("invalid_exact_evm_signature")),
+            "rejected"
+        );
         assert_eq!(read(401, Value::Null), "account");
         assert_eq!(read(200, failure("insufficient_credits")), "account");
         for (status, answer) in [
@@ -240,8 +333,14 @@ mod tests {
             ),
             (500, failure("insufficient_funds")),
             (403, Value::Null),
-            (200, json!({ "success": false, "errorReason": "free_tier_exhausted", "transaction": hash })),
-            (200, json!({ "success": false, "errorReason": "reverted", "errorMessage": "free_tier_exhausted" })),
+            (
+                200,
+                json!({ "success": false, "errorReason": "free_tier_exhausted", "transaction": hash }),
+            ),
+            (
+                200,
+                json!({ "success": false, "errorReason": "reverted", "errorMessage": "free_tier_exhausted" }),
+            ),
         ] {
             assert_eq!(read(status, answer.clone()), "unknown", "{status} {answer}");
         }

@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tollbar_money::Micros;
 
-use super::{AccountFault, Authorization, Instruction, Listing, Settling, Support, Verdict, Wallet};
+use super::{
+    AccountFault, Authorization, Instruction, Listing, Settling, Support, Verdict, Wallet,
+};
 use crate::ServiceError;
 
 const TRIAL_PAUSE_MS: i64 = 5 * 60 * 1000;
@@ -50,8 +52,14 @@ enum Probes {
 impl Findings {
     /// What holds once the owner has set the same facilitator up again, which may have mended the account.
     pub fn after_set_up(self) -> Findings {
-        let refusal = self.refusal.map(|refusal| Refusal { probes: Probes::Conclusive, ..refusal });
-        Findings { support: None, refusal }
+        let refusal = self.refusal.map(|refusal| Refusal {
+            probes: Probes::Conclusive,
+            ..refusal
+        });
+        Findings {
+            support: None,
+            refusal,
+        }
     }
 
     pub fn minimum(&self) -> Micros {
@@ -86,7 +94,11 @@ impl Health {
         Health {
             findings: watch::Sender::new(findings),
             next_trial_ms: AtomicI64::new(now_ms() + TRIAL_PAUSE_MS),
-            support_read_ms: AtomicI64::new(if findings.support.is_some() { now_ms() } else { 0 }),
+            support_read_ms: AtomicI64::new(if findings.support.is_some() {
+                now_ms()
+            } else {
+                0
+            }),
         }
     }
 
@@ -135,14 +147,25 @@ impl Health {
     fn note_refusal(&self, fault: AccountFault) {
         self.put_trial_off();
         self.change(|findings| {
-            let first = Refusal { fault, since_ms: now_ms(), probes: Probes::Untried };
-            findings.refusal = Some(Refusal { fault, ..findings.refusal.unwrap_or(first) });
+            let first = Refusal {
+                fault,
+                since_ms: now_ms(),
+                probes: Probes::Untried,
+            };
+            findings.refusal = Some(Refusal {
+                fault,
+                ..findings.refusal.unwrap_or(first)
+            });
         });
     }
 
     /// A payment that was sent before the refusal began may have been the last that the account allowed.
     fn note_settlement(&self, sent_ms: i64) {
-        self.change(|findings| findings.refusal = findings.refusal.filter(|refusal| refusal.since_ms >= sent_ms));
+        self.change(|findings| {
+            findings.refusal = findings
+                .refusal
+                .filter(|refusal| refusal.since_ms >= sent_ms)
+        });
     }
 
     fn note_probe(&self, fault: Option<AccountFault>) {
@@ -150,11 +173,20 @@ impl Health {
             self.put_trial_off();
         }
         self.change(|findings| {
-            let Some(refusal) = findings.refusal else { return };
+            let Some(refusal) = findings.refusal else {
+                return;
+            };
             findings.refusal = match (fault, refusal.probes) {
-                (Some(fault), _) => Some(Refusal { fault, probes: Probes::Conclusive, ..refusal }),
+                (Some(fault), _) => Some(Refusal {
+                    fault,
+                    probes: Probes::Conclusive,
+                    ..refusal
+                }),
                 (None, Probes::Conclusive) => None,
-                (None, _) => Some(Refusal { probes: Probes::Inconclusive, ..refusal }),
+                (None, _) => Some(Refusal {
+                    probes: Probes::Inconclusive,
+                    ..refusal
+                }),
             };
         });
     }
@@ -185,20 +217,32 @@ impl Wallet {
     pub async fn read_support(&self) -> Result<(), ServiceError> {
         let support = self.facilitator.support(self.network).await?;
         self.health.support_read_ms.store(now_ms(), Relaxed);
-        self.health.change(|findings| findings.support = Some(support));
+        self.health
+            .change(|findings| findings.support = Some(support));
         Ok(())
     }
 
     /// Asks whether a refusal still holds. It moves no money, and does nothing unless there is one.
     pub async fn probe(&self) {
         let findings = self.health.findings();
-        if findings.refusal.is_none_or(|refusal| refusal.probes == Probes::Inconclusive) {
+        if findings
+            .refusal
+            .is_none_or(|refusal| refusal.probes == Probes::Inconclusive)
+        {
             return;
         }
         let amount = findings.minimum().max(Micros::DOLLAR);
-        let unsigned = Authorization::unsigned(self.pay_to, amount, now_ms() / 1000 + PROBE_VALID_SECONDS);
-        let listing = Listing { url: "mcp://tool/probe".into(), tool: None };
-        if let Ok(fault) = self.facilitator.probe(&self.instruction(unsigned, &listing, PROBE_VALID_SECONDS)).await {
+        let unsigned =
+            Authorization::unsigned(self.pay_to, amount, now_ms() / 1000 + PROBE_VALID_SECONDS);
+        let listing = Listing {
+            url: "mcp://tool/probe".into(),
+            tool: None,
+        };
+        if let Ok(fault) = self
+            .facilitator
+            .probe(&self.instruction(unsigned, &listing, PROBE_VALID_SECONDS))
+            .await
+        {
             self.health.note_probe(fault);
         }
     }
@@ -206,8 +250,12 @@ impl Wallet {
     /// Asks whatever is due. What cannot be learnt now stays as it was.
     pub async fn refresh_health(&self) {
         self.probe().await;
-        let is_supported = matches!(self.health.findings().support, Some(Support::Settles { .. }));
-        if !is_supported || now_ms() - self.health.support_read_ms.load(Relaxed) >= SUPPORT_LASTS_MS {
+        let is_supported = matches!(
+            self.health.findings().support,
+            Some(Support::Settles { .. })
+        );
+        if !is_supported || now_ms() - self.health.support_read_ms.load(Relaxed) >= SUPPORT_LASTS_MS
+        {
             let _ = self.read_support().await;
         }
     }

@@ -49,7 +49,8 @@ impl Chain {
                 if let Some(log) = self.search_newest(network, subject, head).await? {
                     return Ok(log);
                 }
-                self.plan_search(head, since_seconds, authorization.valid_before()).await?
+                self.plan_search(head, since_seconds, authorization.valid_before())
+                    .await?
             }
         };
         let found = self.go_on(&mut search, network, subject).await;
@@ -68,8 +69,14 @@ impl Chain {
     ) -> Result<Option<Log>, ServiceError> {
         let mut span = SPANS[0];
         loop {
-            let newest = Blocks { first: (head + 1).saturating_sub(span), end: head + 1 };
-            match (self.search_once(network, subject, newest).await, narrower_than(span)) {
+            let newest = Blocks {
+                first: (head + 1).saturating_sub(span),
+                end: head + 1,
+            };
+            match (
+                self.search_once(network, subject, newest).await,
+                narrower_than(span),
+            ) {
                 (Err(NodeError::Refused(_) | NodeError::Pruned), Some(narrower)) => span = narrower,
                 (found, _) => return Ok(found?),
             }
@@ -77,46 +84,77 @@ impl Chain {
     }
 
     /// A payment lands between its sale and its authorization's end. Only a cancellation can come later.
-    async fn plan_search(&self, head: u64, since_seconds: i64, valid_before: i64) -> Result<Search, ServiceError> {
+    async fn plan_search(
+        &self,
+        head: u64,
+        since_seconds: i64,
+        valid_before: i64,
+    ) -> Result<Search, ServiceError> {
         let expired = self.first_block_since(valid_before, head + 1).await?;
         let sold = self.first_block_since(since_seconds, expired).await?;
-        let earliest = self.first_block_since(since_seconds - CLOCK_MARGIN_SECONDS, sold).await?;
+        let earliest = self
+            .first_block_since(since_seconds - CLOCK_MARGIN_SECONDS, sold)
+            .await?;
         Ok(Search(VecDeque::from([
-            Blocks { first: sold, end: expired },
-            Blocks { first: earliest, end: sold },
-            Blocks { first: expired, end: head + 1 },
+            Blocks {
+                first: sold,
+                end: expired,
+            },
+            Blocks {
+                first: earliest,
+                end: sold,
+            },
+            Blocks {
+                first: expired,
+                end: head + 1,
+            },
         ])))
     }
 
-    async fn go_on(&self, Search(left): &mut Search, network: &Network, subject: Subject) -> Result<Log, ServiceError> {
+    async fn go_on(
+        &self,
+        Search(left): &mut Search,
+        network: &Network,
+        subject: Subject,
+    ) -> Result<Log, ServiceError> {
         let mut span = SPANS[0];
         for _ in 0..REQUESTS_PER_LOOK {
             left.retain(|blocks| blocks.first < blocks.end);
             let Some(&Blocks { first, end }) = left.front() else {
-                let reason =
-                    "the authorization is used, but the node has no log of it. One that keeps more history may";
+                let reason = "the authorization is used, but the node has no log of it. One that keeps more history may";
                 return Err(ServiceError::Answer(reason.into()));
             };
-            let next = Blocks { first, end: end.min(first + span) };
+            let next = Blocks {
+                first,
+                end: end.min(first + span),
+            };
             match self.search_once(network, subject, next).await {
                 Ok(Some(log)) => return Ok(log),
                 Ok(None) => left[0].first = next.end,
                 // Whatever is older than a pruned block is pruned too.
                 Err(NodeError::Pruned) if next.end == first + 1 => {
-                    left.iter_mut().for_each(|blocks| blocks.first = blocks.first.max(next.end));
+                    left.iter_mut()
+                        .for_each(|blocks| blocks.first = blocks.first.max(next.end));
                 }
                 // The newer half may still be there, and goes first.
                 Err(NodeError::Pruned) => {
                     let middle = first.midpoint(next.end);
                     left[0].first = next.end;
                     left.push_front(Blocks { first, end: middle });
-                    left.push_front(Blocks { first: middle, end: next.end });
+                    left.push_front(Blocks {
+                        first: middle,
+                        end: next.end,
+                    });
                 }
-                Err(error @ NodeError::Refused(_)) => span = narrower_than(next.end - first).ok_or(error)?,
+                Err(error @ NodeError::Refused(_)) => {
+                    span = narrower_than(next.end - first).ok_or(error)?
+                }
                 Err(NodeError::Service(error)) => return Err(error),
             }
         }
-        Err(ServiceError::Answer("the authorization is used, and the search for its log goes on".into()))
+        Err(ServiceError::Answer(
+            "the authorization is used, and the search for its log goes on".into(),
+        ))
     }
 
     async fn search_once(
@@ -132,7 +170,10 @@ impl Chain {
             "fromBlock": U64::from(first),
             "toBlock": U64::from(end - 1),
         });
-        Ok(self.ask::<Vec<Log>>("eth_getLogs", json!([filter])).await?.pop())
+        Ok(self
+            .ask::<Vec<Log>>("eth_getLogs", json!([filter]))
+            .await?
+            .pop())
     }
 
     /// The first block of that time or later, or `end` if none before it is. It steps back ever further and then
@@ -154,8 +195,13 @@ impl Chain {
 
     /// For a block that it has pruned, a node answers null or an error. Such a block is old.
     async fn is_since(&self, number: u64, seconds: i64) -> Result<bool, ServiceError> {
-        match self.ask::<Option<Block>>("eth_getBlockByNumber", json!([U64::from(number), false])).await {
-            Ok(block) => Ok(block.is_some_and(|block| block.timestamp.saturating_to::<i64>() >= seconds)),
+        match self
+            .ask::<Option<Block>>("eth_getBlockByNumber", json!([U64::from(number), false]))
+            .await
+        {
+            Ok(block) => {
+                Ok(block.is_some_and(|block| block.timestamp.saturating_to::<i64>() >= seconds))
+            }
             Err(NodeError::Pruned) => Ok(false),
             Err(error) => Err(error.into()),
         }

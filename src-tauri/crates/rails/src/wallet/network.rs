@@ -22,7 +22,15 @@ const fn live(
     rpc_url: &'static str,
     explorer_url: &'static str,
 ) -> Network {
-    Network { chain_id, name, mode: Mode::Live, usdc, domain_name: "USD Coin", rpc_url, explorer_url }
+    Network {
+        chain_id,
+        name,
+        mode: Mode::Live,
+        usdc,
+        domain_name: "USD Coin",
+        rpc_url,
+        explorer_url,
+    }
 }
 
 /// The first of each mode is its default. The window may open these explorers and no other site.
@@ -57,7 +65,9 @@ impl Network {
     pub fn named(typed: &str) -> Option<&'static Network> {
         let typed = typed.trim().to_lowercase().replace(['-', '_'], " ");
         let number = typed.strip_prefix("eip155:").unwrap_or(&typed).parse().ok();
-        NETWORKS.iter().find(|network| Some(network.chain_id) == number || network.name.eq_ignore_ascii_case(&typed))
+        NETWORKS.iter().find(|network| {
+            Some(network.chain_id) == number || network.name.eq_ignore_ascii_case(&typed)
+        })
     }
 
     pub fn transaction_url(&self, hash: &str) -> String {

@@ -18,9 +18,16 @@ impl PayAiKey {
     /// The secret is an Ed25519 key in PKCS #8 and either kind of base64, with or without its prefix.
     pub fn read(typed: &str) -> Option<PayAiKey> {
         let (id, secret) = id_and_secret(typed)?;
-        let encoded = secret.trim_start_matches("payai_sk_").trim_end_matches('=').replace('-', "+").replace('_', "/");
+        let encoded = secret
+            .trim_start_matches("payai_sk_")
+            .trim_end_matches('=')
+            .replace('-', "+")
+            .replace('_', "/");
         let bytes = BASE64_NOPAD.decode(encoded.as_bytes()).ok()?;
-        Some(PayAiKey { id, pair: Arc::new(Ed25519KeyPair::from_pkcs8(&bytes).ok()?) })
+        Some(PayAiKey {
+            id,
+            pair: Arc::new(Ed25519KeyPair::from_pkcs8(&bytes).ok()?),
+        })
     }
 
     pub fn token(&self, now_seconds: i64) -> String {
@@ -39,7 +46,10 @@ impl PayAiKey {
 /// Takes the two as words, as JSON, or as the variables that PayAI's own package reads.
 fn id_and_secret(typed: &str) -> Option<(String, String)> {
     if let Ok(json) = serde_json::from_str::<Value>(typed) {
-        return Some((json["apiKeyId"].as_str()?.into(), json["apiKeySecret"].as_str()?.into()));
+        return Some((
+            json["apiKeyId"].as_str()?.into(),
+            json["apiKeySecret"].as_str()?.into(),
+        ));
     }
     let words: Vec<&str> = typed.split_whitespace().collect();
     let variable = |start: &str| {
@@ -54,5 +64,7 @@ fn id_and_secret(typed: &str) -> Option<(String, String)> {
 }
 
 fn random_uuid() -> String {
-    uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string()
+    uuid::Builder::from_random_bytes(rand::random())
+        .into_uuid()
+        .to_string()
 }

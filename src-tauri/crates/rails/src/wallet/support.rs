@@ -21,8 +21,15 @@ pub enum Support {
 
 impl Support {
     pub(super) fn among(kinds: &[Value], network: &Network) -> Support {
-        let listed: Vec<&Value> = kinds.iter().filter(|kind| is_exact_usdc(kind, network)).collect();
-        let lowest = listed.iter().filter(|kind| takes_eip3009(kind)).map(|kind| minimum(kind)).min();
+        let listed: Vec<&Value> = kinds
+            .iter()
+            .filter(|kind| is_exact_usdc(kind, network))
+            .collect();
+        let lowest = listed
+            .iter()
+            .filter(|kind| takes_eip3009(kind))
+            .map(|kind| minimum(kind))
+            .min();
         match lowest {
             Some(minimum) => Support::Settles { minimum },
             None if listed.is_empty() => Support::Unlisted,
@@ -32,7 +39,9 @@ impl Support {
 }
 
 fn is_exact_usdc(kind: &Value, network: &Network) -> bool {
-    let asset = kind["extra"]["asset"].as_str().and_then(|asset| asset.parse::<Address>().ok());
+    let asset = kind["extra"]["asset"]
+        .as_str()
+        .and_then(|asset| asset.parse::<Address>().ok());
     kind["x402Version"] == 2
         && kind["scheme"] == "exact"
         && (kind["network"] == network.id() || kind["network"] == "eip155:*")
@@ -41,7 +50,9 @@ fn is_exact_usdc(kind: &Value, network: &Network) -> bool {
 
 /// It is the scheme's default.
 fn takes_eip3009(kind: &Value) -> bool {
-    kind["extra"]["assetTransferMethod"].as_str().is_none_or(|method| method.eq_ignore_ascii_case("eip3009"))
+    kind["extra"]["assetTransferMethod"]
+        .as_str()
+        .is_none_or(|method| method.eq_ignore_ascii_case("eip3009"))
 }
 
 fn minimum(kind: &Value) -> Micros {

@@ -20,11 +20,17 @@ pub struct Events {
 impl Events {
     pub fn new(response: reqwest::Response, connection: Arc<Connection>) -> Events {
         let reader = StreamReader::new(response.bytes_stream().map_err(std::io::Error::other));
-        Events { frames: Frames::new(Box::pin(reader), MAX_MESSAGE_BYTES), connection }
+        Events {
+            frames: Frames::new(Box::pin(reader), MAX_MESSAGE_BYTES),
+            connection,
+        }
     }
 
     pub fn is_carried_by(response: &reqwest::Response) -> bool {
-        let kind = response.headers().get("content-type").and_then(|value| value.to_str().ok());
+        let kind = response
+            .headers()
+            .get("content-type")
+            .and_then(|value| value.to_str().ok());
         response.status().is_success()
             && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"))
     }
@@ -34,7 +40,9 @@ impl Events {
         loop {
             match self.frames.next().await? {
                 Frame::Event { name, data } => return Some((name, data)),
-                Frame::TooLarge(outline) => self.connection.fail_outlined(&outline, Failure::TooLarge),
+                Frame::TooLarge(outline) => {
+                    self.connection.fail_outlined(&outline, Failure::TooLarge)
+                }
             }
         }
     }

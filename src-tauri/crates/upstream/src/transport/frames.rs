@@ -25,7 +25,12 @@ pub enum Frame {
 
 impl<R: AsyncRead + Unpin> Frames<R> {
     pub fn new(reader: R, limit: usize) -> Frames<R> {
-        Frames { lines: Lines::new(reader, limit), limit, last_id: None, retry: Duration::from_secs(1) }
+        Frames {
+            lines: Lines::new(reader, limit),
+            limit,
+            last_id: None,
+            retry: Duration::from_secs(1),
+        }
     }
 
     pub async fn next(&mut self) -> Option<Frame> {
@@ -41,12 +46,19 @@ impl<R: AsyncRead + Unpin> Frames<R> {
             let (field, value) = line.split_once(':').unwrap_or((line, ""));
             let value = value.strip_prefix(' ').unwrap_or(value);
             match field {
-                "" if line.is_empty() && !data.trim().is_empty() => return Some(Frame::Event { name, data }),
+                "" if line.is_empty() && !data.trim().is_empty() => {
+                    return Some(Frame::Event { name, data });
+                }
                 "" if line.is_empty() => (name, data) = Default::default(),
                 "data" if data.len() < self.limit => data.extend([value, "\n"]),
                 "event" => name = value.into(),
                 "id" => self.last_id = Some(value.into()),
-                "retry" => self.retry = value.parse().map_or(self.retry, Duration::from_millis).min(LONGEST_RETRY),
+                "retry" => {
+                    self.retry = value
+                        .parse()
+                        .map_or(self.retry, Duration::from_millis)
+                        .min(LONGEST_RETRY)
+                }
                 _ => {}
             }
         }

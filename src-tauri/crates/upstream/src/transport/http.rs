@@ -59,12 +59,22 @@ pub fn shown(url: &Url) -> String {
 }
 
 impl Http {
-    pub fn new(url: Url, endpoint: &Endpoint, connection: Arc<Connection>) -> Result<Arc<Http>, LaunchError> {
-        let unusable = |cause: String| LaunchError::Unreachable { url: shown(&url), cause };
+    pub fn new(
+        url: Url,
+        endpoint: &Endpoint,
+        connection: Arc<Connection>,
+    ) -> Result<Arc<Http>, LaunchError> {
+        let unusable = |cause: String| LaunchError::Unreachable {
+            url: shown(&url),
+            cause,
+        };
         let mut secret_headers = HeaderMap::new();
         for (name, value) in &endpoint.headers {
-            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-            let (name, mut value) = header.ok_or_else(|| unusable(format!("the header {name} is not valid")))?;
+            let header = HeaderName::try_from(name)
+                .ok()
+                .zip(HeaderValue::try_from(value).ok());
+            let (name, mut value) =
+                header.ok_or_else(|| unusable(format!("the header {name} is not valid")))?;
             value.set_sensitive(true);
             secret_headers.insert(name, value);
         }
@@ -97,21 +107,38 @@ impl Http {
 
     /// Tells the owner what is known about an answer with this status.
     pub fn explain(&self, status: u16) -> LaunchError {
-        match self.last_rejection.lock().take().filter(|rejection| rejection.status == status) {
-            Some(Rejection { redirect: Some(to), .. }) => LaunchError::Redirected { status, to },
+        match self
+            .last_rejection
+            .lock()
+            .take()
+            .filter(|rejection| rejection.status == status)
+        {
+            Some(Rejection {
+                redirect: Some(to), ..
+            }) => LaunchError::Redirected { status, to },
             Some(Rejection { said, .. }) => LaunchError::Status { status, said },
-            None => LaunchError::Status { status, said: String::new() },
+            None => LaunchError::Status {
+                status,
+                said: String::new(),
+            },
         }
     }
 
     fn note_rejection(&self, status: StatusCode, redirect: Option<Url>, body: &str) {
         let log = self.connection.log();
         let is_worth_showing = body.len() <= MAX_REJECTION_BYTES && !body.starts_with('<');
-        let said = if is_worth_showing { log.mask(body) } else { String::new() };
+        let said = if is_worth_showing {
+            log.mask(body)
+        } else {
+            String::new()
+        };
         *self.last_rejection.lock() = Some(Rejection {
             status: status.as_u16(),
             redirect: redirect.map(|to| log.mask(&shown(&to))),
-            said: format!("{:.200}", said.split_whitespace().collect::<Vec<_>>().join(" ")),
+            said: format!(
+                "{:.200}",
+                said.split_whitespace().collect::<Vec<_>>().join(" ")
+            ),
         });
     }
 
@@ -135,14 +162,26 @@ impl Http {
             };
             let Some(message) = message else { return };
             match message.request.clone() {
-                Some((id, _)) if !self.connection.is_open() => {
-                    self.connection.settle(id, Err(Failure::NotSent("the connection has closed".into())))
+                Some((id, _)) if !self.connection.is_open() => self.connection.settle(
+                    id,
+                    Err(Failure::NotSent("the connection has closed".into())),
+                ),
+                Some((id, abandoned)) => {
+                    drop(tokio::spawn(self.clone().call(id, message, abandoned)))
                 }
-                Some((id, abandoned)) => drop(tokio::spawn(self.clone().call(id, message, abandoned))),
                 // In the stateless revision, closing a request's stream is what cancels it.
-                None if self.revision.get().is_some_and(|(revision, _)| revision.is_stateless()) => {}
+                None if self
+                    .revision
+                    .get()
+                    .is_some_and(|(revision, _)| revision.is_stateless()) => {}
                 // Waited for, so that no request overtakes `notifications/initialized`.
-                None => drop(send(self.post(message.text, message.headers).timeout(NOTIFICATION_TIMEOUT)).await),
+                None => drop(
+                    send(
+                        self.post(message.text, message.headers)
+                            .timeout(NOTIFICATION_TIMEOUT),
+                    )
+                    .await,
+                ),
             }
         }
     }
@@ -152,7 +191,11 @@ impl Http {
         if let Some(session) = self.session.lock().clone() {
             request = request.header(headers::SESSION, session);
         }
-        match self.revision.get().filter(|(revision, _)| !revision.is_stateless()) {
+        match self
+            .revision
+            .get()
+            .filter(|(revision, _)| !revision.is_stateless())
+        {
             Some((_, name)) => request.header(headers::REVISION, *name),
             None => request,
         }
@@ -160,14 +203,24 @@ impl Http {
 
     fn post(&self, text: String, headers: Vec<(String, String)>) -> RequestBuilder {
         let request = self.request(Method::POST, self.messages_url.get().unwrap_or(&self.url));
-        let request =
-            request.header("content-type", "application/json").header("accept", "application/json, text/event-stream");
-        headers.into_iter().fold(request, |request, (name, value)| request.header(name, value)).body(text)
+        let request = request
+            .header("content-type", "application/json")
+            .header("accept", "application/json, text/event-stream");
+        headers
+            .into_iter()
+            .fold(request, |request, (name, value)| {
+                request.header(name, value)
+            })
+            .body(text)
     }
 
     fn get_stream(&self, last_id: Option<&str>) -> RequestBuilder {
-        let request = self.request(Method::GET, &self.url).header("accept", "text/event-stream");
-        last_id.into_iter().fold(request, |request, id| request.header("last-event-id", id))
+        let request = self
+            .request(Method::GET, &self.url)
+            .header("accept", "text/event-stream");
+        last_id
+            .into_iter()
+            .fold(request, |request, id| request.header("last-event-id", id))
     }
 
     async fn call(self: Arc<Self>, id: u64, message: Outgoing, abandoned: CancellationToken) {
@@ -195,10 +248,18 @@ impl Http {
         // Only the stateless revision adds headers. Some older servers open a session even for a probe of it.
         let is_stateless = !message.headers.is_empty();
         let response = send(self.post(message.text, message.headers)).await;
-        let response = response
-            .map_err(|error| if error.is_connect() { Failure::NotSent(cause(error)) } else { Failure::Crashed })?;
+        let response = response.map_err(|error| {
+            if error.is_connect() {
+                Failure::NotSent(cause(error))
+            } else {
+                Failure::Crashed
+            }
+        })?;
         let status = response.status();
-        if let Some(session) = response.headers().get(headers::SESSION).filter(|_| status.is_success() && !is_stateless)
+        if let Some(session) = response
+            .headers()
+            .get(headers::SESSION)
+            .filter(|_| status.is_success() && !is_stateless)
         {
             *self.session.lock() = Some(session.clone());
         }
@@ -208,16 +269,24 @@ impl Http {
 
         let redirect = redirects::target(&response);
         let mut body = Vec::new();
-        let reader =
-            StreamReader::new(futures_util::TryStreamExt::map_err(response.bytes_stream(), std::io::Error::other));
-        reader.take(MAX_MESSAGE_BYTES as u64).read_to_end(&mut body).await.map_err(|_| Failure::Crashed)?;
+        let reader = StreamReader::new(futures_util::TryStreamExt::map_err(
+            response.bytes_stream(),
+            std::io::Error::other,
+        ));
+        reader
+            .take(MAX_MESSAGE_BYTES as u64)
+            .read_to_end(&mut body)
+            .await
+            .map_err(|_| Failure::Crashed)?;
         if body.len() == MAX_MESSAGE_BYTES {
             return Err(Failure::TooLarge);
         }
         let body = super::lines::text(&body);
         let body = body.trim_start_matches('\u{feff}').trim_start();
         if had_session && self.is_session_lost(status).await {
-            return Err(Failure::NotSent("the server no longer knows the session".into()));
+            return Err(Failure::NotSent(
+                "the server no longer knows the session".into(),
+            ));
         }
         if status.is_success() && self.messages_url.get().is_some() {
             return Ok(());
@@ -248,9 +317,18 @@ impl Http {
     /// The spec says 404 for a session that is gone, and many servers say 400. A call that ran can end
     /// in either too, so a ping in the same session has to be turned away as well.
     async fn is_session_lost(&self, status: StatusCode) -> bool {
-        let is_turned_away = |status| matches!(status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
-        let ping = || send(self.post(message::request("0", "ping", "{}"), Vec::new()).timeout(NOTIFICATION_TIMEOUT));
-        is_turned_away(status) && ping().await.is_ok_and(|response| response.status() == status)
+        let is_turned_away =
+            |status| matches!(status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
+        let ping = || {
+            send(
+                self.post(message::request("0", "ping", "{}"), Vec::new())
+                    .timeout(NOTIFICATION_TIMEOUT),
+            )
+        };
+        is_turned_away(status)
+            && ping()
+                .await
+                .is_ok_and(|response| response.status() == status)
     }
 
     /// A server may close a call's stream on purpose, for it to be resumed where it stopped.
@@ -267,15 +345,23 @@ impl Http {
                 return Err(Failure::Crashed);
             }
             tokio::time::sleep(events.frames.retry.max(Duration::from_millis(50))).await;
-            response = self.reopen(last_id.as_deref()).await.filter(Events::is_carried_by).ok_or(Failure::Crashed)?;
+            response = self
+                .reopen(last_id.as_deref())
+                .await
+                .filter(Events::is_carried_by)
+                .ok_or(Failure::Crashed)?;
         }
     }
 
     /// A proxy's hiccup is not the end of a session, so it gets a second try.
     async fn reopen(&self, last_id: Option<&str>) -> Option<Response> {
-        let is_passing = |status: StatusCode| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-        if let Some(response) =
-            send(self.get_stream(last_id)).await.ok().filter(|response| !is_passing(response.status()))
+        let is_passing = |status: StatusCode| {
+            status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
+        };
+        if let Some(response) = send(self.get_stream(last_id))
+            .await
+            .ok()
+            .filter(|response| !is_passing(response.status()))
         {
             return Some(response);
         }
@@ -285,16 +371,27 @@ impl Http {
 
     /// Switches to HTTP+SSE: opens the one stream that carries every reply. False if the server has none.
     pub async fn open_old_stream(self: &Arc<Self>) -> Result<bool, Failure> {
-        let Some(response) = send(self.get_stream(None)).await.ok().filter(Events::is_carried_by) else {
+        let Some(response) = send(self.get_stream(None))
+            .await
+            .ok()
+            .filter(Events::is_carried_by)
+        else {
             return Ok(false);
         };
         let mut events = Events::new(response, self.connection.clone());
         // The stream of a Streamable HTTP server never names an endpoint.
-        let Ok(Some(path)) = tokio::time::timeout(ENDPOINT_TIMEOUT, events.relay_until_endpoint(None)).await else {
+        let Ok(Some(path)) =
+            tokio::time::timeout(ENDPOINT_TIMEOUT, events.relay_until_endpoint(None)).await
+        else {
             return Ok(false);
         };
-        let endpoint = self.url.join(path.trim()).ok().filter(|endpoint| is_same_server(&self.url, endpoint));
-        let endpoint = endpoint.ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?;
+        let endpoint = self
+            .url
+            .join(path.trim())
+            .ok()
+            .filter(|endpoint| is_same_server(&self.url, endpoint));
+        let endpoint = endpoint
+            .ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?;
         let _ = self.messages_url.set(endpoint);
         let (connection, closing) = (self.connection.clone(), self.closing.clone());
         tokio::spawn(async move {
@@ -312,7 +409,11 @@ impl Http {
     pub fn settle_on(self: &Arc<Self>, revision: Revision, name: &'static str) {
         let _ = self.revision.set((revision, name));
         if !revision.is_stateless() && self.messages_url.get().is_none() {
-            tokio::spawn(self.closing.clone().run_until_cancelled_owned(self.clone().listen()));
+            tokio::spawn(
+                self.closing
+                    .clone()
+                    .run_until_cancelled_owned(self.clone().listen()),
+            );
         }
     }
 
@@ -337,7 +438,11 @@ impl Http {
     pub async fn close(&self) {
         self.closing.cancel();
         if self.has_session() {
-            let _ = send(self.request(Method::DELETE, &self.url).timeout(Duration::from_secs(1))).await;
+            let _ = send(
+                self.request(Method::DELETE, &self.url)
+                    .timeout(Duration::from_secs(1)),
+            )
+            .await;
         }
     }
 }

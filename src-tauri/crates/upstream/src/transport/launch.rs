@@ -42,11 +42,22 @@ pub async fn command(launch: &Launch) -> Result<Command, LaunchError> {
     if !launch.cwd.is_dir() {
         return Err(LaunchError::NoFolder(launch.cwd.clone()));
     }
-    let preferred = launch.env.get("PATH").map(OsString::from).or_else(|| launch.search_path.clone());
+    let preferred = launch
+        .env
+        .get("PATH")
+        .map(OsString::from)
+        .or_else(|| launch.search_path.clone());
     let (program, path) = search_path::find(&launch.command, preferred, &launch.cwd).await?;
     let mut command = Command::new(program);
-    command.args(&launch.args).current_dir(&launch.cwd).env_clear();
-    command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    command
+        .args(&launch.args)
+        .current_dir(&launch.cwd)
+        .env_clear();
+    command.envs(
+        INHERITED
+            .iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
+    );
     command.env("PATH", path).envs(&launch.env);
     Ok(command)
 }

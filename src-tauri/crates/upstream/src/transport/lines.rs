@@ -27,7 +27,11 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     pub fn new(reader: R, limit: usize) -> Lines<R> {
-        Lines { reader: BufReader::with_capacity(BUFFER_BYTES, reader), limit, line: Vec::new() }
+        Lines {
+            reader: BufReader::with_capacity(BUFFER_BYTES, reader),
+            limit,
+            line: Vec::new(),
+        }
     }
 
     /// `None` once the output has ended or failed.
@@ -58,7 +62,10 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             let used = piece.len() + usize::from(line_break.is_some());
             self.reader.consume(used);
             if ended {
-                return Some(Line { bytes: self.line.strip_suffix(b"\r").unwrap_or(&self.line), overflow });
+                return Some(Line {
+                    bytes: self.line.strip_suffix(b"\r").unwrap_or(&self.line),
+                    overflow,
+                });
             }
         }
     }
@@ -70,7 +77,10 @@ mod tests {
 
     #[tokio::test]
     async fn an_overlong_line_is_outlined_and_the_next_is_whole() {
-        let output = format!("{{\"result\":[\"{}\"],\"id\":7}}\nnext\r\nlast", "x".repeat(200_000));
+        let output = format!(
+            "{{\"result\":[\"{}\"],\"id\":7}}\nnext\r\nlast",
+            "x".repeat(200_000)
+        );
         let mut lines = Lines::new(output.as_bytes(), 100);
         let long = lines.next().await.unwrap();
         assert_eq!(long.bytes.len(), 100);

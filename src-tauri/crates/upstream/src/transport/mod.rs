@@ -42,7 +42,11 @@ impl Transport {
     ) -> Result<Transport, LaunchError> {
         let mut http = None;
         if let Some(endpoint) = endpoint {
-            http = Some(Http::new(resolve(endpoint, launch.as_mut()).await?, endpoint, connection.clone())?);
+            http = Some(Http::new(
+                resolve(endpoint, launch.as_mut()).await?,
+                endpoint,
+                connection.clone(),
+            )?);
         }
         let mut process = match &launch {
             Some(launch) => Some(Process::spawn(launch, log).await?),
@@ -54,12 +58,20 @@ impl Transport {
         } else if let Some(process) = &mut process {
             process.speak_on_stdio(connection.clone(), outgoing);
         }
-        Ok(Transport { process, http, connection })
+        Ok(Transport {
+            process,
+            http,
+            connection,
+        })
     }
 
     /// Resolves once a launched server's port takes connections.
     pub fn listening(&self) -> impl Future<Output = ()> + use<> {
-        let url = self.http.as_ref().filter(|_| self.process.is_some()).map(|http| http.url().clone());
+        let url = self
+            .http
+            .as_ref()
+            .filter(|_| self.process.is_some())
+            .map(|http| http.url().clone());
         async move {
             while let Some(url) = &url
                 && !takes_connections(url).await
@@ -85,7 +97,9 @@ impl Transport {
         if let Some(http) = &self.http {
             http.close().await;
         }
-        let Some(process) = self.process.take() else { return LaunchError::Disconnected };
+        let Some(process) = self.process.take() else {
+            return LaunchError::Disconnected;
+        };
         let exit = process.end().await;
         self.connection.close();
         exit
@@ -95,12 +109,19 @@ impl Transport {
 /// The URL to connect to. A launched server is told its port, and to listen on loopback alone, where
 /// nobody can reach it past the paywall.
 async fn resolve(endpoint: &Endpoint, launch: Option<&mut Launch>) -> Result<Url, LaunchError> {
-    let unusable =
-        |cause: &dyn std::fmt::Display| LaunchError::Unreachable { url: "its URL".into(), cause: cause.to_string() };
+    let unusable = |cause: &dyn std::fmt::Display| LaunchError::Unreachable {
+        url: "its URL".into(),
+        cause: cause.to_string(),
+    };
     let mut url = endpoint.url.clone();
     if url.contains(PORT) {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.and_then(|listener| listener.local_addr());
-        url = url.replace(PORT, &free.map_err(|error| unusable(&error))?.port().to_string());
+        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+            .await
+            .and_then(|listener| listener.local_addr());
+        url = url.replace(
+            PORT,
+            &free.map_err(|error| unusable(&error))?.port().to_string(),
+        );
     }
     let url = Url::parse(&url).map_err(|error| unusable(&error))?;
     if let Some(launch) = launch {
@@ -115,7 +136,10 @@ async fn resolve(endpoint: &Endpoint, launch: Option<&mut Launch>) -> Result<Url
             return Err(LaunchError::PortTaken(port));
         }
         launch.env.entry("PORT".into()).or_insert(PORT.into());
-        launch.env.entry("HOST".into()).or_insert(Ipv4Addr::LOCALHOST.to_string());
+        launch
+            .env
+            .entry("HOST".into())
+            .or_insert(Ipv4Addr::LOCALHOST.to_string());
         launch.fill_in(PORT, &port.to_string());
     }
     Ok(url)
@@ -123,5 +147,7 @@ async fn resolve(endpoint: &Endpoint, launch: Option<&mut Launch>) -> Result<Url
 
 async fn takes_connections(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await.is_ok()
+    TcpStream::connect((host, url.port_or_known_default().unwrap_or_default()))
+        .await
+        .is_ok()
 }

@@ -30,31 +30,60 @@ pub struct Process {
 impl Process {
     pub async fn spawn(launch: &Launch, log: &Arc<Log>) -> Result<Process, LaunchError> {
         let mut command = launch::command(launch).await?;
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let program = command.as_std().get_program().into();
         let spawned = Tree::spawn(command).await;
-        let mut tree = spawned.map_err(|error| LaunchError::NotRunnable { program, cause: error.to_string() })?;
+        let mut tree = spawned.map_err(|error| LaunchError::NotRunnable {
+            program,
+            cause: error.to_string(),
+        })?;
         let stderr = tree.root.stderr().take().expect("stderr is piped");
-        let readers = vec![AbortOnDropHandle::new(tokio::spawn(read_log(stderr, LogSource::Stderr, log.clone())))];
-        Ok(Process { tree, log: log.clone(), writer: None, readers })
+        let readers = vec![AbortOnDropHandle::new(tokio::spawn(read_log(
+            stderr,
+            LogSource::Stderr,
+            log.clone(),
+        )))];
+        Ok(Process {
+            tree,
+            log: log.clone(),
+            writer: None,
+            readers,
+        })
     }
 
-    pub fn speak_on_stdio(&mut self, connection: Arc<Connection>, outgoing: mpsc::UnboundedReceiver<Outgoing>) {
-        if let (Some(stdin), Some(stdout)) = (self.tree.root.stdin().take(), self.tree.root.stdout().take()) {
-            self.writer =
-                Some(AbortOnDropHandle::new(tokio::spawn(write_messages(stdin, connection.clone(), outgoing))));
-            self.readers.push(AbortOnDropHandle::new(tokio::spawn(read_messages(stdout, connection))));
+    pub fn speak_on_stdio(
+        &mut self,
+        connection: Arc<Connection>,
+        outgoing: mpsc::UnboundedReceiver<Outgoing>,
+    ) {
+        if let (Some(stdin), Some(stdout)) = (
+            self.tree.root.stdin().take(),
+            self.tree.root.stdout().take(),
+        ) {
+            self.writer = Some(AbortOnDropHandle::new(tokio::spawn(write_messages(
+                stdin,
+                connection.clone(),
+                outgoing,
+            ))));
+            self.readers
+                .push(AbortOnDropHandle::new(tokio::spawn(read_messages(
+                    stdout, connection,
+                ))));
         }
     }
 
     /// For a server that speaks on a port.
     pub fn log_stdout(&mut self) {
         if let Some(stdout) = self.tree.root.stdout().take() {
-            self.readers.push(AbortOnDropHandle::new(tokio::spawn(read_log(
-                stdout,
-                LogSource::Stdout,
-                self.log.clone(),
-            ))));
+            self.readers
+                .push(AbortOnDropHandle::new(tokio::spawn(read_log(
+                    stdout,
+                    LogSource::Stdout,
+                    self.log.clone(),
+                ))));
             // Waiting for a child closes the stdin that it still holds, and some servers then exit.
             let stdin = self.tree.root.stdin().take();
             self.writer = Some(AbortOnDropHandle::new(tokio::spawn(async move {
@@ -78,7 +107,10 @@ impl Process {
         };
         self.tree.end().await;
         let _ = timeout(GRACE, futures_util::future::join_all(self.readers)).await;
-        LaunchError::Exited { status, output: self.log.tail() }
+        LaunchError::Exited {
+            status,
+            output: self.log.tail(),
+        }
     }
 }
 

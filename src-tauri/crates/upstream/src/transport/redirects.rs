@@ -11,10 +11,15 @@ pub async fn send(request: RequestBuilder) -> reqwest::Result<Response> {
     let (client, request) = request.build_split();
     let mut request = request?;
     for _ in 0..MAX_REDIRECTS {
-        let Some(copy) = request.try_clone() else { break };
+        let Some(copy) = request.try_clone() else {
+            break;
+        };
         let response = client.execute(copy).await?;
         match target(&response) {
-            Some(to) if is_same_server(request.url(), &to) && may_repeat(request.method(), &response) => {
+            Some(to)
+                if is_same_server(request.url(), &to)
+                    && may_repeat(request.method(), &response) =>
+            {
                 *request.url_mut() = to;
             }
             _ => return Ok(response),
@@ -28,12 +33,16 @@ pub fn target(response: &Response) -> Option<Url> {
     if !response.status().is_redirection() {
         return None;
     }
-    response.url().join(response.headers().get(LOCATION)?.to_str().ok()?).ok()
+    response
+        .url()
+        .join(response.headers().get(LOCATION)?.to_str().ok()?)
+        .ok()
 }
 
 /// The same origin, or the https form of it on the usual ports.
 pub fn is_same_server(from: &Url, to: &Url) -> bool {
-    let is_upgrade = from.scheme() == "http" && to.scheme() == "https" && from.port().or(to.port()).is_none();
+    let is_upgrade =
+        from.scheme() == "http" && to.scheme() == "https" && from.port().or(to.port()).is_none();
     from.origin() == to.origin() || is_upgrade && from.host() == to.host()
 }
 
@@ -48,11 +57,18 @@ mod tests {
 
     #[test]
     fn headers_may_go_to_the_same_origin_or_its_https_form() {
-        let is_same = |from, to| is_same_server(&Url::parse(from).unwrap(), &Url::parse(to).unwrap());
-        assert!(is_same("https://a.example/mcp", "https://a.example:443/mcp/"));
+        let is_same =
+            |from, to| is_same_server(&Url::parse(from).unwrap(), &Url::parse(to).unwrap());
+        assert!(is_same(
+            "https://a.example/mcp",
+            "https://a.example:443/mcp/"
+        ));
         assert!(is_same("http://a.example/mcp", "https://a.example/mcp"));
         assert!(!is_same("https://a.example/mcp", "http://a.example/mcp"));
-        assert!(!is_same("http://a.example/mcp", "https://a.example:8443/mcp"));
+        assert!(!is_same(
+            "http://a.example/mcp",
+            "https://a.example:8443/mcp"
+        ));
         assert!(!is_same("http://a.example/mcp", "https://b.a.example/mcp"));
     }
 }

@@ -12,7 +12,11 @@ use tokio::sync::Mutex;
 use crate::LaunchError;
 
 /// The program's full path, and the `PATH` that it and its own children should use.
-pub async fn find(command: &str, preferred: Option<OsString>, cwd: &Path) -> Result<(PathBuf, OsString), LaunchError> {
+pub async fn find(
+    command: &str,
+    preferred: Option<OsString>,
+    cwd: &Path,
+) -> Result<(PathBuf, OsString), LaunchError> {
     let mut folders = Vec::new();
     let first = match preferred {
         Some(path) => Some(path),
@@ -29,12 +33,18 @@ pub async fn find(command: &str, preferred: Option<OsString>, cwd: &Path) -> Res
         let program = cwd.join(command);
         let is_path = Path::new(command).components().count() > 1;
         match (program.exists(), is_path) {
-            (true, true) => LaunchError::NotRunnable { program, cause: "it is not an executable file".into() },
+            (true, true) => LaunchError::NotRunnable {
+                program,
+                cause: "it is not an executable file".into(),
+            },
             (false, true) => LaunchError::NotFound {
                 command: command.into(),
                 searched: program.parent().into_iter().map(Into::into).collect(),
             },
-            (_, false) => LaunchError::NotFound { command: command.into(), searched: folders },
+            (_, false) => LaunchError::NotFound {
+                command: command.into(),
+                searched: folders,
+            },
         }
     })
 }
@@ -75,19 +85,29 @@ async fn ask_login_shell() -> Option<OsString> {
     let shell = env::var_os("SHELL").unwrap_or("/bin/sh".into());
     let mut command = CommandWrap::with_new(shell, |command| {
         command.args(["-ilc", &format!("printf '\\n{MARKER}'; printenv PATH")]);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
     });
     // In a session of its own, an interactive shell cannot take over Tollbar's terminal.
     let mut shell = command.wrap(ProcessSession).wrap(KillOnDrop).spawn().ok()?;
     let mut lines = BufReader::new(shell.stdout().take()?.take(1 << 20)).split(b'\n');
     let answer = async {
         loop {
-            if let Some(path) = lines.next_segment().await.ok()??.strip_prefix(MARKER.as_bytes()) {
+            if let Some(path) = lines
+                .next_segment()
+                .await
+                .ok()??
+                .strip_prefix(MARKER.as_bytes())
+            {
                 return Some(std::ffi::OsStr::from_bytes(path).to_owned());
             }
         }
     };
-    tokio::time::timeout(Duration::from_secs(5), answer).await.ok()?
+    tokio::time::timeout(Duration::from_secs(5), answer)
+        .await
+        .ok()?
 }
 
 /// Windows gives every program the user's full `PATH`.

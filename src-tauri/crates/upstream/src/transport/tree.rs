@@ -23,7 +23,12 @@ impl Tree {
         let mark = format!("{:032x}", rand::random::<u128>());
         // The watchdog starts first, so that there is no moment at which the server is unwatched.
         let mut watchdog = Command::new("/bin/sh")
-            .args(["-c", include_str!("watchdog.sh"), "watchdog", &format!("{MARK}={mark}")])
+            .args([
+                "-c",
+                include_str!("watchdog.sh"),
+                "watchdog",
+                &format!("{MARK}={mark}"),
+            ])
             .env_clear()
             .env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin")
             .current_dir("/")
@@ -60,7 +65,13 @@ impl Tree {
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         // With `KillOnDrop`, Windows ends the job when Tollbar's handle to it closes.
         let mut command = CommandWrap::from(command);
-        Ok(Tree { root: command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(JobObject).wrap(KillOnDrop).spawn()? })
+        Ok(Tree {
+            root: command
+                .wrap(CreationFlags(CREATE_NO_WINDOW))
+                .wrap(JobObject)
+                .wrap(KillOnDrop)
+                .spawn()?,
+        })
     }
 
     pub async fn end(mut self) {

@@ -21,18 +21,30 @@ async fn simulate(seed: u64, sabotage: &'static str) -> Result<World, String> {
     let mut world = World::new(seed).await;
     world.books.tamper(sabotage);
     while world.steps < STEPS {
-        world.step().await.map_err(|complaint| format!("seed {seed}, step {}: {complaint}", world.steps))?;
+        world
+            .step()
+            .await
+            .map_err(|complaint| format!("seed {seed}, step {}: {complaint}", world.steps))?;
     }
-    world.check_totals().await.map_err(|complaint| format!("seed {seed}, at the end: {complaint}"))?;
+    world
+        .check_totals()
+        .await
+        .map_err(|complaint| format!("seed {seed}, at the end: {complaint}"))?;
     Ok(world)
 }
 
 #[tokio::test]
 async fn the_ledger_agrees_with_the_model() {
     let seeds = std::env::var("SIMULATION_SEEDS").unwrap_or("0..2".into());
-    let (first, end) = seeds.split_once("..").expect("SIMULATION_SEEDS is a range, such as 7..8");
+    let (first, end) = seeds
+        .split_once("..")
+        .expect("SIMULATION_SEEDS is a range, such as 7..8");
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        assert_eq!(simulate(seed, "").await.unwrap().books.problems().await, [""; 0], "seed {seed}");
+        assert_eq!(
+            simulate(seed, "").await.unwrap().books.problems().await,
+            [""; 0],
+            "seed {seed}"
+        );
     }
 }
 

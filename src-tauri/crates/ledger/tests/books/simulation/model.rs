@@ -16,7 +16,10 @@ impl Purse {
     pub fn add(&mut self, paid: i64, gift: i64) {
         let (paid, gift) = (self.paid + paid, self.gift + gift);
         let forgiven = (-paid).clamp(0, gift);
-        *self = Purse { paid: paid + forgiven, gift: gift - forgiven };
+        *self = Purse {
+            paid: paid + forgiven,
+            gift: gift - forgiven,
+        };
     }
 }
 
@@ -43,7 +46,11 @@ impl Report {
     }
 
     pub fn amount(&self) -> i64 {
-        if self.is_dispute() { self.checkout.collected } else { self.checkout.collected * self.refund / 4 }
+        if self.is_dispute() {
+            self.checkout.collected
+        } else {
+            self.checkout.collected * self.refund / 4
+        }
     }
 }
 
@@ -105,7 +112,9 @@ impl Model {
     }
 
     pub fn accept(&mut self, payment: i64) -> bool {
-        let Some(checkout) = self.held.remove(&payment) else { return false };
+        let Some(checkout) = self.held.remove(&payment) else {
+            return false;
+        };
         self.receive(checkout.buyer, checkout.collected);
         self.taken_back.insert(checkout.number, 0);
         self.take_back(checkout);
@@ -118,11 +127,17 @@ impl Model {
     }
 
     fn take_back(&mut self, checkout: Checkout) {
-        let Some(before) = self.taken_back.get(&checkout.number).copied() else { return };
+        let Some(before) = self.taken_back.get(&checkout.number).copied() else {
+            return;
+        };
         let standing = (0..4).filter_map(|refund| {
-            let reports = self.reports.iter().filter(|it| (it.checkout.number, it.refund) == (checkout.number, refund));
+            let reports = self
+                .reports
+                .iter()
+                .filter(|it| (it.checkout.number, it.refund) == (checkout.number, refund));
             // A dispute can be reopened. A refund that has failed stays failed.
-            let last_word = reports.max_by_key(|it| (it.is_dispute().then_some(it.as_of_seconds), !it.stands))?;
+            let last_word = reports
+                .max_by_key(|it| (it.is_dispute().then_some(it.as_of_seconds), !it.stands))?;
             last_word.stands.then(|| last_word.amount())
         });
         let now = standing.sum::<i64>().min(checkout.collected);
@@ -134,8 +149,21 @@ impl Model {
     pub fn charge(&mut self, call: i64, buyer: usize, price: i64) -> bool {
         let purse = &mut self.purses[buyer];
         let gifted = price.min(purse.gift);
-        *purse = Purse { paid: purse.paid - (price - gifted), gift: purse.gift - gifted };
-        self.sold.insert(call, Sold { buyer, price, gifted, is_returned: false }).is_none()
+        *purse = Purse {
+            paid: purse.paid - (price - gifted),
+            gift: purse.gift - gifted,
+        };
+        self.sold
+            .insert(
+                call,
+                Sold {
+                    buyer,
+                    price,
+                    gifted,
+                    is_returned: false,
+                },
+            )
+            .is_none()
     }
 
     pub fn give_back(&mut self, call: i64) -> Option<i64> {
@@ -157,7 +185,12 @@ impl Model {
             self.receive(wallet.buyer, wallet.amount);
         } else if outcome == Outcome::Settled {
             self.received += wallet.amount;
-            let sold = Sold { buyer: wallet.buyer, price: wallet.amount, gifted: 0, is_returned: false };
+            let sold = Sold {
+                buyer: wallet.buyer,
+                price: wallet.amount,
+                gifted: 0,
+                is_returned: false,
+            };
             self.sold.insert(call.unwrap_or_default(), sold);
         }
         outcome
@@ -165,12 +198,18 @@ impl Model {
 
     pub fn totals(&self) -> [(&'static str, i64); 8] {
         let unspent = self.purses.iter().map(|purse| purse.paid.max(0)).sum();
-        let pending = self.wallets.values().filter(|(_, outcome)| *outcome == Outcome::Unknown);
+        let pending = self
+            .wallets
+            .values()
+            .filter(|(_, outcome)| *outcome == Outcome::Unknown);
         [
             ("received", self.received),
             ("earned", self.received - unspent),
             ("unspent", unspent),
-            ("debt", self.purses.iter().map(|purse| (-purse.paid).max(0)).sum()),
+            (
+                "debt",
+                self.purses.iter().map(|purse| (-purse.paid).max(0)).sum(),
+            ),
             ("charged", self.sold.values().map(|sold| sold.price).sum()),
             ("paid calls", self.sold.len() as i64),
             ("pending", pending.map(|(wallet, _)| wallet.amount).sum()),

@@ -35,9 +35,18 @@ impl Write {
         Ok(match self {
             Write::Pay(it) => {
                 let (provider_id, charge_id) = (it.number.to_string(), it.number.to_string());
-                let (key, expected, collected) = (key_of(it.buyer), Micros(it.expected), Micros(it.collected));
-                let payment =
-                    Payment { rail, provider_id, charge_id, checkout: None, key, expected, collected, currency };
+                let (key, expected, collected) =
+                    (key_of(it.buyer), Micros(it.expected), Micros(it.collected));
+                let payment = Payment {
+                    rail,
+                    provider_id,
+                    charge_id,
+                    checkout: None,
+                    key,
+                    expected,
+                    collected,
+                    currency,
+                };
                 Done::Paid(it, ledger.record_payment(payment).await?)
             }
             Write::Accept(id) => Done::Accepted(id, ledger.accept_payment(id, None).await?),
@@ -53,14 +62,25 @@ impl Write {
                     as_of_seconds: it.as_of_seconds,
                     fee: Micros::ZERO,
                 };
-                ledger.record_refund(refund).await.map(|_| Done::Reported(it))?
+                ledger
+                    .record_refund(refund)
+                    .await
+                    .map(|_| Done::Reported(it))?
             }
-            Write::Gift(index, buyer, amount) => {
-                ledger.give_credit(buyer, Micros(amount)).await.map(|()| Done::Gifted(index, amount))?
-            }
-            Write::Charge(Call { buyer, digest, hold }) => {
-                Done::Charged(buyer, digest, hold.price().0, ledger.charge(hold, books.sale(digest)).await?)
-            }
+            Write::Gift(index, buyer, amount) => ledger
+                .give_credit(buyer, Micros(amount))
+                .await
+                .map(|()| Done::Gifted(index, amount))?,
+            Write::Charge(Call {
+                buyer,
+                digest,
+                hold,
+            }) => Done::Charged(
+                buyer,
+                digest,
+                hold.price().0,
+                ledger.charge(hold, books.sale(digest)).await?,
+            ),
             Write::Intend(wallet, digest) => {
                 let intent = Intent {
                     spend: Spend {
@@ -87,8 +107,14 @@ impl Write {
                 let reason = String::from("simulated");
                 let ending = match outcome {
                     Outcome::Unknown => Ending::Unknown { reason },
-                    Outcome::Settled => Ending::Settled { transaction: format!("0x{id}") },
-                    _ => Ending::Rejected { reason, payer_at_fault: false, is_final: outcome == Outcome::Rejected },
+                    Outcome::Settled => Ending::Settled {
+                        transaction: format!("0x{id}"),
+                    },
+                    _ => Ending::Rejected {
+                        reason,
+                        payer_at_fault: false,
+                        is_final: outcome == Outcome::Rejected,
+                    },
                 };
                 let settlement = ledger.end_settlement(id, ending).await?;
                 Done::Ended(id, outcome, settlement.state, settlement.call_id)
@@ -102,10 +128,21 @@ impl Done {
     pub fn agrees_with(&self, model: &mut Model) -> bool {
         match *self {
             Done::Paid(checkout, recorded) => {
-                let if_new = if checkout.collected == checkout.expected { Recorded::Credited } else { Recorded::Held };
-                recorded == if model.pay(checkout) { if_new } else { Recorded::Duplicate }
+                let if_new = if checkout.collected == checkout.expected {
+                    Recorded::Credited
+                } else {
+                    Recorded::Held
+                };
+                recorded
+                    == if model.pay(checkout) {
+                        if_new
+                    } else {
+                        Recorded::Duplicate
+                    }
             }
-            Done::Accepted(id, ref acceptance) => model.accept(id) == (*acceptance == Acceptance::Credited),
+            Done::Accepted(id, ref acceptance) => {
+                model.accept(id) == (*acceptance == Acceptance::Credited)
+            }
             Done::Reported(report) => {
                 model.report(report);
                 true
@@ -119,7 +156,10 @@ impl Done {
                 let model::Purse { paid, gift } = model.purses[buyer];
                 is_new && (receipt.charged.0, receipt.balance) == (price, Some(Micros(paid + gift)))
             }
-            Done::Intended(wallet, id) => model.wallets.insert(id, (wallet, Outcome::Unknown)).is_none(),
+            Done::Intended(wallet, id) => model
+                .wallets
+                .insert(id, (wallet, Outcome::Unknown))
+                .is_none(),
             Done::Ended(id, outcome, state, call) => match model.end(id, outcome, call) {
                 Outcome::Unknown => state == SettlementState::Pending,
                 Outcome::Settled => state == SettlementState::Settled,
