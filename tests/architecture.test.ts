@@ -7,8 +7,9 @@ const LAYERS = [
   ["desktop", "tollbar", "fuzz"],
   ["engine"],
   ["gateway"],
+  ["tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
-  ["http", "mcp", "money", "secrecy"],
+  ["http", "limits", "mcp", "money", "secrecy"],
 ];
 const WITHOUT_IO = ["pricing", "mcp", "money", "secrecy"];
 

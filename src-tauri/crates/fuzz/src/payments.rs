@@ -5,37 +5,40 @@ use std::sync::{Arc, LazyLock};
 use data_encoding::{BASE64URL_NOPAD, HEXLOWER};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use tollbar_gateway::tokens::{Link, Reference, Seal, Sealed, Session, is_genuine, tidy};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::custom::Custom;
 use tollbar_rails::stripe::Stripe;
 use tollbar_rails::wallet::{Carriers, Credential, NETWORKS};
 use tollbar_rails::{Event, Rail, WebhookSecret};
+use tollbar_tokens::keys::{is_genuine, tidy};
+use tollbar_tokens::{Link, Reference, Session, Signer, Token};
 
 const NOW: i64 = 1_800_000_000;
 const SECRET: &str = "whsec_fuzz";
 
-/// Nothing opens that was not sealed here, and what was sealed is read without a panic whatever it holds.
+/// Nothing opens that was not signed here, and what was signed is read without a panic whatever it holds.
 pub fn tokens(input: &[u8]) {
-    fn opens<T: Sealed>(seal: &Seal, input: &[u8]) -> bool {
-        let sealed = format!(
+    fn opens<T: Token>(signer: &Signer, input: &[u8]) -> bool {
+        let signed = format!(
             "{}{}",
             T::PREFIX,
-            BASE64URL_NOPAD.encode(&seal.sign(T::PURPOSE, input.into()))
+            BASE64URL_NOPAD.encode(&signer.sign_bytes(T::PURPOSE, input.into()))
         );
-        if let Some(again) = seal.open::<T>(&sealed).map(|value| seal.close(&value)) {
-            assert!(seal.open::<T>(&again).is_some());
+        if let Some(again) = signer.verify::<T>(&signed).map(|value| signer.sign(&value)) {
+            assert!(signer.verify::<T>(&again).is_some());
         }
-        seal.open::<T>(&String::from_utf8_lossy(input)).is_some()
+        signer
+            .verify::<T>(&String::from_utf8_lossy(input))
+            .is_some()
     }
-    let seal = Seal::new(&[7; 32]);
+    let signer = Signer::new(&[7; 32]);
     assert!(
-        !opens::<Link>(&seal, input)
-            && !opens::<Reference>(&seal, input)
-            && !opens::<Session>(&seal, input)
+        !opens::<Link>(&signer, input)
+            && !opens::<Reference>(&signer, input)
+            && !opens::<Session>(&signer, input)
     );
     assert!(!Mode::ALL.into_iter().any(|mode| is_genuine(
-        &seal,
+        &signer,
         mode,
         tidy(&String::from_utf8_lossy(input))
     )));

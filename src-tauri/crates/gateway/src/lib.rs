@@ -3,11 +3,9 @@
 //! The gateway is told what is for sale through [`Gateway::stock`]. It has no way to change that
 //! itself, so nothing that arrives over TCP can act as the owner.
 
-mod allowance;
 mod body;
 mod client_address;
 mod instructions;
-mod keys;
 mod limits;
 mod listener;
 mod mcp;
@@ -15,14 +13,12 @@ mod pay;
 mod probe;
 mod providers;
 mod sale;
-mod seal;
 mod seats;
 mod sent_key;
 mod shop;
 mod site;
 mod snippets;
 mod successors;
-mod turns;
 mod wallet;
 mod witness;
 
@@ -31,12 +27,10 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 pub use client_address::{ClientAddress, Forwarding};
 pub use instructions::instructions_for_buyers;
-pub use keys::BuyerKey;
 pub use limits::Limits;
 pub use listener::Listener;
 pub use providers::RecordError;
 pub use sale::{FreeTierUse, Quoted};
-pub use seal::SigningSecret;
 pub use shop::{Seller, Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
 pub use snippets::{Connection, Snippet};
@@ -45,26 +39,22 @@ use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
 use tollbar_money::Mode;
 use tollbar_rails::wallet::Wallet;
+use tollbar_tokens::Signer;
+pub use tollbar_tokens::{BuyerKey, SigningSecret};
 pub use witness::{CallEnd, CallReport, PaymentStep, Witness};
 
-use crate::seal::Seal;
-
-/// For the fuzzer.
-pub mod tokens {
-    pub use crate::keys::{Session, is_genuine, tidy};
-    pub use crate::pay::{Link, Reference};
-    pub use crate::seal::{Seal, Sealed};
-}
+/// Something of one buyer's or one payer's: a request, an idempotency key or an authorization.
+type Subject = (Mode, String, tollbar_ledger::Digest);
 
 pub struct Gateway {
-    seal: Seal,
+    signer: Signer,
     ledgers: Arc<[Ledger; 2]>,
     shop: ArcSwap<Shop>,
     restocked: watch::Sender<()>,
     witness: Arc<dyn Witness>,
     clock: Clock,
     retries: sale::Retries,
-    turns: turns::Turns,
+    locks: tollbar_limits::KeyedLock<Subject>,
     turnstile: limits::Turnstile,
     till: wallet::Till,
     catch_ups: [providers::CatchUps; 2],
@@ -85,10 +75,10 @@ impl Gateway {
         clock: Clock,
     ) -> Gateway {
         Gateway {
-            seal: Seal::new(secret),
+            signer: Signer::new(secret),
             shop: ArcSwap::default(),
             retries: sale::Retries::default(),
-            turns: turns::Turns::default(),
+            locks: tollbar_limits::KeyedLock::default(),
             turnstile: limits::Turnstile::default(),
             till: wallet::Till::default(),
             catch_ups: Default::default(),
@@ -113,12 +103,12 @@ impl Gateway {
 
     /// A new key, good for nothing until the ledger knows its hash.
     pub fn mint_key(&self, mode: Mode) -> BuyerKey {
-        BuyerKey::new(&self.seal, mode, rand::random())
+        BuyerKey::random(&self.signer, mode)
     }
 
     /// The same key every time. It never leaves this process.
     pub fn test_buyers_key(&self, mode: Mode) -> BuyerKey {
-        BuyerKey::new(&self.seal, mode, self.seal.derive("test buyer", &[]))
+        BuyerKey::new(&self.signer, mode, self.signer.derive("test buyer", &[]))
     }
 
     /// Resolves once the listeners are closed and every call in flight has ended.

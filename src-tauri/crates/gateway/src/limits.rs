@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{Buyer, KeyHash};
+use tollbar_limits::MINUTE_MS;
 use tollbar_money::Mode;
 use ts_rs::TS;
 
-use crate::allowance::MINUTE_MS;
 use crate::client_address::ClientAddress;
 
 /// All strangers together, which leaves most of a server's places to buyers.

@@ -7,8 +7,8 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
+use tollbar_tokens::Token;
 
-use crate::seal::Sealed;
 use crate::site::Site;
 use crate::{ClientAddress, Gateway};
 
@@ -17,14 +17,14 @@ pub const HEALTH_PATH: &str = "/health";
 /// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the container has,
 /// and the owner's signed question tries a new address before the listener takes it.
 pub fn takes_any_host(site: &Site, path: &str) -> bool {
-    let is_genuine = |token| site.gateway.seal.open::<Question>(token).is_some();
+    let is_genuine = |token| site.gateway.signer.verify::<Question>(token).is_some();
     path == HEALTH_PATH || path.strip_prefix("/probe/").is_some_and(is_genuine)
 }
 
 #[derive(Serialize, Deserialize)]
 struct Question([u8; 16]);
 
-impl Sealed for Question {
+impl Token for Question {
     const PURPOSE: &'static str = "probe";
 }
 
@@ -39,7 +39,7 @@ pub struct Echo {
     pub host: String,
 }
 
-impl Sealed for Echo {
+impl Token for Echo {
     const PURPOSE: &'static str = "echo";
 }
 
@@ -60,13 +60,13 @@ impl Gateway {
 
 impl Probe<'_> {
     pub fn path(&self) -> String {
-        format!("/probe/{}", self.gateway.seal.close(&self.question))
+        format!("/probe/{}", self.gateway.signer.sign(&self.question))
     }
 
     pub fn read(&self, answer: &str) -> Option<Echo> {
         self.gateway
-            .seal
-            .open::<Echo>(answer)
+            .signer
+            .verify::<Echo>(answer)
             .filter(|echo| echo.nonce == self.question.0)
     }
 }
@@ -76,7 +76,7 @@ pub async fn echo(
     Path(token): Path<String>,
     headers: HeaderMap,
 ) -> Response {
-    let Some(Question(nonce)) = site.gateway.seal.open(&token) else {
+    let Some(Question(nonce)) = site.gateway.signer.verify(&token) else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let knows_address = site.client_address(&headers) != ClientAddress::Unknown;
@@ -92,7 +92,7 @@ pub async fn echo(
         port: site.port,
         host,
     };
-    let echo = site.gateway.seal.close(&echo);
+    let echo = site.gateway.signer.sign(&echo);
     ([(header::CACHE_CONTROL, "no-store")], echo).into_response()
 }
 

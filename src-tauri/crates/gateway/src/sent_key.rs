@@ -3,8 +3,7 @@
 use axum::http::{HeaderMap, header};
 use data_encoding::BASE64;
 use tollbar_mcp::{Object, json};
-
-use crate::keys;
+use tollbar_tokens::keys;
 
 /// A text with a key's prefix and this many more characters is meant as a key, wherever it stands.
 const UNMISTAKABLE_BYTES: usize = 40;
@@ -118,4 +117,16 @@ fn is_mangled_key(text: &str) -> bool {
     let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
     text.len() <= MAX_TEXT_BYTES
         && runs.any(|run| run.len() >= 24 && run.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// The key in one of the two usual headers, exactly as it was sent.
+pub fn in_headers(headers: &HeaderMap) -> Option<&str> {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+    let bearer = text("authorization")
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    [bearer.map(|(_, key)| key), text("x-api-key")]
+        .into_iter()
+        .flatten()
+        .find(|key| !key.is_empty())
 }

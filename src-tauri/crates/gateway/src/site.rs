@@ -104,7 +104,7 @@ impl Site {
             Reach::Local => format!("http://127.0.0.1:{port}"),
             Reach::Public(address) => address.to_string(),
         };
-        let secret = WebhookSecret::new(&gateway.seal.derive::<32>("test rail", &[]));
+        let secret = WebhookSecret::new(&gateway.signer.derive::<32>("test rail", &[]));
         let test_rail = Custom::new(&format!("{origin}/checkout/test"), secret)
             .ok()
             .map(Arc::new)

@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{CheckoutId, Error, KeyHash, Recovery, Reinstatement, Replacement};
 use tollbar_money::Mode;
+use tollbar_tokens::keys;
 
-use crate::{BuyerKey, Gateway, keys, sent_key};
+use crate::{BuyerKey, Gateway, sent_key};
 
 #[derive(Serialize, Deserialize)]
 enum Succession {
@@ -48,9 +49,9 @@ impl Gateway {
     pub(crate) fn recovered_key(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {
         // The first release gave out a key that says nothing.
         let first_kind = BuyerKey::new(
-            &self.seal,
+            &self.signer,
             mode,
-            self.seal.derive("recovered key", &checkout.0),
+            self.signer.derive("recovered key", &checkout.0),
         );
         if self.ledger(mode).key(first_kind.hash()).is_some() {
             return first_kind;
@@ -60,7 +61,7 @@ impl Gateway {
 
     fn successor(&self, mode: Mode, succession: &Succession) -> BuyerKey {
         BuyerKey::holding(
-            &self.seal,
+            &self.signer,
             mode,
             postcard::to_stdvec(succession).expect("plain data always serializes"),
         )
@@ -81,7 +82,7 @@ impl Gateway {
         if !ledger.was_restored() || self.placed.0.lock().contains(&key) {
             return;
         }
-        let succession = keys::contents(&self.seal, mode, sent)
+        let succession = keys::contents(&self.signer, mode, sent)
             .and_then(|bytes| postcard::from_bytes(&bytes).ok());
         let is_placed = match succession {
             Some(Succession::Replaces { line, at_ms, .. }) => {

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-
-use crate::keys::Session;
+use tollbar_tokens::Session;
 
 type Address = ([u8; 16], String);
 

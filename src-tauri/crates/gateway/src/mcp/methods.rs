@@ -6,13 +6,13 @@ use tollbar_mcp::{
     Abilities, ErrorCode, LogLevel, MAX_REQUEST_BYTES, Message, Object, Revision, RpcError, json,
 };
 use tollbar_pricing::{Item, ItemKind};
+use tollbar_tokens::Session;
 
 use super::delivery::Delivery;
 use super::notices::{self, Notices};
 use super::reply::{Form, Reply};
 use super::{Visit, stateless};
 use crate::body::{self, Room};
-use crate::keys::Session;
 use crate::sale::{self, Call, Caller, Refusal};
 use crate::{Gateway, Server};
 

@@ -11,11 +11,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast, watch};
 use tokio_util::sync::CancellationToken;
 use tollbar_mcp::{Object, json, message, translate};
 use tollbar_pricing::ItemKind;
+use tollbar_tokens::Session;
 use tollbar_upstream::{Tenant, Update, Watch};
 
 use super::Visit;
 use super::reply::Form;
-use crate::keys::Session;
 use crate::sale::{self, Refusal};
 
 const MAX_SUBSCRIPTIONS: usize = 100;

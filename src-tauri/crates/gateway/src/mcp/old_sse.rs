@@ -12,6 +12,7 @@ use futures_util::stream::{self, StreamExt};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 use tollbar_mcp::{Object, Revision};
+use tollbar_tokens::Session;
 
 use super::Visit;
 use super::methods::{self, Answer};
@@ -19,7 +20,6 @@ use super::notices::Notices;
 use super::reply::Form;
 use super::sending::{self, Escort, Parcel, messages};
 use super::streamable::refuse;
-use crate::keys::Session;
 use crate::sale::Refusal;
 use crate::site::Site;
 
@@ -96,7 +96,7 @@ pub async fn open_old_stream(
         let replies = stream::poll_fn(move |context| unsent.poll_recv(context));
         let endpoint = format!(
             "event: endpoint\ndata: /mcp/{server}/messages?session={}\n\n",
-            site.gateway.seal.close(&session)
+            site.gateway.signer.sign(&session)
         );
         Ok(sending::events(endpoint, stream::select(replies, notices)))
     };

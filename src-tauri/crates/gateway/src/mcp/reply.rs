@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use tollbar_ledger::Receipt;
 use tollbar_mcp::{ErrorCode, Object, Revision, json, message, translate};
 use tollbar_rails::wallet::{Challenge, Proof};
+use tollbar_tokens::BuyerKey;
 
 use super::Visit;
 use crate::Server;
-use crate::keys::BuyerKey;
 use crate::sale::{KEY_REFUSED, Offer, PAYMENT_KEY_META, PAYMENT_META, Refusal};
 
 #[derive(Clone)]

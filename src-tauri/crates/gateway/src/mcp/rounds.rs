@@ -10,19 +10,19 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tollbar_mcp::{Object, json, translate};
+use tollbar_tokens::Token;
 use tollbar_upstream::Ask;
 
 use super::delivery::Delivery;
 use super::reply::{Form, Reply};
 use crate::sale::{self, Order};
-use crate::seal::Sealed;
 
 const MAX_PAUSED: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Handle([u8; 16]);
 
-impl Sealed for Handle {
+impl Token for Handle {
     const PURPOSE: &'static str = "round";
 }
 
@@ -80,7 +80,7 @@ impl Rounds {
             &result
                 .with(
                     "requestState",
-                    json::quote(&site.gateway.seal.close(&handle)),
+                    json::quote(&site.gateway.signer.sign(&handle)),
                 )
                 .to_json(),
         );
@@ -124,7 +124,7 @@ impl Rounds {
             self.start_over(order);
             return None;
         };
-        let handle = order.gateway().seal.open::<Handle>(token)?;
+        let handle = order.gateway().signer.verify::<Handle>(token)?;
         let mut paused = self.0.lock();
         paused
             .get(&handle)

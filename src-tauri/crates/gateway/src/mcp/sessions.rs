@@ -8,9 +8,8 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::KeyHash;
 use tollbar_mcp::LogLevel;
+use tollbar_tokens::Session;
 use tollbar_upstream::Watch;
-
-use crate::keys::Session;
 
 pub struct Sessions(Mutex<LruCache<[u8; 16], SessionState>>);
 

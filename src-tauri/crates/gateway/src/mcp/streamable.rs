@@ -57,7 +57,7 @@ pub async fn post(
         Ok(Answer::Accepted) => StatusCode::ACCEPTED.into_response(),
         Ok(Answer::Reply(reply)) => reply.into_response(),
         Ok(Answer::Handshake(reply, session)) => (
-            [(headers::SESSION, site.gateway.seal.close(&session))],
+            [(headers::SESSION, site.gateway.signer.sign(&session))],
             reply,
         )
             .into_response(),
@@ -124,7 +124,7 @@ fn in_session(
     site: Arc<Site>,
     server: &str,
     head: &Parts,
-) -> Result<Option<(Visit, crate::keys::Session)>, Refusal> {
+) -> Result<Option<(Visit, tollbar_tokens::Session)>, Refusal> {
     let headers = &head.headers;
     let mut visit = Visit::new(site, server, head)?;
     let revision = header_text(headers, headers::REVISION)

@@ -6,9 +6,9 @@ use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use tollbar_ledger::KeyHash;
 use tollbar_mcp::{Client, Revision, headers};
+use tollbar_tokens::Session;
 
 use super::Callers;
-use crate::keys::Session;
 use crate::limits::{Place, Visitor};
 use crate::sale::{self, Refusal};
 use crate::site::Site;
@@ -55,7 +55,7 @@ impl Visit {
     }
 
     pub fn open_session(&self, token: &str) -> Result<Session, Refusal> {
-        let session = self.site.gateway.seal.open::<Session>(token);
+        let session = self.site.gateway.signer.verify::<Session>(token);
         session
             .filter(|session| session.server == self.server.terms.id)
             .ok_or(Refusal::NoSuchSession)

@@ -12,15 +12,15 @@ use tollbar_ledger::{
     CallQuery, CallRecord, CheckoutId, KeyHash, PaymentRecord, Payments, Recovery,
 };
 use tollbar_money::{Micros, Mode};
+use tollbar_tokens::{Token, keys};
 
 use super::availability::Scope;
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
 use super::page::{self, Notice};
 use super::sign_in::{ACCOUNT_PATH, SignIn};
-use crate::seal::Sealed;
 use crate::site::Site;
-use crate::{Seller, keys};
+use crate::{Seller, sent_key};
 
 const ROWS: u32 = 100;
 
@@ -31,7 +31,7 @@ pub struct RecoveryCode {
     pub checkout: CheckoutId,
 }
 
-impl Sealed for RecoveryCode {
+impl Token for RecoveryCode {
     const PURPOSE: &'static str = "recovery";
     const PREFIX: &'static str = "tb_recovery_";
 }
@@ -47,7 +47,7 @@ impl Holder {
     fn of_key(site: &Site, typed: &str) -> Option<Holder> {
         let key = keys::tidy(typed);
         let mode = keys::claimed_mode(key)
-            .filter(|mode| keys::is_genuine(&site.gateway.seal, *mode, key))?;
+            .filter(|mode| keys::is_genuine(&site.gateway.signer, *mode, key))?;
         Holder {
             mode,
             key: KeyHash::of(key),
@@ -56,7 +56,7 @@ impl Holder {
     }
 
     async fn of_request(site: &Site, headers: &HeaderMap) -> Result<Option<Holder>, Notice> {
-        if let Some(key) = keys::in_headers(headers) {
+        if let Some(key) = sent_key::in_headers(headers) {
             return Ok(Holder::of_key(site, key));
         }
         let sign_in = SignIn::of_request(site, headers).await?;
@@ -162,7 +162,7 @@ fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
             StatusCode::UNAUTHORIZED,
             json!({ "error": mistake.unwrap_or("Send a valid key as Authorization: Bearer KEY.") }),
         ),
-        (false, None) if keys::in_headers(headers).is_none() => {
+        (false, None) if sent_key::in_headers(headers).is_none() => {
             page::html(StatusCode::OK, &SignInPage { mistake })
         }
         (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignInPage { mistake }),
@@ -263,8 +263,8 @@ async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Respon
 async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
     let code = site
         .gateway
-        .seal
-        .open::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
+        .signer
+        .verify::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
     let Some(RecoveryCode { mode, checkout }) = code else {
         return Ok(signed_out(
             &fields.headers,

@@ -11,15 +11,15 @@ use tokio::time::Instant;
 use tollbar_ledger::{CheckoutId, KeyHash, OpenCheckout, ServerId};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::{Checkout, Rail};
+use tollbar_tokens::{Link, Reference, Token};
 use url::Url;
 
 use super::availability::{Closed, Scope};
+use super::cookies;
 use super::fields::Fields;
 use super::page::{self, Notice};
-use super::{Link, Reference, cookies};
 use crate::PaymentStep;
 use crate::providers::NotOpened;
-use crate::seal::Sealed;
 use crate::site::Site;
 
 pub const LEAST: Micros = Micros::CENT;
@@ -202,7 +202,7 @@ pub struct Ticket {
     pub start: Start,
 }
 
-impl Sealed for Ticket {
+impl Token for Ticket {
     const PURPOSE: &'static str = "ticket";
 }
 
@@ -210,7 +210,7 @@ impl Sealed for Ticket {
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Began(pub CheckoutId);
 
-impl Sealed for Began {
+impl Token for Began {
     const PURPOSE: &'static str = "began";
 }
 
@@ -275,7 +275,7 @@ impl Ticket {
     /// The page where the checkout began.
     fn start_url(&self, site: &Site, link: Option<&Link>) -> Option<String> {
         match self.start {
-            Start::Link => link.map(|link| link.url(site)),
+            Start::Link => link.map(|link| link.url(&site.gateway.signer, &site.origin)),
             Start::Storefront(id) => site
                 .server_by_id(id, self.mode)
                 .map(|server| format!("{}/s/{}", site.origin, server.terms.name)),
@@ -301,10 +301,10 @@ impl Ticket {
         ) = (&site.gateway, &self);
         let (id, mode, key) = (*id, *mode, *key);
         // One at a time for a key, so that each counts the one before.
-        let subject = (mode, key.key_id(), gateway.seal.digest(["checkout"]));
+        let subject = (mode, key.key_id(), gateway.signer.digest(["checkout"]));
         let turn = gateway
-            .turns
-            .take(subject, Instant::now() + TURN_WAIT)
+            .locks
+            .lock(subject, Instant::now() + TURN_WAIT)
             .await;
         if turn.is_none()
             || matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key)
@@ -322,7 +322,7 @@ impl Ticket {
         let offer = link
             .map(|link| (link.server, link.item))
             .filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
-        let reference = gateway.seal.close(&Reference {
+        let reference = gateway.signer.sign(&Reference {
             checkout: id,
             mode,
             rail: rail.name().into(),
@@ -330,7 +330,7 @@ impl Ticket {
             amount,
             offer,
         });
-        let return_path = format!("/return/{}", gateway.seal.close(&self));
+        let return_path = format!("/return/{}", gateway.signer.sign(&self));
         let checkout = Checkout {
             reference,
             amount_micros: amount,

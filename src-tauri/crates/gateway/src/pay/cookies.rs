@@ -1,18 +1,18 @@
-//! Sealed cookies, each sent back only to the one page that it is for.
+//! Signed cookies, each sent back only to the one page that it is for.
 
 use axum::http::{HeaderMap, HeaderName, header};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
+use tollbar_tokens::Token;
 
-use crate::seal::Sealed;
 use crate::site::Site;
 
-fn name<T: Sealed>() -> String {
+fn name<T: Token>() -> String {
     format!("tollbar_{}", T::PURPOSE)
 }
 
 /// With no value, it removes the cookie.
-pub fn set<T: Sealed>(
+pub fn set<T: Token>(
     site: &Site,
     path: &str,
     value: Option<&T>,
@@ -21,7 +21,7 @@ pub fn set<T: Sealed>(
     let cookie = Cookie::build((
         name::<T>(),
         value
-            .map(|value| site.gateway.seal.close(value))
+            .map(|value| site.gateway.signer.sign(value))
             .unwrap_or_default(),
     ))
     .path(path);
@@ -38,7 +38,7 @@ pub fn set<T: Sealed>(
     )]
 }
 
-pub fn get<T: Sealed>(site: &Site, headers: &HeaderMap) -> Option<T> {
+pub fn get<T: Token>(site: &Site, headers: &HeaderMap) -> Option<T> {
     let lines = headers
         .get_all(header::COOKIE)
         .iter()
@@ -47,5 +47,5 @@ pub fn get<T: Sealed>(site: &Site, headers: &HeaderMap) -> Option<T> {
         .flat_map(Cookie::split_parse)
         .flatten()
         .filter(|cookie| cookie.name() == name::<T>());
-    own.find_map(|cookie| site.gateway.seal.open(cookie.value()))
+    own.find_map(|cookie| site.gateway.signer.verify(cookie.value()))
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::{get, post};
-pub use link::{Link, OpenedLinks, Reference};
+pub use link::OpenedLinks;
 pub use sign_in::UnsavedSignIns;
 
 use crate::site::Site;

@@ -12,8 +12,8 @@ use tollbar_ledger::{CheckoutId, Count, Product};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Wallet;
+use tollbar_tokens::Link;
 
-use super::Link;
 use super::availability::{Closed, Scope};
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
@@ -44,8 +44,8 @@ impl PaymentPage {
         // The link is often copied together with the comma that follows it in the offer.
         let link = site
             .gateway
-            .seal
-            .open::<Link>(token.trim_end_matches([',', '.', ')']));
+            .signer
+            .verify::<Link>(token.trim_end_matches([',', '.', ')']));
         let link = link.ok_or_else(|| {
             Notice::new(
                 StatusCode::NOT_FOUND,
@@ -97,7 +97,12 @@ impl PaymentPage {
             price,
             terms: ware.terms(),
             form,
-            wallet: wallet.map(|wallet| (wallet.network.name, link.url(site))),
+            wallet: wallet.map(|wallet| {
+                (
+                    wallet.network.name,
+                    link.url(&site.gateway.signer, &site.origin),
+                )
+            }),
             link,
             mode,
         })
@@ -158,7 +163,7 @@ pub async fn submit(
             Err(notice) => Some(notice.sentence()),
         };
         if let Some(reason) = why_closed
-            && let Some(link) = site.gateway.seal.open(&token)
+            && let Some(link) = site.gateway.signer.verify(&token)
             && let Some(top_up) = TopUp::at_closed_link(&site, link, reason, &fields.headers)
         {
             return Ok(top_up.respond(&fields.headers).await);

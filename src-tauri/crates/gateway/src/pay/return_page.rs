@@ -13,12 +13,10 @@ use tollbar_money::{Micros, Mode};
 
 use super::account::RecoveryCode;
 use super::checkout::{Began, Start, Ticket};
-use super::cookies;
 use super::page::{self, Notice};
-use super::storefront;
-use crate::Seller;
-use crate::Snippet;
+use super::{cookies, storefront};
 use crate::site::Site;
+use crate::{Seller, Snippet};
 
 /// The page reloads itself every two seconds, this many times.
 const RELOADS: u32 = 30;
@@ -73,7 +71,7 @@ pub async fn show(
             mode,
             key,
             start,
-        } = site.gateway.seal.open(&ticket).ok_or_else(unknown)?;
+        } = site.gateway.signer.verify(&ticket).ok_or_else(unknown)?;
         site.gateway
             .ask_about_checkouts(mode, key, Some(checkout))
             .await;
@@ -114,7 +112,8 @@ pub async fn show(
                         .key(key)
                         .is_some_and(|key| key.origin != tollbar_ledger::Origin::Owner) =>
             {
-                page.recovery_code = Some(site.gateway.seal.close(&RecoveryCode { mode, checkout }))
+                page.recovery_code =
+                    Some(site.gateway.signer.sign(&RecoveryCode { mode, checkout }))
             }
             Start::Storefront(server) if is_own && !page.is_key_revoked => {
                 let key = storefront::key_for(&site, mode, checkout)

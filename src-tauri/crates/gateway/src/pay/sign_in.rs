@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{DAY_MS, Digest, Error, KeyHash};
 use tollbar_money::Mode;
+use tollbar_tokens::Token;
 
 use super::cookies;
-use crate::seal::Sealed;
 use crate::site::Site;
 
 pub const ACCOUNT_PATH: &str = "/account";
@@ -32,7 +32,7 @@ pub struct SignIn {
     nonce: [u8; 16],
 }
 
-impl Sealed for SignIn {
+impl Token for SignIn {
     const PURPOSE: &'static str = "account";
 }
 
@@ -97,6 +97,6 @@ impl SignIn {
 
     /// What is on record. The cookie cannot be worked out from it.
     fn id(&self, site: &Site) -> Digest {
-        Digest(site.gateway.seal.derive("sign-in", &self.nonce))
+        Digest(site.gateway.signer.derive("sign-in", &self.nonce))
     }
 }

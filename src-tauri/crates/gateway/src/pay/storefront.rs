@@ -45,9 +45,9 @@ pub fn snippets(site: &Site, server: &Server, key: &str) -> Vec<Snippet> {
 /// Worked out from the checkout, so that it is stored nowhere and can still be shown once it is paid for.
 pub fn key_for(site: &Site, mode: Mode, checkout: CheckoutId) -> BuyerKey {
     BuyerKey::new(
-        &site.gateway.seal,
+        &site.gateway.signer,
         mode,
-        site.gateway.seal.derive("storefront key", &checkout.0),
+        site.gateway.signer.derive("storefront key", &checkout.0),
     )
 }
 

@@ -12,8 +12,8 @@ use data_encoding::HEXLOWER;
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::custom::Custom;
 use tollbar_rails::{Checkout, Rail, Signature};
+use tollbar_tokens::Reference;
 
-use super::link::Reference;
 use super::page::{self, Notice};
 use crate::site::Site;
 
@@ -32,7 +32,7 @@ fn open(site: &Site, query: CheckoutQuery) -> Result<(Arc<Custom>, Checkout, Ref
         else {
             return None;
         };
-        let reference: Reference = site.gateway.seal.open(&checkout.reference)?;
+        let reference: Reference = site.gateway.signer.verify(&checkout.reference)?;
         let returns_here = checkout
             .return_url
             .starts_with(&format!("{}/return/", site.origin))

@@ -9,8 +9,9 @@ use serde_json::json;
 use tollbar_ledger::{Count, Product};
 use tollbar_money::Micros;
 use tollbar_rails::wallet::{Carriers, Credential, Listing};
+use tollbar_tokens::Link;
 
-use super::{Link, page};
+use super::page;
 use crate::PaymentStep;
 use crate::site::Site;
 use crate::wallet::{Admission, Declined, Goods, Paid, Payment, Purchase, Reach};
@@ -87,7 +88,7 @@ impl TopUp {
 
     fn purchase(&self) -> Purchase {
         let Link { mode, key, .. } = self.link;
-        let digest = self.site.gateway.seal.digest([
+        let digest = self.site.gateway.signer.digest([
             "credit",
             &key.buyer_id(),
             &key.key_id(),

@@ -7,13 +7,13 @@ use std::time::Duration;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::sleep;
 use tollbar_ledger::Payments;
+use tollbar_limits::HOUR_MS;
 use tollbar_money::Mode;
 use tollbar_rails::stripe::Listing;
 use tollbar_rails::{Event, LearntBy, Rail};
 
 use super::RecordError;
 use crate::Gateway;
-use crate::allowance::HOUR_MS;
 
 /// Covers a clock that is off, and events that enter Stripe's list a little late.
 const OVERLAP_SECONDS: i64 = 15 * 60;

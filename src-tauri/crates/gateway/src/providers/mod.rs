@@ -12,9 +12,8 @@ use tollbar_ledger::{Count, Payment, Payments, Recorded, Refund};
 use tollbar_money::Mode;
 use tollbar_rails::stripe::StripeError;
 use tollbar_rails::{Event, LearntBy, Rail};
+use tollbar_tokens::{Reference, Token};
 
-use crate::pay::Reference;
-use crate::seal::Sealed;
 use crate::{Gateway, PaymentStep};
 
 #[derive(Debug, thiserror::Error)]
@@ -48,8 +47,8 @@ impl Gateway {
     ) -> Result<&'static str, RecordError> {
         let ledger = self.ledger(mode);
         let open = |token: &str| {
-            self.seal
-                .open::<Reference>(token)
+            self.signer
+                .verify::<Reference>(token)
                 .filter(|reference| reference.mode == mode && reference.rail == rail.name())
         };
         match event {

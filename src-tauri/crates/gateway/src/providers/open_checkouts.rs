@@ -6,12 +6,12 @@ use std::sync::atomic::AtomicBool;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tollbar_ledger::{CheckoutId, Error, KeyHash, OpenCheckout};
+use tollbar_limits::{FixedWindow, HOUR_MS, MINUTE_MS};
 use tollbar_money::Mode;
 use tollbar_rails::{Event, LearntBy, Rail};
+use tollbar_tokens::Reference;
 
 use crate::Gateway;
-use crate::allowance::{Allowance, HOUR_MS, MINUTE_MS};
-use crate::pay::Reference;
 
 const MAX_OPEN: usize = 5000;
 const MAX_OPENED_PER_KEY_AND_HOUR: usize = 10;
@@ -23,10 +23,10 @@ const ASKS_WITHOUT_A_PAUSE: u32 = 3;
 pub struct OpenCheckouts {
     by_key: Mutex<HashMap<KeyHash, Vec<Open>>>,
     /// For strangers, and for buyers.
-    openings: [Allowance<30, MINUTE_MS>; 2],
+    openings: [Mutex<FixedWindow<MINUTE_MS>>; 2],
     /// Asks that find no payment, after retries and after returns. Together they stay near Stripe's
     /// smallest ration of reads.
-    fruitless_asks: [Allowance<150, { 24 * HOUR_MS }>; 2],
+    fruitless_asks: [Mutex<FixedWindow<{ 24 * HOUR_MS }>>; 2],
     pub(super) last_opening_failed: AtomicBool,
 }
 
@@ -54,7 +54,9 @@ impl Gateway {
                 .count()
         });
         recent < MAX_OPENED_PER_KEY_AND_HOUR
-            && open.openings[usize::from(self.ledger(mode).key(key).is_some())].take(now_ms)
+            && open.openings[usize::from(self.ledger(mode).key(key).is_some())]
+                .lock()
+                .take(30, now_ms)
     }
 
     pub(crate) async fn remember_checkout(
@@ -122,7 +124,7 @@ impl Gateway {
             LearntBy::Polling
         };
         for session in open.take_due(key, returned_from, (self.clock)()) {
-            if !open.fruitless_asks[cause].take((self.clock)()) {
+            if !open.fruitless_asks[cause].lock().take(150, (self.clock)()) {
                 return;
             }
             let event = stripe
@@ -131,7 +133,7 @@ impl Gateway {
                 .inspect_err(|error| self.witness.provider_asked(mode, Some(error.to_string())));
             if let Ok(Some(event)) = event {
                 if matches!(event, Event::Paid { .. }) {
-                    open.fruitless_asks[cause].give_back();
+                    open.fruitless_asks[cause].lock().give_back();
                 }
                 // If this fails, the checkout stays open and is asked about again.
                 let _ = self.record(mode, &rail, event, learnt_by).await;

@@ -27,7 +27,7 @@ impl Gateway {
     }
 
     fn servers_quota(&self, terms: &ServerTerms, what: &str) -> Digest {
-        self.seal.digest(["quota", what, &terms.id.to_string()])
+        self.signer.digest(["quota", what, &terms.id.to_string()])
     }
 }
 
@@ -50,7 +50,7 @@ impl Order {
             || format!("{:?}", self.visit.address),
             |buyer| buyer.id.clone(),
         );
-        let subject = gateway.seal.digest([
+        let subject = gateway.signer.digest([
             "allowance",
             &terms.id.to_string(),
             ware.item.kind.as_str(),

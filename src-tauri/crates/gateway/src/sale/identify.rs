@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use tollbar_ledger::{Buyer, Key, KeyHash, Origin};
 use tollbar_money::Mode;
-
+use tollbar_tokens::keys::{self, BuyerKey};
 use tollbar_upstream::{Isolation, Tenant};
 
 use super::Refusal;
-use crate::keys::{self, BuyerKey};
 use crate::limits::Visitor;
 use crate::mcp::Visit;
 use crate::site::Site;
@@ -94,9 +93,9 @@ impl<'a> Presented<'a> {
                 Presented::InHeader(sent)
             }
             (_, Some(typed), _) => Presented::Typed(typed),
-            (None, None, Some(session)) => {
-                Presented::OfSession(session.key(&visit.site.gateway.seal, visit.server.terms.mode))
-            }
+            (None, None, Some(session)) => Presented::OfSession(
+                session.key(&visit.site.gateway.signer, visit.server.terms.mode),
+            ),
             (None, None, None) => Presented::None,
         }
     }
@@ -172,7 +171,7 @@ pub fn claimed_buyer(visit: &Visit, payment_key: Option<&str>) -> Option<Arc<Buy
 fn admit_sent(visit: &Visit, sent: &str, key: Option<&Key>) -> Result<(), Refusal> {
     let mode = visit.server.terms.mode;
     // A key that the ledger knows needs no other proof.
-    if key.is_some() || keys::is_genuine(&visit.site.gateway.seal, mode, sent) {
+    if key.is_some() || keys::is_genuine(&visit.site.gateway.signer, mode, sent) {
         return admit(visit, key);
     }
     Err(Refusal::Unauthorized(

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use tollbar_ledger::KeyHash;
 use tollbar_money::Micros;
 use tollbar_rails::wallet::Challenge;
+use tollbar_tokens::Link;
 
 use super::{Caller, Order, Quoted, Refusal};
-use crate::pay::Link;
 use crate::shop::Ware;
 
 pub struct Offer {
@@ -46,7 +46,15 @@ impl Offer {
                 (key.hash(), Some(key.reveal().to_owned()))
             }
         };
-        let payment_url = Link::new(site, terms, hash, order.call.item.clone(), price).url(site);
+        let link = Link {
+            mode: terms.mode,
+            key: hash,
+            server: terms.id,
+            item: order.call.item.clone(),
+            price,
+            expires_at_seconds: site.gateway.now_seconds() + Link::VALID_SECONDS,
+        };
+        let payment_url = link.url(&site.gateway.signer, &site.origin);
         let (name, has_arguments) = (order.call.name.clone(), order.call.has_arguments());
         let mut offer = Offer {
             price,

@@ -9,12 +9,13 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Basis, Claim, Digest};
+use tollbar_limits::KeyedGuard;
 use tollbar_mcp::Object;
 
 use super::free_results::{FreeResult, FreeResults};
 use super::{Caller, Order, Refusal, Sold};
+use crate::Subject;
 use crate::shop::Ware;
-use crate::turns::{Subject, Turn};
 
 /// What a call may take beyond its timeout, to start and to be committed.
 const COMMIT_MARGIN: std::time::Duration = std::time::Duration::from_secs(15);
@@ -45,7 +46,7 @@ impl Order {
             members.sort_unstable();
             let (server, item) = (self.visit.server.terms.id.to_string(), &self.call.item);
             let members = members.into_iter().flat_map(|(key, value)| [key, value]);
-            self.gateway().seal.digest(
+            self.gateway().signer.digest(
                 [&server, item.kind.as_str(), &item.name]
                     .into_iter()
                     .chain(members),
@@ -56,7 +57,7 @@ impl Order {
     pub fn idempotency_key(&self) -> Option<Digest> {
         Some(
             self.gateway()
-                .seal
+                .signer
                 .digest([self.call.idempotency_key.as_deref()?]),
         )
     }
@@ -80,7 +81,7 @@ impl Order {
             _ if sent.len() >= UNGUESSABLE_BYTES => format!("{:?}", self.visit.address),
             _ => return None,
         };
-        Some(self.gateway().seal.digest([
+        Some(self.gateway().signer.digest([
             "free result",
             &self.visit.server.terms.mode.to_string(),
             &who,
@@ -110,7 +111,7 @@ impl Order {
     }
 
     /// Waits for any other call of this caller with the same idempotency key.
-    pub(super) async fn take_turn(&self) -> Result<Option<Turn>, Refusal> {
+    pub(super) async fn take_turn(&self) -> Result<Option<KeyedGuard<Subject>>, Refusal> {
         let Some(key) = self.idempotency_key() else {
             return Ok(None);
         };
@@ -126,8 +127,8 @@ impl Order {
         let deadline = Instant::now() + self.visit.server.terms.timeout + COMMIT_MARGIN;
         Ok(Some(
             self.gateway()
-                .turns
-                .take(subject, deadline)
+                .locks
+                .lock(subject, deadline)
                 .await
                 .ok_or(Refusal::StillRunning)?,
         ))

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use tollbar_ledger::{
     Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend,
 };
+use tollbar_limits::KeyedGuard;
 use tollbar_money::Micros;
 use tollbar_rails::wallet::{
     Credential, Fate, Instruction, Obstacle, Proof, Settling, Verdict, Wallet,
@@ -23,7 +24,6 @@ use super::quote::SETTLING_SECONDS;
 use super::{Declined, Purchase, limits};
 use crate::Gateway;
 use crate::site::Site;
-use crate::turns::Turn;
 
 /// What another payment may take beyond its call: to be verified, settled and looked up on the chain.
 const TURN_MARGIN: Duration = Duration::from_secs(90);
@@ -35,7 +35,7 @@ pub struct Payment {
     credential: Credential,
     spend: Spend,
     idempotency_key: Option<Digest>,
-    turns: Vec<Turn>,
+    turns: Vec<KeyedGuard<crate::Subject>>,
     /// Whether this request showed the payer's signature to be good. A known nonce shows nothing.
     is_proven: bool,
 }
@@ -91,16 +91,16 @@ impl Payment {
         credential: Credential,
         idempotency_key: Option<&str>,
     ) -> Result<Admission<Payment>, Declined> {
-        let (seal, authorization) = (&site.gateway.seal, &credential.authorization);
+        let (signer, authorization) = (&site.gateway.signer, &credential.authorization);
         let spend = Spend {
             payer: authorization.from.to_string(),
             nonce: authorization.nonce.0,
-            quote: seal.digest([&*credential.quote]),
+            quote: signer.digest([&*credential.quote]),
         };
         let idempotency_key = idempotency_key
             .or(credential.payment_id.as_deref())
-            .map(|key| seal.digest([key]));
-        let nonce = seal.digest(["nonce", &HEXLOWER.encode(&spend.nonce)]);
+            .map(|key| signer.digest([key]));
+        let nonce = signer.digest(["nonce", &HEXLOWER.encode(&spend.nonce)]);
         let mut payment = Payment {
             site,
             purchase,
@@ -291,8 +291,8 @@ impl Payment {
         let deadline = Instant::now() + self.purchase.timeout + TURN_MARGIN;
         let turn = self
             .gateway()
-            .turns
-            .take(
+            .locks
+            .lock(
                 (self.purchase.mode, self.spend.payer.clone(), subject),
                 deadline,
             )
@@ -307,7 +307,7 @@ impl Payment {
 
     /// The buyer that an address is. No key has this hash, so only the wallet itself can act as it.
     fn payers_key(&self) -> KeyHash {
-        KeyHash(self.gateway().seal.derive(
+        KeyHash(self.gateway().signer.derive(
             "wallet buyer",
             self.credential.authorization.from.as_slice(),
         ))

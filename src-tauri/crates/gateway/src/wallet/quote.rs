@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use tollbar_ledger::Digest;
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::wallet::{Bill, Challenge, Credential, Listing, Wallet};
+use tollbar_tokens::Token;
 
 use super::Declined;
-use crate::seal::Sealed;
 use crate::site::Site;
 
 /// What a wallet has to sign and send its payment, beyond the time that the call may take.
@@ -31,7 +31,7 @@ struct Quote {
     expires_at_seconds: i64,
 }
 
-impl Sealed for Quote {
+impl Token for Quote {
     const PURPOSE: &'static str = "quote";
 }
 
@@ -57,7 +57,7 @@ impl Purchase {
             .wallet(self.mode)
             .filter(|wallet| price >= wallet.health.findings().minimum())?;
         let expires_at_seconds = gateway.now_seconds() + valid_for_seconds;
-        let quote = gateway.seal.close(&Quote {
+        let quote = gateway.signer.sign(&Quote {
             random: rand::random(),
             mode: self.mode,
             digest: self.digest.0,
@@ -90,8 +90,8 @@ impl Purchase {
         );
         let quote = site
             .gateway
-            .seal
-            .open::<Quote>(&credential.quote)
+            .signer
+            .verify::<Quote>(&credential.quote)
             .filter(|quote| quote.mode == self.mode);
         let fault = match quote {
             _ if credential

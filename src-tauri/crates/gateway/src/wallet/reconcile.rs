@@ -40,8 +40,8 @@ impl Gateway {
         let stays_open = |listed: Settlement| async move {
             // A request that is in the middle of this settlement sees to it itself.
             let Some(_turn) = self
-                .turns
-                .take((mode, listed.payer, listed.digest), Instant::now())
+                .locks
+                .lock((mode, listed.payer, listed.digest), Instant::now())
                 .await
             else {
                 return true;

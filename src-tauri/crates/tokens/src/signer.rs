@@ -12,27 +12,29 @@ pub const TAG_BYTES: usize = 14;
 /// Every key, session, link and reference depends on it.
 pub type SigningSecret = [u8; 32];
 
-/// A value that travels sealed: anyone can read it, and only Tollbar can make it.
-pub trait Sealed: Serialize + DeserializeOwned {
+/// A value that travels signed: anyone can read it, and only Tollbar can make it.
+pub trait Token: Serialize + DeserializeOwned {
     /// Signed with the value, so that one kind of token never passes for another.
     const PURPOSE: &'static str;
     const PREFIX: &'static str = "";
 }
 
-pub struct Seal {
+/// Signs and verifies with HMAC-SHA256, under the signing secret.
+#[derive(Clone)]
+pub struct Signer {
     mac: Hmac<Sha256>,
     digest_key: [u8; 32],
 }
 
-impl Seal {
-    pub fn new(secret: &SigningSecret) -> Seal {
+impl Signer {
+    pub fn new(secret: &SigningSecret) -> Signer {
         let mac = Hmac::new_from_slice(secret).expect("HMAC takes a key of any length");
-        let mut seal = Seal {
+        let mut signer = Signer {
             mac,
             digest_key: [0; 32],
         };
-        seal.digest_key = seal.derive("digest", &[]);
-        seal
+        signer.digest_key = signer.derive("digest", &[]);
+        signer
     }
 
     fn mac(&self, purpose: &str, bytes: &[u8]) -> Hmac<Sha256> {
@@ -49,12 +51,12 @@ impl Seal {
         std::array::from_fn(|index| tag[index])
     }
 
-    pub fn sign(&self, purpose: &str, mut bytes: Vec<u8>) -> Vec<u8> {
+    pub fn sign_bytes(&self, purpose: &str, mut bytes: Vec<u8>) -> Vec<u8> {
         bytes.extend(self.derive::<TAG_BYTES>(purpose, &bytes));
         bytes
     }
 
-    pub fn verify<'a>(&self, purpose: &str, signed: &'a [u8]) -> Option<&'a [u8]> {
+    pub fn verify_bytes<'a>(&self, purpose: &str, signed: &'a [u8]) -> Option<&'a [u8]> {
         let (bytes, tag) = signed.split_last_chunk::<TAG_BYTES>()?;
         self.mac(purpose, bytes)
             .verify_truncated_left(tag)
@@ -62,18 +64,20 @@ impl Seal {
             .map(|()| bytes)
     }
 
-    pub fn close<T: Sealed>(&self, value: &T) -> String {
+    /// Makes a token, as text that is safe in a URL.
+    pub fn sign<T: Token>(&self, value: &T) -> String {
         let bytes = postcard::to_stdvec(value).expect("plain data always serializes");
         let mut token = T::PREFIX.to_owned();
-        BASE64URL_NOPAD.encode_append(&self.sign(T::PURPOSE, bytes), &mut token);
+        BASE64URL_NOPAD.encode_append(&self.sign_bytes(T::PURPOSE, bytes), &mut token);
         token
     }
 
-    pub fn open<T: Sealed>(&self, token: &str) -> Option<T> {
+    /// Reads a token. `None` unless it was signed here, as a `T`.
+    pub fn verify<T: Token>(&self, token: &str) -> Option<T> {
         let signed = BASE64URL_NOPAD
             .decode(token.strip_prefix(T::PREFIX)?.as_bytes())
             .ok()?;
-        postcard::from_bytes(self.verify(T::PURPOSE, &signed)?).ok()
+        postcard::from_bytes(self.verify_bytes(T::PURPOSE, &signed)?).ok()
     }
 
     /// Keyed, so that a copy of the ledger alone does not let anyone test guesses at arguments.
@@ -95,11 +99,11 @@ mod tests {
 
     use super::*;
 
-    impl Sealed for String {
+    impl Token for String {
         const PURPOSE: &'static str = "text";
     }
 
-    impl Sealed for Vec<u8> {
+    impl Token for Vec<u8> {
         const PURPOSE: &'static str = "bytes";
     }
 
@@ -107,16 +111,16 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(402), ..ProptestConfig::default() })]
 
         #[test]
-        fn a_token_opens_only_unchanged_and_for_its_purpose(value in ".{0,20}", at: prop::sample::Index, c in "[A-Za-z0-9_-]") {
-            let seal = Seal::new(&[1; 32]);
-            let token = seal.close(&value);
-            prop_assert_eq!(seal.open::<String>(&token), Some(value));
-            prop_assert_eq!(seal.open::<Vec<u8>>(&token), None);
-            prop_assert_eq!(Seal::new(&[2; 32]).open::<String>(&token), None);
+        fn a_token_verifies_only_unchanged_and_for_its_purpose(value in ".{0,20}", at: prop::sample::Index, c in "[A-Za-z0-9_-]") {
+            let signer = Signer::new(&[1; 32]);
+            let token = signer.sign(&value);
+            prop_assert_eq!(signer.verify::<String>(&token), Some(value));
+            prop_assert_eq!(signer.verify::<Vec<u8>>(&token), None);
+            prop_assert_eq!(Signer::new(&[2; 32]).verify::<String>(&token), None);
 
             let (mut changed, at) = (token.clone(), at.index(token.len()));
             changed.replace_range(at..=at, &c);
-            prop_assert!(changed == token || seal.open::<String>(&changed).is_none());
+            prop_assert!(changed == token || signer.verify::<String>(&changed).is_none());
         }
     }
 }

@@ -1,0 +1,7 @@
+//! The parts that limits are built from. They know nothing of buyers or money.
+
+mod keyed_lock;
+mod window;
+
+pub use keyed_lock::{KeyedGuard, KeyedLock};
+pub use window::{FixedWindow, HOUR_MS, MINUTE_MS};

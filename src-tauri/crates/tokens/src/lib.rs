@@ -1,0 +1,13 @@
+//! What Tollbar signs and others hold: keys, session ids, payment links and references.
+//!
+//! Tollbar stores none of them, and they outlive upgrades, so their layouts must not change.
+
+pub mod keys;
+mod link;
+mod session;
+mod signer;
+
+pub use keys::BuyerKey;
+pub use link::{Link, Reference};
+pub use session::Session;
+pub use signer::{Signer, SigningSecret, Token};
