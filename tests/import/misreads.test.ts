@@ -79,6 +79,7 @@ test.for([
   ["a line of YAML", "name: weather"],
   ["a line of a table", "name,price"],
   ["a key", SECRET],
+  ["a repository's page", "https://github.com/example/weather-mcp"],
   ["a README that only installs", fenced("sh", "pip install weather") + fenced("sh", "cd weather")],
   [
     "a package.json",
@@ -92,6 +93,14 @@ test.for([
 
   expect([code, await saved()]).toEqual([1, []]);
   expect(stdout + stderr).not.toContain(SECRET);
+});
+
+test("a Docker line's passed variable and its mount's source are asked for", async () => {
+  const line = "docker run -i --rm -e BRAVE_API_KEY --mount type=bind,src=/path/to/dir,dst=/data,ro mcp/brave-search";
+  const [server] = (await newOwner().paste(line)).servers;
+
+  expect(server?.env_names).toEqual(["BRAVE_API_KEY"]);
+  expect(server?.args.at(-2)).toMatch(/^type=bind,src=\$\{\w+\},dst=\/data,ro$/);
 });
 
 test("an address without its scheme is a URL, by every way in", async () => {

@@ -20,6 +20,18 @@ static DOMAIN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Where a server's source or package is described.
+static PROJECT_PAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^https?://(?:www\.)?(?:github\.com|gitlab\.com|npmjs\.com|pypi\.org|hub\.docker\.com)/",
+    )
+});
+
+/// GitLab serves MCP itself, under `/api/`.
+pub fn is_project_page(url: &str) -> bool {
+    PROJECT_PAGE.is_match(url) && !url.contains(".com/api/")
+}
+
 /// `http://localhost:3000/mcp` for `localhost:3000/mcp`. `None` for what is no http or https URL.
 pub fn as_url(typed: &str) -> Option<String> {
     let typed = typed.trim().trim_matches(['"', '\'']);

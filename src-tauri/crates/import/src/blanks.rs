@@ -45,9 +45,12 @@ pub static IN_URL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Nothing, or the name of a variable such as `STRIPE_SECRET_KEY`, perhaps after a scheme.
+/// Nothing, a variable's name such as `STRIPE_SECRET_KEY`, a reminder or a key that is cut short, perhaps after a scheme.
 static NO_SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:(?:Bearer|Basic|Token)\b)?\s*((?:[A-Z]+_)+(?:KEY|PASSWORD|SECRET|TOKEN)|)$")
+    pattern(
+        r"(?x) ^(?:(?:Bearer|Basic|Token)\b)? \s*
+        ( (?:[A-Z]+_)+(?:KEY|PASSWORD|SECRET|TOKEN) | %[A-Z_]+% | TODO | TBD | FIXME | [\w-]+(?:\.\.\.|…) | )$",
+    )
 });
 
 /// As [`find`], for a text that stands where a secret belongs.
@@ -77,6 +80,13 @@ mod tests {
         }
         assert_eq!(find("Authorization: Bearer YOUR_TOKEN"), Some(22..32));
         assert_eq!(find("--root=/path/to/files"), Some(7..21));
+    }
+
+    #[test]
+    fn a_reminder_is_no_secret() {
+        for blank in ["TODO", "%API_KEY%", "pplx-1234..."] {
+            assert_eq!(find_for_secret(blank), Some(0..blank.len()), "{blank}");
+        }
     }
 
     #[test]

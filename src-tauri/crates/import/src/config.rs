@@ -86,7 +86,8 @@ fn parse_as_written(text: &str, place: &Place) -> Result<Value, String> {
 
 impl Config {
     pub fn read(text: &str, place: &Place) -> Result<Config, String> {
-        let (root, mut config) = (parse(text, place)?, Config::default());
+        let root = parse(text, place)?;
+        let mut config = Config::default();
         if API_DESCRIPTIONS.iter().any(|field| root[field].is_string()) {
             return Ok(config);
         }

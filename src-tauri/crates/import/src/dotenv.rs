@@ -20,7 +20,8 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
     let text = crate::text::with_unix_line_ends(text);
-    let (mut rest, mut variables) = (text.trim_start(), BTreeMap::new());
+    let mut rest = text.trim_start();
+    let mut variables = BTreeMap::new();
     while !rest.is_empty() {
         if rest.starts_with('#') {
             rest = rest.split_once('\n').unwrap_or_default().1.trim_start();

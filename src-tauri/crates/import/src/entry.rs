@@ -306,6 +306,9 @@ impl Entry {
                 of_json(rest[..at].last().copied(), rest[at])
             }
             ("code" | "code-insiders", ["--add-mcp", json]) => of_json(None, json),
+            (word, []) if as_url(word).is_some_and(|url| crate::address::is_project_page(&url)) => {
+                Err("It is the address of a page about a server. Paste the config or the command from that page.".into())
+            }
             (word, []) if as_url(word).is_some() => Ok(Entry { url: as_url(word), context, ..Entry::default() }),
             (_, words) if programs::is_preparing(&format!("{command} {}", words.join(" "))) => {
                 Err("It installs or prepares something, and starts no server. Paste the line that starts it.".into())
@@ -313,7 +316,25 @@ impl Entry {
             _ if !programs::may_start_a_server(&command, &args) => {
                 Err("It is neither a config nor a command that Tollbar knows to start a server. If it starts one, add it instead of importing it.".into())
             }
-            _ => Ok(Entry { command: Some(command), args, env, context, ..Entry::default() }),
+            _ => {
+                let mut entry = Entry { command: Some(command), args, env, context, ..Entry::default() };
+                entry.ask_for_passed_variables();
+                Ok(entry)
+            }
+        }
+    }
+
+    /// Docker's `-e NAME` passes on a variable that the line does not give.
+    fn ask_for_passed_variables(&mut self) {
+        if !matches!(self.command.as_deref(), Some("docker" | "podman")) {
+            return;
+        }
+        for pair in self.args.windows(2) {
+            let name = &pair[1];
+            let is_passed = matches!(&*pair[0], "-e" | "--env") && !name.contains('=');
+            if is_passed && !self.env.contains_key(name) {
+                self.env.insert(name.clone(), self.context.refer_to(name));
+            }
         }
     }
 

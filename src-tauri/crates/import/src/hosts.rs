@@ -96,10 +96,8 @@ impl Place {
 
 /// The files that exist: the user's own, then those of these projects.
 pub fn installed(projects: &[PathBuf]) -> Vec<Place> {
-    let (home, apps) = (
-        dirs::home_dir().unwrap_or_default(),
-        dirs::config_dir().unwrap_or_default(),
-    );
+    let home = dirs::home_dir().unwrap_or_default();
+    let apps = dirs::config_dir().unwrap_or_default();
     let moved = |variable: &str| {
         std::env::var_os(variable)
             .filter(|path| !path.is_empty())

@@ -334,13 +334,11 @@ impl Filler<'_> {
     fn fill(&mut self, text: &str, spot: Spot) -> String {
         let Entry { context, env, .. } = self.entry;
         let replace = |found: &Captures| {
-            let (whole, reference) = (
-                &found[0],
-                found
-                    .get(1)
-                    .or(found.get(3))
-                    .map_or("", |name| name.as_str()),
-            );
+            let whole = &found[0];
+            let reference = found
+                .get(1)
+                .or(found.get(3))
+                .map_or("", |name| name.as_str());
             let is_bare = found.get(3).is_some();
             // A lone `$NAME` is a reference to whoever reads it. Elsewhere, a `$` may be part of a password.
             let is_reference = !is_bare
@@ -428,7 +426,19 @@ impl Filler<'_> {
         }
     }
 
+    /// Docker's `type=bind,src=FOLDER,dst=FOLDER`, in which only the source is the owner's to give.
+    fn mount(&mut self, text: &str) -> String {
+        let part = |part: &str| match part.split_once('=') {
+            Some(("src" | "source", _)) => self.argument(part, None),
+            _ => self.fill(part, Spot::Argument),
+        };
+        text.split(',').map(part).collect::<Vec<_>>().join(",")
+    }
+
     fn argument(&mut self, text: &str, before: Option<&str>) -> String {
+        if before == Some("--mount") {
+            return self.mount(text);
+        }
         let header = HEADER_NAME
             .captures(text)
             .filter(|_| matches!(before, Some("--header" | "-H")));

@@ -101,13 +101,15 @@ fn find(argument: &str, before: &str) -> Vec<Found> {
 fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&'a str, usize)> {
     let named_by = |prefix: &Regex| {
         let found = prefix.captures(argument)?;
-        let (name, start) = (found.get(1)?.as_str(), found[0].len());
+        let name = found.get(1)?.as_str();
+        let start = found[0].len();
         names::marks_as_secret(name, &argument[start..]).then_some((name, start))
     };
     match option {
         Some(option) if !argument.starts_with("--") && names::marks_as_secret(option, argument) => {
             Some((option, 0))
         }
+        Some("-p") if is_short_password(argument) => Some(("password", 0)),
         Some("-H" | "--header" | "--headers") => named_by(&HEADER),
         Some("-u" | "--user") if !argument.contains(['/', '\\']) => {
             Some(("password", LOGIN.find(argument)?.end()))
@@ -117,6 +119,14 @@ fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&
         _ if argument.starts_with('-') || !GOES_ON.is_match(argument) => named_by(&ASSIGNMENT),
         _ => None,
     }
+}
+
+/// After `-p` may also come a port, a package or a Python, none of which mixes capitals and digits in one word.
+fn is_short_password(word: &str) -> bool {
+    word.len() >= 8
+        && word.contains(|c: char| c.is_ascii_uppercase())
+        && word.contains(|c: char| c.is_ascii_digit())
+        && !word.contains(['/', '\\', '.', ':', '@', '-'])
 }
 
 #[cfg(test)]
@@ -147,6 +157,7 @@ mod tests {
                 &["--header", "X-Api-Key:abc"],
                 "X-Api-Key:{env:ARG_X_API_KEY}",
             ),
+            (&["-p", "Shortpw123"], "{env:ARG_PASSWORD}"),
             (&["-u", "me:pw"], "me:{env:ARG_PASSWORD}"),
             (&["sk-owners-own-0123456789"], "{env:ARG_SECRET}"),
             (&["--profile", "Zk3j9XqL0pW7vB2nR8tY"], "{env:ARG_PROFILE}"),

@@ -21,9 +21,9 @@ fn pattern(text: &str) -> Regex {
 
 /// The default for a variable, a header or a query parameter.
 pub fn is_secret(name: &str, value: &str) -> bool {
+    let looks_secret = || shapes::is_password(value) || !scan::find(value).is_empty();
     names::marks_as_secret(name, value)
-        || shapes::is_password(value)
-        || !scan::find(value).is_empty()
+        || !names::marks_as_identifier(name, value) && looks_secret()
 }
 
 /// The secrets inside a text, such as a URL's password or the key in some JSON: as they are written there, and decoded.
@@ -47,6 +47,7 @@ pub fn secrets_within(text: &str) -> Vec<String> {
     });
     let nested: Vec<String> = nested.map(String::from).collect();
     secrets.extend(nested);
+    secrets.extend(urls::basic_credentials(text));
     secrets.sort();
     secrets.dedup();
     secrets
@@ -118,6 +119,9 @@ mod tests {
             "A=Bearer something-long",
             "DATABASE_URL=postgres://me:pw@db/shop",
             "CACHE=redis://:pw@cache:6379",
+            "ODBC=Driver={ODBC Driver 18};Server=db;Uid=sa;Pwd={Str0ng;Pass!};",
+            "ORACLE=scott/Tiger1234@db:1521/orcl",
+            "MODEL=sk-owners-own-0123456789",
             "SOURCE=me:pw@tcp(db:3306)/shop",
             "CONNECTION=Server=db;User Id=me;Password=pw;",
             "FEED=https://example.com/feed?apikey=abc",
@@ -139,6 +143,13 @@ mod tests {
             "MODEL=all-MiniLM-L6-v2",
             "CLUSTER=gke-prd-k8s-eu1",
             "TABLE=CustomerOrders2024",
+            "CONTRACT_ADDRESS=0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
+            "S3_BUCKET=acme-prod-assets-7f3a9c2e",
+            "SLACK_CHANNEL_ID=C024BE91L2X",
+            "GIT_COMMIT=35b64c5a9d0e7f1b2c3d4e5f60718293a4b5c6d7",
+            "PASS_THRESHOLD=0.75",
+            "TOKEN_SYMBOL=USDC",
+            "IMAGE=acme/server@v1.2",
             "AUTHOR=Ada Lovelace",
             "EMAIL=ada1815@example.com",
             "KEYWORDS=red,green",
@@ -204,6 +215,10 @@ mod tests {
         assert_eq!(
             secrets_within(r#"{"user": "reader", "password": "a\"b"}"#),
             ["a\"b", "a\\\"b"]
+        );
+        assert_eq!(
+            secrets_within("http://bob:Urlpass99@example.com/mcp"),
+            ["Urlpass99", "Ym9iOlVybHBhc3M5OQ=="]
         );
         assert_eq!(
             secrets_within("https://example.com/mcp?format=markdown&key=abc"),

@@ -20,7 +20,14 @@ static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?x) ^(?:algorithm|audience|budget|count|days|dir|directory|domain|email|enabled|endpoint|env|expiry|field
         |file|folder|format|host|issuer|length|limit|location|method|minutes|mode|ms|name|path|port|prefix|provider
-        |region|required|scheme|scopes?|seconds|size|store|timeout|ttl|type|uri|url|user|username|var|version)$",
+        |rate|region|required|scheme|scopes?|score|seconds|size|store|symbol|threshold|timeout|ttl|type|uri|url|user|username|var|version)$",
+    )
+});
+/// A name for something that looks random and unlocks nothing, such as a commit or a wallet's address.
+static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?x) (?:^|_)(?:ADDRESS|BUCKET|CHANNEL|COMMIT|DATASET|MODEL|REVISION|SHA
+        |(?:BUCKET|CHAIN|CHANNEL|DATASET|MODEL|PROJECT|TEAM|WORKSPACE)_(?:ID|NAME))$",
     )
 });
 /// A first word that makes the name a switch or a bound, as in `--no-auth`.
@@ -82,6 +89,14 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
         let is_index = word == "key" && at > 0 && KINDS_OF_INDEX.contains(&words[at - 1].as_str());
         SECRET_WORD.is_match(word) && !is_index && !NOT_KEYS.contains(&word.as_str())
     })
+}
+
+/// Whether the name says that this one word identifies something, however random it looks.
+pub fn marks_as_identifier(name: &str, value: &str) -> bool {
+    let is_one_word = value
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    is_one_word && IDENTIFIER.is_match(&in_capitals(name)) && !shapes::is_issued_key(value)
 }
 
 /// `API_KEY` for `--api-key` and `apiKey`.

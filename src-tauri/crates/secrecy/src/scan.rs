@@ -15,12 +15,15 @@ static UNQUOTED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"^(?:(?:Bearer|Basic|Token) +)?(?:\$?\{[\w:]+\}|[^\s;&,"'{}\[\]])+"#)
 });
 static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)^(?:bearer|basic|token) +"));
-/// Each holds a secret in its one group: a PEM key, a bearer token, and the password in Go's MySQL addresses.
+/// Each holds a secret in its one group: a PEM key, a bearer token, and the password in an address for Go's MySQL
+/// driver, for ODBC and for Oracle.
 static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?sx) (-----BEGIN[A-Z\ ]*PRIVATE\ KEY-----.*?-----END[A-Z\ ]*-----)
         | \bBearer\ +([^\s"'\\,]{8,})
-        | \w:(\S+)@tcp\("#,
+        | \w:(\S+)@tcp\(
+        | \b(?i:pwd|password)=\{([^{}"]*[^\w:{}"][^{}"]*)\}
+        | (?:^|[\s:=])\w+/([^\s/@]+)@(?://)?[\w.-]+:\d{2,5}(?:[/:]|$)"#,
     )
 });
 /// A word, after any `name=`. A reference to a variable is matched apart, so that its name is not taken for a word.

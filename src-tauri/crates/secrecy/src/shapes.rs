@@ -37,11 +37,15 @@ pub fn is_path(value: &str) -> bool {
     PATH.is_match(value)
 }
 
+pub fn is_issued_key(word: &str) -> bool {
+    ISSUED_KEY.is_match(word)
+}
+
 /// Whether one word looks like a key that a service issued.
 pub fn is_token(word: &str) -> bool {
     let has_letters = word.contains(|c: char| c.is_ascii_alphabetic());
     let mut runs = word.split(|c: char| !c.is_ascii_alphanumeric());
-    ISSUED_KEY.is_match(word)
+    is_issued_key(word)
         || UUID.is_match(word)
         || runs.any(|run| is_random(run, has_letters))
         || is_unlike_words(word)

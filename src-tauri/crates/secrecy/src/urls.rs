@@ -119,6 +119,21 @@ fn in_path(path: &str, offset: usize) -> Vec<Found> {
     found
 }
 
+/// A web address's user name and password, as HTTP clients send them in a header.
+pub fn basic_credentials(url: &str) -> Option<String> {
+    let rest = url
+        .strip_prefix("https://")
+        .or(url.strip_prefix("http://"))?;
+    let (host, Some(_)) = user_part(rest) else {
+        return None;
+    };
+    let mut login: Vec<u8> = percent_decode_str(&rest[..host - 1]).collect();
+    if !login.contains(&b':') {
+        login.push(b':');
+    }
+    Some(data_encoding::BASE64.encode(&login))
+}
+
 /// A URL that is fit to show: without its user part and its query, and with any key in its path hidden.
 pub fn without_secrets(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else {

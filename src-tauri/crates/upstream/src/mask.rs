@@ -13,6 +13,21 @@ use regex::Regex;
 const SHORT_BYTES: usize = 6;
 /// A still shorter one would garble every text, and could be guessed anyway.
 const SHORTEST_BYTES: usize = 4;
+/// Passwords that programs come with. Masking them in prose would garble it, and would tell the reader the password.
+const STOCK_PASSWORDS: [&str; 12] = [
+    "changeme",
+    "default",
+    "development",
+    "docker",
+    "elastic",
+    "example",
+    "mariadb",
+    "mongodb",
+    "oracle",
+    "password",
+    "postgres",
+    "secret",
+];
 const ANCHOR_BYTES: usize = 12;
 /// The most that one character grows by being escaped twice: `/` becomes `\\u002f`.
 pub const GROWTH: usize = 7;
@@ -22,6 +37,8 @@ pub const GROWTH: usize = 7;
 enum Bounds {
     Anywhere,
     WholeWord,
+    /// The whole text, or a value as in `NAME=value`, `"name": "value"` and `user:value@host`.
+    Value,
     /// `/home/ada` is not the start of `/home/adam`.
     EndOfName,
 }
@@ -164,6 +181,17 @@ impl Bounds {
                 !before.ends_with(char::is_alphanumeric)
                     && !after.starts_with(char::is_alphanumeric)
             }
+            Bounds::Value => {
+                let unquoted = before.trim_end_matches(['"', '\'', '\\']);
+                let is_quoted = unquoted.len() < before.len();
+                let before = if is_quoted {
+                    unquoted.trim_end()
+                } else {
+                    before
+                };
+                let is_whole_text = before.is_empty() && after.is_empty();
+                is_whole_text || before.ends_with([':', '=']) && !after.starts_with(is_in_name)
+            }
             Bounds::EndOfName => !after.starts_with(is_in_name),
         }
     }
@@ -172,6 +200,7 @@ impl Bounds {
 /// `None` for what cannot be masked: a few characters, or a short word such as `none`.
 fn bounds_of(secret: &str) -> Option<Bounds> {
     match secret.len() {
+        _ if STOCK_PASSWORDS.contains(&secret) => Some(Bounds::Value),
         SHORT_BYTES.. => Some(Bounds::Anywhere),
         SHORTEST_BYTES.. if !secret.chars().all(char::is_alphabetic) => Some(Bounds::WholeWord),
         _ => None,
@@ -273,6 +302,16 @@ mod tests {
             mask.apply("pin=4821, id 148210, none, 1"),
             "pin=[secret], id 148210, none, 1"
         );
+    }
+
+    #[test]
+    fn a_stock_password_is_masked_as_a_value_and_not_in_prose() {
+        let mask = Mask::of_secrets([("PASSWORD", "postgres")]);
+        let text =
+            r#"Note: postgres needs {"PASSWORD": "postgres"} or postgresql://me:postgres@db."#;
+        let masked =
+            r#"Note: postgres needs {"PASSWORD": "[secret]"} or postgresql://me:[secret]@db."#;
+        assert_eq!(mask.apply(text), masked);
     }
 
     #[test]
