@@ -26,8 +26,10 @@ pub fn compact(text: &str) -> Result<Cow<'_, str>, TooDeep> {
             .get(at)
             .is_some_and(|byte| !b"{}[]:,\"".contains(byte))
     };
-    let (mut at, mut depth) = (0, 0usize);
-    let (mut compacted, mut copied) = (String::new(), 0);
+    let mut at = 0;
+    let mut depth = 0usize;
+    let mut compacted = String::new();
+    let mut copied = 0;
     let mut halves = Vec::new();
     while let Some(byte) = bytes.get(at) {
         let start = at;
@@ -103,7 +105,8 @@ pub fn rewrite_texts(raw: &str, mut rewrite: impl FnMut(&str) -> Option<String>)
     let bytes = raw.as_bytes();
     let is_in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
     let mut rewritten = String::with_capacity(raw.len());
-    let (mut at, mut copied) = (0, 0);
+    let mut at = 0;
+    let mut copied = 0;
     while let Some(byte) = bytes.get(at) {
         let start = at;
         at += 1;

@@ -162,7 +162,8 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back() {
-        let (id, params) = ("9007199254740993", r#"{"a":1}"#);
+        let id = "9007199254740993";
+        let params = r#"{"a":1}"#;
         let expected = Message::Request {
             id: id.into(),
             method: "tools/call".into(),

@@ -127,7 +127,8 @@ fn older_block(buyer: Revision, raw: &str) -> Option<String> {
             Some(json!({ "type": "text", "text": text }).to_string())
         }
         "audio" if buyer < Revision::V2025_03_26 => {
-            let (kind, data) = (block.get("mimeType")?, block.get("data")?);
+            let kind = block.get("mimeType")?;
+            let data = block.get("data")?;
             Some(format!(
                 r#"{{"type":"resource","resource":{{"uri":"audio:content","mimeType":{kind},"blob":{data}}}}}"#
             ))
@@ -247,10 +248,8 @@ mod tests {
 
     #[test]
     fn a_missing_resource_has_each_revisions_code() {
-        let (old, new) = (
-            r#"{"code":-32002,"data":{"uri":"x:1"}}"#,
-            r#"{"code":-32602,"data":{"uri":"x:1"}}"#,
-        );
+        let old = r#"{"code":-32002,"data":{"uri":"x:1"}}"#;
+        let new = r#"{"code":-32602,"data":{"uri":"x:1"}}"#;
         assert_eq!(error(Revision::NEWEST, "resources/read", old), new);
         assert_eq!(error(Revision::V2025_11_25, "resources/read", new), old);
         assert_eq!(error(Revision::V2025_11_25, "tools/call", new), new);

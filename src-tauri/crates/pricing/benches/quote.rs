@@ -56,7 +56,8 @@ fn main() {
             format!("options.depth = {}", 10 + step),
         ]
     });
-    let (number, text) = (json!({ "type": "integer" }), json!({ "type": "string" }));
+    let number = json!({ "type": "integer" });
+    let text = json!({ "type": "string" });
     let properties = json!({ "limit": number, "query": text, "format": text, "options": { "properties": { "depth": number } } });
     let arguments = json!({ "limit": 20, "query": "how do I verify a webhook?", "format": "text", "options": { "depth": 2 } });
     report(
@@ -67,10 +68,8 @@ fn main() {
     );
 
     let names = || (0..20).map(|at| format!("argument_{at}"));
-    let (properties, arguments) = (
-        names().map(|name| (name, number.clone())).collect(),
-        names().zip(0..).collect(),
-    );
+    let properties = names().map(|name| (name, number.clone())).collect();
+    let arguments = names().zip(0..).collect();
     report(
         "20 rules on 20 arguments",
         names().map(|name| format!("{name} > 100")),

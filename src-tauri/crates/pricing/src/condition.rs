@@ -111,7 +111,8 @@ impl FromStr for Condition {
         let (at, spelling, operator) = found
             .min_by_key(|(at, ..)| *at)
             .ok_or_else(|| unreadable(examples))?;
-        let (subject, rest) = (typed[..at].trim(), typed[at + spelling.len()..].trim());
+        let subject = typed[..at].trim();
+        let rest = typed[at + spelling.len()..].trim();
         let values: Vec<&str> = match spelling.ends_with(" of ") || spelling.ends_with(" in ") {
             true => {
                 let list = rest

@@ -144,7 +144,8 @@ impl From<&Price> for PriceDraft {
                 floor_micros,
                 ceiling_micros,
             } => {
-                let (floor, ceiling) = (floor_micros.decimal(), ceiling_micros.decimal());
+                let floor = floor_micros.decimal();
+                let ceiling = ceiling_micros.decimal();
                 let per_unit = Some(UnitDraft {
                     argument: argument.clone(),
                     floor,

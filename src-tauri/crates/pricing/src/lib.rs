@@ -8,6 +8,7 @@
 mod change;
 mod condition;
 mod draft;
+mod form;
 mod gauge;
 mod item;
 mod measure;
@@ -23,6 +24,7 @@ mod uris;
 pub use change::{PlanChange, RulesChange};
 pub use condition::{Condition, Operator};
 pub use draft::{PlanDraft, PriceDraft, RuleDraft, UnitDraft};
+pub use form::{FormField, form_of};
 pub use item::{Item, ItemKind};
 pub use plan::{Plan, PlanError, Rule};
 pub use price::Price;

@@ -122,7 +122,8 @@ impl Branch {
             let raw = sent.or(branch.default.as_deref());
             let found = raw.map(Types::of);
             if let Some(found) = found.filter(|found| !branch.types.has(*found)) {
-                let (name, allowed) = (&branch.name, branch.types.words());
+                let name = &branch.name;
+                let allowed = branch.types.words();
                 return Err(ArgumentError(format!(
                     "{name} must be {allowed}, not {}",
                     found.words()
@@ -177,7 +178,8 @@ impl Gauge {
                 .flat_map(char::to_uppercase)
                 .flat_map(char::to_lowercase)
         }
-        let (choices, trimmed) = (&self.allowed.choices, text.trim());
+        let choices = &self.allowed.choices;
+        let trimmed = text.trim();
         match self.texts.iter().position(|known| known == text) {
             Some(at) => Ok(at as f64),
             None if choices.iter().any(|choice| choice == text) => Ok(OTHER_TEXT),

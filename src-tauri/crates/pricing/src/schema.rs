@@ -62,6 +62,10 @@ impl Types {
         self.0 & other.0 != 0
     }
 
+    pub fn without_null(self) -> Types {
+        Types(self.0 & !Types::NULL.0)
+    }
+
     pub fn words(self) -> String {
         let own = Types::NAMES.iter().filter(|(one, ..)| self.has(*one));
         own.map(|(.., words)| *words)
@@ -202,32 +206,29 @@ struct Reader<'a> {
     parts_left: usize,
 }
 
-impl<'a> Reader<'a> {
-    /// The schemas, and all that they refer to or are made of.
-    fn parts(&mut self, mut parts: Vec<&'a Value>) -> Vec<&'a Value> {
-        let mut next = 0;
-        while let Some(part) = parts
-            .get(next)
-            .copied()
-            .filter(|_| parts.len() < MAX_PARTS_PER_FIELD)
-        {
-            let referred = part["$ref"]
-                .as_str()
-                .and_then(|target| self.root.pointer(target.strip_prefix('#')?));
-            let combined = ["allOf", "anyOf", "oneOf"]
-                .into_iter()
-                .filter_map(|key| part[key].as_array())
-                .flatten();
-            parts.extend(referred.into_iter().chain(combined));
-            next += 1;
-        }
-        self.parts_left = self.parts_left.saturating_sub(parts.len());
-        parts
+/// The schemas, and all that they refer to or are made of.
+pub(crate) fn parts_of<'a>(root: &'a Value, mut parts: Vec<&'a Value>) -> Vec<&'a Value> {
+    let mut next = 0;
+    while next < parts.len() && parts.len() < MAX_PARTS_PER_FIELD {
+        let part = parts[next];
+        let referred = part["$ref"]
+            .as_str()
+            .and_then(|target| root.pointer(target.strip_prefix('#')?));
+        let combined = ["allOf", "anyOf", "oneOf"]
+            .into_iter()
+            .filter_map(|key| part[key].as_array())
+            .flatten();
+        parts.extend(referred.into_iter().chain(combined));
+        next += 1;
     }
+    parts
+}
 
+impl<'a> Reader<'a> {
     fn field(&mut self, path: &[&'a str], schemas: Vec<&'a Value>, is_required: bool) -> Field {
         let alternatives = schemas.len();
-        let parts = self.parts(schemas);
+        let parts = parts_of(self.root, schemas);
+        self.parts_left = self.parts_left.saturating_sub(parts.len());
         let types: Types = parts.iter().map(|part| Types::stated(part)).collect();
         let types = if types == Types::default() {
             Types::ANY
@@ -260,10 +261,8 @@ impl<'a> Reader<'a> {
         };
         let least = bound("minimum").or(bound("exclusiveMinimum").map(f64::next_up));
         let most = bound("maximum").or(bound("exclusiveMaximum").map(f64::next_down));
-        let (shortest, longest) = (
-            bound("minItems").or(bound("minLength")),
-            bound("maxItems").or(bound("maxLength")),
-        );
+        let shortest = bound("minItems").or(bound("minLength"));
+        let longest = bound("maxItems").or(bound("maxLength"));
         let is_closed = typed.iter().all(|part| choices(part).next().is_some());
         let listed = typed
             .iter()

@@ -155,7 +155,9 @@ impl Tariff {
                 .map(|(gauge, _)| doubt_of(gauge).unwrap_or((gauge, Doubt::Negative)));
             let price = line.price.of(units);
             if quote.line.is_none() || price > quote.price {
-                (quote.price, quote.line, quote.units) = (price, Some(at), units);
+                quote.price = price;
+                quote.line = Some(at);
+                quote.units = units;
             }
             if counted.is_some() {
                 quote.most_units = quote

@@ -153,7 +153,9 @@ proptest! {
 
     #[test]
     fn a_price_per_unit_grows_within_its_bounds(each in 1..=Micros::MAX.0, floor in 0..1000i64, room in 0..Micros::MAX.0 - 1000, units in any::<[u64; 2]>(), shift in 0..64u32) {
-        let (price_micros, floor_micros, ceiling_micros) = (Micros(each), Micros(floor), Micros(floor + room));
+        let price_micros = Micros(each);
+        let floor_micros = Micros(floor);
+        let ceiling_micros = Micros(floor + room);
         let base = Price::PerUnit { price_micros, argument: "rows".into(), floor_micros, ceiling_micros };
         let tariff = tariff(plan(base, &[]), json!({ "rows": { "type": "integer" } })).unwrap();
         for units in units.map(|units| units >> shift) {
@@ -259,7 +261,9 @@ fn nested_arguments_are_found_through_references_that_loop() {
 
 #[test]
 fn what_may_be_a_heavy_call_gets_neither_a_default_nor_the_allowance() {
-    let (price_micros, floor_micros, ceiling_micros) = (Micros(1), Micros(1), Micros(900));
+    let price_micros = Micros(1);
+    let floor_micros = Micros(1);
+    let ceiling_micros = Micros(900);
     let base = Price::PerUnit {
         price_micros,
         argument: "limit".into(),

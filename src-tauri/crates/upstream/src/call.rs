@@ -129,7 +129,7 @@ impl Upstream {
             .map(|(key, raw)| key.len() + raw.len());
         let bytes = sent.sum::<usize>() + progress.answers.as_ref().map_or(0, String::len);
         let is_risky = bytes > RISKY_REQUEST_BYTES && self.shared.target.endpoint.is_none();
-        if is_risky && self.shared.has_choked.load(Ordering::Relaxed) {
+        if is_risky && self.shared.refuses_large_requests.load(Ordering::Relaxed) {
             return Err(Failure::RequestTooLarge);
         }
         let withdrawn = call.withdrawn.filter(|_| !progress.has_been_sent);
@@ -139,14 +139,15 @@ impl Upstream {
             if let Some(level) = call.client.log_level.filter(|_| self.can_relay_logs()) {
                 Box::pin(worker.log_at(level)).await;
             }
-            let (mut params, audience) = (call.params.clone(), Some(audience.clone()));
+            let mut params = call.params.clone();
+            let audience = Some(audience.clone());
             for (key, value) in [
                 ("inputResponses", &progress.answers),
                 ("requestState", &progress.state),
             ] {
                 if let Some(value) = value
                     .as_deref()
-                    .filter(|_| worker.greeting.revision.is_stateless())
+                    .filter(|_| worker.handshake.revision.is_stateless())
                 {
                     params.set(key, value);
                 }
@@ -174,9 +175,11 @@ impl Upstream {
             match outcome {
                 Err(Failure::NotSent(_)) => {}
                 Err(Failure::Crashed | Failure::TimedOut(_))
-                    if is_risky && worker.retire_if_deaf().await =>
+                    if is_risky && worker.retire_if_unresponsive().await =>
                 {
-                    self.shared.has_choked.store(true, Ordering::Relaxed);
+                    self.shared
+                        .refuses_large_requests
+                        .store(true, Ordering::Relaxed);
                     return Err(Failure::RequestTooLarge);
                 }
                 outcome => return outcome,
@@ -190,7 +193,7 @@ impl Upstream {
         let client = call.client;
         // A stateless caller gets a stateless process only if the server has shown that it can be one.
         let revision = if client.revision.is_stateless() {
-            main.greeting.revision
+            main.handshake.revision
         } else {
             client.revision
         };

@@ -129,19 +129,19 @@ impl Catalog {
         earlier: &Catalog,
         patience: Duration,
     ) -> Result<Catalog, Failure> {
-        let greeting = &worker.greeting;
+        let handshake = &worker.handshake;
         let mut catalog = Catalog {
-            revision: Some(greeting.revision),
-            version: greeting.version.clone(),
-            instructions: greeting.instructions.clone(),
-            features: greeting.features,
+            revision: Some(handshake.revision),
+            version: handshake.version.clone(),
+            instructions: handshake.instructions.clone(),
+            features: handshake.features,
             ..Catalog::default()
         };
         let deadline = Instant::now() + patience;
         let mut tools_failure = None;
         for list in List::ALL
             .into_iter()
-            .filter(|list| list.is_worth_asking(greeting.features))
+            .filter(|list| list.is_worth_asking(handshake.features))
         {
             let mut entries = Vec::new();
             let reading = read_pages(worker, list, &mut entries);
@@ -259,10 +259,8 @@ async fn read_pages(
             Err(Failure::Refused(error)) if is_unknown(&error) || may_have_ended => return Ok(()),
             page => page?,
         };
-        let (page, known) = (
-            Object::parse(&page).map_err(Failure::unreadable)?,
-            names.len(),
-        );
+        let page = Object::parse(&page).map_err(Failure::unreadable)?;
+        let known = names.len();
         for raw in page
             .get(list.field())
             .and_then(json::elements)

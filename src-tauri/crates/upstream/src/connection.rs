@@ -74,17 +74,14 @@ pub struct Terms {
 impl Connection {
     pub fn new(terms: Terms) -> (Arc<Connection>, mpsc::UnboundedReceiver<Outgoing>) {
         let (outbox, outgoing) = mpsc::unbounded_channel();
-        let (waiting, retired) = Default::default();
-        (
-            Arc::new(Connection {
-                waiting,
-                outbox,
-                outbox_room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
-                retired,
-                terms,
-            }),
-            outgoing,
-        )
+        let connection = Connection {
+            waiting: Mutex::default(),
+            outbox,
+            outbox_room: Arc::new(Semaphore::new(OUTBOX_BYTES)),
+            retired: CancellationToken::new(),
+            terms,
+        };
+        (Arc::new(connection), outgoing)
     }
 
     /// Sends a request and returns its raw result. Dropping the future cancels the request.
@@ -337,10 +334,8 @@ impl Connection {
         let (call, audience) = self.attribute(origin, |audience| {
             audience.missing_for(&question).is_none() && question.method != "roots/list"
         })?;
-        let (answered, connection) = (
-            audience.ask(vec![question], self.terms.timeout).ok()?,
-            self.clone(),
-        );
+        let answered = audience.ask(vec![question], self.terms.timeout).ok()?;
+        let connection = self.clone();
         tokio::spawn(async move {
             let answer = answered
                 .await

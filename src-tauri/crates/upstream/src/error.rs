@@ -173,10 +173,8 @@ impl Failure {
             return self.to_string();
         };
         let fields = Object::parse(error).unwrap_or_default();
-        let (code, message) = (
-            fields.get("code").unwrap_or("?"),
-            fields.text("message").unwrap_or(error.into()),
-        );
+        let code = fields.get("code").unwrap_or("?");
+        let message = fields.text("message").unwrap_or(error.into());
         format!(
             "The server answered with error {code}: {}",
             message.trim().trim_end_matches('.')

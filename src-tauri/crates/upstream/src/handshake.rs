@@ -9,7 +9,7 @@ use tollbar_mcp::{Abilities, Object, Revision, json, translate};
 
 use crate::connection::{Connection, Request};
 use crate::transport::Http;
-use crate::worker::dress;
+use crate::worker::for_revision;
 use crate::{Failure, Features};
 
 /// Some older servers ignore what comes before `initialize`. After this long it is sent as well.
@@ -24,7 +24,7 @@ pub struct Profile {
     pub abilities: Abilities,
 }
 
-pub struct Greeting {
+pub struct Handshake {
     pub revision: Revision,
     /// What the server calls that revision.
     revision_name: &'static str,
@@ -34,34 +34,34 @@ pub struct Greeting {
 }
 
 /// Tries the profile's revision first, and the other kind if the server turns that down.
-pub async fn greet(
+pub async fn shake_hands(
     connection: &Connection,
     http: Option<&Arc<Http>>,
     profile: Profile,
-) -> Result<Greeting, Failure> {
-    let mut greeting = negotiate(connection, http.is_some(), profile).await;
+) -> Result<Handshake, Failure> {
+    let mut handshake = negotiate(connection, http.is_some(), profile).await;
     // HTTP+SSE says nothing about a POST to its stream's address, so servers answer that in every way.
-    if let (Some(http), Err(Failure::Status(_) | Failure::Unreadable(_))) = (http, &greeting)
+    if let (Some(http), Err(Failure::Status(_) | Failure::Unreadable(_))) = (http, &handshake)
         && !http.has_session()
         && http.open_old_stream().await?
     {
-        greeting = initialize(connection, profile).await;
+        handshake = initialize(connection, profile).await;
     }
-    let greeting = greeting?;
+    let handshake = handshake?;
     if let Some(http) = http {
-        http.settle_on(greeting.revision, greeting.revision_name);
+        http.settle_on(handshake.revision, handshake.revision_name);
     }
-    if !greeting.revision.is_stateless() {
+    if !handshake.revision.is_stateless() {
         connection.notify("notifications/initialized", "{}");
     }
-    Ok(greeting)
+    Ok(handshake)
 }
 
 async fn negotiate(
     connection: &Connection,
     has_headers: bool,
     profile: Profile,
-) -> Result<Greeting, Failure> {
+) -> Result<Handshake, Failure> {
     let is_refusal = |failure: &Failure| {
         matches!(
             failure,
@@ -93,8 +93,8 @@ async fn negotiate(
     }
 }
 
-async fn discover(connection: &Connection, has_headers: bool) -> Result<Greeting, Failure> {
-    let request = dress(
+async fn discover(connection: &Connection, has_headers: bool) -> Result<Handshake, Failure> {
+    let request = for_revision(
         Request {
             method: "server/discover",
             ..Request::default()
@@ -118,14 +118,14 @@ async fn discover(connection: &Connection, has_headers: bool) -> Result<Greeting
         ));
     }
     let meta = answer.object("_meta").unwrap_or_default();
-    Ok(greeting(
+    Ok(handshake(
         Revision::NEWEST,
         &answer,
         meta.get(translate::SERVER_INFO),
     ))
 }
 
-async fn initialize(connection: &Connection, profile: Profile) -> Result<Greeting, Failure> {
+async fn initialize(connection: &Connection, profile: Profile) -> Result<Handshake, Failure> {
     let hello = json!({
         "protocolVersion": profile.revision.min(Revision::NEWEST_WITH_HANDSHAKE),
         "capabilities": profile.abilities.declared(),
@@ -143,23 +143,23 @@ async fn initialize(connection: &Connection, profile: Profile) -> Result<Greetin
     let answer = Object::parse(&answer).map_err(Failure::unreadable)?;
     let name = answer.text("protocolVersion").unwrap_or_default();
     if name == FIRST_DRAFT {
-        let greeting = greeting(Revision::V2024_11_05, &answer, answer.get("serverInfo"));
-        return Ok(Greeting {
+        let handshake = handshake(Revision::V2024_11_05, &answer, answer.get("serverInfo"));
+        return Ok(Handshake {
             revision_name: FIRST_DRAFT,
-            ..greeting
+            ..handshake
         });
     }
     let revision = Revision::named(&name)
         .ok_or_else(|| Failure::unreadable(format!("Tollbar does not know revision \"{name}\"")))?;
     // A server that merely echoes a revision has still just made a handshake.
-    Ok(greeting(
+    Ok(handshake(
         revision.min(Revision::NEWEST_WITH_HANDSHAKE),
         &answer,
         answer.get("serverInfo"),
     ))
 }
 
-fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Greeting {
+fn handshake(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Handshake {
     let capabilities = answer.object("capabilities").unwrap_or_default();
     let has = |name| capabilities.get(name).is_some();
     let features = Features {
@@ -176,7 +176,7 @@ fn greeting(revision: Revision, answer: &Object<'_>, info: Option<&str>) -> Gree
     let version = info
         .and_then(|info| Some(Object::parse(info).ok()?.text("version")?.into_owned()))
         .unwrap_or_default();
-    Greeting {
+    Handshake {
         revision,
         revision_name: revision.as_str(),
         version,

@@ -11,7 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::handshake::Profile;
 use crate::supervisor::{Change, Shared};
-use crate::worker::{Duty, Worker};
+use crate::worker::{Role, Worker};
 use crate::{Failure, LogSource, Tenant};
 
 const MAX_WAITING_CALLS: usize = 1024;
@@ -19,14 +19,15 @@ const MAX_WAITING_CALLS: usize = 1024;
 /// Lives from the owner's start of the server to the stop.
 pub struct Pool {
     shared: Arc<Shared>,
-    seats: Mutex<Vec<Seat>>,
-    seat_freed: Notify,
+    processes: Mutex<Vec<PooledProcess>>,
+    process_freed: Notify,
     /// Gives calls to an exclusive server their turns in the order in which they came.
     turns: Arc<Semaphore>,
     /// One fewer, and taken first, so that a paid call finds a process or is next in line.
     free_turns: Arc<Semaphore>,
-    /// For paid calls, and for free ones.
-    waiting_rooms: [Semaphore; 2],
+    /// Bound the calls that wait. Free calls have a bound of their own, so that they crowd out no paid one.
+    paid_queue: Semaphore,
+    free_queue: Semaphore,
     stop: CancellationToken,
     tasks: TaskTracker,
 }
@@ -34,21 +35,21 @@ pub struct Pool {
 /// Holds the worker once it has started, and closes if it fails to.
 type Starting = watch::Receiver<Option<Arc<Worker>>>;
 
-/// One process, which keeps its seat until it has really ended.
-struct Seat {
+/// One process. It counts towards the limit until it has really ended.
+struct PooledProcess {
     tenant: Option<Tenant>,
     profile: Profile,
     worker: Starting,
     calls: usize,
     idle_since: Instant,
-    /// Also tells one seat from another.
+    /// Also tells one process from another.
     leaving: Arc<CancellationToken>,
 }
 
 /// The use of a worker for one call.
 pub struct Lease {
     pool: Arc<Pool>,
-    seat: Arc<CancellationToken>,
+    process: Arc<CancellationToken>,
     /// Set while a call may be running. If it is still set when an exclusive lease ends, the process
     /// is not given to anyone else, who would get the rest of that call's logs and questions.
     pub is_in_use: bool,
@@ -56,7 +57,7 @@ pub struct Lease {
     _free_turn: Option<OwnedSemaphorePermit>,
 }
 
-impl Seat {
+impl PooledProcess {
     fn is_guest(&self) -> bool {
         self.tenant.as_ref().is_some_and(|tenant| tenant.is_guest)
     }
@@ -79,21 +80,21 @@ impl Pool {
     pub fn new(shared: Arc<Shared>, stop: CancellationToken) -> Arc<Pool> {
         let turns = Arc::new(Semaphore::new(shared.target.max_processes));
         let free_turns = Arc::new(Semaphore::new(shared.target.max_processes.max(2) - 1));
-        let (seats, seat_freed, tasks) = Default::default();
         Arc::new(Pool {
             shared,
-            seats,
-            seat_freed,
+            processes: Mutex::default(),
+            process_freed: Notify::new(),
             turns,
             free_turns,
-            waiting_rooms: [MAX_WAITING_CALLS; 2].map(Semaphore::new),
+            paid_queue: Semaphore::new(MAX_WAITING_CALLS),
+            free_queue: Semaphore::new(MAX_WAITING_CALLS),
             stop,
-            tasks,
+            tasks: TaskTracker::new(),
         })
     }
 
     pub fn processes(&self) -> usize {
-        self.seats.lock().len()
+        self.processes.lock().len()
     }
 
     /// Resolves once the pool has been stopped and every process has ended.
@@ -103,10 +104,10 @@ impl Pool {
     }
 
     pub fn running_for(&self, tenant: &Tenant) -> Option<Arc<Worker>> {
-        self.seats
+        self.processes
             .lock()
             .iter()
-            .find(|seat| seat.belongs_to(tenant))?
+            .find(|process| process.belongs_to(tenant))?
             .worker
             .borrow()
             .clone()
@@ -119,10 +120,13 @@ impl Pool {
         profile: Profile,
         is_free: bool,
     ) -> Result<(Arc<Worker>, Lease), Failure> {
-        let _waiting = self.waiting_rooms[usize::from(is_free)]
-            .try_acquire()
-            .map_err(|_| Failure::Busy)?;
-        let seated = async {
+        let queue = if is_free {
+            &self.free_queue
+        } else {
+            &self.paid_queue
+        };
+        let _waiting = queue.try_acquire().map_err(|_| Failure::Busy)?;
+        let placed = async {
             let queues_twice = tenant.is_none() && is_free;
             let _free_turn = if queues_twice {
                 self.free_turns.clone().acquire_owned().await.ok()
@@ -135,15 +139,15 @@ impl Pool {
                 None
             };
             loop {
-                let mut freed = pin!(self.seat_freed.notified());
+                let mut freed = pin!(self.process_freed.notified());
                 freed.as_mut().enable();
                 match self.take_seat(tenant, profile) {
-                    Some((worker, seat)) => {
+                    Some((worker, process)) => {
                         return (
                             worker,
                             Lease {
                                 pool: self.clone(),
-                                seat,
+                                process,
                                 is_in_use: false,
                                 turn,
                                 _free_turn,
@@ -154,11 +158,11 @@ impl Pool {
                 }
             }
         };
-        let seated = self
+        let placed = self
             .stop
-            .run_until_cancelled(timeout(self.shared.target.timeout, seated))
+            .run_until_cancelled(timeout(self.shared.target.timeout, placed))
             .await;
-        let (mut worker, lease) = seated
+        let (mut worker, lease) = placed
             .ok_or(Failure::NotRunning)?
             .map_err(|_| Failure::Busy)?;
         let worker = worker
@@ -174,64 +178,74 @@ impl Pool {
         tenant: Option<&Tenant>,
         profile: Profile,
     ) -> Option<(Starting, Arc<CancellationToken>)> {
-        let mut seats = self.seats.lock();
+        let mut processes = self.processes.lock();
         let found = match tenant {
             // A buyer's old process must be gone before a new one touches the same files.
-            Some(tenant) => match seats.iter().position(|seat| seat.belongs_to(tenant)) {
-                Some(at) if !seats[at].is_usable() => return None,
+            Some(tenant) => match processes
+                .iter()
+                .position(|process| process.belongs_to(tenant))
+            {
+                Some(at) if !processes[at].is_usable() => return None,
                 found => found,
             },
-            None => seats
-                .iter()
-                .position(|seat| seat.profile == profile && seat.calls == 0 && seat.is_usable()),
+            None => processes.iter().position(|process| {
+                process.profile == profile && process.calls == 0 && process.is_usable()
+            }),
         };
         let at = match found {
             Some(at) => at,
-            None => self.add_seat(&mut seats, tenant, profile)?,
+            None => self.add_seat(&mut processes, tenant, profile)?,
         };
-        let seat = &mut seats[at];
-        seat.calls += 1;
-        Some((seat.worker.clone(), seat.leaving.clone()))
+        let process = &mut processes[at];
+        process.calls += 1;
+        Some((process.worker.clone(), process.leaving.clone()))
     }
 
-    /// With no seat free, asks the longest idle process to leave. Guests get half the seats at most
+    /// At the limit, ends the process that has been idle longest. Guests get half the processes at most
     /// and displace only each other, so strangers cannot make a paying buyer's process forget.
     fn add_seat(
         self: &Arc<Self>,
-        seats: &mut Vec<Seat>,
+        processes: &mut Vec<PooledProcess>,
         tenant: Option<&Tenant>,
         profile: Profile,
     ) -> Option<usize> {
-        for guest in seats
+        for guest in processes
             .iter_mut()
-            .filter_map(|seat| seat.tenant.as_mut())
+            .filter_map(|process| process.tenant.as_mut())
             .filter(|tenant| tenant.is_guest)
         {
             guest.is_guest = !(self.shared.target.is_buyer)(&guest.id);
         }
-        let (most, is_guest) = (
-            self.shared.target.max_processes,
-            tenant.is_some_and(|tenant| tenant.is_guest),
-        );
-        if seats.len() >= most
-            || is_guest && seats.iter().filter(|seat| seat.is_guest()).count() >= most.div_ceil(2)
+        let most = self.shared.target.max_processes;
+        let is_guest = tenant.is_some_and(|tenant| tenant.is_guest);
+        if processes.len() >= most
+            || is_guest
+                && processes
+                    .iter()
+                    .filter(|process| process.is_guest())
+                    .count()
+                    >= most.div_ceil(2)
         {
-            let candidates = || seats.iter().filter(|seat| seat.is_guest() || !is_guest);
+            let candidates = || {
+                processes
+                    .iter()
+                    .filter(|process| process.is_guest() || !is_guest)
+            };
             let idle = candidates()
-                .filter(|seat| seat.calls == 0)
-                .min_by_key(|seat| (!seat.is_guest(), seat.idle_since));
-            if let Some(seat) = idle.filter(|_| candidates().all(Seat::is_usable)) {
-                seat.leaving.cancel();
+                .filter(|process| process.calls == 0)
+                .min_by_key(|process| (!process.is_guest(), process.idle_since));
+            if let Some(process) = idle.filter(|_| candidates().all(PooledProcess::is_usable)) {
+                process.leaving.cancel();
             }
             return None;
         }
-        let ((started, worker), leaving) =
-            (watch::channel(None), Arc::new(self.stop.child_token()));
+        let (started, worker) = watch::channel(None);
+        let leaving = Arc::new(self.stop.child_token());
         self.tasks.spawn(
             self.clone()
                 .occupy(tenant.cloned(), profile, started, leaving.clone()),
         );
-        seats.push(Seat {
+        processes.push(PooledProcess {
             tenant: tenant.cloned(),
             profile,
             worker,
@@ -239,7 +253,7 @@ impl Pool {
             idle_since: Instant::now(),
             leaving,
         });
-        Some(seats.len() - 1)
+        Some(processes.len() - 1)
     }
 
     async fn occupy(
@@ -250,7 +264,7 @@ impl Pool {
         leaving: Arc<CancellationToken>,
     ) {
         (self.shared.on_change)(Change::Processes);
-        let duty = tenant.as_ref().map_or(Duty::Exclusive, Duty::Buyer);
+        let role = tenant.as_ref().map_or(Role::Exclusive, Role::Buyer);
         let work = async |worker: Arc<Worker>| {
             // A buyer's subscriptions are in place before the call that may trigger them.
             worker
@@ -262,27 +276,29 @@ impl Pool {
                 sleep_until(self.reap_if_idle(&leaving)).await;
             }
         };
-        let ending = Worker::run(&self.shared, duty, profile, leaving.cancelled(), work).await;
+        let ending = Worker::run(&self.shared, role, profile, leaving.cancelled(), work).await;
         if !leaving.is_cancelled() {
             self.shared.log.write(
                 LogSource::Tollbar,
                 &format!("One of its processes failed. {}", ending.headline()),
             );
         }
-        self.seats
+        self.processes
             .lock()
-            .retain(|seat| !Arc::ptr_eq(&seat.leaving, &leaving));
-        self.seat_freed.notify_waiters();
+            .retain(|process| !Arc::ptr_eq(&process.leaving, &leaving));
+        self.process_freed.notify_waiters();
         (self.shared.on_change)(Change::Processes);
     }
 
     /// Returns when to look again.
     fn reap_if_idle(&self, leaving: &Arc<CancellationToken>) -> Instant {
-        let (seats, idle, now) = (self.seats.lock(), self.shared.target.idle, Instant::now());
-        let seat = seats
+        let processes = self.processes.lock();
+        let idle = self.shared.target.idle;
+        let now = Instant::now();
+        let process = processes
             .iter()
-            .find(|seat| Arc::ptr_eq(&seat.leaving, leaving) && seat.calls == 0);
-        match seat.map(|seat| seat.idle_since + idle) {
+            .find(|process| Arc::ptr_eq(&process.leaving, leaving) && process.calls == 0);
+        match process.map(|process| process.idle_since + idle) {
             Some(due) if due > now => return due,
             Some(_) => leaving.cancel(),
             None => {}
@@ -293,18 +309,19 @@ impl Pool {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(seat) = self
+        if let Some(process) = self
             .pool
-            .seats
+            .processes
             .lock()
             .iter_mut()
-            .find(|seat| Arc::ptr_eq(&seat.leaving, &self.seat))
+            .find(|process| Arc::ptr_eq(&process.leaving, &self.process))
         {
-            (seat.calls, seat.idle_since) = (seat.calls - 1, Instant::now());
+            process.calls = process.calls - 1;
+            process.idle_since = Instant::now();
             if self.is_in_use && self.turn.is_some() {
-                seat.leaving.cancel();
+                process.leaving.cancel();
             }
         }
-        self.pool.seat_freed.notify_waiters();
+        self.pool.process_freed.notify_waiters();
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Notify, broadcast, watch};
@@ -11,6 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tollbar_mcp::{Abilities, Revision};
+use tracing::Instrument;
 use ts_rs::TS;
 
 use crate::handshake::Profile;
@@ -18,7 +20,7 @@ use crate::mask::Mask;
 use crate::masking::Masking;
 use crate::pool::Pool;
 use crate::watches::Watches;
-use crate::worker::{Duty, Worker};
+use crate::worker::{Role, Worker};
 use crate::{
     Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Target, Tenant, Update,
     Watch,
@@ -91,7 +93,7 @@ pub(crate) struct Shared {
     /// Whether it has answered a call since it last started.
     pub has_served: AtomicBool,
     /// A very large request has brought it down once, so it is sent no more of them.
-    pub has_choked: AtomicBool,
+    pub refuses_large_requests: AtomicBool,
     pub on_change: Arc<dyn Fn(Change) + Send + Sync>,
     status: watch::Sender<Status>,
     call_waiting: Notify,
@@ -119,18 +121,17 @@ impl Upstream {
             catalog: Arc::new(masking.catalog(catalog)),
             running: None,
         };
-        let (watches, list_changed, has_served, has_choked, call_waiting) = Default::default();
         let shared = Shared {
             target,
             log,
             masking,
-            watches,
-            list_changed,
-            has_served,
-            has_choked,
+            watches: Arc::default(),
+            list_changed: Arc::default(),
+            has_served: AtomicBool::new(false),
+            refuses_large_requests: AtomicBool::new(false),
             on_change,
             status: watch::Sender::new(status),
-            call_waiting,
+            call_waiting: Notify::new(),
         };
         Upstream {
             shared: Arc::new(shared),
@@ -172,10 +173,9 @@ impl Upstream {
             self.shared
                 .enter(State::Starting, |status| status.problem = None);
             let stop = CancellationToken::new();
-            (
-                stop.clone().drop_guard(),
-                self.runtime.spawn(self.shared.clone().supervise(stop)),
-            )
+            let span = tracing::info_span!("server");
+            let supervising = self.shared.clone().supervise(stop.clone()).instrument(span);
+            (stop.drop_guard(), self.runtime.spawn(supervising))
         });
         let settled = status
             .wait_for(|status| status.state != State::Starting)
@@ -259,6 +259,14 @@ impl Upstream {
     }
 }
 
+fn doubling(first: Duration, longest: Duration) -> ExponentialBackoff {
+    ExponentialBuilder::new()
+        .with_min_delay(first)
+        .with_max_delay(longest)
+        .without_max_times()
+        .build()
+}
+
 fn masking_for(
     target: &Target,
     log: Arc<Log>,
@@ -284,7 +292,9 @@ impl Shared {
     fn enter(&self, state: State, change: impl FnOnce(&mut Status)) {
         self.status.send_modify(|status| {
             if status.state != state {
-                (status.state, status.since_ms, status.running) = (state, crate::now_ms(), None);
+                status.state = state;
+                status.since_ms = crate::now_ms();
+                status.running = None;
             }
             change(status);
         });
@@ -293,9 +303,11 @@ impl Shared {
 
     async fn supervise(self: Arc<Self>, stop: CancellationToken) {
         let pool = Pool::new(self.clone(), stop.clone());
-        let (mut backoff, mut has_been_up) = (FIRST_BACKOFF, false);
+        let mut pauses = doubling(FIRST_BACKOFF, LONGEST_BACKOFF);
+        let mut has_been_up = false;
         loop {
             self.log.write(LogSource::Tollbar, "Starting.");
+            tracing::debug!("starting");
             let started = Instant::now();
             let problem = self.run(&pool, &stop).await;
             if stop.is_cancelled() {
@@ -307,14 +319,17 @@ impl Shared {
             let came_up = self.status.borrow().state == State::Running;
             let was_sound =
                 came_up && (!std::mem::replace(&mut has_been_up, true) || proved_itself);
-            backoff = if was_sound {
+            let backoff = if was_sound {
+                pauses = doubling(FIRST_BACKOFF, LONGEST_BACKOFF);
                 Duration::ZERO
             } else {
-                (backoff * 2).clamp(FIRST_BACKOFF, LONGEST_BACKOFF)
+                pauses.next().unwrap_or(LONGEST_BACKOFF)
             };
+            tracing::debug!(came_up, ?backoff, "ended, and will be started again");
             self.log.write(LogSource::Tollbar, &problem.headline());
             self.enter(State::Crashed, |status| {
-                (status.problem, status.crashed_ms) = (Some(problem), crate::now_ms())
+                status.problem = Some(problem);
+                status.crashed_ms = crate::now_ms();
             });
             if stop
                 .run_until_cancelled(self.back_off(backoff))
@@ -354,7 +369,7 @@ impl Shared {
             let work = async |worker| self.keep_catalog(worker, pool).await;
             Worker::run(
                 self,
-                Duty::Main,
+                Role::Main,
                 Profile {
                     revision,
                     abilities,
@@ -394,27 +409,29 @@ impl Shared {
         };
         let mut catalog = Arc::new(read(&Catalog::default()).await?);
         self.enter(State::Running, |status| {
-            (status.catalog, status.running) =
-                (catalog.clone(), Some((worker.clone(), pool.clone())));
+            status.catalog = catalog.clone();
+            status.running = Some((worker.clone(), pool.clone()));
         });
+        tracing::debug!(
+            revision = worker.handshake.revision.as_str(),
+            tools = catalog.tools.len(),
+            "running"
+        );
         let interval = if self.target.endpoint.is_some() {
             RELIST_OVER_HTTP
         } else {
             RELIST_ON_STDIO
         };
-        let mut retry = FIRST_RELIST_RETRY;
+        let mut retries = doubling(FIRST_RELIST_RETRY, interval);
         let mut is_whole = catalog.failed_lists.is_empty();
         loop {
-            let _ = timeout(
-                if is_whole { interval } else { retry },
-                self.list_changed.notified(),
-            )
-            .await;
-            retry = if is_whole {
-                FIRST_RELIST_RETRY
+            let pause = if is_whole {
+                retries = doubling(FIRST_RELIST_RETRY, interval);
+                interval
             } else {
-                (retry * 2).min(interval)
+                retries.next().unwrap_or(interval)
             };
+            let _ = timeout(pause, self.list_changed.notified()).await;
             // Servers announce changes in bursts.
             sleep(Duration::from_millis(50)).await;
             let current = read(&catalog).await;
@@ -424,6 +441,7 @@ impl Shared {
                 .is_ok_and(|current| current.failed_lists.is_empty());
             match current {
                 Ok(current) if current != *catalog => {
+                    tracing::debug!(tools = current.tools.len(), "what it offers has changed");
                     catalog = Arc::new(current);
                     self.enter(State::Running, |status| status.catalog = catalog.clone());
                 }

@@ -24,33 +24,35 @@ pub struct Tenant {
 }
 
 /// One process's folders. Dropping it empties the temporary one.
-pub struct Room(PathBuf);
+pub struct BuyerFolders(PathBuf);
 
-impl Room {
-    pub async fn enter(
+impl BuyerFolders {
+    pub async fn prepare(
         root: &Path,
         tenant: Option<&Tenant>,
         is_buyer: Arc<dyn Fn(&str) -> bool + Send + Sync>,
-    ) -> io::Result<Room> {
-        let (root, tenant) = (root.to_owned(), tenant.cloned());
+    ) -> io::Result<BuyerFolders> {
+        let root = root.to_owned();
+        let tenant = tenant.cloned();
         let prepare = move || {
-            let room = Room(root.join(tenant.as_ref().map_or(MAIN, |tenant| &tenant.id)));
-            let _ = fs::remove_dir_all(room.temporary());
+            let folders =
+                BuyerFolders(root.join(tenant.as_ref().map_or(MAIN, |tenant| &tenant.id)));
+            let _ = fs::remove_dir_all(folders.temporary());
             let mut builder = fs::DirBuilder::new();
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            for folder in [room.files(), room.temporary(), root.join(GUESTS)] {
+            for folder in [folders.files(), folders.temporary(), root.join(GUESTS)] {
                 builder.recursive(true).create(folder)?;
             }
             tenant
                 .filter(|tenant| tenant.is_guest)
                 .map_or(Ok(()), |guest| admit_guest(&root, &guest, &*is_buyer))
-                .map(|()| room)
+                .map(|()| folders)
         };
         tokio::task::spawn_blocking(prepare).await?
     }
 
-    pub fn furnish(&self, launch: &mut Launch) {
+    pub fn apply_to(&self, launch: &mut Launch) {
         launch.fill_in(BUYER_DIR, &self.files().to_string_lossy());
         for name in ["TMPDIR", "TEMP", "TMP"] {
             launch
@@ -69,13 +71,13 @@ impl Room {
     }
 }
 
-impl Drop for Room {
+impl Drop for BuyerFolders {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(self.temporary());
     }
 }
 
-/// Makes room among the guests. One who has paid since is no longer a guest, and keeps the folder.
+/// Removes the folders of the oldest guests. One who has paid since is no longer a guest, and keeps the folder.
 fn admit_guest(root: &Path, guest: &Tenant, is_buyer: &dyn Fn(&str) -> bool) -> io::Result<()> {
     fs::File::create(root.join(GUESTS).join(&guest.id))?
         .set_modified(std::time::SystemTime::now())?;
@@ -105,12 +107,13 @@ mod tests {
                 id: id.into(),
                 is_guest: true,
             };
-            Room::enter(root.path(), Some(&guest), Arc::new(|id| id == "customer"))
+            BuyerFolders::prepare(root.path(), Some(&guest), Arc::new(|id| id == "customer"))
                 .await
                 .unwrap()
                 .files()
         };
-        let (passer_by, customer) = (visit("passer-by").await, visit("customer").await);
+        let passer_by = visit("passer-by").await;
+        let customer = visit("customer").await;
         for number in 0..MAX_GUEST_FOLDERS {
             visit(&number.to_string()).await;
         }

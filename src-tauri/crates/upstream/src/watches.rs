@@ -130,18 +130,19 @@ impl Watching {
 impl Worker {
     pub async fn keep_watching(&self, watches: &Watches) -> Infallible {
         let mut version = watches.version.subscribe();
-        let (mut subscribed, mut listening) = (None::<BTreeSet<String>>, None);
+        let mut subscribed = None::<BTreeSet<String>>;
+        let mut listening = None;
         loop {
             let seen = *version.borrow_and_update();
             let can_subscribe =
-                self.watching.takes_subscriptions && self.greeting.features.subscriptions;
+                self.watching.takes_subscriptions && self.handshake.features.subscriptions;
             let wanted = if can_subscribe {
                 watches.of(&self.watching.tenant)
             } else {
                 BTreeSet::new()
             };
             if subscribed.as_ref() != Some(&wanted) {
-                if self.greeting.revision.is_stateless() {
+                if self.handshake.revision.is_stateless() {
                     // The new stream is asked for before the old one is dropped, so that no update falls between.
                     let mut renewed = Box::pin(self.listen(wanted.clone()));
                     let _ = tokio::time::timeout(Duration::from_millis(50), &mut renewed).await;

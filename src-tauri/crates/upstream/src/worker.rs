@@ -8,9 +8,9 @@ use tollbar_mcp::headers::{self, Mirror};
 use tollbar_mcp::{LogLevel, Object, Revision, translate};
 
 use crate::connection::{Connection, Notice, Request, Terms};
-use crate::handshake::{self, Greeting, Profile};
+use crate::handshake::{self, Handshake, Profile};
 use crate::supervisor::Shared;
-use crate::tenants::Room;
+use crate::tenants::BuyerFolders;
 use crate::transport::{Transport, shown};
 use crate::watches::{Update, Watching};
 use crate::{Failure, Isolation, LaunchError, Tenant};
@@ -19,7 +19,7 @@ const PING_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
 
 pub struct Worker {
     pub connection: Arc<Connection>,
-    pub greeting: Greeting,
+    pub handshake: Handshake,
     pub watching: Watching,
     has_headers: bool,
     /// The lowest level of log messages that it has been asked for.
@@ -28,7 +28,7 @@ pub struct Worker {
 
 /// What a worker is for.
 #[derive(Clone, Copy)]
-pub enum Duty<'a> {
+pub enum Role<'a> {
     /// It lists what the server offers, and takes every call of a shared server.
     Main,
     /// It takes one call at a time.
@@ -37,7 +37,7 @@ pub enum Duty<'a> {
 }
 
 /// Adds what a stateless server needs on every request.
-pub fn dress<'a>(
+pub fn for_revision<'a>(
     mut request: Request<'a>,
     revision: Revision,
     has_headers: bool,
@@ -68,9 +68,9 @@ impl Worker {
         mirrors: &[Mirror],
     ) -> Result<String, Failure> {
         self.connection
-            .request(dress(
+            .request(for_revision(
                 request,
-                self.greeting.revision,
+                self.handshake.revision,
                 self.has_headers,
                 mirrors,
             ))
@@ -81,35 +81,33 @@ impl Worker {
     /// the worker, and tells why it ended.
     pub async fn run(
         shared: &Arc<Shared>,
-        duty: Duty<'_>,
+        role: Role<'_>,
         profile: Profile,
         stop: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Arc<Worker>) -> Result<(), Failure>,
     ) -> LaunchError {
-        let (mut transport, connection, room) = match open(shared, duty).await {
+        let (mut transport, connection, folders) = match open(shared, role).await {
             Ok(opened) => opened,
             Err(error) => return error,
         };
-        let (http, listening, patience) = (
-            transport.http.clone(),
-            transport.listening(),
-            shared.target.patience(),
-        );
-        let tenant = if let Duty::Buyer(tenant) = duty {
+        let http = transport.http.clone();
+        let listening = transport.listening();
+        let patience = shared.target.patience();
+        let tenant = if let Role::Buyer(tenant) = role {
             Some(tenant.id.clone())
         } else {
             None
         };
         let attend = async {
-            let greeted = timeout(patience, async {
+            let shaken = timeout(patience, async {
                 listening.await;
-                handshake::greet(&connection, http.as_ref(), profile).await
+                handshake::shake_hands(&connection, http.as_ref(), profile).await
             });
-            let greeting = greeted.await.map_err(|_| Failure::TimedOut(patience))??;
-            let watching = Watching::new(tenant, !matches!(duty, Duty::Exclusive));
+            let handshake = shaken.await.map_err(|_| Failure::TimedOut(patience))??;
+            let watching = Watching::new(tenant, !matches!(role, Role::Exclusive));
             let worker = Arc::new(Worker {
                 connection: connection.clone(),
-                greeting,
+                handshake,
                 watching,
                 has_headers: http.is_some(),
                 log_level: Mutex::default(),
@@ -146,13 +144,13 @@ impl Worker {
             failure => Some(LaunchError::Protocol(shared.log.mask(&failure.to_string()))),
         });
         let exit = transport.end().await;
-        // Leaving a room deletes its temporary files, which can be many.
-        let _ = tokio::task::spawn_blocking(|| drop(room)).await;
+        // Dropping them deletes the temporary files, which can be many.
+        let _ = tokio::task::spawn_blocking(|| drop(folders)).await;
         complaint.unwrap_or(exit)
     }
 
     /// Replaces a process that no longer answers at all, and says whether it did.
-    pub async fn retire_if_deaf(&self) -> bool {
+    pub async fn retire_if_unresponsive(&self) -> bool {
         let ping = timeout(
             PING_TIMEOUT,
             self.request(
@@ -164,16 +162,16 @@ impl Worker {
             ),
         )
         .await;
-        let is_deaf = !matches!(ping, Ok(Ok(_) | Err(Failure::Refused(_) | Failure::Busy)));
-        if is_deaf {
+        let is_unresponsive = !matches!(ping, Ok(Ok(_) | Err(Failure::Refused(_) | Failure::Busy)));
+        if is_unresponsive {
             self.connection.retire();
         }
-        is_deaf
+        is_unresponsive
     }
 
     /// Asks for log messages down to a caller's level. Each caller's own level is applied as the messages pass.
     pub async fn log_at(&self, level: LogLevel) {
-        if !self.greeting.features.logging || self.greeting.revision.is_stateless() {
+        if !self.handshake.features.logging || self.handshake.revision.is_stateless() {
             return;
         }
         let mut asked = self.log_level.lock().await;
@@ -195,33 +193,32 @@ impl Worker {
 
 async fn open(
     shared: &Arc<Shared>,
-    duty: Duty<'_>,
-) -> Result<(Transport, Arc<Connection>, Option<Room>), LaunchError> {
+    role: Role<'_>,
+) -> Result<(Transport, Arc<Connection>, Option<BuyerFolders>), LaunchError> {
     let target = &shared.target;
-    let tenant = if let Duty::Buyer(tenant) = duty {
+    let tenant = if let Role::Buyer(tenant) = role {
         Some(tenant)
     } else {
         None
     };
     let mut launch = target.launch.clone();
-    let mut room = None;
+    let mut folders = None;
     if let Some(launch) = launch
         .as_mut()
         .filter(|_| target.isolation == Isolation::PerBuyer)
     {
-        room.insert(
-            Room::enter(&target.folder, tenant, target.is_buyer.clone())
-                .await
-                .map_err(|error| LaunchError::Folder(error.to_string()))?,
-        )
-        .furnish(launch);
+        folders
+            .insert(
+                BuyerFolders::prepare(&target.folder, tenant, target.is_buyer.clone())
+                    .await
+                    .map_err(|error| LaunchError::Folder(error.to_string()))?,
+            )
+            .apply_to(launch);
     }
 
-    let (list_changed, updates, tenant) = (
-        shared.list_changed.clone(),
-        shared.watches.updates(),
-        tenant.map(|tenant| tenant.id.clone()),
-    );
+    let list_changed = shared.list_changed.clone();
+    let updates = shared.watches.updates();
+    let tenant = tenant.map(|tenant| tenant.id.clone());
     let on_notice = Box::new(move |notice| match notice {
         Notice::ListChanged => list_changed.notify_one(),
         Notice::ResourceUpdated(uri) => {
@@ -233,7 +230,7 @@ async fn open(
     });
     let terms = Terms {
         log: shared.log.clone(),
-        has_one_buyer: !matches!(duty, Duty::Main),
+        has_one_buyer: !matches!(role, Role::Main),
         timeout: target.timeout,
         on_notice,
     };
@@ -245,5 +242,5 @@ async fn open(
         (connection.clone(), outgoing),
     )
     .await?;
-    Ok((transport, connection, room))
+    Ok((transport, connection, folders))
 }

@@ -34,7 +34,8 @@ impl<R: AsyncRead + Unpin> Frames<R> {
     }
 
     pub async fn next(&mut self) -> Option<Frame> {
-        let (mut name, mut data) = (String::new(), String::new());
+        let mut name = String::new();
+        let mut data = String::new();
         loop {
             let line = self.lines.next().await?;
             if let Some(outline) = line.overflow {

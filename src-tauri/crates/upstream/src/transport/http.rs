@@ -393,7 +393,8 @@ impl Http {
         let endpoint = endpoint
             .ok_or_else(|| Failure::unreadable("its stream names no endpoint on the same host"))?;
         let _ = self.messages_url.set(endpoint);
-        let (connection, closing) = (self.connection.clone(), self.closing.clone());
+        let connection = self.connection.clone();
+        let closing = self.closing.clone();
         tokio::spawn(async move {
             let mut relay = std::pin::pin!(events.relay(None));
             // Calls that are being turned away get a moment to learn that they can be sent again.
@@ -420,14 +421,16 @@ impl Http {
     /// Keeps the stream for change notices open, if the server has one. Losing it for good is how a
     /// restart is noticed before a call is.
     async fn listen(self: Arc<Self>) {
-        let (mut last_id, mut has_worked) = (None, false);
+        let mut last_id = None;
+        let mut has_worked = false;
         while let Some(response) = self.reopen(last_id.as_deref()).await.filter(|response| {
             // 409: the server has not yet noticed that the last stream ended.
             Events::is_carried_by(response) || response.status() == StatusCode::CONFLICT
         }) {
             let mut events = Events::new(response, self.connection.clone());
             events.relay(None).await;
-            (last_id, has_worked) = (events.frames.last_id.or(last_id), true);
+            last_id = events.frames.last_id.or(last_id);
+            has_worked = true;
             tokio::time::sleep(events.frames.retry.max(Duration::from_millis(250))).await;
         }
         if has_worked {
