@@ -1,8 +1,8 @@
 # Each target first installs what it lacks.
 
-SYSTEM_PACKAGES := $(addsuffix -packages,build test deb install-check cross-check)
+SYSTEM_PACKAGES := $(addsuffix -packages,build check test deb install-check cross-check)
 
-.PHONY: run test faults fuzz bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
+.PHONY: run dev check test faults fuzz bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
@@ -19,10 +19,14 @@ FIXTURE_SDK := 2.4.1
 
 # Opens the app.
 run: ui
-	cargo run --release --locked -p tollbar-desktop
+	cargo run --profile quick --locked -p tollbar-desktop
 
-# Checks formatting, lints and types, and runs every test.
-test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
+# Opens a debug build of the app, whose window reloads as you edit ui/.
+dev: build-packages $(UI_MODULES)
+	scripts/dev.sh
+
+# The quick checks: formatting, lints, types and unit tests.
+check: check-packages ui $(TEST_MODULES)
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	npm --prefix ui run lint
@@ -30,9 +34,13 @@ test: test-packages ui $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
 	ui/node_modules/.bin/tsc -p tests
 	npm --prefix ui test
 	cargo test --workspace --locked
+
+# The quick checks, and then the black-box tests.
+test: test-packages check $(THIRD_PARTY) $(ECHO_SERVER)
 	cargo build --workspace --locked
 	npm --prefix tests test
 
+# Both binaries, fully optimised, for packages and benchmarks.
 release: ui
 	cargo build --release --workspace --locked
 

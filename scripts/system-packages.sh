@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes sure that the system has what a make target needs: system-packages.sh build|test|deb|install-check|cross-check
+# Makes sure that the system has what a make target needs: system-packages.sh build|check|test|deb|install-check|cross-check
 # Installs what is missing on Debian and Ubuntu, and names it anywhere else.
 set -eu
 
@@ -62,7 +62,9 @@ if [ "${1:-}" = test ]; then
   if has python3 && ! python3 -c "import sys; sys.exit(sys.version_info < (3, 11))"; then
     fail "The Python SDK's tests need Python 3.11 or later. Put one first on PATH as python3, then run this again."
   fi
+fi
 
+if [ "${1:-}" = test ] || [ "${1:-}" = check ]; then
   if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
     has rustup || fail "rustfmt or clippy is missing. Install both, then run this again."
     rustup component add rustfmt clippy
