@@ -6,7 +6,8 @@ use jiff::civil::{Date, Weekday};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
-use crate::api::{DateRange, Error, Step};
+use crate::error::Error;
+use crate::reports::{DateRange, Step};
 
 const HOUR_MS: usize = 3_600_000;
 

@@ -3,11 +3,36 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, broadcast};
-
-use crate::api::Topic;
+use ts_rs::TS;
 
 const PAUSE: Duration = Duration::from_millis(50);
+
+/// A kind of data that has changed, so that whoever shows it reads it again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    /// Listeners, servers, prices and rails.
+    Setup,
+    /// What servers print.
+    Logs,
+    Feed,
+    /// Balances, totals and counts.
+    Money,
+    /// The progress of an export.
+    Export,
+}
+
+impl Topic {
+    pub const ALL: [Topic; 5] = [
+        Topic::Setup,
+        Topic::Logs,
+        Topic::Feed,
+        Topic::Money,
+        Topic::Export,
+    ];
+}
 
 pub struct Changes {
     marked: AtomicU8,

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::Error;
+use crate::error::Error;
 
 const SHELL_ONLY: [char; 6] = ['|', '&', ';', '<', '>', '`'];
 

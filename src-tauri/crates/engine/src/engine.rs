@@ -15,12 +15,12 @@ use tollbar_ledger::{Clock, Ledger, ServerId};
 use tollbar_money::Mode;
 use tollbar_upstream::{Catalog, Change, Upstream};
 
-use crate::api::{Error, Topic};
-use crate::changes::Changes;
-use crate::commands::Listeners;
-use crate::export::Exports;
+use crate::changes::{Changes, Topic};
+use crate::error::Error;
+use crate::exports::{ExportCancel, Exports};
 use crate::feed::Feed;
 use crate::folder::{self, Folder};
+use crate::listeners::Listeners;
 use crate::locks::NamedLocks;
 use crate::sales_thread;
 use crate::settings::{Secrets, ServerSettings, Stored};
@@ -65,7 +65,7 @@ pub struct Engine {
 impl Engine {
     /// Starts no server and opens no port.
     pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
-        crate::backup::finish_swap(folder.path())
+        crate::backups::finish_swap(folder.path())
             .map_err(|error| Error::storage(folder.path(), error))?;
         folder::clear_scratch(folder.path());
         let stored = Stored::load(&folder).await?;
@@ -290,7 +290,7 @@ impl Engine {
         // The calls that were cut off still get their error.
         let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
         self.listeners.lock().await.stop_tunnel().await;
-        let _ = self.export_cancel(crate::api::ExportCancel {}).await;
+        let _ = self.export_cancel(ExportCancel {}).await;
         let _editing = self.editing.lock().await;
         self.stopped.cancel();
         join_all(self.ledgers.iter().map(Ledger::close)).await;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::api::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode};
 
 pub const CATALOGS: &str = "catalogs";
 pub const BUYERS: &str = "buyers";

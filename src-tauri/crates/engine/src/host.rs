@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::api::Error;
+use crate::error::Error;
 
 /// With this as its first argument, a Tollbar binary is a sample server and nothing else.
 pub(crate) const SAMPLE_FLAG: &str = "--run-sample";

@@ -11,8 +11,9 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::Engine;
-use crate::api::{self, Error, ErrorCode, Json};
+use crate::commands::{self, Json};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorCode};
 
 const TOKEN_FIELD: &str = "action_token";
 /// Far more than an owner does between an action and its repeat.
@@ -40,7 +41,7 @@ impl Actions {
     ) -> Result<Json, Error> {
         let (engine, name) = (engine.clone(), command.to_owned());
         self.once(command, input, |input| async move {
-            api::dispatch(&engine, &name, input).await
+            commands::dispatch(&engine, &name, input).await
         })
         .await
     }

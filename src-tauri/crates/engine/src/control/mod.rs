@@ -10,17 +10,21 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use actions::Actions;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde_json::Value;
-pub use serving::Serving;
 use tokio::time::Instant;
-pub use window::WindowControl;
 
-use crate::Engine;
-use crate::api::{Command, Error, ErrorCode, Json, Restore, Restored, Topic};
+use crate::backups::{Restore, Restored};
+use crate::changes::Topic;
+use crate::commands::{Command, Json};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;
+use actions::Actions;
+
+pub use serving::Serving;
+pub use window::WindowControl;
 
 /// Long enough for another command that owns the folder to start a slow server.
 const OWNER_WAIT: Duration = Duration::from_secs(150);
@@ -66,8 +70,8 @@ impl Control {
     /// It opens nothing of what it replaces, so it also works on a folder that is damaged.
     pub async fn restore(path: &Path, input: Restore) -> Result<Restored, Error> {
         match Folder::try_own(path)? {
-            Some(folder) => crate::backup::restore(&folder, input).await,
-            None => Err(crate::backup::in_use()),
+            Some(folder) => crate::backups::restore(&folder, input).await,
+            None => Err(crate::backups::in_use()),
         }
     }
 

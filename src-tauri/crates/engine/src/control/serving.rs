@@ -6,8 +6,9 @@ use std::time::Duration;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Control, Link, socket, wire};
-use crate::api::{Error, ErrorCode};
-use crate::{Engine, Ports};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorCode};
+use crate::listeners::Ports;
 
 /// One server that hangs on starting must not hold up the news that the others can be called.
 const SERVERS_WAIT: Duration = Duration::from_secs(30);

@@ -12,8 +12,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::Control;
 use super::actions::Actions;
-use crate::Ports;
-use crate::api::{Command, Error, Json, Restore, Restored, Topic};
+use crate::backups::{Restore, Restored};
+use crate::changes::Topic;
+use crate::commands::{Command, Json};
+use crate::error::Error;
+use crate::listeners::Ports;
 
 /// Leaves an owner that is only restarting the time to come back.
 const RETRY: Duration = Duration::from_secs(2);

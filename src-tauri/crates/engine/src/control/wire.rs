@@ -12,8 +12,10 @@ use tokio_util::codec::{Framed, LinesCodec};
 
 use super::actions::Actions;
 use super::socket::{self, Socket};
-use crate::Engine;
-use crate::api::{Error, ErrorCode, Json, Topic};
+use crate::changes::Topic;
+use crate::commands::Json;
+use crate::engine::Engine;
+use crate::error::{Error, ErrorCode};
 
 const MAX_LINE_BYTES: usize = 256 << 20;
 

@@ -5,8 +5,9 @@ use std::time::Instant;
 use tollbar_gateway::Address;
 
 use super::outside::{Redirects, Skew, ask};
-use crate::Engine;
-use crate::api::*;
+use super::{Check, Remedy};
+use crate::engine::Engine;
+use crate::status::Status;
 
 const NO_ANSWER: &str = "The public address does not answer";
 
@@ -103,7 +104,7 @@ impl Engine {
             "Point {address} at port {} of this computer, keeping the Host header. A new name can take a minute to work.",
             public.port
         );
-        let trip = match crate::tunnel::address(address) {
+        let trip = match crate::tunnels::address(address) {
             Ok(address) => self.round_trip(&address, public.port).await,
             Err(error) => return failed(title, &error.message, &error.next_step),
         };

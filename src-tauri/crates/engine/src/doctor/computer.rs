@@ -4,8 +4,11 @@ use tollbar_ledger::{DAY_MS, now_ms};
 use tollbar_money::Mode;
 
 use super::outside::Skew;
-use crate::Engine;
-use crate::api::*;
+use super::{Check, Remedy};
+use crate::backups::GetBackups;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::status::Status;
 
 /// Webhooks are refused at five minutes, and wallets' authorizations sooner.
 const MOST_SKEW_SECONDS: i64 = 60;

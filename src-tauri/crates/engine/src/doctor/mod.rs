@@ -5,9 +5,13 @@ mod computer;
 mod outside;
 mod rails;
 mod servers;
+pub mod types;
 
-use crate::Engine;
-use crate::api::*;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::status::GetStatus;
+
+pub use types::*;
 
 impl Check {
     fn passed(id: &str, title: impl ToString, detail: impl ToString) -> Check {

@@ -8,8 +8,11 @@ use tollbar_http::cause;
 use tollbar_money::Mode;
 use url::Url;
 
-use crate::Engine;
-use crate::api::*;
+use super::{Check, Remedy};
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::rails::RailList;
+use crate::status::Status;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: usize = 4096;

@@ -5,8 +5,11 @@ use tollbar_rails::Rail;
 use tollbar_rails::stripe::Stripe;
 
 use super::outside::{Answer, Redirects, Skew, ask};
-use crate::Engine;
-use crate::api::*;
+use super::{Check, CheckState, Remedy};
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::rails::{RailView, StripeView, StripeWebhooks, WebhookList};
+use crate::status::Status;
 
 fn verdict(id: &str, name: &str, outcome: Result<(), Error>) -> Check {
     match outcome {
@@ -93,7 +96,7 @@ impl Engine {
 
     async fn check_wallet_rail(&self) -> Check {
         let outcome = match self.setup().wallets.get(&Mode::Live) {
-            Some(wallet) => crate::commands::check_wallet(wallet).await,
+            Some(wallet) => crate::rails::check_wallet(wallet).await,
             None => Err(Error::invalid("It was removed just now.", "Check again.")),
         };
         verdict("rail-wallet", "The wallet rail", outcome)

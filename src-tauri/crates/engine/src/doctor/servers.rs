@@ -6,11 +6,14 @@ use regex_lite::Regex;
 use tollbar_gateway::offered;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
-use tollbar_pricing::{Field, input_schema};
-use tollbar_upstream::Definition;
+use tollbar_pricing::{Field, Item, ItemKind, input_schema};
+use tollbar_upstream::{Definition, State as ServerState};
 
-use crate::Engine;
-use crate::api::*;
+use super::{Check, CheckState, Remedy};
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::prices::{CatalogWarning, CatalogWarningKind};
+use crate::servers::{ServerList, ServerView};
 use crate::settings::ServerSettings;
 
 /// How many failed calls in a row warn, and how many fail the check. A few may be one buyer's mistakes.

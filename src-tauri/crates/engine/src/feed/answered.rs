@@ -2,9 +2,10 @@
 
 use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
+use tollbar_pricing::Item;
 
-use super::{Call, Feed};
-use crate::api::Item;
+use super::Feed;
+use super::call::Call;
 use crate::settings::ServerSettings;
 
 pub struct Answered {

@@ -7,10 +7,11 @@ use tollbar_ledger::{
     Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
 };
 use tollbar_money::Micros;
-use tollbar_pricing::Tariff;
+use tollbar_pricing::{Item, ItemKind, Tariff};
 use tollbar_upstream::Log;
 
-use crate::api::{Excerpt, Item, ItemKind, Outcome, SettlementView, WalletPayment};
+use super::{Excerpt, Outcome};
+use crate::rails::{SettlementView, WalletPayment};
 
 #[derive(Clone)]
 pub struct Call {

@@ -1,8 +1,9 @@
 //! A call as a command that a POSIX shell runs again.
 
 use tollbar_mcp::{Object, json, message};
+use tollbar_pricing::ItemKind;
 
-use crate::api::{FeedRow, ItemKind};
+use super::FeedRow;
 use crate::command_line;
 
 /// The arguments are the caller's own text, so they are quoted as one word, and hold nothing that a terminal acts on.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
+use tollbar_pricing::Item;
 
-use super::Feed;
-use crate::api::{Item, Outcome};
+use super::{Feed, Outcome};
 
 /// The failed calls of one item.
 #[derive(Default)]

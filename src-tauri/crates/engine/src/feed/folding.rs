@@ -6,7 +6,8 @@ use std::hash::BuildHasher;
 use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
 
-use super::{Call, ROWS_PER_OUTCOME};
+use super::call::Call;
+use super::recent::ROWS_PER_OUTCOME;
 
 const PATIENCE_MS: i64 = 60_000;
 

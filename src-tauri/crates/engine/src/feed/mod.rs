@@ -5,31 +5,33 @@ mod call;
 mod curl;
 mod failures;
 mod folding;
-mod health;
 mod query;
 mod recent;
 mod story;
+pub mod types;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use call::Call;
 use parking_lot::Mutex;
-use recent::{MAX_WINDOW_SECONDS, Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
 use tollbar_gateway::{CallEnd, CallReport, PaymentStep, Witness};
 use tollbar_ledger::{CallQuery, KeyHash, Ledger, Receipt, Settlement, SettlementState, now_ms};
 use tollbar_money::Mode;
 
-use crate::api::{Excerpt, Outcome, Topic, WalletPayment};
-use crate::changes::Changes;
+use crate::changes::{Changes, Topic};
+use crate::rails::{Health, WalletPayment};
+use call::Call;
+use recent::{Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
+
+pub use types::*;
 
 const EXCERPT_BYTES: usize = 2048;
 const EXCERPT_MS: i64 = 10 * 60 * 1000;
 
 pub struct Feed {
     modes: [Mutex<Recent>; 2],
-    health: [Mutex<health::Health>; 2],
-    changes: Arc<Changes>,
+    pub(crate) health: [Mutex<Health>; 2],
+    pub(crate) changes: Arc<Changes>,
 }
 
 fn excerpt(text: &str) -> Excerpt {

@@ -4,10 +4,11 @@ use tollbar_gateway::CallEnd;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 
-use super::recent::OUTCOMES;
-use super::{Call, MAX_WINDOW_SECONDS, push_bounded};
-use crate::Engine;
-use crate::api::*;
+use super::call::Call;
+use super::recent::{MAX_WINDOW_SECONDS, OUTCOMES, push_bounded};
+use super::{FeedPage, FeedRow, GetFeed, Outcome, OutcomeCounts};
+use crate::engine::Engine;
+use crate::error::Error;
 use crate::setup::Setup;
 
 const LISTED_KEPT: usize = 2000;
@@ -242,7 +243,7 @@ impl Call {
             }
             CallEnd::Sold(receipt) => {
                 let is_charged = receipt.charged.is_positive();
-                let credit = crate::commands::kind_of_credit(receipt.charged, receipt.gifted);
+                let credit = crate::history::kind_of_credit(receipt.charged, receipt.gifted);
                 let means = self
                     .wallet
                     .as_ref()

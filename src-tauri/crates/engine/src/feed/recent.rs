@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use tollbar_gateway::PaymentStep;
 use tollbar_ledger::{KeyHash, ServerId};
 
-use super::{Call, folding};
-use crate::api::{Outcome, OutcomeCounts};
+use super::call::Call;
+use super::{Outcome, OutcomeCounts, folding};
 
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
 pub const ROWS_PER_OUTCOME: usize = 1000;

@@ -4,9 +4,11 @@ use tollbar_gateway::{CallEnd, PaymentStep};
 use tollbar_money::Mode;
 use tollbar_rails::LearntBy;
 
-use super::{Call, Payment, Recent};
-use crate::Engine;
-use crate::api::*;
+use super::call::Call;
+use super::recent::{Payment, Recent};
+use super::{CallStory, Excerpt, FeedCall, Outcome, StoryStep, StoryStepKind};
+use crate::engine::Engine;
+use crate::error::Error;
 
 impl Engine {
     pub(crate) async fn feed_call(

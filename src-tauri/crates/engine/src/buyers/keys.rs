@@ -1,0 +1,100 @@
+//! Keys that the owner issues, rotates and revokes.
+
+use std::sync::Arc;
+
+use tollbar_gateway::BuyerKey;
+use tollbar_ledger::{Buyer, Holder, Issue, Key, Origin};
+use tollbar_money::{Micros, Mode};
+
+use super::{
+    IssuedKey, KeyCreate, KeyRevoke, KeyRotate, other_mode_hint, read_discount, read_label,
+};
+use crate::changes::Topic;
+use crate::engine::Engine;
+use crate::error::Error;
+
+fn issued(key: &BuyerKey, buyer: &Buyer) -> IssuedKey {
+    IssuedKey {
+        key: key.reveal().into(),
+        key_id: key.hash().key_id(),
+        buyer: buyer.id.clone(),
+    }
+}
+
+impl Engine {
+    pub(crate) async fn key_create(&self, input: KeyCreate) -> Result<IssuedKey, Error> {
+        let holder = match &input.buyer {
+            Some(buyer) => Holder::Known(self.find_buyer(input.mode, buyer)?),
+            None => Holder::New {
+                label: read_label(&input.label)?,
+            },
+        };
+        let gift = input
+            .credit
+            .as_deref()
+            .map_or(Ok(Micros::ZERO), str::parse)?;
+        let discount_percent = input.discount.as_deref().map(read_discount).transpose()?;
+        let setup = self.setup();
+        let servers = input
+            .servers
+            .iter()
+            .map(|name| Ok(setup.server(name)?.0.id))
+            .collect::<Result<_, Error>>()?;
+        let key = self.gateway.mint_key(input.mode);
+        let issue = Issue {
+            hash: key.hash(),
+            holder,
+            servers,
+            gift,
+            discount_percent,
+        };
+        let _changing = self.changing_buyer.lock().await;
+        let buyer = self.ledger(input.mode).issue_key(issue).await?;
+        self.changes.mark(&[Topic::Money]);
+        Ok(issued(&key, &buyer))
+    }
+
+    pub(crate) async fn key_revoke(
+        &self,
+        KeyRevoke { mode, key_id }: KeyRevoke,
+    ) -> Result<(), Error> {
+        self.ledger(mode)
+            .revoke(&*self.find_key(mode, &key_id)?)
+            .await?;
+        self.changes.mark(&[Topic::Money]);
+        Ok(())
+    }
+
+    pub(crate) async fn key_rotate(
+        &self,
+        KeyRotate { mode, key_id }: KeyRotate,
+    ) -> Result<IssuedKey, Error> {
+        let old = self.find_key(mode, &key_id)?;
+        if old.origin == Origin::Wallet {
+            return Err(Error::invalid(
+                "That is a wallet's address, which has no key.",
+                "Give the buyer a key instead.",
+            ));
+        }
+        let new = self.gateway.mint_replacement(mode, old.hash).await?;
+        if !self.ledger(mode).replace_key(old.hash, new.hash()).await? {
+            return Err(Error::invalid(
+                "That key has been revoked.",
+                "Give the buyer another key instead.",
+            ));
+        }
+        self.changes.mark(&[Topic::Money]);
+        Ok(issued(&new, &old.buyer))
+    }
+
+    fn find_key(&self, mode: Mode, id: &str) -> Result<Arc<Key>, Error> {
+        self.ledger(mode).key_by_id(id.trim()).ok_or_else(|| {
+            // What was typed is not repeated, as it may be the key itself.
+            let next_step = format!(
+                "Key ids start with k_, and `tollbar buyer list` shows them. {}",
+                other_mode_hint(mode)
+            );
+            Error::not_found(format!("No {mode} key has that id."), next_step)
+        })
+    }
+}

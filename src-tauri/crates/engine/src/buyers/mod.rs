@@ -1,0 +1,275 @@
+//! Finding and listing buyers, and the terms that the owner gives them.
+
+mod keys;
+mod limits;
+pub mod types;
+
+use std::sync::Arc;
+
+use tollbar_gateway::Limits;
+use tollbar_ledger::{Buyer, Origin, Terms, now_ms};
+use tollbar_money::{Micros, Mode};
+
+use crate::changes::Topic;
+use crate::engine::Engine;
+use crate::error::Error;
+use limits::read_limit;
+
+pub use types::*;
+
+const MAX_LABEL_CHARS: usize = 100;
+const MAX_PAGE: usize = 500;
+
+pub fn other_mode_hint(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Test => "For live mode, add --live.",
+        Mode::Live => "For test mode, leave out --live.",
+    }
+}
+
+pub fn read_label(typed: &str) -> Result<String, Error> {
+    let label = typed.trim();
+    if label.is_empty()
+        || label.chars().count() > MAX_LABEL_CHARS
+        || label.contains(char::is_control)
+    {
+        let next_step = format!(
+            "Give one line of up to {MAX_LABEL_CHARS} characters that says whose key it is."
+        );
+        return Err(Error::invalid("That cannot be a buyer's name.", next_step));
+    }
+    Ok(label.into())
+}
+
+pub fn read_discount(typed: &str) -> Result<u8, Error> {
+    let percent = match typed.trim().to_lowercase().as_str() {
+        "" | "none" => Some(0),
+        "free" => Some(100),
+        number => number
+            .trim_end_matches('%')
+            .trim_end()
+            .parse()
+            .ok()
+            .filter(|percent| *percent <= 100),
+    };
+    let next_step = "Give a whole percentage from 0 to 100, such as 20, or \"free\".";
+    percent.ok_or_else(|| {
+        Error::invalid(
+            format!("\"{:.40}\" is not a discount.", typed.trim()),
+            next_step,
+        )
+    })
+}
+
+pub fn read_cap(typed: &str) -> Result<Option<Micros>, Error> {
+    Ok((!["", "none"].contains(&&*typed.trim().to_lowercase()))
+        .then(|| typed.parse())
+        .transpose()?)
+}
+
+fn changed_terms(terms: Terms, changes: &BuyerChanges) -> Result<Terms, Error> {
+    let limit = |typed: &Option<String>, before, least| {
+        typed
+            .as_deref()
+            .map_or(Ok(before), |typed| read_limit(typed, least))
+    };
+    Ok(Terms {
+        blocked: changes.blocked.unwrap_or(terms.blocked),
+        discount_percent: changes
+            .discount
+            .as_deref()
+            .map_or(Ok(terms.discount_percent), read_discount)?,
+        daily_cap: changes
+            .daily_cap
+            .as_deref()
+            .map_or(Ok(terms.daily_cap), read_cap)?,
+        free_per_minute: limit(&changes.free_per_minute, terms.free_per_minute, 1)?,
+        failed_per_minute: limit(&changes.failed_per_minute, terms.failed_per_minute, 1)?,
+        at_once: limit(&changes.at_once, terms.at_once, Limits::LEAST_AT_ONCE)?,
+    })
+}
+
+impl Engine {
+    pub(crate) fn find_buyer(&self, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Error> {
+        let (ledger, asked) = (self.ledger(mode), asked.trim());
+        if let Some(buyer) = ledger.buyer(asked) {
+            return Ok(buyer);
+        }
+        let mut named = ledger.buyers();
+        named.retain(|buyer| buyer.label().as_deref() == Some(asked));
+        match &named[..] {
+            [buyer] => Ok(buyer.clone()),
+            [] => Err(Error::not_found(
+                format!("There is no {mode} buyer \"{asked:.20}\"."),
+                other_mode_hint(mode),
+            )),
+            several => {
+                let ids: Vec<&str> = several.iter().take(10).map(|buyer| &*buyer.id).collect();
+                Err(Error::invalid(
+                    format!("Several buyers are named \"{asked}\"."),
+                    format!("Use an id: {}.", ids.join(", ")),
+                ))
+            }
+        }
+    }
+
+    fn buyer_view(&self, mode: Mode, buyer: &Buyer) -> BuyerView {
+        let (setup, purse, terms) = (self.setup(), buyer.purse(), buyer.terms());
+        let name = |id| {
+            setup
+                .servers()
+                .find(|(server, _)| server.id == id)
+                .map_or("(removed)".into(), |(server, _)| server.name.clone())
+        };
+        let keys = buyer
+            .keys()
+            .into_iter()
+            .filter_map(|hash| self.ledger(mode).key(hash))
+            .map(|key| KeyView {
+                key_id: key.hash.key_id(),
+                origin: match key.origin {
+                    Origin::Owner => KeyOrigin::Owner,
+                    Origin::Checkout => KeyOrigin::Checkout,
+                    Origin::Wallet => KeyOrigin::Wallet,
+                },
+                revoked: key.revoked,
+                servers: key.servers.iter().copied().map(name).collect(),
+            });
+        BuyerView {
+            id: buyer.id.clone(),
+            label: buyer.label(),
+            created_at_ms: buyer.created_at_ms,
+            balance_micros: purse.funds.balance(),
+            gifted_micros: purse.funds.gift,
+            spent_micros: purse.spent,
+            spent_today_micros: purse.spent_today(now_ms()),
+            paid_calls: purse.paid_calls,
+            last_call_ms: purse.last_paid_ms,
+            blocked: terms.blocked,
+            discount_percent: terms.discount_percent,
+            daily_cap_micros: terms.daily_cap,
+            free_per_minute: terms.free_per_minute,
+            failed_per_minute: terms.failed_per_minute,
+            at_once: terms.at_once,
+            keys: keys.collect(),
+        }
+    }
+
+    pub(crate) async fn buyer_list(
+        &self,
+        BuyerList { mode, in_debt }: BuyerList,
+    ) -> Result<Vec<BuyerView>, Error> {
+        let buyers = self.ledger(mode).buyers();
+        let asked = buyers
+            .iter()
+            .filter(|buyer| in_debt != Some(true) || buyer.funds().balance() < Micros::ZERO);
+        Ok(asked.map(|buyer| self.buyer_view(mode, buyer)).collect())
+    }
+
+    pub(crate) async fn buyer_page(&self, input: GetBuyerPage) -> Result<BuyerPage, Error> {
+        let (mut buyers, search) = (
+            self.ledger(input.mode).buyers(),
+            input.search.trim().to_lowercase(),
+        );
+        buyers.retain(|buyer| {
+            buyer.id.contains(&search)
+                || buyer
+                    .label()
+                    .is_some_and(|label| label.to_lowercase().contains(&search))
+                || search.starts_with("k_")
+                    && buyer
+                        .keys()
+                        .iter()
+                        .any(|key| key.key_id().starts_with(&search))
+        });
+        // The sort is stable, so the newest of equals comes first.
+        buyers.reverse();
+        match input.order {
+            BuyerOrder::Newest => {}
+            BuyerOrder::LastCall => {
+                buyers.sort_by_cached_key(|buyer| -buyer.purse().last_paid_ms.unwrap_or(0))
+            }
+            BuyerOrder::Spent => buyers.sort_by_cached_key(|buyer| -buyer.purse().spent),
+            BuyerOrder::Balance => buyers.sort_by_cached_key(|buyer| -buyer.funds().balance()),
+            BuyerOrder::Name => buyers.sort_by_cached_key(|buyer| {
+                buyer.label().map(|label| label.to_lowercase()).ok_or(())
+            }),
+        }
+        let page = buyers
+            .iter()
+            .skip(input.offset as usize)
+            .take(MAX_PAGE.min(input.limit as usize));
+        Ok(BuyerPage {
+            buyers: page
+                .map(|buyer| self.buyer_view(input.mode, buyer))
+                .collect(),
+            total: buyers.len() as u32,
+            real_total: buyers.iter().filter(|buyer| !buyer.is_test_buyer()).count() as u32,
+        })
+    }
+
+    pub(crate) async fn buyer_show(
+        &self,
+        BuyerShow { mode, buyer }: BuyerShow,
+    ) -> Result<BuyerView, Error> {
+        Ok(self.buyer_view(mode, &*self.find_buyer(mode, &buyer)?))
+    }
+
+    pub(crate) async fn buyer_set(
+        &self,
+        BuyerSet {
+            mode,
+            buyer,
+            changes,
+        }: BuyerSet,
+    ) -> Result<BuyerView, Error> {
+        let (buyer, _changing) = (
+            self.find_buyer(mode, &buyer)?,
+            self.changing_buyer.lock().await,
+        );
+        let label = match changes.label.as_deref().map(str::trim) {
+            None => buyer.label(),
+            Some("") => None,
+            Some(typed) => Some(read_label(typed)?),
+        };
+        self.ledger(mode)
+            .change_buyer(
+                buyer.clone(),
+                label,
+                changed_terms(buyer.terms(), &changes)?,
+            )
+            .await?;
+        self.changes.mark(&[Topic::Money]);
+        Ok(self.buyer_view(mode, &buyer))
+    }
+
+    pub(crate) async fn buyer_credit(
+        &self,
+        BuyerCredit {
+            mode,
+            buyer,
+            amount,
+        }: BuyerCredit,
+    ) -> Result<BuyerView, Error> {
+        let (ledger, buyer, amount) = (
+            self.ledger(mode),
+            self.find_buyer(mode, &buyer)?,
+            amount.parse::<Micros>()?,
+        );
+        if !amount.is_positive() {
+            return Err(Error::invalid(
+                "No credit would be given.",
+                "Type an amount above zero.",
+            ));
+        }
+        if ledger.is_only_a_wallet(&buyer) {
+            return Err(Error::invalid(
+                "This buyer is a wallet with no key, so it could not spend credit.",
+                "Give it a key first.",
+            ));
+        }
+        ledger.give_credit(buyer.clone(), amount).await?;
+        self.changes.mark(&[Topic::Money]);
+        Ok(self.buyer_view(mode, &buyer))
+    }
+}

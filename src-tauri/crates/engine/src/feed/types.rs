@@ -1,0 +1,156 @@
+//! The live feed: recent calls, held in memory.
+
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::{Item, ItemKind};
+
+use crate::data::data;
+use crate::rails::WalletPayment;
+
+data! {
+    pub struct GetFeed {
+        pub mode: Mode,
+        /// An id or a name.
+        pub server: Option<String>,
+        /// Narrows `rows` only.
+        pub outcome: Option<Outcome>,
+        /// These narrow `rows` only. The buyer is an id or a label.
+        #[ts(optional)]
+        pub item: Option<Item>,
+        #[ts(optional)]
+        pub buyer: Option<String>,
+        /// Shows one caller's repeated 402s for one thing as a single row.
+        #[ts(optional)]
+        pub fold: Option<bool>,
+        /// Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
+        pub search: String,
+        /// The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
+        pub window_seconds: u32,
+        /// Only rows with a greater `seq`; zero for all.
+        pub after_seq: u64,
+        pub limit: u32,
+        /// Shows the feed as it stood at this time, for a paused list.
+        #[ts(optional)]
+        pub until_ms: Option<i64>,
+    }
+
+    pub struct FeedPage {
+        /// Newest first.
+        pub rows: Vec<FeedRow>,
+        /// Exact, however many rows are still held.
+        pub counts: OutcomeCounts,
+        /// 120 equal spans that end now, oldest first.
+        pub bars: Vec<OutcomeCounts>,
+        pub bar_seconds: u32,
+        /// How many calls since Tollbar started would have a row, but are past `limit` or no longer held.
+        /// Null where that cannot be known: with an item, a buyer, a search or `until_ms`.
+        pub skipped: Option<u64>,
+        /// The `seq` of this mode's latest call, whatever the filters.
+        pub last_seq: u64,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Outcome {
+        Paid,
+        Free,
+        /// A 402.
+        PaymentRequired,
+        Failed,
+        /// Tollbar turned it away before it reached the server: for its key, a limit, or its arguments.
+        Refused,
+        /// A wallet's payment of unknown outcome. The row is replaced once that is known.
+        Pending,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct OutcomeCounts {
+        pub paid: u32,
+        pub free: u32,
+        pub payment_required: u32,
+        pub failed: u32,
+        pub refused: u32,
+        pub pending: u32,
+    }
+
+    pub struct FeedRow {
+        /// Counts the calls of one mode from when Tollbar started.
+        pub seq: u64,
+        /// Stays the same while 402s fold into the row, and when a pending payment is resolved.
+        pub id: u64,
+        /// How many calls it stands for. The other fields are those of the latest.
+        pub repeats: u32,
+        pub at_ms: i64,
+        pub outcome: Outcome,
+        pub server: String,
+        pub server_id: String,
+        pub server_removed: bool,
+        pub kind: ItemKind,
+        pub name: String,
+        /// The buyer's label or id. Null for a caller who has never paid.
+        pub buyer: Option<String>,
+        pub buyer_id: Option<String>,
+        /// What was charged, or for a 402 what was asked.
+        pub amount_micros: Option<Micros>,
+        /// `Credit`, `Gifted credit`, `Allowance`, `Earlier call`, `x402` or `MPP`.
+        pub paid_by: Option<String>,
+        pub wallet: Option<WalletPayment>,
+        pub duration_ms: Option<u32>,
+        /// The ledger's id, as on the buyer's receipt.
+        pub call_id: Option<i64>,
+        /// When the owner gave its charge back.
+        pub refunded_at_ms: Option<i64>,
+        /// Why it failed or was refused, or what is being done about it while it is pending.
+        pub reason: Option<String>,
+    }
+
+    /// Fails with `not_found` once the feed has let the row go.
+    pub struct FeedCall {
+        pub mode: Mode,
+        pub id: u64,
+    }
+
+    pub struct CallStory {
+        pub row: FeedRow,
+        /// Why its price applied. Null if it got no quote.
+        pub price_reason: Option<String>,
+        /// Oldest first.
+        pub steps: Vec<StoryStep>,
+        /// The same request, with no key. Null unless its arguments are still held whole, which is also
+        /// when `try_call` can run it again with them.
+        pub curl: Option<String>,
+        /// Null once they are no longer held.
+        pub arguments: Option<Excerpt>,
+        pub result: Option<Excerpt>,
+    }
+
+    pub struct StoryStep {
+        pub kind: StoryStepKind,
+        pub at_ms: i64,
+        pub title: String,
+        pub detail: String,
+    }
+
+    #[serde(rename_all = "snake_case")]
+    pub enum StoryStepKind {
+        Offer,
+        Link,
+        Webhook,
+        /// The provider was asked about a payment before any webhook came.
+        Asked,
+        Retry,
+        Ran,
+        /// A wallet's authorization was verified.
+        Wallet,
+        Pending,
+        Charged,
+        Refunded,
+        Failed,
+    }
+
+    /// The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
+    pub struct Excerpt {
+        pub text: String,
+        pub truncated: bool,
+        pub total_bytes: u64,
+    }
+}

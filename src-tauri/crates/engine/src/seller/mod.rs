@@ -1,0 +1,135 @@
+//! How the owner appears on buyers' pages.
+
+pub mod types;
+
+use tollbar_gateway::Seller;
+use tollbar_money::Micros;
+use tollbar_rails::stripe::Stripe;
+use url::Url;
+
+use crate::engine::Engine;
+use crate::error::Error;
+
+pub use types::*;
+
+const MAX_LINE_CHARS: usize = 100;
+const MAX_LINK_BYTES: usize = 2000;
+const MAX_AMOUNTS: usize = 5;
+
+fn line(typed: &str) -> Result<String, Error> {
+    match typed.chars().count() > MAX_LINE_CHARS || typed.contains(char::is_control) {
+        true => Err(Error::invalid(
+            format!("A name or tagline is one line of at most {MAX_LINE_CHARS} characters."),
+            "",
+        )),
+        false => Ok(typed.into()),
+    }
+}
+
+/// People leave out `https://` and `mailto:`.
+fn link(typed: &str) -> Result<String, Error> {
+    let scheme = match () {
+        () if typed.contains(':') => "",
+        () if typed.contains('@') && !typed.contains('/') => "mailto:",
+        () => "https://",
+    };
+    let is_plausible = typed.len() <= MAX_LINK_BYTES
+        && typed.contains('.')
+        && !typed.contains(char::is_whitespace);
+    let url = Url::parse(&format!("{scheme}{typed}"))
+        .ok()
+        .filter(|url| is_plausible && matches!(url.scheme(), "https" | "http" | "mailto"));
+    url.map(Into::into).ok_or_else(|| {
+        Error::invalid(
+            format!("\"{typed:.60}\" is not a web or email address."),
+            "",
+        )
+    })
+}
+
+fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
+    let mut amounts = typed
+        .iter()
+        .map(|typed| typed.parse())
+        .collect::<Result<Vec<Micros>, _>>()?;
+    amounts.sort_unstable();
+    amounts.dedup();
+    let suits_a_card = |amount: &Micros| *amount >= Stripe::LEAST && amount.is_whole_cents();
+    match (1..=MAX_AMOUNTS).contains(&amounts.len()) && amounts.iter().all(suits_a_card) {
+        true => Ok(amounts),
+        false => Err(Error::invalid(
+            format!(
+                "Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {}.",
+                Stripe::LEAST
+            ),
+            "",
+        )),
+    }
+}
+
+impl Engine {
+    pub(crate) async fn seller(&self, _: GetSeller) -> Result<SellerView, Error> {
+        let Seller {
+            name,
+            tagline,
+            contact_url,
+            terms_url,
+            amounts,
+        } = self.setup().stored.settings.seller.clone();
+        Ok(SellerView {
+            name,
+            tagline,
+            contact_url,
+            terms_url,
+            amounts_micros: amounts,
+        })
+    }
+
+    pub(crate) async fn seller_set(&self, input: SellerSet) -> Result<SellerView, Error> {
+        fn set(
+            field: &mut Option<String>,
+            typed: Option<String>,
+            read: fn(&str) -> Result<String, Error>,
+        ) -> Result<(), Error> {
+            if let Some(typed) = typed.as_deref().map(str::trim) {
+                *field = (!typed.is_empty()).then(|| read(typed)).transpose()?;
+            }
+            Ok(())
+        }
+        self.edit(|setup| {
+            let seller = &mut setup.stored.settings.seller;
+            set(&mut seller.name, input.name, line)?;
+            set(&mut seller.tagline, input.tagline, line)?;
+            set(&mut seller.contact_url, input.contact, link)?;
+            set(&mut seller.terms_url, input.terms, link)?;
+            if let Some(typed) = input.amounts {
+                seller.amounts = amounts(&typed)?;
+            }
+            Ok(())
+        })
+        .await?;
+        self.seller(GetSeller {}).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_are_read_as_typed_and_never_run_code() {
+        assert_eq!(link("help@example.com").unwrap(), "mailto:help@example.com");
+        assert_eq!(
+            link("example.com/@terms").unwrap(),
+            "https://example.com/@terms"
+        );
+        for typed in [
+            "javascript:alert(document.cookie)",
+            "data:text/html,a.b",
+            "ask me.",
+            "terms",
+        ] {
+            assert!(link(typed).is_err(), "{typed}");
+        }
+    }
+}

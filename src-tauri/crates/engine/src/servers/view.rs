@@ -1,0 +1,151 @@
+//! A server as the window and the command line show it. No secret is in it.
+
+use tollbar_gateway::{instructions_for_buyers, offered};
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Item;
+use tollbar_secrecy::without_secrets;
+use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
+
+use super::{InstructionsView, ServerList, ServerView, VariableView};
+use crate::command_line;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::settings::{ServerSettings, StoredSource, Variable};
+use crate::setup::Setup;
+use crate::status::{GetStatus, Status};
+
+impl Engine {
+    pub(crate) async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
+        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+        Ok(setup
+            .servers()
+            .map(|(server, upstream)| view(&setup, &status, server, upstream))
+            .collect())
+    }
+
+    pub(crate) async fn view(&self, name: &str) -> Result<ServerView, Error> {
+        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+        let (server, upstream) = setup.server(name)?;
+        Ok(view(&setup, &status, server, upstream))
+    }
+}
+
+fn variable_view(name: &str, variable: &Variable) -> VariableView {
+    let value = variable.plain_value().map(String::from);
+    VariableView {
+        name: name.into(),
+        secret: value.is_none(),
+        value,
+    }
+}
+
+fn view(
+    setup: &Setup,
+    listeners: &Status,
+    server: &ServerSettings,
+    upstream: &Upstream,
+) -> ServerView {
+    let (status, secrets) = (upstream.status(), &setup.stored.secrets);
+    let (catalog, endpoint) = (&status.catalog, server.endpoint(secrets));
+    let is_priced = |(item, _): &(Item, _)| {
+        server
+            .prices
+            .get(item)
+            .and_then(|priced| priced.plan.dearest())
+            .is_some_and(Micros::is_positive)
+    };
+    let is_flagged = |(item, definition): &(Item, &Definition)| {
+        server
+            .prices
+            .get(item)
+            .is_none_or(|priced| priced.has_changed(&definition.fields()))
+    };
+    let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
+    let public_origin = listeners
+        .public
+        .as_ref()
+        .filter(|_| server.remembers.is_some())
+        .map(|public| &public.address);
+    let storefront_origin = (!server.private).then(|| {
+        public_origin
+            .filter(|_| server.mode == Mode::Live)
+            .unwrap_or(&listeners.local.url)
+    });
+    let mut view = ServerView {
+        id: server.id.to_string(),
+        name: server.name.clone(),
+        state: status.state,
+        since_ms: status.since_ms,
+        problem: status.problem.as_ref().map(ToString::to_string),
+        mode: server.mode,
+        url: url(&listeners.local.url),
+        public_url: public_origin.map(|origin| url(origin)),
+        storefront_url: storefront_origin.map(|origin| format!("{origin}/s/{}", server.name)),
+        published: server.remembers.is_some(),
+        remembers: server.remembers,
+        private: server.private,
+        stranger_calls_per_day: server.stranger_calls_per_day,
+        free_cost_cap_micros: server.free_cost_cap,
+        shares_logs: server.shares_logs.unwrap_or(false),
+        has_logs: catalog.features.logging && upstream.can_relay_logs(),
+        instructions: InstructionsView {
+            own: catalog.instructions.clone(),
+            sent: instructions_for_buyers(upstream, &server.prices, server.instructions.as_deref()),
+            is_replaced: server.instructions.is_some(),
+        },
+        masked_secrets: upstream.masked_secrets(),
+        sample: None,
+        command: None,
+        args: Vec::new(),
+        command_line: None,
+        env_names: Vec::new(),
+        variables: Vec::new(),
+        cwd: None,
+        timeout_seconds: server.timeout_seconds,
+        endpoint_url: endpoint
+            .as_ref()
+            .map(|endpoint| without_secrets(&endpoint.url)),
+        header_names: endpoint
+            .into_iter()
+            .flat_map(|endpoint| endpoint.headers.into_keys())
+            .collect(),
+        revision: catalog.revision.map(|revision| revision.as_str().into()),
+        isolation: server.isolation,
+        max_processes: server.max_processes(),
+        idle_seconds: server.idle_seconds,
+        pooled_processes: status.pooled_processes() as u32,
+        uses_buyer_dir: server
+            .launch(secrets)
+            .is_some_and(|launch| launch.mentions(BUYER_DIR)),
+        tools: catalog.tools.len() as u32,
+        resources: catalog.resources.len() as u32,
+        templates: catalog.templates.len() as u32,
+        prompts: catalog.prompts.len() as u32,
+        flagged: offered(catalog).filter(is_flagged).count() as u32,
+        priced: offered(catalog).filter(is_priced).count() as u32,
+        payable: server.mode == Mode::Test
+            || !setup.rails(server.mode).is_empty()
+            || setup.wallets.contains_key(&server.mode),
+    };
+    match &server.source {
+        StoredSource::Sample { sample } => view.sample = Some(sample.clone()),
+        StoredSource::Remote { .. } => {}
+        StoredSource::Command {
+            command,
+            args,
+            env,
+            cwd,
+            ..
+        } => {
+            view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
+            (view.command, view.args) = (Some(command.clone()), args.clone());
+            view.env_names = env.keys().cloned().collect();
+            view.variables = env
+                .iter()
+                .map(|(name, variable)| variable_view(name, variable))
+                .collect();
+            view.cwd = cwd.as_ref().map(|cwd| cwd.display().to_string());
+        }
+    }
+    view
+}

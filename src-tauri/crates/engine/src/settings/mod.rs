@@ -1,0 +1,466 @@
+//! What the owner has set up, as it is stored: `settings.json`. Secrets are only named there.
+
+mod price_history;
+mod secrets;
+pub mod variables;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tollbar_gateway::{Forwarding, Limits, Seller};
+use tollbar_ledger::ServerId;
+use tollbar_money::{Micros, Mode};
+use tollbar_pricing::Prices;
+use tollbar_rails::wallet::Findings;
+use tollbar_upstream::Isolation;
+
+use crate::backups::Pause;
+use crate::desktop::DesktopOptions;
+use crate::error::{Error, ErrorCode};
+use crate::folder::Folder;
+use crate::servers::Remembers;
+use crate::tunnels::Tunnel;
+use price_history::History;
+
+pub use secrets::{SECRETS_FILE, SecretId, Secrets};
+pub use variables::{Variable, Variables};
+
+/// Goes up whenever an older Tollbar would misread the files or drop part of them.
+const FORMAT: u32 = 2;
+pub const SETTINGS_FILE: &str = "settings.json";
+pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    format: u32,
+    pub local_port: u16,
+    pub public: Option<PublicSettings>,
+    pub servers: Vec<ServerSettings>,
+    pub custom_rails: BTreeMap<Mode, CustomRailSettings>,
+    pub wallets: BTreeMap<Mode, WalletSettings>,
+    pub stripes: BTreeMap<Mode, StripeSettings>,
+    /// Those of rails that a restore left without their key. Adding the rail again takes its endpoint over.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub idle_stripe_endpoints: BTreeMap<Mode, StripeEndpoint>,
+    pub seller: Seller,
+    pub limits: Limits,
+    pub backups: BackupSettings,
+    pub desktop: DesktopOptions,
+    pub pause: Option<Pause>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct BackupSettings {
+    pub daily: bool,
+    pub keep: u32,
+    /// `None` for `backups` in the data folder.
+    pub folder: Option<PathBuf>,
+    /// Encrypts the files that are made in the folder.
+    pub passphrase: Option<SecretId>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct PublicSettings {
+    pub address: String,
+    pub port: u16,
+    pub forwarding: Forwarding,
+    pub tunnel: Option<StoredTunnel>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredTunnel {
+    /// Without its token.
+    pub tunnel: Tunnel,
+    pub token: Option<SecretId>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ServerSettings {
+    pub id: ServerId,
+    pub name: String,
+    pub source: StoredSource,
+    pub mode: Mode,
+    /// Whether it starts with Tollbar.
+    pub enabled: bool,
+    pub private: bool,
+    /// Set while it is published.
+    pub remembers: Option<Remembers>,
+    pub timeout_seconds: u32,
+    pub isolation: Isolation,
+    /// `None` for the isolation's default.
+    pub max_processes: Option<u32>,
+    pub idle_seconds: u32,
+    pub stranger_calls_per_day: u32,
+    pub free_cost_cap: Option<Micros>,
+    /// `None` until the owner chooses, or prices all that the server offers. Until then they are not shared.
+    #[serde(default)]
+    pub shares_logs: Option<bool>,
+    /// In place of the server's own.
+    #[serde(default)]
+    pub instructions: Option<String>,
+    pub prices: Prices,
+    pub price_history: History,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum StoredSource {
+    Command {
+        command: String,
+        args: Vec<String>,
+        env: Variables,
+        cwd: Option<PathBuf>,
+        search_path: Option<String>,
+        endpoint: Option<StoredEndpoint>,
+    },
+    Remote {
+        endpoint: StoredEndpoint,
+    },
+    Sample {
+        sample: String,
+    },
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredEndpoint {
+    /// A secret, since many services put a key in it.
+    pub url: SecretId,
+    pub headers: BTreeMap<String, SecretId>,
+}
+
+impl StoredSource {
+    pub fn endpoint(&self) -> Option<&StoredEndpoint> {
+        match self {
+            StoredSource::Command { endpoint, .. } => endpoint.as_ref(),
+            StoredSource::Remote { endpoint } => Some(endpoint),
+            StoredSource::Sample { .. } => None,
+        }
+    }
+
+    /// Each with its name.
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, &SecretId)> {
+        let variables = self
+            .env()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, it)| Some((name, it.secret_id()?)));
+        let named = variables.chain(
+            self.endpoint()
+                .into_iter()
+                .flat_map(|endpoint| &endpoint.headers),
+        );
+        named
+            .map(|(name, id)| (&**name, id))
+            .chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
+    }
+
+    pub fn env(&self) -> Option<&Variables> {
+        if let StoredSource::Command { env, .. } = self {
+            Some(env)
+        } else {
+            None
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct CustomRailSettings {
+    pub checkout_url: String,
+    pub secret: SecretId,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct WalletSettings {
+    pub network: String,
+    pub pay_to: String,
+    pub facilitator_url: String,
+    pub coinbase_key: Option<SecretId>,
+    pub payai_key: Option<SecretId>,
+    /// `None` for the network's public node.
+    pub rpc_url: Option<SecretId>,
+    pub bazaar: bool,
+    #[serde(default)]
+    pub findings: Findings,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StripeSettings {
+    pub key: SecretId,
+    pub signing_secret: Option<SecretId>,
+    /// The id of Tollbar's own endpoint, and the URL that Stripe has for it while it is on.
+    pub endpoint: Option<(String, Option<String>)>,
+    pub api_url: Option<String>,
+}
+
+/// A webhook endpoint that Tollbar registered.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StripeEndpoint {
+    pub id: String,
+    /// `None` if a restore has lost it.
+    pub signing_secret: Option<SecretId>,
+    pub api_url: Option<String>,
+}
+
+impl StripeSettings {
+    pub fn own_endpoint(&self) -> Option<StripeEndpoint> {
+        let (id, _) = self.endpoint.clone()?;
+        Some(StripeEndpoint {
+            id,
+            signing_secret: self.signing_secret.clone(),
+            api_url: self.api_url.clone(),
+        })
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Stored {
+    pub settings: Settings,
+    pub secrets: Secrets,
+    /// The files are still of an older format than what was read from them.
+    pub is_upgrade_unsaved: bool,
+}
+
+impl Stored {
+    pub async fn load(folder: &Folder) -> Result<Stored, Error> {
+        let settings = Settings::read(folder)?;
+        let is_new = settings.is_none();
+        let (public, servers, custom_rails, wallets, stripes, seller, limits, desktop) =
+            Default::default();
+        let settings = settings.unwrap_or(Settings {
+            format: FORMAT,
+            local_port: 8402,
+            public,
+            servers,
+            custom_rails,
+            wallets,
+            stripes,
+            idle_stripe_endpoints: BTreeMap::new(),
+            seller,
+            limits,
+            desktop,
+            backups: BackupSettings {
+                daily: true,
+                keep: 7,
+                folder: None,
+                passphrase: None,
+            },
+            pause: None,
+        });
+        let secrets =
+            Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
+        let mut stored = Stored {
+            is_upgrade_unsaved: settings.format < FORMAT,
+            settings,
+            secrets,
+        };
+        if stored.is_upgrade_unsaved {
+            stored.upgrade();
+        }
+        Ok(stored)
+    }
+
+    fn upgrade(&mut self) {
+        for server in &mut self.settings.servers {
+            if let StoredSource::Command { args, env, .. } = &mut server.source {
+                variables::upgrade(args, env, &mut self.secrets);
+            }
+        }
+        self.settings.format = FORMAT;
+    }
+
+    pub async fn save(&mut self, folder: &Folder, before: &Stored) -> Result<(), Error> {
+        if self.secrets != before.secrets || self.is_upgrade_unsaved {
+            self.secrets.save(folder).await?;
+        }
+        if self.settings != before.settings || self.is_upgrade_unsaved {
+            folder.write(SETTINGS_FILE, &self.settings).await?;
+        }
+        self.is_upgrade_unsaved = false;
+        self.secrets
+            .keep_only(folder, &self.settings.secret_ids().cloned().collect())
+            .await;
+        Ok(())
+    }
+}
+
+impl Settings {
+    /// `None` for a new folder.
+    pub fn read(folder: &Folder) -> Result<Option<Settings>, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+
+        if folder
+            .read::<Header>(SETTINGS_FILE)?
+            .is_some_and(|header| header.format > FORMAT)
+        {
+            let message = format!(
+                "The data folder {} was written by a newer Tollbar.",
+                folder.path().display()
+            );
+            return Err(Error::new(
+                ErrorCode::Storage,
+                message,
+                "Update Tollbar to open it.",
+            ));
+        }
+        folder.read(SETTINGS_FILE)
+    }
+
+    pub fn has_quick_tunnel(&self) -> bool {
+        self.public
+            .iter()
+            .flat_map(|public| &public.tunnel)
+            .any(|stored| stored.tunnel == Tunnel::CloudflareQuick)
+    }
+
+    /// Stops or removes whatever needs a secret that is lacking, and returns a line for each.
+    pub fn drop_what_lacks(&mut self, lacks: impl Fn(&SecretId) -> bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        for server in &mut self.servers {
+            let names: Vec<&str> = server
+                .source
+                .secrets()
+                .filter(|(_, id)| lacks(id))
+                .map(|(name, _)| name)
+                .collect();
+            if !names.is_empty() {
+                lines.push(format!(
+                    "For the server {}: {}",
+                    server.name,
+                    names.join(", ")
+                ));
+                server.enabled = false;
+            }
+        }
+        let stripes = self.stripes.extract_if(.., |_, stripe| {
+            stripe
+                .signing_secret
+                .iter()
+                .chain([&stripe.key])
+                .any(&lacks)
+        });
+        for (mode, stripe) in stripes {
+            lines.push(format!("Stripe's {mode} key"));
+            self.idle_stripe_endpoints
+                .extend(stripe.own_endpoint().map(|endpoint| (mode, endpoint)));
+        }
+        for endpoint in self.idle_stripe_endpoints.values_mut() {
+            endpoint.signing_secret.take_if(|id| lacks(id));
+        }
+        let customs = self
+            .custom_rails
+            .extract_if(.., |_, rail| lacks(&rail.secret));
+        lines.extend(customs.map(|(mode, _)| format!("The {mode} custom rail, with its secret")));
+        for (mode, wallet) in &mut self.wallets {
+            lines.extend(
+                wallet
+                    .coinbase_key
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The {mode} wallet rail's Coinbase key")),
+            );
+            lines.extend(
+                wallet
+                    .payai_key
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The {mode} wallet rail's PayAI key")),
+            );
+            lines.extend(
+                wallet
+                    .rpc_url
+                    .take_if(|id| lacks(id))
+                    .map(|_| format!("The URL of the {mode} wallet rail's node")),
+            );
+        }
+        let tunnel = self.public.as_mut().and_then(|public| {
+            public
+                .tunnel
+                .take_if(|stored| stored.token.iter().any(&lacks))
+        });
+        lines.extend(tunnel.map(|_| "The tunnel, with its token".into()));
+        // Their folder may be one that others can read.
+        if self.backups.passphrase.take_if(|id| lacks(id)).is_some() {
+            self.backups.daily = false;
+            lines.push(
+                "The passphrase of daily backups, which are off until you turn them on".into(),
+            );
+        }
+        lines
+    }
+
+    pub fn secret_ids(&self) -> impl Iterator<Item = &SecretId> {
+        let servers = self
+            .servers
+            .iter()
+            .flat_map(|server| server.source.secrets())
+            .map(|(_, id)| id);
+        let tunnel = self
+            .public
+            .iter()
+            .flat_map(|public| &public.tunnel)
+            .flat_map(|stored| &stored.token);
+        let wallets = self
+            .wallets
+            .values()
+            .flat_map(|wallet| [&wallet.coinbase_key, &wallet.payai_key, &wallet.rpc_url])
+            .flatten();
+        let stripes = self
+            .stripes
+            .values()
+            .flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
+        let stripes = stripes.chain(
+            self.idle_stripe_endpoints
+                .values()
+                .flat_map(|endpoint| &endpoint.signing_secret),
+        );
+        let customs = self.custom_rails.values().map(|rail| &rail.secret);
+        servers
+            .chain(tunnel)
+            .chain(wallets)
+            .chain(stripes)
+            .chain(customs)
+            .chain(&self.backups.passphrase)
+    }
+
+    /// The plain variables that were once stored as secrets, by the ids that older backups have for them.
+    pub fn former_secrets(&self) -> impl Iterator<Item = (SecretId, String)> {
+        let variables = self
+            .servers
+            .iter()
+            .filter_map(|server| server.source.env())
+            .flat_map(Variables::values);
+        variables.filter_map(|variable| match variable {
+            Variable::Plain {
+                plain,
+                former_id: Some(id),
+            } => Some((id.clone(), plain.clone())),
+            _ => None,
+        })
+    }
+
+    pub fn server(&self, name: &str) -> Result<&ServerSettings, Error> {
+        self.servers
+            .iter()
+            .find(|server| server.name == name)
+            .ok_or_else(|| {
+                let names: Vec<&str> = self.servers.iter().map(|server| &*server.name).collect();
+                let next_step = if names.is_empty() {
+                    "Add one first.".into()
+                } else {
+                    format!("The servers are: {}.", names.join(", "))
+                };
+                Error::not_found(format!("There is no server named \"{name}\"."), next_step)
+            })
+    }
+
+    pub fn server_mut(&mut self, name: &str) -> Result<&mut ServerSettings, Error> {
+        let id = self.server(name)?.id;
+        Ok(self
+            .servers
+            .iter_mut()
+            .find(|server| server.id == id)
+            .expect("it was just found"))
+    }
+}

@@ -1,0 +1,253 @@
+//! Keeps one tunnel up: starts its client, watches it, and starts it again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tollbar_gateway::{Address, Gateway};
+use tollbar_upstream::{Launch, LaunchError, Log, Program};
+
+use super::{Client, Kind, Sign, Tunnel, TunnelState};
+use crate::error::{Error, ErrorCode};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How long a client may be without a connection before it is started again.
+const PATIENCE: Duration = Duration::from_secs(40);
+const QUICK_PATIENCE: Duration = Duration::from_secs(10 * 60);
+const LOOK_WHILE_DOWN: Duration = Duration::from_millis(100);
+const LOOK_WHILE_UP: Duration = Duration::from_secs(3);
+
+#[derive(Clone, PartialEq)]
+pub struct Link {
+    pub state: TunnelState,
+    pub since_ms: i64,
+    /// The last one that it had.
+    pub address: Option<Address>,
+    pub problem: Option<Error>,
+}
+
+/// Dropping it ends the tunnel.
+pub struct Keeper {
+    pub link: watch::Receiver<Link>,
+    pub log: Arc<Log>,
+    running: DropGuard,
+    task: JoinHandle<()>,
+}
+
+struct Run {
+    tunnel: Tunnel,
+    port: u16,
+    gateway: Arc<Gateway>,
+    link: watch::Sender<Link>,
+    log: Arc<Log>,
+}
+
+impl Keeper {
+    pub fn start(
+        tunnel: Tunnel,
+        port: u16,
+        gateway: Arc<Gateway>,
+        on_line: Box<dyn Fn() + Send + Sync>,
+    ) -> Result<Keeper, Error> {
+        let secrets = tunnel.client()?.invocation(port).secrets;
+        let log = Arc::new(Log::new(secrets.values().map(String::as_str), on_line));
+        let first = Link {
+            state: TunnelState::Connecting,
+            since_ms: tollbar_ledger::now_ms(),
+            address: None,
+            problem: None,
+        };
+        let ((sender, link), stop) = (watch::channel(first), CancellationToken::new());
+        let run = Run {
+            tunnel,
+            port,
+            gateway,
+            link: sender,
+            log: log.clone(),
+        };
+        Ok(Keeper {
+            link,
+            log,
+            running: stop.clone().drop_guard(),
+            task: tokio::spawn(run.keep_up(stop)),
+        })
+    }
+
+    /// The outcome of its first attempt.
+    pub async fn connected(&self) -> Result<Address, Error> {
+        let link = self
+            .link
+            .clone()
+            .wait_for(|link| link.state != TunnelState::Connecting)
+            .await
+            .map(|link| link.clone());
+        let stopped = || {
+            Error::new(
+                ErrorCode::LaunchFailed,
+                "The tunnel was stopped while it was starting.",
+                "",
+            )
+        };
+        link.map_or_else(
+            |_| Err(stopped()),
+            |link| link.problem.map_or(link.address.ok_or_else(stopped), Err),
+        )
+    }
+
+    /// Returns once its processes have ended.
+    pub async fn stop(self) {
+        drop(self.running);
+        let _ = self.task.await;
+    }
+}
+
+impl Run {
+    async fn keep_up(self, stop: CancellationToken) {
+        let mut pause = FIRST_PAUSE;
+        while !stop.is_cancelled() {
+            let started = Instant::now();
+            let problem = self.attempt(&stop).await;
+            if stop.is_cancelled() {
+                return;
+            }
+            pause = if started.elapsed() > 2 * PATIENCE {
+                FIRST_PAUSE
+            } else {
+                LONGEST_PAUSE.min(pause * 2)
+            };
+            self.enter(TunnelState::Reconnecting, None, Some(problem));
+            tokio::select! {
+                () = sleep(pause) => {}
+                () = self.gateway.woken() => pause = FIRST_PAUSE,
+                () = stop.cancelled() => {}
+            }
+        }
+    }
+
+    /// Returns why it ended.
+    async fn attempt(&self, stop: &CancellationToken) -> Error {
+        let started = async {
+            let client = self.tunnel.client()?;
+            let (kind, invocation) = (client.kind(), client.invocation(self.port));
+            let agent = std::env::var("SSH_AUTH_SOCK")
+                .ok()
+                .map(|socket| ("SSH_AUTH_SOCK".to_owned(), socket));
+            let env = invocation
+                .secrets
+                .into_iter()
+                .chain(agent.filter(|_| kind.program == "ssh"))
+                .collect();
+            let launch = Launch {
+                command: kind.program.into(),
+                args: invocation.args,
+                env,
+                cwd: crate::setup::home(),
+                search_path: None,
+            };
+            match Program::start(&launch, &self.log).await {
+                Ok(program) => Ok((client, program)),
+                Err(LaunchError::NotFound { .. }) => Err(Error::new(
+                    ErrorCode::LaunchFailed,
+                    format!("{} is not installed.", kind.program),
+                    kind.how_to_install,
+                )),
+                Err(error) => Err(error.into()),
+            }
+        };
+        let (client, mut program) = match started.await {
+            Ok(started) => started,
+            Err(error) => return error,
+        };
+        let kind = client.kind();
+        let what = tokio::select! {
+            () = program.exited() => "ended",
+            () = self.watch(&*client) => "did not connect",
+            // Its connection is probably dead, and it could take a minute to notice.
+            () = self.gateway.woken(), if !kind.is_quick => "is started again after sleep",
+            () = stop.cancelled() => "was stopped",
+        };
+        program.end().await;
+        self.problem(kind, what)
+    }
+
+    /// Returns once it has been down for too long.
+    async fn watch(&self, client: &dyn Client) {
+        let (mut down_since, mut patience) = (Some(Instant::now()), PATIENCE);
+        while down_since.is_none_or(|since| since.elapsed() < patience) {
+            sleep(if down_since.is_some() {
+                LOOK_WHILE_DOWN
+            } else {
+                LOOK_WHILE_UP
+            })
+            .await;
+            match client.look(&self.log.printed()).await {
+                Sign::Up(address) => {
+                    (down_since, patience) = (
+                        None,
+                        if client.kind().is_quick {
+                            QUICK_PATIENCE
+                        } else {
+                            PATIENCE
+                        },
+                    );
+                    self.enter(TunnelState::Connected, Some(address), None);
+                }
+                Sign::Down if down_since.is_none() => {
+                    down_since = Some(Instant::now());
+                    self.enter(
+                        TunnelState::Reconnecting,
+                        None,
+                        Some(self.problem(client.kind(), "has lost its connection")),
+                    );
+                }
+                Sign::Down | Sign::Unchanged => {}
+            }
+        }
+    }
+
+    fn problem(&self, kind: &Kind, what: &str) -> Error {
+        let printed = self
+            .log
+            .printed()
+            .into_iter()
+            .filter(|line| !line.starts_with("debug1:") && !line.starts_with("OpenSSH_"));
+        let words: String = printed
+            .take(8)
+            .collect::<Vec<_>>()
+            .iter()
+            .rev()
+            .map(|line| format!("\n  {line:.300}"))
+            .collect();
+        let message = format!(
+            "{} {what}.{}{words}",
+            kind.program,
+            if words.is_empty() {
+                ""
+            } else {
+                " It last printed:"
+            }
+        );
+        Error::new(ErrorCode::Unreachable, message, kind.advice)
+    }
+
+    fn enter(&self, state: TunnelState, address: Option<Address>, problem: Option<Error>) {
+        self.link.send_if_modified(|link| {
+            let since_ms = if link.state == state {
+                link.since_ms
+            } else {
+                tollbar_ledger::now_ms()
+            };
+            let next = Link {
+                state,
+                since_ms,
+                address: address.or(link.address.clone()),
+                problem,
+            };
+            std::mem::replace(link, next) != *link
+        });
+    }
+}
