@@ -23,7 +23,7 @@ completions bash "$share/bash-completion/completions/tollbar"
 completions fish "$share/fish/vendor_completions.d/tollbar.fish"
 completions zsh "$share/zsh/vendor-completions/_tollbar"
 put LICENSE-MIT "$share/doc/tollbar/copyright"
-find README.md LICENSE-* docs -type f | while read -r page; do put "$page" "$share/doc/tollbar/$page"; done
+find README.md CHANGELOG.md LICENSE-* docs -type f | while read -r page; do put "$page" "$share/doc/tollbar/$page"; done
 
 # dpkg-shlibdeps only runs beside a debian/control.
 touch "$work/debian/control"

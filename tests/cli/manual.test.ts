@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { PAGES, readPage } from "../manual/pages";
 import { Fixture } from "../support/fixture";
 import { binaryPath, testsPath } from "../support/paths";
 import { Program } from "../support/program";
@@ -24,38 +25,52 @@ const OUT_OF_REACH = [
 const addSample = (tollbar: Tollbar, name: string) => tollbar.run("server", "add", name, "--sample", name);
 const write = (tollbar: Tollbar, file: string, text: string) => writeFileSync(join(tollbar.home, file), text);
 
+const sdk = (path: string) => JSON.stringify(testsPath("node_modules/@modelcontextprotocol/sdk/dist/cjs", path));
+
+/** Stands for the reader's own server. */
+const WEATHER = `
+  const { McpServer } = require(${sdk("server/mcp.js")});
+  const { StdioServerTransport } = require(${sdk("server/stdio.js")});
+  const server = new McpServer({ name: "weather", version: "1.0.0" });
+  server.registerTool("forecast", {}, () => ({ content: [{ type: "text", text: "Rain" }] }));
+  server.connect(new StdioServerTransport());
+`;
+
 /** What a page's commands take for granted. */
 const SET_UP: Record<string, (tollbar: Tollbar) => unknown> = {
-  "docs/buyers.md": (tollbar) => tollbar.createKey("Acme"),
-  "docs/buying.md": async (tollbar) => {
+  "docs/start/go-live.md": (tollbar) => {
+    tollbar.env.API_KEY = "made-up";
+    write(tollbar, "weather.js", WEATHER);
+  },
+  "docs/reference/buying.md": async (tollbar) => {
     await tollbar.serve();
     await addSample(tollbar, "docs");
     await tollbar.run("price", "set", "docs", "search_docs", "0.01");
   },
-  "docs/cli.md": (tollbar) => tollbar.folder("home/.config/fish/completions"),
-  "docs/earnings.md": async (tollbar) => {
+  "docs/start/install.md": (tollbar) => tollbar.folder("home/.config/fish/completions"),
+  "docs/sell/earnings.md": async (tollbar) => {
     await addSample(tollbar, "docs");
     await tollbar.createKey("Acme");
   },
-  "docs/import.md": (tollbar) => {
+  "docs/sell/import.md": (tollbar) => {
     const [command, ...args] = new Fixture(tollbar.folder("weather")).command;
     tollbar.folder("home/.cursor");
     write(tollbar, ".cursor/mcp.json", JSON.stringify({ mcpServers: { weather: { command, args } } }));
     write(tollbar, ".env", "API_KEY=made-up\n");
     write(tollbar, "clipboard", "http://127.0.0.1:9/mcp");
   },
-  "docs/payments.md": (tollbar) => write(tollbar, "secret.txt", newSecret()),
-  "docs/pricing.md": async (tollbar) => {
+  "docs/reference/pages.md": (tollbar) => write(tollbar, "secret.txt", newSecret()),
+  "docs/sell/prices.md": async (tollbar) => {
     await addSample(tollbar, "docs");
     await addSample(tollbar, "market");
   },
-  "docs/publishing.md": (tollbar) => addSample(tollbar, "docs"),
-  "docs/servers.md": (tollbar) => addSample(tollbar, "docs"),
+  "docs/sell/publishing.md": (tollbar) => addSample(tollbar, "docs"),
+  "docs/sell/secrets.md": (tollbar) => addSample(tollbar, "docs"),
 };
 
 /** One command goes on past a backslash, and inside quotes. */
 function commandsOf(page: string): string[] {
-  const blocks = readFileSync(testsPath("..", page), "utf8").matchAll(/^ *```sh\n(.*?)^ *```/gms);
+  const blocks = readPage(page).matchAll(/^ *```sh\n(.*?)^ *```/gms);
   return [...blocks]
     .flatMap(([, block = ""]) => block.match(/(?: #.*|^#.*|\\\n|'[^']*'|"[^"]*"|.)+/gm) ?? [])
     .map((command) => command.trim())
@@ -93,10 +108,7 @@ async function run(tollbar: Tollbar, command: string): Promise<void> {
 
 const isOutOfReach = (command: string) => OUT_OF_REACH.some((pattern) => pattern.test(command.replace(/ #.*/, "")));
 
-// window/guide-commands.ts runs the guides.
-const pages = readdirSync(testsPath("../docs")).filter((name) => /^(?!guide-).*\.md$/.test(name));
-
-for (const page of ["README.md", ...pages.map((name) => `docs/${name}`)]) {
+for (const page of new Set([...PAGES, ...Object.keys(SET_UP)])) {
   const commands = commandsOf(page);
   const parsed = commands.filter(isOutOfReach).length;
   if (commands.length === 0 && !SET_UP[page]) continue;

@@ -36,8 +36,9 @@ export class Clock {
 
   advance(seconds: number): void {
     this.aheadSeconds += seconds;
+    const sign = this.aheadSeconds < 0 ? "" : "+";
     // Renamed into place, because it is read at every look at the clock.
-    writeFileSync(`${this.file}.next`, `+${this.aheadSeconds}\n`);
+    writeFileSync(`${this.file}.next`, `${sign}${this.aheadSeconds}\n`);
     renameSync(`${this.file}.next`, this.file);
   }
 

@@ -1,12 +1,14 @@
-import { readFileSync } from "node:fs";
 import type { BuyerView, PlanView } from "../../ui/src/api/generated";
-import { binaryPath, testsPath } from "../support/paths";
+import { readPage } from "../manual/pages";
+import { binaryPath } from "../support/paths";
 import { Program } from "../support/program";
 import { Tollbar } from "../support/tollbar";
 
-/** A new Tollbar on which a guide's closing commands have been run as they are written. */
+/** A new Tollbar on which a guide's closing commands have been run as they are written. `guide` is its heading. */
 export async function afterCommandsOf(guide: string): Promise<Tollbar> {
-  const commands = /```sh\n([^`]+)```\s*$/.exec(readFileSync(testsPath("..", "docs", guide), "utf8"))?.[1];
+  const sections = readPage("docs/start/examples.md").split("\n## ");
+  const section = sections.find((text) => text.startsWith(`${guide}\n`)) ?? "";
+  const commands = /```sh\n([^`]+)```\s*$/.exec(section)?.[1];
   if (!commands) throw new Error(`${guide} does not end with commands.`);
   const tollbar = Tollbar.forTest();
   await tollbar.serve();

@@ -57,5 +57,5 @@ test("a docs search starts free, and later charges for heavy queries while light
   await app.click("Earnings");
   await app.sees(labelled("Earned"), "$0.02 From 1 paid call");
   expect(await tollbar.json("audit")).toMatchObject({ balanced: true });
-  expect(await setupOf(await afterCommandsOf("guide-docs-search.md"), "docs")).toEqual(await setupOf(tollbar, "docs"));
+  expect(await setupOf(await afterCommandsOf("A docs search"), "docs")).toEqual(await setupOf(tollbar, "docs"));
 });

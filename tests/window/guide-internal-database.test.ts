@@ -79,6 +79,6 @@ test("a private database is free for the team, and is later sold to a partner un
   expect(await tollbar.earnings()).toMatchObject({ paid_calls: 3, earned_micros: 560_000 });
   expect(await tollbar.json("audit")).toMatchObject({ balanced: true });
   expect((await tollbar.server("warehouse"))?.since_ms).toBe(started);
-  const byCommands = await afterCommandsOf("guide-internal-database.md");
+  const byCommands = await afterCommandsOf("An internal database");
   expect(await setupOf(byCommands, "warehouse")).toEqual(await setupOf(tollbar, "warehouse"));
 });

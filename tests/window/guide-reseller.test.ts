@@ -64,5 +64,5 @@ test("a reseller charges by the unit, strangers buy by themselves, and the profi
     profit_micros: 534_000,
   });
   expect(await tollbar.json("audit")).toMatchObject({ balanced: true });
-  expect(await setupOf(await afterCommandsOf("guide-reseller.md"), "market")).toEqual(await setupOf(tollbar, "market"));
+  expect(await setupOf(await afterCommandsOf("A reseller"), "market")).toEqual(await setupOf(tollbar, "market"));
 });

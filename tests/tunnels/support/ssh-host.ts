@@ -17,9 +17,9 @@ const AS_USER = userInfo().uid === 0 ? [`--reuid=${uid}`, `--regid=${gid}`, "--c
 
 /** The configuration that sellers are told to use. */
 function documented(language: string): string {
-  const page = readFileSync(testsPath("../docs/publishing.md"), "utf8");
+  const page = readFileSync(testsPath("../docs/sell/publishing.md"), "utf8");
   const block = page.match(new RegExp(`\`\`\`${language}\n([^\`]+)\`\`\``))?.[1];
-  if (!block) throw new Error(`docs/publishing.md has no ${language} block.`);
+  if (!block) throw new Error(`docs/sell/publishing.md has no ${language} block.`);
   return block;
 }
 

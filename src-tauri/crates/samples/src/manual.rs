@@ -12,13 +12,12 @@ pub struct Section {
     words: Vec<String>,
 }
 
-/// Each page's name and Markdown.
+/// Each page's name and Markdown. The name is that of its file, whichever folder holds it.
 pub fn pages() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PAGES.files().filter_map(|file| {
-        Some((
-            file.path().to_str()?.strip_suffix(".md")?,
-            file.contents_utf8()?,
-        ))
+    let in_folders = PAGES.dirs().flat_map(Dir::files);
+    in_folders.chain(PAGES.files()).filter_map(|file| {
+        let name = file.path().file_name()?.to_str()?.strip_suffix(".md")?;
+        Some((name, file.contents_utf8()?))
     })
 }
 
