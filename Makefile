@@ -2,7 +2,7 @@
 
 SYSTEM_PACKAGES := $(addsuffix -packages,build check test deb install-check cross-check)
 
-.PHONY: run dev check test faults fuzz bench bench-window release deb install-check cross-check workflow-check deny types format ui $(SYSTEM_PACKAGES)
+.PHONY: run dev check test faults fuzz bench bench-window release deb install-check cross-check workflow-check deny types cli-reference screenshots format ui $(SYSTEM_PACKAGES)
 # Prerequisites are listed in the order in which they are needed.
 .NOTPARALLEL:
 
@@ -97,11 +97,23 @@ deny:
 	@scripts/conda-tool.sh $(LINTERS) cargo-deny 0.19.0
 	cargo deny --locked check licenses sources
 
-workflow-check deny: export PATH := $(LINTERS)/bin:$(PATH)
+workflow-check deny screenshots: export PATH := $(LINTERS)/bin:$(PATH)
 
 # Writes the window's TypeScript types from the control API.
 types: ui
 	TOLLBAR_WRITE_TYPES=1 cargo test --workspace --lib the_windows_types
+
+# Writes the manual's list of commands from the binary's help.
+cli-reference: ui $(TEST_MODULES)
+	cargo build --workspace --locked
+	npm --prefix tests test -- manual/command-line.test.ts --update
+
+# Photographs the real window for the manual.
+screenshots: test-packages ui $(TEST_MODULES)
+	@scripts/conda-tool.sh $(LINTERS) pngquant 2.17.0
+	cargo build --workspace --locked
+	npm --prefix tests test -- --config manual/vitest.config.ts
+	pngquant --nofs --strip --force --ext .png docs/images/*.png
 
 format: $(UI_MODULES)
 	cargo fmt --all
