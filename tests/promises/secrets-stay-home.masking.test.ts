@@ -112,6 +112,20 @@ test("secrets stay home: the test buyer sees what a buyer sees", async () => {
   }
 });
 
+test("secrets stay home: a secret that is a word or a number spoils no other part of a message", async () => {
+  const variables = ["API_KEY=content", "TOKEN=inputSchema", "DB_PASSWORD=postgres", "PIN=839201"];
+  const flags = variables.flatMap((variable) => ["--env", variable]);
+  const { url, newKey } = await sell([...flags, "--", npmProgram("mcp-server-everything")]);
+  const buyer = new Caller(url).withKey(await newKey());
+
+  expect((await buyer.tools())[0]?.inputSchema).toMatchObject({ type: "object" });
+  expect((await buyer.call("get-sum", { a: 1783920000, b: 145 })).said).toContain("1783920145");
+  expect(JSON.parse((await buyer.call("get-env")).said ?? "")).toMatchObject({
+    DB_PASSWORD: "[secret]",
+    PIN: "[secret]",
+  });
+});
+
 test("secrets stay home: the reference server prints its environment with the plain variables alone", async () => {
   const variables = ["API_KEY=sk-4f9a2c7e1b8d", "DATASET=customers", "DATABASE_URL=postgres://app:Tr0ub4dor@db/shop"];
   const flags = variables.flatMap((variable) => ["--env", variable]);

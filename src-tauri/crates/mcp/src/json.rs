@@ -99,8 +99,8 @@ fn surrogate_at(bytes: &[u8], at: usize) -> Option<u16> {
     (0xd800..0xe000).contains(&unit).then_some(unit)
 }
 
-/// Offers the text of each key, string and number to `rewrite`. What that returns takes its place as a string, and
-/// everything else stays as it was written.
+/// Offers the text of each string and number to `rewrite`, and of each key that is data and no field's name. What that
+/// returns takes its place as a string, and everything else stays as it was written.
 pub fn rewrite_texts(raw: &str, mut rewrite: impl FnMut(&str) -> Option<String>) -> String {
     let bytes = raw.as_bytes();
     let is_in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
@@ -113,7 +113,8 @@ pub fn rewrite_texts(raw: &str, mut rewrite: impl FnMut(&str) -> Option<String>)
         let text = match byte {
             b'"' => {
                 at = end_of_string(bytes, at, &mut Vec::new());
-                unquote(&raw[start..at])
+                let is_key = bytes.get(at) == Some(&b':');
+                unquote(&raw[start..at]).filter(|text| !(is_key && is_field_name(text)))
             }
             b'-' | b'0'..=b'9' => {
                 at += bytes[at..].iter().take_while(is_in_number).count();
@@ -128,6 +129,13 @@ pub fn rewrite_texts(raw: &str, mut rewrite: impl FnMut(&str) -> Option<String>)
         }
     }
     rewritten + &raw[copied..]
+}
+
+fn is_field_name(key: &str) -> bool {
+    key.len() <= 20
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
 }
 
 /// `text` as a JSON string.

@@ -9,11 +9,16 @@ mod scan;
 mod shapes;
 mod urls;
 
+use std::sync::LazyLock;
+
 use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 
 pub use arguments::{LIFTED_PREFIX, lift_secrets, reference_to, with_values};
 pub use urls::{HIDDEN, without_secrets};
+
+/// `user:password`, with nothing around it.
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.@-]+:([^\s/@]{6,})$"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("it is a valid pattern")
@@ -48,6 +53,7 @@ pub fn secrets_within(text: &str) -> Vec<String> {
     let nested: Vec<String> = nested.map(String::from).collect();
     secrets.extend(nested);
     secrets.extend(urls::basic_credentials(text));
+    secrets.extend(LOGIN.captures(text).map(|login| login[1].to_owned()));
     secrets.sort();
     secrets.dedup();
     secrets
@@ -147,6 +153,10 @@ mod tests {
             "S3_BUCKET=acme-prod-assets-7f3a9c2e",
             "SLACK_CHANNEL_ID=C024BE91L2X",
             "GIT_COMMIT=35b64c5a9d0e7f1b2c3d4e5f60718293a4b5c6d7",
+            "TEXT_KEY=content",
+            "KEY_COLUMN=email",
+            "TOKENS_PER_CHUNK=1024",
+            "TOKEN_PRICE=0.002",
             "PASS_THRESHOLD=0.75",
             "TOKEN_SYMBOL=USDC",
             "IMAGE=acme/server@v1.2",
@@ -216,6 +226,7 @@ mod tests {
             secrets_within(r#"{"user": "reader", "password": "a\"b"}"#),
             ["a\"b", "a\\\"b"]
         );
+        assert_eq!(secrets_within("admin:Passw0rd"), ["Passw0rd"]);
         assert_eq!(
             secrets_within("http://bob:Urlpass99@example.com/mcp"),
             ["Urlpass99", "Ym9iOlVybHBhc3M5OQ=="]

@@ -18,7 +18,7 @@ static SECRET_WORD: LazyLock<Regex> = LazyLock::new(|| {
 /// A last word that makes the value a fact about a secret, as in `TOKEN_URL`.
 static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        "(?x) ^(?:algorithm|audience|budget|count|days|dir|directory|domain|email|enabled|endpoint|env|expiry|field
+        "(?x) ^(?:algorithm|audience|budget|column|count|days|dir|directory|domain|email|enabled|endpoint|env|expiry|field
         |file|folder|format|host|issuer|length|limit|location|method|minutes|mode|ms|name|path|port|prefix|provider
         |rate|region|required|scheme|scopes?|score|seconds|size|store|symbol|threshold|timeout|ttl|type|uri|url|user|username|var|version)$",
     )
@@ -35,7 +35,13 @@ const SWITCH_WORDS: [&str; 9] = [
     "allow", "disable", "enable", "max", "min", "no", "require", "skip", "use",
 ];
 /// Before `key`, these name a key that unlocks nothing.
-const KINDS_OF_INDEX: [&str; 8] = [
+const KINDS_OF_INDEX: [&str; 14] = [
+    "content",
+    "id",
+    "lookup",
+    "metadata",
+    "name",
+    "text",
     "cache",
     "foreign",
     "object",
@@ -76,7 +82,13 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
     {
         return true;
     }
-    let is_count = last == "tokens" && value.bytes().all(|byte| byte.is_ascii_digit());
+    // A model's tokens are counted and priced.
+    let is_number = value.len() <= 9
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_count =
+        is_number && last != "token" && words.iter().any(|word| word.starts_with("token"));
     let is_key_file = shapes::is_path(value) && !words.iter().any(|word| word.contains("pass"));
     if is_count
         || is_key_file

@@ -28,6 +28,23 @@ const STOCK_PASSWORDS: [&str; 12] = [
     "postgres",
     "secret",
 ];
+/// Words that clients must find as they are in a message, and that are no secret in any text.
+const PROTOCOL_WORDS: [&str; 14] = [
+    "assistant",
+    "boolean",
+    "complete",
+    "content",
+    "description",
+    "integer",
+    "message",
+    "number",
+    "object",
+    "private",
+    "public",
+    "resource",
+    "string",
+    "warning",
+];
 const ANCHOR_BYTES: usize = 12;
 /// The most that one character grows by being escaped twice: `/` becomes `\\u002f`.
 pub const GROWTH: usize = 7;
@@ -37,6 +54,8 @@ pub const GROWTH: usize = 7;
 enum Bounds {
     Anywhere,
     WholeWord,
+    /// Not a part of a longer number.
+    WholeNumber,
     /// The whole text, or a value as in `NAME=value`, `"name": "value"` and `user:value@host`.
     Value,
     /// `/home/ada` is not the start of `/home/adam`.
@@ -181,6 +200,14 @@ impl Bounds {
                 !before.ends_with(char::is_alphanumeric)
                     && !after.starts_with(char::is_alphanumeric)
             }
+            Bounds::WholeNumber => {
+                let is_digit = |c: char| c.is_ascii_digit();
+                let before = before.strip_suffix('.').unwrap_or(before);
+                let after = after.strip_prefix('.').unwrap_or(after);
+                // The digits of `%20` belong to an escape.
+                let follows_escape = before.rfind('%').is_some_and(|at| at + 3 == before.len());
+                (follows_escape || !before.ends_with(is_digit)) && !after.starts_with(is_digit)
+            }
             Bounds::Value => {
                 let unquoted = before.trim_end_matches(['"', '\'', '\\']);
                 let is_quoted = unquoted.len() < before.len();
@@ -200,6 +227,10 @@ impl Bounds {
 /// `None` for what cannot be masked: a few characters, or a short word such as `none`.
 fn bounds_of(secret: &str) -> Option<Bounds> {
     match secret.len() {
+        _ if PROTOCOL_WORDS.contains(&secret) => None,
+        SHORT_BYTES.. if secret.chars().all(|c| c.is_ascii_digit() || c == '.') => {
+            Some(Bounds::WholeNumber)
+        }
         _ if STOCK_PASSWORDS.contains(&secret) => Some(Bounds::Value),
         SHORT_BYTES.. => Some(Bounds::Anywhere),
         SHORTEST_BYTES.. if !secret.chars().all(char::is_alphabetic) => Some(Bounds::WholeWord),
@@ -301,6 +332,16 @@ mod tests {
         assert_eq!(
             mask.apply("pin=4821, id 148210, none, 1"),
             "pin=[secret], id 148210, none, 1"
+        );
+    }
+
+    #[test]
+    fn a_number_is_not_masked_inside_another() {
+        let mask = Mask::of_secrets([("PIN", "839201")]);
+        let text = "pin839201, a%20839201. 1783920145 0.839201 839201.5";
+        assert_eq!(
+            mask.apply(text),
+            "pin[secret], a%20[secret]. 1783920145 0.839201 839201.5"
         );
     }
 
