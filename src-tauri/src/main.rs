@@ -15,7 +15,7 @@ use tauri::{AppHandle, Emitter, Manager, RunEvent, State, WindowEvent, async_run
 use tauri_plugin_window_state::StateFlags;
 use tokio::sync::Notify;
 use tollbar_engine::WindowControl;
-use tollbar_engine::api::{Error, GetGlance, Json, Topic};
+use tollbar_engine::api::{Error, GetTrayStatus, Json, Topic};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -23,9 +23,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const HIDDEN: &str = "--hidden";
 /// At login the tray may come up after Tollbar does.
 const WAIT_FOR_TRAY: Duration = Duration::from_secs(60);
-const GLANCE_PAUSE: Duration = Duration::from_secs(1);
+const TRAY_PAUSE: Duration = Duration::from_secs(1);
 /// Today's figure changes at midnight with no sale.
-const LONGEST_WITHOUT_A_GLANCE: Duration = Duration::from_secs(5 * 60);
+const LONGEST_TRAY_PAUSE: Duration = Duration::from_secs(5 * 60);
 
 #[tauri::command]
 async fn control(
@@ -54,16 +54,16 @@ async fn follow(app: AppHandle, changed: Arc<Notify>) {
     );
     let started = std::time::Instant::now();
     loop {
-        if let Ok(glance) = app.state::<WindowControl>().run(GetGlance {}).await {
-            tray.show(&glance);
-            notices.tell(&app, &glance);
-            options.apply(&app, glance.options);
+        if let Ok(status) = app.state::<WindowControl>().run(GetTrayStatus {}).await {
+            tray.show(&status);
+            notices.tell(&app, &status);
+            options.apply(&app, status.options);
         }
-        tokio::time::sleep(GLANCE_PAUSE).await;
+        tokio::time::sleep(TRAY_PAUSE).await;
         if !tray.is_drawn() && started.elapsed() < WAIT_FOR_TRAY {
             continue;
         }
-        let _ = tokio::time::timeout(LONGEST_WITHOUT_A_GLANCE, changed.notified()).await;
+        let _ = tokio::time::timeout(LONGEST_TRAY_PAUSE, changed.notified()).await;
     }
 }
 

@@ -3,7 +3,7 @@
 use tauri::AppHandle;
 use tauri::menu::{MenuBuilder, MenuItem};
 use tauri::tray::TrayIconBuilder;
-use tollbar_engine::api::Glance;
+use tollbar_engine::api::TrayStatus;
 
 const ID: &str = "tollbar";
 const QUIT: &str = "quit";
@@ -61,13 +61,13 @@ impl Tray {
         tray
     }
 
-    pub fn show(&mut self, glance: &Glance) {
-        let money = if glance.mode.as_str() == "test" {
+    pub fn show(&mut self, status: &TrayStatus) {
+        let money = if status.mode.as_str() == "test" {
             " (play money)"
         } else {
             ""
         };
-        let alerts = glance
+        let alerts = status
             .attention
             .iter()
             .take(MOST_ALERTS)
@@ -75,7 +75,7 @@ impl Tray {
         self.list(
             [format!(
                 "Earned today: {}{money}",
-                glance.earned_today_micros
+                status.earned_today_micros
             )]
             .into_iter()
             .chain(alerts)

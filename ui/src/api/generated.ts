@@ -74,24 +74,6 @@ export type BackupMade = { path: string, bytes: number, encrypted: boolean,
  */
 left_out: Array<string>, };
 
-export type Backups = { daily: boolean, keep: number, folder: string, 
-/**
- * Whether new files in the folder are encrypted.
- */
-has_passphrase: boolean, 
-/**
- * Of the last backup of any kind.
- */
-last_at_ms: number | null, 
-/**
- * Why the last daily one failed.
- */
-problem: string | null, 
-/**
- * Those in the folder, newest first.
- */
-files: Array<BackupFile>, };
-
 /**
  * What is left out stays as it is.
  */
@@ -108,6 +90,24 @@ folder?: string,
  * Secret. It encrypts the files that are made in the folder from now on. Empty removes it.
  */
 passphrase?: string, };
+
+export type BackupsView = { daily: boolean, keep: number, folder: string, 
+/**
+ * Whether new files in the folder are encrypted.
+ */
+has_passphrase: boolean, 
+/**
+ * Of the last backup of any kind.
+ */
+last_at_ms: number | null, 
+/**
+ * Why the last daily one failed.
+ */
+problem: string | null, 
+/**
+ * Those in the folder, newest first.
+ */
+files: Array<BackupFile>, };
 
 export type Bucket = { start_ms: number, 
 /**
@@ -741,8 +741,6 @@ after_seq: number, limit: number,
  */
 until_ms?: number, };
 
-export type GetGlance = Record<symbol, never>;
-
 export type GetLimits = Record<symbol, never>;
 
 export type GetPlan = { server: string, item: Item, };
@@ -758,26 +756,14 @@ export type GetStatus = Record<symbol, never>;
  */
 export type GetToday = { mode: Mode, };
 
+export type GetTrayStatus = Record<symbol, never>;
+
 /**
  * Looks for the clients, which can take a second.
  */
 export type GetTunnelChoices = Record<symbol, never>;
 
 export type GetWalletOptions = { mode: Mode, };
-
-export type Glance = { 
-/**
- * Live once any server is.
- */
-mode: Mode, earned_today_micros: Micros, 
-/**
- * Each stays until it is dealt with.
- */
-attention: Array<Alert>, 
-/**
- * The latest event of each subject. It is news when its stamp changes.
- */
-events: Array<Alert>, options: DesktopOptions, };
 
 /**
  * It holds no secret.
@@ -1882,6 +1868,20 @@ export type Today = { earned_micros: Micros, paid_calls: number, };
  */
 export type Topic = "setup" | "logs" | "feed" | "money" | "export";
 
+export type TrayStatus = { 
+/**
+ * Live once any server is.
+ */
+mode: Mode, earned_today_micros: Micros, 
+/**
+ * Each stays until it is dealt with.
+ */
+attention: Array<Alert>, 
+/**
+ * The latest event of each subject. It is news when its stamp changes.
+ */
+events: Array<Alert>, options: DesktopOptions, };
+
 export type Trial = { 
 /**
  * In order. If the trial failed, the last step is the one that did.
@@ -2018,22 +2018,12 @@ export type Commands = {
   tunnel_choices: { input: GetTunnelChoices; output: Array<TunnelChoice> };
   publish_tunnel: { input: PublishTunnel; output: PublicListener };
   tunnel_logs: { input: TunnelLogs; output: Array<LogLine> };
-  doctor: { input: RunDoctor; output: Checkup };
   snippets: { input: GetSnippets; output: Snippets };
+  doctor: { input: RunDoctor; output: Checkup };
   publish_server: { input: PublishServer; output: ServerView };
   unpublish_server: { input: UnpublishServer; output: ServerView };
-  backup: { input: Backup; output: BackupMade };
-  backups: { input: GetBackups; output: Backups };
-  backups_set: { input: BackupsSet; output: Backups };
-  restore: { input: Restore; output: Restored };
-  resume: { input: Resume; output: null };
-  glance: { input: GetGlance; output: Glance };
-  desktop_set: { input: DesktopSet; output: null };
   command_line_read: { input: CommandLineRead; output: CommandLine };
   variable_is_secret: { input: VariableIsSecret; output: boolean };
-  import_scan: { input: ImportScan; output: ImportPreview };
-  import_save: { input: ImportSave; output: Imported };
-  env_read: { input: EnvRead; output: { [key in string]: string } };
   server_list: { input: ServerList; output: Array<ServerView> };
   server_add: { input: ServerAdd; output: ServerView };
   server_update: { input: ServerUpdate; output: ServerView };
@@ -2042,6 +2032,16 @@ export type Commands = {
   server_mode: { input: ServerMode; output: ServerView };
   server_remove: { input: ServerRemove; output: null };
   server_logs: { input: ServerLogs; output: Array<LogLine> };
+  backup: { input: Backup; output: BackupMade };
+  backups: { input: GetBackups; output: BackupsView };
+  backups_set: { input: BackupsSet; output: BackupsView };
+  restore: { input: Restore; output: Restored };
+  resume: { input: Resume; output: null };
+  tray_status: { input: GetTrayStatus; output: TrayStatus };
+  desktop_set: { input: DesktopSet; output: null };
+  import_scan: { input: ImportScan; output: ImportPreview };
+  import_save: { input: ImportSave; output: Imported };
+  env_read: { input: EnvRead; output: { [key in string]: string } };
   price_list: { input: PriceList; output: PriceSheet };
   price_set: { input: PriceSet; output: PriceChange };
   price_preview: { input: PricePreview; output: PriceEffect };
@@ -2078,18 +2078,18 @@ export type Commands = {
   payment_list: { input: PaymentList; output: Array<PaymentView> };
   payment_refund: { input: PaymentRefund; output: PaymentView };
   call_refund: { input: CallRefund; output: Micros };
+  payment_accept: { input: PaymentAccept; output: null };
   seller: { input: GetSeller; output: SellerView };
   seller_set: { input: SellerSet; output: SellerView };
-  payment_accept: { input: PaymentAccept; output: null };
   call_list: { input: CallList; output: CallPage };
   earnings: { input: GetEarnings; output: Earnings };
   earnings_report: { input: GetEarningsReport; output: EarningsReport };
   today: { input: GetToday; output: Today };
   buyer_report: { input: GetBuyerReport; output: BuyerReport };
   inflow_list: { input: InflowList; output: InflowPage };
+  audit: { input: RunAudit; output: Audit };
   export_piece: { input: ExportPiece; output: ExportText };
   export_start: { input: ExportStart; output: ExportProgress };
   export_progress: { input: GetExport; output: ExportProgress | null };
   export_cancel: { input: ExportCancel; output: null };
-  audit: { input: RunAudit; output: Audit };
 };

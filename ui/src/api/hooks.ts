@@ -44,7 +44,7 @@ const READS = {
   tunnel_logs: ["logs", "setup"],
   snippets: ["setup"],
   backups: ["setup"],
-  glance: ["setup"],
+  tray_status: ["setup"],
 } satisfies Partial<Record<Command, Topic[]>>;
 
 type ReadOptions<Data> = Omit<UseQueryOptions<Data, ApiError>, "queryKey" | "queryFn"> & {

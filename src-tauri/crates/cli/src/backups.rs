@@ -100,7 +100,7 @@ impl Cli {
         };
         self.out.show(
             &backups,
-            |Backups {
+            |BackupsView {
                  daily,
                  keep,
                  folder,

@@ -1,388 +1,330 @@
-//! The owner of a data folder: opens it, keeps the gateway stocked, and shuts down in order.
+//! The owner of a data folder. It opens the folder, wires the features together, starts their
+//! jobs, and shuts down in order. What a command does is up to its feature.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
-use parking_lot::RwLock;
-use tokio::sync::{Mutex, Notify, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tollbar_gateway::Gateway;
-use tollbar_ledger::{Clock, Ledger, ServerId};
+use tollbar_ledger::Clock;
 use tollbar_money::Mode;
-use tollbar_upstream::{Catalog, Change, Upstream};
 
-use crate::changes::{Changes, Topic};
+use crate::backups::{self, Backups};
+use crate::buyers::Buyers;
+use crate::changes::Changes;
+use crate::desktop::Desktop;
+use crate::doctor::Doctor;
 use crate::error::Error;
 use crate::exports::{ExportCancel, Exports};
-use crate::feed::Feed;
+use crate::feed::{Feed, LiveFeed};
 use crate::folder::{self, Folder};
-use crate::listeners::Listeners;
-use crate::locks::NamedLocks;
-use crate::sales_thread;
-use crate::settings::{Secrets, ServerSettings, Stored};
-use crate::setup::Setup;
+use crate::history::History;
+use crate::import::Importer;
+use crate::ledgers::Ledgers;
+use crate::listeners::{Listeners, Ports};
+use crate::logging;
+use crate::payments::PaymentCommands;
+use crate::prices::Pricing;
+use crate::publishing::Publishing;
+use crate::rails::{RailHealth, Rails};
+use crate::reports::Reports;
+use crate::seller::SellerProfile;
+use crate::servers::Servers;
+use crate::settings::{SETTINGS_FILE, Stored};
+use crate::setup::{Setup, SharedSetup};
+use crate::status::StatusReporter;
+use crate::test_buyer::TestBuyer;
 
 /// How long calls in flight get to finish when Tollbar stops. Those that are cut off cost nothing.
 const DRAIN: Duration = Duration::from_secs(30);
+/// How long the calls that were cut off get to send their error.
+const LAST_REPLIES: Duration = Duration::from_secs(1);
 
 pub struct Engine {
-    pub folder: Folder,
-    pub gateway: Arc<Gateway>,
-    pub feed: Arc<Feed>,
-    pub exports: Exports,
+    pub folder: Arc<Folder>,
     pub changes: Arc<Changes>,
-    pub listeners: Mutex<Listeners>,
-    /// Held while a refund is made or a webhook endpoint is changed.
-    pub asking_provider: Mutex<()>,
-    /// Held while a buyer's terms are read and written back.
-    pub changing_buyer: Mutex<()>,
-    /// Held, by a server's name, from its trial launch until the change is saved.
-    pub changing_server: NamedLocks,
-    /// Held while the public address changes, which can take longer than the listeners may be locked.
-    pub publishing: Mutex<()>,
-    pub backing_up: Mutex<()>,
-    /// Held while the test buyer buys.
-    pub trying: Mutex<()>,
-    /// Why the last daily backup failed.
-    pub backup_problem: parking_lot::Mutex<Option<String>>,
-    pub endpoint_failed: Notify,
-    pub wallet_added: watch::Sender<()>,
-    own: Weak<Engine>,
-    ledgers: Arc<[Ledger; 2]>,
-    setup: RwLock<Arc<Setup>>,
-    /// Held while the setup changes. It guards the catalogs as they were last saved.
-    editing: Mutex<HashMap<ServerId, Arc<Catalog>>>,
-    server_changed: Arc<Notify>,
-    /// False when a single command has opened the folder.
-    serving: AtomicBool,
+    pub setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    listeners: Arc<Listeners>,
+    live_feed: Arc<LiveFeed>,
+    /// Ends the jobs.
     stopped: CancellationToken,
+
+    // The features that the table of commands names.
+    pub backups: Arc<Backups>,
+    pub buyers: Buyers,
+    pub desktop: Desktop,
+    pub doctor: Doctor,
+    pub exports: Arc<Exports>,
+    pub feed: Feed,
+    pub history: Arc<History>,
+    pub import: Importer,
+    pub payments: PaymentCommands,
+    pub prices: Pricing,
+    pub publishing: Arc<Publishing>,
+    pub rails: Arc<Rails>,
+    pub reports: Arc<Reports>,
+    pub seller: SellerProfile,
+    pub servers: Arc<Servers>,
+    pub status: Arc<StatusReporter>,
+    pub test_buyer: TestBuyer,
 }
 
 impl Engine {
     /// Starts no server and opens no port.
     pub async fn open(folder: Folder) -> Result<Arc<Engine>, Error> {
-        crate::backups::finish_swap(folder.path())
+        backups::finish_swap(folder.path())
             .map_err(|error| Error::storage(folder.path(), error))?;
         folder::clear_scratch(folder.path());
-        let stored = Stored::load(&folder).await?;
-        let wallets = stored
-            .settings
-            .wallets
-            .iter()
-            .map(|(mode, wallet)| Ok((*mode, Arc::new(wallet.open(&stored.secrets)?))));
-        let wallets = wallets.collect::<Result<_, Error>>()?;
-        let stripes = stored
-            .settings
-            .stripes
-            .iter()
-            .map(|(mode, stripe)| Ok((*mode, Arc::new(stripe.open(*mode, &stored.secrets)?))));
-        let stripes = stripes.collect::<Result<_, Error>>()?;
-        let clock: Clock = Arc::new(tollbar_ledger::now_ms);
-        let [test, live] = Mode::ALL.map(|mode| folder.path().join(folder::ledger_file(mode)));
-        let unopened = |error: tollbar_ledger::Error| Error {
-            next_step: folder.backup_hint(),
-            ..error.into()
-        };
-        // An empty ledger in place of a lost one would sell on as if nobody had ever paid.
-        let is_new = !folder.path().join(crate::settings::SETTINGS_FILE).exists();
-        let is_lost = |path: &&std::path::PathBuf| {
-            !is_new && !path.metadata().is_ok_and(|file| file.len() > 0)
-        };
-        if let Some(path) = [&test, &live].into_iter().find(is_lost) {
-            return Err(unopened(tollbar_ledger::Error::Open {
-                path: path.clone(),
-                cause: "it is missing or empty".into(),
-            }));
-        }
-        let open = |path: std::path::PathBuf, clock| {
-            sales_thread::run(async move { Ledger::open(&path, clock).await })
-        };
-        let ledgers = match tokio::join!(open(test, clock.clone()), open(live, clock.clone())) {
-            (Ok(test), Ok(live)) => Arc::new([test, live]),
-            (Ok(opened), Err(error)) | (Err(error), Ok(opened)) => {
-                opened.close().await;
-                return Err(unopened(error));
-            }
-            (Err(error), Err(_)) => return Err(unopened(error)),
-        };
-        let changes = Arc::new(Changes::new());
-        let feed = Arc::new(Feed::new(changes.clone()));
-        let secret = stored.secrets.signing_secret;
-        let engine = Arc::new_cyclic(|own| Engine {
-            own: own.clone(),
-            exports: Exports::default(),
-            gateway: Arc::new(Gateway::new(&secret, ledgers.clone(), feed.clone(), clock)),
-            setup: RwLock::new(Arc::new(Setup {
-                stored: stored.clone(),
-                upstreams: HashMap::new(),
-                wallets: Default::default(),
-                stripes: Default::default(),
-            })),
-            listeners: Mutex::default(),
-            editing: Mutex::default(),
-            asking_provider: Mutex::default(),
-            changing_buyer: Mutex::default(),
-            changing_server: NamedLocks::default(),
-            publishing: Mutex::default(),
-            backing_up: Mutex::default(),
-            trying: Mutex::default(),
-            backup_problem: Default::default(),
-            endpoint_failed: Notify::new(),
-            wallet_added: watch::Sender::new(()),
-            server_changed: Arc::default(),
-            serving: AtomicBool::new(false),
-            stopped: CancellationToken::new(),
-            folder,
-            feed,
-            changes,
-            ledgers,
-        });
+        let setup = load_setup(&folder).await?;
 
-        let upstreams = stored.settings.servers.iter().map(|server| {
-            // Only a cache: the server lists everything again when it starts.
-            let catalog = engine
-                .folder
-                .read(&catalog_file(server.id))
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            (
-                server.id,
-                engine.new_upstream(server, &stored.secrets, catalog),
-            )
-        });
-        let setup = Setup {
-            upstreams: upstreams.collect(),
-            stored: stored.clone(),
-            wallets,
-            stripes,
-        };
-        *engine.editing.lock().await = setup
-            .servers()
-            .map(|(server, up)| (server.id, up.status().catalog))
-            .collect();
-        engine.gateway.stock(setup.shop());
+        let clock: Clock = Arc::new(tollbar_ledger::now_ms);
+        let is_new = !folder.path().join(SETTINGS_FILE).exists();
+        let ledgers = Ledgers::open(folder.path(), is_new, &clock).await;
+        let ledgers = ledgers.map_err(|error| Error {
+            next_step: backups::restore_hint(&folder),
+            ..error.into()
+        })?;
         if setup.has_moved() {
-            join_all(engine.ledgers.iter().map(|ledger| ledger.freeze(true))).await;
+            ledgers.freeze(true).await;
         }
-        *engine.setup.write() = Arc::new(setup);
-        if stored.is_upgrade_unsaved {
-            // The old file may hold secrets. If the disk refuses, the next change saves the upgrade.
-            let _ = engine.edit_even_if_moved(|_| Ok(())).await;
-        }
-        tokio::spawn(
-            engine
-                .stopped
-                .clone()
-                .run_until_cancelled_owned(engine.clone().keep_current()),
-        );
+
+        let engine = Arc::new(Engine::wire(Arc::new(folder), setup, ledgers, clock).await);
+        engine.spawn(engine.clone().run_jobs());
         Ok(engine)
     }
 
-    async fn keep_current(self: Arc<Self>) {
-        let follow_servers = async {
-            loop {
-                self.server_changed.notified().await;
-                self.restock().await;
-            }
-        };
-        let follow_faults = self
-            .ledgers
-            .iter()
-            .map(Ledger::faults)
-            .map(async |mut faults| {
-                while faults.changed().await.is_ok() {
-                    self.changes.mark(&[Topic::Setup]);
-                }
-            });
-        tokio::join!(
-            follow_servers,
-            join_all(follow_faults),
-            self.changes.announce(),
-            self.feed.forget_old_excerpts()
+    /// Builds each feature from those before it.
+    async fn wire(folder: Arc<Folder>, setup: Setup, ledgers: Ledgers, clock: Clock) -> Engine {
+        let changes = Arc::new(Changes::new());
+        let health = Arc::new(RailHealth::new(changes.clone()));
+        let live_feed = Arc::new(LiveFeed::new(health.clone(), changes.clone()));
+        let secret = &setup.stored.secrets.signing_secret;
+        let gateway = Arc::new(Gateway::new(
+            secret,
+            ledgers.by_mode(),
+            live_feed.clone(),
+            clock,
+        ));
+        let setup =
+            SharedSetup::open(setup, folder.clone(), gateway.clone(), changes.clone()).await;
+        let setup = Arc::new(setup);
+
+        let listeners = Arc::new(Listeners::new(setup.clone(), gateway.clone()));
+        let servers = Arc::new(Servers::new(
+            folder.clone(),
+            setup.clone(),
+            listeners.clone(),
+        ));
+        let rails = Arc::new(Rails::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            health,
+        ));
+        let publishing = Arc::new(Publishing::new(
+            setup.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            servers.clone(),
+            rails.clone(),
+            changes.clone(),
+        ));
+        let backups = Arc::new(Backups::new(
+            folder.clone(),
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            publishing.clone(),
+            changes.clone(),
+        ));
+        let status = Arc::new(StatusReporter::new(
+            folder.clone(),
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            publishing.clone(),
+        ));
+        let history = Arc::new(History::new(setup.clone(), ledgers.clone()));
+        let reports = Arc::new(Reports::new(setup.clone(), ledgers.clone()));
+        let exports = Arc::new(Exports::new(
+            ledgers.clone(),
+            history.clone(),
+            reports.clone(),
+            changes.clone(),
+        ));
+        let buyers = Buyers::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            changes.clone(),
         );
+        let desktop = Desktop::new(
+            setup.clone(),
+            ledgers.clone(),
+            status.clone(),
+            rails.clone(),
+            backups.clone(),
+            reports.clone(),
+        );
+        let doctor = Doctor::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            status.clone(),
+            servers.clone(),
+            rails.clone(),
+            backups.clone(),
+            live_feed.clone(),
+        );
+        let feed = Feed::new(
+            live_feed.clone(),
+            setup.clone(),
+            ledgers.clone(),
+            servers.clone(),
+        );
+        let import = Importer::new(setup.clone(), servers.clone());
+        let payments = PaymentCommands::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            rails.clone(),
+            changes.clone(),
+        );
+        let prices = Pricing::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            live_feed.clone(),
+        );
+        let seller = SellerProfile::new(setup.clone());
+        let test_buyer = TestBuyer::new(
+            setup.clone(),
+            ledgers.clone(),
+            gateway.clone(),
+            listeners.clone(),
+            changes.clone(),
+        );
+
+        Engine {
+            folder,
+            changes,
+            setup,
+            ledgers,
+            gateway,
+            listeners,
+            live_feed,
+            stopped: CancellationToken::new(),
+            backups,
+            buyers,
+            desktop,
+            doctor,
+            exports,
+            feed,
+            history,
+            import,
+            payments,
+            prices,
+            publishing,
+            rails,
+            reports,
+            seller,
+            servers,
+            status,
+            test_buyer,
+        }
     }
 
-    /// Starts the enabled servers, and returns once each is running or has failed once.
-    pub async fn start_servers(&self) {
-        let setup = self.setup();
-        let starts = setup
-            .servers()
-            .filter(|(server, _)| server.enabled && !setup.has_moved())
-            .map(async |(server, upstream)| {
-                if let Err(error) = upstream.start().await {
-                    tracing::warn!(
-                        "The server {} did not start, and will be tried again. {error}",
-                        server.name
-                    );
-                }
-            });
-        // Plans from older settings first learn the schemas that were last listed, which a start replaces.
-        tokio::join!(biased; self.restock(), join_all(starts));
-        self.restock().await;
-    }
-
-    pub async fn begin_serving(self: &Arc<Self>) {
-        self.serving.store(true, Ordering::Relaxed);
-        crate::logging::keep_in(self.folder.path());
-        if let Some(pause) = &self.setup().stored.settings.pause {
+    /// Opens the listeners as saved. Returns the local one's URL, or why it is not listening.
+    pub async fn serve(self: &Arc<Self>, ports: Ports) -> Result<String, Error> {
+        self.listeners.begin_serving(ports);
+        logging::keep_in(self.folder.path());
+        if let Some(pause) = &self.setup.current().stored.settings.pause {
             tracing::warn!("{}", pause.explanation);
         }
         for mode in Mode::ALL {
-            let loaded = tokio::join!(
-                self.feed.recall(mode, self.ledger(mode)),
+            let (calls, checkouts) = tokio::join!(
+                self.live_feed.recall(mode, self.ledgers.of(mode)),
                 self.gateway.load_open_checkouts(mode)
             );
-            let _ = loaded
-                .0
-                .and(loaded.1)
-                .inspect_err(|error| tracing::warn!("{error}"));
+            if let Err(error) = calls.and(checkouts) {
+                tracing::warn!("{error}");
+            }
         }
-        tokio::spawn(
-            self.stopped
-                .clone()
-                .run_until_cancelled_owned(self.clone().keep_up()),
+        self.spawn(self.clone().run_serving_jobs());
+        self.publishing.reopen().await;
+        self.listeners.open_local().await
+    }
+
+    /// The jobs that run for as long as the folder is open.
+    async fn run_jobs(self: Arc<Self>) {
+        tokio::join!(
+            self.setup.follow_servers(),
+            self.ledgers.follow_faults(&self.changes),
+            self.changes.announce(),
+            self.live_feed.forget_old_excerpts(),
         );
     }
 
-    async fn keep_up(self: Arc<Self>) {
+    /// The jobs that run only while Tollbar serves.
+    async fn run_serving_jobs(self: Arc<Self>) {
         tokio::join!(
             self.gateway.keep_reconciling(),
-            self.keep_checking_wallet(Mode::Test),
-            self.keep_checking_wallet(Mode::Live),
+            self.rails.keep_checking_wallet(Mode::Test),
+            self.rails.keep_checking_wallet(Mode::Live),
             self.gateway.keep_catching_up(Mode::Test),
             self.gateway.keep_catching_up(Mode::Live),
-            self.keep_stripe_pointed(),
-            self.keep_backing_up(),
+            self.rails.keep_stripe_pointed(),
+            self.backups.keep_backing_up(),
         );
     }
 
-    /// For a task that outlives its command.
-    pub fn shared(&self) -> Arc<Engine> {
-        self.own
-            .upgrade()
-            .expect("it is alive while it is borrowed")
-    }
-
-    pub fn is_serving(&self) -> bool {
-        self.serving.load(Ordering::Relaxed)
+    fn spawn(&self, job: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(job));
     }
 
     /// Lets calls in flight finish, unless `hurry` resolves first. Then stops every server.
     pub async fn shut_down(&self, hurry: impl Future<Output = ()>) {
-        self.serving.store(false, Ordering::Relaxed);
-        self.listeners.lock().await.close();
+        self.listeners.stop_serving().await;
+        self.publishing.close_listener().await;
         tokio::select! {
             _ = timeout(DRAIN, self.gateway.drained()) => {}
             () = hurry => {}
         }
-        join_all(
-            self.setup()
-                .upstreams
-                .values()
-                .map(|upstream| upstream.stop()),
-        )
-        .await;
-        // The calls that were cut off still get their error.
-        let _ = timeout(Duration::from_secs(1), self.gateway.drained()).await;
-        self.listeners.lock().await.stop_tunnel().await;
-        let _ = self.export_cancel(ExportCancel {}).await;
-        let _editing = self.editing.lock().await;
+        self.setup.stop_servers().await;
+        let _ = timeout(LAST_REPLIES, self.gateway.drained()).await;
+        self.publishing.stop_tunnel().await;
+        let _ = self.exports.export_cancel(ExportCancel {}).await;
+
+        self.setup.close().await;
         self.stopped.cancel();
-        join_all(self.ledgers.iter().map(Ledger::close)).await;
+        self.ledgers.close().await;
         self.folder.release();
-    }
-
-    pub fn ledger(&self, mode: Mode) -> &Ledger {
-        &(*self.ledgers)[mode]
-    }
-
-    pub fn setup(&self) -> Arc<Setup> {
-        self.setup.read().clone()
-    }
-
-    pub fn new_upstream(
-        &self,
-        server: &ServerSettings,
-        secrets: &Secrets,
-        catalog: Catalog,
-    ) -> Arc<Upstream> {
-        let (changes, server_changed) = (self.changes.clone(), self.server_changed.clone());
-        let on_change = move |change| match change {
-            Change::Status => server_changed.notify_one(),
-            Change::Processes => changes.mark(&[Topic::Setup]),
-            Change::Log => changes.mark(&[Topic::Logs]),
-        };
-        Arc::new(Upstream::new(
-            server.target(secrets, self.folder.path(), &self.gateway),
-            catalog,
-            Arc::new(on_change),
-            sales_thread::handle(),
-        ))
-    }
-
-    /// Changes a copy of the setup, saves it, and only then puts it into effect.
-    pub async fn edit<T>(
-        &self,
-        change: impl FnOnce(&mut Setup) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        self.edit_even_if_moved(|setup| setup.check_not_moved().and_then(|()| change(setup)))
-            .await
-    }
-
-    pub async fn edit_even_if_moved<T>(
-        &self,
-        change: impl FnOnce(&mut Setup) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let mut saved_catalogs = self.editing.lock().await;
-        if self.stopped.is_cancelled() {
-            return Err(tollbar_ledger::Error::Closed.into());
-        }
-        let before = self.setup();
-        let mut setup = Setup::clone(&before);
-        let output = change(&mut setup)?;
-        setup.stored.save(&self.folder, &before.stored).await?;
-        let setup = Arc::new(setup);
-        self.gateway.stock(setup.shop());
-        *self.setup.write() = setup.clone();
-        self.changes.mark(&[Topic::Setup]);
-        self.save_catalogs(&setup, &mut saved_catalogs).await;
-        Ok(output)
-    }
-
-    /// Brings the gateway up to date with what the servers offer now.
-    pub async fn restock(&self) {
-        let remember_schemas = |setup: &mut Setup| {
-            setup.remember_schemas();
-            Ok(())
-        };
-        let _ = self.edit(remember_schemas).await;
-    }
-
-    /// Lets prices be set while a server is stopped.
-    async fn save_catalogs(&self, setup: &Setup, saved: &mut HashMap<ServerId, Arc<Catalog>>) {
-        for (server, upstream) in setup.servers() {
-            let catalog = upstream.status().catalog;
-            if saved.get(&server.id) != Some(&catalog)
-                && self
-                    .folder
-                    .write(&catalog_file(server.id), &catalog)
-                    .await
-                    .is_ok()
-            {
-                saved.insert(server.id, catalog);
-            }
-        }
-        for (id, _) in saved.extract_if(|id, _| !setup.upstreams.contains_key(id)) {
-            let _ = std::fs::remove_file(self.folder.path().join(catalog_file(id)));
-        }
     }
 }
 
-fn catalog_file(id: ServerId) -> String {
-    format!("{}/{id}.json", folder::CATALOGS)
+/// The stored settings with their rails. The servers have no upstreams yet.
+async fn load_setup(folder: &Folder) -> Result<Setup, Error> {
+    let stored = Stored::load(folder).await?;
+    let mut wallets = BTreeMap::new();
+    for (mode, wallet) in &stored.settings.wallets {
+        wallets.insert(*mode, Arc::new(wallet.open(&stored.secrets)?));
+    }
+    let mut stripes = BTreeMap::new();
+    for (mode, stripe) in &stored.settings.stripes {
+        stripes.insert(*mode, Arc::new(stripe.open(*mode, &stored.secrets)?));
+    }
+    Ok(Setup {
+        stored,
+        upstreams: HashMap::new(),
+        wallets,
+        stripes,
+    })
 }

@@ -60,3 +60,10 @@ pub fn stop_requested() -> impl Future<Output = ()> + Send {
 pub async fn stop_requested() {
     let _ = tokio::signal::ctrl_c().await;
 }
+
+/// Where a program runs if the owner names no folder.
+pub fn home_dir() -> PathBuf {
+    dirs::home_dir()
+        .filter(|home| home.is_dir())
+        .unwrap_or_else(std::env::temp_dir)
+}

@@ -21,6 +21,7 @@ mod folder;
 mod history;
 mod host;
 mod import;
+mod ledgers;
 mod listeners;
 mod locks;
 mod logging;
@@ -37,6 +38,7 @@ mod setup;
 mod status;
 mod test_buyer;
 mod tunnels;
+mod typed;
 
 pub use control::{Control, Serving, WindowControl};
 pub use exports::ExportFile;
@@ -54,6 +56,7 @@ pub mod api {
 
     pub use crate::backups::types::*;
     pub use crate::buyers::types::*;
+    pub use crate::calendar::types::*;
     pub use crate::changes::Topic;
     pub use crate::commands::{Command, Json};
     pub use crate::desktop::types::*;

@@ -1,6 +1,6 @@
 import { Archive } from "lucide-react";
 import { useState } from "react";
-import type { BackupFile, Backups } from "../../api/generated";
+import type { BackupFile, BackupsView } from "../../api/generated";
 import { useCommand, useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Form, Row } from "../../components/Layout";
@@ -46,7 +46,7 @@ export function BackupSettings() {
   );
 }
 
-function Schedule({ backups }: { backups: Backups }) {
+function Schedule({ backups }: { backups: BackupsView }) {
   const toggle = useCommand("backups_set");
   const set = useCommand("backups_set");
   const [typed, setTyped] = useState<{ keep?: string; folder?: string }>({});

@@ -1,11 +1,11 @@
 import { useState } from "react";
-import type { Backups } from "../../api/generated";
+import type { BackupsView } from "../../api/generated";
 import { useCommand } from "../../api/hooks";
 import { Confirm } from "../../components/Confirm";
 import { Toggle } from "../../components/Toggle";
 import { NewPassphrase, NOTHING_TYPED } from "./NewPassphrase";
 
-export function DailyPassphrase({ backups: { has_passphrase, files } }: { backups: Backups }) {
+export function DailyPassphrase({ backups: { has_passphrase, files } }: { backups: BackupsView }) {
   const [asking, setAsking] = useState<"set" | "remove">();
   const close = () => setAsking(undefined);
   return (
@@ -22,7 +22,7 @@ export function DailyPassphrase({ backups: { has_passphrase, files } }: { backup
   );
 }
 
-function describe(hasPassphrase: boolean, files: Backups["files"]): string {
+function describe(hasPassphrase: boolean, files: BackupsView["files"]): string {
   if (!hasPassphrase) return "Without one, whoever has a backup can make buyers' keys.";
   if (files.every((file) => file.encrypted)) return "New backups in this folder are encrypted.";
   return "New backups in this folder are encrypted. Some older ones are not: delete them once you have one that is.";

@@ -20,13 +20,13 @@ const OPTIONS: { option: keyof DesktopOptions; label: string; about: string }[] 
 ];
 
 export function AppOptions() {
-  const glance = useRead("glance", {});
+  const status = useRead("tray_status", {});
   const set = useCommand("desktop_set");
   return (
     <Setting title="App" about="Buyers reach your servers only while Tollbar runs and this computer is awake.">
-      <Loaded query={glance}>
-        {(glance) => {
-          const options = { ...glance.options, ...(set.isPending ? set.variables : {}) };
+      <Loaded query={status}>
+        {(status) => {
+          const options = { ...status.options, ...(set.isPending ? set.variables : {}) };
           return OPTIONS.map(({ option, ...words }) => (
             <Toggle key={option} {...words} on={options[option]} onToggle={(on) => set.mutate({ [option]: on })} />
           ));

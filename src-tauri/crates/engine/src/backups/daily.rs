@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use tollbar_ledger::{DAY_MS, now_ms};
 use tollbar_money::Mode;
 
-use super::{BackupFile, BackupMade, Backups, BackupsSet, GetBackups, encryption};
+use super::{BackupFile, BackupMade, Backups, BackupsSet, BackupsView, GetBackups, encryption};
 use crate::changes::Topic;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 use crate::folder::{Folder, ledger_file};
+use crate::typed;
 
 const LAST_FILE: &str = "last-backup.json";
 const FIRST_LOOK: Duration = Duration::from_secs(60);
@@ -25,25 +25,24 @@ pub struct Last {
     path: PathBuf,
 }
 
-impl Folder {
-    /// Says where to turn when the folder cannot be opened.
-    pub fn backup_hint(&self) -> String {
-        match self.read::<Last>(LAST_FILE).ok().flatten().filter(|last| last.path.is_file()) {
-            Some(last) => format!(
-                "Nothing was changed. The latest backup is {}; `tollbar restore` keeps what it replaces.",
-                last.path.display()
-            ),
-            None => {
-                "Nothing was changed. If you have a backup, `tollbar restore` takes it, and keeps what it replaces."
-                    .into()
-            }
+/// Says where to turn when the folder cannot be opened.
+pub fn restore_hint(folder: &Folder) -> String {
+    match folder.read::<Last>(LAST_FILE).ok().flatten().filter(|last| last.path.is_file()) {
+        Some(last) => format!(
+            "Nothing was changed. The latest backup is {}; `tollbar restore` keeps what it replaces.",
+            last.path.display()
+        ),
+        None => {
+            "Nothing was changed. If you have a backup, `tollbar restore` takes it, and keeps what it replaces."
+                .into()
         }
     }
 }
 
-impl Engine {
+impl Backups {
     fn backup_folder(&self) -> PathBuf {
-        self.setup()
+        self.setup
+            .current()
             .stored
             .settings
             .backups
@@ -56,7 +55,7 @@ impl Engine {
     fn backup_prefix(&self, kind: &str) -> String {
         let mark = blake3::derive_key(
             "tollbar backup name",
-            &self.setup().stored.secrets.signing_secret,
+            &self.setup.current().stored.secrets.signing_secret,
         );
         format!(
             "tollbar-{}-{kind}",
@@ -65,7 +64,7 @@ impl Engine {
     }
 
     pub(super) fn daily_passphrase(&self) -> Option<String> {
-        let stored = &self.setup().stored;
+        let stored = &self.setup.current().stored;
         stored
             .settings
             .backups
@@ -133,7 +132,7 @@ impl Engine {
     }
 
     pub(super) async fn note_backup(&self, at_ms: i64, made: &BackupMade) {
-        if self.is_serving() {
+        if self.listeners.is_serving() {
             tracing::info!("Backed up to {}.", made.path);
         }
         let _ = self
@@ -146,24 +145,29 @@ impl Engine {
                 },
             )
             .await;
-        *self.backup_problem.lock() = None;
+        *self.problem.lock() = None;
         self.changes.mark(&[Topic::Setup]);
     }
 
-    pub(crate) async fn backups(&self, _: GetBackups) -> Result<Backups, Error> {
-        let settings = self.setup().stored.settings.backups.clone();
-        Ok(Backups {
+    /// Why the last daily backup failed.
+    pub fn problem(&self) -> Option<String> {
+        self.problem.lock().clone()
+    }
+
+    pub async fn backups(&self, _: GetBackups) -> Result<BackupsView, Error> {
+        let settings = self.setup.current().stored.settings.backups.clone();
+        Ok(BackupsView {
             daily: settings.daily,
             keep: settings.keep,
             folder: self.backup_folder().display().to_string(),
             has_passphrase: settings.passphrase.is_some(),
             last_at_ms: self.last_backup_ms(),
-            problem: self.backup_problem.lock().clone(),
+            problem: self.problem(),
             files: self.backup_files("tollbar-"),
         })
     }
 
-    pub(crate) async fn backups_set(&self, input: BackupsSet) -> Result<Backups, Error> {
+    pub async fn backups_set(&self, input: BackupsSet) -> Result<BackupsView, Error> {
         let BackupsSet {
             daily,
             keep,
@@ -181,7 +185,7 @@ impl Engine {
                 "Give a number from 1 to 365.",
             ));
         }
-        let folder = folder.map(|typed| crate::servers::typed_folder(&typed));
+        let folder = folder.map(|typed| typed::folder(&typed));
         if let Some(Some(folder)) = &folder {
             crate::folder::create_private(folder)
                 .and_then(|()| tempfile::tempfile_in(folder))
@@ -192,26 +196,28 @@ impl Engine {
                     )
                 })?;
         }
-        self.edit(|setup| {
-            let backups = &mut setup.stored.settings.backups;
-            (backups.daily, backups.keep) =
-                (daily.unwrap_or(backups.daily), keep.unwrap_or(backups.keep));
-            backups.folder = folder.unwrap_or(backups.folder.take());
-            if let Some(typed) = passphrase {
-                backups.passphrase = (!typed.is_empty()).then(|| setup.stored.secrets.add(typed));
-            }
-            Ok(())
-        })
-        .await?;
+        self.setup
+            .edit(|setup| {
+                let backups = &mut setup.stored.settings.backups;
+                (backups.daily, backups.keep) =
+                    (daily.unwrap_or(backups.daily), keep.unwrap_or(backups.keep));
+                backups.folder = folder.unwrap_or(backups.folder.take());
+                if let Some(typed) = passphrase {
+                    backups.passphrase =
+                        (!typed.is_empty()).then(|| setup.stored.secrets.add(typed));
+                }
+                Ok(())
+            })
+            .await?;
         self.backups(GetBackups {}).await
     }
 
     /// Looks at the date, since a timer for a whole day would not count the time asleep.
-    pub(crate) async fn keep_backing_up(&self) {
+    pub async fn keep_backing_up(&self) {
         tokio::time::sleep(FIRST_LOOK).await;
         loop {
             if let Err(error) = self.back_up_if_due().await {
-                let before = self.backup_problem.lock().replace(error.message.clone());
+                let before = self.problem.lock().replace(error.message.clone());
                 before
                     .is_none()
                     .then(|| tracing::warn!("The daily backup failed. {error}"));
@@ -226,9 +232,9 @@ impl Engine {
 
     async fn back_up_if_due(&self) -> Result<(), Error> {
         let (setup, prefix, _one_at_a_time) = (
-            self.setup(),
+            self.setup.current(),
             self.backup_prefix("daily"),
-            self.backing_up.lock().await,
+            self.writing.lock().await,
         );
         let (settings, latest) = (
             &setup.stored.settings,

@@ -11,19 +11,26 @@ pub mod types;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use tollbar_gateway::Gateway;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 
 use crate::calendar::Calendar;
-use crate::engine::Engine;
+use crate::changes::Changes;
 use crate::error::{Error, ErrorCode};
-use crate::folder::{self, BUYERS, CATALOGS, ledger_file};
-use crate::settings::{SETTINGS_FILE, SecretId};
+use crate::folder::{self, BUYERS, CATALOGS, Folder, ledger_file};
+use crate::ledgers::Ledgers;
+use crate::listeners::Listeners;
+use crate::publishing::Publishing;
+use crate::settings::{SETTINGS_FILE, SecretId, StoredPause};
+use crate::setup::SharedSetup;
 
+pub use daily::restore_hint;
 pub use restore::restore;
 pub use swap::finish_swap;
 pub use types::*;
@@ -73,8 +80,43 @@ pub fn in_use() -> Error {
     )
 }
 
-impl Engine {
-    pub(crate) async fn backup(
+pub struct Backups {
+    folder: Arc<Folder>,
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    listeners: Arc<Listeners>,
+    publishing: Arc<Publishing>,
+    changes: Arc<Changes>,
+    /// Held while a backup is made.
+    writing: Mutex<()>,
+    problem: parking_lot::Mutex<Option<String>>,
+}
+
+impl Backups {
+    pub fn new(
+        folder: Arc<Folder>,
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        gateway: Arc<Gateway>,
+        listeners: Arc<Listeners>,
+        publishing: Arc<Publishing>,
+        changes: Arc<Changes>,
+    ) -> Backups {
+        Backups {
+            folder,
+            setup,
+            ledgers,
+            gateway,
+            listeners,
+            publishing,
+            changes,
+            writing: Mutex::default(),
+            problem: parking_lot::Mutex::default(),
+        }
+    }
+
+    pub async fn backup(
         &self,
         Backup {
             path,
@@ -86,7 +128,7 @@ impl Engine {
             .as_deref()
             .map(encryption::check_new)
             .transpose()?;
-        let _one_at_a_time = self.backing_up.lock().await;
+        let _one_at_a_time = self.writing.lock().await;
         let (path, passphrase) = match path {
             Some(typed) => (PathBuf::from(typed.trim()), passphrase),
             None => {
@@ -118,7 +160,7 @@ impl Engine {
     /// The folder is retired on disk before the copy is made, so no crash leaves two that sell.
     async fn move_out(&self, path: &Path, passphrase: Option<String>) -> Result<BackupMade, Error> {
         let _publishing = self.publishing.lock().await;
-        let before = self.setup().stored.settings.pause.clone();
+        let before = self.setup.current().stored.settings.pause.clone();
         if before.as_ref().is_some_and(|pause| !pause.moved) {
             return Err(Error::invalid(
                 "Selling is paused after a restore.",
@@ -131,51 +173,48 @@ impl Engine {
             path.display()
         );
         // Calls in flight may still need the rails, which a moved folder no longer has.
-        let ports = self.stop_listening().await;
+        self.listeners.close_local().await;
+        self.publishing.close_listener().await;
         let _ = tokio::time::timeout(DRAIN, self.gateway.drained()).await;
         let made = async {
-            self.set_pause(Some(Pause {
+            self.set_pause(Some(StoredPause {
                 moved: true,
                 since_ms: now_ms(),
                 explanation,
             }))
             .await?;
-            join_all(
-                self.setup()
-                    .upstreams
-                    .values()
-                    .map(|upstream| upstream.stop()),
-            )
-            .await;
+            self.setup.stop_servers().await;
             self.write_backup(path, passphrase, true).await
         };
         let made = made.await;
         if made.is_err() {
             let _ = self.set_pause(before).await;
         }
-        if self.is_serving() {
-            let _ = self.listen(ports).await;
-            self.start_servers().await;
+        if self.listeners.is_serving() {
+            self.publishing.reopen().await;
+            let _ = self.listeners.open_local().await;
+            self.setup.start_servers().await;
         }
         made
     }
 
     /// An open folder cannot be replaced, so [`crate::Control::restore`] does that with none open.
-    pub(crate) async fn restore(&self, _: Restore) -> Result<Restored, Error> {
+    pub async fn restore(&self, _: Restore) -> Result<Restored, Error> {
         Err(in_use())
     }
 
-    async fn set_pause(&self, pause: Option<Pause>) -> Result<(), Error> {
-        self.edit_even_if_moved(|setup| {
-            Ok(std::mem::replace(&mut setup.stored.settings.pause, pause))
-        })
-        .await?;
-        join_all(Mode::ALL.map(|mode| self.ledger(mode).freeze(self.setup().has_moved()))).await;
+    async fn set_pause(&self, pause: Option<StoredPause>) -> Result<(), Error> {
+        let saved = self.setup.edit_even_if_moved(|setup| {
+            setup.stored.settings.pause = pause;
+            Ok(setup.has_moved())
+        });
+        let has_moved = saved.await?;
+        self.ledgers.freeze(has_moved).await;
         Ok(())
     }
 
-    pub(crate) async fn resume(&self, Resume { force }: Resume) -> Result<(), Error> {
-        let Some(pause) = self.setup().stored.settings.pause.clone() else {
+    pub async fn resume(&self, Resume { force }: Resume) -> Result<(), Error> {
+        let Some(pause) = self.setup.current().stored.settings.pause.clone() else {
             return Ok(());
         };
         if pause.moved && !force {
@@ -195,9 +234,9 @@ impl Engine {
         }
         let _publishing = self.publishing.lock().await;
         self.set_pause(None).await?;
-        if pause.moved && self.is_serving() {
-            self.reopen_public().await;
-            self.start_servers().await;
+        if pause.moved && self.listeners.is_serving() {
+            self.publishing.reopen().await;
+            self.setup.start_servers().await;
         }
         Ok(())
     }
@@ -208,10 +247,15 @@ impl Engine {
         passphrase: Option<String>,
         is_move: bool,
     ) -> Result<BackupMade, Error> {
-        let (setup, at_ms, home) = (self.setup(), now_ms(), self.folder.path().to_owned());
+        let (setup, at_ms, home) = (
+            self.setup.current(),
+            now_ms(),
+            self.folder.path().to_owned(),
+        );
         let scratch = folder::scratch(&home).map_err(|error| Error::storage(&home, error))?;
         for mode in Mode::ALL {
-            self.ledger(mode)
+            self.ledgers
+                .of(mode)
                 .copy_to(&scratch.path().join(ledger_file(mode)), is_move)
                 .await?;
         }
@@ -255,5 +299,15 @@ impl Engine {
         };
         self.note_backup(at_ms, &made).await;
         Ok(made)
+    }
+}
+
+impl From<StoredPause> for Pause {
+    fn from(pause: StoredPause) -> Pause {
+        Pause {
+            moved: pause.moved,
+            since_ms: pause.since_ms,
+            explanation: pause.explanation,
+        }
     }
 }

@@ -8,10 +8,10 @@ use tollbar_money::Mode;
 
 use super::archive::{self, Fault};
 use super::gap::{self, CaughtUp};
-use super::{FORMAT, Manifest, Pause, Restore, Restored, SecretValues, blocking, swap};
+use super::{FORMAT, Manifest, Restore, Restored, SecretValues, blocking, swap};
 use crate::error::Error;
 use crate::folder::{self, Folder, ledger_file};
-use crate::settings::{SETTINGS_FILE, Secrets, Settings};
+use crate::settings::{SETTINGS_FILE, Secrets, Settings, StoredPause};
 
 const UNTOUCHED: &str = "Nothing was changed.";
 
@@ -68,7 +68,7 @@ pub async fn restore(
     }
     if !is_fresh_move {
         let explanation = gap::explain(manifest.at_ms, &caught_up, &settings)?;
-        settings.pause = Some(Pause {
+        settings.pause = Some(StoredPause {
             moved: false,
             since_ms: now_ms(),
             explanation,
@@ -85,7 +85,7 @@ pub async fn restore(
     Ok(Restored {
         backup_at_ms: manifest.at_ms,
         kept_at: kept_at.map(|kept| kept.display().to_string()),
-        pause: settings.pause,
+        pause: settings.pause.map(Into::into),
         left_out,
     })
 }

@@ -24,7 +24,7 @@ data! {
 
     pub struct GetBackups {}
 
-    pub struct Backups {
+    pub struct BackupsView {
         pub daily: bool,
         pub keep: u32,
         pub folder: String,

@@ -7,10 +7,10 @@ use tollbar_ledger::{Buyer, Holder, Issue, Key, Origin};
 use tollbar_money::{Micros, Mode};
 
 use super::{
-    IssuedKey, KeyCreate, KeyRevoke, KeyRotate, other_mode_hint, read_discount, read_label,
+    Buyers, IssuedKey, KeyCreate, KeyRevoke, KeyRotate, find, other_mode_hint, read_discount,
+    read_label,
 };
 use crate::changes::Topic;
-use crate::engine::Engine;
 use crate::error::Error;
 
 fn issued(key: &BuyerKey, buyer: &Buyer) -> IssuedKey {
@@ -21,10 +21,10 @@ fn issued(key: &BuyerKey, buyer: &Buyer) -> IssuedKey {
     }
 }
 
-impl Engine {
-    pub(crate) async fn key_create(&self, input: KeyCreate) -> Result<IssuedKey, Error> {
+impl Buyers {
+    pub async fn key_create(&self, input: KeyCreate) -> Result<IssuedKey, Error> {
         let holder = match &input.buyer {
-            Some(buyer) => Holder::Known(self.find_buyer(input.mode, buyer)?),
+            Some(buyer) => Holder::Known(find(&self.ledgers, input.mode, buyer)?),
             None => Holder::New {
                 label: read_label(&input.label)?,
             },
@@ -34,7 +34,7 @@ impl Engine {
             .as_deref()
             .map_or(Ok(Micros::ZERO), str::parse)?;
         let discount_percent = input.discount.as_deref().map(read_discount).transpose()?;
-        let setup = self.setup();
+        let setup = self.setup.current();
         let servers = input
             .servers
             .iter()
@@ -48,24 +48,22 @@ impl Engine {
             gift,
             discount_percent,
         };
-        let _changing = self.changing_buyer.lock().await;
-        let buyer = self.ledger(input.mode).issue_key(issue).await?;
+        let _changing = self.changing.lock().await;
+        let buyer = self.ledgers.of(input.mode).issue_key(issue).await?;
         self.changes.mark(&[Topic::Money]);
         Ok(issued(&key, &buyer))
     }
 
-    pub(crate) async fn key_revoke(
-        &self,
-        KeyRevoke { mode, key_id }: KeyRevoke,
-    ) -> Result<(), Error> {
-        self.ledger(mode)
+    pub async fn key_revoke(&self, KeyRevoke { mode, key_id }: KeyRevoke) -> Result<(), Error> {
+        self.ledgers
+            .of(mode)
             .revoke(&*self.find_key(mode, &key_id)?)
             .await?;
         self.changes.mark(&[Topic::Money]);
         Ok(())
     }
 
-    pub(crate) async fn key_rotate(
+    pub async fn key_rotate(
         &self,
         KeyRotate { mode, key_id }: KeyRotate,
     ) -> Result<IssuedKey, Error> {
@@ -77,7 +75,12 @@ impl Engine {
             ));
         }
         let new = self.gateway.mint_replacement(mode, old.hash).await?;
-        if !self.ledger(mode).replace_key(old.hash, new.hash()).await? {
+        if !self
+            .ledgers
+            .of(mode)
+            .replace_key(old.hash, new.hash())
+            .await?
+        {
             return Err(Error::invalid(
                 "That key has been revoked.",
                 "Give the buyer another key instead.",
@@ -88,7 +91,7 @@ impl Engine {
     }
 
     fn find_key(&self, mode: Mode, id: &str) -> Result<Arc<Key>, Error> {
-        self.ledger(mode).key_by_id(id.trim()).ok_or_else(|| {
+        self.ledgers.of(mode).key_by_id(id.trim()).ok_or_else(|| {
             // What was typed is not repeated, as it may be the key itself.
             let next_step = format!(
                 "Key ids start with k_, and `tollbar buyer list` shows them. {}",

@@ -2,8 +2,7 @@
 
 use tollbar_gateway::Limits;
 
-use super::{GetLimits, LimitsSet};
-use crate::engine::Engine;
+use super::{Buyers, GetLimits, LimitsSet};
 use crate::error::Error;
 
 const MOST: u32 = 1_000_000_000;
@@ -28,46 +27,32 @@ pub fn read_limit(typed: &str, least: u32) -> Result<Option<u32>, Error> {
         .ok_or_else(unfit)
 }
 
-impl Engine {
-    pub(crate) async fn limits(&self, _: GetLimits) -> Result<Limits, Error> {
-        Ok(self.setup().stored.settings.limits)
+impl Buyers {
+    pub async fn limits(&self, _: GetLimits) -> Result<Limits, Error> {
+        Ok(self.setup.current().stored.settings.limits.into())
     }
 
-    pub(crate) async fn limits_set(&self, input: LimitsSet) -> Result<Limits, Error> {
-        self.edit(|setup| {
-            let (limits, defaults) = (&mut setup.stored.settings.limits, Limits::default());
-            for (typed, limit, default, least) in [
-                (
-                    input.free_per_minute,
-                    &mut limits.free_per_minute,
-                    defaults.free_per_minute,
-                    1,
-                ),
-                (
-                    input.failed_per_minute,
-                    &mut limits.failed_per_minute,
-                    defaults.failed_per_minute,
-                    1,
-                ),
-                (
-                    input.at_once,
-                    &mut limits.at_once,
-                    defaults.at_once,
-                    Limits::LEAST_AT_ONCE,
-                ),
-                (
-                    input.stranger_at_once,
-                    &mut limits.stranger_at_once,
-                    defaults.stranger_at_once,
-                    1,
-                ),
-            ] {
-                if let Some(typed) = typed {
-                    *limit = read_limit(&typed, least)?.unwrap_or(default);
-                }
+    pub async fn limits_set(&self, input: LimitsSet) -> Result<Limits, Error> {
+        let saved = self.setup.edit(|setup| {
+            let limits = &mut setup.stored.settings.limits;
+            let defaults = Limits::default();
+            if let Some(typed) = &input.free_per_minute {
+                limits.free_per_minute = read_limit(typed, 1)?.unwrap_or(defaults.free_per_minute);
             }
-            Ok(*limits)
-        })
-        .await
+            if let Some(typed) = &input.failed_per_minute {
+                limits.failed_per_minute =
+                    read_limit(typed, 1)?.unwrap_or(defaults.failed_per_minute);
+            }
+            if let Some(typed) = &input.at_once {
+                limits.at_once =
+                    read_limit(typed, Limits::LEAST_AT_ONCE)?.unwrap_or(defaults.at_once);
+            }
+            if let Some(typed) = &input.stranger_at_once {
+                limits.stranger_at_once =
+                    read_limit(typed, 1)?.unwrap_or(defaults.stranger_at_once);
+            }
+            Ok(Limits::from(*limits))
+        });
+        saved.await
     }
 }

@@ -6,13 +6,16 @@ pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_gateway::Limits;
+use tokio::sync::Mutex;
+use tollbar_gateway::{Gateway, Limits};
 use tollbar_ledger::{Buyer, Origin, Terms, now_ms};
 use tollbar_money::{Micros, Mode};
 
-use crate::changes::Topic;
-use crate::engine::Engine;
+use crate::changes::{Changes, Topic};
 use crate::error::Error;
+use crate::ledgers::Ledgers;
+use crate::setup::SharedSetup;
+use crate::typed;
 use limits::read_limit;
 
 pub use types::*;
@@ -61,12 +64,6 @@ pub fn read_discount(typed: &str) -> Result<u8, Error> {
     })
 }
 
-pub fn read_cap(typed: &str) -> Result<Option<Micros>, Error> {
-    Ok((!["", "none"].contains(&&*typed.trim().to_lowercase()))
-        .then(|| typed.parse())
-        .transpose()?)
-}
-
 fn changed_terms(terms: Terms, changes: &BuyerChanges) -> Result<Terms, Error> {
     let limit = |typed: &Option<String>, before, least| {
         typed
@@ -82,39 +79,65 @@ fn changed_terms(terms: Terms, changes: &BuyerChanges) -> Result<Terms, Error> {
         daily_cap: changes
             .daily_cap
             .as_deref()
-            .map_or(Ok(terms.daily_cap), read_cap)?,
+            .map_or(Ok(terms.daily_cap), typed::cap)?,
         free_per_minute: limit(&changes.free_per_minute, terms.free_per_minute, 1)?,
         failed_per_minute: limit(&changes.failed_per_minute, terms.failed_per_minute, 1)?,
         at_once: limit(&changes.at_once, terms.at_once, Limits::LEAST_AT_ONCE)?,
     })
 }
 
-impl Engine {
-    pub(crate) fn find_buyer(&self, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Error> {
-        let (ledger, asked) = (self.ledger(mode), asked.trim());
-        if let Some(buyer) = ledger.buyer(asked) {
-            return Ok(buyer);
+/// The buyer with this id, or the only one with this label.
+pub fn find(ledgers: &Ledgers, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Error> {
+    let ledger = ledgers.of(mode);
+    let asked = asked.trim();
+    if let Some(buyer) = ledger.buyer(asked) {
+        return Ok(buyer);
+    }
+    let mut named = ledger.buyers();
+    named.retain(|buyer| buyer.label().as_deref() == Some(asked));
+    match &named[..] {
+        [buyer] => Ok(buyer.clone()),
+        [] => Err(Error::not_found(
+            format!("There is no {mode} buyer \"{asked:.20}\"."),
+            other_mode_hint(mode),
+        )),
+        several => {
+            let ids: Vec<&str> = several.iter().take(10).map(|buyer| &*buyer.id).collect();
+            Err(Error::invalid(
+                format!("Several buyers are named \"{asked}\"."),
+                format!("Use an id: {}.", ids.join(", ")),
+            ))
         }
-        let mut named = ledger.buyers();
-        named.retain(|buyer| buyer.label().as_deref() == Some(asked));
-        match &named[..] {
-            [buyer] => Ok(buyer.clone()),
-            [] => Err(Error::not_found(
-                format!("There is no {mode} buyer \"{asked:.20}\"."),
-                other_mode_hint(mode),
-            )),
-            several => {
-                let ids: Vec<&str> = several.iter().take(10).map(|buyer| &*buyer.id).collect();
-                Err(Error::invalid(
-                    format!("Several buyers are named \"{asked}\"."),
-                    format!("Use an id: {}.", ids.join(", ")),
-                ))
-            }
+    }
+}
+
+pub struct Buyers {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    changes: Arc<Changes>,
+    /// Held while a buyer's terms are read and written back.
+    changing: Mutex<()>,
+}
+
+impl Buyers {
+    pub fn new(
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        gateway: Arc<Gateway>,
+        changes: Arc<Changes>,
+    ) -> Buyers {
+        Buyers {
+            setup,
+            ledgers,
+            gateway,
+            changes,
+            changing: Mutex::default(),
         }
     }
 
     fn buyer_view(&self, mode: Mode, buyer: &Buyer) -> BuyerView {
-        let (setup, purse, terms) = (self.setup(), buyer.purse(), buyer.terms());
+        let (setup, purse, terms) = (self.setup.current(), buyer.purse(), buyer.terms());
         let name = |id| {
             setup
                 .servers()
@@ -124,7 +147,7 @@ impl Engine {
         let keys = buyer
             .keys()
             .into_iter()
-            .filter_map(|hash| self.ledger(mode).key(hash))
+            .filter_map(|hash| self.ledgers.of(mode).key(hash))
             .map(|key| KeyView {
                 key_id: key.hash.key_id(),
                 origin: match key.origin {
@@ -155,20 +178,20 @@ impl Engine {
         }
     }
 
-    pub(crate) async fn buyer_list(
+    pub async fn buyer_list(
         &self,
         BuyerList { mode, in_debt }: BuyerList,
     ) -> Result<Vec<BuyerView>, Error> {
-        let buyers = self.ledger(mode).buyers();
+        let buyers = self.ledgers.of(mode).buyers();
         let asked = buyers
             .iter()
             .filter(|buyer| in_debt != Some(true) || buyer.funds().balance() < Micros::ZERO);
         Ok(asked.map(|buyer| self.buyer_view(mode, buyer)).collect())
     }
 
-    pub(crate) async fn buyer_page(&self, input: GetBuyerPage) -> Result<BuyerPage, Error> {
+    pub async fn buyer_page(&self, input: GetBuyerPage) -> Result<BuyerPage, Error> {
         let (mut buyers, search) = (
-            self.ledger(input.mode).buyers(),
+            self.ledgers.of(input.mode).buyers(),
             input.search.trim().to_lowercase(),
         );
         buyers.retain(|buyer| {
@@ -208,14 +231,14 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn buyer_show(
+    pub async fn buyer_show(
         &self,
         BuyerShow { mode, buyer }: BuyerShow,
     ) -> Result<BuyerView, Error> {
-        Ok(self.buyer_view(mode, &*self.find_buyer(mode, &buyer)?))
+        Ok(self.buyer_view(mode, &*find(&self.ledgers, mode, &buyer)?))
     }
 
-    pub(crate) async fn buyer_set(
+    pub async fn buyer_set(
         &self,
         BuyerSet {
             mode,
@@ -224,15 +247,16 @@ impl Engine {
         }: BuyerSet,
     ) -> Result<BuyerView, Error> {
         let (buyer, _changing) = (
-            self.find_buyer(mode, &buyer)?,
-            self.changing_buyer.lock().await,
+            find(&self.ledgers, mode, &buyer)?,
+            self.changing.lock().await,
         );
         let label = match changes.label.as_deref().map(str::trim) {
             None => buyer.label(),
             Some("") => None,
             Some(typed) => Some(read_label(typed)?),
         };
-        self.ledger(mode)
+        self.ledgers
+            .of(mode)
             .change_buyer(
                 buyer.clone(),
                 label,
@@ -243,7 +267,7 @@ impl Engine {
         Ok(self.buyer_view(mode, &buyer))
     }
 
-    pub(crate) async fn buyer_credit(
+    pub async fn buyer_credit(
         &self,
         BuyerCredit {
             mode,
@@ -252,8 +276,8 @@ impl Engine {
         }: BuyerCredit,
     ) -> Result<BuyerView, Error> {
         let (ledger, buyer, amount) = (
-            self.ledger(mode),
-            self.find_buyer(mode, &buyer)?,
+            self.ledgers.of(mode),
+            find(&self.ledgers, mode, &buyer)?,
             amount.parse::<Micros>()?,
         );
         if !amount.is_positive() {

@@ -14,13 +14,13 @@ use tollbar_gateway::Limits;
 use tollbar_upstream::LogLine;
 
 use crate::backups::{
-    Backup, BackupMade, Backups, BackupsSet, GetBackups, Restore, Restored, Resume,
+    Backup, BackupMade, BackupsSet, BackupsView, GetBackups, Restore, Restored, Resume,
 };
 use crate::buyers::{
     BuyerCredit, BuyerList, BuyerPage, BuyerSet, BuyerShow, BuyerView, GetBuyerPage, GetLimits,
     IssuedKey, KeyCreate, KeyRevoke, KeyRotate, LimitsSet,
 };
-use crate::desktop::{DesktopSet, GetGlance, Glance};
+use crate::desktop::{DesktopSet, GetTrayStatus, TrayStatus};
 use crate::doctor::{Checkup, RunDoctor};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
@@ -67,19 +67,21 @@ pub trait Command: Serialize {
 /// A command's result. As a tree of values, a long list would take ten times the memory.
 pub type Json = Box<RawValue>;
 
+/// Each group is a field of the engine, and each command is a method of that feature.
 macro_rules! commands {
-    ($($name:ident($input:ty) -> $output:ty;)*) => {
-        $(impl Command for $input {
+    ($($feature:ident { $($name:ident($input:ty) -> $output:ty;)* })*) => {
+        $($(impl Command for $input {
             const NAME: &'static str = stringify!($name);
             type Output = $output;
-        })*
+        })*)*
 
-        pub(crate) async fn dispatch(engine: &Engine, command: &str, input: Value) -> Result<Json, Error> {
+        pub async fn dispatch(engine: &Engine, command: &str, input: Value) -> Result<Json, Error> {
             match command {
-                $(stringify!($name) => {
-                    let output: $output = engine.$name(serde_json::from_value::<$input>(input)?).await?;
+                $($(stringify!($name) => {
+                    let input: $input = serde_json::from_value(input)?;
+                    let output: $output = engine.$feature.$name(input).await?;
                     Ok(to_raw_value(&output)?)
-                })*
+                })*)*
                 _ => Err(Error::new(
                     ErrorCode::Internal,
                     format!("The running Tollbar has no command \"{command}\"."),
@@ -90,97 +92,141 @@ macro_rules! commands {
 
         #[cfg(test)]
         fn describe(contract: &mut typescript::Contract) {
-            $(contract.command::<$input, $output>(stringify!($name));)*
+            $($(contract.command::<$input, $output>(stringify!($name));)*)*
         }
     };
 }
 
 commands! {
-    status(GetStatus) -> Status;
-    port_set(PortSet) -> Status;
-    publish_address(PublishAddress) -> PublicListener;
-    unpublish_address(UnpublishAddress) -> ();
-    tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>;
-    publish_tunnel(PublishTunnel) -> PublicListener;
-    tunnel_logs(TunnelLogs) -> Vec<LogLine>;
-    doctor(RunDoctor) -> Checkup;
-    snippets(GetSnippets) -> Snippets;
-    publish_server(PublishServer) -> ServerView;
-    unpublish_server(UnpublishServer) -> ServerView;
+    status {
+        status(GetStatus) -> Status;
+        port_set(PortSet) -> Status;
+    }
 
-    backup(Backup) -> BackupMade;
-    backups(GetBackups) -> Backups;
-    backups_set(BackupsSet) -> Backups;
-    restore(Restore) -> Restored;
-    resume(Resume) -> ();
-    glance(GetGlance) -> Glance;
-    desktop_set(DesktopSet) -> ();
+    publishing {
+        publish_address(PublishAddress) -> PublicListener;
+        unpublish_address(UnpublishAddress) -> ();
+        tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>;
+        publish_tunnel(PublishTunnel) -> PublicListener;
+        tunnel_logs(TunnelLogs) -> Vec<LogLine>;
+        snippets(GetSnippets) -> Snippets;
+    }
 
-    command_line_read(CommandLineRead) -> CommandLine;
-    variable_is_secret(VariableIsSecret) -> bool;
-    import_scan(ImportScan) -> ImportPreview;
-    import_save(ImportSave) -> Imported;
-    env_read(EnvRead) -> std::collections::BTreeMap<String, String>;
-    server_list(ServerList) -> Vec<ServerView>;
-    server_add(ServerAdd) -> ServerView;
-    server_update(ServerUpdate) -> ServerView;
-    server_start(ServerStart) -> ServerView;
-    server_stop(ServerStop) -> ServerView;
-    server_mode(ServerMode) -> ServerView;
-    server_remove(ServerRemove) -> ();
-    server_logs(ServerLogs) -> Vec<LogLine>;
+    doctor {
+        doctor(RunDoctor) -> Checkup;
+    }
 
-    price_list(PriceList) -> PriceSheet;
-    price_set(PriceSet) -> PriceChange;
-    price_preview(PricePreview) -> PriceEffect;
-    plan(GetPlan) -> PlanView;
-    plan_set(PlanSet) -> PriceChange;
-    plan_try(PlanTry) -> PlanEffect;
-    plan_quote(PlanQuote) -> QuoteView;
-    price_history(PriceHistory) -> Vec<PriceEditView>;
-    price_undo(PriceUndo) -> PriceEditView;
-    try_call(TryCall) -> Trial;
+    servers {
+        publish_server(PublishServer) -> ServerView;
+        unpublish_server(UnpublishServer) -> ServerView;
+        command_line_read(CommandLineRead) -> CommandLine;
+        variable_is_secret(VariableIsSecret) -> bool;
+        server_list(ServerList) -> Vec<ServerView>;
+        server_add(ServerAdd) -> ServerView;
+        server_update(ServerUpdate) -> ServerView;
+        server_start(ServerStart) -> ServerView;
+        server_stop(ServerStop) -> ServerView;
+        server_mode(ServerMode) -> ServerView;
+        server_remove(ServerRemove) -> ();
+        server_logs(ServerLogs) -> Vec<LogLine>;
+    }
 
-    feed(GetFeed) -> FeedPage;
-    feed_call(FeedCall) -> CallStory;
+    backups {
+        backup(Backup) -> BackupMade;
+        backups(GetBackups) -> BackupsView;
+        backups_set(BackupsSet) -> BackupsView;
+        restore(Restore) -> Restored;
+        resume(Resume) -> ();
+    }
 
-    key_create(KeyCreate) -> IssuedKey;
-    key_revoke(KeyRevoke) -> ();
-    key_rotate(KeyRotate) -> IssuedKey;
-    buyer_page(GetBuyerPage) -> BuyerPage;
-    buyer_set(BuyerSet) -> BuyerView;
-    buyer_credit(BuyerCredit) -> BuyerView;
-    limits(GetLimits) -> Limits;
-    limits_set(LimitsSet) -> Limits;
-    buyer_list(BuyerList) -> Vec<BuyerView>;
-    buyer_show(BuyerShow) -> BuyerView;
-    rail_list(RailList) -> Vec<RailView>;
-    rail_add_custom(RailAddCustom) -> RailView;
-    rail_add_stripe(RailAddStripe) -> RailView;
-    stripe_check(StripeCheck) -> RailView;
-    webhook_list(WebhookList) -> Vec<WebhookView>;
-    wallet_options(GetWalletOptions) -> WalletOptions;
-    address_check(AddressCheck) -> String;
-    rail_add_wallet(RailAddWallet) -> RailView;
-    rail_remove_wallet(RailRemoveWallet) -> ();
-    settlement_list(SettlementList) -> Vec<SettlementView>;
-    settlement_check(SettlementCheck) -> Vec<SettlementView>;
-    payment_list(PaymentList) -> Vec<PaymentView>;
-    payment_refund(PaymentRefund) -> PaymentView;
-    call_refund(CallRefund) -> tollbar_money::Micros;
-    seller(GetSeller) -> SellerView;
-    seller_set(SellerSet) -> SellerView;
-    payment_accept(PaymentAccept) -> ();
+    desktop {
+        tray_status(GetTrayStatus) -> TrayStatus;
+        desktop_set(DesktopSet) -> ();
+    }
 
-    call_list(CallList) -> CallPage;
-    earnings(GetEarnings) -> Earnings;
-    earnings_report(GetEarningsReport) -> EarningsReport;
-    today(GetToday) -> Today;
-    buyer_report(GetBuyerReport) -> BuyerReport;
-    inflow_list(InflowList) -> InflowPage;
-    export_piece(ExportPiece) -> ExportText;
-    export_start(ExportStart) -> ExportProgress;
-    export_progress(GetExport) -> Option<ExportProgress>;
-    export_cancel(ExportCancel) -> ();
-    audit(RunAudit) -> Audit;
+    import {
+        import_scan(ImportScan) -> ImportPreview;
+        import_save(ImportSave) -> Imported;
+        env_read(EnvRead) -> std::collections::BTreeMap<String, String>;
+    }
+
+    prices {
+        price_list(PriceList) -> PriceSheet;
+        price_set(PriceSet) -> PriceChange;
+        price_preview(PricePreview) -> PriceEffect;
+        plan(GetPlan) -> PlanView;
+        plan_set(PlanSet) -> PriceChange;
+        plan_try(PlanTry) -> PlanEffect;
+        plan_quote(PlanQuote) -> QuoteView;
+        price_history(PriceHistory) -> Vec<PriceEditView>;
+        price_undo(PriceUndo) -> PriceEditView;
+    }
+
+    test_buyer {
+        try_call(TryCall) -> Trial;
+    }
+
+    feed {
+        feed(GetFeed) -> FeedPage;
+        feed_call(FeedCall) -> CallStory;
+    }
+
+    buyers {
+        key_create(KeyCreate) -> IssuedKey;
+        key_revoke(KeyRevoke) -> ();
+        key_rotate(KeyRotate) -> IssuedKey;
+        buyer_page(GetBuyerPage) -> BuyerPage;
+        buyer_set(BuyerSet) -> BuyerView;
+        buyer_credit(BuyerCredit) -> BuyerView;
+        limits(GetLimits) -> Limits;
+        limits_set(LimitsSet) -> Limits;
+        buyer_list(BuyerList) -> Vec<BuyerView>;
+        buyer_show(BuyerShow) -> BuyerView;
+    }
+
+    rails {
+        rail_list(RailList) -> Vec<RailView>;
+        rail_add_custom(RailAddCustom) -> RailView;
+        rail_add_stripe(RailAddStripe) -> RailView;
+        stripe_check(StripeCheck) -> RailView;
+        webhook_list(WebhookList) -> Vec<WebhookView>;
+        wallet_options(GetWalletOptions) -> WalletOptions;
+        address_check(AddressCheck) -> String;
+        rail_add_wallet(RailAddWallet) -> RailView;
+        rail_remove_wallet(RailRemoveWallet) -> ();
+        settlement_list(SettlementList) -> Vec<SettlementView>;
+        settlement_check(SettlementCheck) -> Vec<SettlementView>;
+    }
+
+    payments {
+        payment_list(PaymentList) -> Vec<PaymentView>;
+        payment_refund(PaymentRefund) -> PaymentView;
+        call_refund(CallRefund) -> tollbar_money::Micros;
+        payment_accept(PaymentAccept) -> ();
+    }
+
+    seller {
+        seller(GetSeller) -> SellerView;
+        seller_set(SellerSet) -> SellerView;
+    }
+
+    history {
+        call_list(CallList) -> CallPage;
+    }
+
+    reports {
+        earnings(GetEarnings) -> Earnings;
+        earnings_report(GetEarningsReport) -> EarningsReport;
+        today(GetToday) -> Today;
+        buyer_report(GetBuyerReport) -> BuyerReport;
+        inflow_list(InflowList) -> InflowPage;
+        audit(RunAudit) -> Audit;
+    }
+
+    exports {
+        export_piece(ExportPiece) -> ExportText;
+        export_start(ExportStart) -> ExportProgress;
+        export_progress(GetExport) -> Option<ExportProgress>;
+        export_cancel(ExportCancel) -> ();
+    }
 }

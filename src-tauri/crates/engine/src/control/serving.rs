@@ -40,8 +40,7 @@ impl Control {
                 return Err(Error::storage(engine.folder.path(), error));
             }
         };
-        engine.begin_serving().await;
-        let url = engine.listen(ports).await;
+        let url = engine.serve(ports).await;
         let commands = AbortOnDropHandle::new(tokio::spawn(wire::answer_all(
             socket,
             engine.clone(),
@@ -61,7 +60,9 @@ impl Serving {
     pub async fn start_servers(&mut self) {
         let engine = self.engine.clone();
         let starting =
-            AbortOnDropHandle::new(tokio::spawn(async move { engine.start_servers().await }));
+            AbortOnDropHandle::new(tokio::spawn(
+                async move { engine.setup.start_servers().await },
+            ));
         let _ = tokio::time::timeout(SERVERS_WAIT, self.starting.insert(starting)).await;
     }
 

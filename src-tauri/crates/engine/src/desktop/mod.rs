@@ -1,187 +1,132 @@
 //! What a tray and a notification say.
 
+mod alerts;
 pub mod types;
+
+use std::sync::Arc;
 
 use tollbar_ledger::Payments;
 use tollbar_money::Mode;
-use tollbar_upstream::{MaskedSecret, State as ServerState};
 
-use crate::engine::Engine;
+use crate::backups::Backups;
 use crate::error::Error;
-use crate::prices::CatalogWarning;
-use crate::reports::GetToday;
-use crate::status::GetStatus;
+use crate::ledgers::Ledgers;
+use crate::rails::Rails;
+use crate::reports::{GetToday, Reports};
+use crate::setup::SharedSetup;
+use crate::status::{GetStatus, StatusReporter};
+use alerts::Alerts;
 
 pub use types::*;
 
-fn alert(subject: impl ToString, stamp: i64, title: impl ToString, text: impl ToString) -> Alert {
-    let text = text.to_string();
-    Alert {
-        subject: subject.to_string(),
-        stamp,
-        title: title.to_string(),
-        text: text.lines().next().unwrap_or_default().into(),
-    }
+const HELD_TITLE: &str = "A payment is held for you";
+
+pub struct Desktop {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    status: Arc<StatusReporter>,
+    rails: Arc<Rails>,
+    backups: Arc<Backups>,
+    reports: Arc<Reports>,
 }
 
-impl Engine {
-    pub(crate) async fn glance(&self, _: GetGlance) -> Result<Glance, Error> {
-        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
-        let mode = setup
-            .servers()
-            .map(|(server, _)| server.mode)
-            .max()
-            .unwrap_or_default();
-        let (mut attention, mut events) = (Vec::new(), Vec::new());
-
-        attention.extend(status.pause.map(|pause| {
-            alert(
-                "pause",
-                pause.since_ms,
-                "Selling is paused",
-                pause.explanation,
-            )
-        }));
-        let failing = status
-            .ledger_problem
-            .map(|problem| alert("ledger", 1, "The ledger cannot be written", problem.message));
-        let tunnel = status
-            .public
-            .as_ref()
-            .and_then(|public| public.tunnel.as_ref());
-        let lost = tunnel.and_then(|tunnel| {
-            Some(alert(
-                "tunnel",
-                tunnel.since_ms,
-                "The tunnel is down",
-                &tunnel.problem.as_ref()?.message,
-            ))
-        });
-        attention.extend(failing.iter().chain(&lost).cloned());
-        events.extend(failing.into_iter().chain(lost));
-        attention.extend(setup.wallet_alerts());
-        events.extend(setup.wallet_alerts());
-        let closed = status
-            .local
-            .problem
-            .into_iter()
-            .chain(status.public.and_then(|public| public.problem));
-        attention.extend(
-            closed.map(|problem| alert("listener", 1, "A port cannot be opened", problem.message)),
-        );
-        attention.extend(
-            self.backup_problem
-                .lock()
-                .iter()
-                .map(|problem| alert("backup", 1, "The daily backup failed", problem)),
-        );
-
-        for (server, status) in setup
-            .servers()
-            .map(|(server, upstream)| (server, upstream.status()))
-        {
-            let crash = status.problem.map(|problem| {
-                alert(
-                    format!("server/{}", server.name),
-                    status.crashed_ms,
-                    format!("{} crashed", server.name),
-                    problem,
-                )
-            });
-            attention.extend(
-                crash
-                    .clone()
-                    .filter(|_| status.state != ServerState::Running),
-            );
-            events.extend(crash);
+impl Desktop {
+    pub fn new(
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        status: Arc<StatusReporter>,
+        rails: Arc<Rails>,
+        backups: Arc<Backups>,
+        reports: Arc<Reports>,
+    ) -> Desktop {
+        Desktop {
+            setup,
+            ledgers,
+            status,
+            rails,
+            backups,
+            reports,
         }
-        for (server, upstream) in setup.servers() {
-            if let Some(MaskedSecret {
-                name,
-                found_in,
-                first_ms,
-            }) = upstream.masked_secrets().first()
-            {
-                let title = format!("{} sent a secret", server.name);
-                let text = format!("Tollbar masked {name} in {found_in}, so no buyer saw it.");
-                events.push(alert(
-                    format!("secret/{}", server.id),
-                    *first_ms,
-                    title,
-                    text,
-                ));
-            }
+    }
+
+    pub async fn tray_status(&self, _: GetTrayStatus) -> Result<TrayStatus, Error> {
+        let status = self.status.status(GetStatus {}).await?;
+        let setup = self.setup.current();
+        let modes = setup.servers().map(|(server, _)| server.mode);
+        let mode = modes.max().unwrap_or_default();
+
+        let mut alerts = Alerts::default();
+        alerts.add_outages(&status, &setup);
+        if let Some(problem) = self.backups.problem() {
+            alerts.list(Alert::new("backup", 1, "The daily backup failed", problem));
         }
-        attention.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
-        events.extend(status.catalog_warnings.iter().map(CatalogWarning::alert));
+        alerts.add_servers(&setup);
+        alerts.add_catalog_warnings(&status.catalog_warnings);
         for mode in Mode::ALL {
-            let (ledger, money) = (
-                self.ledger(mode),
-                if mode == Mode::Test {
-                    " in play money"
-                } else {
-                    ""
-                },
-            );
-            if ledger.has_sold() {
-                events.push(alert(
-                    format!("first-sale/{mode}"),
-                    1,
-                    format!("Your first {mode} sale"),
-                    "A call has been paid for.",
-                ));
-            }
-            if let Some(payment) = ledger.payments(Payments::All, 1).await?.pop() {
-                let title = payment
-                    .credited
-                    .map_or("A payment is held for you".into(), |amount| {
-                        format!("{amount} paid{money}")
-                    });
-                events.push(alert(
-                    format!("payment/{mode}"),
-                    payment.id,
-                    title,
-                    format!(
-                        "By {}, through {}.",
-                        payment.buyer_label.unwrap_or(payment.buyer),
-                        payment.rail
-                    ),
-                ));
-            }
+            self.add_money_events(mode, &mut alerts).await?;
         }
-        let held = self.ledger(mode).payments(Payments::Held, 1).await?.pop();
-        attention.extend(held.map(|payment| {
-            alert(
-                "held",
-                payment.id,
-                "A payment is held for you",
-                "It differs from its checkout.",
-            )
-        }));
-        attention.extend(
-            self.feed
-                .stripe_problem(mode)
-                .map(|problem| alert("stripe", 1, "Stripe needs a look", problem)),
-        );
+        if let Some(held) = self
+            .ledgers
+            .of(mode)
+            .payments(Payments::Held, 1)
+            .await?
+            .pop()
+        {
+            let text = "It differs from its checkout.";
+            alerts.list(Alert::new("held", held.id, HELD_TITLE, text));
+        }
+        if let Some(problem) = self.rails.health.stripe_problem(mode) {
+            alerts.list(Alert::new("stripe", 1, "Stripe needs a look", problem));
+        }
 
-        let earned_today_micros = self.today(GetToday { mode }).await?.earned_micros;
-        Ok(Glance {
+        let options = setup.stored.settings.desktop;
+        Ok(TrayStatus {
             mode,
-            earned_today_micros,
-            attention,
-            events,
-            options: setup.stored.settings.desktop,
+            earned_today_micros: self.reports.today(GetToday { mode }).await?.earned_micros,
+            attention: alerts.attention,
+            events: alerts.events,
+            options: DesktopOptions {
+                start_at_login: options.start_at_login,
+                keep_awake: options.keep_awake,
+                notifications: options.notifications,
+            },
         })
     }
 
-    pub(crate) async fn desktop_set(&self, input: DesktopSet) -> Result<(), Error> {
-        self.edit(|setup| {
-            let options = &mut setup.stored.settings.desktop;
-            options.start_at_login = input.start_at_login.unwrap_or(options.start_at_login);
-            options.keep_awake = input.keep_awake.unwrap_or(options.keep_awake);
-            options.notifications = input.notifications.unwrap_or(options.notifications);
-            Ok(())
-        })
-        .await
+    async fn add_money_events(&self, mode: Mode, alerts: &mut Alerts) -> Result<(), Error> {
+        let ledger = self.ledgers.of(mode);
+        if ledger.has_sold() {
+            let title = format!("Your first {mode} sale");
+            let text = "A call has been paid for.";
+            alerts.notify(Alert::new(format!("first-sale/{mode}"), 1, title, text));
+        }
+        if let Some(payment) = ledger.payments(Payments::All, 1).await?.pop() {
+            let title = match (payment.credited, mode) {
+                (Some(amount), Mode::Test) => format!("{amount} paid in play money"),
+                (Some(amount), Mode::Live) => format!("{amount} paid"),
+                (None, _) => HELD_TITLE.into(),
+            };
+            let buyer = payment.buyer_label.unwrap_or(payment.buyer);
+            let text = format!("By {buyer}, through {}.", payment.rail);
+            alerts.notify(Alert::new(
+                format!("payment/{mode}"),
+                payment.id,
+                title,
+                text,
+            ));
+        }
+        Ok(())
+    }
+
+    pub async fn desktop_set(&self, input: DesktopSet) -> Result<(), Error> {
+        self.setup
+            .edit(|setup| {
+                let options = &mut setup.stored.settings.desktop;
+                options.start_at_login = input.start_at_login.unwrap_or(options.start_at_login);
+                options.keep_awake = input.keep_awake.unwrap_or(options.keep_awake);
+                options.notifications = input.notifications.unwrap_or(options.notifications);
+                Ok(())
+            })
+            .await
     }
 }

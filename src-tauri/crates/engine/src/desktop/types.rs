@@ -5,9 +5,9 @@ use tollbar_money::{Micros, Mode};
 use crate::data::data;
 
 data! {
-    pub struct GetGlance {}
+    pub struct GetTrayStatus {}
 
-    pub struct Glance {
+    pub struct TrayStatus {
         /// Live once any server is.
         pub mode: Mode,
         pub earned_today_micros: Micros,
@@ -40,15 +40,5 @@ data! {
         pub start_at_login: Option<bool>,
         pub keep_awake: Option<bool>,
         pub notifications: Option<bool>,
-    }
-}
-
-impl Default for DesktopOptions {
-    fn default() -> DesktopOptions {
-        DesktopOptions {
-            start_at_login: false,
-            keep_awake: false,
-            notifications: true,
-        }
     }
 }

@@ -1,75 +1,13 @@
-//! The public address: a signed round trip through it, and the checks that follow from that.
+//! The checks of the public address.
 
 use std::time::Instant;
 
-use tollbar_gateway::Address;
-
-use super::outside::{Redirects, Skew, ask};
-use super::{Check, Remedy};
-use crate::engine::Engine;
+use super::{Check, Doctor, Remedy};
+use crate::publishing::{self, NO_ANSWER, Skew, Unreached};
 use crate::status::Status;
+use crate::tunnels;
 
-const NO_ANSWER: &str = "The public address does not answer";
-
-/// A request to the address came back from the public listener.
-pub struct RoundTrip {
-    knows_callers: bool,
-    skew: Option<Skew>,
-}
-
-/// Why an address does not lead to the public listener.
-pub struct Unreached {
-    title: &'static str,
-    pub detail: String,
-}
-
-impl Engine {
-    /// Whether `address` leads to the public listener on `port`, which need not have taken that address yet.
-    pub(crate) async fn round_trip(
-        &self,
-        address: &Address,
-        port: u16,
-    ) -> Result<RoundTrip, Unreached> {
-        let no_answer = |detail| Unreached {
-            title: NO_ANSWER,
-            detail,
-        };
-        let probe = self.gateway.probe();
-        let answer = ask(&format!("{address}{}", probe.path()), Redirects::Refuse).await;
-        let answer =
-            answer.map_err(|cause| no_answer(format!("{address} cannot be reached: {cause}.")))?;
-        let Some(echo) = probe.read(&answer.text) else {
-            let status = answer.status;
-            return Err(no_answer(format!(
-                "{address} answered with status {status}, and not with this Tollbar's signature."
-            )));
-        };
-        if !echo.is_public {
-            return Err(Unreached {
-                title: "The public address leads to the local listener",
-                detail: format!(
-                    "{address} leads to the listener that serves every server, published or not."
-                ),
-            });
-        }
-        if echo.port != port {
-            return Err(no_answer(format!(
-                "{address} leads to port {}, and not to port {port}.",
-                echo.port
-            )));
-        }
-        if !address.has_host(&echo.host) {
-            return Err(no_answer(format!(
-                "{address} arrives with the Host header \"{:.100}\", so buyers would be refused.",
-                echo.host
-            )));
-        }
-        Ok(RoundTrip {
-            knows_callers: echo.knows_address,
-            skew: answer.skew,
-        })
-    }
-
+impl Doctor {
     pub(super) async fn check_address(&self, status: &Status) -> (Vec<Check>, Option<Skew>) {
         let failed = |title: &str, detail: &str, fix: &str| {
             (
@@ -92,7 +30,7 @@ impl Engine {
         {
             return failed(title, &problem.message, &problem.next_step);
         }
-        if !self.is_serving() {
+        if !self.listeners.is_serving() {
             return failed(
                 title,
                 "Tollbar is not running.",
@@ -104,8 +42,8 @@ impl Engine {
             "Point {address} at port {} of this computer, keeping the Host header. A new name can take a minute to work.",
             public.port
         );
-        let trip = match crate::tunnels::address(address) {
-            Ok(address) => self.round_trip(&address, public.port).await,
+        let trip = match tunnels::address(address) {
+            Ok(address) => publishing::round_trip(&self.gateway, &address, public.port).await,
             Err(error) => return failed(title, &error.message, &error.next_step),
         };
         let trip = match trip {
@@ -131,7 +69,7 @@ impl Engine {
             );
             checks.push(check.with(Remedy::ChooseTunnel));
         }
-        if self.setup().stored.settings.has_quick_tunnel() {
+        if self.setup.current().stored.settings.has_quick_tunnel() {
             let check = Check::failed(
                 "lasting",
                 "The address changes with every start",

@@ -3,11 +3,10 @@
 use tollbar_ledger::{DAY_MS, now_ms};
 use tollbar_money::Mode;
 
-use super::outside::Skew;
-use super::{Check, Remedy};
+use super::{Check, Doctor, Remedy};
 use crate::backups::GetBackups;
-use crate::engine::Engine;
 use crate::error::Error;
+use crate::publishing::Skew;
 use crate::status::Status;
 
 /// Webhooks are refused at five minutes, and wallets' authorizations sooner.
@@ -15,7 +14,7 @@ const MOST_SKEW_SECONDS: i64 = 60;
 const LEAST_MIB: u64 = 200;
 const LOW_MIB: u64 = 2048;
 
-impl Engine {
+impl Doctor {
     pub(super) async fn check_clock(&self, skews: &[Skew]) -> Result<Check, Error> {
         let wrong = |detail: String| {
             Check::failed(
@@ -26,14 +25,18 @@ impl Engine {
             )
         };
         let last_ms = self
-            .ledger(Mode::Live)
+            .ledgers
+            .of(Mode::Live)
             .mark()
             .await?
             .last_entry_ms
             .unwrap_or(0);
         Ok(
-            match skews.iter().max_by_key(|(_, seconds)| seconds.abs()) {
-                Some((host, seconds)) if seconds.abs() > MOST_SKEW_SECONDS => {
+            match skews.iter().max_by_key(|skew| skew.seconds_ahead.abs()) {
+                Some(Skew {
+                    host,
+                    seconds_ahead: seconds,
+                }) if seconds.abs() > MOST_SKEW_SECONDS => {
                     let way = if *seconds > 0 { "ahead of" } else { "behind" };
                     wrong(format!(
                         "It is {} seconds {way} {host}, which makes webhooks and wallets' payments fail.",
@@ -43,7 +46,10 @@ impl Engine {
                 _ if last_ms > now_ms() + MOST_SKEW_SECONDS * 1000 => {
                     wrong("It is earlier than the last entry in the ledger.".into())
                 }
-                Some((host, seconds)) => Check::passed(
+                Some(Skew {
+                    host,
+                    seconds_ahead: seconds,
+                }) => Check::passed(
                     "clock",
                     "The clock is right",
                     format!("It is within {} s of {host}.", seconds.abs() + 1),
@@ -68,7 +74,7 @@ impl Engine {
                 &problem.next_step,
             );
         }
-        match fs4::available_space(self.folder.path()).map(|bytes| bytes >> 20) {
+        match fs4::available_space(&status.data_dir).map(|bytes| bytes >> 20) {
             Ok(free @ ..LEAST_MIB) => Check::failed(
                 "disk",
                 "The disk is full",
@@ -96,7 +102,7 @@ impl Engine {
     }
 
     pub(super) async fn check_backup(&self) -> Result<Check, Error> {
-        let backups = self.backups(GetBackups {}).await?;
+        let backups = self.backups.backups(GetBackups {}).await?;
         let hours = backups
             .last_at_ms
             .map(|at_ms| (now_ms() - at_ms).max(0) / (DAY_MS / 24));

@@ -4,10 +4,9 @@ use tollbar_money::Mode;
 use tollbar_rails::Rail;
 use tollbar_rails::stripe::Stripe;
 
-use super::outside::{Answer, Redirects, Skew, ask};
-use super::{Check, CheckState, Remedy};
-use crate::engine::Engine;
+use super::{Check, CheckState, Doctor, Remedy};
 use crate::error::Error;
+use crate::publishing::{Answer, Redirects, Skew, ask};
 use crate::rails::{RailView, StripeView, StripeWebhooks, WebhookList};
 use crate::status::Status;
 
@@ -54,7 +53,7 @@ fn judge_checkout(answer: &Result<Answer, String>) -> Check {
     )
 }
 
-impl Engine {
+impl Doctor {
     pub(super) async fn check_rail(
         &self,
         rail: &RailView,
@@ -76,7 +75,7 @@ impl Engine {
                 )
             }
             RailView::Stripe(view) => {
-                let setup = self.setup();
+                let setup = self.setup.current();
                 let stored = setup.stored.settings.stripes.get(&Mode::Live);
                 let api_url = stored
                     .and_then(|stripe| stripe.api_url.as_deref())
@@ -95,7 +94,7 @@ impl Engine {
     }
 
     async fn check_wallet_rail(&self) -> Check {
-        let outcome = match self.setup().wallets.get(&Mode::Live) {
+        let outcome = match self.setup.current().wallets.get(&Mode::Live) {
             Some(wallet) => crate::rails::check_wallet(wallet).await,
             None => Err(Error::invalid("It was removed just now.", "Check again.")),
         };
@@ -103,7 +102,7 @@ impl Engine {
     }
 
     async fn check_stripe_rail(&self, view: &StripeView, status: &Status) -> Check {
-        let (id, setup) = ("rail-stripe", self.setup());
+        let (id, setup) = ("rail-stripe", self.setup.current());
         let outcome = async { Ok(setup.stripe(Mode::Live)?.check_key().await?) }.await;
         let is_unheard = view.webhooks == StripeWebhooks::None && status.public.is_some();
         let unheard =
@@ -125,6 +124,7 @@ impl Engine {
     /// A wrong signing secret shows only when a webhook comes. Anyone can send a bad one, so it is a warning.
     async fn unless_webhook_refused(&self, check: Check, rail: &str) -> Check {
         let webhooks = self
+            .rails
             .webhook_list(WebhookList { mode: Mode::Live })
             .await
             .unwrap_or_default();

@@ -9,12 +9,12 @@ use tollbar_money::Mode;
 use tollbar_pricing::{Field, Item, ItemKind, input_schema};
 use tollbar_upstream::{Definition, State as ServerState};
 
-use super::{Check, CheckState, Remedy};
-use crate::engine::Engine;
+use super::{Check, CheckState, Doctor, Remedy};
 use crate::error::Error;
 use crate::prices::{CatalogWarning, CatalogWarningKind};
 use crate::servers::{ServerList, ServerView};
 use crate::settings::ServerSettings;
+use crate::status::Status;
 
 /// How many failed calls in a row warn, and how many fail the check. A few may be one buyer's mistakes.
 const FAILURES_TO_WARN: u32 = 5;
@@ -104,11 +104,15 @@ fn check_of(warning: &CatalogWarning) -> Check {
     }
 }
 
-impl Engine {
-    pub(super) async fn check_servers(&self, only: Option<&str>) -> Result<Vec<Check>, Error> {
+impl Doctor {
+    pub(super) async fn check_servers(
+        &self,
+        only: Option<&str>,
+        status: &Status,
+    ) -> Result<Vec<Check>, Error> {
         let mut servers = match only {
-            Some(name) => vec![self.view(name).await?],
-            None => self.server_list(ServerList {}).await?,
+            Some(name) => vec![self.servers.view(name).await?],
+            None => self.servers.server_list(ServerList {}).await?,
         };
         servers.retain(|server| server.published || only.is_some());
         let mut checks = Vec::new();
@@ -126,7 +130,7 @@ impl Engine {
                 server: only.map(Into::into),
             }));
         }
-        let warnings = self.catalog_warnings();
+        let warnings = &status.catalog_warnings;
         for server in &servers {
             let remedy = |check: Check| match check.state {
                 CheckState::Passed => check,
@@ -147,7 +151,7 @@ impl Engine {
     }
 
     fn check_server(&self, view: &ServerView) -> Result<[Check; 2], Error> {
-        let (setup, name) = (self.setup(), &view.name);
+        let (setup, name) = (self.setup.current(), &view.name);
         let (server, upstream) = setup.server(name)?;
         let status = upstream.status();
         let on_sale: Vec<_> = offered(&status.catalog)
@@ -205,7 +209,7 @@ impl Engine {
         let name = &view.name;
         let id = &format!("server/{name}");
         let review = format!("Look at its prices, or run `tollbar price list {name}`.");
-        if !server.enabled || self.is_serving() && view.state != ServerState::Running {
+        if !server.enabled || self.listeners.is_serving() && view.state != ServerState::Running {
             let detail = view.problem.as_deref().unwrap_or(match view.state {
                 ServerState::Starting => "It is still starting.",
                 _ => "It is stopped.",
@@ -241,7 +245,7 @@ impl Engine {
             let detail = format!("New or changed: {}.", view.flagged);
             return Check::warning(id, format!("{name} has tools to review"), detail, review);
         }
-        if !self.is_serving() {
+        if !self.listeners.is_serving() {
             let fix = "Open the app, or run `tollbar serve`. Then check again.";
             return Check::warning(
                 id,
@@ -271,7 +275,7 @@ impl Engine {
         on_sale: &[&Item],
     ) -> Option<Check> {
         let name = &server.name;
-        let mut failures = self.feed.failures_in_a_row(server.mode, server.id);
+        let mut failures = self.live_feed.failures_in_a_row(server.mode, server.id);
         failures.retain(|item, _| on_sale.contains(&item));
         let title = format!("Calls to {name} are failing");
         let fix = format!(

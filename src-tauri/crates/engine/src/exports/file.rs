@@ -13,18 +13,17 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     Export, ExportCancel, ExportFormat, ExportPiece, ExportProgress, ExportStart, ExportText,
-    GetExport,
+    Exports, GetExport,
 };
 use crate::calendar::Calendar;
 use crate::changes::Topic;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 
-/// The latest export. Dropping its task removes an unfinished file.
-#[derive(Default)]
-pub struct Exports(Mutex<Option<Job>>);
-
-type Job = (Arc<Mutex<ExportProgress>>, AbortOnDropHandle<()>);
+/// An export into a file. Dropping it removes the file, unless that is finished.
+pub struct Job {
+    progress: Arc<Mutex<ExportProgress>>,
+    _task: AbortOnDropHandle<()>,
+}
 
 /// It takes its name only when it is whole, and never that of another file.
 pub struct ExportFile {
@@ -98,28 +97,26 @@ fn free_path(export: &Export, days: &RangeInclusive<Date>) -> PathBuf {
     crate::folder::free_path(&folder, &stem, &ending)
 }
 
-impl Engine {
-    pub(crate) async fn export_start(
-        &self,
+impl Exports {
+    pub async fn export_start(
+        self: &Arc<Self>,
         ExportStart { export }: ExportStart,
     ) -> Result<ExportProgress, Error> {
         let range = export.filter.range.clone().unwrap_or_default();
         let on_file_ms = self
-            .ledger(export.mode)
+            .ledgers
+            .of(export.mode)
             .report(|books| books.all_time())
             .await?;
         let days = Calendar::new(range.time_zone.as_deref())?.days(&range, on_file_ms)?;
-        let mut latest = self.exports.0.lock();
-        if latest
-            .as_ref()
-            .is_some_and(|(progress, _)| !progress.lock().done)
-        {
+        let mut latest = self.latest.lock();
+        if latest.as_ref().is_some_and(|job| !job.progress.lock().done) {
             return Err(Error::invalid(
                 "An export is running already.",
                 "Wait for it, or cancel it.",
             ));
         }
-        let (path, engine) = (free_path(&export, &days), self.shared());
+        let (path, exports) = (free_path(&export, &days), self.clone());
         let started = ExportProgress {
             path: path.display().to_string(),
             rows: 0,
@@ -130,12 +127,15 @@ impl Engine {
         let progress = Arc::new(Mutex::new(started.clone()));
         let own = progress.clone();
         let task = tokio::spawn(async move {
-            let problem = engine.write_export(export, &path, &own).await.err();
+            let problem = exports.write_export(export, &path, &own).await.err();
             let mut own = own.lock();
             (own.done, own.problem) = (true, problem);
-            engine.changes.mark(&[Topic::Export]);
+            exports.changes.mark(&[Topic::Export]);
         });
-        *latest = Some((progress, AbortOnDropHandle::new(task)));
+        *latest = Some(Job {
+            progress,
+            _task: AbortOnDropHandle::new(task),
+        });
         self.changes.mark(&[Topic::Export]);
         Ok(started)
     }
@@ -171,20 +171,16 @@ impl Engine {
         block_in_place(|| file.finish())
     }
 
-    pub(crate) async fn export_progress(
-        &self,
-        _: GetExport,
-    ) -> Result<Option<ExportProgress>, Error> {
+    pub async fn export_progress(&self, _: GetExport) -> Result<Option<ExportProgress>, Error> {
         Ok(self
-            .exports
-            .0
+            .latest
             .lock()
             .as_ref()
-            .map(|(progress, _)| progress.lock().clone()))
+            .map(|job| job.progress.lock().clone()))
     }
 
-    pub(crate) async fn export_cancel(&self, _: ExportCancel) -> Result<(), Error> {
-        self.exports.0.lock().take();
+    pub async fn export_cancel(&self, _: ExportCancel) -> Result<(), Error> {
+        self.latest.lock().take();
         self.changes.mark(&[Topic::Export]);
         Ok(())
     }

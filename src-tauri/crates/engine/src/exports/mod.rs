@@ -5,14 +5,20 @@ mod sheet;
 mod statement;
 pub mod types;
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
 use crate::calendar::Calendar;
-use crate::engine::Engine;
+use crate::changes::Changes;
 use crate::error::Error;
-use crate::history::{CallList, CallView, RowType};
-use crate::reports::{InflowKind, InflowList, InflowView};
+use crate::history::{CallList, CallView, History, RowType};
+use crate::ledgers::Ledgers;
+use crate::reports::{InflowKind, InflowList, InflowView, Reports};
+use file::Job;
 use sheet::{Cell, Sheet};
 
-pub use file::{ExportFile, Exports};
+pub use file::ExportFile;
 pub use types::*;
 
 const ROWS_PER_PIECE: u32 = 1000;
@@ -97,9 +103,32 @@ fn payment_row(inflow: InflowView, calendar: &Calendar) -> Vec<Cell> {
     ]
 }
 
-impl Engine {
+pub struct Exports {
+    ledgers: Ledgers,
+    history: Arc<History>,
+    reports: Arc<Reports>,
+    changes: Arc<Changes>,
+    latest: Mutex<Option<Job>>,
+}
+
+impl Exports {
+    pub fn new(
+        ledgers: Ledgers,
+        history: Arc<History>,
+        reports: Arc<Reports>,
+        changes: Arc<Changes>,
+    ) -> Exports {
+        Exports {
+            ledgers,
+            history,
+            reports,
+            changes,
+            latest: Mutex::default(),
+        }
+    }
+
     /// Pages run from the newest row back, so what is sold meanwhile is in none of them.
-    pub(crate) async fn export_piece(
+    pub async fn export_piece(
         &self,
         ExportPiece { export, after }: ExportPiece,
     ) -> Result<ExportText, Error> {
@@ -131,6 +160,7 @@ impl Engine {
                     None
                 };
                 let page = self
+                    .history
                     .call_list(CallList {
                         mode,
                         filter: filter.clone(),
@@ -153,6 +183,7 @@ impl Engine {
                 };
                 let (rail, as_of) = (filter.rail.clone(), filter.as_of);
                 let page = self
+                    .reports
                     .inflow_list(InflowList {
                         mode,
                         range,
@@ -188,7 +219,9 @@ impl Engine {
         let expected_rows = match after {
             Some(cursor) => cursor.expected_rows,
             None if next.is_none() => Some(rows),
-            None if *subject == ExportSubject::Calls => self.count_rows(mode, filter).await?,
+            None if *subject == ExportSubject::Calls => {
+                self.history.count_rows(mode, filter).await?
+            }
             None => None,
         };
         Ok(ExportText {

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use jiff::ToSpan;
 use tollbar_money::{Micros, Mode};
 
+use super::Exports;
 use super::sheet::Cell;
-use crate::calendar::Calendar;
-use crate::engine::Engine;
+use crate::calendar::{Calendar, DateRange};
 use crate::error::Error;
-use crate::reports::{DateRange, EarningsReport, Figures, GetEarningsReport};
+use crate::reports::{EarningsReport, Figures, GetEarningsReport};
 
 pub const COLUMNS: &[&str] = &[
     "from",
@@ -100,7 +100,7 @@ fn month(
     lines
 }
 
-impl Engine {
+impl Exports {
     pub(super) async fn statement(
         &self,
         mode: Mode,
@@ -108,7 +108,7 @@ impl Engine {
     ) -> Result<Vec<Vec<Cell>>, Error> {
         let (calendar, ledger) = (
             Calendar::new(range.time_zone.as_deref())?,
-            self.ledger(mode),
+            self.ledgers.of(mode),
         );
         let all_time = ledger.report(|books| books.all_time()).await?;
         let (first, last) = calendar.days(range, all_time.clone())?.into_inner();
@@ -131,6 +131,7 @@ impl Engine {
                 time_zone: range.time_zone.clone(),
             };
             let report = self
+                .reports
                 .earnings_report(GetEarningsReport { mode, range })
                 .await?;
             let at_end = unspent + report.received_micros - report.total.earned_micros;

@@ -4,8 +4,8 @@ use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
 use tollbar_pricing::Item;
 
-use super::Feed;
 use super::call::Call;
+use super::live::LiveFeed;
 use crate::settings::ServerSettings;
 
 pub struct Answered {
@@ -17,7 +17,7 @@ pub struct Answered {
     pub charged: Micros,
 }
 
-impl Feed {
+impl LiveFeed {
     /// Those whose arguments are still held whole, oldest first.
     pub fn answered_calls(&self, server: &ServerSettings, item: &Item) -> Vec<Answered> {
         let answered = |call: &Call| {

@@ -6,7 +6,8 @@ use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::Item;
 
-use super::{Feed, Outcome};
+use super::Outcome;
+use super::live::LiveFeed;
 
 /// The failed calls of one item.
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct Failures {
     pub since_any_success: u32,
 }
 
-impl Feed {
+impl LiveFeed {
     /// Counts only calls that the server ran, since a refusal says nothing about it.
     pub fn failures_in_a_row(&self, mode: Mode, server: ServerId) -> HashMap<Item, Failures> {
         let recent = self.modes[mode].lock();

@@ -6,16 +6,16 @@ use tollbar_money::Mode;
 
 use super::call::Call;
 use super::recent::{MAX_WINDOW_SECONDS, OUTCOMES, push_bounded};
-use super::{FeedPage, FeedRow, GetFeed, Outcome, OutcomeCounts};
-use crate::engine::Engine;
+use super::{Feed, FeedPage, FeedRow, GetFeed, Outcome, OutcomeCounts};
+use crate::buyers;
 use crate::error::Error;
 use crate::setup::Setup;
 
 const LISTED_KEPT: usize = 2000;
 const BARS: i64 = 120;
 
-impl Engine {
-    pub(crate) async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
+impl Feed {
+    pub async fn feed(&self, query: GetFeed) -> Result<FeedPage, Error> {
         let mut page = self.page_in_memory(&query)?;
         self.mark_refunds(query.mode, &mut page.rows).await?;
         Ok(page)
@@ -26,7 +26,8 @@ impl Engine {
         // A free retry has the id of the call that was charged.
         let charged_call = |row: &FeedRow| row.call_id.filter(|_| row.outcome == Outcome::Paid);
         let times = self
-            .ledger(mode)
+            .ledgers
+            .of(mode)
             .refund_times(rows.iter().filter_map(charged_call).collect())
             .await?;
         for row in rows {
@@ -36,10 +37,10 @@ impl Engine {
     }
 
     fn page_in_memory(&self, query: &GetFeed) -> Result<FeedPage, Error> {
-        let setup = self.setup();
+        let setup = self.setup.current();
         let find_server = |name: &str| {
             let held = || {
-                self.feed.modes[query.mode]
+                self.live.modes[query.mode]
                     .lock()
                     .calls
                     .iter()
@@ -57,7 +58,7 @@ impl Engine {
         let buyer = query
             .buyer
             .as_deref()
-            .map(|buyer| self.find_buyer(query.mode, buyer))
+            .map(|buyer| buyers::find(&self.ledgers, query.mode, buyer))
             .transpose()?;
         let (folds, newest_ms) = (query.fold == Some(true), query.until_ms.unwrap_or(i64::MAX));
         let is_listed = |call: &&Call| {
@@ -70,7 +71,7 @@ impl Engine {
                     .is_none_or(|buyer| call.buyer.as_ref().is_some_and(|own| own.row == buyer.row))
                 && call.mentions(&search)
         };
-        let mut recent = self.feed.modes[query.mode].lock();
+        let mut recent = self.live.modes[query.mode].lock();
 
         let rings = OUTCOMES
             .into_iter()

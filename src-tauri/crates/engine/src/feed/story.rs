@@ -6,18 +6,15 @@ use tollbar_rails::LearntBy;
 
 use super::call::Call;
 use super::recent::{Payment, Recent};
-use super::{CallStory, Excerpt, FeedCall, Outcome, StoryStep, StoryStepKind};
-use crate::engine::Engine;
+use super::{CallStory, Excerpt, Feed, FeedCall, Outcome, StoryStep, StoryStepKind};
 use crate::error::Error;
 
-impl Engine {
-    pub(crate) async fn feed_call(
-        &self,
-        FeedCall { mode, id }: FeedCall,
-    ) -> Result<CallStory, Error> {
+impl Feed {
+    pub async fn feed_call(&self, FeedCall { mode, id }: FeedCall) -> Result<CallStory, Error> {
         let mut story = self.story_in_memory(mode, id)?;
         // Another server may have the name by now.
         let server = self
+            .servers
             .view(&story.row.server)
             .await
             .ok()
@@ -43,8 +40,8 @@ impl Engine {
     }
 
     fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
-        let setup = self.setup();
-        let mut recent = self.feed.modes[mode].lock();
+        let setup = self.setup.current();
+        let mut recent = self.live.modes[mode].lock();
         let held = recent
             .opened
             .iter()

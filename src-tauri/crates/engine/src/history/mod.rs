@@ -12,9 +12,10 @@ use tollbar_ledger::{
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 
-use crate::engine::Engine;
+use crate::buyers;
 use crate::error::Error;
-use crate::setup::Setup;
+use crate::ledgers::Ledgers;
+use crate::setup::{Setup, SharedSetup};
 
 pub use types::*;
 
@@ -165,9 +166,18 @@ impl Search {
     }
 }
 
-impl Engine {
+pub struct History {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+}
+
+impl History {
+    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers) -> History {
+        History { setup, ledgers }
+    }
+
     fn search(&self, mode: Mode, filter: &CallFilter) -> Result<Search, Error> {
-        let mut span_ms = crate::reports::span_ms(&filter.range.clone().unwrap_or_default())?;
+        let mut span_ms = filter.range.clone().unwrap_or_default().span_ms()?;
         if let Some(start) = filter.hour_ms {
             span_ms = start.max(span_ms.start)..start.saturating_add(HOUR_MS).min(span_ms.end);
         }
@@ -176,7 +186,7 @@ impl Engine {
             server_id: filter
                 .server
                 .as_deref()
-                .and_then(|server| self.setup().server_id(server)),
+                .and_then(|server| self.setup.current().server_id(server)),
             item: filter.item.clone(),
         };
         let is_wanted: IsWanted = Box::new(move |product| wanted.includes(product));
@@ -185,23 +195,24 @@ impl Engine {
             buyer: filter
                 .buyer
                 .as_deref()
-                .map(|buyer| self.find_buyer(mode, buyer))
+                .map(|buyer| buyers::find(&self.ledgers, mode, buyer))
                 .transpose()?,
             is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(is_wanted),
         })
     }
 
-    pub(crate) async fn call_list(&self, input: CallList) -> Result<CallPage, Error> {
+    pub async fn call_list(&self, input: CallList) -> Result<CallPage, Error> {
         let search = self.search(input.mode, &input.filter)?;
         let as_of = input.filter.as_of.map(Into::into);
         let before = input
             .before
             .map(|CallCursor { call, adjustment }| Cursor { call, adjustment });
         let page = self
-            .ledger(input.mode)
+            .ledgers
+            .of(input.mode)
             .history(&search.query(), as_of, before, input.limit.min(MAX_PAGE))
             .await?;
-        let setup = self.setup();
+        let setup = self.setup.current();
         let view = |row: &HistoryRow| match row {
             HistoryRow::Call(call) => call_view(call, &setup),
             HistoryRow::Adjustment(adjustment) => adjustment_view(adjustment, &setup),
@@ -215,12 +226,8 @@ impl Engine {
     }
 
     /// How many rows `call_list` has in all. `None` where the rollups cannot tell: for a buyer, or a past instant.
-    pub(crate) async fn count_rows(
-        &self,
-        mode: Mode,
-        filter: &CallFilter,
-    ) -> Result<Option<i64>, Error> {
-        let (search, ledger) = (self.search(mode, filter)?, self.ledger(mode));
+    pub async fn count_rows(&self, mode: Mode, filter: &CallFilter) -> Result<Option<i64>, Error> {
+        let (search, ledger) = (self.search(mode, filter)?, self.ledgers.of(mode));
         if search.buyer.is_some() {
             return Ok(None);
         }

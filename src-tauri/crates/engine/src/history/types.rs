@@ -4,8 +4,8 @@
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 
+use crate::calendar::DateRange;
 use crate::data::data;
-use crate::reports::DateRange;
 
 data! {
     /// The instant of a report, as the ids of the ledger's last rows. With it, a list or an export holds

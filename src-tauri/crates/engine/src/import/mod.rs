@@ -5,6 +5,7 @@ mod reading;
 pub mod types;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tollbar_import::{Entry, Resolved, as_url, blank_for, dotenv};
 use tollbar_ledger::ServerId;
@@ -12,11 +13,10 @@ use tollbar_secrecy::reference_to;
 use tollbar_upstream::Catalog;
 
 use crate::command_line;
-use crate::engine::Engine;
 use crate::error::Error;
-use crate::servers::{self, Endpoint, ServerList, Source, SourceEdit};
+use crate::servers::{self, Endpoint, ServerList, Servers, Source, SourceEdit};
 use crate::settings::{Secrets, ServerSettings};
-use crate::setup::Setup;
+use crate::setup::{Setup, SharedSetup};
 use preview::{Lister, shown_url};
 use reading::{Found, read, text_of};
 
@@ -164,19 +164,28 @@ fn needs_values(names: &str) -> Error {
     )
 }
 
-impl Engine {
-    pub(crate) async fn import_scan(
+pub struct Importer {
+    setup: Arc<SharedSetup>,
+    servers: Arc<Servers>,
+}
+
+impl Importer {
+    pub fn new(setup: Arc<SharedSetup>, servers: Arc<Servers>) -> Importer {
+        Importer { setup, servers }
+    }
+
+    pub async fn import_scan(
         &self,
         ImportScan { origin }: ImportScan,
     ) -> Result<ImportPreview, Error> {
-        let (all, setup) = (read(origin).await?, self.setup());
+        let (all, setup) = (read(origin).await?, self.setup.current());
         let mut lister = Lister::new(&setup);
         Ok(ImportPreview {
             groups: all.iter().map(|found| lister.group(found)).collect(),
         })
     }
 
-    pub(crate) async fn import_save(
+    pub async fn import_save(
         &self,
         ImportSave { origin, picks }: ImportSave,
     ) -> Result<Imported, Error> {
@@ -192,30 +201,31 @@ impl Engine {
                     .map(|(at, entry)| (id_of(found, at, entry), entry)),
             );
         }
-        self.edit(|setup| {
-            for pick in &picks {
-                let changed = || {
-                    Error::not_found(
-                        "Its entry has changed since the preview.",
-                        "Look for servers again.",
-                    )
-                };
-                match entries
-                    .get(&pick.id)
-                    .ok_or_else(changed)
-                    .and_then(|entry| self.add_stopped(setup, entry, pick))
-                {
-                    Ok(id) => ids.push(id.to_string()),
-                    Err(error) => failures.push(ImportFailure {
-                        id: pick.id.clone(),
-                        error,
-                    }),
+        self.setup
+            .edit(|setup| {
+                for pick in &picks {
+                    let changed = || {
+                        Error::not_found(
+                            "Its entry has changed since the preview.",
+                            "Look for servers again.",
+                        )
+                    };
+                    match entries
+                        .get(&pick.id)
+                        .ok_or_else(changed)
+                        .and_then(|entry| self.add_stopped(setup, entry, pick))
+                    {
+                        Ok(id) => ids.push(id.to_string()),
+                        Err(error) => failures.push(ImportFailure {
+                            id: pick.id.clone(),
+                            error,
+                        }),
+                    }
                 }
-            }
-            Ok(())
-        })
-        .await?;
-        let mut servers = self.server_list(ServerList {}).await?;
+                Ok(())
+            })
+            .await?;
+        let mut servers = self.servers.server_list(ServerList {}).await?;
         servers.retain(|server| ids.contains(&server.id));
         Ok(Imported { servers, failures })
     }
@@ -229,14 +239,18 @@ impl Engine {
         let resolved = resolve(entry, &pick.values);
         let is_url_open = resolved.url.as_ref().is_some_and(|url| url.contains("${"))
             && !resolved.missing.is_empty();
-        let mut server =
-            match setup.new_server(ServerId::random(), pick.name.trim(), source_of(&resolved)) {
-                Err(_) if is_url_open => return Err(needs_values(&resolved.missing.join(", "))),
-                server => ServerSettings {
-                    enabled: false,
-                    ..server?
-                },
-            };
+        let mut server = match servers::new_server(
+            setup,
+            ServerId::random(),
+            pick.name.trim(),
+            source_of(&resolved),
+        ) {
+            Err(_) if is_url_open => return Err(needs_values(&resolved.missing.join(", "))),
+            server => ServerSettings {
+                enabled: false,
+                ..server?
+            },
+        };
         let secrets = &mut setup.stored.secrets;
         server.source = servers::source_edit::store(
             Source::Edit(edit_of(pick, &resolved)?),
@@ -251,13 +265,14 @@ impl Engine {
         servers::isolation::check(&server, secrets)?;
         setup.upstreams.insert(
             server.id,
-            self.new_upstream(&server, secrets, Catalog::default()),
+            self.setup
+                .new_upstream(&server, secrets, Catalog::default()),
         );
         setup.stored.settings.servers.push(server.clone());
         Ok(server.id)
     }
 
-    pub(crate) async fn env_read(
+    pub async fn env_read(
         &self,
         EnvRead { origin }: EnvRead,
     ) -> Result<BTreeMap<String, String>, Error> {

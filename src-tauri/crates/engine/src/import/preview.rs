@@ -7,10 +7,10 @@ use tollbar_secrecy::{LIFTED_PREFIX, is_secret, with_values, without_secrets};
 
 use super::reading::Found;
 use super::{ImportCandidate, ImportGroup, ImportVariable, id_of, resolve};
-use crate::command_line;
 use crate::servers::{self, VariableView};
 use crate::settings::{Secrets, ServerSettings};
 use crate::setup::Setup;
+use crate::{command_line, host, typed};
 
 /// Gives each entry a name of its own, and notices one that was listed before.
 pub struct Lister<'a> {
@@ -205,11 +205,8 @@ fn likeness(entry: &Resolved, server: &ServerSettings, secrets: &Secrets) -> Lik
                     .zip(&launch.args)
                     .all(|(stated, saved)| fits(&stated, saved));
             let has_its_folder = match &entry.cwd {
-                Some(cwd) => {
-                    is_open(cwd)
-                        || servers::sources::typed_folder(cwd).as_deref() == Some(&launch.cwd)
-                }
-                None => launch.cwd == crate::setup::home(),
+                Some(cwd) => is_open(cwd) || typed::folder(cwd).as_deref() == Some(&launch.cwd),
+                None => launch.cwd == host::home_dir(),
             };
             if !(fits(command, &launch.command) && has_its_args && has_its_folder) {
                 return Likeness::Different;

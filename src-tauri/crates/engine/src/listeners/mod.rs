@@ -1,16 +1,17 @@
-//! The two listeners, and how they stand.
+//! Opening ports for the gateway, and the local listener. The public one belongs to `publishing`.
 
 pub mod types;
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use tollbar_gateway::{Listener, Reach};
+use tokio::sync::Mutex;
+use tollbar_gateway::{Gateway, Listener, Reach};
 
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
-use crate::status::{GetStatus, Status};
-use crate::tunnels::Keeper;
+use crate::setup::SharedSetup;
 
 pub use types::*;
 
@@ -22,38 +23,90 @@ pub struct Ports {
     pub bind: Option<IpAddr>,
 }
 
-/// Each listener is `None` until it has been tried.
 #[derive(Default)]
-pub struct Listeners {
-    pub local: Option<Result<Listener, Error>>,
-    pub asked: Ports,
-    pub public: Option<Result<Listener, Error>>,
-    pub tunnel: Option<Keeper>,
+pub enum ListenerState {
+    #[default]
+    Closed,
+    Open(Listener),
+    /// Its port could not be opened.
+    Failed(Error),
 }
 
-impl Listeners {
-    /// The tunnel stays, for the replies of calls in flight.
-    pub fn close(&mut self) {
-        (self.local, self.public) = (None, None);
+impl ListenerState {
+    pub fn open(&self) -> Option<&Listener> {
+        match self {
+            ListenerState::Open(listener) => Some(listener),
+            ListenerState::Closed | ListenerState::Failed(_) => None,
+        }
     }
 
-    pub async fn stop_tunnel(&mut self) {
-        if let Some(tunnel) = self.tunnel.take() {
-            tunnel.stop().await;
+    pub fn problem(&self) -> Option<Error> {
+        match self {
+            ListenerState::Failed(problem) => Some(problem.clone()),
+            ListenerState::Closed | ListenerState::Open(_) => None,
+        }
+    }
+
+    /// Takes the listener out, if it is open on this port.
+    pub fn take_on(&mut self, port: u16) -> Option<Listener> {
+        match std::mem::take(self) {
+            ListenerState::Open(listener) if listener.port == port => Some(listener),
+            other => {
+                *self = other;
+                None
+            }
+        }
+    }
+
+    /// Returns once its port is free.
+    pub async fn close(&mut self) {
+        if let ListenerState::Open(listener) = std::mem::take(self) {
+            listener.close().await;
         }
     }
 }
 
-pub fn open(slot: &Option<Result<Listener, Error>>) -> Option<&Listener> {
-    slot.as_ref()?.as_ref().ok()
+pub struct Listeners {
+    setup: Arc<SharedSetup>,
+    gateway: Arc<Gateway>,
+    /// False when a single command has opened the folder.
+    is_serving: AtomicBool,
+    asked: parking_lot::Mutex<Ports>,
+    local: Mutex<ListenerState>,
 }
 
-pub fn problem(slot: &Option<Result<Listener, Error>>) -> Option<Error> {
-    slot.as_ref()?.as_ref().err().cloned()
-}
+impl Listeners {
+    pub fn new(setup: Arc<SharedSetup>, gateway: Arc<Gateway>) -> Listeners {
+        Listeners {
+            setup,
+            gateway,
+            is_serving: AtomicBool::new(false),
+            asked: parking_lot::Mutex::default(),
+            local: Mutex::default(),
+        }
+    }
 
-impl Engine {
-    pub(crate) async fn bind(
+    pub fn is_serving(&self) -> bool {
+        self.is_serving.load(Ordering::Relaxed)
+    }
+
+    pub fn begin_serving(&self, ports: Ports) {
+        *self.asked.lock() = ports;
+        self.is_serving.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes no more connections on the local listener. Calls in flight go on.
+    pub async fn stop_serving(&self) {
+        self.is_serving.store(false, Ordering::Relaxed);
+        *self.local.lock().await = ListenerState::Closed;
+    }
+
+    /// `None` for loopback.
+    pub fn public_interface(&self) -> Option<IpAddr> {
+        self.asked.lock().bind
+    }
+
+    pub async fn bind(
         &self,
         reach: Reach,
         interface: Option<IpAddr>,
@@ -76,55 +129,63 @@ impl Engine {
             })
     }
 
-    /// Opens the listeners as saved.
-    pub(crate) async fn listen(&self, asked: Ports) -> Result<String, Error> {
-        let mut listeners = self.listeners.lock().await;
-        listeners.asked = asked;
-        self.open_public(&mut listeners).await;
-        let port = asked
-            .local_port
-            .unwrap_or(self.setup().stored.settings.local_port);
-        let local = listeners
-            .local
-            .insert(self.bind(Reach::Local, None, port).await);
-        local
-            .as_ref()
-            .map(|local| local.origin.clone())
-            .map_err(Error::clone)
-    }
-
-    /// Closes both, and returns what opens them again as they were.
-    pub(crate) async fn stop_listening(&self) -> Ports {
-        let mut listeners = self.listeners.lock().await;
-        let asked = Ports {
-            local_port: open(&listeners.local).map(|local| local.port),
-            ..listeners.asked
-        };
-        for listener in [listeners.local.take(), listeners.public.take()]
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            listener.close().await;
+    /// Returns its URL. A failure shows in the status too.
+    pub async fn open_local(&self) -> Result<String, Error> {
+        let mut local = self.local.lock().await;
+        match self.bind(Reach::Local, None, self.wanted_port()).await {
+            Ok(listener) => {
+                let url = listener.origin.clone();
+                *local = ListenerState::Open(listener);
+                Ok(url)
+            }
+            Err(error) => {
+                *local = ListenerState::Failed(error.clone());
+                Err(error)
+            }
         }
-        asked
     }
 
-    pub(crate) async fn port_set(&self, PortSet { port }: PortSet) -> Result<Status, Error> {
-        let mut listeners = self.listeners.lock().await;
-        let moved = match open(&listeners.local) {
-            Some(local) if local.port == port => None,
+    /// [`Self::open_local`] then opens the same port again.
+    pub async fn close_local(&self) {
+        let mut local = self.local.lock().await;
+        self.asked.lock().local_port = local.open().map(|listener| listener.port);
+        local.close().await;
+    }
+
+    pub async fn local(&self) -> LocalListener {
+        let local = self.local.lock().await;
+        let port = local
+            .open()
+            .map_or_else(|| self.wanted_port(), |listener| listener.port);
+        LocalListener {
+            port,
+            url: format!("http://127.0.0.1:{port}"),
+            listening: local.open().is_some(),
+            problem: local.problem(),
+        }
+    }
+
+    /// Moves the local listener, now and for later starts.
+    pub async fn move_local(&self, port: u16) -> Result<(), Error> {
+        let mut local = self.local.lock().await;
+        let moved = match local.open() {
+            Some(listener) if listener.port == port => None,
             _ => Some(self.bind(Reach::Local, None, port).await?),
         };
-        self.edit(|setup| {
-            setup.stored.settings.local_port = moved.as_ref().map_or(port, |local| local.port);
+        let saved = self.setup.edit(|setup| {
+            setup.stored.settings.local_port =
+                moved.as_ref().map_or(port, |listener| listener.port);
             Ok(())
-        })
-        .await?;
-        if let Some(local) = moved.filter(|_| self.is_serving()) {
-            listeners.local = Some(Ok(local));
+        });
+        saved.await?;
+        if let Some(listener) = moved.filter(|_| self.is_serving()) {
+            *local = ListenerState::Open(listener);
         }
-        drop(listeners);
-        self.status(GetStatus {}).await
+        Ok(())
+    }
+
+    fn wanted_port(&self) -> u16 {
+        let saved = self.setup.current().stored.settings.local_port;
+        self.asked.lock().local_port.unwrap_or(saved)
     }
 }

@@ -3,12 +3,18 @@
 mod refunds;
 pub mod types;
 
+use std::sync::Arc;
+
+use tollbar_gateway::Gateway;
 use tollbar_ledger::{Acceptance, PaymentRecord, Payments};
 use tollbar_money::{Micros, Mode};
 
-use crate::changes::Topic;
-use crate::engine::Engine;
+use crate::buyers;
+use crate::changes::{Changes, Topic};
 use crate::error::Error;
+use crate::ledgers::Ledgers;
+use crate::rails::Rails;
+use crate::setup::SharedSetup;
 use refunds::RefundLimits;
 
 pub use types::*;
@@ -38,15 +44,40 @@ impl PaymentView {
     }
 }
 
-impl Engine {
-    pub(crate) async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
+pub struct PaymentCommands {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    rails: Arc<Rails>,
+    changes: Arc<Changes>,
+}
+
+impl PaymentCommands {
+    pub fn new(
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        gateway: Arc<Gateway>,
+        rails: Arc<Rails>,
+        changes: Arc<Changes>,
+    ) -> PaymentCommands {
+        PaymentCommands {
+            setup,
+            ledgers,
+            gateway,
+            rails,
+            changes,
+        }
+    }
+
+    pub async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
         let buyer = input
             .buyer
-            .map(|buyer| self.find_buyer(input.mode, &buyer))
+            .map(|buyer| buyers::find(&self.ledgers, input.mode, &buyer))
             .transpose()?;
         let which = buyer.as_deref().map_or(Payments::All, Payments::Of);
         let payments = self
-            .ledger(input.mode)
+            .ledgers
+            .of(input.mode)
             .payments(which, PAYMENTS_LISTED)
             .await?;
         self.payment_views(input.mode, payments).await
@@ -65,12 +96,12 @@ impl Engine {
             .collect())
     }
 
-    pub(crate) async fn payment_accept(
+    pub async fn payment_accept(
         &self,
         PaymentAccept { mode, id, amount }: PaymentAccept,
     ) -> Result<(), Error> {
         let amount = amount.as_deref().map(str::parse::<Micros>).transpose()?;
-        let acceptance = self.ledger(mode).accept_payment(id, amount).await?;
+        let acceptance = self.ledgers.of(mode).accept_payment(id, amount).await?;
         self.changes.mark(&[Topic::Money]);
         match acceptance {
             Acceptance::Credited => Ok(()),

@@ -6,9 +6,8 @@ use tollbar_ledger::{
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::{Event, LearntBy, Rail};
 
-use super::{CallRefund, PaymentRefund, PaymentView, RefundPart};
+use super::{CallRefund, PaymentCommands, PaymentRefund, PaymentView, RefundPart};
 use crate::changes::Topic;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 
 /// What Tollbar can send back of a payment, in amounts that its rail can carry.
@@ -122,7 +121,7 @@ fn in_doubt(cause: impl ToString) -> Error {
     Error::new(ErrorCode::InDoubt, cause, next_step)
 }
 
-impl Engine {
+impl PaymentCommands {
     /// One for each payment, in the same order.
     pub(super) async fn refund_limits(
         &self,
@@ -135,7 +134,7 @@ impl Engine {
             .filter(|payment| can_refund(payment))
             .map(|payment| payment.id)
             .collect();
-        let mut refundables = self.ledger(mode).refundable(ids).await?.into_iter();
+        let mut refundables = self.ledgers.of(mode).refundable(ids).await?.into_iter();
         let limits_of = |payment: &PaymentRecord| {
             let refundable = if can_refund(payment) {
                 refundables.next()
@@ -151,7 +150,8 @@ impl Engine {
 
     async fn payment(&self, mode: Mode, id: i64) -> Result<PaymentRecord, Error> {
         let found = self
-            .ledger(mode)
+            .ledgers
+            .of(mode)
             .payments(Payments::WithId(id), 1)
             .await?
             .pop();
@@ -165,13 +165,14 @@ impl Engine {
 
     async fn refundable(&self, mode: Mode, payment: &PaymentRecord) -> Result<Refundable, Error> {
         Ok(self
-            .ledger(mode)
+            .ledgers
+            .of(mode)
             .refundable(vec![payment.id])
             .await?
             .remove(0))
     }
 
-    pub(crate) async fn payment_refund(&self, input: PaymentRefund) -> Result<PaymentView, Error> {
+    pub async fn payment_refund(&self, input: PaymentRefund) -> Result<PaymentView, Error> {
         let PaymentRefund {
             mode,
             id,
@@ -179,7 +180,7 @@ impl Engine {
             action_token,
         } = input;
         let token = action_token.unwrap_or_else(|| format!("{:032x}", rand::random::<u128>()));
-        let _one_at_a_time = self.asking_provider.lock().await;
+        let _one_at_a_time = self.rails.asking_provider.lock().await;
         let payment = self.payment(mode, id).await?;
         if let Some((reason, next_step)) = obstacle(&payment) {
             return Err(Error::invalid(format!("Payment {id} {reason}."), next_step));
@@ -197,7 +198,7 @@ impl Engine {
         part: &RefundPart,
         token: &str,
     ) -> Result<(), Error> {
-        let ledger = self.ledger(mode);
+        let ledger = self.ledgers.of(mode);
         match ledger.refund_attempt(token).await? {
             Some(attempt) => {
                 let is_other_amount = matches!(part, RefundPart::Amount(typed) if typed.parse::<Micros>().ok() != Some(attempt.amount));
@@ -216,7 +217,7 @@ impl Engine {
         }
         if payment.rail == Rail::STRIPE {
             // Stripe forgets an idempotency key after a day, and a refund made in its dashboard may not be known yet.
-            let rail = Rail::Stripe(self.setup().stripe(mode)?);
+            let rail = Rail::Stripe(self.setup.current().stripe(mode)?);
             self.gateway
                 .read_refunds(mode, &rail, &payment.charge_id)
                 .await?;
@@ -254,7 +255,7 @@ impl Engine {
             as_of_seconds: tollbar_ledger::now_ms() / 1000,
             fee: Micros::ZERO,
         };
-        self.ledger(mode).record_refund(refund).await?;
+        self.ledgers.of(mode).record_refund(refund).await?;
         self.changes.mark(&[Topic::Money]);
         Ok(())
     }
@@ -265,7 +266,7 @@ impl Engine {
         payment: &PaymentRecord,
         attempt: RefundAttempt,
     ) -> Result<(), Error> {
-        let stripe = self.setup().stripe(mode)?;
+        let stripe = self.setup.current().stripe(mode)?;
         let refusal = match stripe
             .refund(&payment.charge_id, attempt.amount, &attempt.name)
             .await
@@ -288,15 +289,15 @@ impl Engine {
             Err(error) if error.is_lasting() => error.into(),
             Err(error) => return Err(in_doubt(error)),
         };
-        self.ledger(mode).abandon_refund(attempt).await?;
+        self.ledgers.of(mode).abandon_refund(attempt).await?;
         Err(refusal)
     }
 
-    pub(crate) async fn call_refund(
+    pub async fn call_refund(
         &self,
         CallRefund { mode, call_id }: CallRefund,
     ) -> Result<Micros, Error> {
-        let returned = self.ledger(mode).return_call(call_id).await?;
+        let returned = self.ledgers.of(mode).return_call(call_id).await?;
         self.changes.mark(&[Topic::Money, Topic::Feed]);
         match returned {
             Return::Credited(amount) => Ok(amount),

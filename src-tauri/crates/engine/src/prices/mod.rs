@@ -1,24 +1,29 @@
 //! Setting base prices, showing each with its last day's figures, and undoing changes.
 
-pub mod plans;
+mod edits;
+mod plans;
 mod replay;
 pub mod types;
 mod warnings;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use tollbar_gateway::offered;
+use tollbar_gateway::{Gateway, offered};
 use tollbar_ledger::{DAY_MS, Tally};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind, Plan, PlanChange, Price, PriceDraft, Priced, input_schema};
 use tollbar_upstream::{Catalog, Definition};
 
-use crate::engine::Engine;
 use crate::error::Error;
+use crate::feed::LiveFeed;
+use crate::ledgers::Ledgers;
 use crate::settings::ServerSettings;
-use crate::setup::Setup;
+use crate::setup::{Setup, SharedSetup};
 
+pub use plans::{current_tariff, quote};
 pub use types::*;
+pub use warnings::catalog_warnings;
 
 pub fn find_offered<'a>(
     server: &str,
@@ -125,8 +130,29 @@ fn figures(tally: &Tally) -> DayFigures {
     }
 }
 
-impl Engine {
-    pub(crate) async fn price_set(
+pub struct Pricing {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    live_feed: Arc<LiveFeed>,
+}
+
+impl Pricing {
+    pub fn new(
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        gateway: Arc<Gateway>,
+        live_feed: Arc<LiveFeed>,
+    ) -> Pricing {
+        Pricing {
+            setup,
+            ledgers,
+            gateway,
+            live_feed,
+        }
+    }
+
+    pub async fn price_set(
         &self,
         PriceSet {
             server,
@@ -146,8 +172,8 @@ impl Engine {
         .await
     }
 
-    pub(crate) async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
-        let setup = self.setup();
+    pub async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
+        let setup = self.setup.current();
         let (server, upstream) = setup.server(&input.server)?;
         let (catalog, day) = (upstream.status().catalog, self.last_day(server).await?);
         let (mut total, unseen) = (Tally::default(), Priced::default());
@@ -185,32 +211,11 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn price_history(
-        &self,
-        input: PriceHistory,
-    ) -> Result<Vec<PriceEditView>, Error> {
-        let setup = self.setup();
-        let (server, _) = setup.server(&input.server)?;
-        Ok(server
-            .price_history
-            .views(&server.prices, input.item.as_ref()))
-    }
-
-    pub(crate) async fn price_undo(&self, input: PriceUndo) -> Result<PriceEditView, Error> {
-        self.edit(|setup| {
-            let server = setup.stored.settings.server_mut(&input.server)?;
-            Ok(server
-                .price_history
-                .undo(&mut server.prices, input.id)?
-                .view(&server.prices))
-        })
-        .await
-    }
-
     async fn last_day(&self, server: &ServerSettings) -> Result<HashMap<Item, Tally>, Error> {
         let now_ms = tollbar_ledger::now_ms();
         let rollups = self
-            .ledger(server.mode)
+            .ledgers
+            .of(server.mode)
             .report(move |books| books.by_product(now_ms - DAY_MS..now_ms + DAY_MS))
             .await?;
         let own = rollups.into_iter().filter_map(|rollup| {

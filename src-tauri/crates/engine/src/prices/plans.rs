@@ -8,76 +8,51 @@ use tollbar_pricing::{
 use tollbar_upstream::Definition;
 
 use super::{
-    ArgumentView, GetPlan, PlanQuote, PlanSet, PlanView, PriceChange, QuoteView, find_offered,
+    ArgumentView, GetPlan, PlanQuote, PlanSet, PlanView, PriceChange, Pricing, QuoteView,
+    find_offered,
 };
-use crate::engine::Engine;
 use crate::error::Error;
 use crate::setup::Setup;
 
-impl Setup {
-    fn definition(&self, server: &str, item: &Item) -> Result<Definition, Error> {
-        find_offered(server, &self.server(server)?.1.status().catalog, item).cloned()
-    }
+fn find_definition(setup: &Setup, server: &str, item: &Item) -> Result<Definition, Error> {
+    let (_, upstream) = setup.server(server)?;
+    find_offered(server, &upstream.status().catalog, item).cloned()
+}
 
-    /// The tariff that a draft would give, if it could be saved.
-    pub(crate) fn checked(
-        &self,
-        server: &str,
-        item: &Item,
-        draft: &PlanDraft,
-    ) -> Result<Tariff, Error> {
-        let schema = input_schema(item, &self.definition(server, item)?.fields());
-        Ok(Tariff::checked(draft.read()?, item.kind, &schema)?)
-    }
+/// The tariff that a draft would give, if it could be saved.
+pub fn draft_tariff(
+    setup: &Setup,
+    server: &str,
+    item: &Item,
+    draft: &PlanDraft,
+) -> Result<Tariff, Error> {
+    let schema = input_schema(item, &find_definition(setup, server, item)?.fields());
+    Ok(Tariff::checked(draft.read()?, item.kind, &schema)?)
+}
 
-    /// The tariff in force.
-    pub(crate) fn tariff(&self, server: &str, item: &Item) -> Result<Tariff, Error> {
-        let (definition, priced) = (
-            self.definition(server, item)?,
-            self.server(server)?.0.prices.get(item),
-        );
-        let tariff = priced
-            .and_then(|priced| priced.tariff(item, &definition.fields()))
-            .ok_or_else(|| hidden(item))?;
-        match &tariff.misfit {
-            Some(misfit) => Err(Error::invalid(
-                format!(
-                    "{} is paused, because its plan no longer fits it. {misfit}",
-                    item.name
-                ),
-                "Change or remove what does not fit, and it is on sale again.",
-            )),
-            None => Ok(tariff),
-        }
+/// The tariff in force. It fails for an item that is hidden or paused.
+pub fn current_tariff(setup: &Setup, server: &str, item: &Item) -> Result<Tariff, Error> {
+    let definition = find_definition(setup, server, item)?;
+    let priced = setup.stored.settings.server(server)?.prices.get(item);
+    let tariff = priced
+        .and_then(|priced| priced.tariff(item, &definition.fields()))
+        .ok_or_else(|| hidden(item))?;
+    match &tariff.misfit {
+        Some(misfit) => Err(Error::invalid(
+            format!(
+                "{} is paused, because its plan no longer fits it. {misfit}",
+                item.name
+            ),
+            "Change or remove what does not fit, and it is on sale again.",
+        )),
+        None => Ok(tariff),
     }
+}
 
-    /// Notes what each plan's arguments allow now. See [`Priced::remember`].
-    pub(crate) fn remember_schemas(&mut self) {
-        for server in &mut self.stored.settings.servers {
-            let catalog = self.upstreams[&server.id].status().catalog;
-            for (item, definition) in offered(&catalog) {
-                if let Some(priced) = server
-                    .prices
-                    .get_mut(&item)
-                    .filter(|priced| priced.plan.reads_arguments())
-                {
-                    priced.remember(&item, &definition.fields());
-                }
-            }
-        }
-    }
-
-    pub(crate) fn draft(&self, server: &str, item: &Item) -> Result<PlanDraft, Error> {
-        Ok((&self
-            .server(server)?
-            .0
-            .prices
-            .get(item)
-            .cloned()
-            .unwrap_or_default()
-            .plan)
-            .into())
-    }
+/// The plan in force, as the owner would type it.
+pub fn current_draft(setup: &Setup, server: &str, item: &Item) -> Result<PlanDraft, Error> {
+    let priced = setup.stored.settings.server(server)?.prices.get(item);
+    Ok(PlanDraft::from(&priced.cloned().unwrap_or_default().plan))
 }
 
 /// An item's plan after a change.
@@ -148,14 +123,14 @@ fn argument_view(field: &Field) -> Option<ArgumentView> {
     })
 }
 
-impl Engine {
-    pub(crate) async fn plan(&self, GetPlan { server, item }: GetPlan) -> Result<PlanView, Error> {
-        let setup = self.setup();
+impl Pricing {
+    pub async fn plan(&self, GetPlan { server, item }: GetPlan) -> Result<PlanView, Error> {
+        let setup = self.setup.current();
         let root = Field::root(
             item.kind,
-            &input_schema(&item, &setup.definition(&server, &item)?.fields()),
+            &input_schema(&item, &find_definition(&setup, &server, &item)?.fields()),
         );
-        let draft = setup.draft(&server, &item)?;
+        let draft = current_draft(&setup, &server, &item)?;
         let arguments = root
             .arguments()
             .into_iter()
@@ -168,44 +143,45 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn plan_set(&self, input: PlanSet) -> Result<PriceChange, Error> {
-        self.edit(|setup| {
-            let (server, upstream) = setup.server(&input.server)?;
-            let catalog = upstream.status().catalog;
-            let named = |item: Item| {
-                find_offered(&server.name, &catalog, &item).map(|definition| (item, definition))
-            };
-            let is_all = input.items.is_none();
-            let chosen: Vec<_> = match input.items {
-                Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
-                None => offered(&catalog).collect(),
-            };
-            let is_alone = chosen.len() == 1;
-            let mut plans = Vec::new();
-            for (item, definition) in chosen {
-                let before = server.prices.get(&item).cloned().unwrap_or_default();
-                match changed(before, &input.change, &item, definition, is_alone) {
-                    Ok(after) => plans.push((item, after)),
-                    Err(error) if is_alone => return Err(error.into()),
-                    Err(error) => {
-                        return Err(Error::invalid(format!("{}: {error}", item.name), ""));
+    pub async fn plan_set(&self, input: PlanSet) -> Result<PriceChange, Error> {
+        self.setup
+            .edit(|setup| {
+                let (server, upstream) = setup.server(&input.server)?;
+                let catalog = upstream.status().catalog;
+                let named = |item: Item| {
+                    find_offered(&server.name, &catalog, &item).map(|definition| (item, definition))
+                };
+                let is_all = input.items.is_none();
+                let chosen: Vec<_> = match input.items {
+                    Some(items) => items.into_iter().map(named).collect::<Result<_, _>>()?,
+                    None => offered(&catalog).collect(),
+                };
+                let is_alone = chosen.len() == 1;
+                let mut plans = Vec::new();
+                for (item, definition) in chosen {
+                    let before = server.prices.get(&item).cloned().unwrap_or_default();
+                    match changed(before, &input.change, &item, definition, is_alone) {
+                        Ok(after) => plans.push((item, after)),
+                        Err(error) if is_alone => return Err(error.into()),
+                        Err(error) => {
+                            return Err(Error::invalid(format!("{}: {error}", item.name), ""));
+                        }
                     }
                 }
-            }
-            let has_logs = catalog.features.logging && upstream.can_relay_logs();
-            let mut saved = super::save(setup, &input.server, plans)?;
-            // Putting everything on sale offers the whole server, unless the owner has chosen for its log already.
-            let shares_logs = &mut setup.stored.settings.server_mut(&input.server)?.shares_logs;
-            if is_all && saved.price != Price::Hidden && shares_logs.is_none() {
-                *shares_logs = Some(true);
-                saved.began_sharing_logs = has_logs;
-            }
-            Ok(saved)
-        })
-        .await
+                let has_logs = catalog.features.logging && upstream.can_relay_logs();
+                let mut saved = super::save(setup, &input.server, plans)?;
+                // Putting everything on sale offers the whole server, unless the owner has chosen for its log already.
+                let shares_logs = &mut setup.stored.settings.server_mut(&input.server)?.shares_logs;
+                if is_all && saved.price != Price::Hidden && shares_logs.is_none() {
+                    *shares_logs = Some(true);
+                    saved.began_sharing_logs = has_logs;
+                }
+                Ok(saved)
+            })
+            .await
     }
 
-    pub(crate) async fn plan_quote(
+    pub async fn plan_quote(
         &self,
         PlanQuote {
             server,
@@ -214,10 +190,10 @@ impl Engine {
             arguments,
         }: PlanQuote,
     ) -> Result<QuoteView, Error> {
-        let setup = self.setup();
+        let setup = self.setup.current();
         let tariff = draft.map_or_else(
-            || setup.tariff(&server, &item),
-            |draft| setup.checked(&server, &item, &draft),
+            || current_tariff(&setup, &server, &item),
+            |draft| draft_tariff(&setup, &server, &item, &draft),
         )?;
         tariff.plan.dearest().ok_or_else(|| hidden(&item))?;
         let list = quote(&tariff, &arguments)?;

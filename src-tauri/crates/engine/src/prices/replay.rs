@@ -10,23 +10,26 @@ use tollbar_ledger::{DAY_MS, Demand, DemandRecord, now_ms};
 use tollbar_money::Micros;
 use tollbar_pricing::{Item, Plan, PlanDraft, PriceDraft, Tariff};
 
+use super::plans::{current_draft, draft_tariff};
 use super::{
-    Margin, PlanEffect, PlanTry, PriceEffect, PricePreview, Replay, ReplayDay, ReplayLine,
+    Margin, PlanEffect, PlanTry, PriceEffect, PricePreview, Pricing, Replay, ReplayDay, ReplayLine,
     ReplaySource, wallet_note,
 };
 use crate::calendar::Calendar;
-use crate::engine::Engine;
 use crate::error::Error;
 use crate::settings::ServerSettings;
 
 const SAME_DEMAND: &str =
     "It assumes the same demand: buyers may call more or less at another price.";
 
-impl Engine {
-    pub(crate) async fn plan_try(&self, input: PlanTry) -> Result<PlanEffect, Error> {
-        let (setup, calendar) = (self.setup(), Calendar::new(input.time_zone.as_deref())?);
+impl Pricing {
+    pub async fn plan_try(&self, input: PlanTry) -> Result<PlanEffect, Error> {
+        let (setup, calendar) = (
+            self.setup.current(),
+            Calendar::new(input.time_zone.as_deref())?,
+        );
         let (tariff, server) = (
-            setup.checked(&input.server, &input.item, &input.draft)?,
+            draft_tariff(&setup, &input.server, &input.item, &input.draft)?,
             setup.server(&input.server)?.0,
         );
         let days = calendar.last_days(7);
@@ -41,7 +44,7 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn price_preview(
+    pub async fn price_preview(
         &self,
         PricePreview {
             server,
@@ -49,18 +52,18 @@ impl Engine {
             price,
         }: PricePreview,
     ) -> Result<PriceEffect, Error> {
-        let setup = self.setup();
+        let setup = self.setup.current();
         let mut draft = PlanDraft {
             base: PriceDraft {
                 amount: price,
                 per_unit: None,
             },
-            ..setup.draft(&server, &item)?
+            ..current_draft(&setup, &server, &item)?
         };
         // A base price can be set beside rules that no longer fit their tool.
-        let tariff = setup.checked(&server, &item, &draft).or_else(|_| {
+        let tariff = draft_tariff(&setup, &server, &item, &draft).or_else(|_| {
             draft.rules.clear();
-            setup.checked(&server, &item, &draft)
+            draft_tariff(&setup, &server, &item, &draft)
         })?;
         let server = setup.server(&server)?.0;
         let past = self
@@ -88,7 +91,8 @@ impl Engine {
         since_ms: i64,
     ) -> Result<Past, Error> {
         let mut records = self
-            .ledger(server.mode)
+            .ledgers
+            .of(server.mode)
             .demand(server.id, item.kind.as_str(), &item.name, since_ms)
             .await?;
         let (recorded, shape) = (
@@ -112,7 +116,7 @@ impl Engine {
 
         let mut used = HashMap::new();
         let requoted = self
-            .feed
+            .live_feed
             .answered_calls(server, item)
             .into_iter()
             .filter_map(|call| {

@@ -2,42 +2,28 @@
 //!
 //! The window, the tray, `status` and `doctor` all show these same warnings.
 
-use tollbar_gateway::Server;
+use tollbar_gateway::{Gateway, Server};
 use tollbar_pricing::{Item, SchemaChange};
 
 use super::{CatalogWarning, CatalogWarningKind};
-use crate::desktop::Alert;
-use crate::engine::Engine;
+use crate::setup::Setup;
 
 /// How many items a warning names.
 const MOST_NAMED: usize = 3;
 
-impl Engine {
-    /// They are read from what the gateway sells, so they cost no work on schemas.
-    pub(crate) fn catalog_warnings(&self) -> Vec<CatalogWarning> {
-        let (setup, shop) = (self.setup(), self.gateway.shop());
-        let servers = setup
-            .servers()
-            .filter_map(|(server, _)| shop.servers.get(&server.name));
-        servers
-            .flat_map(|server| [paused(server), unlisted(server), changed(server)])
-            .flatten()
-            .collect()
-    }
+/// They are read from what the gateway sells, so they cost no work on schemas.
+pub fn catalog_warnings(setup: &Setup, gateway: &Gateway) -> Vec<CatalogWarning> {
+    let shop = gateway.shop();
+    let servers = setup
+        .servers()
+        .filter_map(|(server, _)| shop.servers.get(&server.name));
+    servers
+        .flat_map(|server| [paused(server), unlisted(server), changed(server)])
+        .flatten()
+        .collect()
 }
 
 impl CatalogWarning {
-    /// For the tray. It is news whenever its words are.
-    pub(crate) fn alert(&self) -> Alert {
-        let hash = blake3::hash(format!("{}{}", self.title, self.text).as_bytes());
-        Alert {
-            subject: self.subject(),
-            stamp: u32::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at])).into(),
-            title: self.title.clone(),
-            text: self.text.clone(),
-        }
-    }
-
     /// Such as `paused/docs`.
     pub(crate) fn subject(&self) -> String {
         let kind = match self.kind {

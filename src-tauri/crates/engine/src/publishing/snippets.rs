@@ -5,8 +5,7 @@ use tollbar_gateway::Connection;
 use tollbar_money::Mode;
 use url::Url;
 
-use super::{GetSnippets, Snippets};
-use crate::engine::Engine;
+use super::{GetSnippets, Publishing, Snippets};
 use crate::error::Error;
 use crate::servers::ServerView;
 use crate::setup::Setup;
@@ -68,9 +67,12 @@ fn server_json(setup: &Setup, server: &ServerView) -> Option<String> {
     Some(format!("{entry:#}"))
 }
 
-impl Engine {
-    pub(crate) async fn snippets(&self, input: GetSnippets) -> Result<Snippets, Error> {
-        let (setup, server) = (self.setup(), self.view(&input.server).await?);
+impl Publishing {
+    pub async fn snippets(&self, input: GetSnippets) -> Result<Snippets, Error> {
+        let (setup, server) = (
+            self.setup.current(),
+            self.servers.view(&input.server).await?,
+        );
         let url = server.public_url.clone().unwrap_or(server.url.clone());
         let connection = Connection {
             name: &server.name,

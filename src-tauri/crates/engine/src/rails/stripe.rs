@@ -9,8 +9,7 @@ use tollbar_money::Mode;
 use tollbar_rails::stripe::{Stripe, StripeError};
 use tollbar_rails::{Rail, ServiceError};
 
-use super::{RailAddStripe, RailView, StripeCheck, StripeView, StripeWebhooks, webhook_url};
-use crate::engine::Engine;
+use super::{RailAddStripe, RailView, Rails, StripeCheck, StripeView, StripeWebhooks, webhook_url};
 use crate::error::{Error, ErrorCode};
 use crate::settings::{Secrets, StripeEndpoint, StripeSettings};
 use crate::setup::Setup;
@@ -105,8 +104,8 @@ fn filled(typed: Option<String>) -> Option<String> {
         .filter(|typed| !typed.is_empty())
 }
 
-impl Engine {
-    pub(crate) async fn rail_add_stripe(&self, input: RailAddStripe) -> Result<RailView, Error> {
+impl Rails {
+    pub async fn rail_add_stripe(&self, input: RailAddStripe) -> Result<RailView, Error> {
         let (mode, key, pasted, api_url) = (
             input.mode,
             input.key.trim(),
@@ -132,37 +131,46 @@ impl Engine {
         stripe.check_key().await?;
 
         let one_at_a_time = self.asking_provider.lock().await;
-        if self.ledger(mode).caught_up(Rail::STRIPE).await?.is_none() {
-            self.ledger(mode)
+        if self
+            .ledgers
+            .of(mode)
+            .caught_up(Rail::STRIPE)
+            .await?
+            .is_none()
+        {
+            self.ledgers
+                .of(mode)
                 .mark_caught_up(Rail::STRIPE, tollbar_ledger::now_ms() / 1000)
                 .await?;
         }
         // A secret that another address handed out must not vouch for this one's events.
         let mut own = self
-            .setup()
+            .setup
+            .current()
             .own_endpoint(mode)
             .filter(|own| own.api_url == api_url);
         if let Some(unused) = own.take_if(|_| pasted.is_some()) {
             // Its events could no longer be verified. If this fails, Stripe turns it off in the end.
             let _ = stripe.point(&unused.id, None).await;
         }
-        self.edit(|setup| {
-            setup.stored.settings.idle_stripe_endpoints.remove(&mode);
-            let secrets = &mut setup.stored.secrets;
-            // The new key may be another account's, so the endpoint has no URL until it has been found again.
-            let endpoint = own.as_ref().map(|own| (own.id.clone(), None));
-            let signing_secret = pasted
-                .map(|secret| secrets.add(secret))
-                .or(own.and_then(|own| own.signing_secret));
-            let settings = StripeSettings {
-                key: secrets.add(key.into()),
-                signing_secret,
-                endpoint,
-                api_url,
-            };
-            setup.put_stripe(mode, settings)
-        })
-        .await?;
+        self.setup
+            .edit(|setup| {
+                setup.stored.settings.idle_stripe_endpoints.remove(&mode);
+                let secrets = &mut setup.stored.secrets;
+                // The new key may be another account's, so the endpoint has no URL until it has been found again.
+                let endpoint = own.as_ref().map(|own| (own.id.clone(), None));
+                let signing_secret = pasted
+                    .map(|secret| secrets.add(secret))
+                    .or(own.and_then(|own| own.signing_secret));
+                let settings = StripeSettings {
+                    key: secrets.add(key.into()),
+                    signing_secret,
+                    endpoint,
+                    api_url,
+                };
+                setup.put_stripe(mode, settings)
+            })
+            .await?;
         drop(one_at_a_time);
         // The rail works without these two, and its view says what went wrong.
         self.point_stripe_at_public_address().await;
@@ -170,11 +178,8 @@ impl Engine {
         self.stripe_view(mode).await
     }
 
-    pub(crate) async fn stripe_check(
-        &self,
-        StripeCheck { mode }: StripeCheck,
-    ) -> Result<RailView, Error> {
-        let stripe = self.setup().stripe(mode)?;
+    pub async fn stripe_check(&self, StripeCheck { mode }: StripeCheck) -> Result<RailView, Error> {
+        let stripe = self.setup.current().stripe(mode)?;
         let pointed = self.point_stripe(mode, true).await;
         self.gateway.catch_up(mode).await?;
         pointed?;
@@ -184,7 +189,7 @@ impl Engine {
     }
 
     /// Stripe turns off an endpoint that has failed for days, so it is set again at start and on waking.
-    pub(crate) async fn keep_stripe_pointed(&self) {
+    pub async fn keep_stripe_pointed(&self) {
         let mut pause = FIRST_PAUSE;
         loop {
             let (test, live) = tokio::join!(
@@ -204,7 +209,7 @@ impl Engine {
     }
 
     /// A failure shows in the rail's view, and is tried again.
-    pub(crate) async fn point_stripe_at_public_address(&self) {
+    pub async fn point_stripe_at_public_address(&self) {
         let (test, live) = tokio::join!(
             self.point_stripe(Mode::Test, false),
             self.point_stripe(Mode::Live, false)
@@ -216,7 +221,7 @@ impl Engine {
 
     async fn point_stripe(&self, mode: Mode, doubts_stripe: bool) -> Result<(), Error> {
         let _one_at_a_time = self.asking_provider.lock().await;
-        let setup = self.setup();
+        let setup = self.setup.current();
         let Some(mut settings) = setup
             .stored
             .settings
@@ -225,7 +230,7 @@ impl Engine {
             .filter(|settings| !settings.has_pasted_secret() && !setup.has_moved())
             .cloned()
         else {
-            self.feed.note_endpoint_problem(mode, None);
+            self.health.note_endpoint_problem(mode, None);
             return Ok(());
         };
         let wanted = setup
@@ -259,25 +264,26 @@ impl Engine {
                     Some((registered.id, Some(url)))
                 }
             };
-            self.edit(|setup| {
-                if let Some(secret) = new_secret {
-                    settings.signing_secret = Some(setup.stored.secrets.add(secret));
-                }
-                setup.put_stripe(mode, settings)
-            })
-            .await
+            self.setup
+                .edit(|setup| {
+                    if let Some(secret) = new_secret {
+                        settings.signing_secret = Some(setup.stored.secrets.add(secret));
+                    }
+                    setup.put_stripe(mode, settings)
+                })
+                .await
         };
         let pointed: Result<(), Error> = pointed.await;
         let problem = pointed
             .as_ref()
             .err()
             .map(|error| format!("The webhook endpoint could not be set. {}", error.message));
-        self.feed.note_endpoint_problem(mode, problem);
+        self.health.note_endpoint_problem(mode, problem);
         pointed
     }
 
     pub(super) async fn stripe_view(&self, mode: Mode) -> Result<RailView, Error> {
-        let setup = self.setup();
+        let setup = self.setup.current();
         setup.stripe(mode)?;
         let settings = &setup.stored.settings.stripes[&mode];
         let key = setup.stored.secrets.get(&settings.key);
@@ -291,11 +297,12 @@ impl Engine {
             },
             webhook_url: webhook_url(&self.webhook_origin().await?, mode, Rail::STRIPE),
             caught_up_ms: self
-                .ledger(mode)
+                .ledgers
+                .of(mode)
                 .caught_up(Rail::STRIPE)
                 .await?
                 .map(|seconds| seconds * 1000),
-            problem: self.feed.stripe_problem(mode),
+            problem: self.health.stripe_problem(mode),
         }))
     }
 }

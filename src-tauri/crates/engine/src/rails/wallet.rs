@@ -15,10 +15,9 @@ use url::Url;
 use super::wallet_health::{check_services, problem};
 use super::{
     AddressCheck, FacilitatorOption, GetWalletOptions, NetworkOption, RailAddWallet,
-    RailRemoveWallet, RailView, SettlementCheck, SettlementList, SettlementState, SettlementView,
-    WalletOptions, WalletPayment, WalletView,
+    RailRemoveWallet, RailView, Rails, SettlementCheck, SettlementList, SettlementState,
+    SettlementView, WalletOptions, WalletPayment, WalletView,
 };
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 use crate::reports::server_label;
 use crate::settings::{Secrets, WalletSettings};
@@ -276,7 +275,7 @@ impl From<&Settlement> for WalletPayment {
     }
 }
 
-/// Without its names, which can change. [`Engine::settlement_view`] adds them.
+/// Without its names, which can change. [`Rails::settlement_view`] adds them.
 impl From<&Settlement> for SettlementView {
     fn from(settlement: &Settlement) -> SettlementView {
         let (state, note) = match (settlement.state, &settlement.reason) {
@@ -310,8 +309,8 @@ impl From<&Settlement> for SettlementView {
     }
 }
 
-impl Engine {
-    pub(crate) async fn wallet_options(
+impl Rails {
+    pub async fn wallet_options(
         &self,
         GetWalletOptions { mode }: GetWalletOptions,
     ) -> Result<WalletOptions, Error> {
@@ -335,42 +334,44 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn address_check(&self, input: AddressCheck) -> Result<String, Error> {
+    pub async fn address_check(&self, input: AddressCheck) -> Result<String, Error> {
         read_address(&input.address)
             .map(|address| address.to_string())
             .map_err(|reason| Error::invalid(reason, ""))
     }
 
-    pub(crate) async fn rail_add_wallet(&self, input: RailAddWallet) -> Result<RailView, Error> {
-        let wallet = apply(&input, None, &mut Setup::clone(&self.setup()))?;
+    pub async fn rail_add_wallet(&self, input: RailAddWallet) -> Result<RailView, Error> {
+        let wallet = apply(&input, None, &mut Setup::clone(&self.setup.current()))?;
         self.check_none_stranded(input.mode, Some(wallet.network))
             .await?;
         check_services(&wallet).await?;
         let findings = Some(wallet.health.findings());
         let added = self
+            .setup
             .edit(|setup| apply(&input, findings, setup).map(|_| view(setup, input.mode)))
             .await?;
         self.wallet_added.send_replace(());
         Ok(added.expect("it was just added"))
     }
 
-    pub(crate) async fn rail_remove_wallet(
+    pub async fn rail_remove_wallet(
         &self,
         RailRemoveWallet { mode }: RailRemoveWallet,
     ) -> Result<(), Error> {
         self.check_none_stranded(mode, None).await?;
-        self.edit(|setup| {
-            setup.stored.settings.wallets.remove(&mode);
-            setup.wallets.remove(&mode).map(drop).ok_or_else(|| {
-                Error::not_found(format!("There is no wallet rail in {mode} mode."), "")
+        self.setup
+            .edit(|setup| {
+                setup.stored.settings.wallets.remove(&mode);
+                setup.wallets.remove(&mode).map(drop).ok_or_else(|| {
+                    Error::not_found(format!("There is no wallet rail in {mode} mode."), "")
+                })
             })
-        })
-        .await
+            .await
     }
 
     /// A pending settlement can be followed only on its own network.
     async fn check_none_stranded(&self, mode: Mode, kept: Option<&Network>) -> Result<(), Error> {
-        let open = self.ledger(mode).open_settlements().await?;
+        let open = self.ledgers.of(mode).open_settlements().await?;
         let is_stranded = |open: &&Settlement| {
             open.state == tollbar_ledger::SettlementState::Pending
                 && kept.is_none_or(|kept| kept.id() != open.network)
@@ -390,7 +391,7 @@ impl Engine {
 
     fn settlement_view(&self, mode: Mode, settlement: &Settlement) -> SettlementView {
         let sold = settlement.product.as_ref().map(|product| {
-            let is_removed = self.setup().is_removed(product.server_id);
+            let is_removed = self.setup.current().is_removed(product.server_id);
             let server = server_label(
                 &product.server_name,
                 &product.server_id.to_string(),
@@ -399,7 +400,8 @@ impl Engine {
             format!("{server}/{}", product.name)
         });
         let label = self
-            .ledger(mode)
+            .ledgers
+            .of(mode)
             .key(settlement.key)
             .and_then(|key| key.buyer.label());
         let buyer_label = label.filter(|label| *label != settlement.payer);
@@ -410,13 +412,13 @@ impl Engine {
         }
     }
 
-    pub(crate) async fn settlement_list(
+    pub async fn settlement_list(
         &self,
         SettlementList { mode }: SettlementList,
     ) -> Result<Vec<SettlementView>, Error> {
         let (open, recent) = (
-            self.ledger(mode).open_settlements().await?,
-            self.ledger(mode).recent_settlements(100).await?,
+            self.ledgers.of(mode).open_settlements().await?,
+            self.ledgers.of(mode).recent_settlements(100).await?,
         );
         let by_id: BTreeMap<_, _> = open
             .iter()
@@ -426,7 +428,7 @@ impl Engine {
         Ok(by_id.into_values().rev().collect())
     }
 
-    pub(crate) async fn settlement_check(
+    pub async fn settlement_check(
         &self,
         SettlementCheck { mode }: SettlementCheck,
     ) -> Result<Vec<SettlementView>, Error> {

@@ -1,15 +1,13 @@
 //! Checking that a wallet rail can take payments, and telling the owner when it cannot.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 use tollbar_rails::wallet::{AccountFault, Network, Support, Wallet};
 
+use super::Rails;
 use super::wallet::{FACILITATOR, NODE, service_error};
-use crate::desktop::Alert;
-use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 use crate::setup::Setup;
 
@@ -120,30 +118,14 @@ impl Setup {
             .rev()
             .find_map(|wallet| problem(wallet))
     }
-
-    pub fn wallet_alerts(&self) -> Vec<Alert> {
-        let alert = |(mode, wallet): (&Mode, &Arc<Wallet>)| {
-            Some(Alert {
-                subject: format!("wallet/{mode}"),
-                stamp: wallet
-                    .health
-                    .findings()
-                    .refusal
-                    .map_or(1, |refusal| refusal.since_ms),
-                title: "Wallet payments have stopped".into(),
-                text: problem(wallet)?.message,
-            })
-        };
-        self.wallets.iter().filter_map(alert).collect()
-    }
 }
 
-impl Engine {
+impl Rails {
     /// Stores what sales learn about the facilitator, and looks for the end of any problem.
-    pub(crate) async fn keep_checking_wallet(&self, mode: Mode) {
+    pub async fn keep_checking_wallet(&self, mode: Mode) {
         let mut added = self.wallet_added.subscribe();
         loop {
-            let Some(wallet) = self.setup().wallets.get(&mode).cloned() else {
+            let Some(wallet) = self.setup.current().wallets.get(&mode).cloned() else {
                 let _ = added.changed().await;
                 continue;
             };
@@ -159,7 +141,7 @@ impl Engine {
     }
 
     pub(super) async fn refresh_wallet(&self, mode: Mode) {
-        let setup = self.setup();
+        let setup = self.setup.current();
         if let Some(wallet) = setup.wallets.get(&mode).filter(|_| !setup.has_moved()) {
             wallet.refresh_health().await;
             self.store_findings(mode).await;
@@ -172,10 +154,10 @@ impl Engine {
             let findings = setup.wallets.get(&mode)?.health.findings();
             (setup.stored.settings.wallets.get(&mode)?.findings != findings).then_some(findings)
         };
-        if unstored(&self.setup()).is_none() {
+        if unstored(&self.setup.current()).is_none() {
             return;
         }
-        let stored = self.edit(|setup| {
+        let stored = self.setup.edit(|setup| {
             if let (Some(findings), Some(settings)) = (
                 unstored(setup),
                 setup.stored.settings.wallets.get_mut(&mode),
@@ -186,7 +168,8 @@ impl Engine {
         });
         let _ = stored.await;
         if let Some(problem) = self
-            .setup()
+            .setup
+            .current()
             .wallets
             .get(&mode)
             .and_then(|wallet| problem(wallet))

@@ -4,7 +4,7 @@ mod totals;
 pub mod types;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::sync::Arc;
 
 use tollbar_ledger::{
     BuyerTotals, Inflow, LATENCY_BOUNDS_MS, Product, RailTotal, Rollup, ServerId, Snapshot, Tally,
@@ -12,10 +12,10 @@ use tollbar_ledger::{
 use tollbar_money::Micros;
 use tollbar_pricing::ItemKind;
 
-use crate::calendar::Calendar;
-use crate::engine::Engine;
+use crate::calendar::{Calendar, DateRange};
 use crate::error::Error;
-use crate::setup::Setup;
+use crate::ledgers::Ledgers;
+use crate::setup::{Setup, SharedSetup};
 use totals::profit;
 
 pub use types::*;
@@ -230,23 +230,33 @@ fn earnings(
     })
 }
 
-impl Engine {
-    pub(crate) async fn earnings_report(
+pub struct Reports {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+}
+
+impl Reports {
+    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers) -> Reports {
+        Reports { setup, ledgers }
+    }
+
+    pub async fn earnings_report(
         &self,
         GetEarningsReport { mode, range }: GetEarningsReport,
     ) -> Result<EarningsReport, Error> {
-        let setup = self.setup();
-        self.ledger(mode)
+        let setup = self.setup.current();
+        self.ledgers
+            .of(mode)
             .report(move |books| earnings(books, &range, &setup))
             .await
     }
 
-    pub(crate) async fn buyer_report(
+    pub async fn buyer_report(
         &self,
         GetBuyerReport { mode, range }: GetBuyerReport,
     ) -> Result<BuyerReport, Error> {
         let BuyerTotals { mut buyers, as_of } =
-            self.ledger(mode).by_buyer(span_ms(&range)?).await?;
+            self.ledgers.of(mode).by_buyer(range.span_ms()?).await?;
         let mut total = Tally::default();
         buyers.iter().for_each(|(_, tally)| total += tally);
         buyers.sort_by_key(|(buyer, tally)| (rank(tally), buyer.row));
@@ -265,11 +275,12 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn inflow_list(&self, input: InflowList) -> Result<InflowPage, Error> {
-        let (span_ms, limit) = (span_ms(&input.range)?, input.limit.clamp(1, MAX_PAGE));
+    pub async fn inflow_list(&self, input: InflowList) -> Result<InflowPage, Error> {
+        let (span_ms, limit) = (input.range.span_ms()?, input.limit.clamp(1, MAX_PAGE));
         let as_of = input.as_of.map(Into::into);
         let mut inflows = self
-            .ledger(input.mode)
+            .ledgers
+            .of(input.mode)
             .inflows(
                 span_ms,
                 input.rail.as_deref(),
@@ -286,8 +297,4 @@ impl Engine {
             next,
         })
     }
-}
-
-pub fn span_ms(range: &DateRange) -> Result<Range<i64>, Error> {
-    Calendar::new(range.time_zone.as_deref())?.span_ms(range)
 }

@@ -3,16 +3,13 @@
 use tollbar_ledger::Tally;
 use tollbar_money::Micros;
 
-use super::{Audit, DateRange, Earnings, GetEarnings, GetToday, RunAudit, Today};
-use crate::engine::Engine;
+use super::{Audit, Earnings, GetEarnings, GetToday, Reports, RunAudit, Today};
+use crate::calendar::DateRange;
 use crate::error::Error;
 
-impl Engine {
-    pub(crate) async fn earnings(
-        &self,
-        GetEarnings { mode }: GetEarnings,
-    ) -> Result<Earnings, Error> {
-        let totals = self.ledger(mode).totals().await?;
+impl Reports {
+    pub async fn earnings(&self, GetEarnings { mode }: GetEarnings) -> Result<Earnings, Error> {
+        let totals = self.ledgers.of(mode).totals().await?;
         Ok(Earnings {
             mode,
             paid_calls: totals.tally.paid_calls,
@@ -32,20 +29,24 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn today(&self, GetToday { mode }: GetToday) -> Result<Today, Error> {
-        let span_ms = super::span_ms(&DateRange {
+    pub async fn today(&self, GetToday { mode }: GetToday) -> Result<Today, Error> {
+        let today = DateRange {
             last_days: Some(1),
             ..DateRange::default()
-        })?;
-        let tally = self.ledger(mode).money_between(span_ms).await?;
+        };
+        let tally = self
+            .ledgers
+            .of(mode)
+            .money_between(today.span_ms()?)
+            .await?;
         Ok(Today {
             earned_micros: tally.earned,
             paid_calls: tally.paid_calls,
         })
     }
 
-    pub(crate) async fn audit(&self, RunAudit { mode }: RunAudit) -> Result<Audit, Error> {
-        let tollbar_ledger::Audit { entries, problems } = self.ledger(mode).audit().await?;
+    pub async fn audit(&self, RunAudit { mode }: RunAudit) -> Result<Audit, Error> {
+        let tollbar_ledger::Audit { entries, problems } = self.ledgers.of(mode).audit().await?;
         Ok(Audit {
             mode,
             balanced: problems.is_empty(),

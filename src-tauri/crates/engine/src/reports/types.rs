@@ -3,23 +3,11 @@
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::ItemKind;
 
+use crate::calendar::{DateRange, Step};
 use crate::data::data;
 use crate::history::AsOf;
 
 data! {
-    /// Calendar days in the owner's time zone. With nothing set, it is all time.
-    #[derive(Default)]
-    #[ts(optional_fields)]
-    pub struct DateRange {
-        /// As `2027-01-31`. Both days are included.
-        pub from: Option<String>,
-        pub to: Option<String>,
-        /// This many days that end today, in place of `from` and `to`.
-        pub last_days: Option<u16>,
-        /// An IANA name such as `Asia/Kathmandu`. Null means this computer's.
-        pub time_zone: Option<String>,
-    }
-
     pub struct GetEarningsReport {
         pub mode: Mode,
         pub range: DateRange,
@@ -107,16 +95,6 @@ data! {
         pub received_micros: Micros,
         pub refunded_micros: Micros,
         pub fees_micros: Micros,
-    }
-
-    /// Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    pub enum Step {
-        Hour,
-        Day,
-        Week,
-        Month,
     }
 
     pub struct Bucket {

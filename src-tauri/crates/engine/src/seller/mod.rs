@@ -2,13 +2,15 @@
 
 pub mod types;
 
-use tollbar_gateway::Seller;
+use std::sync::Arc;
+
 use tollbar_money::Micros;
 use tollbar_rails::stripe::Stripe;
 use url::Url;
 
-use crate::engine::Engine;
 use crate::error::Error;
+use crate::settings::SellerSettings;
+use crate::setup::SharedSetup;
 
 pub use types::*;
 
@@ -67,15 +69,23 @@ fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
     }
 }
 
-impl Engine {
-    pub(crate) async fn seller(&self, _: GetSeller) -> Result<SellerView, Error> {
-        let Seller {
+pub struct SellerProfile {
+    setup: Arc<SharedSetup>,
+}
+
+impl SellerProfile {
+    pub fn new(setup: Arc<SharedSetup>) -> SellerProfile {
+        SellerProfile { setup }
+    }
+
+    pub async fn seller(&self, _: GetSeller) -> Result<SellerView, Error> {
+        let SellerSettings {
             name,
             tagline,
             contact_url,
             terms_url,
             amounts,
-        } = self.setup().stored.settings.seller.clone();
+        } = self.setup.current().stored.settings.seller.clone();
         Ok(SellerView {
             name,
             tagline,
@@ -85,7 +95,7 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn seller_set(&self, input: SellerSet) -> Result<SellerView, Error> {
+    pub async fn seller_set(&self, input: SellerSet) -> Result<SellerView, Error> {
         fn set(
             field: &mut Option<String>,
             typed: Option<String>,
@@ -96,18 +106,19 @@ impl Engine {
             }
             Ok(())
         }
-        self.edit(|setup| {
-            let seller = &mut setup.stored.settings.seller;
-            set(&mut seller.name, input.name, line)?;
-            set(&mut seller.tagline, input.tagline, line)?;
-            set(&mut seller.contact_url, input.contact, link)?;
-            set(&mut seller.terms_url, input.terms, link)?;
-            if let Some(typed) = input.amounts {
-                seller.amounts = amounts(&typed)?;
-            }
-            Ok(())
-        })
-        .await?;
+        self.setup
+            .edit(|setup| {
+                let seller = &mut setup.stored.settings.seller;
+                set(&mut seller.name, input.name, line)?;
+                set(&mut seller.tagline, input.tagline, line)?;
+                set(&mut seller.contact_url, input.contact, link)?;
+                set(&mut seller.terms_url, input.terms, link)?;
+                if let Some(typed) = input.amounts {
+                    seller.amounts = amounts(&typed)?;
+                }
+                Ok(())
+            })
+            .await?;
         self.seller(GetSeller {}).await
     }
 }

@@ -1,24 +1,20 @@
 //! Publishing a server, and the rules that keep one buyer's data from another.
 
-use tollbar_upstream::{BUYER_DIR, Isolation, PORT};
+use tollbar_upstream::{BUYER_DIR, PORT};
 
-use super::{PublishServer, Remembers, ServerView, UnpublishServer};
-use crate::engine::Engine;
+use super::{PublishServer, Remembers, ServerView, Servers, UnpublishServer};
 use crate::error::Error;
-use crate::settings::{Secrets, ServerSettings};
+use crate::settings::{Secrets, ServerSettings, StoredIsolation, StoredRemembers};
 
-impl Engine {
-    pub(crate) async fn publish_server(&self, input: PublishServer) -> Result<ServerView, Error> {
+impl Servers {
+    pub async fn publish_server(&self, input: PublishServer) -> Result<ServerView, Error> {
         self.edit_server(&input.server, |server| {
-            server.remembers = Some(input.remembers)
+            server.remembers = Some(input.remembers.into())
         })
         .await
     }
 
-    pub(crate) async fn unpublish_server(
-        &self,
-        input: UnpublishServer,
-    ) -> Result<ServerView, Error> {
+    pub async fn unpublish_server(&self, input: UnpublishServer) -> Result<ServerView, Error> {
         self.edit_server(&input.server, |server| server.remembers = None)
             .await
     }
@@ -31,7 +27,7 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
         server.launch(secrets),
         server.endpoint(secrets),
     );
-    let is_per_buyer = server.isolation == Isolation::PerBuyer;
+    let is_per_buyer = server.isolation == StoredIsolation::PerBuyer;
     let uses_buyer_dir = launch
         .as_ref()
         .is_some_and(|launch| launch.mentions(BUYER_DIR));
@@ -40,7 +36,7 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
     let to_per_buyer = format!(
         "Give each buyer a process: choose per-buyer in its settings, or run `tollbar server set {name} --isolation per-buyer`."
     );
-    let (message, next_step) = match server.remembers {
+    let (message, next_step) = match server.remembers.map(Remembers::from) {
         _ if is_per_buyer && launch.is_none() => (
             "A remote server cannot be run once for each buyer.".into(),
             "Choose shared or exclusive isolation.".into(),
@@ -49,7 +45,7 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
             format!("{BUYER_DIR} means something only when each buyer has a process."),
             "Choose per-buyer isolation.".into(),
         ),
-        _ if has_fixed_port && server.isolation != Isolation::Shared => (
+        _ if has_fixed_port && server.isolation != StoredIsolation::Shared => (
             "Several processes cannot listen on one port.".into(),
             format!("Write {PORT} in the URL, and wherever the command takes its port."),
         ),
@@ -82,4 +78,26 @@ pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
         _ => return Ok(()),
     };
     Err(Error::invalid(message, next_step))
+}
+
+impl From<StoredRemembers> for Remembers {
+    fn from(value: StoredRemembers) -> Remembers {
+        match value {
+            StoredRemembers::Nothing => Remembers::Nothing,
+            StoredRemembers::InMemory => Remembers::InMemory,
+            StoredRemembers::InFiles => Remembers::InFiles,
+            StoredRemembers::Elsewhere => Remembers::Elsewhere,
+        }
+    }
+}
+
+impl From<Remembers> for StoredRemembers {
+    fn from(value: Remembers) -> StoredRemembers {
+        match value {
+            Remembers::Nothing => StoredRemembers::Nothing,
+            Remembers::InMemory => StoredRemembers::InMemory,
+            Remembers::InFiles => StoredRemembers::InFiles,
+            Remembers::Elsewhere => StoredRemembers::Elsewhere,
+        }
+    }
 }

@@ -6,18 +6,21 @@ pub mod sources;
 pub mod types;
 mod view;
 
+use std::sync::Arc;
+
 use tollbar_gateway::offered;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::{Plan, Priced};
-use tollbar_upstream::{Catalog, Isolation, LogLine, PORT, State as ServerState};
+use tollbar_upstream::{Catalog, LogLine, PORT, State as ServerState};
 
-use crate::engine::Engine;
 use crate::error::Error;
-use crate::settings::ServerSettings;
-use crate::setup::Setup;
+use crate::folder::Folder;
+use crate::listeners::Listeners;
+use crate::locks::NamedLocks;
+use crate::settings::{ServerSettings, StoredIsolation};
+use crate::setup::{Setup, SharedSetup};
 
-pub use sources::typed_folder;
 pub use types::*;
 
 /// What a server offers the first time it runs is hidden, and is not marked as new.
@@ -35,43 +38,59 @@ fn only_says_what_is_secret(source: &Source) -> bool {
     matches!(source, Source::Edit(edit) if *edit == SourceEdit { secret: edit.secret.clone(), ..SourceEdit::default() })
 }
 
-impl Setup {
-    /// Its secrets are added. It is for the caller to add the server itself.
-    pub(crate) fn new_server(
-        &mut self,
-        id: ServerId,
-        name: &str,
-        source: Source,
-    ) -> Result<ServerSettings, Error> {
-        sources::check_name(&self.stored.settings, name)?;
-        Ok(ServerSettings {
-            id,
-            name: name.to_owned(),
-            source: source_edit::store(source, None, &mut self.stored.secrets)?,
-            mode: Mode::Test,
-            enabled: true,
-            private: false,
-            remembers: None,
-            timeout_seconds: 120,
-            isolation: Isolation::Shared,
-            max_processes: None,
-            idle_seconds: 600,
-            stranger_calls_per_day: 10_000,
-            free_cost_cap: None,
-            shares_logs: None,
-            instructions: None,
-            prices: Default::default(),
-            price_history: Default::default(),
-        })
-    }
+/// A server with the default options. Its secrets are added to `setup`.
+/// It is for the caller to add the server itsetup.
+pub fn new_server(
+    setup: &mut Setup,
+    id: ServerId,
+    name: &str,
+    source: Source,
+) -> Result<ServerSettings, Error> {
+    sources::check_name(&setup.stored.settings, name)?;
+    Ok(ServerSettings {
+        id,
+        name: name.to_owned(),
+        source: source_edit::store(source, None, &mut setup.stored.secrets)?,
+        mode: Mode::Test,
+        enabled: true,
+        private: false,
+        remembers: None,
+        timeout_seconds: 120,
+        isolation: StoredIsolation::Shared,
+        max_processes: None,
+        idle_seconds: 600,
+        stranger_calls_per_day: 10_000,
+        free_cost_cap: None,
+        shares_logs: None,
+        instructions: None,
+        prices: Default::default(),
+        price_history: Default::default(),
+    })
 }
 
-impl Engine {
-    pub(crate) async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
+pub struct Servers {
+    folder: Arc<Folder>,
+    setup: Arc<SharedSetup>,
+    listeners: Arc<Listeners>,
+    /// Held, by a server's name, from its trial launch until the change is saved.
+    changing: NamedLocks,
+}
+
+impl Servers {
+    pub fn new(folder: Arc<Folder>, setup: Arc<SharedSetup>, listeners: Arc<Listeners>) -> Servers {
+        Servers {
+            folder,
+            setup,
+            listeners,
+            changing: NamedLocks::default(),
+        }
+    }
+
+    pub async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
         let (name, id) = (input.name.trim(), ServerId::random());
-        let _changing = self.changing_server.lock(name).await;
+        let _changing = self.changing.lock(name).await;
         let add = |setup: &mut Setup| {
-            let mut server = setup.new_server(id, name, input.source.clone())?;
+            let mut server = new_server(setup, id, name, input.source.clone())?;
             sources::apply(&input.options, &mut server)?;
             isolation::check(&server, &setup.stored.secrets)?;
             setup.stored.settings.servers.push(server);
@@ -89,13 +108,13 @@ impl Engine {
         self.view(name).await
     }
 
-    pub(crate) async fn server_update(&self, input: ServerUpdate) -> Result<ServerView, Error> {
+    pub async fn server_update(&self, input: ServerUpdate) -> Result<ServerView, Error> {
         let ServerUpdate {
             server: name,
             source,
             options,
         } = &input;
-        let _changing = self.changing_server.lock(name).await;
+        let _changing = self.changing.lock(name).await;
         let update = |setup: &mut Setup| {
             let server = setup.stored.settings.server_mut(name)?;
             sources::apply(options, server)?;
@@ -115,18 +134,19 @@ impl Engine {
             }
         );
         if source.is_none() && keeps_processes {
-            self.edit(update).await?;
+            self.setup.edit(update).await?;
             return self.view(name).await;
         }
 
-        let setup = self.setup();
+        let setup = self.setup.current();
         let (before, running) = setup.server(name)?;
         // A stopped server may be unable to start, and that must not keep its owner from hiding a value.
         if keeps_processes
             && !before.enabled
             && source.as_ref().is_some_and(only_says_what_is_secret)
         {
-            self.edit(|setup| update(setup).and_then(|()| self.renew_stopped(setup, name)))
+            self.setup
+                .edit(|setup| update(setup).and_then(|()| self.renew_stopped(setup, name)))
                 .await?;
             return self.view(name).await;
         }
@@ -135,7 +155,7 @@ impl Engine {
         let endpoint = before
             .endpoint(&setup.stored.secrets)
             .filter(|_| before.source.env().is_some());
-        let is_sole = before.isolation == Isolation::PerBuyer
+        let is_sole = before.isolation == StoredIsolation::PerBuyer
             || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
         let is_in_the_way = is_sole && running.status().state != ServerState::Stopped;
         if is_in_the_way {
@@ -143,7 +163,8 @@ impl Engine {
         }
         let updated = self.launch_then_save(name, update, hide_first_items).await;
         let is_still_wanted = self
-            .setup()
+            .setup
+            .current()
             .server(name)
             .is_ok_and(|(server, _)| server.enabled);
         if updated.is_err() && is_in_the_way && is_still_wanted {
@@ -156,7 +177,7 @@ impl Engine {
     /// Gives a stopped server an upstream that has its present settings.
     fn renew_stopped(&self, setup: &mut Setup, name: &str) -> Result<(), Error> {
         let (server, stopped) = setup.server(name)?;
-        let renewed = self.new_upstream(
+        let renewed = self.setup.new_upstream(
             server,
             &setup.stored.secrets,
             Catalog::clone(&stopped.status().catalog),
@@ -175,7 +196,7 @@ impl Engine {
         change: impl Fn(&mut Setup) -> Result<(), Error>,
         on_discovery: impl FnOnce(&mut ServerSettings, &Catalog),
     ) -> Result<(), Error> {
-        let mut draft = Setup::clone(&self.setup());
+        let mut draft = Setup::clone(&self.setup.current());
         draft.check_not_moved()?;
         change(&mut draft)?;
         draft
@@ -183,26 +204,27 @@ impl Engine {
             .settings
             .server(name)?
             .check_secrets(&draft.stored.secrets)?;
-        let launched = self.new_upstream(
+        let launched = self.setup.new_upstream(
             draft.stored.settings.server(name)?,
             &draft.stored.secrets,
             Catalog::default(),
         );
         let saved = async {
             launched.start().await?;
-            self.edit(|setup| {
-                change(setup)?;
-                let server = setup.stored.settings.server_mut(name)?;
-                on_discovery(server, &launched.status().catalog);
-                Ok((
-                    server.enabled,
-                    setup.upstreams.insert(server.id, launched.clone()),
-                ))
-            })
-            .await
+            self.setup
+                .edit(|setup| {
+                    change(setup)?;
+                    let server = setup.stored.settings.server_mut(name)?;
+                    on_discovery(server, &launched.status().catalog);
+                    Ok((
+                        server.enabled,
+                        setup.upstreams.insert(server.id, launched.clone()),
+                    ))
+                })
+                .await
         };
         let saved = saved.await;
-        if !(matches!(saved, Ok((true, _))) && self.is_serving()) {
+        if !(matches!(saved, Ok((true, _))) && self.listeners.is_serving()) {
             launched.stop().await;
         }
         if let (_, Some(replaced)) = saved? {
@@ -211,51 +233,52 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn server_start(
+    pub async fn server_start(
         &self,
         ServerStart { server }: ServerStart,
     ) -> Result<ServerView, Error> {
-        let _changing = self.changing_server.lock(&server).await;
-        let setup = self.setup();
+        let _changing = self.changing.lock(&server).await;
+        let setup = self.setup.current();
         let (before, upstream) = setup.server(&server)?;
         setup
             .check_not_moved()
             .and(before.check_secrets(&setup.stored.secrets))?;
         let started = async {
             upstream.start().await?;
-            self.edit(|setup| {
-                let server = setup.stored.settings.server_mut(&server)?;
-                hide_first_items(server, &upstream.status().catalog);
-                server.enabled = true;
-                Ok(())
-            })
-            .await
+            self.setup
+                .edit(|setup| {
+                    let server = setup.stored.settings.server_mut(&server)?;
+                    hide_first_items(server, &upstream.status().catalog);
+                    server.enabled = true;
+                    Ok(())
+                })
+                .await
         };
         let started = started.await;
-        if !self.is_serving() || started.is_err() && !before.enabled {
+        if !self.listeners.is_serving() || started.is_err() && !before.enabled {
             upstream.stop().await;
         }
         started?;
         self.view(&server).await
     }
 
-    pub(crate) async fn server_stop(
+    pub async fn server_stop(
         &self,
         ServerStop { server }: ServerStop,
     ) -> Result<ServerView, Error> {
         self.edit_server(&server, |server| server.enabled = false)
             .await?;
-        self.setup().server(&server)?.1.stop().await;
+        self.setup.current().server(&server)?.1.stop().await;
         self.view(&server).await
     }
 
-    pub(crate) async fn server_mode(&self, input: ServerMode) -> Result<ServerView, Error> {
+    pub async fn server_mode(&self, input: ServerMode) -> Result<ServerView, Error> {
         self.edit_server(&input.server, |server| server.mode = input.mode)
             .await
     }
 
-    pub(crate) async fn server_remove(&self, input: ServerRemove) -> Result<(), Error> {
-        let removed = self.edit(|setup| {
+    pub async fn server_remove(&self, input: ServerRemove) -> Result<(), Error> {
+        let removed = self.setup.edit(|setup| {
             let id = setup.stored.settings.server(&input.server)?.id;
             setup
                 .stored
@@ -270,21 +293,22 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn server_logs(&self, input: ServerLogs) -> Result<Vec<LogLine>, Error> {
-        Ok(self.setup().server(&input.server)?.1.log().lines())
+    pub async fn server_logs(&self, input: ServerLogs) -> Result<Vec<LogLine>, Error> {
+        Ok(self.setup.current().server(&input.server)?.1.log().lines())
     }
 
-    pub(crate) async fn edit_server(
+    pub async fn edit_server(
         &self,
         name: &str,
         change: impl FnOnce(&mut ServerSettings),
     ) -> Result<ServerView, Error> {
-        self.edit(|setup| {
-            let server = setup.stored.settings.server_mut(name)?;
-            change(server);
-            isolation::check(server, &setup.stored.secrets)
-        })
-        .await?;
+        self.setup
+            .edit(|setup| {
+                let server = setup.stored.settings.server_mut(name)?;
+                change(server);
+                isolation::check(server, &setup.stored.secrets)
+            })
+            .await?;
         self.view(name).await
     }
 }

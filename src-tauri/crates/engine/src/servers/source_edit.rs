@@ -8,11 +8,10 @@ use tollbar_secrecy::{HIDDEN, LIFTED_PREFIX, reference_to};
 use tollbar_upstream::PORT;
 use url::Url;
 
-use super::sources::typed_folder;
 use super::{Endpoint, Source, SourceEdit};
-use crate::command_line;
 use crate::error::Error;
 use crate::settings::{self, Secrets, StoredEndpoint, StoredSource, Variable, Variables};
+use crate::{command_line, typed};
 
 /// Tollbar sets these itself.
 pub const OWN_HEADERS: [&str; 6] = [
@@ -173,7 +172,7 @@ impl Parts {
             variable.set_secret(is_secret, secrets);
         }
         if let Some(cwd) = cwd {
-            self.cwd = typed_folder(&cwd);
+            self.cwd = typed::folder(&cwd);
         }
         if let Some(url) = url {
             self.check_kept_headers(&url, &headers, secrets)?;

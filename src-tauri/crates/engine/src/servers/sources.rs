@@ -1,24 +1,20 @@
 //! Checks what the owner typed for a server: its command line, its name, its folder and its options.
 
-use std::path::PathBuf;
-
 use url::Url;
 
-use super::{CommandLine, CommandLineRead, InstructionsChoice, ServerOptions, VariableIsSecret};
-use crate::command_line;
-use crate::engine::Engine;
+use super::{
+    CommandLine, CommandLineRead, InstructionsChoice, ServerOptions, Servers, VariableIsSecret,
+};
 use crate::error::{Error, ErrorCode};
 use crate::settings::{self, ServerSettings, Settings};
+use crate::{command_line, typed};
 
 const MAX_INSTRUCTIONS_BYTES: usize = 64 << 10;
 const DAY_SECONDS: u32 = 24 * 60 * 60;
 
-impl Engine {
-    pub(crate) async fn command_line_read(
-        &self,
-        input: CommandLineRead,
-    ) -> Result<CommandLine, Error> {
-        let (line, setup) = (input.line.trim(), self.setup());
+impl Servers {
+    pub async fn command_line_read(&self, input: CommandLineRead) -> Result<CommandLine, Error> {
+        let (line, setup) = (input.line.trim(), self.setup.current());
         let url = tollbar_import::as_url(line);
         let words = if url.is_some() {
             Default::default()
@@ -39,8 +35,8 @@ impl Engine {
         })
     }
 
-    pub(crate) async fn variable_is_secret(&self, input: VariableIsSecret) -> Result<bool, Error> {
-        let (setup, name) = (self.setup(), input.name.trim());
+    pub async fn variable_is_secret(&self, input: VariableIsSecret) -> Result<bool, Error> {
+        let (setup, name) = (self.setup.current(), input.name.trim());
         let server = input
             .server
             .and_then(|server| setup.stored.settings.server(&server).ok());
@@ -140,7 +136,7 @@ pub fn apply(options: &ServerOptions, server: &mut ServerSettings) -> Result<(),
     server.free_cost_cap = options
         .free_cost_cap
         .as_deref()
-        .map_or(Ok(server.free_cost_cap), crate::buyers::read_cap)?;
+        .map_or(Ok(server.free_cost_cap), typed::cap)?;
     server.shares_logs = options.share_logs.or(server.shares_logs);
     match &options.instructions {
         Some(InstructionsChoice::Text { text }) if text.len() > MAX_INSTRUCTIONS_BYTES => {
@@ -154,17 +150,6 @@ pub fn apply(options: &ServerOptions, server: &mut ServerSettings) -> Result<(),
         None => {}
     }
     server.private = options.private.unwrap_or(server.private);
-    server.isolation = options.isolation.unwrap_or(server.isolation);
+    server.isolation = options.isolation.map_or(server.isolation, Into::into);
     Ok(())
-}
-
-/// A folder as it is pasted: perhaps in quotes, perhaps under `~`. A relative one starts at home.
-pub fn typed_folder(typed: &str) -> Option<PathBuf> {
-    let bare = typed.trim().trim_matches(['"', '\'']);
-    let under_home = if bare == "~" {
-        ""
-    } else {
-        bare.strip_prefix("~/").unwrap_or(bare)
-    };
-    (!bare.is_empty()).then(|| dirs::home_dir().unwrap_or_default().join(under_home))
 }

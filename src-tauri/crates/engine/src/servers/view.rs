@@ -6,27 +6,27 @@ use tollbar_pricing::Item;
 use tollbar_secrecy::without_secrets;
 use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
 
-use super::{InstructionsView, ServerList, ServerView, VariableView};
+use super::{InstructionsView, ServerList, ServerView, Servers, VariableView};
 use crate::command_line;
-use crate::engine::Engine;
 use crate::error::Error;
 use crate::settings::{ServerSettings, StoredSource, Variable};
 use crate::setup::Setup;
-use crate::status::{GetStatus, Status};
 
-impl Engine {
-    pub(crate) async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
-        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+impl Servers {
+    pub async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
+        let local_url = self.listeners.local().await.url;
+        let setup = self.setup.current();
         Ok(setup
             .servers()
-            .map(|(server, upstream)| view(&setup, &status, server, upstream))
+            .map(|(server, upstream)| view(&setup, &local_url, server, upstream))
             .collect())
     }
 
-    pub(crate) async fn view(&self, name: &str) -> Result<ServerView, Error> {
-        let (status, setup) = (self.status(GetStatus {}).await?, self.setup());
+    pub async fn view(&self, name: &str) -> Result<ServerView, Error> {
+        let local_url = self.listeners.local().await.url;
+        let setup = self.setup.current();
         let (server, upstream) = setup.server(name)?;
-        Ok(view(&setup, &status, server, upstream))
+        Ok(view(&setup, &local_url, server, upstream))
     }
 }
 
@@ -41,7 +41,7 @@ fn variable_view(name: &str, variable: &Variable) -> VariableView {
 
 fn view(
     setup: &Setup,
-    listeners: &Status,
+    local_url: &str,
     server: &ServerSettings,
     upstream: &Upstream,
 ) -> ServerView {
@@ -61,15 +61,17 @@ fn view(
             .is_none_or(|priced| priced.has_changed(&definition.fields()))
     };
     let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
-    let public_origin = listeners
+    let public_origin = setup
+        .stored
+        .settings
         .public
         .as_ref()
         .filter(|_| server.remembers.is_some())
-        .map(|public| &public.address);
+        .map(|public| public.address.as_str());
     let storefront_origin = (!server.private).then(|| {
         public_origin
             .filter(|_| server.mode == Mode::Live)
-            .unwrap_or(&listeners.local.url)
+            .unwrap_or(local_url)
     });
     let mut view = ServerView {
         id: server.id.to_string(),
@@ -78,11 +80,11 @@ fn view(
         since_ms: status.since_ms,
         problem: status.problem.as_ref().map(ToString::to_string),
         mode: server.mode,
-        url: url(&listeners.local.url),
-        public_url: public_origin.map(|origin| url(origin)),
+        url: url(local_url),
+        public_url: public_origin.map(url),
         storefront_url: storefront_origin.map(|origin| format!("{origin}/s/{}", server.name)),
         published: server.remembers.is_some(),
-        remembers: server.remembers,
+        remembers: server.remembers.map(Into::into),
         private: server.private,
         stranger_calls_per_day: server.stranger_calls_per_day,
         free_cost_cap_micros: server.free_cost_cap,
@@ -110,7 +112,7 @@ fn view(
             .flat_map(|endpoint| endpoint.headers.into_keys())
             .collect(),
         revision: catalog.revision.map(|revision| revision.as_str().into()),
-        isolation: server.isolation,
+        isolation: server.isolation.into(),
         max_processes: server.max_processes(),
         idle_seconds: server.idle_seconds,
         pooled_processes: status.pooled_processes() as u32,

@@ -1,34 +1,37 @@
 //! What the owner has set up, as it is stored: `settings.json`. Secrets are only named there.
+//!
+//! These types are the file's format. None of them is part of the control API, so a change to the
+//! API cannot change what is stored.
 
+mod options;
 mod price_history;
+mod public;
 mod secrets;
+mod server;
 pub mod variables;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::{Forwarding, Limits, Seller};
-use tollbar_ledger::ServerId;
-use tollbar_money::{Micros, Mode};
-use tollbar_pricing::Prices;
+use tollbar_gateway::{Limits, Seller};
+use tollbar_money::Mode;
 use tollbar_rails::wallet::Findings;
-use tollbar_upstream::Isolation;
 
-use crate::backups::Pause;
-use crate::desktop::DesktopOptions;
 use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;
-use crate::servers::Remembers;
-use crate::tunnels::Tunnel;
-use price_history::History;
+use options::{BackupSettings, DesktopSettings, LimitSettings};
 
+pub use options::{SellerSettings, StoredPause};
+pub use price_history::PriceEdit;
+pub use public::{PublicSettings, SshSettings, StoredTunnel, TunnelSettings};
 pub use secrets::{SECRETS_FILE, SecretId, Secrets};
+pub use server::{ServerSettings, StoredEndpoint, StoredIsolation, StoredRemembers, StoredSource};
 pub use variables::{Variable, Variables};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
 const FORMAT: u32 = 2;
 pub const SETTINGS_FILE: &str = "settings.json";
+const DEFAULT_LOCAL_PORT: u16 = 8402;
 pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -43,123 +46,29 @@ pub struct Settings {
     /// Those of rails that a restore left without their key. Adding the rail again takes its endpoint over.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub idle_stripe_endpoints: BTreeMap<Mode, StripeEndpoint>,
-    pub seller: Seller,
-    pub limits: Limits,
+    pub seller: SellerSettings,
+    pub limits: LimitSettings,
     pub backups: BackupSettings,
-    pub desktop: DesktopOptions,
-    pub pause: Option<Pause>,
+    pub desktop: DesktopSettings,
+    pub pause: Option<StoredPause>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct BackupSettings {
-    pub daily: bool,
-    pub keep: u32,
-    /// `None` for `backups` in the data folder.
-    pub folder: Option<PathBuf>,
-    /// Encrypts the files that are made in the folder.
-    pub passphrase: Option<SecretId>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct PublicSettings {
-    pub address: String,
-    pub port: u16,
-    pub forwarding: Forwarding,
-    pub tunnel: Option<StoredTunnel>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct StoredTunnel {
-    /// Without its token.
-    pub tunnel: Tunnel,
-    pub token: Option<SecretId>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct ServerSettings {
-    pub id: ServerId,
-    pub name: String,
-    pub source: StoredSource,
-    pub mode: Mode,
-    /// Whether it starts with Tollbar.
-    pub enabled: bool,
-    pub private: bool,
-    /// Set while it is published.
-    pub remembers: Option<Remembers>,
-    pub timeout_seconds: u32,
-    pub isolation: Isolation,
-    /// `None` for the isolation's default.
-    pub max_processes: Option<u32>,
-    pub idle_seconds: u32,
-    pub stranger_calls_per_day: u32,
-    pub free_cost_cap: Option<Micros>,
-    /// `None` until the owner chooses, or prices all that the server offers. Until then they are not shared.
-    #[serde(default)]
-    pub shares_logs: Option<bool>,
-    /// In place of the server's own.
-    #[serde(default)]
-    pub instructions: Option<String>,
-    pub prices: Prices,
-    pub price_history: History,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum StoredSource {
-    Command {
-        command: String,
-        args: Vec<String>,
-        env: Variables,
-        cwd: Option<PathBuf>,
-        search_path: Option<String>,
-        endpoint: Option<StoredEndpoint>,
-    },
-    Remote {
-        endpoint: StoredEndpoint,
-    },
-    Sample {
-        sample: String,
-    },
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct StoredEndpoint {
-    /// A secret, since many services put a key in it.
-    pub url: SecretId,
-    pub headers: BTreeMap<String, SecretId>,
-}
-
-impl StoredSource {
-    pub fn endpoint(&self) -> Option<&StoredEndpoint> {
-        match self {
-            StoredSource::Command { endpoint, .. } => endpoint.as_ref(),
-            StoredSource::Remote { endpoint } => Some(endpoint),
-            StoredSource::Sample { .. } => None,
-        }
-    }
-
-    /// Each with its name.
-    pub fn secrets(&self) -> impl Iterator<Item = (&str, &SecretId)> {
-        let variables = self
-            .env()
-            .into_iter()
-            .flatten()
-            .filter_map(|(name, it)| Some((name, it.secret_id()?)));
-        let named = variables.chain(
-            self.endpoint()
-                .into_iter()
-                .flat_map(|endpoint| &endpoint.headers),
-        );
-        named
-            .map(|(name, id)| (&**name, id))
-            .chain(self.endpoint().map(|endpoint| ("its URL", &endpoint.url)))
-    }
-
-    pub fn env(&self) -> Option<&Variables> {
-        if let StoredSource::Command { env, .. } = self {
-            Some(env)
-        } else {
-            None
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            format: FORMAT,
+            local_port: DEFAULT_LOCAL_PORT,
+            public: None,
+            servers: Vec::new(),
+            custom_rails: BTreeMap::new(),
+            wallets: BTreeMap::new(),
+            stripes: BTreeMap::new(),
+            idle_stripe_endpoints: BTreeMap::new(),
+            seller: Seller::default().into(),
+            limits: Limits::default().into(),
+            backups: BackupSettings::default(),
+            desktop: DesktopSettings::default(),
+            pause: None,
         }
     }
 }
@@ -225,28 +134,7 @@ impl Stored {
     pub async fn load(folder: &Folder) -> Result<Stored, Error> {
         let settings = Settings::read(folder)?;
         let is_new = settings.is_none();
-        let (public, servers, custom_rails, wallets, stripes, seller, limits, desktop) =
-            Default::default();
-        let settings = settings.unwrap_or(Settings {
-            format: FORMAT,
-            local_port: 8402,
-            public,
-            servers,
-            custom_rails,
-            wallets,
-            stripes,
-            idle_stripe_endpoints: BTreeMap::new(),
-            seller,
-            limits,
-            desktop,
-            backups: BackupSettings {
-                daily: true,
-                keep: 7,
-                folder: None,
-                passphrase: None,
-            },
-            pause: None,
-        });
+        let settings = settings.unwrap_or_default();
         let secrets =
             Secrets::load(folder, is_new, settings.secret_ids().cloned().collect()).await?;
         let mut stored = Stored {
@@ -313,7 +201,7 @@ impl Settings {
         self.public
             .iter()
             .flat_map(|public| &public.tunnel)
-            .any(|stored| stored.tunnel == Tunnel::CloudflareQuick)
+            .any(|stored| stored.tunnel == TunnelSettings::CloudflareQuick)
     }
 
     /// Stops or removes whatever needs a secret that is lacking, and returns a line for each.

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use tollbar_pricing::{Item, Priced, Prices};
 
 use crate::error::Error;
-use crate::prices::{ItemEditView, PriceEditView};
 
 const MAX_EDITS: usize = 100;
 /// Over all edits. The latest is kept whatever its size.
@@ -14,31 +13,31 @@ const MAX_ITEMS: usize = 3000;
 
 /// Oldest first.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct History(Vec<Arc<Edit>>);
+pub struct PriceEdits(Vec<Arc<PriceEdit>>);
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Edit {
+pub struct PriceEdit {
     pub id: u32,
-    at_ms: i64,
-    undoes: Option<u32>,
-    items: Vec<ItemEdit>,
+    pub at_ms: i64,
+    pub undoes: Option<u32>,
+    pub items: Vec<ItemEdit>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct ItemEdit {
-    item: Item,
-    before: Priced,
-    after: Priced,
+pub struct ItemEdit {
+    pub item: Item,
+    pub before: Priced,
+    pub after: Priced,
 }
 
-impl History {
+impl PriceEdits {
     /// Puts the plans into `prices`. `None` if none of them differs from the one before.
     pub fn apply(
         &mut self,
         prices: &mut Prices,
         plans: Vec<(Item, Priced)>,
         undoes: Option<u32>,
-    ) -> Option<Arc<Edit>> {
+    ) -> Option<Arc<PriceEdit>> {
         let edits = plans.into_iter().map(|(item, after)| ItemEdit {
             before: prices.set(item.clone(), after.clone()).unwrap_or_default(),
             item,
@@ -51,7 +50,7 @@ impl History {
             return None;
         }
         let id = self.0.last().map_or(1, |last| last.id + 1);
-        self.0.push(Arc::new(Edit {
+        self.0.push(Arc::new(PriceEdit {
             id,
             at_ms: tollbar_ledger::now_ms(),
             undoes,
@@ -67,8 +66,8 @@ impl History {
     }
 
     /// With no id, each undo goes one change further back.
-    pub fn undo(&mut self, prices: &mut Prices, id: Option<u32>) -> Result<Arc<Edit>, Error> {
-        let is_asked = |edit: &&Arc<Edit>| {
+    pub fn undo(&mut self, prices: &mut Prices, id: Option<u32>) -> Result<Arc<PriceEdit>, Error> {
+        let is_asked = |edit: &&Arc<PriceEdit>| {
             id.map_or_else(
                 || edit.undoes.is_none() && !self.is_undone(edit),
                 |id| edit.id == id,
@@ -96,55 +95,25 @@ impl History {
         self.apply(prices, plans, Some(edit.id)).ok_or_else(missing)
     }
 
-    fn is_undone(&self, edit: &Edit) -> bool {
+    fn is_undone(&self, edit: &PriceEdit) -> bool {
         self.0
             .iter()
             .any(|later| later.undoes == Some(edit.id) && !self.is_undone(later))
     }
 
-    pub fn views(&self, prices: &Prices, only: Option<&Item>) -> Vec<PriceEditView> {
-        let is_shown = |edit: &&Arc<Edit>| {
-            only.is_none_or(|item| edit.items.iter().any(|own| own.item == *item))
-        };
-        self.0
-            .iter()
-            .rev()
-            .filter(is_shown)
-            .map(|edit| edit.view(prices))
-            .collect()
+    pub fn newest_first(&self) -> impl Iterator<Item = &PriceEdit> {
+        self.0.iter().rev().map(|edit| &**edit)
     }
 }
 
-impl Edit {
-    fn overtaken(&self, prices: &Prices) -> Option<&Item> {
+impl PriceEdit {
+    /// An item that no longer has the plan which this change gave it.
+    pub fn overtaken(&self, prices: &Prices) -> Option<&Item> {
         let differs = |edit: &&ItemEdit| {
             prices
                 .get(&edit.item)
                 .is_none_or(|now| now.plan != edit.after.plan)
         };
         self.items.iter().find(differs).map(|edit| &edit.item)
-    }
-
-    pub fn view(&self, prices: &Prices) -> PriceEditView {
-        let words = |Priced { plan, .. }: &Priced| match plan.cost_micros.is_positive() {
-            true => format!("{plan} Your cost: {}.", plan.cost_micros),
-            false => plan.to_string(),
-        };
-        let item = |edit: &ItemEdit| ItemEditView {
-            item: edit.item.clone(),
-            before: words(&edit.before),
-            after: words(&edit.after),
-        };
-        let (can_undo, items) = (
-            self.overtaken(prices).is_none(),
-            self.items.iter().map(item).collect(),
-        );
-        PriceEditView {
-            id: self.id,
-            at_ms: self.at_ms,
-            undoes: self.undoes,
-            can_undo,
-            items,
-        }
     }
 }

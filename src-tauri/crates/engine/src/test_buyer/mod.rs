@@ -2,6 +2,7 @@
 
 pub mod types;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use rmcp::ServiceExt;
@@ -13,15 +14,17 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tollbar_gateway::Reach;
+use tokio::sync::Mutex;
+use tollbar_gateway::{Gateway, Reach};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 
-use crate::changes::Topic;
-use crate::engine::Engine;
+use crate::changes::{Changes, Topic};
 use crate::error::Error;
+use crate::ledgers::Ledgers;
+use crate::listeners::Listeners;
 use crate::prices;
-use crate::status::GetStatus;
+use crate::setup::SharedSetup;
 
 pub use types::*;
 
@@ -29,11 +32,41 @@ const OFFER: &str = "tollbar/payment-required";
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-impl Engine {
-    pub(crate) async fn try_call(&self, input: TryCall) -> Result<Trial, Error> {
-        let (setup, item) = (self.setup(), input.item);
+pub struct TestBuyer {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    gateway: Arc<Gateway>,
+    listeners: Arc<Listeners>,
+    changes: Arc<Changes>,
+    /// Held while the test buyer buys.
+    trying: Mutex<()>,
+}
+
+impl TestBuyer {
+    pub fn new(
+        setup: Arc<SharedSetup>,
+        ledgers: Ledgers,
+        gateway: Arc<Gateway>,
+        listeners: Arc<Listeners>,
+        changes: Arc<Changes>,
+    ) -> TestBuyer {
+        TestBuyer {
+            setup,
+            ledgers,
+            gateway,
+            listeners,
+            changes,
+            trying: Mutex::default(),
+        }
+    }
+
+    pub async fn try_call(&self, input: TryCall) -> Result<Trial, Error> {
+        let (setup, item) = (self.setup.current(), input.item);
         let (server, upstream) = setup.server(&input.server)?;
-        let quote = prices::plans::quote(&setup.tariff(&server.name, &item)?, &input.arguments)?;
+        let quote = prices::quote(
+            &prices::current_tariff(&setup, &server.name, &item)?,
+            &input.arguments,
+        )?;
         let arguments = serde_json::from_str(
             Some(input.arguments.trim())
                 .filter(|text| !text.is_empty())
@@ -48,12 +81,12 @@ impl Engine {
         }
 
         // With no Tollbar running, the server and a listener come up for this one call.
-        let local = self.status(GetStatus {}).await?.local;
+        let local = self.listeners.local().await;
         let mut own_listener = None;
-        if !self.is_serving() {
+        if !self.listeners.is_serving() {
             upstream.start().await?;
-            self.restock().await;
-            own_listener = Some(self.bind(Reach::Local, None, 0).await?);
+            self.setup.update_catalog().await;
+            own_listener = Some(self.listeners.bind(Reach::Local, None, 0).await?);
         }
         local.problem.map_or(Ok(()), Err)?;
         let origin = own_listener
@@ -62,11 +95,11 @@ impl Engine {
 
         // One trial at a time, since they share the test buyer's credit.
         let _trying = self.trying.lock().await;
-        let ledger = self.ledger(server.mode);
+        let ledger = self.ledgers.of(server.mode);
         let key = self.gateway.test_buyers_key(server.mode);
         let buyer = ledger.test_buyer(key.hash()).await?;
         let price = quote.price.less_percent(buyer.terms().discount_percent);
-        let mut walk = Walk::new(item, arguments);
+        let mut purchase = Purchase::new(item, arguments);
         // With play money left from an earlier trial, this one would skip the 402 and the payment.
         let _left_over = (server.mode == Mode::Test).then(|| buyer.hold_all());
         if server.mode == Mode::Live && price.is_positive() {
@@ -77,13 +110,13 @@ impl Engine {
             let detail = format!(
                 "The test buyer pays {price} in gifted credit, which never counts as earned."
             );
-            walk.step(TrialStepKind::Gift, "Credit given", detail);
+            purchase.step(TrialStepKind::Gift, "Credit given", detail);
         }
-        let bought = walk
+        let bought = purchase
             .buy(&format!("{origin}/mcp/{}", server.name), key.reveal())
             .await;
         self.changes.mark(&[Topic::Money]);
-        Ok(walk.finish(bought))
+        Ok(purchase.finish(bought))
     }
 }
 
@@ -99,7 +132,8 @@ struct Receipt {
     balance_micros: Micros,
 }
 
-struct Walk {
+/// One call as the test buyer buys it, with the steps taken so far.
+struct Purchase {
     item: Item,
     arguments: JsonObject,
     trial: Trial,
@@ -108,15 +142,15 @@ struct Walk {
     since: Instant,
 }
 
-impl Walk {
-    fn new(item: Item, arguments: JsonObject) -> Walk {
+impl Purchase {
+    fn new(item: Item, arguments: JsonObject) -> Purchase {
         let trial = Trial {
             steps: Vec::new(),
             succeeded: false,
             result: None,
             charged_micros: Micros::ZERO,
         };
-        Walk {
+        Purchase {
             item,
             arguments,
             trial,

@@ -7,10 +7,10 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tollbar_gateway::{Address, Forwarding};
 
-use super::{Client, Invocation, Kind, Sign, last_word, words};
+use super::{Client, Invocation, Observation, TunnelKind, last_word, words};
 use crate::error::{Error, ErrorCode};
 
-pub const NAMED: Kind = Kind {
+pub const NAMED: TunnelKind = TunnelKind {
     name: "cloudflare",
     title: "Cloudflare",
     program: "cloudflared",
@@ -23,7 +23,7 @@ pub const NAMED: Kind = Kind {
     is_quick: false,
 };
 
-pub const QUICK: Kind = Kind {
+pub const QUICK: TunnelKind = TunnelKind {
     name: "cloudflare_quick",
     title: "Cloudflare quick tunnel",
     limits: &[
@@ -108,7 +108,7 @@ impl Cloudflare {
 }
 
 impl Client for Cloudflare {
-    fn kind(&self) -> &'static Kind {
+    fn kind(&self) -> &'static TunnelKind {
         if self.named.is_some() { &NAMED } else { &QUICK }
     }
 
@@ -140,7 +140,11 @@ impl Client for Cloudflare {
         }
     }
 
-    fn look<'a>(&'a self, _: &'a [String]) -> BoxFuture<'a, Sign> {
-        Box::pin(async { self.address().await.map_or(Sign::Down, Sign::Up) })
+    fn observe<'a>(&'a self, _: &'a [String]) -> BoxFuture<'a, Observation> {
+        Box::pin(async {
+            self.address()
+                .await
+                .map_or(Observation::Down, Observation::Up)
+        })
     }
 }

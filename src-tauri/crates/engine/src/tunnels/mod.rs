@@ -1,11 +1,12 @@
 //! Tunnels: the owner's own client, kept running and pointed at the public listener.
 //!
-//! Each kind is one file with a [`Client`], and one line in [`Tunnel::client`] and in [`KINDS`].
+//! Each kind is one file with a [`Client`], and one line in [`Tunnel::client`] and in [`TUNNEL_KINDS`].
 
 mod cloudflare;
-mod keeper;
 mod ngrok;
 mod ssh;
+mod stored;
+mod supervisor;
 mod tailscale;
 pub mod types;
 
@@ -16,10 +17,10 @@ use tollbar_gateway::{Address, Forwarding};
 
 use crate::error::Error;
 
-pub use keeper::{Keeper, Link};
+pub use supervisor::{TunnelStatus, TunnelSupervisor};
 pub use types::*;
 
-pub struct Kind {
+pub struct TunnelKind {
     /// As the control API spells it.
     pub name: &'static str,
     pub title: &'static str,
@@ -32,7 +33,7 @@ pub struct Kind {
     pub is_quick: bool,
 }
 
-pub const KINDS: [&Kind; 5] = [
+pub const TUNNEL_KINDS: [&TunnelKind; 5] = [
     &cloudflare::NAMED,
     &cloudflare::QUICK,
     &tailscale::KIND,
@@ -48,7 +49,7 @@ pub struct Invocation {
 }
 
 /// What one look at a running client shows.
-pub enum Sign {
+pub enum Observation {
     Up(Address),
     Down,
     Unchanged,
@@ -56,11 +57,11 @@ pub enum Sign {
 
 /// One run of a client.
 pub trait Client: Send + Sync {
-    fn kind(&self) -> &'static Kind;
+    fn kind(&self) -> &'static TunnelKind;
     fn forwarding(&self) -> Forwarding;
     fn invocation(&self, port: u16) -> Invocation;
     /// `printed` is its recent output, newest first.
-    fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign>;
+    fn observe<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Observation>;
 }
 
 impl Tunnel {
@@ -77,14 +78,6 @@ impl Tunnel {
             }
             Tunnel::Ssh(ssh) => Box::new(ssh::Ssh::new(ssh)?),
         })
-    }
-
-    pub(crate) fn token(&mut self) -> Option<&mut Option<String>> {
-        if let Tunnel::Cloudflare { token, .. } | Tunnel::Ngrok { token, .. } = self {
-            Some(token)
-        } else {
-            None
-        }
     }
 }
 

@@ -5,10 +5,10 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tollbar_gateway::{Address, Forwarding};
 
-use super::{Client, Invocation, Kind, Sign, last_word, words};
+use super::{Client, Invocation, Observation, TunnelKind, last_word, words};
 use crate::error::Error;
 
-pub const KIND: Kind = Kind {
+pub const KIND: TunnelKind = TunnelKind {
     name: "ngrok",
     title: "ngrok",
     program: "ngrok",
@@ -44,7 +44,7 @@ impl Ngrok {
 }
 
 impl Client for Ngrok {
-    fn kind(&self) -> &'static Kind {
+    fn kind(&self) -> &'static TunnelKind {
         &KIND
     }
 
@@ -78,7 +78,7 @@ impl Client for Ngrok {
         }
     }
 
-    fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
+    fn observe<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Observation> {
         let (mut learnt, mut is_up) = (self.learnt.lock(), None);
         let news = printed
             .iter()
@@ -101,11 +101,11 @@ impl Client for Ngrok {
                 _ => {}
             }
         }
-        Box::pin(ready(is_up.map_or(Sign::Unchanged, |is_up| {
+        Box::pin(ready(is_up.map_or(Observation::Unchanged, |is_up| {
             learnt
                 .clone()
                 .filter(|_| is_up)
-                .map_or(Sign::Down, Sign::Up)
+                .map_or(Observation::Down, Observation::Up)
         })))
     }
 }

@@ -3,10 +3,10 @@
 use futures_util::future::{BoxFuture, ready};
 use tollbar_gateway::{Address, Forwarding};
 
-use super::{Client, Invocation, Kind, Sign, SshTunnel, words};
+use super::{Client, Invocation, Observation, SshTunnel, TunnelKind, words};
 use crate::error::Error;
 
-pub const KIND: Kind = Kind {
+pub const KIND: TunnelKind = TunnelKind {
     name: "ssh",
     title: "SSH",
     program: "ssh",
@@ -72,7 +72,7 @@ impl Ssh {
 }
 
 impl Client for Ssh {
-    fn kind(&self) -> &'static Kind {
+    fn kind(&self) -> &'static TunnelKind {
         &KIND
     }
 
@@ -115,7 +115,7 @@ impl Client for Ssh {
         }
     }
 
-    fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
+    fn observe<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Observation> {
         // The owner's ssh config may have forwards of its own.
         let own = format!(
             "remote forward success for: listen 127.0.0.1:{},",
@@ -123,9 +123,9 @@ impl Client for Ssh {
         );
         let is_up = printed.iter().any(|line| line.contains(&own));
         Box::pin(ready(if is_up {
-            Sign::Up(self.address.clone())
+            Observation::Up(self.address.clone())
         } else {
-            Sign::Unchanged
+            Observation::Unchanged
         }))
     }
 }

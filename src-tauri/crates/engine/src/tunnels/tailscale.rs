@@ -3,9 +3,9 @@
 use futures_util::future::{BoxFuture, ready};
 use tollbar_gateway::Forwarding;
 
-use super::{Client, Invocation, Kind, Sign, words};
+use super::{Client, Invocation, Observation, TunnelKind, words};
 
-pub const KIND: Kind = Kind {
+pub const KIND: TunnelKind = TunnelKind {
     name: "tailscale",
     title: "Tailscale Funnel",
     program: "tailscale",
@@ -21,7 +21,7 @@ pub const KIND: Kind = Kind {
 pub struct Funnel;
 
 impl Client for Funnel {
-    fn kind(&self) -> &'static Kind {
+    fn kind(&self) -> &'static TunnelKind {
         &KIND
     }
 
@@ -38,7 +38,7 @@ impl Client for Funnel {
         }
     }
 
-    fn look<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Sign> {
+    fn observe<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Observation> {
         let mut urls = printed
             .iter()
             .map(|line| line.trim().trim_end_matches('/'))
@@ -46,7 +46,7 @@ impl Client for Funnel {
         Box::pin(ready(
             urls.find(|url| url.ends_with(".ts.net"))
                 .and_then(|url| url.parse().ok())
-                .map_or(Sign::Unchanged, Sign::Up),
+                .map_or(Observation::Unchanged, Observation::Up),
         ))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
@@ -10,19 +11,23 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tollbar_gateway::{Address, Gateway};
 use tollbar_upstream::{Launch, LaunchError, Log, Program};
 
-use super::{Client, Kind, Sign, Tunnel, TunnelState};
+use super::{Client, Observation, Tunnel, TunnelKind, TunnelState};
 use crate::error::{Error, ErrorCode};
+use crate::host;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// The pauses between one attempt and the next.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(500))
+    .with_max_delay(Duration::from_secs(30))
+    .without_max_times();
 /// How long a client may be without a connection before it is started again.
-const PATIENCE: Duration = Duration::from_secs(40);
-const QUICK_PATIENCE: Duration = Duration::from_secs(10 * 60);
-const LOOK_WHILE_DOWN: Duration = Duration::from_millis(100);
-const LOOK_WHILE_UP: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(40);
+const QUICK_CONNECT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+const POLL_WHILE_DOWN: Duration = Duration::from_millis(100);
+const POLL_WHILE_UP: Duration = Duration::from_secs(3);
 
 #[derive(Clone, PartialEq)]
-pub struct Link {
+pub struct TunnelStatus {
     pub state: TunnelState,
     pub since_ms: i64,
     /// The last one that it had.
@@ -31,8 +36,8 @@ pub struct Link {
 }
 
 /// Dropping it ends the tunnel.
-pub struct Keeper {
-    pub link: watch::Receiver<Link>,
+pub struct TunnelSupervisor {
+    pub status: watch::Receiver<TunnelStatus>,
     pub log: Arc<Log>,
     running: DropGuard,
     task: JoinHandle<()>,
@@ -42,35 +47,36 @@ struct Run {
     tunnel: Tunnel,
     port: u16,
     gateway: Arc<Gateway>,
-    link: watch::Sender<Link>,
+    status: watch::Sender<TunnelStatus>,
     log: Arc<Log>,
 }
 
-impl Keeper {
+impl TunnelSupervisor {
     pub fn start(
         tunnel: Tunnel,
         port: u16,
         gateway: Arc<Gateway>,
         on_line: Box<dyn Fn() + Send + Sync>,
-    ) -> Result<Keeper, Error> {
+    ) -> Result<TunnelSupervisor, Error> {
         let secrets = tunnel.client()?.invocation(port).secrets;
         let log = Arc::new(Log::new(secrets.values().map(String::as_str), on_line));
-        let first = Link {
+        let first = TunnelStatus {
             state: TunnelState::Connecting,
             since_ms: tollbar_ledger::now_ms(),
             address: None,
             problem: None,
         };
-        let ((sender, link), stop) = (watch::channel(first), CancellationToken::new());
+        let (sender, status) = watch::channel(first);
+        let stop = CancellationToken::new();
         let run = Run {
             tunnel,
             port,
             gateway,
-            link: sender,
+            status: sender,
             log: log.clone(),
         };
-        Ok(Keeper {
-            link,
+        Ok(TunnelSupervisor {
+            status,
             log,
             running: stop.clone().drop_guard(),
             task: tokio::spawn(run.keep_up(stop)),
@@ -79,12 +85,12 @@ impl Keeper {
 
     /// The outcome of its first attempt.
     pub async fn connected(&self) -> Result<Address, Error> {
-        let link = self
-            .link
+        let status = self
+            .status
             .clone()
-            .wait_for(|link| link.state != TunnelState::Connecting)
+            .wait_for(|status| status.state != TunnelState::Connecting)
             .await
-            .map(|link| link.clone());
+            .map(|status| status.clone());
         let stopped = || {
             Error::new(
                 ErrorCode::LaunchFailed,
@@ -92,9 +98,13 @@ impl Keeper {
                 "",
             )
         };
-        link.map_or_else(
+        status.map_or_else(
             |_| Err(stopped()),
-            |link| link.problem.map_or(link.address.ok_or_else(stopped), Err),
+            |status| {
+                status
+                    .problem
+                    .map_or(status.address.ok_or_else(stopped), Err)
+            },
         )
     }
 
@@ -107,22 +117,23 @@ impl Keeper {
 
 impl Run {
     async fn keep_up(self, stop: CancellationToken) {
-        let mut pause = FIRST_PAUSE;
+        let mut pauses = BACKOFF.build();
         while !stop.is_cancelled() {
             let started = Instant::now();
             let problem = self.attempt(&stop).await;
             if stop.is_cancelled() {
                 return;
             }
-            pause = if started.elapsed() > 2 * PATIENCE {
-                FIRST_PAUSE
-            } else {
-                LONGEST_PAUSE.min(pause * 2)
-            };
+            let was_stable = started.elapsed() > 2 * CONNECT_TIMEOUT;
+            if was_stable {
+                pauses = BACKOFF.build();
+            }
+            let pause = pauses.next().expect("the back-off has no end");
+            tracing::debug!(?pause, "the tunnel's client will be started again");
             self.enter(TunnelState::Reconnecting, None, Some(problem));
             tokio::select! {
                 () = sleep(pause) => {}
-                () = self.gateway.woken() => pause = FIRST_PAUSE,
+                () = self.gateway.woken() => pauses = BACKOFF.build(),
                 () = stop.cancelled() => {}
             }
         }
@@ -145,7 +156,7 @@ impl Run {
                 command: kind.program.into(),
                 args: invocation.args,
                 env,
-                cwd: crate::setup::home(),
+                cwd: host::home_dir(),
                 search_path: None,
             };
             match Program::start(&launch, &self.log).await {
@@ -176,27 +187,27 @@ impl Run {
 
     /// Returns once it has been down for too long.
     async fn watch(&self, client: &dyn Client) {
-        let (mut down_since, mut patience) = (Some(Instant::now()), PATIENCE);
-        while down_since.is_none_or(|since| since.elapsed() < patience) {
+        let (mut down_since, mut timeout) = (Some(Instant::now()), CONNECT_TIMEOUT);
+        while down_since.is_none_or(|since| since.elapsed() < timeout) {
             sleep(if down_since.is_some() {
-                LOOK_WHILE_DOWN
+                POLL_WHILE_DOWN
             } else {
-                LOOK_WHILE_UP
+                POLL_WHILE_UP
             })
             .await;
-            match client.look(&self.log.printed()).await {
-                Sign::Up(address) => {
-                    (down_since, patience) = (
+            match client.observe(&self.log.printed()).await {
+                Observation::Up(address) => {
+                    (down_since, timeout) = (
                         None,
                         if client.kind().is_quick {
-                            QUICK_PATIENCE
+                            QUICK_CONNECT_TIMEOUT
                         } else {
-                            PATIENCE
+                            CONNECT_TIMEOUT
                         },
                     );
                     self.enter(TunnelState::Connected, Some(address), None);
                 }
-                Sign::Down if down_since.is_none() => {
+                Observation::Down if down_since.is_none() => {
                     down_since = Some(Instant::now());
                     self.enter(
                         TunnelState::Reconnecting,
@@ -204,12 +215,12 @@ impl Run {
                         Some(self.problem(client.kind(), "has lost its connection")),
                     );
                 }
-                Sign::Down | Sign::Unchanged => {}
+                Observation::Down | Observation::Unchanged => {}
             }
         }
     }
 
-    fn problem(&self, kind: &Kind, what: &str) -> Error {
+    fn problem(&self, kind: &TunnelKind, what: &str) -> Error {
         let printed = self
             .log
             .printed()
@@ -235,19 +246,19 @@ impl Run {
     }
 
     fn enter(&self, state: TunnelState, address: Option<Address>, problem: Option<Error>) {
-        self.link.send_if_modified(|link| {
-            let since_ms = if link.state == state {
-                link.since_ms
+        self.status.send_if_modified(|status| {
+            let since_ms = if status.state == state {
+                status.since_ms
             } else {
                 tollbar_ledger::now_ms()
             };
-            let next = Link {
+            let next = TunnelStatus {
                 state,
                 since_ms,
-                address: address.or(link.address.clone()),
+                address: address.or(status.address.clone()),
                 problem,
             };
-            std::mem::replace(link, next) != *link
+            std::mem::replace(status, next) != *status
         });
     }
 }

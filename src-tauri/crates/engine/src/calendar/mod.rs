@@ -1,5 +1,7 @@
 //! The owner's calendar days, as spans of time.
 
+pub mod types;
+
 use std::ops::{Range, RangeInclusive};
 
 use jiff::civil::{Date, Weekday};
@@ -7,9 +9,16 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
 use crate::error::Error;
-use crate::reports::{DateRange, Step};
+
+pub use types::*;
 
 const HOUR_MS: usize = 3_600_000;
+
+impl DateRange {
+    pub(crate) fn span_ms(&self) -> Result<Range<i64>, Error> {
+        Calendar::new(self.time_zone.as_deref())?.span_ms(self)
+    }
+}
 
 pub struct Calendar(TimeZone);
 

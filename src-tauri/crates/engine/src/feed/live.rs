@@ -1,0 +1,237 @@
+//! Recent calls and payments, in memory only. Recording never waits for a window.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tollbar_gateway::{CallEnd, CallReport, PaymentStep, Witness};
+use tollbar_ledger::{CallQuery, KeyHash, Ledger, Receipt, Settlement, SettlementState, now_ms};
+use tollbar_money::Mode;
+
+use super::call::Call;
+use super::recent::{Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
+use super::{Excerpt, Outcome};
+use crate::changes::{Changes, Topic};
+use crate::rails::{RailHealth, WalletPayment};
+
+const EXCERPT_BYTES: usize = 2048;
+const EXCERPT_MS: i64 = 10 * 60 * 1000;
+
+pub struct LiveFeed {
+    pub(super) modes: [Mutex<Recent>; 2],
+    rail_health: Arc<RailHealth>,
+    changes: Arc<Changes>,
+}
+
+fn excerpt(text: &str) -> Excerpt {
+    let start = &text[..text.floor_char_boundary(EXCERPT_BYTES)];
+    Excerpt {
+        text: start.into(),
+        truncated: start.len() < text.len(),
+        total_bytes: text.len() as u64,
+    }
+}
+
+impl LiveFeed {
+    pub fn new(rail_health: Arc<RailHealth>, changes: Arc<Changes>) -> LiveFeed {
+        LiveFeed {
+            modes: Default::default(),
+            rail_health,
+            changes,
+        }
+    }
+
+    /// Starts the feed with the last sales on file, and with what is pending.
+    pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
+        let mut calls = Vec::new();
+        for sale in ledger
+            .calls(&CallQuery::default(), None, ROWS_PER_OUTCOME as u32)
+            .await?
+            .calls
+            .into_iter()
+            .rev()
+        {
+            let receipt = Receipt {
+                call_id: sale.id,
+                charged: sale.charged,
+                gifted: sale.gifted,
+                balance: None,
+            };
+            let mut call = Call::on_file(
+                &sale.product,
+                sale.at_ms,
+                sale.basis,
+                sale.duration_ms,
+                CallEnd::Sold(receipt),
+            )
+            .map(|call| Call {
+                buyer: Some(sale.buyer),
+                ..call
+            });
+            if let Some((id, _)) = sale.settlement {
+                let settlement = ledger.settlement(id).await?;
+                call = call.map(|call| call.paid_through(&settlement));
+            }
+            calls.extend(call);
+        }
+        let open = ledger.open_settlements().await?;
+        calls.extend(
+            open.iter()
+                .filter_map(|settlement| Call::of_settlement(settlement, settlement.at_ms)),
+        );
+        calls.sort_by_key(|call| call.at_ms);
+        calls
+            .into_iter()
+            .for_each(|call| self.modes[mode].lock().add(call));
+        Ok(())
+    }
+
+    pub async fn forget_old_excerpts(&self) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(30)).await;
+            let oldest_ms = now_ms() - EXCERPT_MS;
+            for recent in &self.modes {
+                let Recent {
+                    calls,
+                    listed,
+                    opened,
+                    ..
+                } = &mut *recent.lock();
+                for call in calls
+                    .iter_mut()
+                    .flatten()
+                    .chain(listed)
+                    .chain(opened)
+                    .filter(|call| call.at_ms < oldest_ms)
+                {
+                    (call.arguments, call.result) = (None, None);
+                }
+            }
+        }
+    }
+}
+
+impl Witness for LiveFeed {
+    fn call_ended(&self, report: CallReport<'_>) {
+        let CallReport {
+            server,
+            item,
+            key,
+            sent_key,
+            buyer,
+            address,
+            quoted,
+            arguments,
+            result,
+            duration_ms,
+            settlement,
+            unverified_payer,
+            end,
+        } = report;
+        let claimed = |(protocol, payer): (&str, _)| WalletPayment {
+            protocol: protocol.into(),
+            payer,
+            transaction: None,
+            explorer_url: None,
+        };
+        let mut call = Call {
+            wallet: unverified_payer.map(claimed).map(Box::new),
+            pending: None,
+            seq: 0,
+            id: 0,
+            repeats: 1,
+            folded_ms: None,
+            at_ms: now_ms(),
+            server_id: server.terms.id,
+            server: server.terms.name.clone(),
+            item: item.clone(),
+            buyer: buyer.cloned(),
+            quoted: quoted.map(|(tariff, quoted)| (tariff.clone(), quoted)),
+            basis: None,
+            address,
+            arguments: arguments.map(excerpt),
+            result: result.map(excerpt),
+            result_bytes: result.map(str::len),
+            log: Some(server.upstream.log().clone()),
+            key,
+            sent_key,
+            duration_ms,
+            end,
+        };
+        if let Some(settlement) = settlement {
+            call = call.paid_through(settlement);
+        }
+        self.modes[server.terms.mode].lock().add(call);
+        self.changes.mark(&[Topic::Feed, Topic::Money]);
+    }
+
+    fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep) {
+        let mut recent = self.modes[mode].lock();
+        let payment = Payment {
+            at_ms: now_ms(),
+            after_seq: recent.last_seq,
+            key,
+            step,
+        };
+        push_bounded(&mut recent.payments, payment, ROWS_PER_OUTCOME);
+        self.changes.mark(&[Topic::Feed, Topic::Money]);
+    }
+
+    fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool) {
+        self.changes.mark(&[Topic::Feed, Topic::Money]);
+        if settlement.product.is_none() && settlement.state == SettlementState::Settled {
+            return self.payment_moved(
+                mode,
+                settlement.key,
+                PaymentStep::Settled {
+                    amount: settlement.amount,
+                },
+            );
+        }
+        let (mut recent, Some(current)) = (
+            self.modes[mode].lock(),
+            Call::of_settlement(settlement, now_ms()),
+        ) else {
+            return;
+        };
+        if has_new_state {
+            let first = recent
+                .take_pending(settlement.id)
+                .unwrap_or_else(|| current.clone());
+            recent.add(Call {
+                at_ms: current.at_ms,
+                end: current.end,
+                wallet: current.wallet,
+                pending: None,
+                ..first
+            });
+        } else {
+            let is_same = |call: &&mut Call| {
+                call.pending
+                    .as_ref()
+                    .is_some_and(|(id, _)| *id == settlement.id)
+            };
+            recent.calls[Outcome::Pending as usize]
+                .iter_mut()
+                .filter(is_same)
+                .for_each(|call| call.pending = current.pending.clone());
+        }
+    }
+
+    fn webhook_received(
+        &self,
+        mode: Mode,
+        rail: &'static str,
+        outcome: Result<&'static str, String>,
+    ) {
+        self.rail_health.note_webhook(mode, rail, outcome);
+    }
+
+    fn provider_asked(&self, mode: Mode, problem: Option<String>) {
+        self.rail_health.note_stripe_problem(mode, problem);
+    }
+
+    fn books_changed(&self) {
+        self.changes.mark(&[Topic::Money]);
+    }
+}
