@@ -1,18 +1,69 @@
-//! Events that move no money, such as 402s, write no row: they are counted in memory and added every
-//! few seconds. So is demand, which is all that trying a price needs to know of past calls.
+//! Totals, and the events that add to them without moving money, such as 402s.
+//!
+//! Those events have no record of their own. Nor has demand, which is all that trying a price needs to know of past calls.
 
-use std::sync::Arc;
+use std::ops::AddAssign;
 
 use foldhash::HashMap;
-use rusqlite::Row;
 use tollbar_money::Micros;
 
-use crate::batch::Batch;
-use crate::rollups::{DAY, LATENCY_BOUNDS_MS, QUARTER_MS, quarter_of};
-use crate::store::Sql;
-use crate::{DAY_MS, Error, Ledger, Memory, Product, ServerId, Tally};
+/// The upper ends of all but the last of [`Tally::latencies`].
+pub const LATENCY_BOUNDS_MS: [u32; 7] = [10, 30, 100, 300, 1000, 3000, 10_000];
 
-const DEMAND_DAYS: i64 = 8;
+/// The totals of some span of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub paid_calls: i64,
+    pub charged: Micros,
+    /// Charges that were given back, at the time of the refund. `earned` has them taken off, and `charged` does not.
+    pub refunded: Micros,
+    pub earned: Micros,
+    pub received: Micros,
+    /// What the calls on file cost the owner.
+    pub cost: Micros,
+    /// What free calls cost the owner.
+    pub free_cost: Micros,
+    pub free_calls: i64,
+    pub failed_calls: i64,
+    pub offers: i64,
+    pub links_opened: i64,
+    pub payments: i64,
+    /// The sum over the calls in `latencies`.
+    pub duration_ms: i64,
+    /// Calls that ran, by how long they took.
+    pub latencies: [i64; 8],
+}
+
+impl Tally {
+    /// Every figure, in the order of the fields.
+    pub fn figures(&mut self) -> impl Iterator<Item = &mut i64> {
+        let figures = [
+            &mut self.paid_calls,
+            &mut self.charged.0,
+            &mut self.refunded.0,
+            &mut self.earned.0,
+            &mut self.received.0,
+            &mut self.cost.0,
+            &mut self.free_cost.0,
+            &mut self.free_calls,
+            &mut self.failed_calls,
+            &mut self.offers,
+            &mut self.links_opened,
+            &mut self.payments,
+            &mut self.duration_ms,
+        ];
+        figures.into_iter().chain(&mut self.latencies)
+    }
+}
+
+impl AddAssign<&Tally> for Tally {
+    fn add_assign(&mut self, other: &Tally) {
+        let mut other = *other;
+        for (own, added) in self.figures().zip(other.figures()) {
+            *own = own.saturating_add(*added);
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Count {
@@ -26,14 +77,16 @@ pub enum Count {
 /// How an answered call was priced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Demand {
-    /// These three are the tariff's and the quote's.
+    /// Identifies the plan's rules, apart from their amounts.
     pub shape: i64,
+    /// Which of those rules applied.
     pub lines: u64,
     pub units: Option<i64>,
     pub discount_percent: u8,
     pub is_allowance: bool,
 }
 
+/// The calls of one quarter hour that were priced alike.
 pub struct DemandRecord {
     pub at_ms: i64,
     pub demand: Demand,
@@ -41,148 +94,39 @@ pub struct DemandRecord {
     pub charged: Micros,
 }
 
-/// For one product in one quarter hour.
+#[derive(Clone, Copy, Default)]
+pub struct DemandTotal {
+    pub calls: i64,
+    pub charged: Micros,
+}
+
+/// What was counted for one product in one quarter hour.
 #[derive(Default)]
 pub struct Counts {
-    tally: Tally,
-    demand: HashMap<Demand, (i64, Micros)>,
+    pub tally: Tally,
+    pub demand: HashMap<Demand, DemandTotal>,
 }
 
 impl Counts {
     pub fn add(&mut self, count: Count) {
-        *match count {
-            Count::FreeCall => &mut self.tally.free_calls,
-            Count::FailedCall => &mut self.tally.failed_calls,
-            Count::Offer => &mut self.tally.offers,
-            Count::LinkOpened => &mut self.tally.links_opened,
-            Count::Payment => &mut self.tally.payments,
-        } += 1;
+        match count {
+            Count::FreeCall => self.tally.free_calls += 1,
+            Count::FailedCall => self.tally.failed_calls += 1,
+            Count::Offer => self.tally.offers += 1,
+            Count::LinkOpened => self.tally.links_opened += 1,
+            Count::Payment => self.tally.payments += 1,
+        }
     }
 
     pub fn add_run(&mut self, duration_ms: u32) {
+        let bucket = LATENCY_BOUNDS_MS.partition_point(|bound| *bound < duration_ms);
+        self.tally.latencies[bucket] += 1;
         self.tally.duration_ms += i64::from(duration_ms);
-        self.tally.latencies[LATENCY_BOUNDS_MS.partition_point(|bound| *bound < duration_ms)] += 1;
     }
 
     pub fn add_demand(&mut self, demand: Demand, charged: Micros) {
-        let (calls, total) = self.demand.entry(demand).or_default();
-        (*calls, *total) = (*calls + 1, *total + charged);
-    }
-}
-
-impl Ledger {
-    pub fn count(&self, product: &Arc<Product>, count: Count) {
-        self.counting(product, |counts| counts.add(count));
-    }
-
-    pub fn counting(&self, product: &Arc<Product>, count: impl FnOnce(&mut Counts)) {
-        let quarter = quarter_of((self.memory.clock)());
-        count(
-            self.memory
-                .counts
-                .lock()
-                .entry((quarter, product.clone()))
-                .or_default(),
-        );
-    }
-
-    /// On a full disk the counts are lost, but the owner must still see the money, so this never fails.
-    pub(crate) async fn flush_counts(&self) {
-        // Even with nothing to add, this waits for a flush that is under way.
-        let _ = self.write_even_if_frozen(|batch| batch.take_counts()).await;
-    }
-
-    pub async fn demand(
-        &self,
-        server: ServerId,
-        kind: &str,
-        name: &str,
-        since_ms: i64,
-    ) -> Result<Vec<DemandRecord>, Error> {
-        self.flush_counts().await;
-        let sql = format!(
-            "SELECT quarter * {QUARTER_MS}, shape, lines, nullif(units, -1), discount_percent, is_allowance, calls, charged
-             FROM products JOIN demand ON product = id WHERE server_id = ? AND kind = ? AND name = ? AND quarter >= ?"
-        );
-        let params = (
-            server,
-            kind.to_owned(),
-            name.to_owned(),
-            quarter_of(since_ms),
-        );
-        let record = |row: &Row<'_>| {
-            let (at_ms, shape, lines, units, discount_percent, is_allowance, calls, charged) =
-                row.try_into()?;
-            let demand = Demand {
-                shape,
-                lines: i64::cast_unsigned(lines),
-                units,
-                discount_percent,
-                is_allowance,
-            };
-            Ok(DemandRecord {
-                at_ms,
-                demand,
-                calls,
-                charged: Micros(charged),
-            })
-        };
-        self.readers
-            .read(move |books| books.all(&sql, params, record))
-            .await
-    }
-}
-
-impl Memory {
-    pub fn has_counts(&self) -> bool {
-        !self.counts.lock().is_empty()
-    }
-}
-
-impl Batch {
-    pub fn take_counts(&mut self) -> rusqlite::Result<()> {
-        let sql = "INSERT INTO demand VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET calls = calls + excluded.calls, charged = charged + excluded.charged";
-        let counts = std::mem::take(&mut *self.memory.counts.lock());
-        for ((quarter, product), Counts { tally, demand }) in counts {
-            let product = self.product_row(&product)?;
-            self.tally(quarter, product, &tally);
-            for (
-                Demand {
-                    shape,
-                    lines,
-                    units,
-                    discount_percent,
-                    is_allowance,
-                },
-                (calls, charged),
-            ) in demand
-            {
-                let (lines, units) = (lines.cast_signed(), units.unwrap_or(-1));
-                let row = (
-                    product,
-                    quarter,
-                    shape,
-                    lines,
-                    units,
-                    discount_percent,
-                    is_allowance,
-                    calls,
-                    charged.0,
-                );
-                self.connection.run(sql, row)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn forget_past_days(&mut self) -> rusqlite::Result<()> {
-        let today = self.now_ms / DAY_MS;
-        self.connection
-            .run("DELETE FROM quotas WHERE day < ?", [today])?;
-        let sql = "DELETE FROM demand WHERE product IN (SELECT id FROM products) AND quarter < ?";
-        self.connection
-            .run(sql, [(today - DEMAND_DAYS) * DAY])
-            .map(drop)
+        let total = self.demand.entry(demand).or_default();
+        total.calls += 1;
+        total.charged += charged;
     }
 }

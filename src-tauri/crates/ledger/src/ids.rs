@@ -4,9 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use data_encoding::HEXLOWER;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
+
+/// A buyer's number, which is unique within its ledger. People see its public id instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BuyerId(pub i64);
 
 /// Random, so that a new server never inherits the links, keys or figures of one with its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -69,33 +72,3 @@ pub struct Product {
     pub kind: String,
     pub name: String,
 }
-
-impl ToSql for ServerId {
-    fn to_sql(&self, slot: Assign<'_>) -> rusqlite::Result<()> {
-        self.to_string().to_sql(slot)
-    }
-}
-
-impl FromSql for ServerId {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<ServerId> {
-        value.as_str()?.parse().map_err(FromSqlError::other)
-    }
-}
-
-macro_rules! stored_as_bytes {
-    ($($name:ident),*) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self, slot: Assign<'_>) -> rusqlite::Result<()> {
-                self.0.to_sql(slot)
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<$name> {
-                FromSql::column_result(value).map($name)
-            }
-        }
-    )*};
-}
-
-stored_as_bytes!(KeyHash, Digest, CheckoutId);

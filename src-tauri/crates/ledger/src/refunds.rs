@@ -1,15 +1,14 @@
-//! Money that goes back: a payment's refunds and disputes.
+//! Money that goes back: a payment's refunds and disputes, and a call's charge.
 //!
 //! Refunds are not booked one by one. After each report, the credit that is taken back is brought to
 //! what all the payment's refunds add up to, so their order and their repeats do not matter.
+//!
+//! Credit is spent oldest first, so a payment's unspent part is whatever the buyer's later payments do not account for.
 
 use tollbar_money::Micros;
 
-use crate::batch::{Batch, Cause};
-use crate::refund_attempts::end_attempt_of;
 use crate::rules::Movement;
-use crate::store::{Sql, columns};
-use crate::{Error, Ledger};
+use crate::{BuyerId, Funds};
 
 /// A refund or a dispute, as it stood at one time.
 pub struct Refund {
@@ -25,109 +24,182 @@ pub struct Refund {
     pub fee: Micros,
 }
 
-impl Ledger {
-    /// False if its currency is not its payment's, so that it takes no credit back.
-    pub async fn record_refund(&self, refund: Refund) -> Result<bool, Error> {
-        self.write(move |batch| batch.record_refund(refund, false))
-            .await
+/// A refund that the owner has asked a provider for, kept so that asking again after a lost answer refunds nothing more.
+///
+/// An attempt is open until its refund is on the books, by whichever way that is reported. Then it is made, or it is
+/// deleted if the refund failed. A request repeats an attempt if it has its token, or is for the amount of an open one.
+pub struct RefundAttempt {
+    pub payment: i64,
+    pub amount: Micros,
+    /// The provider's idempotency key.
+    pub name: String,
+    pub is_made: bool,
+}
+
+/// What came of giving one call's charge back to its buyer, as credit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Return {
+    Credited(Micros),
+    Already,
+    NoSuchCharge,
+    /// A wallet that has no key could never spend the credit.
+    NoKey,
+}
+
+/// How much of a payment can still go back to its payer.
+///
+/// Its amounts are of the money that was collected, which an owner may have accepted as another amount of credit.
+pub struct Refundable {
+    /// What was collected, less its refunds.
+    pub left: Micros,
+    /// The part of `left` that can go back without putting the buyer in debt.
+    pub unspent: Micros,
+    /// A dispute stands, and the provider allows no refund beside it.
+    pub is_barred: bool,
+    /// The unspent part, as credit that could be spent now.
+    pub spendable: Option<BuyerCredit>,
+    pub(crate) holder: Option<std::sync::Arc<crate::Buyer>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuyerCredit {
+    pub buyer: BuyerId,
+    pub amount: Micros,
+}
+
+/// The credit that one payment bought, and what has become of it.
+#[derive(Clone, Copy, Debug)]
+pub struct PaymentCredit {
+    pub payer: BuyerId,
+    pub collected: Micros,
+    /// `None` while the payment is held for the owner.
+    pub credited: Option<Micros>,
+    /// The credit that refunds and disputes have taken together.
+    pub taken: Micros,
+    /// The buyer that a recovery made.
+    pub moved_to: Option<BuyerId>,
+    /// The credit that the recovery moved there.
+    pub moved: Micros,
+    pub taken_before_move: Micros,
+}
+
+/// The credit that one buyer has from one payment.
+pub struct Portion {
+    pub buyer: BuyerId,
+    /// Spent or not, after the payment's refunds.
+    credit: Micros,
+    /// The part that a dispute has taken for now.
+    frozen: Micros,
+}
+
+impl PaymentCredit {
+    /// Brings what is taken to the share that `standing` makes up of what was collected.
+    /// Returns what that does to each buyer, in order.
+    pub fn take_back(&mut self, standing: Micros) -> Vec<(BuyerId, Movement)> {
+        let due = self.credit_for(standing);
+        // What comes back from before a recovery would have been moved by it.
+        let restored = (self.taken_before_move - due).max(Micros::ZERO);
+        let from_moved = self.of_moved(due) - self.of_moved(self.taken) - restored;
+        let from_payer = due - self.taken - from_moved;
+        self.taken = due;
+        self.moved += restored;
+        self.taken_before_move -= restored;
+
+        let movement = |more: Micros| {
+            if more.is_positive() {
+                Movement::Refund(more)
+            } else {
+                Movement::Payment(-more)
+            }
+        };
+        let mut movements = Vec::new();
+        if let Some(buyer) = self.moved_to {
+            movements.push((buyer, movement(from_moved)));
+        }
+        movements.push((self.payer, movement(from_payer)));
+        movements
     }
 
-    /// The same, for a dispute that the owner can still settle with a refund.
-    pub async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error> {
-        self.write(move |batch| batch.record_refund(dispute, true))
-            .await
+    /// What a recovery would move. `later_credit` is what the payer has from later payments.
+    pub fn recoverable(&self, funds: Funds, later_credit: Micros) -> Micros {
+        let kept = self.credited.unwrap_or_default() - self.taken;
+        kept.min(funds.credit - later_credit)
+    }
+
+    /// The portion that the next refund takes. `given_back` is the money that refunds, but not disputes, have sent back.
+    pub fn next_portion(&self, given_back: Micros) -> Portion {
+        let refunded = self.credit_for(given_back);
+        match self.moved_to {
+            Some(buyer) if self.of_moved(refunded) < self.moved => Portion {
+                buyer,
+                credit: self.moved - self.of_moved(refunded),
+                frozen: self.of_moved(self.taken) - self.of_moved(refunded),
+            },
+            _ => Portion {
+                buyer: self.payer,
+                credit: self.credited.unwrap_or_default() - refunded,
+                frozen: self.taken - refunded,
+            },
+        }
+    }
+
+    /// `funds` and `later_credit` are those of the buyer of [`PaymentCredit::next_portion`].
+    pub fn refundable(
+        &self,
+        given_back: Micros,
+        is_barred: bool,
+        funds: Funds,
+        later_credit: Micros,
+    ) -> Refundable {
+        let left = self.collected - given_back.min(self.collected);
+        let Some(credited) = self.credited else {
+            // A held payment has bought nothing yet.
+            return Refundable {
+                left,
+                unspent: left,
+                is_barred,
+                spendable: None,
+                holder: None,
+            };
+        };
+        let portion = self.next_portion(given_back);
+        let all_unspent = funds.credit + funds.debt + portion.frozen;
+        let credit = (all_unspent - later_credit).clamp(Micros::ZERO, portion.credit);
+        let is_all_unspent = credit == credited - self.credit_for(given_back);
+        let unspent = if is_all_unspent {
+            left
+        } else {
+            scaled(self.collected, credit, credited)
+        };
+        let spendable = BuyerCredit {
+            buyer: portion.buyer,
+            amount: credit - portion.frozen,
+        };
+        Refundable {
+            left,
+            unspent,
+            is_barred,
+            spendable: spendable.amount.is_positive().then_some(spendable),
+            holder: None,
+        }
+    }
+
+    /// The credit that this much of the collected money bought.
+    fn credit_for(&self, money: Micros) -> Micros {
+        scaled(
+            self.credited.unwrap_or_default(),
+            money.min(self.collected),
+            self.collected,
+        )
+    }
+
+    /// The part of `taken` that comes from moved credit. That is the payment's unspent part, so it goes first.
+    fn of_moved(&self, taken: Micros) -> Micros {
+        (taken - self.taken_before_move).clamp(Micros::ZERO, self.moved)
     }
 }
 
-impl Batch {
-    fn record_refund(&mut self, refund: Refund, allows_refund: bool) -> rusqlite::Result<bool> {
-        if !refund.is_dispute {
-            end_attempt_of(&self.connection, &refund)?;
-        }
-        // Reports of the same second cannot be ordered. An ending comes after what it ends, and a
-        // refund that has failed never comes back.
-        let sql = "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET stands = excluded.stands, as_of_seconds = excluded.as_of_seconds,
-                                             fee = excluded.fee, allows_refund = excluded.allows_refund
-                   WHERE iif(is_dispute, (excluded.as_of_seconds, -excluded.stands) >= (as_of_seconds, -stands), NOT excluded.stands)";
-        let Refund {
-            rail,
-            charge_id,
-            provider_id,
-            amount,
-            currency,
-            is_dispute,
-            stands,
-            as_of_seconds,
-            fee,
-        } = &refund;
-        let row = (
-            rail,
-            charge_id,
-            provider_id,
-            self.now_ms,
-            amount.0,
-            currency,
-            is_dispute,
-            stands,
-            as_of_seconds,
-            fee.0,
-            allows_refund,
-        );
-        self.connection.run(sql, row)?;
-
-        let sql = "SELECT id, currency = ? FROM payments WHERE rail = ? AND charge_id = ?";
-        let Some((id, is_same_currency)) =
-            self.connection
-                .maybe(sql, [currency, rail, charge_id], columns)?
-        else {
-            return Ok(true);
-        };
-        self.apply_refunds(id).map(|()| is_same_currency)
-    }
-
-    /// Takes back the share of the credit that the standing refunds make up of what was collected.
-    pub fn apply_refunds(&mut self, id: i64) -> rusqlite::Result<()> {
-        type Row = (i64, i64, i64, i64, i64, Option<i64>, i64, i64);
-        let sql = "SELECT credited, refunded, collected, min(collected, sum(amount * stands)), buyer, moved_to, moved, refunded_before_move
-                   FROM payments JOIN refunds USING (rail, charge_id, currency) WHERE id = ? AND credited IS NOT NULL GROUP BY id";
-        let row: Option<Row> = self.connection.maybe(sql, [id], columns)?;
-        let Some((
-            credited,
-            before,
-            collected,
-            refunded,
-            payer,
-            moved_to,
-            moved,
-            refunded_before_move,
-        )) = row
-        else {
-            return Ok(());
-        };
-        let due =
-            (i128::from(credited) * i128::from(refunded) / i128::from(collected.max(1))) as i64;
-        // What comes back from before a recovery would have been moved by it.
-        let restored = (refunded_before_move - due).max(0);
-        let sql = "UPDATE payments SET refunded = ?1, moved = moved + ?2, refunded_before_move = refunded_before_move - ?2 WHERE id = ?3";
-        self.connection.run(sql, [due, restored, id])?;
-
-        // Credit that a recovery moved is the payment's unspent part, so it goes first.
-        let of_moved = |total: i64| (total - refunded_before_move).clamp(0, moved);
-        let from_moved = of_moved(due) - of_moved(before) - restored;
-        for (row, more) in moved_to
-            .map(|row| (row, from_moved))
-            .into_iter()
-            .chain([(payer, due - before - from_moved)])
-        {
-            let movement = if more > 0 {
-                Movement::Refund(Micros(more))
-            } else {
-                Movement::Payment(Micros(-more))
-            };
-            let buyer = self.buyer_in_row(row)?;
-            self.post(&buyer, movement, Cause::Payment { id });
-        }
-        Ok(())
-    }
+/// `amount` times `part / whole`, rounded down. `part` is at most `whole`.
+fn scaled(amount: Micros, part: Micros, whole: Micros) -> Micros {
+    Micros((i128::from(amount.0) * i128::from(part.0) / i128::from(whole.0.max(1))) as i64)
 }

@@ -28,7 +28,30 @@ pub struct Transfer {
     pub amount: Micros,
 }
 
+/// A change to what was earned that is not a sale. Each has its own time, so that for any span, product or
+/// buyer, the calls and the adjustments add up to Earned. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AdjustmentKind {
+    /// The owner gave a call's charge back.
+    CallRefund = 1,
+    /// A payment's refund or dispute took back credit that had been spent.
+    PaymentRefund = 2,
+    /// New credit paid for calls that the buyer owed for.
+    DebtRepaid = 3,
+}
+
 impl Transfer {
+    /// What a transfer that no sale caused counts as, if it changes what was earned.
+    pub fn adjustment(self) -> Option<AdjustmentKind> {
+        match (self.debit, self.credit) {
+            // A call's refund makes its own adjustment, which also counts the gifted part.
+            (Account::Earned, Account::Credit) => None,
+            (Account::Earned, _) => Some(AdjustmentKind::PaymentRefund),
+            (_, Account::Earned) => Some(AdjustmentKind::DebtRepaid),
+            _ => None,
+        }
+    }
+
     pub fn change_to(self, account: Account) -> Micros {
         match account {
             _ if account == self.credit => self.amount,
@@ -51,7 +74,7 @@ impl Funds {
         self.credit + self.gift + self.debt
     }
 
-    pub(crate) fn apply(&mut self, transfer: Transfer) {
+    pub fn apply(&mut self, transfer: Transfer) {
         self.credit += transfer.change_to(Account::Credit);
         self.gift += transfer.change_to(Account::Gift);
         self.debt += transfer.change_to(Account::Debt);

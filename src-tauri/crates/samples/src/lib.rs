@@ -44,7 +44,8 @@ pub fn serve(name: &str) -> Result<(), Box<dyn std::error::Error>> {
                         .await?
                 }
                 "warehouse" => {
-                    warehouse::Warehouse::open()?
+                    warehouse::Warehouse::open()
+                        .await?
                         .serve(rmcp::transport::stdio())
                         .await?
                         .waiting()

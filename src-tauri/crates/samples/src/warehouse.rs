@@ -2,13 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use futures_util::TryStreamExt;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{tool, tool_router};
-use rusqlite::Connection;
-use rusqlite::types::ValueRef;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
+use sqlx::{
+    AssertSqlSafe, Column, ConnectOptions, Either, Executor, Row, SqlSafeStr, SqliteConnection,
+    Statement, TypeInfo, ValueRef,
+};
 use tokio::sync::Mutex;
 
 const MAX_ROWS: u32 = 10_000;
@@ -16,7 +20,7 @@ const MAX_RESULT_BYTES: usize = 4 << 20;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Warehouse {
-    database: Mutex<Connection>,
+    database: Mutex<SqliteConnection>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,13 +40,9 @@ fn default_rows() -> u32 {
 
 #[tool_router(server_handler)]
 impl Warehouse {
-    pub fn open() -> rusqlite::Result<Warehouse> {
-        let database = Connection::open_in_memory()?;
-        database.execute_batch(include_str!("warehouse.sql"))?;
-        database
-            .execute_batch("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = 134217728")?;
+    pub async fn open() -> sqlx::Result<Warehouse> {
         Ok(Warehouse {
-            database: Mutex::new(database),
+            database: Mutex::new(load().await?),
         })
     }
 
@@ -73,45 +73,80 @@ impl Warehouse {
 
     /// Only a SELECT can stand inside another, so nothing else gets as far as running.
     async fn select(&self, sql: &str, max_rows: u32) -> Result<String, String> {
-        let failed = |error: rusqlite::Error| {
-            format!(
-                "The query failed: {error}. It must be one SELECT that ends within {PATIENCE:?}."
-            )
-        };
         let mut database = self.database.lock().await;
-        let deadline = Instant::now() + PATIENCE;
-        database
-            .progress_handler(10_000, Some(move || Instant::now() > deadline))
-            .map_err(failed)?;
-        let mut query = database
-            .prepare(&format!("SELECT * FROM (\n{sql}\n)"))
-            .map_err(failed)?;
-        let columns: Vec<String> = query.column_names().map(String::from).collect();
-        let found = query.query_map([], |row| {
-            (0..columns.len())
-                .map(|at| row.get_ref(at).map(value))
-                .collect()
-        });
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        for values in found.map_err(failed)?.take(max_rows as usize) {
-            let values: Value = values.map_err(failed)?;
-            bytes += values.to_string().len();
-            if bytes > MAX_RESULT_BYTES {
-                return Err(
-                    "The result is larger than 4 MiB. Ask for fewer rows or columns.".into(),
-                );
+        match read(&mut database, sql, max_rows).await {
+            Ok(Some(table)) => Ok(table.to_string()),
+            Ok(None) => {
+                Err("The result is larger than 4 MiB. Ask for fewer rows or columns.".into())
             }
-            rows.push(values);
+            Err(sqlx::Error::WorkerCrashed) => {
+                // sqlx's thread ends when a value does not fit under the heap limit twice.
+                *database = load().await.map_err(|error| failure(&error.to_string()))?;
+                Err(failure("out of memory"))
+            }
+            Err(sqlx::Error::Database(error)) => Err(failure(error.message())),
+            Err(error) => Err(failure(&error.to_string())),
         }
-        Ok(json!({ "columns": columns, "rows": rows }).to_string())
     }
 }
 
-fn value(cell: ValueRef<'_>) -> Value {
-    match cell {
-        ValueRef::Null => Value::Null,
-        ValueRef::Integer(number) => number.into(),
-        ValueRef::Real(number) => number.into(),
-        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into(),
+fn failure(cause: &str) -> String {
+    format!("The query failed: {cause}. It must be one SELECT that ends within {PATIENCE:?}.")
+}
+
+/// Makes the shop's database, in memory.
+async fn load() -> sqlx::Result<SqliteConnection> {
+    let options = SqliteConnectOptions::new()
+        .row_buffer_size(1)
+        .statement_cache_capacity(0)
+        .disable_statement_logging();
+    let mut database = options.connect().await?;
+    database.execute(include_str!("warehouse.sql")).await?;
+    database.execute("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA hard_heap_limit = 134217728").await?;
+    Ok(database)
+}
+
+/// The columns and the rows, or `None` if they are too large.
+async fn read(
+    database: &mut SqliteConnection,
+    sql: &str,
+    max_rows: u32,
+) -> sqlx::Result<Option<Value>> {
+    let deadline = Instant::now() + PATIENCE;
+    database
+        .lock_handle()
+        .await?
+        .set_progress_handler(100, move || Instant::now() < deadline);
+    let sql = AssertSqlSafe(format!("SELECT * FROM (\n{sql}\n) LIMIT {max_rows}")).into_sql_str();
+    let statement = database.prepare(sql.clone()).await?;
+    let columns: Vec<&str> = statement.columns().iter().map(Column::name).collect();
+
+    let mut rows = Vec::new();
+    let mut bytes = 0;
+    let mut steps = database.fetch_many(sql);
+    // Every query that runs to its end says so. Without that, the rows are not all.
+    while let Either::Right(row) = steps.try_next().await?.ok_or(sqlx::Error::WorkerCrashed)? {
+        // Rows beyond the limit are still read, so that the next query finds the thread free.
+        if bytes > MAX_RESULT_BYTES {
+            continue;
+        }
+        let values = (0..row.len())
+            .map(|column| value(&row, column))
+            .collect::<sqlx::Result<Value>>()?;
+        bytes += values.to_string().len();
+        rows.push(values);
     }
+    Ok((bytes <= MAX_RESULT_BYTES).then(|| json!({ "columns": columns, "rows": rows })))
+}
+
+fn value(row: &SqliteRow, column: usize) -> sqlx::Result<Value> {
+    let cell = row.try_get_raw(column)?;
+    if cell.is_null() {
+        return Ok(Value::Null);
+    }
+    Ok(match cell.type_info().name() {
+        "INTEGER" => row.try_get::<i64, _>(column)?.into(),
+        "REAL" => row.try_get::<f64, _>(column)?.into(),
+        _ => String::from_utf8_lossy(row.try_get(column)?).into(),
+    })
 }

@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use futures_util::future::join_all;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Connection};
 use tollbar_ledger::*;
 use tollbar_money::Micros;
 
@@ -72,11 +74,11 @@ impl Books {
         self.ledger = open(&self.folder, &self.now_ms).await.unwrap();
     }
 
-    fn tamper(&self, sql: &str) {
-        rusqlite::Connection::open(self.folder.path().join("ledger.db"))
-            .unwrap()
-            .execute_batch(sql)
-            .unwrap();
+    async fn tamper(&self, sql: &'static str) {
+        let options = SqliteConnectOptions::new().filename(self.folder.path().join("ledger.db"));
+        let mut connection = options.connect().await.unwrap();
+        sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
     }
 
     fn buyer(&self) -> Arc<Buyer> {

@@ -164,7 +164,7 @@ async fn a_failed_commit_charges_nothing_and_releases_the_hold() {
     books.pay("p1", 10, 10, "USD").await;
     books.tamper(
         "CREATE TRIGGER fail BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'no room'); END",
-    );
+    ).await;
     let hold = books.buyer().hold(Micros(10), 0).unwrap();
     assert!(
         books
@@ -175,7 +175,7 @@ async fn a_failed_commit_charges_nothing_and_releases_the_hold() {
     );
     assert_eq!(books.balance(), 10);
 
-    books.tamper("DROP TRIGGER fail");
+    books.tamper("DROP TRIGGER fail").await;
     assert_eq!(books.buy(10, REQUEST).await.unwrap().call_id, 1);
     assert_eq!(books.problems().await, [""; 0]);
 }
@@ -329,7 +329,7 @@ async fn balances_stay_exact_as_new_rows_are_filed_in_bulk() {
         assert_eq!(balance, Micros(1000 - 50.min(i64::from(buyer) + 1)));
     }
     assert_eq!(books.problems().await, [""; 0]);
-    books.tamper("DELETE FROM balances");
+    books.tamper("DELETE FROM balances").await;
     assert_ne!(books.problems().await, [""; 0]);
 }
 
@@ -374,7 +374,7 @@ async fn the_audit_finds_each_kind_of_tampering() {
         let books = Books::new().await;
         books.pay("p1", 100, 100, "USD").await;
         books.buy(10, REQUEST).await;
-        books.tamper(sql);
+        books.tamper(sql).await;
         let problems = books.problems().await;
         assert!(
             problems.iter().any(|problem| problem.contains(finding)),
@@ -387,7 +387,7 @@ async fn the_audit_finds_each_kind_of_tampering() {
 async fn a_newer_ledger_is_left_alone() {
     let books = Books::new().await;
     books.ledger.close().await;
-    books.tamper("PRAGMA user_version = 999");
+    books.tamper("PRAGMA user_version = 999").await;
     assert!(matches!(
         open(&books.folder, &books.now_ms).await,
         Err(Error::Newer(_))

@@ -19,7 +19,7 @@ fn key_of(buyer: usize) -> KeyHash {
 /// Says where the ledger and the model first disagree. `sabotage` is SQL that is run on the new ledger.
 async fn simulate(seed: u64, sabotage: &'static str) -> Result<World, String> {
     let mut world = World::new(seed).await;
-    world.books.tamper(sabotage);
+    world.books.tamper(sabotage).await;
     while world.steps < STEPS {
         world
             .step()

@@ -66,7 +66,7 @@ impl World {
                 self.charged.clear();
             }
             5..8 => self.price = self.random.random_range(1..200),
-            lot @ 8..24 if lot == 8 || self.is_disk_broken => self.toggle_disk(),
+            lot @ 8..24 if lot == 8 || self.is_disk_broken => self.toggle_disk().await,
             24..27 => self.give_back().await?,
             27..30 => self.hang_up().await?,
             30..33 if !self.running.is_empty() => drop(self.running.remove(0)),
@@ -131,13 +131,15 @@ impl World {
         self.books.now_ms.load(Ordering::SeqCst)
     }
 
-    fn toggle_disk(&mut self) {
+    async fn toggle_disk(&mut self) {
         self.is_disk_broken = !self.is_disk_broken;
-        self.books.tamper(if self.is_disk_broken {
-            BREAK_DISK
-        } else {
-            MEND_DISK
-        });
+        self.books
+            .tamper(if self.is_disk_broken {
+                BREAK_DISK
+            } else {
+                MEND_DISK
+            })
+            .await;
     }
 
     fn start_call(&mut self) -> Result<(), String> {
