@@ -47,11 +47,9 @@ fn show_window(app: &AppHandle) {
 
 /// Keeps what is outside the window up to date.
 async fn follow(app: AppHandle, changed: Arc<Notify>) {
-    let (mut tray, mut notices, mut options) = (
-        tray::Tray::new(&app),
-        notices::Notices::default(),
-        options::Options::new(),
-    );
+    let mut tray = tray::Tray::new(&app);
+    let mut notices = notices::Notices::default();
+    let mut options = options::Options::new();
     let started = std::time::Instant::now();
     loop {
         if let Ok(status) = app.state::<WindowControl>().run(GetTrayStatus {}).await {
@@ -105,11 +103,9 @@ fn main() {
     let port = std::env::var("TOLLBAR_PORT")
         .ok()
         .and_then(|port| port.parse().ok());
-    let (page, process, changed) = (
-        app.handle().clone(),
-        app.handle().clone(),
-        Arc::new(Notify::new()),
-    );
+    let page = app.handle().clone();
+    let process = app.handle().clone();
+    let changed = Arc::new(Notify::new());
     let noted = changed.clone();
     let on_change = move |topics: Vec<Topic>| {
         if topics
@@ -149,7 +145,8 @@ fn main() {
         // Calls in flight can take a while, and the system would call a window that waited for them hung.
         RunEvent::ExitRequested { api, .. } if !has_closed.load(Ordering::SeqCst) => {
             api.prevent_exit();
-            let (app, has_closed) = (app.clone(), has_closed.clone());
+            let app = app.clone();
+            let has_closed = has_closed.clone();
             let _ = app.get_webview_window("main").map(|window| window.hide());
             async_runtime::spawn(async move {
                 app.state::<WindowControl>().close().await;

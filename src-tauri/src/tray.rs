@@ -94,7 +94,8 @@ impl Tray {
     }
 
     fn draw(&self, lines: &[String]) -> tauri::Result<()> {
-        let (app, mut menu) = (&self.app, MenuBuilder::new(&self.app));
+        let app = &self.app;
+        let mut menu = MenuBuilder::new(&self.app);
         for line in lines {
             menu = menu.item(&MenuItem::new(app, line, true, None::<&str>)?);
         }

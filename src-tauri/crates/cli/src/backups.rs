@@ -7,8 +7,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{BackupArgs, BackupsArgs};
-use crate::look::{Shown, table};
 use crate::output::{Output, full_path, local_time, note};
+use crate::terminal::{SafeText, table};
 
 fn note_left_out(lead: &str, left_out: &[String]) {
     if !left_out.is_empty() {
@@ -131,7 +131,7 @@ impl Cli {
                     rows,
                     "The folder holds no backup yet.",
                 );
-                Shown::from(plan).then(files)
+                SafeText::from(plan).then(files)
             },
         );
         if backups.has_passphrase && backups.files.iter().any(|file| !file.encrypted) {

@@ -5,10 +5,10 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{BuyerCommand, KeyCommand, LimitArgs};
-use crate::look::{Shown, table};
 use crate::money::payment_table;
 use crate::output::word;
 use crate::reports::call_table;
+use crate::terminal::{SafeText, table};
 
 const CALLS_LISTED: u32 = 100;
 
@@ -44,7 +44,8 @@ impl Cli {
                 buyer,
                 server: servers,
             } => {
-                let (label, buyer) = (String::new(), Some(buyer));
+                let label = String::new();
+                let buyer = Some(buyer);
                 self.report(
                     KeyCreate {
                         mode,
@@ -142,13 +143,11 @@ impl Cli {
     }
 
     async fn buyer_history(&self, buyer: String) -> Result<(), Error> {
-        let (mode, filter) = (
-            self.mode,
-            CallFilter {
-                buyer: Some(buyer.clone()),
-                ..CallFilter::default()
-            },
-        );
+        let mode = self.mode;
+        let filter = CallFilter {
+            buyer: Some(buyer.clone()),
+            ..CallFilter::default()
+        };
         let calls = self.find_calls(filter, CALLS_LISTED).await?;
         let payments = self
             .control
@@ -226,7 +225,7 @@ fn terms(buyer: &BuyerView) -> String {
     terms.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn buyer_table(buyers: &[BuyerView]) -> Shown {
+fn buyer_table(buyers: &[BuyerView]) -> SafeText {
     let rows = buyers.iter().map(|buyer| {
         let keys = buyer.keys.iter().map(|key| {
             format!(
@@ -253,7 +252,7 @@ fn buyer_table(buyers: &[BuyerView]) -> Shown {
     )
 }
 
-fn describe_buyer(buyer: &BuyerView) -> Shown {
+fn describe_buyer(buyer: &BuyerView) -> SafeText {
     let BuyerView {
         id,
         balance_micros,
@@ -276,7 +275,7 @@ fn describe_buyer(buyer: &BuyerView) -> Shown {
             servers,
         ]
     });
-    Shown::from(format!(
+    SafeText::from(format!(
         "Buyer    {id} {}\nBalance  {balance_micros}, of it {gifted_micros} gifted\n\
          Spent    {spent_micros}, of it {spent_today_micros} today\nCalls    {paid_calls}\nTerms    {}",
         buyer.label.as_deref().unwrap_or_default(),

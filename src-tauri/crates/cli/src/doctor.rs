@@ -3,9 +3,9 @@
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::look::Shown;
+use crate::terminal::SafeText;
 
-fn line(check: &Check) -> Shown {
+fn line(check: &Check) -> SafeText {
     let word = match check.state {
         CheckState::Passed => "ok     ",
         CheckState::Warning => "warning",
@@ -16,7 +16,7 @@ fn line(check: &Check) -> Shown {
     } else {
         format!("\nFix: {}", check.fix)
     };
-    Shown::status(word)
+    SafeText::status(word)
         .and(format!("  {}\n{}{fix}", check.title, check.detail).replace('\n', "\n         "))
         .and("\n")
 }
@@ -32,7 +32,10 @@ impl Cli {
                 .count()
         };
         self.out.show(&checkup, |Checkup { checks, .. }| {
-            let all = checks.iter().map(line).fold(Shown::default(), Shown::and);
+            let all = checks
+                .iter()
+                .map(line)
+                .fold(SafeText::default(), SafeText::and);
             all.and(format!(
                 "\n{} of {} passed.",
                 count(CheckState::Passed),

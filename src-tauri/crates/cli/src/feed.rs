@@ -4,8 +4,8 @@ use futures_util::StreamExt;
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::look::{Shown, one_line};
 use crate::output::{local_time, note, word};
+use crate::terminal::{SafeText, one_line};
 
 impl Cli {
     pub async fn feed(&self, once: bool) -> Result<(), Error> {
@@ -51,7 +51,7 @@ impl Cli {
     }
 }
 
-fn line(row: &FeedRow) -> Shown {
+fn line(row: &FeedRow) -> SafeText {
     let outcome = match row.outcome {
         Outcome::PaymentRequired => "402".into(),
         _ if row.refunded_at_ms.is_some() => "refunded".into(),
@@ -65,14 +65,10 @@ fn line(row: &FeedRow) -> Shown {
         .duration_ms
         .map(|ms| format!("{ms} ms"))
         .unwrap_or_default();
-    let (time, buyer) = (
-        local_time(row.at_ms, "%F %T"),
-        row.buyer.as_deref().unwrap_or("-"),
-    );
-    let (server, name) = (
-        server_label(&row.server, &row.server_id, row.server_removed),
-        &row.name,
-    );
+    let time = local_time(row.at_ms, "%F %T");
+    let buyer = row.buyer.as_deref().unwrap_or("-");
+    let server = server_label(&row.server, &row.server_id, row.server_removed);
+    let name = &row.name;
     let detail = row
         .reason
         .clone()
@@ -81,7 +77,7 @@ fn line(row: &FeedRow) -> Shown {
     let rest = one_line(
         format!(" {amount:>10} {duration:>8}  {buyer:14}  {server}/{name}  {detail}").trim_end(),
     );
-    Shown::from(format!("{time}  "))
-        .and(Shown::status(&format!("{outcome:8}")))
+    SafeText::from(format!("{time}  "))
+        .and(SafeText::status(&format!("{outcome:8}")))
         .and(rest)
 }

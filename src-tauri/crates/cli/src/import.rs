@@ -9,8 +9,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::ImportArgs;
-use crate::look::table;
 use crate::output::{Secret, note};
+use crate::terminal::table;
 
 const MAX_PIPED_BYTES: u64 = 4 << 20;
 
@@ -125,14 +125,13 @@ impl Cli {
             ));
         }
 
-        let (mut report, mut picks) = (
-            Report {
-                servers: Vec::new(),
-                problems: Vec::new(),
-            },
-            Vec::new(),
-        );
-        let (mut has_faults, mut used) = (false, BTreeSet::new());
+        let mut report = Report {
+            servers: Vec::new(),
+            problems: Vec::new(),
+        };
+        let mut picks = Vec::new();
+        let mut has_faults = false;
+        let mut used = BTreeSet::new();
         for ImportGroup {
             source,
             path,
@@ -225,16 +224,17 @@ impl Cli {
             }
         }
         self.show_import(&report, dry_run);
-        match report.servers.is_empty() && has_faults && !dry_run {
-            true => Err(Error::invalid(
+        if report.servers.is_empty() && has_faults && !dry_run {
+            Err(Error::invalid(
                 "No server could be imported.",
                 if self.out.json {
                     report.problems.join("\n")
                 } else {
                     String::new()
                 },
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 
@@ -300,9 +300,12 @@ fn env_for(
         .iter()
         .filter(|(name, _)| is_lone && !(is_asked(name) && has(name)));
     // A value that is asked for goes where the entry refers to it. An empty one can only replace the variable.
-    let typed = typed.iter().filter(|(name, value)| match is_asked(name) {
-        true => value.is_empty() && has(name),
-        false => is_lone || has(name),
+    let typed = typed.iter().filter(|(name, value)| {
+        if is_asked(name) {
+            value.is_empty() && has(name)
+        } else {
+            is_lone || has(name)
+        }
     });
     let own = from_file
         .chain(typed)

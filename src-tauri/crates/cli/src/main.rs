@@ -6,7 +6,6 @@ mod buyers;
 mod doctor;
 mod feed;
 mod import;
-mod look;
 mod money;
 mod output;
 mod price_set;
@@ -18,6 +17,7 @@ mod seller;
 mod serve;
 mod servers;
 mod source;
+mod terminal;
 mod tunnels;
 
 use std::io::Write;

@@ -6,8 +6,8 @@ use tollbar_money::Mode;
 
 use crate::Cli;
 use crate::args::{CallCommand, PaymentCommand, RefundArgs};
-use crate::look::{Shown, table};
 use crate::output::{local_time, note};
+use crate::terminal::{SafeText, table};
 
 impl Cli {
     pub fn note_mode(&self) {
@@ -17,7 +17,7 @@ impl Cli {
         });
     }
 
-    pub async fn report<C: Command, S: Into<Shown>>(
+    pub async fn report<C: Command, S: Into<SafeText>>(
         &self,
         command: C,
         describe: impl FnOnce(&C::Output) -> S,
@@ -184,9 +184,12 @@ impl Cli {
     pub async fn audit(&self) -> Result<(), Error> {
         let audit = self.control.run(RunAudit { mode: self.mode }).await?;
         self.note_mode();
-        self.out.show(&audit, |audit| match audit.balanced {
-            true => format!("The books balance. Entries checked: {}.", audit.entries),
-            false => String::new(),
+        self.out.show(&audit, |audit| {
+            if audit.balanced {
+                format!("The books balance. Entries checked: {}.", audit.entries)
+            } else {
+                String::new()
+            }
         });
         let message = format!("The books do not balance.\n{}", audit.problems.join("\n"));
         let unbalanced = Error::new(
@@ -202,7 +205,7 @@ impl Cli {
     }
 }
 
-pub fn payment_table(payments: &[PaymentView]) -> Shown {
+pub fn payment_table(payments: &[PaymentView]) -> SafeText {
     let rows = payments.iter().map(|payment| {
         [
             payment.id.to_string(),

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use serde::Serialize;
 use tollbar_engine::api::Error;
 
-use crate::look::Shown;
+use crate::terminal::SafeText;
 
 pub struct Output {
     pub json: bool,
@@ -14,7 +14,7 @@ pub struct Output {
 
 impl Output {
     /// Fails once nobody reads the output any more.
-    pub fn try_show<T: Serialize, S: Into<Shown>>(
+    pub fn try_show<T: Serialize, S: Into<SafeText>>(
         &self,
         value: &T,
         describe: impl FnOnce(&T) -> S,
@@ -22,7 +22,7 @@ impl Output {
         if self.json {
             return writeln!(io::stdout(), "{}", serde_json::to_string(value)?);
         }
-        let text: Shown = describe(value).into();
+        let text: SafeText = describe(value).into();
         if text.is_empty() {
             Ok(())
         } else {
@@ -30,21 +30,21 @@ impl Output {
         }
     }
 
-    pub fn show<T: Serialize, S: Into<Shown>>(&self, value: &T, describe: impl FnOnce(&T) -> S) {
+    pub fn show<T: Serialize, S: Into<SafeText>>(&self, value: &T, describe: impl FnOnce(&T) -> S) {
         let _ = self.try_show(value, describe);
     }
 }
 
 pub fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", Shown::from(text.to_string()));
+    let _ = writeln!(io::stderr(), "{}", SafeText::from(text.to_string()));
 }
 
 pub fn fail(error: &Error) {
     let _ = writeln!(
         io::stderr(),
         "{} {}",
-        Shown::error_mark(),
-        Shown::from(error.to_string())
+        SafeText::error_mark(),
+        SafeText::from(error.to_string())
     );
 }
 

@@ -4,15 +4,13 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::PriceSetArgs;
-use crate::look::{Shown, table};
 use crate::output::note;
+use crate::terminal::{SafeText, table};
 
 impl PriceSetArgs {
     fn change(&self, amount: String) -> PlanChange {
-        let (floor, ceiling) = (
-            self.floor.clone().unwrap_or_default(),
-            self.ceiling.clone().unwrap_or_default(),
-        );
+        let floor = self.floor.clone().unwrap_or_default();
+        let ceiling = self.ceiling.clone().unwrap_or_default();
         let per_unit = self.per.clone().map(|argument| UnitDraft {
             argument,
             floor,
@@ -65,7 +63,8 @@ impl Cli {
     }
 
     async fn save_or_try(&self, args: &PriceSetArgs, amount: String) -> Result<(), Error> {
-        let (server, mut items) = (args.server.clone(), Vec::new());
+        let server = args.server.clone();
+        let mut items = Vec::new();
         for name in &args.words {
             items.push(self.item(&server, name.clone(), args.kind.kind).await?);
         }
@@ -107,7 +106,7 @@ impl Cli {
                 })
                 .await?;
             self.out.show(&effect, |effect| {
-                Shown::from(format!("{}: ", item.name)).and(describe_effect(effect))
+                SafeText::from(format!("{}: ", item.name)).and(describe_effect(effect))
             });
         }
         note("Nothing was saved.");
@@ -191,7 +190,7 @@ fn describe_effect(
         replay,
         wallet_note,
     }: &PlanEffect,
-) -> Shown {
+) -> SafeText {
     let lines = replay.lines.iter().filter(|line| line.calls > 0);
     let rows = lines.map(|line| {
         [
@@ -211,7 +210,7 @@ fn describe_effect(
             .map(|margin| format!("Margin at {}: {}%", margin.price_micros, margin.percent)),
     );
     text.extend(wallet_note.clone());
-    let text = Shown::from(text.join("\n"));
+    let text = SafeText::from(text.join("\n"));
     match replay.calls {
         0 => text.then(&replay.caveat),
         _ => text

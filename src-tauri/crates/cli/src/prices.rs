@@ -4,8 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{PriceCommand, Target};
-use crate::look::{Shown, table};
 use crate::output::{local_time, note, word};
+use crate::terminal::{SafeText, table};
 
 impl Cli {
     /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
@@ -215,7 +215,7 @@ impl Cli {
     }
 }
 
-fn price_table(items: &[ItemView]) -> Shown {
+fn price_table(items: &[ItemView]) -> SafeText {
     let rows = items.iter().map(|item| {
         let price = match item.rules + item.free_per_day {
             0 => item.price.to_string(),
@@ -251,7 +251,7 @@ fn price_table(items: &[ItemView]) -> Shown {
     let details = items
         .iter()
         .filter_map(|item| Some(format!("{}: {}", item.name, item.schema_detail.as_ref()?)));
-    details.fold(shown, Shown::then)
+    details.fold(shown, SafeText::then)
 }
 
 fn describe_plan(
@@ -260,7 +260,7 @@ fn describe_plan(
         summary,
         arguments,
     }: &PlanView,
-) -> Shown {
+) -> SafeText {
     let rules = draft.read().map(|plan| plan.rules).unwrap_or_default();
     let mut lines = vec![summary.clone()];
     lines.extend(
@@ -289,10 +289,10 @@ fn describe_plan(
         rows,
         "It has no arguments that a rule can read.",
     );
-    Shown::from(lines.join("\n")).then(arguments)
+    SafeText::from(lines.join("\n")).then(arguments)
 }
 
-fn edit_table(edits: &[PriceEditView]) -> Shown {
+fn edit_table(edits: &[PriceEditView]) -> SafeText {
     let rows = edits.iter().flat_map(|edit| {
         let id = edit.undoes.map_or(edit.id.to_string(), |undone| {
             format!("{} (undoes {undone})", edit.id)

@@ -4,8 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{RailCommand, RailKind};
-use crate::look::table;
 use crate::output::{local_time, word};
+use crate::terminal::table;
 
 impl Cli {
     pub async fn rail(&self, command: RailCommand, secret: Option<String>) -> Result<(), Error> {
@@ -97,13 +97,16 @@ impl Cli {
                     .await
             }
             RailCommand::List => {
-                let describe = |rails: &Vec<_>| match rails.is_empty() {
-                    true => "No rails have been added.".into(),
-                    false => rails
-                        .iter()
-                        .map(describe_rail)
-                        .collect::<Vec<_>>()
-                        .join("\n"),
+                let describe = |rails: &Vec<_>| {
+                    if rails.is_empty() {
+                        "No rails have been added.".into()
+                    } else {
+                        rails
+                            .iter()
+                            .map(describe_rail)
+                            .collect::<Vec<_>>()
+                            .join("\n")
+                    }
                 };
                 self.report(RailList { mode }, describe).await
             }
@@ -147,15 +150,12 @@ impl Cli {
                 "No wallet has paid yet.",
             )
         };
-        match check {
-            true => {
-                self.report(SettlementCheck { mode: self.mode }, describe)
-                    .await
-            }
-            false => {
-                self.report(SettlementList { mode: self.mode }, describe)
-                    .await
-            }
+        if check {
+            self.report(SettlementCheck { mode: self.mode }, describe)
+                .await
+        } else {
+            self.report(SettlementList { mode: self.mode }, describe)
+                .await
         }
     }
 }

@@ -7,8 +7,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{Breakdown, ExportArgs, FilterArgs};
-use crate::look::{Shown, table};
 use crate::output::{local_time, note};
+use crate::terminal::{SafeText, table};
 
 impl From<FilterArgs> for CallFilter {
     fn from(
@@ -48,7 +48,8 @@ impl Cli {
     }
 
     pub async fn calls(&self, filter: CallFilter, limit: u32) -> Result<(), Error> {
-        let (calls, mode) = (self.find_calls(filter, limit).await?, self.mode);
+        let calls = self.find_calls(filter, limit).await?;
+        let mode = self.mode;
         self.note_mode();
         self.out.show(&calls, |calls| {
             call_table(
@@ -60,7 +61,8 @@ impl Cli {
     }
 
     pub async fn find_calls(&self, filter: CallFilter, limit: u32) -> Result<Vec<CallView>, Error> {
-        let (mut calls, mut before) = (Vec::new(), None);
+        let mut calls = Vec::new();
+        let mut before = None;
         while calls.len() < limit as usize {
             let list = CallList {
                 mode: self.mode,
@@ -102,10 +104,9 @@ impl Cli {
             .as_deref()
             .map(|path| ExportFile::create(path, format))
             .transpose()?;
-        let (shows_progress, mut after) = (
-            io::stderr().is_terminal() && (file.is_some() || !io::stdout().is_terminal()),
-            None,
-        );
+        let shows_progress =
+            io::stderr().is_terminal() && (file.is_some() || !io::stdout().is_terminal());
+        let mut after = None;
         self.note_mode();
         let rows = loop {
             let ExportText {
@@ -122,7 +123,9 @@ impl Cli {
                 .await?;
             let printed = match &mut file {
                 Some(file) => Ok(file.write(&text)?),
-                None if io::stdout().is_terminal() => write!(io::stdout(), "{}", Shown::from(text)),
+                None if io::stdout().is_terminal() => {
+                    write!(io::stdout(), "{}", SafeText::from(text))
+                }
                 None => io::stdout().write_all(text.as_bytes()),
             };
             match printed {
@@ -158,7 +161,7 @@ impl Cli {
     }
 }
 
-fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> Shown {
+fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures)>) -> SafeText {
     let rows = rows.map(|(name, figures)| {
         let Figures {
             paid_calls,
@@ -204,7 +207,7 @@ fn figure_table<'a>(title: &str, rows: impl Iterator<Item = (String, &'a Figures
     )
 }
 
-fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
+fn describe(report: &EarningsReport, by: Option<Breakdown>) -> SafeText {
     let EarningsReport {
         from,
         to,
@@ -218,7 +221,7 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> Shown {
         amount if amount.is_positive() => format!(", after refunding calls for {amount}"),
         _ => String::new(),
     };
-    let totals = Shown::from(format!(
+    let totals = SafeText::from(format!(
         "{from} to {to}\nEarned {}, from {} paid calls{refunds}. Profit {profit_micros}, after {} in costs and {fees_micros} in fees. Received {received_micros}.",
         total.earned_micros, total.paid_calls, total.cost_micros
     ));
@@ -308,7 +311,7 @@ fn by_buyer(
         other_earned_micros,
         ..
     }: &BuyerReport,
-) -> Shown {
+) -> SafeText {
     let rows = buyers.iter().map(|own| {
         [
             own.buyer.clone(),
@@ -354,7 +357,7 @@ fn why(call: &CallView) -> String {
     }
 }
 
-pub fn call_table(calls: &[CallView], empty: &str) -> Shown {
+pub fn call_table(calls: &[CallView], empty: &str) -> SafeText {
     let rows = calls.iter().map(|call| {
         [
             call.id.map(|id| id.to_string()).unwrap_or_default(),

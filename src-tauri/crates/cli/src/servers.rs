@@ -4,8 +4,8 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{self, OptionArgs, ServerCommand};
-use crate::look::table;
 use crate::output::{local_time, note, word};
+use crate::terminal::table;
 
 impl Cli {
     pub async fn server(&self, command: ServerCommand) -> Result<(), Error> {
@@ -23,10 +23,8 @@ impl Cli {
                         "Give a command after --, or --url, or --sample.",
                     )
                 };
-                let (source, options) = (
-                    source.resolve(self).await?.ok_or_else(missing)?,
-                    options.with(Some(private)),
-                );
+                let source = source.resolve(self).await?.ok_or_else(missing)?;
+                let options = options.with(Some(private));
                 let added = control
                     .run(ServerAdd {
                         name,
@@ -59,8 +57,8 @@ impl Cli {
                     })
                     .await?;
                 self.out.show(&changed, |server| {
-                    let (access, isolation) =
-                        (if server.private { "private" } else { "not private" }, word(&server.isolation));
+let access = if server.private { "private" } else { "not private" };
+let isolation = word(&server.isolation);
                     format!(
                         "{} is {access} and {isolation}, and its calls may take {} seconds.\n\
                          A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.\n\

@@ -23,8 +23,9 @@ fn tunnel(kind: TunnelKind, token: Option<String>) -> Result<Tunnel, Error> {
         } => {
             let [identity_file, config_file] =
                 [identity, ssh_config].map(|path| path.as_deref().map(full_path).transpose());
-            let (identity_file, config_file, forwarding) =
-                (identity_file?, config_file?, forwarding.unwrap_or_default());
+            let identity_file = identity_file?;
+            let config_file = config_file?;
+            let forwarding = forwarding.unwrap_or_default();
             Tunnel::Ssh(SshTunnel {
                 destination,
                 address,

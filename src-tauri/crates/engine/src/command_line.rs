@@ -73,7 +73,8 @@ fn split(line: &str, keeps_references: bool) -> Result<Vec<String>, Error> {
             "Put it inside sh -c '…', or quote it.",
         )
     };
-    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
     let mut closing_quote = None;
     let mut chars = line.chars().peekable();
     while let Some(c) = chars.next() {

@@ -74,7 +74,8 @@ impl Folder {
 
     /// On disk when it returns, and readable by the owner alone.
     pub async fn write(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
-        let (path, text) = (self.path.join(name), serde_json::to_string_pretty(value)?);
+        let path = self.path.join(name);
+        let text = serde_json::to_string_pretty(value)?;
         let target = path.clone();
         let written = tokio::task::spawn_blocking(move || replace(&target, &text)).await;
         written

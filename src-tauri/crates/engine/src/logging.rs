@@ -41,7 +41,8 @@ pub fn start() {
 }
 
 pub fn keep_in(data_folder: &Path) {
-    let (folder, mut options) = (data_folder.join("logs"), std::fs::File::options());
+    let folder = data_folder.join("logs");
+    let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true);

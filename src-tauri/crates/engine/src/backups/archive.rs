@@ -18,7 +18,7 @@ const MANIFEST: &str = "backup.json";
 const BLOCK_BYTES: u64 = 512;
 
 /// Why a file cannot be unpacked.
-pub enum Fault {
+pub enum UnpackError {
     /// It is no backup, or is damaged or cut short.
     NotWhole,
     NeedsPassphrase,
@@ -26,12 +26,12 @@ pub enum Fault {
     Io(io::Error),
 }
 
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Fault {
+impl From<io::Error> for UnpackError {
+    fn from(error: io::Error) -> UnpackError {
         match error.kind() {
             // Decryption reports a changed or missing part as one of these.
-            ErrorKind::InvalidData | ErrorKind::UnexpectedEof => Fault::NotWhole,
-            _ => Fault::Io(error),
+            ErrorKind::InvalidData | ErrorKind::UnexpectedEof => UnpackError::NotWhole,
+            _ => UnpackError::Io(error),
         }
     }
 }
@@ -110,10 +110,8 @@ fn pack(output: impl Write, manifest: &[u8], parts: &[(&Path, &str)]) -> io::Res
 
 /// Links are stored as links, so nothing outside the data folder comes along.
 fn append(tar: &mut Builder<impl Write>, root: &Path, entry: &walkdir::DirEntry) -> io::Result<()> {
-    let (name, metadata) = (
-        entry.path().strip_prefix(root).map_err(io::Error::other)?,
-        entry.metadata()?,
-    );
+    let name = entry.path().strip_prefix(root).map_err(io::Error::other)?;
+    let metadata = entry.metadata()?;
     let mut header = Header::new_gnu();
     header.set_metadata(&metadata);
     header.set_mode(header.mode()? & 0o700);
@@ -135,28 +133,28 @@ fn append(tar: &mut Builder<impl Write>, root: &Path, entry: &walkdir::DirEntry)
 }
 
 /// Returns the manifest. Nothing is unpacked unless the whole file is good.
-pub fn unpack(path: &Path, into: &Path, passphrase: Option<&str>) -> Result<Vec<u8>, Fault> {
+pub fn unpack(path: &Path, into: &Path, passphrase: Option<&str>) -> Result<Vec<u8>, UnpackError> {
     let file = File::open(path)?;
     if !encryption::is_encrypted(path) {
         return verify_and_unpack(BufReader::new(file), into);
     }
-    let passphrase = passphrase.ok_or(Fault::NeedsPassphrase)?;
+    let passphrase = passphrase.ok_or(UnpackError::NeedsPassphrase)?;
     verify_and_unpack(encryption::decrypt(file, passphrase)?, into)
 }
 
-fn verify_and_unpack(mut input: impl Read + Seek, into: &Path) -> Result<Vec<u8>, Fault> {
+fn verify_and_unpack(mut input: impl Read + Seek, into: &Path) -> Result<Vec<u8>, UnpackError> {
     verify(&mut input)?;
     input.rewind()?;
     let mut manifest = Vec::new();
     Archive::new(&mut input)
         .entries()?
         .next()
-        .ok_or(Fault::NotWhole)??
+        .ok_or(UnpackError::NotWhole)??
         .read_to_end(&mut manifest)?;
 
     let second_entry = BLOCK_BYTES + (manifest.len() as u64).next_multiple_of(BLOCK_BYTES);
     input.seek(SeekFrom::Start(second_entry))?;
-    Archive::new(input).unpack(into).map_err(Fault::Io)?;
+    Archive::new(input).unpack(into).map_err(UnpackError::Io)?;
     for entry in WalkDir::new(into)
         .into_iter()
         .flatten()
@@ -171,16 +169,16 @@ fn verify_and_unpack(mut input: impl Read + Seek, into: &Path) -> Result<Vec<u8>
     Ok(manifest)
 }
 
-fn verify(input: &mut (impl Read + Seek)) -> Result<(), Fault> {
+fn verify(input: &mut (impl Read + Seek)) -> Result<(), UnpackError> {
     let mut first_name = [0; MANIFEST.len()];
     input.read_exact(&mut first_name)?;
     if first_name != MANIFEST.as_bytes() {
-        return Err(Fault::NotWhole);
+        return Err(UnpackError::NotWhole);
     }
     let length = input
         .seek(SeekFrom::End(0))?
         .checked_sub(blake3::OUT_LEN as u64)
-        .ok_or(Fault::NotWhole)?;
+        .ok_or(UnpackError::NotWhole)?;
     input.rewind()?;
     let hash = blake3::Hasher::new()
         .update_reader(input.by_ref().take(length))?
@@ -190,6 +188,6 @@ fn verify(input: &mut (impl Read + Seek)) -> Result<(), Fault> {
     if hash == stated {
         Ok(())
     } else {
-        Err(Fault::NotWhole)
+        Err(UnpackError::NotWhole)
     }
 }

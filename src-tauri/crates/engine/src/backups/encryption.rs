@@ -9,7 +9,7 @@ use age::DecryptError;
 use age::secrecy::SecretString;
 use age::stream::{StreamReader, StreamWriter};
 
-use super::archive::Fault;
+use super::archive::UnpackError;
 use crate::error::Error;
 
 const LEAST_CHARS: usize = 12;
@@ -54,15 +54,15 @@ pub fn encrypt<W: Write>(output: W, passphrase: &str) -> io::Result<StreamWriter
     encryptor.map_err(io::Error::other)?.wrap_output(output)
 }
 
-pub fn decrypt(file: File, passphrase: &str) -> Result<StreamReader<BufReader<File>>, Fault> {
+pub fn decrypt(file: File, passphrase: &str) -> Result<StreamReader<BufReader<File>>, UnpackError> {
     let mut identity = age::scrypt::Identity::new(secret(passphrase));
     identity.set_max_work_factor(MOST_WORK_FACTOR);
     let decryptor = age::Decryptor::new_buffered(BufReader::new(file));
     let opened =
         decryptor.and_then(|decryptor| decryptor.decrypt(once(&identity as &dyn age::Identity)));
     opened.map_err(|error| match error {
-        DecryptError::DecryptionFailed => Fault::WrongPassphrase,
+        DecryptError::DecryptionFailed => UnpackError::WrongPassphrase,
         DecryptError::Io(error) => error.into(),
-        _ => Fault::NotWhole,
+        _ => UnpackError::NotWhole,
     })
 }

@@ -29,7 +29,9 @@ pub fn explain(
         Calendar::new(None)?.moment(backup_ms),
         length(now_ms() - backup_ms)
     )];
-    let (mut lacks_calls, mut lacks_keys, mut lacks_wallet_payments) = (false, false, false);
+    let mut lacks_calls = false;
+    let mut lacks_keys = false;
+    let mut lacks_wallet_payments = false;
     for (mode, caught_up) in Mode::ALL.into_iter().zip(caught_up).rev() {
         let salvaged = match caught_up {
             CaughtUp::Whole => {

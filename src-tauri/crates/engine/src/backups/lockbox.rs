@@ -19,7 +19,8 @@ impl Lockbox {
     /// `None` for a wrong passphrase.
     pub fn open(&self, passphrase: &str) -> Option<Vec<u8>> {
         let mut key = [0; 32];
-        let (salt, passphrase) = (self.salt.as_bytes(), passphrase.trim().as_bytes());
+        let salt = self.salt.as_bytes();
+        let passphrase = passphrase.trim().as_bytes();
         pbkdf2::derive(
             pbkdf2::PBKDF2_HMAC_SHA256,
             ROUNDS,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tollbar_ledger::{DAY_MS, Ledger, now_ms};
 use tollbar_money::Mode;
 
-use super::archive::{self, Fault};
+use super::archive::{self, UnpackError};
 use super::gap::{self, CaughtUp};
 use super::{FORMAT, Manifest, Restore, Restored, SecretValues, blocking, swap};
 use crate::error::Error;
@@ -80,7 +80,8 @@ pub async fn restore(
     staged.write(SETTINGS_FILE, &settings).await?;
     drop(staged);
 
-    let (place, verified) = (home.path().to_owned(), scratch.keep());
+    let place = home.path().to_owned();
+    let verified = scratch.keep();
     let kept_at = blocking(home.path(), move || swap::swap(&place, &verified)).await?;
     Ok(Restored {
         backup_at_ms: manifest.at_ms,
@@ -108,22 +109,20 @@ async fn unpack(
     given: Option<&String>,
     daily: Option<&String>,
 ) -> Result<Manifest, Error> {
-    let (file, into, tried) = (
-        Path::new(path.trim()).to_owned(),
-        into.to_owned(),
-        given.or(daily).cloned(),
-    );
+    let file = Path::new(path.trim()).to_owned();
+    let into = into.to_owned();
+    let tried = given.or(daily).cloned();
     let unpacked = blocking(path.as_ref(), move || {
         match archive::unpack(&file, &into, tried.as_deref()) {
-            Err(Fault::Io(error)) => Err(error),
+            Err(UnpackError::Io(error)) => Err(error),
             unpacked => Ok(unpacked),
         }
     });
     let not_whole = || unusable(path, "is not a Tollbar backup, or is damaged or cut short");
     let manifest = unpacked.await?.map_err(|fault| match fault {
-        Fault::WrongPassphrase if given.is_some() => unusable(path, "has another passphrase"),
-        Fault::WrongPassphrase | Fault::NeedsPassphrase => needs_passphrase(path),
-        Fault::NotWhole | Fault::Io(_) => not_whole(),
+        UnpackError::WrongPassphrase if given.is_some() => unusable(path, "has another passphrase"),
+        UnpackError::WrongPassphrase | UnpackError::NeedsPassphrase => needs_passphrase(path),
+        UnpackError::NotWhole | UnpackError::Io(_) => not_whole(),
     })?;
     let manifest: serde_json::Value = serde_json::from_slice(&manifest).map_err(|_| not_whole())?;
     if manifest["format"].as_u64() > Some(FORMAT.into()) {
@@ -177,8 +176,10 @@ async fn check_and_catch_up(
     };
 
     // SQLite may write to a file that it opens, so it gets a copy of what is to be kept.
-    let [original, rebuilt] = ["replaced", "rebuilt"].map(|ending| staged.with_extension(ending));
-    let (from, to) = (replaced.to_owned(), original.clone());
+    let original = staged.with_extension("replaced");
+    let rebuilt = staged.with_extension("rebuilt");
+    let from = replaced.to_owned();
+    let to = original.clone();
     let copy = move || {
         let with_log = |path: &Path| format!("{}-wal", path.display());
         let log = Path::new(&with_log(&from))

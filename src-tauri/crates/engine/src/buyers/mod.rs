@@ -137,7 +137,9 @@ impl Buyers {
     }
 
     fn buyer_view(&self, mode: Mode, buyer: &Buyer) -> BuyerView {
-        let (setup, purse, terms) = (self.setup.current(), buyer.purse(), buyer.terms());
+        let setup = self.setup.current();
+        let purse = buyer.purse();
+        let terms = buyer.terms();
         let name = |id| {
             setup
                 .servers()
@@ -190,10 +192,8 @@ impl Buyers {
     }
 
     pub async fn buyer_page(&self, input: GetBuyerPage) -> Result<BuyerPage, Error> {
-        let (mut buyers, search) = (
-            self.ledgers.of(input.mode).buyers(),
-            input.search.trim().to_lowercase(),
-        );
+        let mut buyers = self.ledgers.of(input.mode).buyers();
+        let search = input.search.trim().to_lowercase();
         buyers.retain(|buyer| {
             buyer.id.contains(&search)
                 || buyer
@@ -246,10 +246,8 @@ impl Buyers {
             changes,
         }: BuyerSet,
     ) -> Result<BuyerView, Error> {
-        let (buyer, _changing) = (
-            find(&self.ledgers, mode, &buyer)?,
-            self.changing.lock().await,
-        );
+        let buyer = find(&self.ledgers, mode, &buyer)?;
+        let _changing = self.changing.lock().await;
         let label = match changes.label.as_deref().map(str::trim) {
             None => buyer.label(),
             Some("") => None,
@@ -275,11 +273,9 @@ impl Buyers {
             amount,
         }: BuyerCredit,
     ) -> Result<BuyerView, Error> {
-        let (ledger, buyer, amount) = (
-            self.ledgers.of(mode),
-            find(&self.ledgers, mode, &buyer)?,
-            amount.parse::<Micros>()?,
-        );
+        let ledger = self.ledgers.of(mode);
+        let buyer = find(&self.ledgers, mode, &buyer)?;
+        let amount = amount.parse::<Micros>()?;
         if !amount.is_positive() {
             return Err(Error::invalid(
                 "No credit would be given.",

@@ -89,9 +89,9 @@ impl Calendar {
     }
 
     fn ends(&self, range: &DateRange) -> Result<(Option<Date>, Option<Date>), Error> {
-        let [from, to] =
-            [&range.from, &range.to].map(|day| day.as_deref().map(Calendar::day).transpose());
-        match (from?, to?, range.last_days) {
+        let from = range.from.as_deref().map(Calendar::day).transpose()?;
+        let to = range.to.as_deref().map(Calendar::day).transpose()?;
+        match (from, to, range.last_days) {
             (None, None, Some(count @ 1..=3660)) => {
                 let days = self.last_days(count);
                 Ok((days.first().copied(), days.last().copied()))
@@ -119,7 +119,8 @@ impl Calendar {
         range: &DateRange,
         on_file_ms: Range<i64>,
     ) -> Result<RangeInclusive<Date>, Error> {
-        let ((from, to), now_ms) = (self.ends(range)?, tollbar_ledger::now_ms());
+        let (from, to) = self.ends(range)?;
+        let now_ms = tollbar_ledger::now_ms();
         let on_file_ms = if on_file_ms.is_empty() {
             now_ms..now_ms
         } else {
@@ -139,7 +140,8 @@ impl Calendar {
             .series(1.day())
             .take_while(|day| day <= days.end())
             .collect();
-        let (start_ms, end_ms) = (self.start_ms(*days.start()), self.end_ms(*days.end()));
+        let start_ms = self.start_ms(*days.start());
+        let end_ms = self.end_ms(*days.end());
         let (step, starts_one): (_, fn(&Date) -> bool) = match all.len() {
             ..=1 => {
                 return (

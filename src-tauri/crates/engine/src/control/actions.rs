@@ -39,7 +39,8 @@ impl Actions {
         command: &str,
         input: Value,
     ) -> Result<Json, Error> {
-        let (engine, name) = (engine.clone(), command.to_owned());
+        let engine = engine.clone();
+        let name = command.to_owned();
         self.once(command, input, |input| async move {
             commands::dispatch(&engine, &name, input).await
         })

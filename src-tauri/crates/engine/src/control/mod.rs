@@ -30,10 +30,10 @@ pub use window::WindowControl;
 const OWNER_WAIT: Duration = Duration::from_secs(150);
 
 #[derive(Clone)]
-pub struct Control(Link);
+pub struct Control(Connection);
 
 #[derive(Clone)]
-enum Link {
+enum Connection {
     Owner(Arc<Engine>, Actions),
     /// The address of the owner's socket.
     Attached(String),
@@ -46,13 +46,13 @@ impl Control {
         while Instant::now() < deadline {
             if let Some(folder) = Folder::try_own(path)? {
                 socket::forget(path);
-                return Ok(Control(Link::Owner(
+                return Ok(Control(Connection::Owner(
                     Engine::open(folder).await?,
                     Actions::default(),
                 )));
             }
             if let Some(address) = socket::find(path).await {
-                return Ok(Control(Link::Attached(address)));
+                return Ok(Control(Connection::Attached(address)));
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
@@ -77,7 +77,7 @@ impl Control {
 
     /// Whether another process owns the folder, and so is serving.
     pub fn is_attached(&self) -> bool {
-        matches!(self.0, Link::Attached(_))
+        matches!(self.0, Connection::Attached(_))
     }
 
     pub async fn run<C: Command>(&self, input: C) -> Result<C::Output, Error> {
@@ -90,22 +90,22 @@ impl Control {
 
     pub async fn call(&self, command: &str, input: Value) -> Result<Json, Error> {
         match &self.0 {
-            Link::Owner(engine, actions) => actions.dispatch(engine, command, input).await,
-            Link::Attached(address) => wire::call(address, command, input).await,
+            Connection::Owner(engine, actions) => actions.dispatch(engine, command, input).await,
+            Connection::Attached(address) => wire::call(address, command, input).await,
         }
     }
 
     /// Starts with every topic, and ends when the owner does.
     pub async fn changes(&self) -> Result<BoxStream<'static, Vec<Topic>>, Error> {
         match &self.0 {
-            Link::Owner(engine, _) => Ok(changes_of(engine)),
-            Link::Attached(address) => wire::subscribe(address).await,
+            Connection::Owner(engine, _) => Ok(changes_of(engine)),
+            Connection::Attached(address) => wire::subscribe(address).await,
         }
     }
 
     /// Gives the folder up, if this process owns it.
     pub async fn close(self) {
-        if let Link::Owner(engine, _) = self.0 {
+        if let Connection::Owner(engine, _) = self.0 {
             engine.shut_down(std::future::pending()).await;
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Control, Link, socket, wire};
+use super::{Connection, Control, socket, wire};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorCode};
 use crate::listeners::Ports;
@@ -24,7 +24,7 @@ pub struct Serving {
 impl Control {
     /// Opens the listeners.
     pub async fn serve(self, ports: Ports) -> Result<Serving, Error> {
-        let Link::Owner(engine, actions) = self.0 else {
+        let Connection::Owner(engine, actions) = self.0 else {
             let next_step =
                 "Use the one that is running, quit it, or give this one its own --data-dir.";
             return Err(Error::new(

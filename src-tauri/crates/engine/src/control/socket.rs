@@ -39,7 +39,8 @@ mod platform {
 
     impl Socket {
         pub fn bind(folder: &Path) -> io::Result<Socket> {
-            let (run, private) = (folder.join(RUN_FOLDER), Permissions::from_mode(0o700));
+            let run = folder.join(RUN_FOLDER);
+            let private = Permissions::from_mode(0o700);
             crate::folder::create_private(&run)?;
             std::fs::set_permissions(&run, private.clone())?;
             let fits = run

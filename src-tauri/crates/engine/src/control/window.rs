@@ -21,12 +21,17 @@ use crate::listeners::Ports;
 /// Leaves an owner that is only restarting the time to come back.
 const RETRY: Duration = Duration::from_secs(2);
 
-type Request = (Restore, oneshot::Sender<Result<Restored, Error>>);
-type Current = Option<Result<Control, Error>>;
+struct RestoreRequest {
+    restore: Restore,
+    reply: oneshot::Sender<Result<Restored, Error>>,
+}
+
+/// `None` while the window waits for an owner.
+type CurrentControl = Option<Result<Control, Error>>;
 
 pub struct WindowControl {
-    current: watch::Receiver<Current>,
-    restores: mpsc::Sender<Request>,
+    current: watch::Receiver<CurrentControl>,
+    restores: mpsc::Sender<RestoreRequest>,
     /// For restores only, which outlast the engine that remembers all other actions.
     actions: Actions,
     closing: CancellationToken,
@@ -42,7 +47,7 @@ impl WindowControl {
     ) -> WindowControl {
         let (sender, current) = watch::channel(None);
         let closing = CancellationToken::new();
-        let stay = Stay {
+        let connector = Connector {
             path,
             port,
             current: sender,
@@ -55,7 +60,7 @@ impl WindowControl {
             restores,
             actions: Actions::default(),
             closing,
-            task: Mutex::new(Some(tokio::spawn(stay.run(requests)))),
+            task: Mutex::new(Some(tokio::spawn(connector.run(requests)))),
         }
     }
 
@@ -99,39 +104,44 @@ impl WindowControl {
     }
 }
 
-async fn request_restore(restores: mpsc::Sender<Request>, input: Value) -> Result<Json, Error> {
-    let (reply, restored) = oneshot::channel();
-    let _ = restores.send((serde_json::from_value(input)?, reply)).await;
-    Ok(serde_json::value::to_raw_value(
-        &restored.await.map_err(|_| super::wire::disconnected())??,
-    )?)
+async fn request_restore(
+    restores: mpsc::Sender<RestoreRequest>,
+    input: Value,
+) -> Result<Json, Error> {
+    let restore = serde_json::from_value(input)?;
+    let (reply, answer) = oneshot::channel();
+    let _ = restores.send(RestoreRequest { restore, reply }).await;
+    let restored = answer.await.map_err(|_| super::wire::disconnected())??;
+    Ok(serde_json::value::to_raw_value(&restored)?)
 }
 
-struct Stay {
+/// The task that keeps the window connected, and lets go of the folder for a restore.
+struct Connector {
     path: Result<PathBuf, Error>,
     port: Option<u16>,
-    current: watch::Sender<Current>,
+    current: watch::Sender<CurrentControl>,
     closing: CancellationToken,
     on_change: Box<dyn Fn(Vec<Topic>) + Send + Sync>,
 }
 
-impl Stay {
-    async fn run(self, mut requests: mpsc::Receiver<Request>) {
+impl Connector {
+    async fn run(self, mut requests: mpsc::Receiver<RestoreRequest>) {
         while !self.closing.is_cancelled() {
-            let (leaving, mut request) = (self.closing.child_token(), None);
+            let leaving = self.closing.child_token();
+            let mut request = None;
             let take_request = async {
                 request = leaving.run_until_cancelled(requests.recv()).await.flatten();
                 leaving.cancel();
             };
-            tokio::join!(take_request, self.stay(&leaving));
-            if let Some((restore, reply)) = request {
+            tokio::join!(take_request, self.keep_connected(&leaving));
+            if let Some(RestoreRequest { restore, reply }) = request {
                 let _ = reply
                     .send(async { Control::restore(&self.path.clone()?, restore).await }.await);
             }
         }
     }
 
-    async fn stay(&self, leaving: &CancellationToken) {
+    async fn keep_connected(&self, leaving: &CancellationToken) {
         while !leaving.is_cancelled() {
             let lost = self.connect(leaving).await.err();
             // Commands wait for the next owner, unless there is a reason why there is none.

@@ -151,7 +151,8 @@ impl Doctor {
     }
 
     fn check_server(&self, view: &ServerView) -> Result<[Check; 2], Error> {
-        let (setup, name) = (self.setup.current(), &view.name);
+        let setup = self.setup.current();
+        let name = &view.name;
         let (server, upstream) = setup.server(name)?;
         let status = upstream.status();
         let on_sale: Vec<_> = offered(&status.catalog)
@@ -173,19 +174,18 @@ impl Doctor {
         let reaching: Vec<String> = reaching
             .map(|(name, powers)| format!("{name:.80} ({})", powers.join(", ")))
             .collect();
-        let (id, more) = (
-            &format!("powers/{name}"),
-            if reaching.len() > 10 { " and more" } else { "" },
-        );
-        let safe = match reaching.is_empty() {
-            true => Check::passed(
+        let id = &format!("powers/{name}");
+        let more = if reaching.len() > 10 { " and more" } else { "" };
+        let safe = if reaching.is_empty() {
+            Check::passed(
                 id,
                 format!(
                     "No tool of {name} looks as if it reaches files, a shell or the environment"
                 ),
                 "Judged by names and descriptions alone.",
-            ),
-            false => Check::warning(
+            )
+        } else {
+            Check::warning(
                 id,
                 format!("Tools of {name} look as if they reach this computer"),
                 format!(
@@ -193,7 +193,7 @@ impl Doctor {
                     reaching[..reaching.len().min(10)].join("; ")
                 ),
                 "Hide them, or make sure that they are confined to what you mean to sell.",
-            ),
+            )
         };
         Ok([ready, safe])
     }

@@ -12,8 +12,8 @@ use tokio::task::block_in_place;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    Export, ExportCancel, ExportFormat, ExportPiece, ExportProgress, ExportStart, ExportText,
-    Exports, GetExport,
+    Export, ExportCancel, ExportFormat, ExportPiece, ExportProgress, ExportStart, ExportSubject,
+    ExportText, Exports, GetExport,
 };
 use crate::calendar::Calendar;
 use crate::changes::Topic;
@@ -82,19 +82,24 @@ fn free_path(export: &Export, days: &RangeInclusive<Date>) -> PathBuf {
     let folder = dirs::download_dir()
         .filter(|folder| folder.is_dir())
         .unwrap_or_else(|| home.join("Downloads"));
-    let [subject, ending] = [
-        format!("{:?}", export.subject),
-        format!("{:?}", export.format),
-    ]
-    .map(|word| word.to_lowercase());
-    let (first, last) = (days.start(), days.end());
+    let subject = match export.subject {
+        ExportSubject::Calls => "calls",
+        ExportSubject::Payments => "payments",
+        ExportSubject::Statement => "statement",
+    };
+    let ending = match export.format {
+        ExportFormat::Csv => "csv",
+        ExportFormat::Json => "json",
+    };
+    let first = days.start();
+    let last = days.end();
     let range = if first == last {
         first.to_string()
     } else {
         format!("{first}-to-{last}")
     };
     let stem = format!("tollbar-{}-{subject}-{range}", export.mode);
-    crate::folder::free_path(&folder, &stem, &ending)
+    crate::folder::free_path(&folder, &stem, ending)
 }
 
 impl Exports {
@@ -116,7 +121,8 @@ impl Exports {
                 "Wait for it, or cancel it.",
             ));
         }
-        let (path, exports) = (free_path(&export, &days), self.clone());
+        let path = free_path(&export, &days);
+        let exports = self.clone();
         let started = ExportProgress {
             path: path.display().to_string(),
             rows: 0,
@@ -129,7 +135,8 @@ impl Exports {
         let task = tokio::spawn(async move {
             let problem = exports.write_export(export, &path, &own).await.err();
             let mut own = own.lock();
-            (own.done, own.problem) = (true, problem);
+            own.done = true;
+            own.problem = problem;
             exports.changes.mark(&[Topic::Export]);
         });
         *latest = Some(Job {
@@ -162,7 +169,9 @@ impl Exports {
                 .await?;
             block_in_place(|| file.write(&text))?;
             let mut progress = progress.lock();
-            (progress.rows, progress.expected_rows, after) = (rows, expected_rows, next);
+            progress.rows = rows;
+            progress.expected_rows = expected_rows;
+            after = next;
             self.changes.mark(&[Topic::Export]);
             if after.is_none() {
                 break;

@@ -138,11 +138,9 @@ impl Exports {
             format,
             filter,
         } = &export;
-        let (mode, range, before) = (
-            *mode,
-            filter.range.clone().unwrap_or_default(),
-            after.map(|cursor| cursor.before),
-        );
+        let mode = *mode;
+        let range = filter.range.clone().unwrap_or_default();
+        let before = after.map(|cursor| cursor.before);
         if *subject != ExportSubject::Calls
             && (filter.server.is_some() || filter.item.is_some() || filter.buyer.is_some())
         {
@@ -181,7 +179,8 @@ impl Exports {
                 } else {
                     None
                 };
-                let (rail, as_of) = (filter.rail.clone(), filter.as_of);
+                let rail = filter.rail.clone();
+                let as_of = filter.as_of;
                 let page = self
                     .reports
                     .inflow_list(InflowList {

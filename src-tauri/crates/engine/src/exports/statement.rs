@@ -62,7 +62,8 @@ fn has_money(figures: &Figures) -> bool {
 
 fn month(
     report: &EarningsReport,
-    [unspent_at_start, unspent_at_end]: [Micros; 2],
+    unspent_at_start: Micros,
+    unspent_at_end: Micros,
 ) -> Vec<Vec<Cell>> {
     let mut total = sales(&report.total);
     total.extend([
@@ -106,24 +107,23 @@ impl Exports {
         mode: Mode,
         range: &DateRange,
     ) -> Result<Vec<Vec<Cell>>, Error> {
-        let (calendar, ledger) = (
-            Calendar::new(range.time_zone.as_deref())?,
-            self.ledgers.of(mode),
-        );
+        let calendar = Calendar::new(range.time_zone.as_deref())?;
+        let ledger = self.ledgers.of(mode);
         let all_time = ledger.report(|books| books.all_time()).await?;
         let (first, last) = calendar.days(range, all_time.clone())?.into_inner();
         let before = ledger
             .money_between(all_time.start..calendar.start_ms(first))
             .await?;
 
-        let (mut unspent, mut rows) = (before.received - before.earned, Vec::new());
+        let mut unspent = before.received - before.earned;
+        let mut rows = Vec::new();
         for start in first
             .first_of_month()
             .series(1.month())
             .take_while(|start| *start <= last)
         {
-            let [from, to] = [start.max(first), start.last_of_month().min(last)]
-                .map(|day| Some(day.to_string()));
+            let from = Some(start.max(first).to_string());
+            let to = Some(start.last_of_month().min(last).to_string());
             let range = DateRange {
                 from,
                 to,
@@ -135,10 +135,8 @@ impl Exports {
                 .earnings_report(GetEarningsReport { mode, range })
                 .await?;
             let at_end = unspent + report.received_micros - report.total.earned_micros;
-            rows.extend(month(
-                &report,
-                [std::mem::replace(&mut unspent, at_end), at_end],
-            ));
+            rows.extend(month(&report, unspent, at_end));
+            unspent = at_end;
         }
         Ok(rows)
     }

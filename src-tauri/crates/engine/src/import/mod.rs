@@ -86,7 +86,8 @@ fn source_of(resolved: &Resolved) -> Source {
         .iter()
         .filter(|name| env.contains_key(*name));
     let secret = secret.map(|name| (name.clone(), true)).collect();
-    let (args, cwd) = (resolved.args.clone(), resolved.cwd.clone());
+    let args = resolved.args.clone();
+    let cwd = resolved.cwd.clone();
     Source::Command {
         command,
         args,
@@ -105,15 +106,17 @@ fn edit_of(pick: &ImportPick, resolved: &Resolved) -> Result<SourceEdit, Error> 
         pick.values
             .iter()
             .fold(text.to_owned(), |text, (name, value)| {
-                match resolved.env.get(name) == Some(value) {
-                    true => text.replace(&blank_for(name), &reference_to(name)),
-                    false => text.replace(&blank_for(name), value),
+                if resolved.env.get(name) == Some(value) {
+                    text.replace(&blank_for(name), &reference_to(name))
+                } else {
+                    text.replace(&blank_for(name), value)
                 }
             })
     };
     match pick.line.as_deref() {
         Some(line) if as_url(line).is_some() => {
-            (edit.command, edit.url) = (Some(Vec::new()), Some(filled(line)));
+            edit.command = Some(Vec::new());
+            edit.url = Some(filled(line));
         }
         Some(line) => {
             let words = command_line::read(line)?;
@@ -178,7 +181,8 @@ impl Importer {
         &self,
         ImportScan { origin }: ImportScan,
     ) -> Result<ImportPreview, Error> {
-        let (all, setup) = (read(origin).await?, self.setup.current());
+        let all = read(origin).await?;
+        let setup = self.setup.current();
         let mut lister = Lister::new(&setup);
         Ok(ImportPreview {
             groups: all.iter().map(|found| lister.group(found)).collect(),
@@ -189,7 +193,9 @@ impl Importer {
         &self,
         ImportSave { origin, picks }: ImportSave,
     ) -> Result<Imported, Error> {
-        let (all, mut failures, mut ids) = (read(origin).await?, Vec::new(), Vec::new());
+        let all = read(origin).await?;
+        let mut failures = Vec::new();
+        let mut ids = Vec::new();
         let mut entries = BTreeMap::new();
         for found in &all {
             entries.extend(

@@ -18,13 +18,12 @@ pub struct Found {
 
 pub fn text_of(origin: &ImportOrigin) -> Result<(String, Place, String), Error> {
     let of_file = |path: &Path, text: Result<String, String>| {
-        let (place, name) = (
-            Place::of(path),
-            path.file_name()
-                .unwrap_or(path.as_os_str())
-                .display()
-                .to_string(),
-        );
+        let place = Place::of(path);
+        let name = path
+            .file_name()
+            .unwrap_or(path.as_os_str())
+            .display()
+            .to_string();
         let text =
             text.map_err(|fault| Error::invalid(format!("{}: {fault}", path.display()), ""))?;
         Ok((
@@ -115,7 +114,8 @@ fn read_block(text: &str, place: &Place) -> Result<Config, Error> {
 
 /// A README shows one server in several ways, among blocks that install it or show its use.
 fn read_markdown(blocks: &[&str], place: &Place) -> Result<Config, Error> {
-    let (mut all, mut faults) = (Config::default(), Vec::new());
+    let mut all = Config::default();
+    let mut faults = Vec::new();
     for block in blocks {
         match read_block(block, place) {
             Ok(config) => {

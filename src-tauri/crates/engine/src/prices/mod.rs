@@ -39,10 +39,8 @@ pub fn find_offered<'a>(
         return Ok(definition);
     }
     let names: Vec<&str> = of_its_kind().map(|definition| &*definition.name).collect();
-    let (kind, more) = (
-        item.kind.as_str(),
-        if names.len() > 30 { " and more" } else { "" },
-    );
+    let kind = item.kind.as_str();
+    let more = if names.len() > 30 { " and more" } else { "" };
     let next_step = match names
         .iter()
         .find(|name| name.eq_ignore_ascii_case(item.name.trim()))
@@ -95,13 +93,11 @@ pub fn save(
     };
     let items = plans.iter().map(|(item, _)| item.clone()).collect();
     let server = setup.stored.settings.server_mut(server)?;
-    let (id, mode) = (
-        server
-            .price_history
-            .apply(&mut server.prices, plans, None)
-            .map(|edit| edit.id),
-        server.mode,
-    );
+    let id = server
+        .price_history
+        .apply(&mut server.prices, plans, None)
+        .map(|edit| edit.id);
+    let mode = server.mode;
     Ok(PriceChange {
         id,
         wallet_note: wallet_note(setup, mode, &first),
@@ -175,11 +171,14 @@ impl Pricing {
     pub async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
         let setup = self.setup.current();
         let (server, upstream) = setup.server(&input.server)?;
-        let (catalog, day) = (upstream.status().catalog, self.last_day(server).await?);
-        let (mut total, unseen) = (Tally::default(), Priced::default());
+        let catalog = upstream.status().catalog;
+        let day = self.last_day(server).await?;
+        let mut total = Tally::default();
+        let unseen = Priced::default();
         day.values().for_each(|tally| total += tally);
         let items = offered(&catalog).map(|(item, definition)| {
-            let (fields, priced) = (definition.fields(), server.prices.get(&item));
+            let fields = definition.fields();
+            let priced = server.prices.get(&item);
             let plan = &priced.unwrap_or(&unseen).plan;
             let change = priced.and_then(|priced| priced.schema_change(&item, &fields));
             ItemView {

@@ -24,14 +24,10 @@ const SAME_DEMAND: &str =
 
 impl Pricing {
     pub async fn plan_try(&self, input: PlanTry) -> Result<PlanEffect, Error> {
-        let (setup, calendar) = (
-            self.setup.current(),
-            Calendar::new(input.time_zone.as_deref())?,
-        );
-        let (tariff, server) = (
-            draft_tariff(&setup, &input.server, &input.item, &input.draft)?,
-            setup.server(&input.server)?.0,
-        );
+        let setup = self.setup.current();
+        let calendar = Calendar::new(input.time_zone.as_deref())?;
+        let tariff = draft_tariff(&setup, &input.server, &input.item, &input.draft)?;
+        let server = setup.server(&input.server)?.0;
         let days = calendar.last_days(7);
         let past = self
             .past_calls(server, &input.item, &tariff, calendar.start_ms(days[0]))
@@ -89,25 +85,24 @@ impl Pricing {
         item: &Item,
         tariff: &Tariff,
         since_ms: i64,
-    ) -> Result<Past, Error> {
+    ) -> Result<PastCalls, Error> {
         let mut records = self
             .ledgers
             .of(server.mode)
             .demand(server.id, item.kind.as_str(), &item.name, since_ms)
             .await?;
-        let (recorded, shape) = (
-            records.iter().map(|record| record.calls).sum(),
-            tariff.shape(),
-        );
-        match tariff.plan.reads_arguments() || tariff.has_allowance() {
-            true => records.retain(|record| record.demand.shape == shape),
-            false => records
+        let recorded = records.iter().map(|record| record.calls).sum();
+        let shape = tariff.shape();
+        if tariff.plan.reads_arguments() || tariff.has_allowance() {
+            records.retain(|record| record.demand.shape == shape)
+        } else {
+            records
                 .iter_mut()
-                .for_each(|record| record.demand.is_allowance = false),
+                .for_each(|record| record.demand.is_allowance = false)
         }
         let from_week: i64 = records.iter().map(|record| record.calls).sum();
         if from_week == recorded {
-            return Ok(Past {
+            return Ok(PastCalls {
                 source: ReplaySource::Week,
                 records,
                 recorded,
@@ -120,8 +115,8 @@ impl Pricing {
             .answered_calls(server, item)
             .into_iter()
             .filter_map(|call| {
-                let (quote, discount_percent) =
-                    (tariff.quote(&call.arguments).ok()?, call.discount_percent);
+                let quote = tariff.quote(&call.arguments).ok()?;
+                let discount_percent = call.discount_percent;
                 let used = used.entry((call.at_ms / DAY_MS, call.caller)).or_insert(0);
                 let is_allowance = discount_percent < 100
                     && tariff.allowance_covers(&quote)
@@ -142,36 +137,38 @@ impl Pricing {
                 })
             });
         let from_feed: Vec<_> = requoted.collect();
-        Ok(match from_week > 0 && from_week >= from_feed.len() as i64 {
-            true => Past {
+        Ok(if from_week > 0 && from_week >= from_feed.len() as i64 {
+            PastCalls {
                 source: ReplaySource::Week,
                 records,
                 recorded,
-            },
-            false => Past {
+            }
+        } else {
+            PastCalls {
                 source: ReplaySource::Feed,
                 records: from_feed,
                 recorded,
-            },
+            }
         })
     }
 }
 
-struct Past {
+struct PastCalls {
     source: ReplaySource,
     records: Vec<DemandRecord>,
     /// How many calls there were in all.
     recorded: i64,
 }
 
-impl Past {
+impl PastCalls {
     fn replay(
         &self,
         tariff: &Tariff,
         calendar: &Calendar,
         dates: &[Date],
     ) -> Result<Replay, Error> {
-        let (plan, zero) = (&tariff.plan, Micros::ZERO);
+        let plan = &tariff.plan;
+        let zero = Micros::ZERO;
         let base = if plan.rules.is_empty() {
             format!("At {}", plan.base)
         } else {
@@ -216,9 +213,10 @@ impl Past {
             ..
         } in &self.records
         {
-            let (line, price) = match demand.is_allowance || demand.discount_percent >= 100 {
-                true => (lines.len() - 1, zero),
-                false => tariff.requote(demand.lines, demand.units),
+            let (line, price) = if demand.is_allowance || demand.discount_percent >= 100 {
+                (lines.len() - 1, zero)
+            } else {
+                tariff.requote(demand.lines, demand.units)
             };
             let amount = Micros(price.less_percent(demand.discount_percent).0 * calls);
             free_calls += if amount.is_positive() { 0 } else { *calls };
@@ -229,10 +227,8 @@ impl Past {
             }
         }
         let would_charge_micros = lines.iter().map(|line| line.would_charge_micros).sum();
-        let (cost_micros, left_out) = (
-            Micros(plan.cost_micros.0 * calls),
-            (self.recorded - calls).max(0),
-        );
+        let cost_micros = Micros(plan.cost_micros.0 * calls);
+        let left_out = (self.recorded - calls).max(0);
         Ok(Replay {
             source: self.source,
             caveat: self.caveat(calls, left_out),
@@ -256,7 +252,8 @@ impl Past {
                 format!("{count} calls")
             }
         };
-        let (tried, rest) = (counted(calls), counted(left_out));
+        let tried = counted(calls);
+        let rest = counted(left_out);
         match self.source {
             ReplaySource::Week if calls == 0 => {
                 "There were no calls in the last seven days to try it on.".into()

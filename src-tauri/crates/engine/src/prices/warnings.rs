@@ -110,10 +110,8 @@ fn with_details(lead: &str, changes: &[&(Item, SchemaChange)]) -> String {
 }
 
 fn unlisted(server: &Server) -> Option<CatalogWarning> {
-    let (name, failures) = (
-        &server.terms.name,
-        server.upstream.status().catalog.failed_lists.clone(),
-    );
+    let name = &server.terms.name;
+    let failures = server.upstream.status().catalog.failed_lists.clone();
     if failures.is_empty() {
         return None;
     }

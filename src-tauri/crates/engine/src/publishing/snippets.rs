@@ -69,10 +69,8 @@ fn server_json(setup: &Setup, server: &ServerView) -> Option<String> {
 
 impl Publishing {
     pub async fn snippets(&self, input: GetSnippets) -> Result<Snippets, Error> {
-        let (setup, server) = (
-            self.setup.current(),
-            self.servers.view(&input.server).await?,
-        );
+        let setup = self.setup.current();
+        let server = self.servers.view(&input.server).await?;
         let url = server.public_url.clone().unwrap_or(server.url.clone());
         let connection = Connection {
             name: &server.name,

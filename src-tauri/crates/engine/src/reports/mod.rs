@@ -170,9 +170,11 @@ fn earnings(
     let days = calendar.days(range, books.all_time()?)?;
     let (step, bounds_ms) = calendar.buckets(&days);
     let span_ms = calendar.start_ms(*days.start())..calendar.end_ms(*days.end());
-    let (mut rollups, rails) = (books.by_product(span_ms.clone())?, books.by_rail(span_ms)?);
+    let mut rollups = books.by_product(span_ms.clone())?;
+    let rails = books.by_rail(span_ms)?;
     rollups.sort_by_key(|rollup| (rank(&rollup.tally), rollup.product.clone()));
-    let (mut total, fees) = (Tally::default(), rails.iter().map(|rail| rail.fees).sum());
+    let mut total = Tally::default();
+    let fees = rails.iter().map(|rail| rail.fees).sum();
     rollups.iter().for_each(|rollup| total += &rollup.tally);
     let items = || {
         rollups
@@ -205,7 +207,8 @@ fn earnings(
         }
     }
     let listed = items().filter_map(|(product, tally)| {
-        let (server, name) = (server_of(product, setup), product.name.clone());
+        let server = server_of(product, setup);
+        let name = product.name.clone();
         Some(ItemFigures {
             server,
             kind: ItemKind::named(&product.kind)?,
@@ -276,7 +279,8 @@ impl Reports {
     }
 
     pub async fn inflow_list(&self, input: InflowList) -> Result<InflowPage, Error> {
-        let (span_ms, limit) = (input.range.span_ms()?, input.limit.clamp(1, MAX_PAGE));
+        let span_ms = input.range.span_ms()?;
+        let limit = input.limit.clamp(1, MAX_PAGE);
         let as_of = input.as_of.map(Into::into);
         let mut inflows = self
             .ledgers

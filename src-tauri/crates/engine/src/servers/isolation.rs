@@ -22,11 +22,9 @@ impl Servers {
 
 /// Holds for every saved server, so no later change can undo what publishing required.
 pub fn check(server: &ServerSettings, secrets: &Secrets) -> Result<(), Error> {
-    let (name, launch, endpoint) = (
-        &server.name,
-        server.launch(secrets),
-        server.endpoint(secrets),
-    );
+    let name = &server.name;
+    let launch = server.launch(secrets);
+    let endpoint = server.endpoint(secrets);
     let is_per_buyer = server.isolation == StoredIsolation::PerBuyer;
     let uses_buyer_dir = launch
         .as_ref()

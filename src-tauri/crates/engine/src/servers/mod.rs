@@ -87,7 +87,8 @@ impl Servers {
     }
 
     pub async fn server_add(&self, input: ServerAdd) -> Result<ServerView, Error> {
-        let (name, id) = (input.name.trim(), ServerId::random());
+        let name = input.name.trim();
+        let id = ServerId::random();
         let _changing = self.changing.lock(name).await;
         let add = |setup: &mut Setup| {
             let mut server = new_server(setup, id, name, input.source.clone())?;
@@ -96,7 +97,7 @@ impl Servers {
             setup.stored.settings.servers.push(server);
             Ok(())
         };
-        if let Err(error) = self.launch_then_save(name, add, hide_first_items).await {
+        if let Err(error) = self.launch_then_save(name, add).await {
             let _ = std::fs::remove_dir_all(
                 self.folder
                     .path()
@@ -161,7 +162,7 @@ impl Servers {
         if is_in_the_way {
             running.stop().await;
         }
-        let updated = self.launch_then_save(name, update, hide_first_items).await;
+        let updated = self.launch_then_save(name, update).await;
         let is_still_wanted = self
             .setup
             .current()
@@ -194,7 +195,6 @@ impl Servers {
         &self,
         name: &str,
         change: impl Fn(&mut Setup) -> Result<(), Error>,
-        on_discovery: impl FnOnce(&mut ServerSettings, &Catalog),
     ) -> Result<(), Error> {
         let mut draft = Setup::clone(&self.setup.current());
         draft.check_not_moved()?;
@@ -209,25 +209,24 @@ impl Servers {
             &draft.stored.secrets,
             Catalog::default(),
         );
+        let mut is_enabled = false;
         let saved = async {
             launched.start().await?;
-            self.setup
-                .edit(|setup| {
-                    change(setup)?;
-                    let server = setup.stored.settings.server_mut(name)?;
-                    on_discovery(server, &launched.status().catalog);
-                    Ok((
-                        server.enabled,
-                        setup.upstreams.insert(server.id, launched.clone()),
-                    ))
-                })
-                .await
+            let saved = self.setup.edit(|setup| {
+                change(setup)?;
+                let server = setup.stored.settings.server_mut(name)?;
+                hide_first_items(server, &launched.status().catalog);
+                is_enabled = server.enabled;
+                Ok(setup.upstreams.insert(server.id, launched.clone()))
+            });
+            saved.await
         };
-        let saved = saved.await;
-        if !(matches!(saved, Ok((true, _))) && self.listeners.is_serving()) {
+        let replaced = saved.await;
+        let keeps_running = replaced.is_ok() && is_enabled && self.listeners.is_serving();
+        if !keeps_running {
             launched.stop().await;
         }
-        if let (_, Some(replaced)) = saved? {
+        if let Some(replaced) = replaced? {
             replaced.stop().await;
         }
         Ok(())

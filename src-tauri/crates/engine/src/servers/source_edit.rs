@@ -74,12 +74,13 @@ fn store_sample(sample: String) -> Result<StoredSource, Error> {
         .iter()
         .map(|known| known.name)
         .collect();
-    match names.contains(&&*sample) {
-        true => Ok(StoredSource::Sample { sample }),
-        false => Err(Error::not_found(
+    if names.contains(&&*sample) {
+        Ok(StoredSource::Sample { sample })
+    } else {
+        Err(Error::not_found(
             format!("There is no sample named \"{sample}\"."),
             format!("The samples are: {}.", names.join(", ")),
-        )),
+        ))
     }
 }
 
@@ -374,13 +375,13 @@ fn read_url(typed: &str) -> Result<String, Error> {
             "Type the key there.",
         ));
     }
-    match Url::parse(&url.replace(PORT, "1"))
-        .is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+    if Url::parse(&url.replace(PORT, "1")).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
     {
-        true => Ok(url),
-        false => Err(Error::invalid(
+        Ok(url)
+    } else {
+        Err(Error::invalid(
             "The server's URL is not an http or https URL.",
             "Give it in full, as in https://mcp.example.com/mcp.",
-        )),
+        ))
     }
 }

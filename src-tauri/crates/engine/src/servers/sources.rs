@@ -14,7 +14,8 @@ const DAY_SECONDS: u32 = 24 * 60 * 60;
 
 impl Servers {
     pub async fn command_line_read(&self, input: CommandLineRead) -> Result<CommandLine, Error> {
-        let (line, setup) = (input.line.trim(), self.setup.current());
+        let line = input.line.trim();
+        let setup = self.setup.current();
         let url = tollbar_import::as_url(line);
         let words = if url.is_some() {
             Default::default()
@@ -36,7 +37,8 @@ impl Servers {
     }
 
     pub async fn variable_is_secret(&self, input: VariableIsSecret) -> Result<bool, Error> {
-        let (setup, name) = (self.setup.current(), input.name.trim());
+        let setup = self.setup.current();
+        let name = input.name.trim();
         let server = input
             .server
             .and_then(|server| setup.stored.settings.server(&server).ok());

@@ -45,8 +45,10 @@ fn view(
     server: &ServerSettings,
     upstream: &Upstream,
 ) -> ServerView {
-    let (status, secrets) = (upstream.status(), &setup.stored.secrets);
-    let (catalog, endpoint) = (&status.catalog, server.endpoint(secrets));
+    let status = upstream.status();
+    let secrets = &setup.stored.secrets;
+    let catalog = &status.catalog;
+    let endpoint = server.endpoint(secrets);
     let is_priced = |(item, _): &(Item, _)| {
         server
             .prices
@@ -140,7 +142,8 @@ fn view(
             ..
         } => {
             view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
-            (view.command, view.args) = (Some(command.clone()), args.clone());
+            view.command = Some(command.clone());
+            view.args = args.clone();
             view.env_names = env.keys().cloned().collect();
             view.variables = env
                 .iter()

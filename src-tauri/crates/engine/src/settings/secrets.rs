@@ -32,11 +32,31 @@ struct SecretsFile {
 #[derive(Clone, PartialEq)]
 pub struct Secrets {
     pub signing_secret: SigningSecret,
-    values: BTreeMap<SecretId, (String, Place)>,
+    values: BTreeMap<SecretId, Secret>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Secret {
+    value: String,
+    location: Location,
+}
+
+impl Secret {
+    const MISSING: Secret = Secret {
+        value: String::new(),
+        location: Location::Missing,
+    };
+
+    fn unsaved(value: String) -> Secret {
+        Secret {
+            value,
+            location: Location::Unsaved,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Location {
     Unsaved,
     File,
     Keychain,
@@ -95,11 +115,14 @@ impl Secrets {
         let mut values = BTreeMap::new();
         for id in needed {
             if file.missing.contains(&id) {
-                values.insert(id, (String::new(), Place::Missing));
+                values.insert(id, Secret::MISSING);
                 continue;
             }
             let secret = match file.values.get(&id).cloned().ok_or_else(incomplete)? {
-                Some(value) => (value, Place::File),
+                Some(value) => Secret {
+                    value,
+                    location: Location::File,
+                },
                 None => {
                     let next_step =
                         "Unlock the keychain, and run Tollbar in the desktop session that has it.";
@@ -111,12 +134,11 @@ impl Secrets {
                             next_step,
                         )
                     };
-                    (
-                        keychain(&id, |entry| entry.get_password())
-                            .await
-                            .map_err(locked)?,
-                        Place::Keychain,
-                    )
+                    let value = keychain(&id, |entry| entry.get_password()).await;
+                    Secret {
+                        value: value.map_err(locked)?,
+                        location: Location::Keychain,
+                    }
                 }
             };
             values.insert(id, secret);
@@ -129,11 +151,10 @@ impl Secrets {
 
     /// The signing secret, and whatever values can still be read, of a folder that may be damaged.
     pub async fn readable(folder: &Folder) -> (Option<String>, BTreeMap<SecretId, String>) {
-        let (Ok(Some(file)), mut values) =
-            (folder.read::<SecretsFile>(SECRETS_FILE), BTreeMap::new())
-        else {
-            return Default::default();
+        let Ok(Some(file)) = folder.read::<SecretsFile>(SECRETS_FILE) else {
+            return (None, BTreeMap::new());
         };
+        let mut values = BTreeMap::new();
         for (id, value) in file.values {
             let value = if value.is_some() {
                 value
@@ -153,9 +174,7 @@ impl Secrets {
         let value = |id| {
             known
                 .get(id)
-                .map_or((String::new(), Place::Missing), |value| {
-                    (value.clone(), Place::Unsaved)
-                })
+                .map_or(Secret::MISSING, |value| Secret::unsaved(value.clone()))
         };
         let signing_secret = signing_secret(hex)
             .ok_or_else(|| Error::invalid("The backup's signing secret is damaged.", ""))?;
@@ -173,61 +192,55 @@ impl Secrets {
         self.values
             .iter()
             .filter(|(id, _)| !self.is_missing(id))
-            .map(|(id, (value, _))| (id, &**value))
+            .map(|(id, secret)| (id, secret.value.as_str()))
             .collect()
     }
 
     pub fn is_missing(&self, id: &SecretId) -> bool {
         self.values
             .get(id)
-            .is_some_and(|(_, place)| *place == Place::Missing)
+            .is_some_and(|secret| secret.location == Location::Missing)
     }
 
     pub fn add(&mut self, value: String) -> SecretId {
         let id = SecretId(HEXLOWER.encode(&rand::random::<[u8; 8]>()));
-        self.values.insert(id.clone(), (value, Place::Unsaved));
+        self.values.insert(id.clone(), Secret::unsaved(value));
         id
     }
 
     pub fn get(&self, id: &SecretId) -> &str {
-        self.values.get(id).map_or("", |(value, _)| value)
+        self.values.get(id).map_or("", |secret| &secret.value)
     }
 
     pub async fn save(&mut self, folder: &Folder) -> Result<(), Error> {
         let may_use_keychain =
             std::env::var_os("TOLLBAR_KEYCHAIN").is_none_or(|setting| setting != "off");
-        for (id, (value, place)) in self
-            .values
-            .iter_mut()
-            .filter(|(_, (_, place))| *place == Place::Unsaved)
-        {
-            let value = value.clone();
-            let is_kept = may_use_keychain
-                && keychain(id, move |entry| entry.set_password(&value))
-                    .await
-                    .is_ok();
-            *place = if is_kept {
-                Place::Keychain
+        let mut file = SecretsFile {
+            signing_secret: self.signing_secret_hex(),
+            values: BTreeMap::new(),
+            missing: BTreeSet::new(),
+        };
+        for (id, secret) in &mut self.values {
+            if secret.location == Location::Unsaved {
+                let value = secret.value.clone();
+                let is_in_keychain = may_use_keychain
+                    && keychain(id, move |entry| entry.set_password(&value))
+                        .await
+                        .is_ok();
+                secret.location = if is_in_keychain {
+                    Location::Keychain
+                } else {
+                    Location::File
+                };
+            }
+            if secret.location == Location::Missing {
+                file.missing.insert(id.clone());
             } else {
-                Place::File
-            };
+                let in_file = (secret.location == Location::File).then(|| secret.value.clone());
+                file.values.insert(id.clone(), in_file);
+            }
         }
-        let (missing, known): (Vec<_>, Vec<_>) =
-            self.values.iter().partition(|(id, _)| self.is_missing(id));
-        let values = known.into_iter().map(|(id, (value, place))| {
-            (id.clone(), (*place == Place::File).then(|| value.clone()))
-        });
-        let missing = missing.into_iter().map(|(id, _)| id.clone()).collect();
-        folder
-            .write(
-                SECRETS_FILE,
-                &SecretsFile {
-                    signing_secret: self.signing_secret_hex(),
-                    values: values.collect(),
-                    missing,
-                },
-            )
-            .await
+        folder.write(SECRETS_FILE, &file).await
     }
 
     /// The change that made the others unused is saved already, so a failure here only leaves them lying.
@@ -241,7 +254,7 @@ impl Secrets {
         }
         for (id, _) in unused
             .iter()
-            .filter(|(_, (_, place))| *place == Place::Keychain)
+            .filter(|(_, secret)| secret.location == Location::Keychain)
         {
             let _ = keychain(id, |entry| entry.delete_credential()).await;
         }

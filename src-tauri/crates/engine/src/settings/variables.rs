@@ -29,14 +29,15 @@ pub enum Variable {
 
 impl Variable {
     pub fn new(value: String, is_secret: bool, secrets: &mut Secrets) -> Variable {
-        match is_secret {
-            true => Variable::Secret {
+        if is_secret {
+            Variable::Secret {
                 secret: secrets.add(value),
-            },
-            false => Variable::Plain {
+            }
+        } else {
+            Variable::Plain {
                 plain: value,
                 former_id: None,
-            },
+            }
         }
     }
 

@@ -61,7 +61,8 @@ impl TestBuyer {
     }
 
     pub async fn try_call(&self, input: TryCall) -> Result<Trial, Error> {
-        let (setup, item) = (self.setup.current(), input.item);
+        let setup = self.setup.current();
+        let item = input.item;
         let (server, upstream) = setup.server(&input.server)?;
         let quote = prices::quote(
             &prices::current_tariff(&setup, &server.name, &item)?,
@@ -227,7 +228,8 @@ impl Purchase {
 
     /// The result as JSON. An offer that came as an error is put where a tool's would be.
     async fn ask(&self, client: &RunningService<RoleClient, ()>) -> Result<Value, Failure> {
-        let (name, arguments) = (self.item.name.clone(), Some(self.arguments.clone()));
+        let name = self.item.name.clone();
+        let arguments = Some(self.arguments.clone());
         let answer = match self.item.kind {
             ItemKind::Tool => {
                 let mut call = CallToolRequestParams::new(name);

@@ -79,7 +79,8 @@ impl Client for Ngrok {
     }
 
     fn observe<'a>(&'a self, printed: &'a [String]) -> BoxFuture<'a, Observation> {
-        let (mut learnt, mut is_up) = (self.learnt.lock(), None);
+        let mut learnt = self.learnt.lock();
+        let mut is_up = None;
         let news = printed
             .iter()
             .filter(|line| line.contains("session") || line.contains("started tunnel"));

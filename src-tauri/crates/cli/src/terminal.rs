@@ -18,40 +18,40 @@ static HAS_COLOUR: LazyLock<bool> = LazyLock::new(|| wants_colour(io::stdout()))
 
 /// Text that is safe to print: whatever in it steers the terminal is Tollbar's own.
 #[derive(Default)]
-pub struct Shown(String);
+pub struct SafeText(String);
 
-impl<T: AsRef<str>> From<T> for Shown {
-    fn from(text: T) -> Shown {
-        Shown(text.as_ref().replace(
+impl<T: AsRef<str>> From<T> for SafeText {
+    fn from(text: T) -> SafeText {
+        SafeText(text.as_ref().replace(
             |c: char| c.is_control() && !matches!(c, '\n' | '\t'),
             "\u{fffd}",
         ))
     }
 }
 
-impl fmt::Display for Shown {
+impl fmt::Display for SafeText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl Shown {
+impl SafeText {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn and(self, more: impl Into<Shown>) -> Shown {
-        Shown(self.0 + &more.into().0)
+    pub fn and(self, more: impl Into<SafeText>) -> SafeText {
+        SafeText(self.0 + &more.into().0)
     }
 
     /// After an empty line.
-    pub fn then(self, more: impl Into<Shown>) -> Shown {
+    pub fn then(self, more: impl Into<SafeText>) -> SafeText {
         self.and("\n\n").and(more)
     }
 
     /// A state or an outcome, which may be padded.
-    pub fn status(word: &str) -> Shown {
-        Shown::painted(
+    pub fn status(word: &str) -> SafeText {
+        SafeText::painted(
             word,
             colour_of(word)
                 .map(|(colour, _)| colour.on_default())
@@ -59,16 +59,16 @@ impl Shown {
         )
     }
 
-    pub fn error_mark() -> Shown {
-        Shown::painted(
+    pub fn error_mark() -> SafeText {
+        SafeText::painted(
             "error:",
             wants_colour(io::stderr()).then(|| AnsiColor::Red.on_default().bold()),
         )
     }
 
-    fn painted(text: &str, style: Option<Style>) -> Shown {
+    fn painted(text: &str, style: Option<Style>) -> SafeText {
         let style = style.unwrap_or_default();
-        Shown(format!("{style}{}{style:#}", Shown::from(text)))
+        SafeText(format!("{style}{}{style:#}", SafeText::from(text)))
     }
 }
 
@@ -86,7 +86,7 @@ fn colour_of(cell: &str) -> Option<(AnsiColor, Color)> {
 
 /// For a name that has to stay on its line.
 pub fn one_line(text: &str) -> String {
-    Shown::from(text.replace(['\n', '\t'], " ")).0
+    SafeText::from(text.replace(['\n', '\t'], " ")).0
 }
 
 /// Figures stand to the right. At a terminal, long cells wrap to fit it. `empty` stands in for a table with no rows.
@@ -94,7 +94,7 @@ pub fn table<const N: usize>(
     head: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
     empty: &str,
-) -> Shown {
+) -> SafeText {
     let rows: Vec<[String; N]> = rows.into_iter().collect();
     if rows.is_empty() {
         return empty.into();
@@ -135,5 +135,5 @@ pub fn table<const N: usize>(
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    Shown(table.trim_fmt())
+    SafeText(table.trim_fmt())
 }
