@@ -7,6 +7,7 @@ const LAYERS = [
   ["desktop", "tollbar", "fuzz"],
   ["engine"],
   ["gateway"],
+  ["payments"],
   ["tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
   ["http", "limits", "mcp", "money", "secrecy"],

@@ -10,6 +10,8 @@ use tokio_util::sync::CancellationToken;
 use tollbar_gateway::Gateway;
 use tollbar_ledger::Clock;
 use tollbar_money::Mode;
+use tollbar_payments::Payments;
+use tollbar_tokens::Signer;
 
 use crate::backups::{self, Backups};
 use crate::buyers::Buyers;
@@ -28,7 +30,7 @@ use crate::logging;
 use crate::payments::PaymentCommands;
 use crate::prices::Pricing;
 use crate::publishing::Publishing;
-use crate::rails::{RailHealth, Rails};
+use crate::rails::Rails;
 use crate::reports::Reports;
 use crate::seller::SellerProfile;
 use crate::servers::Servers;
@@ -100,17 +102,29 @@ impl Engine {
     /// Builds each feature from those before it.
     async fn wire(folder: Arc<Folder>, setup: Setup, ledgers: Ledgers, clock: Clock) -> Engine {
         let changes = Arc::new(Changes::new());
-        let health = Arc::new(RailHealth::new(changes.clone()));
-        let live_feed = Arc::new(LiveFeed::new(health.clone(), changes.clone()));
+        let live_feed = Arc::new(LiveFeed::new(changes.clone()));
         let secret = &setup.stored.secrets.signing_secret;
+        let payments = Arc::new(Payments::new(
+            Signer::new(secret),
+            ledgers.by_mode(),
+            live_feed.clone(),
+            clock.clone(),
+        ));
         let gateway = Arc::new(Gateway::new(
             secret,
             ledgers.by_mode(),
+            payments.clone(),
             live_feed.clone(),
             clock,
         ));
-        let setup =
-            SharedSetup::open(setup, folder.clone(), gateway.clone(), changes.clone()).await;
+        let setup = SharedSetup::open(
+            setup,
+            folder.clone(),
+            gateway.clone(),
+            payments.clone(),
+            changes.clone(),
+        )
+        .await;
         let setup = Arc::new(setup);
 
         let listeners = Arc::new(Listeners::new(setup.clone(), gateway.clone()));
@@ -122,9 +136,9 @@ impl Engine {
         let rails = Arc::new(Rails::new(
             setup.clone(),
             ledgers.clone(),
-            gateway.clone(),
+            payments.clone(),
             listeners.clone(),
-            health,
+            changes.clone(),
         ));
         let publishing = Arc::new(Publishing::new(
             setup.clone(),
@@ -141,6 +155,7 @@ impl Engine {
             gateway.clone(),
             listeners.clone(),
             publishing.clone(),
+            rails.clone(),
             changes.clone(),
         ));
         let status = Arc::new(StatusReporter::new(
@@ -191,13 +206,7 @@ impl Engine {
             servers.clone(),
         );
         let import = Importer::new(setup.clone(), servers.clone());
-        let payments = PaymentCommands::new(
-            setup.clone(),
-            ledgers.clone(),
-            gateway.clone(),
-            rails.clone(),
-            changes.clone(),
-        );
+        let payments = PaymentCommands::new(ledgers.clone(), payments, changes.clone());
         let prices = Pricing::new(
             setup.clone(),
             ledgers.clone(),
@@ -252,7 +261,7 @@ impl Engine {
         for mode in Mode::ALL {
             let (calls, checkouts) = tokio::join!(
                 self.live_feed.recall(mode, self.ledgers.of(mode)),
-                self.gateway.load_open_checkouts(mode)
+                self.payments.load_open_checkouts(mode)
             );
             if let Err(error) = calls.and(checkouts) {
                 tracing::warn!("{error}");
@@ -276,11 +285,9 @@ impl Engine {
     /// The jobs that run only while Tollbar serves.
     async fn run_serving_jobs(self: Arc<Self>) {
         tokio::join!(
-            self.gateway.keep_reconciling(),
+            self.payments.run_jobs(),
             self.rails.keep_checking_wallet(Mode::Test),
             self.rails.keep_checking_wallet(Mode::Live),
-            self.gateway.keep_catching_up(Mode::Test),
-            self.gateway.keep_catching_up(Mode::Live),
             self.rails.keep_stripe_pointed(),
             self.backups.keep_backing_up(),
         );
@@ -319,7 +326,7 @@ async fn load_setup(folder: &Folder) -> Result<Setup, Error> {
     }
     let mut stripes = BTreeMap::new();
     for (mode, stripe) in &stored.settings.stripes {
-        stripes.insert(*mode, Arc::new(stripe.open(*mode, &stored.secrets)?));
+        stripes.insert(*mode, stripe.open(*mode, &stored.secrets)?);
     }
     Ok(Setup {
         stored,

@@ -1,5 +1,7 @@
 //! How a command fails: a stable code, the cause, and what to do next.
 
+use tollbar_payments::RecordError;
+
 use crate::data::data;
 
 data! {
@@ -88,6 +90,27 @@ impl From<tollbar_pricing::PlanError> for Error {
 impl From<tollbar_ledger::Error> for Error {
     fn from(error: tollbar_ledger::Error) -> Error {
         Error::new(ErrorCode::Storage, error, "Nothing was changed.")
+    }
+}
+
+impl From<tollbar_rails::ProviderError> for Error {
+    fn from(error: tollbar_rails::ProviderError) -> Error {
+        let code = if error.is_retryable() {
+            ErrorCode::Unreachable
+        } else {
+            ErrorCode::InvalidInput
+        };
+        Error::new(code, error.message, error.next_step)
+    }
+}
+
+impl From<RecordError> for Error {
+    fn from(error: RecordError) -> Error {
+        match error {
+            RecordError::Provider(error) => error.into(),
+            RecordError::Ledger(error) => error.into(),
+            RecordError::Reference | RecordError::RefundCurrency => Error::invalid(error, ""),
+        }
     }
 }
 

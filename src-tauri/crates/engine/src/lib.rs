@@ -39,6 +39,7 @@ mod status;
 mod test_buyer;
 mod tunnels;
 mod typed;
+mod wake;
 
 pub use control::{Control, Serving, WindowControl};
 pub use exports::ExportFile;

@@ -1,15 +1,14 @@
 //! What strangers send about money: tokens, webhooks and wallets' credentials.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use data_encoding::{BASE64URL_NOPAD, HEXLOWER};
+use data_encoding::{BASE64, BASE64URL_NOPAD, HEXLOWER};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use tollbar_money::{Micros, Mode};
-use tollbar_rails::custom::Custom;
-use tollbar_rails::stripe::Stripe;
+use tollbar_rails::providers::{custom, stripe};
 use tollbar_rails::wallet::{Carriers, Credential, NETWORKS};
-use tollbar_rails::{Event, Rail, WebhookSecret};
+use tollbar_rails::{Event, Kind, Rail, Reversal, Values, Webhook, WebhookSecret};
 use tollbar_tokens::keys::{is_genuine, tidy};
 use tollbar_tokens::{Link, Reference, Session, Signer, Token};
 
@@ -44,47 +43,72 @@ pub fn tokens(input: &[u8]) {
     )));
 }
 
+fn connect(kind: &Kind, settings: &[(&'static str, &str)]) -> Rail {
+    let mut values = Values::default();
+    for (name, value) in settings {
+        values.set(name, value);
+    }
+    (kind.connect)(Mode::Test, &values).unwrap()
+}
+
 /// The first line stands for the signature's header and the rest for the body. No header that is made up
 /// passes, and no genuine event moves a negative or an overflowing amount.
 pub fn webhooks(input: &[u8]) {
-    static RAILS: LazyLock<[Rail; 2]> = LazyLock::new(|| {
-        let unused = "http://127.0.0.1:9";
-        let custom = Custom::new(unused, WebhookSecret::new(SECRET.as_bytes())).unwrap();
-        let stripe = Stripe::new(Mode::Test, "sk_test_fuzz", Some(SECRET.into()), unused).unwrap();
-        [
-            Rail::Custom(Arc::new(custom)),
-            Rail::Stripe(Arc::new(stripe)),
-        ]
+    const UNUSED_URL: &str = "http://127.0.0.1:9";
+    static CUSTOM: LazyLock<Rail> = LazyLock::new(|| {
+        let secret = format!("whsec_{}", BASE64.encode(SECRET.as_bytes()));
+        connect(
+            &custom::KIND,
+            &[("checkout_url", UNUSED_URL), ("secret", &secret)],
+        )
+    });
+    static STRIPE: LazyLock<Rail> = LazyLock::new(|| {
+        connect(
+            &stripe::KIND,
+            &[
+                ("key", "sk_test_fuzz"),
+                ("signing_secret", SECRET),
+                ("api_url", UNUSED_URL),
+            ],
+        )
     });
     let text = String::from_utf8_lossy(input);
     let (made_up, body) = text.split_once('\n').unwrap_or((&text, ""));
-    let (now, standard) = (
-        NOW.to_string(),
-        WebhookSecret::new(SECRET.as_bytes()).sign("e".into(), NOW, body.as_bytes()),
-    );
-    let mac = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes())
-        .unwrap()
-        .chain_update(format!("{NOW}.{body}"));
-    let stripes = format!(
-        "t={NOW},v1={}",
-        HEXLOWER.encode(&mac.finalize().into_bytes())
-    );
 
-    for (rail, genuine) in RAILS.iter().zip([&standard.signatures, &stripes]) {
-        let read = |signature: &str| {
-            let header = |name: &str| match name {
-                "webhook-id" => Some("e"),
-                "webhook-timestamp" => Some(&*now),
-                _ => Some(signature),
-            };
-            rail.read(header, NOW, body.as_bytes())
+    let standard = WebhookSecret::new(SECRET.as_bytes()).sign("e".into(), NOW, body.as_bytes());
+    check_webhook(&CUSTOM, body, made_up, &standard.signatures);
+
+    let mac = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes()).unwrap();
+    let tag = mac
+        .chain_update(format!("{NOW}.{body}"))
+        .finalize()
+        .into_bytes();
+    check_webhook(
+        &STRIPE,
+        body,
+        made_up,
+        &format!("t={NOW},v1={}", HEXLOWER.encode(&tag)),
+    );
+}
+
+fn check_webhook(rail: &Rail, body: &str, made_up: &str, genuine: &str) {
+    let read = |signature: &str| {
+        let header = |name: &str| match name {
+            "webhook-id" => Some("e".into()),
+            "webhook-timestamp" => Some(NOW.to_string()),
+            _ => Some(signature.into()),
         };
-        assert!(read(made_up).is_err());
-        if let Ok(Some(Event::Paid { amount, .. } | Event::TakenBack { amount, .. })) =
-            read(genuine)
-        {
-            assert!((Micros::ZERO..=Micros::MAX).contains(&amount));
-        }
+        rail.read_webhook(&Webhook {
+            header: &header,
+            body: body.as_bytes(),
+            now_seconds: NOW,
+        })
+    };
+    assert!(read(made_up).is_err());
+    if let Ok(Some(Event::Paid { amount, .. } | Event::Reversed(Reversal { amount, .. }))) =
+        read(genuine)
+    {
+        assert!((Micros::ZERO..=Micros::MAX).contains(&amount));
     }
 }
 

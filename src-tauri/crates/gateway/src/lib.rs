@@ -11,7 +11,6 @@ mod listener;
 mod mcp;
 mod pay;
 mod probe;
-mod providers;
 mod sale;
 mod seats;
 mod sent_key;
@@ -19,7 +18,6 @@ mod shop;
 mod site;
 mod snippets;
 mod successors;
-mod wallet;
 mod witness;
 
 use std::sync::Arc;
@@ -29,7 +27,6 @@ pub use client_address::{ClientAddress, Forwarding};
 pub use instructions::instructions_for_buyers;
 pub use limits::Limits;
 pub use listener::Listener;
-pub use providers::RecordError;
 pub use sale::{FreeTierUse, Quoted};
 pub use shop::{Seller, Server, ServerTerms, Shop, offered};
 pub use site::{Address, AddressError, Reach};
@@ -38,17 +35,18 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
 use tollbar_money::Mode;
-use tollbar_rails::wallet::Wallet;
+use tollbar_payments::Payments;
 use tollbar_tokens::Signer;
 pub use tollbar_tokens::{BuyerKey, SigningSecret};
-pub use witness::{CallEnd, CallReport, PaymentStep, Witness};
+pub use witness::{CallEnd, CallReport, Witness};
 
-/// Something of one buyer's or one payer's: a request, an idempotency key or an authorization.
+/// Something of one buyer's: a request or an idempotency key.
 type Subject = (Mode, String, tollbar_ledger::Digest);
 
 pub struct Gateway {
     signer: Signer,
     ledgers: Arc<[Ledger; 2]>,
+    payments: Arc<Payments>,
     shop: ArcSwap<Shop>,
     restocked: watch::Sender<()>,
     witness: Arc<dyn Witness>,
@@ -56,9 +54,6 @@ pub struct Gateway {
     retries: sale::Retries,
     locks: tollbar_limits::KeyedLock<Subject>,
     turnstile: limits::Turnstile,
-    till: wallet::Till,
-    catch_ups: [providers::CatchUps; 2],
-    open_checkouts: [providers::OpenCheckouts; 2],
     callers: mcp::Callers,
     opened_links: pay::OpenedLinks,
     placed: successors::Placed,
@@ -71,6 +66,7 @@ impl Gateway {
     pub fn new(
         secret: &SigningSecret,
         ledgers: Arc<[Ledger; 2]>,
+        payments: Arc<Payments>,
         witness: Arc<dyn Witness>,
         clock: Clock,
     ) -> Gateway {
@@ -80,9 +76,6 @@ impl Gateway {
             retries: sale::Retries::default(),
             locks: tollbar_limits::KeyedLock::default(),
             turnstile: limits::Turnstile::default(),
-            till: wallet::Till::default(),
-            catch_ups: Default::default(),
-            open_checkouts: Default::default(),
             callers: mcp::Callers::default(),
             restocked: watch::Sender::new(()),
             opened_links: pay::OpenedLinks::default(),
@@ -90,6 +83,7 @@ impl Gateway {
             rooms: body::Rooms::default(),
             tasks: TaskTracker::new(),
             ledgers,
+            payments,
             witness,
             clock,
         }
@@ -97,6 +91,9 @@ impl Gateway {
 
     /// Applies from the next request. Calls in flight keep the terms that they were quoted.
     pub fn stock(&self, shop: Shop) {
+        let wares = shop.servers.values().flat_map(|server| &server.wares);
+        let products = wares.map(|ware| ware.product.clone()).collect();
+        self.payments.recorder.set_products(products);
         self.shop.store(Arc::new(shop));
         self.restocked.send_replace(());
     }
@@ -116,20 +113,11 @@ impl Gateway {
         self.tasks.close();
         self.tasks.wait().await;
         self.tasks.reopen();
+        self.payments.wallets.drained().await;
     }
 
     fn ledger(&self, mode: Mode) -> &Ledger {
         &(*self.ledgers)[mode]
-    }
-
-    /// The wallet rail, while wallets may be offered to pay through it.
-    fn wallet(&self, mode: Mode) -> Option<Arc<Wallet>> {
-        self.wallet_rail(mode)
-            .filter(|wallet| wallet.health.is_open())
-    }
-
-    fn wallet_rail(&self, mode: Mode) -> Option<Arc<Wallet>> {
-        self.shop.load().wallets[mode].clone()
     }
 
     fn now_seconds(&self) -> i64 {

@@ -9,8 +9,6 @@ use tollbar_ledger::{Product, ServerId};
 use tollbar_mcp::headers::{self, Mirror};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind, Prices, SchemaChange, Tariff, Uris};
-use tollbar_rails::Rail;
-use tollbar_rails::wallet::Wallet;
 use tollbar_upstream::{Catalog, Definition, Upstream};
 
 use crate::mcp::Listings;
@@ -20,9 +18,6 @@ use crate::{Forwarding, Limits, instructions_for_buyers};
 pub struct Shop {
     /// By name.
     pub servers: std::collections::HashMap<String, Arc<Server>>,
-    /// By mode. The test rail is not among them: the local listener adds it.
-    pub rails: [Vec<Rail>; 2],
-    pub wallets: [Option<Arc<Wallet>>; 2],
     pub seller: Arc<Seller>,
     pub limits: Limits,
     pub forwarding: Forwarding,

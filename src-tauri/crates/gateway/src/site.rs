@@ -8,8 +8,7 @@ use axum::http::{HeaderMap, header};
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
-use tollbar_rails::custom::Custom;
-use tollbar_rails::{Rail, WebhookSecret};
+use tollbar_rails::Rail;
 use url::{Host, Url};
 
 use crate::pay::UnsavedSignIns;
@@ -95,7 +94,6 @@ pub struct Site {
     /// Cancelled when the listener closes, which ends the streams that would otherwise never end.
     pub closing: CancellationToken,
     pub unsaved_sign_ins: UnsavedSignIns,
-    test_rail: Option<Rail>,
 }
 
 impl Site {
@@ -104,13 +102,7 @@ impl Site {
             Reach::Local => format!("http://127.0.0.1:{port}"),
             Reach::Public(address) => address.to_string(),
         };
-        let secret = WebhookSecret::new(&gateway.signer.derive::<32>("test rail", &[]));
-        let test_rail = Custom::new(&format!("{origin}/checkout/test"), secret)
-            .ok()
-            .map(Arc::new)
-            .map(Rail::Test);
         Site {
-            test_rail: test_rail.filter(|_| reach == Reach::Local),
             closing: CancellationToken::new(),
             unsaved_sign_ins: UnsavedSignIns::default(),
             gateway,
@@ -208,19 +200,20 @@ impl Site {
         self.is_public() && self.gateway.shop.load().has_quick_tunnel
     }
 
+    /// Only the local listener offers the test rail.
     pub fn rails(&self, mode: Mode) -> Vec<Rail> {
-        let test_rail = self.test_rail.iter().filter(|_| mode == Mode::Test);
-        self.gateway.shop.load().rails[mode]
-            .iter()
-            .chain(test_rail)
-            .cloned()
-            .collect()
+        let set_up = &self.gateway.payments.rails;
+        let mut rails = set_up.providers(mode);
+        if mode == Mode::Test && !self.is_public() {
+            rails.push(set_up.test().clone());
+        }
+        rails
     }
 
     pub fn rail(&self, mode: Mode, name: &str) -> Option<Rail> {
         self.rails(mode)
             .into_iter()
-            .find(|rail| rail.name() == name)
+            .find(|rail| rail.kind().name == name)
     }
 }
 

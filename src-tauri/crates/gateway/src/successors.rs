@@ -96,7 +96,7 @@ impl Gateway {
         };
         if is_placed {
             self.placed.0.lock().insert(key);
-            self.witness.books_changed();
+            self.payments.sink.books_changed();
         }
     }
 }

@@ -3,28 +3,14 @@
 use std::sync::Arc;
 
 use tollbar_ledger::{Buyer, KeyHash, Receipt, Settlement};
-use tollbar_money::{Micros, Mode};
+use tollbar_money::Micros;
 use tollbar_pricing::{Item, Tariff};
-use tollbar_rails::LearntBy;
 
 use crate::{ClientAddress, Quoted, Server};
 
 /// Called on the buyer's path, so it must return at once.
 pub trait Witness: Send + Sync {
     fn call_ended(&self, report: CallReport<'_>);
-    fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
-    fn books_changed(&self);
-    /// What was done with it, or why it was refused.
-    fn webhook_received(
-        &self,
-        mode: Mode,
-        rail: &'static str,
-        outcome: Result<&'static str, String>,
-    );
-    /// Stripe was asked something, and this is what went wrong, if anything did.
-    fn provider_asked(&self, mode: Mode, problem: Option<String>);
-    /// For a settlement that no call is about to report. It may only have a new reason to be pending.
-    fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool);
 }
 
 pub struct CallReport<'a> {
@@ -61,22 +47,4 @@ pub enum CallEnd {
     /// Tollbar turned it away, so the server never saw it.
     Refused(String),
     Failed(String),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum PaymentStep {
-    LinkOpened,
-    CheckoutOpened {
-        rail: &'static str,
-        amount: Micros,
-    },
-    Credited {
-        amount: Micros,
-        learnt_by: LearntBy,
-    },
-    Held,
-    /// A wallet has bought credit at the link.
-    Settled {
-        amount: Micros,
-    },
 }

@@ -14,21 +14,10 @@ pub enum Event {
         currency: String,
     },
     /// A checkout that can no longer be paid.
-    Closed { reference: String },
-    /// Money that went back to the payer, by a refund or a dispute, as it stood at one time.
-    TakenBack {
-        charge_id: String,
-        id: String,
-        amount: Micros,
-        currency: String,
-        is_dispute: bool,
-        /// False for a refund that failed, or a dispute that the seller won.
-        stands: bool,
-        /// True for a dispute that the seller can still settle with a refund, such as an inquiry.
-        allows_refund: bool,
-        as_of_seconds: i64,
-        fee: Micros,
+    Closed {
+        reference: String,
     },
+    Reversed(Reversal),
     /// Something was refunded, and the provider has to be asked what.
     RefundsChanged {
         charge_id: String,
@@ -36,6 +25,28 @@ pub enum Event {
     },
     /// A fee may have become known.
     ChargeChanged,
+}
+
+/// Money that went back to the payer, as that stood at one time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reversal {
+    pub kind: ReversalKind,
+    pub id: String,
+    pub charge_id: String,
+    pub amount: Micros,
+    pub currency: String,
+    /// False for a refund that failed, or a dispute that the seller won.
+    pub stands: bool,
+    pub as_of_seconds: i64,
+    pub fee: Micros,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReversalKind {
+    Refund,
+    Dispute,
+    /// A dispute that the seller can still settle with a refund.
+    Inquiry,
 }
 
 /// How Tollbar came to know of an event.
@@ -64,4 +75,10 @@ pub enum WebhookError {
     WrongMode,
     #[error("The event is malformed: {0}.")]
     Malformed(String),
+}
+
+impl From<serde_json::Error> for WebhookError {
+    fn from(error: serde_json::Error) -> WebhookError {
+        WebhookError::Malformed(error.to_string())
+    }
 }

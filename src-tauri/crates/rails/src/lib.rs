@@ -1,22 +1,23 @@
-//! Ways to pay: checkouts that report by signed webhook, and wallets that sign an authorization.
+//! Ways to pay: checkouts that a provider hosts, and wallets that sign an authorization.
+//!
+//! A checkout provider is described by a [`Kind`] and implements [`Provider`]. The [`providers`]
+//! module lists them all, and no code outside it knows one from another.
 
-pub mod custom;
+mod error;
 mod event;
-mod rail;
+mod kind;
+mod provider;
+pub mod providers;
 mod service;
 mod signature;
-pub mod stripe;
 pub mod wallet;
 
-pub use event::{Event, LearntBy, WebhookError};
-pub use rail::{Checkout, Opened, Rail};
+pub use error::{Fault, ProviderError};
+pub use event::{Event, LearntBy, Reversal, ReversalKind, WebhookError};
+pub use kind::{Amounts, Field, Kind, RefundSupport, Shown, Values};
+pub use provider::{
+    Checkout, Endpoint, EventPages, EventQuery, Opened, PayButton, Provider, Rail, RefundOrder,
+    Webhook,
+};
 pub use service::ServiceError;
-pub use signature::{Signature, WebhookSecret};
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SetupError {
-    #[error("The signing secret is not whsec_ followed by base64.")]
-    Secret,
-    #[error("\"{0}\" is not an http or https URL.")]
-    CheckoutUrl(String),
-}
+pub use signature::{InvalidSecret, Signature, WebhookSecret};

@@ -6,9 +6,16 @@ use data_encoding::{BASE64, BASE64_NOPAD};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use crate::{SetupError, WebhookError};
+use crate::{Webhook, WebhookError};
 
 const TOLERANCE_SECONDS: u64 = 300;
+const ID_HEADER: &str = "webhook-id";
+const TIMESTAMP_HEADER: &str = "webhook-timestamp";
+const SIGNATURE_HEADER: &str = "webhook-signature";
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("The signing secret is not whsec_ followed by base64.")]
+pub struct InvalidSecret;
 
 /// Has no `Debug`, so that it cannot end up in a log.
 #[derive(Clone)]
@@ -22,27 +29,12 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub const HEADERS: [&str; 3] = ["webhook-id", "webhook-timestamp", "webhook-signature"];
-
-    pub fn from_headers<'a>(
-        header: impl Fn(&str) -> Option<&'a str>,
-    ) -> Result<Signature, WebhookError> {
-        let [id, timestamp, signatures] = Signature::HEADERS.map(|name| {
-            header(name)
-                .map(String::from)
-                .ok_or(WebhookError::Header(name))
-        });
-        Ok(Signature {
-            id: id?,
-            timestamp: timestamp?,
-            signatures: signatures?,
-        })
-    }
-
-    pub fn into_headers(self) -> impl Iterator<Item = (&'static str, String)> {
-        Signature::HEADERS
-            .into_iter()
-            .zip([self.id, self.timestamp, self.signatures])
+    pub fn into_headers(self) -> [(&'static str, String); 3] {
+        [
+            (ID_HEADER, self.id),
+            (TIMESTAMP_HEADER, self.timestamp),
+            (SIGNATURE_HEADER, self.signatures),
+        ]
     }
 }
 
@@ -71,14 +63,23 @@ impl WebhookSecret {
         }
     }
 
+    pub fn verify_webhook(&self, webhook: &Webhook<'_>) -> Result<(), WebhookError> {
+        let signature = Signature {
+            id: webhook.required_header(ID_HEADER)?,
+            timestamp: webhook.required_header(TIMESTAMP_HEADER)?,
+            signatures: webhook.required_header(SIGNATURE_HEADER)?,
+        };
+        self.verify(&signature, webhook.now_seconds, webhook.body)
+    }
+
     /// Any one of several signatures will do, so that a provider can rotate its secret.
-    pub fn verify(
+    fn verify(
         &self,
         signature: &Signature,
         now_seconds: i64,
         body: &[u8],
     ) -> Result<(), WebhookError> {
-        check_timestamp(&signature.timestamp, "webhook-timestamp", now_seconds)?;
+        check_timestamp(&signature.timestamp, TIMESTAMP_HEADER, now_seconds)?;
         let mac = self.mac(&signature.id, &signature.timestamp, body);
         let mut offered = signature
             .signatures
@@ -112,21 +113,20 @@ pub(crate) fn check_timestamp(
 }
 
 impl FromStr for WebhookSecret {
-    type Err = SetupError;
+    type Err = InvalidSecret;
 
-    fn from_str(typed: &str) -> Result<WebhookSecret, SetupError> {
+    fn from_str(typed: &str) -> Result<WebhookSecret, InvalidSecret> {
         let bare =
             typed.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}'));
         let encoded = bare
             .strip_prefix("whsec_")
-            .ok_or(SetupError::Secret)?
+            .ok_or(InvalidSecret)?
             .trim_end_matches('=');
         let key = BASE64_NOPAD
             .decode(encoded.as_bytes())
             .ok()
             .filter(|key| !key.is_empty());
-        key.map(|key| WebhookSecret::new(&key))
-            .ok_or(SetupError::Secret)
+        key.map(|key| WebhookSecret::new(&key)).ok_or(InvalidSecret)
     }
 }
 

@@ -225,7 +225,7 @@ impl Backups {
             }
             tokio::select! {
                 () = tokio::time::sleep(NEXT_LOOK) => {}
-                () = self.gateway.woken() => {}
+                () = crate::wake::woken() => {}
             }
         }
     }

@@ -27,6 +27,7 @@ use crate::folder::{self, BUYERS, CATALOGS, Folder, ledger_file};
 use crate::ledgers::Ledgers;
 use crate::listeners::Listeners;
 use crate::publishing::Publishing;
+use crate::rails::Rails;
 use crate::settings::{SETTINGS_FILE, SecretId, StoredPause};
 use crate::setup::SharedSetup;
 
@@ -87,6 +88,7 @@ pub struct Backups {
     gateway: Arc<Gateway>,
     listeners: Arc<Listeners>,
     publishing: Arc<Publishing>,
+    rails: Arc<Rails>,
     changes: Arc<Changes>,
     /// Held while a backup is made.
     writing: Mutex<()>,
@@ -101,6 +103,7 @@ impl Backups {
         gateway: Arc<Gateway>,
         listeners: Arc<Listeners>,
         publishing: Arc<Publishing>,
+        rails: Arc<Rails>,
         changes: Arc<Changes>,
     ) -> Backups {
         Backups {
@@ -110,6 +113,7 @@ impl Backups {
             gateway,
             listeners,
             publishing,
+            rails,
             changes,
             writing: Mutex::default(),
             problem: parking_lot::Mutex::default(),
@@ -221,16 +225,8 @@ impl Backups {
             let next_step = "Only if that file was never restored anywhere: delete it, and run `tollbar resume --force`.";
             return Err(Error::invalid(pause.explanation, next_step));
         }
-        for mode in Mode::ALL.into_iter().filter(|_| !force) {
-            self.gateway.catch_up(mode).await.map_err(|error| {
-                let message =
-                    format!("Stripe's {mode} payments and refunds since the backup could not be read. {error}");
-                Error::new(
-                    ErrorCode::Unreachable,
-                    message,
-                    "Try again, or sell without them by `tollbar resume --force`.",
-                )
-            })?;
+        if !force {
+            self.rails.catch_up_after_restore().await?;
         }
         let _publishing = self.publishing.lock().await;
         self.set_pause(None).await?;

@@ -75,7 +75,7 @@ impl Desktop {
             let text = "It differs from its checkout.";
             alerts.list(Alert::new("held", held.id, HELD_TITLE, text));
         }
-        if let Some(problem) = self.rails.health.stripe_problem(mode) {
+        if let Some(problem) = self.rails.stripe_problem(mode) {
             alerts.list(Alert::new("stripe", 1, "Stripe needs a look", problem));
         }
 

@@ -1,8 +1,6 @@
 //! The checks of the live rails.
 
 use tollbar_money::Mode;
-use tollbar_rails::Rail;
-use tollbar_rails::stripe::Stripe;
 
 use super::{Check, CheckState, Doctor, Remedy};
 use crate::error::Error;
@@ -63,7 +61,7 @@ impl Doctor {
             RailView::Custom { checkout_url, .. } => {
                 let answer = ask(checkout_url, Redirects::Follow).await;
                 (
-                    self.unless_webhook_refused(judge_checkout(&answer), Rail::CUSTOM)
+                    self.unless_webhook_refused(judge_checkout(&answer), "custom")
                         .await,
                     answer,
                 )
@@ -76,18 +74,16 @@ impl Doctor {
             }
             RailView::Stripe(view) => {
                 let setup = self.setup.current();
-                let stored = setup.stored.settings.stripes.get(&Mode::Live);
-                let api_url = stored
-                    .and_then(|stripe| stripe.api_url.as_deref())
-                    .unwrap_or(Stripe::API_URL);
+                let api_url = setup
+                    .stripes
+                    .get(&Mode::Live)
+                    .and_then(|rail| rail.service_url());
+                let api_url = api_url.map_or("", |url| url.as_str());
                 let (check, answer) = tokio::join!(
                     self.check_stripe_rail(view, status),
                     ask(api_url, Redirects::Refuse)
                 );
-                (
-                    self.unless_webhook_refused(check, Rail::STRIPE).await,
-                    answer,
-                )
+                (self.unless_webhook_refused(check, "stripe").await, answer)
             }
         };
         (check, answer.ok().and_then(|answer| answer.skew))
@@ -103,7 +99,7 @@ impl Doctor {
 
     async fn check_stripe_rail(&self, view: &StripeView, status: &Status) -> Check {
         let (id, setup) = ("rail-stripe", self.setup.current());
-        let outcome = async { Ok(setup.stripe(Mode::Live)?.check_key().await?) }.await;
+        let outcome = async { Ok(setup.stripe(Mode::Live)?.check_settings().await?) }.await;
         let is_unheard = view.webhooks == StripeWebhooks::None && status.public.is_some();
         let unheard =
             "Its webhook does not point at the public address, so buyers would pay and then wait.";

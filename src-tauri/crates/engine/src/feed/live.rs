@@ -4,22 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tollbar_gateway::{CallEnd, CallReport, PaymentStep, Witness};
+use tollbar_gateway::{CallEnd, CallReport, Witness};
 use tollbar_ledger::{CallQuery, KeyHash, Ledger, Receipt, Settlement, SettlementState, now_ms};
 use tollbar_money::Mode;
+use tollbar_payments::{PaymentSink, PaymentStep};
 
 use super::call::Call;
 use super::recent::{Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
 use super::{Excerpt, Outcome};
 use crate::changes::{Changes, Topic};
-use crate::rails::{RailHealth, WalletPayment};
+use crate::rails::WalletPayment;
 
 const EXCERPT_BYTES: usize = 2048;
 const EXCERPT_MS: i64 = 10 * 60 * 1000;
 
 pub struct LiveFeed {
     pub(super) modes: [Mutex<Recent>; 2],
-    rail_health: Arc<RailHealth>,
+
     changes: Arc<Changes>,
 }
 
@@ -33,10 +34,10 @@ fn excerpt(text: &str) -> Excerpt {
 }
 
 impl LiveFeed {
-    pub fn new(rail_health: Arc<RailHealth>, changes: Arc<Changes>) -> LiveFeed {
+    pub fn new(changes: Arc<Changes>) -> LiveFeed {
         LiveFeed {
             modes: Default::default(),
-            rail_health,
+
             changes,
         }
     }
@@ -164,7 +165,9 @@ impl Witness for LiveFeed {
         self.modes[server.terms.mode].lock().add(call);
         self.changes.mark(&[Topic::Feed, Topic::Money]);
     }
+}
 
+impl PaymentSink for LiveFeed {
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep) {
         let mut recent = self.modes[mode].lock();
         let payment = Payment {
@@ -218,17 +221,8 @@ impl Witness for LiveFeed {
         }
     }
 
-    fn webhook_received(
-        &self,
-        mode: Mode,
-        rail: &'static str,
-        outcome: Result<&'static str, String>,
-    ) {
-        self.rail_health.note_webhook(mode, rail, outcome);
-    }
-
-    fn provider_asked(&self, mode: Mode, problem: Option<String>) {
-        self.rail_health.note_stripe_problem(mode, problem);
+    fn rails_changed(&self) {
+        self.changes.mark(&[Topic::Setup]);
     }
 
     fn books_changed(&self) {

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use tollbar_gateway::PaymentStep;
 use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_payments::PaymentStep;
 
 use super::call::Call;
 use super::{Outcome, OutcomeCounts, folding};

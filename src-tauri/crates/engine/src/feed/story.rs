@@ -1,7 +1,8 @@
 //! Tells one sale from its 402 to its charge, out of what the feed still holds.
 
-use tollbar_gateway::{CallEnd, PaymentStep};
+use tollbar_gateway::CallEnd;
 use tollbar_money::Mode;
+use tollbar_payments::PaymentStep;
 use tollbar_rails::LearntBy;
 
 use super::call::Call;
@@ -161,8 +162,12 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
                 format!("Chose {amount} of credit, on the {rail} rail."),
             )
         }
-        PaymentStep::Credited { amount, learnt_by } => {
-            let (kind, title, evidence) = tell_source(learnt_by);
+        PaymentStep::Credited {
+            amount,
+            provider,
+            learnt_by,
+        } => {
+            let (kind, title, evidence) = tell_source(learnt_by, provider);
             (kind, title, format!("{evidence} {amount} credited."))
         }
         PaymentStep::Settled { amount } => (
@@ -179,27 +184,27 @@ fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
     steps.push(step(kind, payment.at_ms, title, detail));
 }
 
-fn tell_source(learnt_by: LearntBy) -> (StoryStepKind, &'static str, &'static str) {
+fn tell_source(learnt_by: LearntBy, provider: &str) -> (StoryStepKind, &'static str, String) {
     match learnt_by {
         LearntBy::Webhook => (
             StoryStepKind::Webhook,
             "Webhook verified",
-            "Signature valid.",
+            "Signature valid.".into(),
         ),
         LearntBy::BuyersReturn => (
             StoryStepKind::Asked,
             "Payment found on the buyer's return",
-            "Stripe was asked when the buyer came back.",
+            format!("{provider} was asked when the buyer came back."),
         ),
         LearntBy::Polling => (
             StoryStepKind::Asked,
             "Payment found by polling",
-            "Stripe was asked when the buyer called again.",
+            format!("{provider} was asked when the buyer called again."),
         ),
         LearntBy::CatchUp => (
             StoryStepKind::Asked,
             "Payment found by catching up",
-            "Read from Stripe's records.",
+            format!("Read from {provider}'s records."),
         ),
     }
 }

@@ -1,21 +1,20 @@
-//! The payments that came in through rails.
+//! The payments that came in through rails, and giving money back: a payment through its rail, or
+//! one call as credit.
 
-mod refunds;
+mod refund_errors;
 pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_gateway::Gateway;
-use tollbar_ledger::{Acceptance, PaymentRecord, Payments};
+use tollbar_ledger::{Acceptance, PaymentRecord, Payments, Return};
 use tollbar_money::{Micros, Mode};
+use tollbar_payments::{self as payments, RefundLimits, RefundRequest};
 
 use crate::buyers;
 use crate::changes::{Changes, Topic};
 use crate::error::Error;
 use crate::ledgers::Ledgers;
-use crate::rails::Rails;
-use crate::setup::SharedSetup;
-use refunds::RefundLimits;
+use crate::wake::woken;
 
 pub use types::*;
 
@@ -45,28 +44,35 @@ impl PaymentView {
 }
 
 pub struct PaymentCommands {
-    setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
-    rails: Arc<Rails>,
+    payments: Arc<payments::Payments>,
     changes: Arc<Changes>,
 }
 
 impl PaymentCommands {
     pub fn new(
-        setup: Arc<SharedSetup>,
         ledgers: Ledgers,
-        gateway: Arc<Gateway>,
-        rails: Arc<Rails>,
+        payments: Arc<payments::Payments>,
         changes: Arc<Changes>,
     ) -> PaymentCommands {
         PaymentCommands {
-            setup,
             ledgers,
-            gateway,
-            rails,
+            payments,
             changes,
         }
+    }
+
+    pub async fn load_open_checkouts(&self, mode: Mode) -> Result<(), tollbar_ledger::Error> {
+        self.payments.checkouts.load(mode).await
+    }
+
+    /// The jobs that find the payments of which no webhook or reply told.
+    pub async fn run_jobs(&self) {
+        tokio::join!(
+            self.payments.wallets.keep_reconciling(),
+            self.payments.catch_up.keep_running(Mode::Test, woken),
+            self.payments.catch_up.keep_running(Mode::Live, woken),
+        );
     }
 
     pub async fn payment_list(&self, input: PaymentList) -> Result<Vec<PaymentView>, Error> {
@@ -83,12 +89,12 @@ impl PaymentCommands {
         self.payment_views(input.mode, payments).await
     }
 
-    pub(super) async fn payment_views(
+    async fn payment_views(
         &self,
         mode: Mode,
         payments: Vec<PaymentRecord>,
     ) -> Result<Vec<PaymentView>, Error> {
-        let limits = self.refund_limits(mode, &payments).await?;
+        let limits = self.payments.refunds.limits(mode, &payments).await?;
         Ok(payments
             .into_iter()
             .zip(limits)
@@ -112,6 +118,56 @@ impl PaymentCommands {
             Acceptance::NeedsAmount { currency } => Err(Error::invalid(
                 format!("Payment {id} was made in {currency:.10}."),
                 "Give the amount that it is worth in dollars.",
+            )),
+        }
+    }
+
+    pub async fn payment_refund(&self, input: PaymentRefund) -> Result<PaymentView, Error> {
+        let PaymentRefund {
+            mode,
+            id,
+            part,
+            action_token,
+        } = input;
+        let part = match part {
+            RefundPart::AllIfUnspent => payments::RefundPart::AllIfUnspent,
+            RefundPart::Unspent => payments::RefundPart::Unspent,
+            RefundPart::All => payments::RefundPart::All,
+            RefundPart::Amount(typed) => payments::RefundPart::Amount(typed.parse()?),
+        };
+        let token = action_token.unwrap_or_else(|| format!("{:032x}", rand::random::<u128>()));
+        let request = RefundRequest {
+            mode,
+            payment: id,
+            part,
+            token: &token,
+        };
+        let refunded = self.payments.refunds.refund(request).await;
+        let refunded = refunded.map_err(|error| refund_errors::explain(error, mode, id))?;
+        Ok(self.payment_views(mode, vec![refunded]).await?.remove(0))
+    }
+
+    pub async fn call_refund(
+        &self,
+        CallRefund { mode, call_id }: CallRefund,
+    ) -> Result<Micros, Error> {
+        let returned = self.ledgers.of(mode).return_call(call_id).await?;
+        self.changes.mark(&[Topic::Money, Topic::Feed]);
+        match returned {
+            Return::Credited(amount) => Ok(amount),
+            Return::Already => Err(Error::invalid(
+                format!("Call {call_id} has been refunded already."),
+                "",
+            )),
+            Return::NoSuchCharge => Err(Error::not_found(
+                format!("No {mode} call {call_id} was charged."),
+                "The feed and the buyer's receipt give a call's id.",
+            )),
+            Return::NoKey => Err(Error::invalid(
+                format!(
+                    "Call {call_id} was paid by a wallet that has no key, so it could never spend the credit."
+                ),
+                "Send it back from your own wallet.",
             )),
         }
     }

@@ -138,7 +138,7 @@ impl Publishing {
         }
         let changes = self.changes.clone();
         let on_line = Box::new(move || changes.mark(&[Topic::Logs]));
-        TunnelSupervisor::start(tunnel, port, self.gateway.clone(), on_line)
+        TunnelSupervisor::start(tunnel, port, on_line)
     }
 
     /// Makes links, webhook endpoints and the `Host` check follow the tunnel's address until it ends.

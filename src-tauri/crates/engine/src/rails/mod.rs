@@ -1,6 +1,5 @@
 //! The rails through which buyers pay.
 
-mod health;
 mod stripe;
 pub mod types;
 mod wallet;
@@ -9,18 +8,17 @@ mod wallet_health;
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, Notify, watch};
-use tollbar_gateway::Gateway;
 use tollbar_money::Mode;
-use tollbar_rails::custom::Custom;
-use tollbar_rails::{Rail, SetupError};
+use tollbar_payments::Payments;
+use tollbar_rails::Rail;
 
-use crate::error::Error;
+use crate::changes::Changes;
+use crate::error::{Error, ErrorCode};
 use crate::ledgers::Ledgers;
 use crate::listeners::Listeners;
 use crate::settings::CustomRailSettings;
 use crate::setup::SharedSetup;
 
-pub use health::RailHealth;
 pub use types::*;
 pub use wallet_health::check_wallet;
 pub use wallet_health::problem as wallet_problem;
@@ -32,11 +30,12 @@ pub fn webhook_url(origin: &str, mode: Mode, rail: &str) -> String {
 pub struct Rails {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
+    payments: Arc<Payments>,
     listeners: Arc<Listeners>,
-    pub health: Arc<RailHealth>,
-    /// Held while a refund is made or a webhook endpoint is changed.
-    pub asking_provider: Mutex<()>,
+    changes: Arc<Changes>,
+    endpoint_problems: [parking_lot::Mutex<Option<String>>; 2],
+    /// Held while a webhook endpoint is changed.
+    asking_provider: Mutex<()>,
     endpoint_failed: Notify,
     wallet_added: watch::Sender<()>,
 }
@@ -45,16 +44,17 @@ impl Rails {
     pub fn new(
         setup: Arc<SharedSetup>,
         ledgers: Ledgers,
-        gateway: Arc<Gateway>,
+        payments: Arc<Payments>,
         listeners: Arc<Listeners>,
-        health: Arc<RailHealth>,
+        changes: Arc<Changes>,
     ) -> Rails {
         Rails {
             setup,
             ledgers,
-            gateway,
+            payments,
             listeners,
-            health,
+            changes,
+            endpoint_problems: Default::default(),
             asking_provider: Mutex::default(),
             endpoint_failed: Notify::new(),
             wallet_added: watch::Sender::new(()),
@@ -69,9 +69,12 @@ impl Rails {
 
     pub async fn rail_list(&self, RailList { mode }: RailList) -> Result<Vec<RailView>, Error> {
         let (setup, origin) = (self.setup.current(), self.webhook_origin().await?);
-        let view = |rail: Custom| RailView::Custom {
-            checkout_url: rail.checkout_url().to_string(),
-            webhook_url: webhook_url(&origin, mode, Rail::CUSTOM),
+        let view = |rail: Rail| RailView::Custom {
+            checkout_url: rail
+                .service_url()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+            webhook_url: webhook_url(&origin, mode, rail.kind().name),
         };
         let mut rails: Vec<_> = setup
             .custom_rail(mode)
@@ -84,6 +87,37 @@ impl Rails {
         }
         rails.extend(wallet::view(&setup, mode));
         Ok(rails)
+    }
+
+    pub async fn webhook_list(
+        &self,
+        WebhookList { mode }: WebhookList,
+    ) -> Result<Vec<WebhookView>, Error> {
+        let webhooks = self.payments.health.webhooks(mode).into_iter();
+        let views = webhooks.map(|webhook| WebhookView {
+            at_ms: webhook.at_ms,
+            rail: webhook.rail.into(),
+            accepted: webhook.is_accepted,
+            outcome: webhook.outcome,
+        });
+        Ok(views.collect())
+    }
+
+    /// Reads what each provider has reported since the backup was made.
+    pub async fn catch_up_after_restore(&self) -> Result<(), Error> {
+        for mode in Mode::ALL {
+            for rail in self.payments.rails.askable(mode) {
+                if let Err(error) = self.payments.catch_up.run(mode, &rail).await {
+                    let brand = rail.kind().brand;
+                    let message = format!(
+                        "{brand}'s {mode} payments and refunds since the backup could not be read. {error}"
+                    );
+                    let next_step = "Try again, or sell without them by `tollbar resume --force`.";
+                    return Err(Error::new(ErrorCode::Unreachable, message, next_step));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub async fn rail_add_custom(&self, input: RailAddCustom) -> Result<RailView, Error> {
@@ -99,19 +133,7 @@ impl Rails {
                     secret: setup.stored.secrets.add(secret),
                 };
                 setup.stored.settings.custom_rails.insert(mode, rail);
-                setup
-                    .custom_rail(mode)
-                    .transpose()
-                    .map_err(|error| match error {
-                        SetupError::Secret => Error::invalid(
-                            error,
-                            "Copy the whole secret from the provider's webhook settings.",
-                        ),
-                        SetupError::CheckoutUrl(_) => Error::invalid(
-                            error,
-                            "Give it in full, as in https://pay.example.com/checkout.",
-                        ),
-                    })
+                Ok(setup.custom_rail(mode).transpose()?)
             })
             .await?;
         let added = self.rail_list(RailList { mode }).await?.into_iter().next();

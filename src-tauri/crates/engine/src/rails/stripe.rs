@@ -1,15 +1,15 @@
 //! Setting up the Stripe rail, and keeping its webhook endpoint pointed at the public address.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::sleep;
-use tollbar_gateway::RecordError;
+
 use tollbar_money::Mode;
-use tollbar_rails::stripe::{Stripe, StripeError};
-use tollbar_rails::{Rail, ServiceError};
+use tollbar_rails::providers::stripe::KIND;
+use tollbar_rails::{Rail, Values};
 
 use super::{RailAddStripe, RailView, Rails, StripeCheck, StripeView, StripeWebhooks, webhook_url};
+use crate::changes::Topic;
 use crate::error::{Error, ErrorCode};
 use crate::settings::{Secrets, StripeEndpoint, StripeSettings};
 use crate::setup::Setup;
@@ -17,52 +17,28 @@ use crate::setup::Setup;
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
 
-impl From<StripeError> for Error {
-    fn from(error: StripeError) -> Error {
-        match error {
-            StripeError::Key(_) | StripeError::Refused { status: 401, .. } => Error::invalid(
-                error,
-                "Copy the secret key from Stripe's dashboard, under API keys.",
-            ),
-            StripeError::Permissions(_) => Error::invalid(
-                error,
-                "Allow that in Stripe's dashboard, under API keys, or use a secret key.",
-            ),
-            StripeError::Service(ServiceError::Url) => {
-                Error::invalid(error, "Leave the API address empty for Stripe's own.")
-            }
-            _ if error.is_lasting() => Error::invalid(error, ""),
-            _ => Error::new(
-                ErrorCode::Unreachable,
-                error,
-                "Check the connection, and try again.",
-            ),
-        }
-    }
-}
-
-impl From<RecordError> for Error {
-    fn from(error: RecordError) -> Error {
-        match error {
-            RecordError::Provider(error) => error.into(),
-            RecordError::Ledger(error) => error.into(),
-            _ => Error::invalid(error, ""),
-        }
-    }
+fn connect(
+    mode: Mode,
+    key: &str,
+    signing_secret: Option<&str>,
+    api_url: Option<&str>,
+) -> Result<Rail, Error> {
+    let mut values = Values::default();
+    values.set("key", key);
+    values.set("signing_secret", signing_secret.unwrap_or_default());
+    values.set("api_url", api_url.unwrap_or_default());
+    Ok((KIND.connect)(mode, &values)?)
 }
 
 impl StripeSettings {
-    pub fn open(&self, mode: Mode, secrets: &Secrets) -> Result<Stripe, Error> {
-        let signing_secret = self
-            .signing_secret
-            .as_ref()
-            .map(|id| secrets.get(id).to_owned());
-        Ok(Stripe::new(
+    pub fn open(&self, mode: Mode, secrets: &Secrets) -> Result<Rail, Error> {
+        let signing_secret = self.signing_secret.as_ref().map(|id| secrets.get(id));
+        connect(
             mode,
             secrets.get(&self.key),
             signing_secret,
-            self.api_url.as_deref().unwrap_or(Stripe::API_URL),
-        )?)
+            self.api_url.as_deref(),
+        )
     }
 
     fn has_pasted_secret(&self) -> bool {
@@ -71,7 +47,7 @@ impl StripeSettings {
 }
 
 impl Setup {
-    pub fn stripe(&self, mode: Mode) -> Result<Arc<Stripe>, Error> {
+    pub fn stripe(&self, mode: Mode) -> Result<Rail, Error> {
         self.stripes.get(&mode).cloned().ok_or_else(|| {
             Error::not_found(
                 format!("There is no Stripe rail in {mode} mode."),
@@ -92,7 +68,7 @@ impl Setup {
 
     fn put_stripe(&mut self, mode: Mode, settings: StripeSettings) -> Result<(), Error> {
         self.stripes
-            .insert(mode, Arc::new(settings.open(mode, &self.stored.secrets)?));
+            .insert(mode, settings.open(mode, &self.stored.secrets)?);
         self.stored.settings.stripes.insert(mode, settings);
         Ok(())
     }
@@ -112,37 +88,11 @@ impl Rails {
             filled(input.signing_secret),
             filled(input.api_url),
         );
-        if pasted.as_ref().is_some_and(|secret| {
-            secret
-                .strip_prefix("whsec_")
-                .is_none_or(|rest| rest.is_empty() || rest.contains(char::is_whitespace))
-        }) {
-            return Err(Error::invalid(
-                "A signing secret is one word that starts with whsec_.",
-                "Leave it out, and Tollbar registers its own endpoint.",
-            ));
-        }
-        let stripe = Stripe::new(
-            mode,
-            key,
-            pasted.clone(),
-            api_url.as_deref().unwrap_or(Stripe::API_URL),
-        )?;
-        stripe.check_key().await?;
+        let stripe = connect(mode, key, pasted.as_deref(), api_url.as_deref())?;
+        stripe.check_settings().await?;
 
         let one_at_a_time = self.asking_provider.lock().await;
-        if self
-            .ledgers
-            .of(mode)
-            .caught_up(Rail::STRIPE)
-            .await?
-            .is_none()
-        {
-            self.ledgers
-                .of(mode)
-                .mark_caught_up(Rail::STRIPE, tollbar_ledger::now_ms() / 1000)
-                .await?;
-        }
+        self.payments.catch_up.begin_now(mode, &KIND).await?;
         // A secret that another address handed out must not vouch for this one's events.
         let mut own = self
             .setup
@@ -151,7 +101,7 @@ impl Rails {
             .filter(|own| own.api_url == api_url);
         if let Some(unused) = own.take_if(|_| pasted.is_some()) {
             // Its events could no longer be verified. If this fails, Stripe turns it off in the end.
-            let _ = stripe.point(&unused.id, None).await;
+            let _ = stripe.point_endpoint(&unused.id, None).await;
         }
         self.setup
             .edit(|setup| {
@@ -174,14 +124,14 @@ impl Rails {
         drop(one_at_a_time);
         // The rail works without these two, and its view says what went wrong.
         self.point_stripe_at_public_address().await;
-        let _ = self.gateway.catch_up(mode).await;
+        let _ = self.payments.catch_up.run(mode, &stripe).await;
         self.stripe_view(mode).await
     }
 
     pub async fn stripe_check(&self, StripeCheck { mode }: StripeCheck) -> Result<RailView, Error> {
         let stripe = self.setup.current().stripe(mode)?;
         let pointed = self.point_stripe(mode, true).await;
-        self.gateway.catch_up(mode).await?;
+        self.payments.catch_up.run(mode, &stripe).await?;
         pointed?;
         // A restricted key can be edited at Stripe after it was added.
         stripe.check_permissions().await?;
@@ -203,7 +153,7 @@ impl Rails {
             tokio::select! {
                 () = sleep(pause), if is_to_repeat => pause = LONGEST_PAUSE.min(pause * 2),
                 () = self.endpoint_failed.notified(), if !is_to_repeat => pause = FIRST_PAUSE,
-                () = self.gateway.woken() => pause = FIRST_PAUSE,
+                () = crate::wake::woken() => pause = FIRST_PAUSE,
             }
         }
     }
@@ -230,7 +180,7 @@ impl Rails {
             .filter(|settings| !settings.has_pasted_secret() && !setup.has_moved())
             .cloned()
         else {
-            self.health.note_endpoint_problem(mode, None);
+            self.note_endpoint_problem(mode, None);
             return Ok(());
         };
         let wanted = setup
@@ -238,7 +188,7 @@ impl Rails {
             .settings
             .public
             .as_ref()
-            .map(|public| webhook_url(&public.address, mode, Rail::STRIPE));
+            .map(|public| webhook_url(&public.address, mode, KIND.name));
         let pointed = async {
             let stripe = setup.stripe(mode)?;
             let mut new_secret = None;
@@ -249,17 +199,19 @@ impl Rails {
                     return Ok(());
                 }
                 (Some((id, _)), None) => {
-                    stripe.point(&id, None).await?;
+                    stripe.point_endpoint(&id, None).await?;
                     Some((id, None))
                 }
                 (Some((id, _)), Some(url))
-                    if can_verify && stripe.point(&id, Some(&url)).await? =>
+                    if can_verify && stripe.point_endpoint(&id, Some(&url)).await? =>
                 {
                     Some((id, Some(url)))
                 }
                 (earlier, Some(url)) => {
                     let unverifiable = earlier.filter(|_| !can_verify).map(|(id, _)| id);
-                    let registered = stripe.register(&url, unverifiable.as_deref()).await?;
+                    let registered = stripe
+                        .register_endpoint(&url, unverifiable.as_deref())
+                        .await?;
                     new_secret = Some(registered.secret);
                     Some((registered.id, Some(url)))
                 }
@@ -278,8 +230,18 @@ impl Rails {
             .as_ref()
             .err()
             .map(|error| format!("The webhook endpoint could not be set. {}", error.message));
-        self.health.note_endpoint_problem(mode, problem);
+        self.note_endpoint_problem(mode, problem);
         pointed
+    }
+
+    fn note_endpoint_problem(&self, mode: Mode, problem: Option<String>) {
+        *self.endpoint_problems[mode].lock() = problem;
+        self.changes.mark(&[Topic::Setup]);
+    }
+
+    pub fn stripe_problem(&self, mode: Mode) -> Option<String> {
+        let problem = self.payments.health.problem(mode, &KIND);
+        problem.or_else(|| self.endpoint_problems[mode].lock().clone())
     }
 
     pub(super) async fn stripe_view(&self, mode: Mode) -> Result<RailView, Error> {
@@ -295,14 +257,9 @@ impl Rails {
                 _ if settings.has_pasted_secret() => StripeWebhooks::Pasted,
                 _ => StripeWebhooks::None,
             },
-            webhook_url: webhook_url(&self.webhook_origin().await?, mode, Rail::STRIPE),
-            caught_up_ms: self
-                .ledgers
-                .of(mode)
-                .caught_up(Rail::STRIPE)
-                .await?
-                .map(|seconds| seconds * 1000),
-            problem: self.health.stripe_problem(mode),
+            webhook_url: webhook_url(&self.webhook_origin().await?, mode, KIND.name),
+            caught_up_ms: self.payments.catch_up.caught_up_ms(mode, &KIND).await?,
+            problem: self.stripe_problem(mode),
         }))
     }
 }

@@ -433,7 +433,7 @@ impl Rails {
         SettlementCheck { mode }: SettlementCheck,
     ) -> Result<Vec<SettlementView>, Error> {
         self.refresh_wallet(mode).await;
-        self.gateway.reconcile(mode).await?;
+        self.payments.wallets.reconcile(mode).await?;
         self.settlement_list(SettlementList { mode }).await
     }
 }

@@ -5,7 +5,7 @@ pub mod types;
 use std::sync::Arc;
 
 use tollbar_money::Micros;
-use tollbar_rails::stripe::Stripe;
+use tollbar_rails::providers::stripe;
 use url::Url;
 
 use crate::error::Error;
@@ -56,13 +56,14 @@ fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
         .collect::<Result<Vec<Micros>, _>>()?;
     amounts.sort_unstable();
     amounts.dedup();
-    let suits_a_card = |amount: &Micros| *amount >= Stripe::LEAST && amount.is_whole_cents();
+    let suits_a_card =
+        |amount: &Micros| *amount >= stripe::KIND.amounts.least && amount.is_whole_cents();
     match (1..=MAX_AMOUNTS).contains(&amounts.len()) && amounts.iter().all(suits_a_card) {
         true => Ok(amounts),
         false => Err(Error::invalid(
             format!(
                 "Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {}.",
-                Stripe::LEAST
+                stripe::KIND.amounts.least
             ),
             "",
         )),

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use tollbar_gateway::{Server, Shop, offered};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
-use tollbar_rails::custom::Custom;
-use tollbar_rails::stripe::Stripe;
+use tollbar_payments::RailSet;
+use tollbar_rails::providers::custom;
 use tollbar_rails::wallet::Wallet;
-use tollbar_rails::{Rail, SetupError};
+use tollbar_rails::{ProviderError, Rail, Values};
 use tollbar_upstream::Upstream;
 
 use crate::error::Error;
@@ -27,7 +27,7 @@ pub struct Setup {
     pub upstreams: HashMap<ServerId, Arc<Upstream>>,
     /// Kept between changes, along with their open connections.
     pub wallets: BTreeMap<Mode, Arc<Wallet>>,
-    pub stripes: BTreeMap<Mode, Arc<Stripe>>,
+    pub stripes: BTreeMap<Mode, Rail>,
 }
 
 impl Setup {
@@ -44,26 +44,34 @@ impl Setup {
             .map(|server| (server, &self.upstreams[&server.id]))
     }
 
-    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Custom, SetupError>> {
+    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Rail, ProviderError>> {
         let rail = self.stored.settings.custom_rails.get(&mode)?;
-        let secret = self.stored.secrets.get(&rail.secret).parse();
-        Some(secret.and_then(|secret| Custom::new(&rail.checkout_url, secret)))
+        let mut values = Values::default();
+        values.set("checkout_url", &rail.checkout_url);
+        values.set("secret", self.stored.secrets.get(&rail.secret));
+        Some((custom::KIND.connect)(mode, &values))
     }
 
     /// The checkouts that the owner has set up, in the order in which buyers see them.
     pub fn rails(&self, mode: Mode) -> Vec<Rail> {
-        let custom = self
-            .custom_rail(mode)
-            .into_iter()
-            .flatten()
-            .map(|custom| Rail::Custom(Arc::new(custom)));
+        let custom = self.custom_rail(mode).into_iter().flatten();
         self.stripes
             .get(&mode)
             .cloned()
-            .map(Rail::Stripe)
             .into_iter()
             .chain(custom)
             .collect()
+    }
+
+    /// The ways to pay. A folder that has been moved has none.
+    fn rail_set(&self) -> RailSet {
+        if self.has_moved() {
+            return RailSet::default();
+        }
+        RailSet {
+            providers: Mode::ALL.map(|mode| self.rails(mode)),
+            wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
+        }
     }
 
     pub fn has_moved(&self) -> bool {
@@ -107,7 +115,6 @@ impl Setup {
             )
         });
         Shop {
-            wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
             servers: servers.collect(),
             is_paused: self.stored.settings.pause.is_some(),
             has_quick_tunnel: self.stored.settings.has_quick_tunnel(),
@@ -119,7 +126,6 @@ impl Setup {
                 .as_ref()
                 .map(|public| public.forwarding.into())
                 .unwrap_or_default(),
-            rails: Mode::ALL.map(|mode| self.rails(mode)),
             seller: Arc::new(self.stored.settings.seller.clone().into()),
         }
     }

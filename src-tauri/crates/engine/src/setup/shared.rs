@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 use tokio::sync::{Mutex, Notify};
 use tollbar_gateway::Gateway;
 use tollbar_ledger::ServerId;
+use tollbar_payments::Payments;
 use tollbar_upstream::{Catalog, Change, Upstream};
 
 use super::Setup;
@@ -21,6 +22,7 @@ use crate::settings::{Secrets, ServerSettings};
 pub struct SharedSetup {
     folder: Arc<Folder>,
     gateway: Arc<Gateway>,
+    payments: Arc<Payments>,
     changes: Arc<Changes>,
     current: RwLock<Arc<Setup>>,
     /// Held while the setup changes.
@@ -41,11 +43,13 @@ impl SharedSetup {
         mut setup: Setup,
         folder: Arc<Folder>,
         gateway: Arc<Gateway>,
+        payments: Arc<Payments>,
         changes: Arc<Changes>,
     ) -> SharedSetup {
         let mut shared = SharedSetup {
             folder,
             gateway,
+            payments,
             changes,
             current: RwLock::new(Arc::new(setup.clone())),
             editor: Mutex::default(),
@@ -177,6 +181,7 @@ impl SharedSetup {
     }
 
     fn put_into_effect(&self, setup: Arc<Setup>) {
+        self.payments.rails.set(setup.rail_set());
         self.gateway.stock(setup.shop());
         *self.current.write() = setup;
     }

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::{CancellationToken, DropGuard};
-use tollbar_gateway::{Address, Gateway};
+use tollbar_gateway::Address;
 use tollbar_upstream::{Launch, LaunchError, Log, Program};
 
 use super::{Client, Observation, Tunnel, TunnelKind, TunnelState};
@@ -46,7 +46,6 @@ pub struct TunnelSupervisor {
 struct Run {
     tunnel: Tunnel,
     port: u16,
-    gateway: Arc<Gateway>,
     status: watch::Sender<TunnelStatus>,
     log: Arc<Log>,
 }
@@ -55,7 +54,6 @@ impl TunnelSupervisor {
     pub fn start(
         tunnel: Tunnel,
         port: u16,
-        gateway: Arc<Gateway>,
         on_line: Box<dyn Fn() + Send + Sync>,
     ) -> Result<TunnelSupervisor, Error> {
         let secrets = tunnel.client()?.invocation(port).secrets;
@@ -71,7 +69,6 @@ impl TunnelSupervisor {
         let run = Run {
             tunnel,
             port,
-            gateway,
             status: sender,
             log: log.clone(),
         };
@@ -133,7 +130,7 @@ impl Run {
             self.enter(TunnelState::Reconnecting, None, Some(problem));
             tokio::select! {
                 () = sleep(pause) => {}
-                () = self.gateway.woken() => pauses = BACKOFF.build(),
+                () = crate::wake::woken() => pauses = BACKOFF.build(),
                 () = stop.cancelled() => {}
             }
         }
@@ -178,7 +175,7 @@ impl Run {
             () = program.exited() => "ended",
             () = self.watch(&*client) => "did not connect",
             // Its connection is probably dead, and it could take a minute to notice.
-            () = self.gateway.woken(), if !kind.is_quick => "is started again after sleep",
+            () = crate::wake::woken(), if !kind.is_quick => "is started again after sleep",
             () = stop.cancelled() => "was stopped",
         };
         program.end().await;

@@ -254,7 +254,7 @@ async fn replace_key(site: &Site, old: Holder, fields: &Fields) -> Result<Respon
         .await?
         .then_some(())
         .ok_or_else(refused)?;
-    site.gateway.witness.books_changed();
+    site.gateway.payments.sink.books_changed();
     let done = "Your old key no longer works. Your credit and history are on this one.";
     Ok(hand_over(site, fields, new.mode, key, done.into()).await)
 }
@@ -289,7 +289,7 @@ async fn recover(site: &Site, fields: &Fields) -> Result<Response, Notice> {
             refused("This code has been used, and its key replaced.")
         }
         Recovery::Moved(amount) => {
-            site.gateway.witness.books_changed();
+            site.gateway.payments.sink.books_changed();
             let done = format!("{amount} of unspent credit has moved to this key.");
             Ok(hand_over(site, fields, mode, key.reveal(), done).await)
         }

@@ -1,36 +1,27 @@
 //! The form that buys credit, which three pages share, and the step from it to a provider.
 
-use std::time::Duration;
-
 use askama::Template;
 use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::time::Instant;
-use tollbar_ledger::{CheckoutId, KeyHash, OpenCheckout, ServerId};
+use tollbar_ledger::{CheckoutId, KeyHash, ServerId};
 use tollbar_money::{Micros, Mode};
-use tollbar_rails::{Checkout, Rail};
-use tollbar_tokens::{Link, Reference, Token};
+use tollbar_payments::{NewCheckout, NotOpened};
+use tollbar_rails::{Kind, Rail};
+use tollbar_tokens::{Link, Token};
 use url::Url;
 
 use super::availability::{Closed, Scope};
 use super::cookies;
 use super::fields::Fields;
 use super::page::{self, Notice};
-use crate::PaymentStep;
-use crate::providers::NotOpened;
 use crate::site::Site;
 
 pub const LEAST: Micros = Micros::CENT;
 const MOST: Micros = Micros::dollars(10_000);
-const TURN_WAIT: Duration = Duration::from_secs(10);
 /// Long enough for a bank payment to clear.
 const CLAIM_DAYS: i64 = 30;
-/// Stripe holds 500 characters of a reference. A longer name is left out of the funnel.
-const MAX_NAME_BYTES: usize = 200;
-/// A link holds its item's name, and a provider may refuse a very long URL.
-const MAX_URL_BYTES: usize = 2000;
 
 #[derive(Template)]
 #[template(path = "credit_form.html")]
@@ -94,7 +85,11 @@ impl CreditForm {
     }
 
     fn least(&self) -> Micros {
-        self.rails.iter().map(Rail::least).min().unwrap_or(LEAST)
+        self.rails
+            .iter()
+            .map(|rail| rail.kind().amounts.least)
+            .min()
+            .unwrap_or(LEAST)
     }
 
     fn most(&self) -> Micros {
@@ -116,7 +111,7 @@ impl CreditForm {
     }
 
     pub fn to_json(&self) -> Value {
-        let rails: Vec<_> = self.rails.iter().map(Rail::name).collect();
+        let rails: Vec<_> = self.rails.iter().map(|rail| rail.kind().name).collect();
         let closed = self
             .closed
             .map(|closed| json!({ "code": closed, "reason": closed.to_string() }));
@@ -150,15 +145,17 @@ impl CreditForm {
         let chosen = match self
             .rails
             .iter()
-            .find(|rail| fields.get("rail") == Some(rail.name()))
+            .find(|rail| fields.get("rail") == Some(rail.kind().name))
         {
             Some(rail) => self.amount(&self.typed).and_then(|amount| {
-                rail.objection(amount)
+                rail.kind()
+                    .amounts
+                    .objection(amount)
                     .map_or(Ok((rail.clone(), amount)), Err)
             }),
             None if self.rails.is_empty() => Err(self.why_no_rail()),
             None => {
-                let names: Vec<_> = self.rails.iter().map(Rail::name).collect();
+                let names: Vec<_> = self.rails.iter().map(|rail| rail.kind().name).collect();
                 Err(format!(
                     "Choose a way to pay: the form field \"rail\" must be {}.",
                     names.join(" or ")
@@ -226,48 +223,41 @@ impl IntoResponse for Departure {
     }
 }
 
-impl From<NotOpened> for Notice {
-    fn from(cause: NotOpened) -> Notice {
-        let of_amount = |title, limit: String, advice| {
-            Notice::new(
-                StatusCode::BAD_REQUEST,
-                title,
-                format!("Stripe says: {limit} Nothing has been charged. {advice}"),
-            )
-        };
-        let of_seller = |reason: &str| {
-            let text = format!(
-                "{reason} Nothing has been charged. Only the seller can fix this, so let them know."
-            );
-            Notice::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "The seller cannot take card payments",
-                text,
-            )
-        };
-        match cause {
-            NotOpened::AmountTooSmall(limit) => of_amount(
-                "That amount is below the minimum for a card",
-                limit,
-                "Go back and choose a larger one.",
-            ),
-            NotOpened::AmountTooLarge(limit) => of_amount(
-                "That amount is above the maximum for a card",
-                limit,
-                "Go back and choose a smaller one.",
-            ),
-            NotOpened::KeyRefused => {
-                of_seller("Stripe does not let the seller's key open a checkout.")
-            }
-            NotOpened::AccountRefused => {
-                of_seller("Stripe refuses to open a checkout for the seller's account.")
-            }
-            NotOpened::Unavailable => Notice::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "The checkout could not be opened",
-                "Nothing has been charged. Try again in a little while.",
-            ),
+/// Tells the buyer why no checkout was opened.
+fn explain(cause: NotOpened, kind: &Kind) -> Notice {
+    let brand = kind.brand;
+    let method = kind.amounts.method;
+    let of_amount = |bound: &str, limit: String, choice: &str| {
+        let title = format!("That amount is {bound} for a {method}");
+        let text = format!(
+            "{brand} says: {limit} Nothing has been charged. Go back and choose a {choice} one."
+        );
+        Notice::new(StatusCode::BAD_REQUEST, title, text)
+    };
+    let of_seller = |refusal: &str| {
+        let title = format!("The seller cannot take {method} payments");
+        let text = format!(
+            "{brand} {refusal}. Nothing has been charged. Only the seller can fix this, so let them know."
+        );
+        Notice::new(StatusCode::SERVICE_UNAVAILABLE, title, text)
+    };
+    match cause {
+        NotOpened::TooMany => Notice::new(
+            StatusCode::TOO_MANY_REQUESTS,
+            "Too many checkouts have been opened",
+            "Finish one that is open already, or try again in a little while.",
+        ),
+        NotOpened::AmountTooSmall(limit) => of_amount("below the minimum", limit, "larger"),
+        NotOpened::AmountTooLarge(limit) => of_amount("above the maximum", limit, "smaller"),
+        NotOpened::KeyRefused => of_seller("does not let the seller's key open a checkout"),
+        NotOpened::AccountRefused => {
+            of_seller("refuses to open a checkout for the seller's account")
         }
+        NotOpened::Unavailable => Notice::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The checkout could not be opened",
+            "Nothing has been charged. Try again in a little while.",
+        ),
     }
 }
 
@@ -290,87 +280,25 @@ impl Ticket {
         (rail, amount): (Rail, Micros),
         link: Option<Link>,
     ) -> Result<Departure, Notice> {
-        let (
-            gateway,
-            Ticket {
-                checkout: id,
-                mode,
-                key,
-                ..
-            },
-        ) = (&site.gateway, &self);
-        let (id, mode, key) = (*id, *mode, *key);
-        // One at a time for a key, so that each counts the one before.
-        let subject = (mode, key.key_id(), gateway.signer.digest(["checkout"]));
-        let turn = gateway
-            .locks
-            .lock(subject, Instant::now() + TURN_WAIT)
-            .await;
-        if turn.is_none()
-            || matches!(rail, Rail::Stripe(_)) && !gateway.may_open_checkout(mode, key)
-        {
-            let text = "Finish one that is open already, or try again in a little while.";
-            return Err(Notice::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                "Too many checkouts have been opened",
-                text,
-            ));
-        }
-        let cancel_url = self
-            .start_url(site, link.as_ref())
-            .filter(|url| url.len() <= MAX_URL_BYTES);
-        let offer = link
-            .map(|link| (link.server, link.item))
-            .filter(|(_, item)| item.name.len() <= MAX_NAME_BYTES);
-        let reference = gateway.signer.sign(&Reference {
-            checkout: id,
-            mode,
-            rail: rail.name().into(),
-            key,
+        let return_path = format!("/return/{}", site.gateway.signer.sign(&self));
+        let return_url = format!("{}{return_path}", site.origin);
+        let cancel_url = self.start_url(site, link.as_ref());
+        let seller = site.seller();
+        let checkout = NewCheckout {
+            id: self.checkout,
+            mode: self.mode,
+            rail: &rail,
+            key: self.key,
             amount,
-            offer,
-        });
-        let return_path = format!("/return/{}", gateway.signer.sign(&self));
-        let checkout = Checkout {
-            reference,
-            amount_micros: amount,
-            return_url: format!("{}{return_path}", site.origin),
-            cancel_url,
+            offer: link.map(|link| (link.server, link.item)),
+            seller: seller.name.as_deref().unwrap_or(site.host()),
+            return_url: &return_url,
+            cancel_url: cancel_url.as_deref(),
         };
-
-        let seller = site
-            .seller()
-            .name
-            .clone()
-            .unwrap_or_else(|| site.host().to_owned());
-        let opened = gateway
-            .open_at_provider(mode, &rail, &checkout, &seller)
-            .await?;
-        if let Some(session) = opened.session {
-            gateway
-                .remember_checkout(
-                    mode,
-                    OpenCheckout {
-                        id,
-                        key,
-                        session,
-                        at_ms: (gateway.clock)(),
-                    },
-                )
-                .await
-                .map_err(|_| NotOpened::Unavailable)?;
-        }
-        gateway.witness.payment_moved(
-            mode,
-            key,
-            PaymentStep::CheckoutOpened {
-                rail: rail.name(),
-                amount,
-            },
-        );
+        let opened = site.gateway.payments.checkouts.open(checkout).await;
         Ok(Departure {
-            cookie: cookies::set(site, &return_path, Some(&Began(id)), CLAIM_DAYS),
-            url: opened.url,
+            url: opened.map_err(|cause| explain(cause, rail.kind()))?,
+            cookie: cookies::set(site, &return_path, Some(&Began(self.checkout)), CLAIM_DAYS),
         })
     }
 }

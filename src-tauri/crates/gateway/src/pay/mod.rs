@@ -37,7 +37,7 @@ pub fn routes() -> Router<Arc<Site>> {
         )
         .route("/account", get(account::show).post(account::submit))
         .route(
-            "/checkout/test",
+            tollbar_rails::providers::test::CHECKOUT_PATH,
             get(test_checkout::show).post(test_checkout::submit),
         )
         .route("/webhooks/{mode}/{rail}", post(webhook::receive))

@@ -80,15 +80,15 @@ pub fn wants_json(headers: &HeaderMap) -> bool {
 #[template(path = "notice.html")]
 pub struct Notice {
     pub status: StatusCode,
-    pub title: &'static str,
+    pub title: String,
     pub text: String,
 }
 
 impl Notice {
-    pub fn new(status: StatusCode, title: &'static str, text: impl ToString) -> Notice {
+    pub fn new(status: StatusCode, title: impl ToString, text: impl ToString) -> Notice {
         Notice {
             status,
-            title,
+            title: title.to_string(),
             text: text.to_string(),
         }
     }

@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use tollbar_ledger::{CheckoutId, Count, Product};
 use tollbar_money::{Micros, Mode};
+use tollbar_payments::PaymentStep;
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Wallet;
 use tollbar_tokens::Link;
@@ -19,8 +20,8 @@ use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
 use super::page::{self, Notice};
 use super::top_up::TopUp;
+use crate::Seller;
 use crate::site::Site;
-use crate::{PaymentStep, Seller};
 
 #[derive(Template)]
 #[template(path = "pay.html")]
@@ -83,11 +84,17 @@ impl PaymentPage {
             .filter(|price| price.is_positive())
             .unwrap_or(link.price);
         let form = CreditForm::new(site, mode, Some(link.key), scope, Some(price));
-        let wallet = site.gateway.wallet(mode).filter(|_| form.closed.is_none());
+        let wallet = site
+            .gateway
+            .payments
+            .rails
+            .open_wallet(mode)
+            .filter(|_| form.closed.is_none());
         if site.gateway.opened_links.is_first_visit(&link) {
             ledger.count(&ware.product, Count::LinkOpened);
             site.gateway
-                .witness
+                .payments
+                .sink
                 .payment_moved(mode, link.key, PaymentStep::LinkOpened);
         }
         Ok(PaymentPage {

@@ -73,7 +73,9 @@ pub async fn show(
             start,
         } = site.gateway.signer.verify(&ticket).ok_or_else(unknown)?;
         site.gateway
-            .ask_about_checkouts(mode, key, Some(checkout))
+            .payments
+            .checkouts
+            .poll_returned(mode, key, checkout)
             .await;
         let payment = site
             .gateway

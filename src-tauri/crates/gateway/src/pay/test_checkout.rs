@@ -9,15 +9,22 @@ use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use data_encoding::HEXLOWER;
+use serde::Deserialize;
 use tollbar_money::{Micros, Mode};
-use tollbar_rails::custom::Custom;
-use tollbar_rails::{Checkout, Rail, Signature};
+use tollbar_rails::providers::test::{self, SignedWebhook};
 use tollbar_tokens::Reference;
 
 use super::page::{self, Notice};
 use crate::site::Site;
 
 type CheckoutQuery = Result<Query<Checkout>, QueryRejection>;
+
+/// What the test rail put into the checkout's URL. The amount is taken from the signed reference.
+#[derive(Deserialize)]
+pub struct Checkout {
+    reference: String,
+    return_url: String,
+}
 
 #[derive(Template)]
 #[template(path = "test_checkout.html")]
@@ -26,12 +33,10 @@ struct TestCheckoutPage {
     amount: Micros,
 }
 
-fn open(site: &Site, query: CheckoutQuery) -> Result<(Arc<Custom>, Checkout, Reference), Notice> {
+fn open(site: &Site, query: CheckoutQuery) -> Result<(Checkout, Reference), Notice> {
     let opened = || {
-        let (Rail::Test(rail), Query(checkout)) = (site.rail(Mode::Test, Rail::TEST)?, query.ok()?)
-        else {
-            return None;
-        };
+        site.rail(Mode::Test, test::KIND.name)?;
+        let Query(checkout) = query.ok()?;
         let reference: Reference = site.gateway.signer.verify(&checkout.reference)?;
         let returns_here = checkout
             .return_url
@@ -40,7 +45,7 @@ fn open(site: &Site, query: CheckoutQuery) -> Result<(Arc<Custom>, Checkout, Ref
                 .return_url
                 .bytes()
                 .all(|byte| byte.is_ascii_graphic());
-        (returns_here && reference.rail == Rail::TEST).then_some((rail, checkout, reference))
+        (returns_here && reference.rail == test::KIND.name).then_some((checkout, reference))
     };
     opened().ok_or_else(|| {
         Notice::new(
@@ -57,7 +62,7 @@ pub async fn show(
     headers: HeaderMap,
 ) -> Response {
     match open(&site, query) {
-        Ok((_, _, reference)) => page::html(
+        Ok((_, reference)) => page::html(
             StatusCode::OK,
             &TestCheckoutPage {
                 mode: Mode::Test,
@@ -74,10 +79,10 @@ pub async fn submit(
     headers: HeaderMap,
 ) -> Response {
     let completed = async {
-        let (rail, checkout, reference) = open(&site, query)?;
+        let (checkout, reference) = open(&site, query)?;
         // One checkout is one payment, however often its button is pressed.
         let payment_id = format!("test_{}", HEXLOWER.encode(&reference.checkout.0[..8]));
-        let webhook = rail.report(
+        let webhook = site.gateway.payments.rails.test().report_payment(
             payment_id,
             checkout.reference,
             reference.amount,
@@ -98,7 +103,7 @@ pub async fn submit(
         .unwrap_or_else(|notice| notice.respond(&headers))
 }
 
-async fn send_webhook(site: &Site, (body, signature): (Vec<u8>, Signature)) -> reqwest::Result<()> {
+async fn send_webhook(site: &Site, webhook: SignedWebhook) -> reqwest::Result<()> {
     let client = reqwest::Client::builder()
         .no_proxy()
         .tls_certs_only([])
@@ -107,13 +112,15 @@ async fn send_webhook(site: &Site, (body, signature): (Vec<u8>, Signature)) -> r
     let request = client
         .post(format!("{}/webhooks/test/test", site.origin))
         .header("content-type", "application/json");
-    let request = signature
+    let request = webhook
+        .signature
         .into_headers()
+        .into_iter()
         .fold(request, |request, (name, value)| {
             request.header(name, value)
         });
     request
-        .body(body)
+        .body(webhook.body)
         .send()
         .await?
         .error_for_status()

@@ -8,13 +8,14 @@ use axum::response::{AppendHeaders, IntoResponse, Response};
 use serde_json::json;
 use tollbar_ledger::{Count, Product};
 use tollbar_money::Micros;
+use tollbar_payments::PaymentStep;
+use tollbar_payments::wallet::{Admission, Declined, Goods, Paid, Purchase, ResultScope};
 use tollbar_rails::wallet::{Carriers, Credential, Listing};
 use tollbar_tokens::Link;
 
 use super::page;
-use crate::PaymentStep;
+use crate::sale::declined_status;
 use crate::site::Site;
-use crate::wallet::{Admission, Declined, Goods, Paid, Payment, Purchase, Reach};
 
 pub struct TopUp {
     pub site: Arc<Site>,
@@ -71,12 +72,12 @@ impl TopUp {
             }
             Ok(Err(declined @ Declined::Invalid(_))) => top_up.challenge(declined.to_string()),
             Ok(Err(declined)) => {
-                let retry = (declined.status() == StatusCode::SERVICE_UNAVAILABLE)
+                let retry = (declined_status(&declined) == StatusCode::SERVICE_UNAVAILABLE)
                     .then_some([(header::RETRY_AFTER, "5")]);
                 (
                     retry,
                     page::json(
-                        declined.status(),
+                        declined_status(&declined),
                         json!({ "status": declined.code(), "error": declined.to_string() }),
                     ),
                 )
@@ -106,9 +107,9 @@ impl TopUp {
     }
 
     fn challenge(&self, sentence: String) -> Response {
-        let Some(challenge) = self
-            .purchase()
-            .challenge(&self.site, self.amount, &sentence)
+        let wallets = &self.site.gateway.payments.wallets;
+        let Some(challenge) =
+            wallets.challenge(&self.purchase(), self.amount, self.site.host(), &sentence)
         else {
             return page::json(
                 StatusCode::BAD_REQUEST,
@@ -124,20 +125,24 @@ impl TopUp {
 
     async fn buy(&self, credential: Credential) -> Result<Box<Paid>, Declined> {
         let (gateway, Link { mode, key, .. }) = (&self.site.gateway, &self.link);
-        let verified =
-            match Payment::claim(self.site.clone(), self.purchase(), credential, None).await? {
-                Admission::Earlier(paid) => return Ok(paid),
-                Admission::New(payment) => {
-                    if let Err(reason) = &self.product {
-                        return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
-                    }
-                    match payment.verify(Reach::All).await? {
-                        Admission::Earlier(paid) => return Ok(paid),
-                        Admission::New(verified) => verified,
-                    }
+        let verified = match gateway
+            .payments
+            .wallets
+            .claim(self.purchase(), credential, None)
+            .await?
+        {
+            Admission::Earlier(paid) => return Ok(paid),
+            Admission::New(payment) => {
+                if let Err(reason) = &self.product {
+                    return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
                 }
-            };
-        gateway.witness.payment_moved(
+                match payment.verify(ResultScope::AnyKey).await? {
+                    Admission::Earlier(paid) => return Ok(paid),
+                    Admission::New(verified) => verified,
+                }
+            }
+        };
+        gateway.payments.sink.payment_moved(
             *mode,
             *key,
             PaymentStep::CheckoutOpened {
@@ -157,8 +162,12 @@ impl TopUp {
         let settlement = settled
             .as_ref()
             .map_or_else(Declined::settlement, |paid| Some(&paid.settlement));
-        settlement
-            .inspect(|settlement| gateway.witness.settlement_changed(*mode, settlement, true));
+        settlement.inspect(|settlement| {
+            gateway
+                .payments
+                .sink
+                .settlement_changed(*mode, settlement, true)
+        });
         if let (Ok(_), Ok(product)) = (&settled, &self.product) {
             gateway.ledger(*mode).count(product, Count::Payment);
         }

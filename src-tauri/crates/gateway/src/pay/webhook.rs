@@ -7,24 +7,14 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use serde_json::json;
 use tollbar_money::Mode;
-use tollbar_rails::{LearntBy, Rail, WebhookError};
+use tollbar_payments::WebhookRefusal;
+use tollbar_rails::{Rail, Webhook};
 
 use super::page;
-use crate::body::{self, BodyError};
-use crate::providers::RecordError;
+use crate::body;
 use crate::site::Site;
 
 const MAX_WEBHOOK_BYTES: usize = 1 << 20;
-
-#[derive(Debug, thiserror::Error)]
-enum Rejection {
-    #[error(transparent)]
-    Body(#[from] BodyError),
-    #[error(transparent)]
-    Event(#[from] WebhookError),
-    #[error(transparent)]
-    Record(#[from] RecordError),
-}
 
 pub async fn receive(
     State(site): State<Arc<Site>>,
@@ -32,66 +22,52 @@ pub async fn receive(
     request: Request,
 ) -> Response {
     let mode = Mode::ALL.into_iter().find(|known| known.as_str() == mode);
-    let Some((mode, rail)) = mode.and_then(|mode| Some((mode, site.rail(mode, &rail)?))) else {
-        return match site.gateway.shop.load().is_paused {
-            true => page::json(
-                StatusCode::SERVICE_UNAVAILABLE,
-                json!({ "error": "Send it again later." }),
-            ),
-            false => page::json(
-                StatusCode::NOT_FOUND,
-                json!({ "error": "There is no such rail." }),
-            ),
-        };
-    };
-    let outcome = take(&site, mode, &rail, request).await;
-    site.gateway.witness.webhook_received(
-        mode,
-        rail.name(),
-        outcome.as_ref().copied().map_err(ToString::to_string),
-    );
-    let (status, error) = match outcome {
-        Ok(outcome) => return page::json(StatusCode::OK, json!({ "outcome": outcome })),
-        Err(Rejection::Record(error)) if error.is_passing() => (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "The event could not be recorded. Send it again.".into(),
-        ),
-        Err(Rejection::Body(error)) => (error.status(), error.to_string()),
-        Err(rejection) => (StatusCode::BAD_REQUEST, rejection.to_string()),
-    };
-    page::json(status, json!({ "error": error }))
+    match mode.zip(mode.and_then(|mode| site.rail(mode, &rail))) {
+        Some((mode, rail)) => record(&site, mode, &rail, request).await,
+        None if site.gateway.shop.load().is_paused => {
+            refuse(StatusCode::SERVICE_UNAVAILABLE, "Send it again later.")
+        }
+        None => refuse(StatusCode::NOT_FOUND, "There is no such rail."),
+    }
 }
 
-async fn take(
-    site: &Site,
-    mode: Mode,
-    rail: &Rail,
-    request: Request,
-) -> Result<&'static str, Rejection> {
+async fn record(site: &Site, mode: Mode, rail: &Rail, request: Request) -> Response {
+    let payments = &site.gateway.payments;
     let (head, body) = request.into_parts();
-    let (body, _room) = body::read(
+    let read = body::read(
         || site.gateway.rooms.webhooks.clone(),
         body,
         MAX_WEBHOOK_BYTES,
-    )
-    .await?;
-    let Some(event) = rail.read(
-        |name| head.headers.get(name)?.to_str().ok(),
-        site.gateway.now_seconds(),
-        &body,
-    )?
-    else {
-        return Ok("ignored");
+    );
+    let (body, _room) = match read.await {
+        Ok(read) => read,
+        Err(error) => {
+            payments
+                .health
+                .note_refused_webhook(mode, rail.kind(), &error);
+            return refuse(error.status(), error);
+        }
     };
-    // Only what was signed is logged, so that strangers cannot fill the log.
-    let recorded = site
-        .gateway
-        .record(mode, rail, event, LearntBy::Webhook)
-        .await;
-    Ok(recorded.inspect_err(|error| {
-        tracing::warn!(
-            "A signed webhook to {mode}/{} was refused. {error}",
-            rail.name()
-        )
-    })?)
+    let header = |name: &str| Some(head.headers.get(name)?.to_str().ok()?.to_owned());
+    let webhook = Webhook {
+        header: &header,
+        body: &body,
+        now_seconds: site.gateway.now_seconds(),
+    };
+    match payments
+        .recorder
+        .receive_webhook(mode, rail, &webhook)
+        .await
+    {
+        Ok(recording) => page::json(StatusCode::OK, json!({ "outcome": recording.as_str() })),
+        Err(WebhookRefusal::Unrecorded(error)) if error.is_retryable() => refuse(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The event could not be recorded. Send it again.",
+        ),
+        Err(refusal) => refuse(StatusCode::BAD_REQUEST, refusal),
+    }
+}
+
+fn refuse(status: StatusCode, error: impl ToString) -> Response {
+    page::json(status, json!({ "error": error.to_string() }))
 }

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use tollbar_ledger::{Claim, Hold, Reservation, Shortfall};
 use tollbar_money::Micros;
+use tollbar_payments::wallet::{Admission, Claimed, Declined, Verified};
 
 use super::{Caller, Offer, Order, Quoted, Refusal, Sold};
 use crate::limits::{Limited, Place, Visitor};
 use crate::shop::Ware;
-use crate::wallet::{Admission, Declined, Payment, Verified};
 
 pub enum Funding {
     /// It has a reservation if it costs the owner something.
@@ -36,7 +36,7 @@ impl Order {
         &self,
         caller: &Caller,
         (ware, quoted): (&Ware, &Quoted),
-        payment: Option<Box<Payment>>,
+        payment: Option<Box<Claimed>>,
     ) -> Result<ControlFlow<Sold, Funding>, Refusal> {
         // A call that could not be recorded would run for nothing.
         let needs_ledger = quoted.price.is_positive() || ware.tariff.plan.cost_micros.is_positive();

@@ -3,12 +3,12 @@
 use serde_json::Value;
 use tollbar_ledger::{Digest, KeyHash, Receipt, SettlementState};
 use tollbar_money::Micros;
+use tollbar_payments::wallet::{Admission, Claimed, Declined, Paid, Purchase, ResultScope};
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Listing;
 use tollbar_upstream::Isolation;
 
 use super::{Caller, Offer, Order, Refusal, Sold};
-use crate::wallet::{Admission, Declined, Paid, Payment, Purchase, Reach};
 
 impl Order {
     pub(super) fn purchase(&self) -> Purchase {
@@ -17,7 +17,9 @@ impl Order {
             && !terms.private
             && self
                 .gateway()
-                .wallet(terms.mode)
+                .payments
+                .rails
+                .open_wallet(terms.mode)
                 .is_some_and(|wallet| wallet.bazaar);
         let tool = self
             .ware()
@@ -45,21 +47,20 @@ impl Order {
         }
     }
 
-    pub(super) fn reach(&self, caller: &Caller) -> Reach {
+    pub(super) fn reach(&self, caller: &Caller) -> ResultScope {
         if self.visit.server.upstream.isolation() == Isolation::PerBuyer {
-            Reach::Key(caller.own_key())
+            ResultScope::Key(caller.own_key())
         } else {
-            Reach::All
+            ResultScope::AnyKey
         }
     }
 
     /// `None` if the request carries no payment that can be read.
-    pub(super) async fn claim_payment(&self) -> Result<Option<Admission<Payment>>, Refusal> {
+    pub(super) async fn claim_payment(&self) -> Result<Option<Admission<Claimed>>, Refusal> {
         let Some(Ok(credential)) = self.call.credential.as_deref().cloned() else {
             return Ok(None);
         };
-        let claimed = Payment::claim(
-            self.visit.site.clone(),
+        let claimed = self.gateway().payments.wallets.claim(
             self.purchase(),
             credential,
             self.call.idempotency_key.as_deref(),

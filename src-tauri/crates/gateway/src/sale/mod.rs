@@ -25,7 +25,7 @@ pub use identify::{Caller, identify, identify_reader};
 pub use offer::Offer;
 use parking_lot::Mutex;
 pub use quote::Quoted;
-pub use refusal::{KEY_REFUSED, Refusal};
+pub use refusal::{KEY_REFUSED, Refusal, declined_status};
 pub use report::report_unreadable;
 use retries::Earlier;
 pub use retries::{Retries, Undelivered};
@@ -35,6 +35,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::{Basis, Count, Digest, Ledger, Sale};
 use tollbar_mcp::Object;
+use tollbar_payments::wallet::{Admission, Goods};
 use tollbar_upstream::{Event, Failure};
 
 use crate::Gateway;
@@ -42,7 +43,6 @@ use crate::body::Room;
 use crate::limits::Ending;
 use crate::mcp::Visit;
 use crate::shop::Ware;
-use crate::wallet::{Admission, Goods};
 
 /// One call on its way through the sale.
 pub struct Order {
@@ -168,11 +168,11 @@ impl Order {
         };
         let Some(key) = caller
             .hash
-            .filter(|key| self.gateway().has_open_checkout(mode, *key) && is_short())
+            .filter(|key| self.gateway().payments.checkouts.has_open(mode, *key) && is_short())
         else {
             return Ok(caller);
         };
-        Box::pin(self.gateway().ask_about_checkouts(mode, key, None)).await;
+        Box::pin(self.gateway().payments.checkouts.poll(mode, key)).await;
         let caller = identify(&self.visit, self.call.payment_key.as_deref())?;
         // Nothing has been sent yet, so a caller who left meanwhile is simply not served.
         if self.withdrawn.is_cancelled() {

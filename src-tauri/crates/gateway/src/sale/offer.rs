@@ -68,8 +68,14 @@ impl Offer {
             key,
             has_arguments,
         };
-        if site.gateway.wallet(terms.mode).is_some() {
-            offer.challenge = order.purchase().challenge(site, price, &offer.sentence());
+        let payments = &site.gateway.payments;
+        if payments.rails.open_wallet(terms.mode).is_some() {
+            offer.challenge = payments.wallets.challenge(
+                &order.purchase(),
+                price,
+                site.host(),
+                &offer.sentence(),
+            );
             offer.has_output_schema = ware.definition.fields().get("outputSchema").is_some();
         }
         Refusal::Unpaid(Box::new(offer))

@@ -6,13 +6,13 @@ use axum::http::StatusCode;
 use serde_json::json;
 use tollbar_mcp::{ErrorCode, Object, RpcError};
 use tollbar_money::Micros;
+use tollbar_payments::wallet::Declined;
 use tollbar_pricing::ItemKind;
 use tollbar_upstream::Failure;
 
 use super::Offer;
 use crate::body::BodyError;
 use crate::limits::Limited;
-use crate::wallet::Declined;
 
 /// The status of a key that is refused in band.
 pub const KEY_REFUSED: &str = "key_refused";
@@ -132,7 +132,7 @@ impl Refusal {
             Refusal::Upstream(Failure::RequestTooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
             Refusal::TooDear { .. } => StatusCode::PRECONDITION_FAILED,
             Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
-            Refusal::Wallet(declined) => declined.status(),
+            Refusal::Wallet(declined) => declined_status(declined),
             Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
             Refusal::NoRoom | Refusal::Limited(_) => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Upstream(Failure::NotRunning | Failure::Busy)
@@ -225,6 +225,19 @@ impl Refusal {
             }
             .to_json(),
             _ => RpcError::new(code, self).to_json(),
+        }
+    }
+}
+
+/// Only a challenge has status 402, which is what makes a wallet pay.
+pub fn declined_status(declined: &Declined) -> StatusCode {
+    match declined {
+        Declined::Invalid(_) => StatusCode::PAYMENT_REQUIRED,
+        Declined::Spent | Declined::Conflict | Declined::StillRunning => StatusCode::CONFLICT,
+        Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => StatusCode::FORBIDDEN,
+        Declined::TooMany => StatusCode::TOO_MANY_REQUESTS,
+        Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => {
+            StatusCode::SERVICE_UNAVAILABLE
         }
     }
 }

@@ -3,12 +3,12 @@
 use tollbar_ledger::{Count, Receipt};
 use tollbar_mcp::Object;
 use tollbar_money::Micros;
+use tollbar_payments::wallet::Declined;
 use tollbar_pricing::{Item, ItemKind};
 
 use super::identify::claimed_buyer;
 use super::{Order, Refusal, Sold};
 use crate::mcp::Visit;
-use crate::wallet::Declined;
 use crate::{CallEnd, CallReport};
 
 impl Order {

@@ -2,10 +2,10 @@
 
 use tollbar_ledger::Receipt;
 use tollbar_mcp::{NotAnObject, Object};
+use tollbar_payments::wallet::Paid;
 use tollbar_upstream::Failure;
 
 use super::Refusal;
-use crate::wallet::Paid;
 
 pub struct Sold {
     /// A JSON object, as the server wrote it but for what is masked.

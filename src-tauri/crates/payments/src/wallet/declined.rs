@@ -1,6 +1,5 @@
 //! Every way that a wallet's payment ends without the goods.
 
-use axum::http::StatusCode;
 use tollbar_ledger::Settlement;
 
 /// The text is for the buyer, and for the feed.
@@ -40,21 +39,6 @@ pub enum Declined {
 impl Declined {
     pub fn invalid(reason: impl ToString) -> Declined {
         Declined::Invalid(reason.to_string())
-    }
-
-    /// Only a challenge has status 402, which is what makes a wallet pay.
-    pub fn status(&self) -> StatusCode {
-        match self {
-            Declined::Invalid(_) => StatusCode::PAYMENT_REQUIRED,
-            Declined::Spent | Declined::Conflict | Declined::StillRunning => StatusCode::CONFLICT,
-            Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => {
-                StatusCode::FORBIDDEN
-            }
-            Declined::TooMany => StatusCode::TOO_MANY_REQUESTS,
-            Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
-        }
     }
 
     /// For a program to go by.

@@ -4,8 +4,11 @@
 use serde_json::Value;
 use tollbar_money::Micros;
 
-use super::{MICROS_PER_CENT, REFERENCE};
-use crate::Event;
+use crate::{Event, Reversal, ReversalKind};
+
+/// The reference's name in a session's metadata. Unlike its `client_reference_id`, no buyer can set that.
+pub const REFERENCE: &str = "tollbar_reference";
+pub const MICROS_PER_CENT: i64 = Micros::CENT.0;
 
 pub const TYPES: &[&str] = &[
     "checkout.session.completed",
@@ -39,82 +42,95 @@ pub fn of_event(event: &Value) -> Option<Event> {
     }
 }
 
+/// A page of any list: events, or objects as they stood at that time.
+pub fn of_page(objects: &[Value], as_of_seconds: i64) -> Vec<Event> {
+    let read = |object: &Value| match object["object"].as_str() {
+        Some("event") => of_event(object),
+        _ => of_object(object, as_of_seconds),
+    };
+    objects.iter().filter_map(read).collect()
+}
+
 /// A session, a refund or a dispute, as it stood at that time.
 pub fn of_object(object: &Value, as_of_seconds: i64) -> Option<Event> {
-    let (id, status) = (
-        id_of(object)?,
-        object["status"].as_str().unwrap_or_default(),
-    );
-    let (charge_id, currency) = (
-        id_of(&object["payment_intent"]),
-        object["currency"].as_str().map(str::to_ascii_uppercase),
-    );
-    let (is_dispute, stands, fee) = match object["object"].as_str()? {
-        "checkout.session" if object["payment_status"] == "paid" => {
-            let (amount, charge_id) = (
-                micros(&object["amount_total"])?,
-                charge_id.unwrap_or_else(|| id.clone()),
-            );
-            return Some(Event::Paid {
-                payment_id: id,
-                charge_id,
-                reference: reference(object),
-                amount,
-                currency: currency?,
-            });
-        }
-        "checkout.session" => {
-            return reference(object)
-                .filter(|_| status == "expired")
-                .map(|reference| Event::Closed { reference });
-        }
-        "refund" => (
-            false,
-            !matches!(status, "failed" | "canceled"),
-            Micros::ZERO,
-        ),
-        "dispute" => {
-            let movements = object["balance_transactions"]
-                .as_array()
-                .map_or(&[][..], Vec::as_slice);
-            // A dispute can be prevented by paying it, which shows only in its movements.
-            let was_paid = movements
-                .iter()
-                .filter_map(|movement| movement["amount"].as_i64())
-                .fold(0, i64::saturating_add)
-                < 0;
-            let is_released =
-                status == "won" || matches!(status, "warning_closed" | "prevented") && !was_paid;
-            (
-                true,
-                !is_released,
-                movements
-                    .iter()
-                    .filter_map(|movement| fee_in_dollars(movement, &object["amount"]))
-                    .sum(),
-            )
-        }
-        _ => return None,
-    };
-    Some(Event::TakenBack {
-        charge_id: charge_id?,
-        id,
-        amount: micros(&object["amount"])?,
-        currency: currency?,
-        is_dispute,
-        stands,
-        allows_refund: object["is_charge_refundable"] == true,
+    match object["object"].as_str()? {
+        "checkout.session" => of_session(object),
+        "refund" => of_refund(object, as_of_seconds).map(Event::Reversed),
+        "dispute" => of_dispute(object, as_of_seconds).map(Event::Reversed),
+        _ => None,
+    }
+}
+
+fn of_session(session: &Value) -> Option<Event> {
+    let id = id_of(session)?;
+    if session["payment_status"] == "paid" {
+        return Some(Event::Paid {
+            charge_id: id_of(&session["payment_intent"]).unwrap_or_else(|| id.clone()),
+            payment_id: id,
+            reference: reference(session),
+            amount: micros(&session["amount_total"])?,
+            currency: currency(session)?,
+        });
+    }
+    if session["status"] == "expired" {
+        return Some(Event::Closed {
+            reference: reference(session)?,
+        });
+    }
+    None
+}
+
+fn of_refund(refund: &Value, as_of_seconds: i64) -> Option<Reversal> {
+    Some(Reversal {
+        kind: ReversalKind::Refund,
+        id: id_of(refund)?,
+        charge_id: id_of(&refund["payment_intent"])?,
+        amount: micros(&refund["amount"])?,
+        currency: currency(refund)?,
+        stands: !matches!(refund["status"].as_str(), Some("failed" | "canceled")),
         as_of_seconds,
-        fee,
+        fee: Micros::ZERO,
+    })
+}
+
+fn of_dispute(dispute: &Value, as_of_seconds: i64) -> Option<Reversal> {
+    let movements = dispute["balance_transactions"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
+    let amounts = movements
+        .iter()
+        .filter_map(|movement| movement["amount"].as_i64());
+    // A dispute can be prevented by paying it, which shows only in its movements.
+    let was_paid = amounts.fold(0, i64::saturating_add) < 0;
+    let stands = match dispute["status"].as_str() {
+        Some("won") => false,
+        Some("warning_closed" | "prevented") => was_paid,
+        _ => true,
+    };
+    let fees = movements
+        .iter()
+        .filter_map(|movement| fee_in_dollars(movement, &dispute["amount"]));
+    let kind = if dispute["is_charge_refundable"] == true {
+        ReversalKind::Inquiry
+    } else {
+        ReversalKind::Dispute
+    };
+    Some(Reversal {
+        kind,
+        id: id_of(dispute)?,
+        charge_id: id_of(&dispute["payment_intent"])?,
+        amount: micros(&dispute["amount"])?,
+        currency: currency(dispute)?,
+        stands,
+        as_of_seconds,
+        fee: fees.sum(),
     })
 }
 
 /// A fee is in the currency that the seller is paid in. It is converted at the rate of its own movement.
 pub fn fee_in_dollars(movement: &Value, cents: &Value) -> Option<Micros> {
-    let (fee, moved) = (
-        i128::from(movement["fee"].as_i64()?),
-        i128::from(movement["amount"].as_i64()?).abs(),
-    );
+    let fee = i128::from(movement["fee"].as_i64()?);
+    let moved = i128::from(movement["amount"].as_i64()?).abs();
     let fee = match movement["currency"].as_str() {
         Some("usd") => fee * i128::from(MICROS_PER_CENT),
         _ => (fee * i128::from(micros(cents)?.0)).checked_div(moved)?,
@@ -129,6 +145,10 @@ fn micros(cents: &Value) -> Option<Micros> {
     Micros(cents.as_i64()?)
         .checked_mul(MICROS_PER_CENT)
         .filter(|amount| (Micros::ZERO..=Micros::MAX).contains(amount))
+}
+
+fn currency(object: &Value) -> Option<String> {
+    object["currency"].as_str().map(str::to_ascii_uppercase)
 }
 
 fn reference(object: &Value) -> Option<String> {
@@ -175,7 +195,7 @@ mod tests {
             });
             matches!(
                 of_object(&dispute, 0),
-                Some(Event::TakenBack { stands: true, .. })
+                Some(Event::Reversed(Reversal { stands: true, .. }))
             )
         };
         assert!(

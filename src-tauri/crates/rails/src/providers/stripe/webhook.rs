@@ -6,33 +6,24 @@ use serde_json::Value;
 use sha2::Sha256;
 use tollbar_money::Mode;
 
-use super::{Stripe, events};
+use super::events;
 use crate::signature::check_timestamp;
-use crate::{Event, WebhookError};
+use crate::{Event, Webhook, WebhookError};
 
 const HEADER: &str = "stripe-signature";
 
-impl Stripe {
-    pub(crate) fn read<'a>(
-        &self,
-        header: impl Fn(&str) -> Option<&'a str>,
-        now_seconds: i64,
-        body: &[u8],
-    ) -> Result<Option<Event>, WebhookError> {
-        let secret = self.signing_secret.as_ref().ok_or(WebhookError::NoSecret)?;
-        verify(
-            secret,
-            header(HEADER).ok_or(WebhookError::Header(HEADER))?,
-            now_seconds,
-            body,
-        )?;
-        let event: Value = serde_json::from_slice(body)
-            .map_err(|error| WebhookError::Malformed(error.to_string()))?;
-        if event["livemode"] != (self.mode == Mode::Live) {
-            return Err(WebhookError::WrongMode);
-        }
-        Ok(events::of_event(&event))
+pub fn read(
+    webhook: &Webhook<'_>,
+    secret: &str,
+    mode: Mode,
+) -> Result<Option<Event>, WebhookError> {
+    let header = webhook.required_header(HEADER)?;
+    verify(secret, &header, webhook.now_seconds, webhook.body)?;
+    let event: Value = serde_json::from_slice(webhook.body)?;
+    if event["livemode"] != (mode == Mode::Live) {
+        return Err(WebhookError::WrongMode);
     }
+    Ok(events::of_event(&event))
 }
 
 /// Any one `v1` will do: Stripe sends several while a secret is being rolled.
