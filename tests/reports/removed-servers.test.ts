@@ -47,8 +47,9 @@ test("a removed server has its own marked row in each breakdown", async () => {
 
 test("the feed keeps a removed server's calls apart, and offers no replay of them on its namesake", async () => {
   const { tollbar, oldId } = await replacedShop();
-  const query = { mode: "test", outcome: null, search: "", window_seconds: 120, after_seq: 0, limit: 10 } as const;
-  const { rows, counts } = await ask(tollbar, "feed", { ...query, server: oldId });
+  const filter = { server: oldId, outcome: null, search: "" };
+  const query = { mode: "test", window_seconds: 120, after_seq: 0, limit: 10 } as const;
+  const { rows, counts } = await ask(tollbar, "feed", { ...query, filter });
 
   expect([rows.map((row) => row.server_removed), counts.paid]).toEqual([[true, true], 2]);
   expect(await ask(tollbar, "feed_call", { mode: "test", id: rows[0]?.id ?? 0 })).toMatchObject({ curl: null });

@@ -2,7 +2,7 @@
 
 import { type Query, QueryClient } from "@tanstack/react-query";
 import { listen } from "@tauri-apps/api/event";
-import type { ApiError, Topic } from "./generated";
+import { type ApiError, type Topic, WRITES } from "./generated";
 import { paced } from "./paced";
 
 declare module "@tanstack/react-query" {
@@ -51,9 +51,11 @@ function noteChange(topic: Topic): void {
   }
 }
 
-/** Resolves once everything on screen about `topic` has been read again. */
-export async function rereadTopic(topic: Topic): Promise<void> {
-  await Promise.all(queriesOf(topic).map(reread));
+/** Resolves once everything on screen that `command` changes has been read again. */
+export async function rereadAfter(command: keyof typeof WRITES): Promise<void> {
+  const topics: Topic[] = WRITES[command];
+  const stale = new Set(topics.flatMap(queriesOf));
+  await Promise.all([...stale].map(reread));
 }
 
 export async function followChanges(): Promise<void> {

@@ -585,15 +585,54 @@ rows: number, expected_rows: number | null, next: ExportCursor | null, };
 export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, takes_payai_key: boolean, };
 
 /**
- * Fails with `not_found` once the feed has let the row go.
+ * Fails with `not_found` once the feed has let the row go, unless its call is on file.
  */
-export type FeedCall = { mode: Mode, id: number, };
+export type FeedCall = { mode: Mode, id: number, 
+/**
+ * The row's `call_id`, if it is a paid call.
+ */
+call_id?: number, };
+
+export type FeedCursor = { position: FeedPosition, 
+/**
+ * When the first page was read. Later calls are in no page.
+ */
+until_ms: number, 
+/**
+ * The paid calls that were listed from memory, and so are not to be listed from the file.
+ */
+listed_calls: Array<number>, };
+
+/**
+ * Which rows to list. It means the same for the calls in memory and for those on file.
+ */
+export type FeedFilter = { 
+/**
+ * An id or a name. It alone narrows a page's `counts` and `bars` too.
+ */
+server: string | null, outcome: Outcome | null, item?: Item, 
+/**
+ * An id or a label.
+ */
+buyer?: string, 
+/**
+ * Shows one caller's repeated 402s for one thing as a single row.
+ */
+fold?: boolean, 
+/**
+ * Part of a tool's name or of a buyer, or a call's id.
+ */
+search: string, };
 
 export type FeedPage = { 
 /**
  * Newest first.
  */
 rows: Array<FeedRow>, 
+/**
+ * For `feed_older`. Null at the end.
+ */
+next: FeedCursor | null, 
 /**
  * Exact, however many rows are still held.
  */
@@ -612,6 +651,12 @@ skipped: number | null,
  */
 last_seq: number, };
 
+export type FeedPosition = { "source": "memory", before_seq: number, 
+/**
+ * The greatest id of a paid call when the first page was read, if memory had one.
+ */
+last_call: number | null, } | { "source": "file", before_call: number, };
+
 export type FeedRow = { 
 /**
  * Counts the calls of one mode from when Tollbar started.
@@ -619,8 +664,13 @@ export type FeedRow = {
 seq: number, 
 /**
  * Stays the same while 402s fold into the row, and when a pending payment is resolved.
+ * A row from the file has its call's id, negated, so that no two rows share one.
  */
 id: number, 
+/**
+ * Set on a row that was read from the ledger. Its `seq` is zero.
+ */
+on_file?: boolean, 
 /**
  * How many calls it stands for. The other fields are those of the latest.
  */
@@ -649,6 +699,16 @@ refunded_at_ms: number | null,
  * Why it failed or was refused, or what is being done about it while it is pending.
  */
 reason: string | null, };
+
+export type FeedRows = { 
+/**
+ * Newest first.
+ */
+rows: Array<FeedRow>, 
+/**
+ * Null at the end.
+ */
+next: FeedCursor | null, };
 
 export type Figures = { paid_calls: number, free_calls: number, failed_calls: number, 
 /**
@@ -707,27 +767,10 @@ export type GetEarningsReport = { mode: Mode, range: DateRange, };
  */
 export type GetExport = Record<symbol, never>;
 
-export type GetFeed = { mode: Mode, 
 /**
- * An id or a name.
+ * The newest rows. It reads no call from the ledger, so it can be asked for with every change.
  */
-server: string | null, 
-/**
- * Narrows `rows` only.
- */
-outcome: Outcome | null, 
-/**
- * These narrow `rows` only. The buyer is an id or a label.
- */
-item?: Item, buyer?: string, 
-/**
- * Shows one caller's repeated 402s for one thing as a single row.
- */
-fold?: boolean, 
-/**
- * Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
- */
-search: string, 
+export type GetFeed = { mode: Mode, filter: FeedFilter, 
 /**
  * The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
  */
@@ -742,6 +785,20 @@ after_seq: number, limit: number,
 until_ms?: number, };
 
 export type GetLimits = Record<symbol, never>;
+
+/**
+ * The rows after a page: all that are still in memory, and then the paid calls on file.
+ * No paid call is listed twice or left out, however many come meanwhile.
+ */
+export type GetOlderFeed = { mode: Mode, filter: FeedFilter, 
+/**
+ * The `next` of the page before, which had the same filter.
+ */
+before: FeedCursor, 
+/**
+ * How many calls to read from the file, up to 1,000. A search may keep fewer of them.
+ */
+limit: number, };
 
 export type GetPlan = { server: string, item: Item, };
 
@@ -2053,6 +2110,7 @@ export type Commands = {
   price_undo: { input: PriceUndo; output: PriceEditView };
   try_call: { input: TryCall; output: Trial };
   feed: { input: GetFeed; output: FeedPage };
+  feed_older: { input: GetOlderFeed; output: FeedRows };
   feed_call: { input: FeedCall; output: CallStory };
   key_create: { input: KeyCreate; output: IssuedKey };
   key_revoke: { input: KeyRevoke; output: null };
@@ -2093,3 +2151,93 @@ export type Commands = {
   export_progress: { input: GetExport; output: ExportProgress | null };
   export_cancel: { input: ExportCancel; output: null };
 };
+
+/** The commands that only read, and the changes that make each one's answer stale. */
+export const READS = {
+  status: ["setup"],
+  tunnel_choices: [],
+  tunnel_logs: ["logs","setup"],
+  snippets: ["setup"],
+  doctor: [],
+  command_line_read: ["setup"],
+  variable_is_secret: ["setup"],
+  server_list: ["setup"],
+  server_logs: ["logs"],
+  backups: ["setup"],
+  tray_status: ["setup"],
+  import_scan: ["setup"],
+  env_read: [],
+  price_list: ["setup","money"],
+  price_preview: [],
+  plan: ["setup"],
+  plan_try: ["setup","money"],
+  plan_quote: ["setup"],
+  price_history: ["setup"],
+  feed: ["feed"],
+  feed_older: [],
+  feed_call: ["feed"],
+  buyer_page: ["money"],
+  limits: ["setup"],
+  buyer_list: ["money"],
+  buyer_show: ["money"],
+  rail_list: ["setup","money"],
+  webhook_list: ["setup","money"],
+  wallet_options: [],
+  address_check: [],
+  settlement_list: ["money"],
+  payment_list: ["money"],
+  seller: ["setup"],
+  call_list: ["setup","money"],
+  earnings: ["money"],
+  earnings_report: ["setup","money"],
+  today: ["money"],
+  buyer_report: ["money"],
+  inflow_list: ["money"],
+  audit: [],
+  export_piece: [],
+  export_progress: ["export"],
+} satisfies Record<string, Topic[]>;
+
+/** The commands that act, and what each one changes. */
+export const WRITES = {
+  port_set: ["setup"],
+  publish_address: ["setup"],
+  unpublish_address: ["setup"],
+  publish_tunnel: ["setup"],
+  publish_server: ["setup"],
+  unpublish_server: ["setup"],
+  server_add: ["setup"],
+  server_update: ["setup"],
+  server_start: ["setup"],
+  server_stop: ["setup"],
+  server_mode: ["setup"],
+  server_remove: ["setup"],
+  backup: ["setup"],
+  backups_set: ["setup"],
+  restore: ["setup"],
+  resume: ["setup"],
+  desktop_set: ["setup"],
+  import_save: ["setup"],
+  price_set: ["setup"],
+  plan_set: ["setup"],
+  price_undo: ["setup"],
+  try_call: ["money","feed"],
+  key_create: ["money"],
+  key_revoke: ["money"],
+  key_rotate: ["money"],
+  buyer_set: ["money"],
+  buyer_credit: ["money"],
+  limits_set: ["setup"],
+  rail_add_custom: ["setup"],
+  rail_add_stripe: ["setup"],
+  stripe_check: ["setup"],
+  rail_add_wallet: ["setup"],
+  rail_remove_wallet: ["setup"],
+  settlement_check: ["money"],
+  payment_refund: ["money"],
+  call_refund: ["money","feed"],
+  payment_accept: ["money"],
+  seller_set: ["setup"],
+  export_start: ["export"],
+  export_cancel: ["export"],
+} satisfies Record<string, Topic[]>;

@@ -3,7 +3,7 @@
 
 import { create } from "zustand";
 import { actionSender } from "../api/actions";
-import { rereadTopic } from "../api/cache";
+import { rereadAfter } from "../api/cache";
 import { control } from "../api/control";
 import type { ApiError, ServerAdd, ServerView } from "../api/generated";
 import type { Draft } from "../components/launch/draft";
@@ -37,7 +37,7 @@ export async function addServer({ input, draft }: NewServer): Promise<ServerView
   remember({ input, draft, error: null });
   try {
     const server = await send(JSON.stringify(input), (token) => control("server_add", input, token));
-    await rereadTopic("setup");
+    await rereadAfter("server_add");
     forgetAddition(input.name);
     return server;
   } catch (error) {

@@ -2,7 +2,7 @@
 // problem on record, so the window keeps the reason until the server is changed or started again.
 
 import { create } from "zustand";
-import { rereadTopic } from "../api/cache";
+import { rereadAfter } from "../api/cache";
 import { control } from "../api/control";
 import type { ApiError, ServerView } from "../api/generated";
 
@@ -20,7 +20,7 @@ export async function startServer({ id, name }: ServerView): Promise<void> {
     const server = servers.find((server) => server.id === id);
     if (server) useFailures.setState({ [id]: { error: error as ApiError, since_ms: server.since_ms } });
   }
-  await rereadTopic("setup");
+  await rereadAfter("server_start");
 }
 
 export function useStartFailure({ id, state, since_ms }: ServerView): ApiError | null {

@@ -18,12 +18,7 @@ impl Cli {
             }
             let query = GetFeed {
                 mode: self.mode,
-                server: None,
-                outcome: None,
-                item: None,
-                buyer: None,
-                fold: None,
-                search: String::new(),
+                filter: FeedFilter::default(),
                 window_seconds: 0,
                 after_seq,
                 limit: 1000,

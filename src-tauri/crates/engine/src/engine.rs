@@ -174,12 +174,7 @@ impl Engine {
             reports.clone(),
             changes.clone(),
         ));
-        let buyers = Buyers::new(
-            setup.clone(),
-            ledgers.clone(),
-            gateway.clone(),
-            changes.clone(),
-        );
+        let buyers = Buyers::new(setup.clone(), ledgers.clone(), gateway.clone());
         let desktop = Desktop::new(
             setup.clone(),
             ledgers.clone(),
@@ -219,7 +214,6 @@ impl Engine {
             ledgers.clone(),
             gateway.clone(),
             listeners.clone(),
-            changes.clone(),
         );
 
         Engine {

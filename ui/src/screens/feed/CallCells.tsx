@@ -1,6 +1,6 @@
 import { clsx } from "clsx";
 import { memo } from "react";
-import type { Outcome } from "../../api/generated";
+import type { FeedRow, Outcome } from "../../api/generated";
 import { AlignedMoney } from "../../components/AlignedMoney";
 import { Buyer } from "../../components/Buyer";
 import { ItemName } from "../../components/ItemName";
@@ -9,7 +9,7 @@ import table from "../../components/Table.module.css";
 import { formatCount, NONE } from "../../format/count";
 import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
-import { buyerOf, type Call, isRefunded, isToday } from "./call";
+import { buyerOf, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 
 const NOT_PAID: Record<Outcome, string> = {
@@ -21,7 +21,7 @@ const NOT_PAID: Record<Outcome, string> = {
   pending: NONE,
 };
 
-type Props = { call: Call; decimals: number; isTabStop: boolean; onOpen: (call: Call) => void };
+type Props = { call: FeedRow; decimals: number; isTabStop: boolean; onOpen: (call: FeedRow) => void };
 
 export const CallCells = memo(
   function CallCells({ call, decimals, isTabStop, onOpen }: Props) {
@@ -64,7 +64,6 @@ export const CallCells = memo(
     before.call.refunded_at_ms === after.call.refunded_at_ms &&
     before.call.server_removed === after.call.server_removed &&
     before.call.buyer === after.call.buyer &&
-    before.call.filed === after.call.filed &&
     before.decimals === after.decimals &&
     before.isTabStop === after.isTabStop,
 );

@@ -1,10 +1,10 @@
 import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useMemo, useState } from "react";
-import type { Mode } from "../../api/generated";
+import type { FeedRow, Mode } from "../../api/generated";
 import { Button, Spinner } from "../../components/Button";
 import { Split } from "../../components/Layout";
 import { ErrorNotice } from "../../components/Notice";
 import { CallTable } from "./CallTable";
-import { type Call, neighbours } from "./call";
+import { neighbours } from "./call";
 import styles from "./Feed.module.css";
 import { isFiltered } from "./filter";
 import { ListFooter } from "./ListFooter";
@@ -19,17 +19,17 @@ type Props = {
   shown: Shown;
   hold: Hold;
   wantsOlder: boolean;
-  open: Call | undefined;
-  onOpen: (call: Call | undefined) => void;
+  open: FeedRow | undefined;
+  onOpen: (call: FeedRow | undefined) => void;
   onClear: () => void;
   /** What stands above the rows. */
   children: ReactNode;
 };
 
 /** A list that is held or on file is not read again, so a refund that is made beside it marks its row here. */
-function useRefundMarks(listed: Call[]) {
+function useRefundMarks(listed: FeedRow[]) {
   const [times, setTimes] = useState<Record<number, number>>({});
-  const markRefunded = useCallback(({ id }: Call) => setTimes((times) => ({ ...times, [id]: Date.now() })), []);
+  const markRefunded = useCallback(({ id }: FeedRow) => setTimes((times) => ({ ...times, [id]: Date.now() })), []);
   const calls = useMemo(
     () => listed.map((call) => (call.id in times ? { ...call, refunded_at_ms: times[call.id] ?? null } : call)),
     [listed, times],

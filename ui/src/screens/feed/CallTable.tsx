@@ -2,10 +2,11 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { clsx } from "clsx";
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useMemo } from "react";
 import { flushSync } from "react-dom";
+import type { FeedRow } from "../../api/generated";
 import { decimalsOf } from "../../components/AlignedMoney";
 import table from "../../components/Table.module.css";
 import { CallCells } from "./CallCells";
-import { type Call, isToday, ROW_PX } from "./call";
+import { isToday, ROW_PX } from "./call";
 import styles from "./Feed.module.css";
 import type { Hold } from "./useHold";
 
@@ -15,10 +16,10 @@ const READ_AHEAD_ROWS = 50;
 const DIVIDER = null;
 
 type Props = {
-  calls: Call[];
+  calls: FeedRow[];
   openId: number | undefined;
   hold: Hold;
-  onOpen: (call: Call) => void;
+  onOpen: (call: FeedRow) => void;
   /** Given while scrolling should read more. */
   onNearEnd: (() => void) | undefined;
   /** Stands in for the table when there are no calls. */
@@ -27,7 +28,7 @@ type Props = {
 
 export const CallTable = memo(function CallTable({ calls, openId, hold, onOpen, onNearEnd, children }: Props) {
   const lines = useMemo(() => {
-    const firstFiled = calls.findIndex((call) => call.filed);
+    const firstFiled = calls.findIndex((call) => call.on_file);
     return firstFiled < 0 ? calls : [...calls.slice(0, firstFiled), DIVIDER, ...calls.slice(firstFiled)];
   }, [calls]);
   const list = useVirtualizer({

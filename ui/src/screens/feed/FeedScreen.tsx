@@ -1,6 +1,6 @@
 import { ArrowUp, Pause, Play } from "lucide-react";
 import { useState } from "react";
-import type { Mode } from "../../api/generated";
+import type { FeedRow, Mode } from "../../api/generated";
 import { Button } from "../../components/Button";
 import { SearchInput, Select } from "../../components/Field";
 import { PageHeader, Row, Spacer } from "../../components/Layout";
@@ -10,7 +10,6 @@ import { StateMark } from "../../components/ServerState";
 import { formatCount, plural } from "../../format/count";
 import { CallBars } from "./CallBars";
 import { CallList } from "./CallList";
-import type { Call } from "./call";
 import styles from "./Feed.module.css";
 import { Filters } from "./Filters";
 import { UNFILTERED, useFilter } from "./filter";
@@ -28,7 +27,7 @@ export function FeedScreen({ mode }: { mode: Mode }) {
   const [filter, narrow] = useFilter();
   const [windowSeconds, setWindowSeconds] = useState(120);
   const [pausedAtMs, setPausedAtMs] = useState<number>();
-  const [open, setOpen] = useState<Call>();
+  const [open, setOpen] = useState<FeedRow>();
   const { hold, isHeld, wantsOlder } = useHold();
   const newest = useNewest({ mode, filter, windowSeconds, pausedAtMs, isHeld, openId: open?.id });
   const { shown, source, overview, waiting } = newest;

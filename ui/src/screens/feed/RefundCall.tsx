@@ -12,7 +12,7 @@ type Props = { mode: Mode; story: CallStory; onRefunded: () => void };
 /** Shows only for a call that has a charge to give back. */
 export function RefundCall({ mode, story, onRefunded }: Props) {
   const { outcome, call_id, amount_micros, buyer } = story.row;
-  const refund = useCommand("call_refund", "money");
+  const refund = useCommand("call_refund");
   const [asking, setAsking] = useState(false);
   if (isRefunded(story.row) || refund.isSuccess || outcome !== "paid" || call_id === null || !amount_micros)
     return null;

@@ -18,7 +18,7 @@ type Props = { row: FeedRow; server: ServerView; curl: string; json: string };
 /** The two ways to make a call again. */
 export function Replay({ row: { kind, name }, server, curl, json }: Props) {
   const copy = useMutation({ mutationFn: () => navigator.clipboard.writeText(curl) });
-  const trial = useCommand("try_call", "feed");
+  const trial = useCommand("try_call");
   const [asking, setAsking] = useState(false);
   const result = trial.data?.result;
   const run = () =>

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { Fragment, memo } from "react";
-import type { Mode, Outcome } from "../../api/generated";
+import type { FeedRow, Mode, Outcome } from "../../api/generated";
 import { useServers } from "../../api/hooks";
 import { Button, IconButton } from "../../components/Button";
 import { WrappedName } from "../../components/ItemName";
@@ -16,7 +16,7 @@ import { formatMoney } from "../../format/money";
 import { serverLabel } from "../../format/server";
 import { formatClock, formatMoment } from "../../format/time";
 import { navigate, openBuyer } from "../../state/route";
-import { buyerOf, type Call, isRefunded, isToday } from "./call";
+import { buyerOf, isRefunded, isToday } from "./call";
 import styles from "./Feed.module.css";
 import { RefundCall } from "./RefundCall";
 import { Replay } from "./Replay";
@@ -34,11 +34,11 @@ const VERBS: Record<Outcome, string> = {
 
 type Props = {
   mode: Mode;
-  call: Call;
-  newer?: Call;
-  older?: Call;
-  onOpen: (call: Call) => void;
-  onRefunded: (call: Call) => void;
+  call: FeedRow;
+  newer?: FeedRow;
+  older?: FeedRow;
+  onOpen: (call: FeedRow) => void;
+  onRefunded: (call: FeedRow) => void;
   onClose: () => void;
 };
 
@@ -48,7 +48,7 @@ export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onO
   const { server, kind, name, outcome, buyer_id, at_ms } = row;
   const source = useServers().data?.find((other) => other.id === row.server_id);
   // Unlike `disabled`, this keeps the keyboard's focus at the end of the list.
-  const stepTo = (other?: Call) => ({ "aria-disabled": !other, onClick: () => other && onOpen(other) });
+  const stepTo = (other?: FeedRow) => ({ "aria-disabled": !other, onClick: () => other && onOpen(other) });
 
   function showRefund() {
     void query.refetch();

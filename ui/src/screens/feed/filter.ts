@@ -1,5 +1,5 @@
 import { useCallback, useState } from "react";
-import type { GetFeed, Mode } from "../../api/generated";
+import type { FeedFilter } from "../../api/generated";
 import { type Route, useRoute } from "../../state/route";
 
 export type Filter = Omit<Extract<Route, { screen: "feed" }>, "screen"> & { search: string };
@@ -32,7 +32,7 @@ export function useFilter() {
   return [state.filter, narrow] as const;
 }
 
-export function feedQuery(mode: Mode, filter: Filter, limit: number, window_seconds = 120): GetFeed {
-  const { server = null, outcome = null, item, buyer, search } = filter;
-  return { mode, server, outcome, item, buyer, search, fold: true, after_seq: 0, limit, window_seconds };
+/** The filter as the engine takes it. */
+export function feedFilter({ server, outcome, item, buyer, search }: Filter): FeedFilter {
+  return { server: server ?? null, outcome: outcome ?? null, item, buyer, search, fold: true };
 }

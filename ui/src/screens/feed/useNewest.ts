@@ -5,13 +5,11 @@ import { useState } from "react";
 import type { FeedPage, Mode } from "../../api/generated";
 import { useRead } from "../../api/hooks";
 import { callsIn, ROW_PX } from "./call";
-import { type Filter, feedQuery } from "./filter";
+import { type Filter, feedFilter } from "./filter";
 
 export type Shown = {
   filter: Filter;
   page: FeedPage;
-  /** Whether the feed may hold older rows than these. */
-  isFull: boolean;
   /** Calls after this one are new. */
   lastSeq: number;
 };
@@ -27,7 +25,8 @@ type Options = {
 
 export function useNewest({ mode, filter, windowSeconds, pausedAtMs, isHeld, openId }: Options) {
   const paused = pausedAtMs !== undefined;
-  const query = feedQuery(mode, filter, Math.ceil(innerHeight / ROW_PX), windowSeconds);
+  const limit = Math.ceil(innerHeight / ROW_PX);
+  const query = { mode, filter: feedFilter(filter), after_seq: 0, limit, window_seconds: windowSeconds };
   const live = useRead("feed", query, {
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -43,12 +42,12 @@ export function useNewest({ mode, filter, windowSeconds, pausedAtMs, isHeld, ope
   const page = source.isPlaceholderData ? undefined : source.data;
 
   const [shown, setShown] = useState<Shown>();
-  const isFull = page !== undefined && page.rows.length >= query.limit;
+  const isFull = page !== undefined && page.rows.length >= limit;
   const hasOpenRow = (page?: FeedPage) => page?.rows.some(({ id }) => id === openId);
   const wouldLoseOpenRow = isFull && hasOpenRow(shown?.page) && !hasOpenRow(page);
   const isStill = Boolean(paused || isHeld || wouldLoseOpenRow);
   if (page && (shown?.filter !== filter || (!isStill && shown.page !== page))) {
-    setShown({ filter, page, isFull, lastSeq: paused && shown ? shown.lastSeq : page.last_seq });
+    setShown({ filter, page, lastSeq: paused && shown ? shown.lastSeq : page.last_seq });
   }
 
   const isCurrent = shown?.filter === filter && !live.isPlaceholderData;
@@ -57,10 +56,10 @@ export function useNewest({ mode, filter, windowSeconds, pausedAtMs, isHeld, ope
     isStill,
     source,
     overview: source.data ?? live.data,
-    waiting: isStill && isCurrent && live.data ? callsSince(shown, live.data, query.limit) : undefined,
+    waiting: isStill && isCurrent && live.data ? callsSince(shown, live.data, limit) : undefined,
     /** Shows the newest rows even if that takes the open one out of the list. */
     catchUp() {
-      if (page) setShown({ filter, page, isFull, lastSeq: page.last_seq });
+      if (page) setShown({ filter, page, lastSeq: page.last_seq });
     },
   };
 }

@@ -1,44 +1,47 @@
-// What lies below the newest rows: the rest of the feed, and then the paid calls on file.
+// What lies below the newest rows, a page at a time.
 
-import { useMemo } from "react";
-import type { Mode } from "../../api/generated";
-import { useRead } from "../../api/hooks";
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { useCallback, useMemo } from "react";
+import { control } from "../../api/control";
+import type { FeedRows, Mode } from "../../api/generated";
 import { callsIn } from "./call";
-import { feedQuery } from "./filter";
-import { useFiled } from "./useFiled";
+import { feedFilter } from "./filter";
 import type { Shown } from "./useNewest";
 
-/** The engine holds 1,000 rows for each of five outcomes. */
-const ALL_ROWS = 5000;
+const PAGE_CALLS = 500;
+const NO_ROWS: FeedRows = { rows: [], next: null };
 
 export type Listing = ReturnType<typeof useOlder>;
 
-export function useOlder(mode: Mode, { filter, page, isFull }: Shown, isWanted: boolean) {
-  const asksForRest = isWanted && isFull;
-  const until_ms = asksForRest ? Math.max(...page.rows.map((row) => row.at_ms)) : 0;
-  const rest = useRead(
-    "feed",
-    { ...feedQuery(mode, filter, ALL_ROWS), until_ms },
-    { enabled: asksForRest, frozen: true, gcTime: 0, structuralSharing: false },
-  );
+export function useOlder(mode: Mode, { filter, page }: Shown, isWanted: boolean) {
+  const { rows, next } = page;
+  // A page that is not full has room for the calls on file, so those are read without being asked for.
+  const goesOnInFile = next?.position.source === "file";
+  const enabled = next !== null && (isWanted || goesOnInFile);
+  // Such a page gets a new cursor with every call, but the file adds to it only when one of its paid rows goes.
+  const start = goesOnInFile ? rows.findLast((row) => row.outcome === "paid")?.id : next;
+  const query = useInfiniteQuery({
+    queryKey: ["feed_older", mode, filter, start, enabled],
+    queryFn: ({ pageParam: before }) =>
+      before ? control("feed_older", { mode, filter: feedFilter(filter), before, limit: PAGE_CALLS }) : NO_ROWS,
+    initialPageParam: next,
+    getNextPageParam: (older) => older.next,
+    enabled,
+    gcTime: 0,
+    structuralSharing: false,
+  });
 
-  const recent = useMemo(() => {
-    const [listed, lastSeq] = [new Set(page.rows.map(({ id }) => id)), page.rows.at(-1)?.seq ?? 0];
-    const older = rest.data?.rows.filter(({ id, seq }) => seq < lastSeq && !listed.has(id));
-    return older ? [...page.rows, ...older] : page.rows;
-  }, [page.rows, rest.data]);
-  const hasAllRecent = !isFull || rest.data !== undefined;
-  const filed = useFiled(mode, filter, recent, hasAllRecent);
-  const calls = useMemo(() => [...recent, ...filed.calls], [recent, filed.calls]);
-
+  const { data, fetchNextPage } = query;
+  const calls = useMemo(() => [...rows, ...(data?.pages.flatMap((older) => older.rows) ?? [])], [rows, data]);
+  const olderInMemory = calls.slice(rows.length).filter((call) => !call.on_file);
   return {
     calls,
-    hasAllRecent,
+    hasAllRecent: next === null || goesOnInFile || data !== undefined,
     /** Null where the engine keeps no totals for the filter. */
-    skipped: page.skipped === null ? null : page.skipped + callsIn(page.rows) - callsIn(recent),
-    hasMoreOnFile: filed.hasMore,
-    readMore: filed.readMore,
-    isLoading: rest.isLoading || filed.query.isFetching,
-    failed: [rest, filed.query].find((query) => query.isError),
+    skipped: page.skipped === null ? null : page.skipped - callsIn(olderInMemory),
+    hasMoreOnFile: query.hasNextPage,
+    readMore: useCallback(() => void fetchNextPage({ cancelRefetch: false }), [fetchNextPage]),
+    isLoading: query.isFetching,
+    failed: query.isError ? query : undefined,
   };
 }

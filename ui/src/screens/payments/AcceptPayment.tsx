@@ -9,7 +9,7 @@ import { formatMoney, formatMoneyIn, isDollars } from "../../format/money";
 
 export function AcceptPayment({ mode, payment }: { mode: Mode; payment: PaymentView }) {
   const { id, buyer, currency, collected_micros } = payment;
-  const accept = useCommand("payment_accept", "money");
+  const accept = useCommand("payment_accept");
   const [amount, setAmount] = useState<string>();
 
   function close() {

@@ -19,7 +19,7 @@ const OUTCOMES = { pending: "pending", settled: "paid", rejected: "failed" } as 
 const isPending = ({ state }: SettlementView) => state === "pending";
 
 export function Settlements({ mode, settlements }: { mode: Mode; settlements: SettlementView[] }) {
-  const check = useCommand("settlement_check", "money");
+  const check = useCommand("settlement_check");
   const checkNow = (
     <>
       <small role="status">{check.isSuccess && `Checked at ${formatClock(check.submittedAt)}`}</small>

@@ -20,7 +20,7 @@ import {
   Trash,
   Truck,
 } from "lucide-react";
-import { rereadTopic } from "../../api/cache";
+import { rereadAfter } from "../../api/cache";
 import { control } from "../../api/control";
 import type { ItemView, Mode, ServerView } from "../../api/generated";
 import { INSTALLED } from "../../screens/import/candidates";
@@ -54,7 +54,7 @@ export function priceEntry(server: string, { kind, name, price }: ItemView): Ent
 export function serverActions(server: ServerView): Entry[] {
   const { name, state, url, public_url } = server;
   const send = (command: "server_start" | "server_stop") => () =>
-    control(command, { server: name }).then(() => rereadTopic("setup"));
+    control(command, { server: name }).then(() => rereadAfter(command));
   return [
     state === "stopped"
       ? { label: `Start ${name}`, icon: Play, run: send("server_start") }

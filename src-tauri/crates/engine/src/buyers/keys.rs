@@ -10,7 +10,6 @@ use super::{
     Buyers, IssuedKey, KeyCreate, KeyRevoke, KeyRotate, find, other_mode_hint, read_discount,
     read_label,
 };
-use crate::changes::Topic;
 use crate::error::Error;
 
 fn issued(key: &BuyerKey, buyer: &Buyer) -> IssuedKey {
@@ -50,7 +49,6 @@ impl Buyers {
         };
         let _changing = self.changing.lock().await;
         let buyer = self.ledgers.of(input.mode).issue_key(issue).await?;
-        self.changes.mark(&[Topic::Money]);
         Ok(issued(&key, &buyer))
     }
 
@@ -59,7 +57,6 @@ impl Buyers {
             .of(mode)
             .revoke(&*self.find_key(mode, &key_id)?)
             .await?;
-        self.changes.mark(&[Topic::Money]);
         Ok(())
     }
 
@@ -86,7 +83,6 @@ impl Buyers {
                 "Give the buyer another key instead.",
             ));
         }
-        self.changes.mark(&[Topic::Money]);
         Ok(issued(&new, &old.buyer))
     }
 

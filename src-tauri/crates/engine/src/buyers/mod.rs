@@ -11,7 +11,6 @@ use tollbar_gateway::{Gateway, Limits};
 use tollbar_ledger::{Buyer, Origin, Terms, now_ms};
 use tollbar_money::{Micros, Mode};
 
-use crate::changes::{Changes, Topic};
 use crate::error::Error;
 use crate::ledgers::Ledgers;
 use crate::setup::SharedSetup;
@@ -115,23 +114,16 @@ pub struct Buyers {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
     gateway: Arc<Gateway>,
-    changes: Arc<Changes>,
     /// Held while a buyer's terms are read and written back.
     changing: Mutex<()>,
 }
 
 impl Buyers {
-    pub fn new(
-        setup: Arc<SharedSetup>,
-        ledgers: Ledgers,
-        gateway: Arc<Gateway>,
-        changes: Arc<Changes>,
-    ) -> Buyers {
+    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers, gateway: Arc<Gateway>) -> Buyers {
         Buyers {
             setup,
             ledgers,
             gateway,
-            changes,
             changing: Mutex::default(),
         }
     }
@@ -261,7 +253,6 @@ impl Buyers {
                 changed_terms(buyer.terms(), &changes)?,
             )
             .await?;
-        self.changes.mark(&[Topic::Money]);
         Ok(self.buyer_view(mode, &buyer))
     }
 
@@ -289,7 +280,6 @@ impl Buyers {
             ));
         }
         ledger.give_credit(buyer.clone(), amount).await?;
-        self.changes.mark(&[Topic::Money]);
         Ok(self.buyer_view(mode, &buyer))
     }
 }

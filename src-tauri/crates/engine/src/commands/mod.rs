@@ -1,7 +1,8 @@
-//! The control API: every command that the owner can give, declared once.
+//! The table of commands: everything that the owner can ask of the engine, declared once.
 //!
-//! The table below yields the dispatcher, the typed calls that the CLI makes, and the window's
-//! TypeScript (`ui/src/api/generated.ts`).
+//! Each group is a field of the engine, and each command is a method of that feature. The table
+//! yields the dispatcher, the typed calls that the command line makes, and the window's TypeScript
+//! (`ui/src/api/generated.ts`), which includes the changes that make each read stale.
 
 #[cfg(test)]
 mod typescript;
@@ -20,6 +21,7 @@ use crate::buyers::{
     BuyerCredit, BuyerList, BuyerPage, BuyerSet, BuyerShow, BuyerView, GetBuyerPage, GetLimits,
     IssuedKey, KeyCreate, KeyRevoke, KeyRotate, LimitsSet,
 };
+use crate::changes::Topic;
 use crate::desktop::{DesktopSet, GetTrayStatus, TrayStatus};
 use crate::doctor::{Checkup, RunDoctor};
 use crate::engine::Engine;
@@ -27,7 +29,7 @@ use crate::error::{Error, ErrorCode};
 use crate::exports::{
     ExportCancel, ExportPiece, ExportProgress, ExportStart, ExportText, GetExport,
 };
-use crate::feed::{CallStory, FeedCall, FeedPage, GetFeed};
+use crate::feed::{CallStory, FeedCall, FeedPage, FeedRows, GetFeed, GetOlderFeed};
 use crate::history::{CallList, CallPage};
 use crate::import::{EnvRead, ImportPreview, ImportSave, ImportScan, Imported};
 use crate::listeners::PortSet;
@@ -67,9 +69,41 @@ pub trait Command: Serialize {
 /// A command's result. As a tree of values, a long list would take ten times the memory.
 pub type Json = Box<RawValue>;
 
-/// Each group is a field of the engine, and each command is a method of that feature.
+/// What a command has to do with each [`Topic`].
+struct Access {
+    writes: bool,
+    topics: &'static [Topic],
+}
+
+/// The command changes nothing, and its answer is stale once one of these topics has changed.
+fn reads(topics: &'static [Topic]) -> Access {
+    Access {
+        writes: false,
+        topics,
+    }
+}
+
+/// The command changes these topics.
+fn writes(topics: &'static [Topic]) -> Access {
+    Access {
+        writes: true,
+        topics,
+    }
+}
+
+/// Announces what a command has changed. One that failed may have got part of the way.
+fn finish(engine: &Engine, command: &str, access: Access, error: Option<&Error>) {
+    if access.writes {
+        // Neither the input nor the message is logged, as both may hold a secret.
+        tracing::debug!(command, error = ?error.map(|error| error.code), "a command ended");
+        engine.changes.mark(access.topics);
+    }
+}
+
 macro_rules! commands {
-    ($($feature:ident { $($name:ident($input:ty) -> $output:ty;)* })*) => {
+    ($($feature:ident {
+        $($name:ident($input:ty) -> $output:ty, $access:ident [$($topic:ident),*];)*
+    })*) => {
         $($(impl Command for $input {
             const NAME: &'static str = stringify!($name);
             type Output = $output;
@@ -79,8 +113,9 @@ macro_rules! commands {
             match command {
                 $($(stringify!($name) => {
                     let input: $input = serde_json::from_value(input)?;
-                    let output: $output = engine.$feature.$name(input).await?;
-                    Ok(to_raw_value(&output)?)
+                    let output: Result<$output, Error> = engine.$feature.$name(input).await;
+                    finish(engine, command, $access(&[$(Topic::$topic),*]), output.as_ref().err());
+                    Ok(to_raw_value(&output?)?)
                 })*)*
                 _ => Err(Error::new(
                     ErrorCode::Internal,
@@ -92,141 +127,145 @@ macro_rules! commands {
 
         #[cfg(test)]
         fn describe(contract: &mut typescript::Contract) {
-            $($(contract.command::<$input, $output>(stringify!($name));)*)*
+            $($(
+                let access = $access(&[$(Topic::$topic),*]);
+                contract.command::<$input, $output>(stringify!($name), access);
+            )*)*
         }
     };
 }
 
 commands! {
     status {
-        status(GetStatus) -> Status;
-        port_set(PortSet) -> Status;
+        status(GetStatus) -> Status, reads [Setup];
+        port_set(PortSet) -> Status, writes [Setup];
     }
 
     publishing {
-        publish_address(PublishAddress) -> PublicListener;
-        unpublish_address(UnpublishAddress) -> ();
-        tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>;
-        publish_tunnel(PublishTunnel) -> PublicListener;
-        tunnel_logs(TunnelLogs) -> Vec<LogLine>;
-        snippets(GetSnippets) -> Snippets;
+        publish_address(PublishAddress) -> PublicListener, writes [Setup];
+        unpublish_address(UnpublishAddress) -> (), writes [Setup];
+        tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>, reads [];
+        publish_tunnel(PublishTunnel) -> PublicListener, writes [Setup];
+        tunnel_logs(TunnelLogs) -> Vec<LogLine>, reads [Logs, Setup];
+        snippets(GetSnippets) -> Snippets, reads [Setup];
     }
 
     doctor {
-        doctor(RunDoctor) -> Checkup;
+        doctor(RunDoctor) -> Checkup, reads [];
     }
 
     servers {
-        publish_server(PublishServer) -> ServerView;
-        unpublish_server(UnpublishServer) -> ServerView;
-        command_line_read(CommandLineRead) -> CommandLine;
-        variable_is_secret(VariableIsSecret) -> bool;
-        server_list(ServerList) -> Vec<ServerView>;
-        server_add(ServerAdd) -> ServerView;
-        server_update(ServerUpdate) -> ServerView;
-        server_start(ServerStart) -> ServerView;
-        server_stop(ServerStop) -> ServerView;
-        server_mode(ServerMode) -> ServerView;
-        server_remove(ServerRemove) -> ();
-        server_logs(ServerLogs) -> Vec<LogLine>;
+        publish_server(PublishServer) -> ServerView, writes [Setup];
+        unpublish_server(UnpublishServer) -> ServerView, writes [Setup];
+        command_line_read(CommandLineRead) -> CommandLine, reads [Setup];
+        variable_is_secret(VariableIsSecret) -> bool, reads [Setup];
+        server_list(ServerList) -> Vec<ServerView>, reads [Setup];
+        server_add(ServerAdd) -> ServerView, writes [Setup];
+        server_update(ServerUpdate) -> ServerView, writes [Setup];
+        server_start(ServerStart) -> ServerView, writes [Setup];
+        server_stop(ServerStop) -> ServerView, writes [Setup];
+        server_mode(ServerMode) -> ServerView, writes [Setup];
+        server_remove(ServerRemove) -> (), writes [Setup];
+        server_logs(ServerLogs) -> Vec<LogLine>, reads [Logs];
     }
 
     backups {
-        backup(Backup) -> BackupMade;
-        backups(GetBackups) -> BackupsView;
-        backups_set(BackupsSet) -> BackupsView;
-        restore(Restore) -> Restored;
-        resume(Resume) -> ();
+        backup(Backup) -> BackupMade, writes [Setup];
+        backups(GetBackups) -> BackupsView, reads [Setup];
+        backups_set(BackupsSet) -> BackupsView, writes [Setup];
+        restore(Restore) -> Restored, writes [Setup];
+        resume(Resume) -> (), writes [Setup];
     }
 
     desktop {
-        tray_status(GetTrayStatus) -> TrayStatus;
-        desktop_set(DesktopSet) -> ();
+        tray_status(GetTrayStatus) -> TrayStatus, reads [Setup];
+        desktop_set(DesktopSet) -> (), writes [Setup];
     }
 
     import {
-        import_scan(ImportScan) -> ImportPreview;
-        import_save(ImportSave) -> Imported;
-        env_read(EnvRead) -> std::collections::BTreeMap<String, String>;
+        import_scan(ImportScan) -> ImportPreview, reads [Setup];
+        import_save(ImportSave) -> Imported, writes [Setup];
+        env_read(EnvRead) -> std::collections::BTreeMap<String, String>, reads [];
     }
 
     prices {
-        price_list(PriceList) -> PriceSheet;
-        price_set(PriceSet) -> PriceChange;
-        price_preview(PricePreview) -> PriceEffect;
-        plan(GetPlan) -> PlanView;
-        plan_set(PlanSet) -> PriceChange;
-        plan_try(PlanTry) -> PlanEffect;
-        plan_quote(PlanQuote) -> QuoteView;
-        price_history(PriceHistory) -> Vec<PriceEditView>;
-        price_undo(PriceUndo) -> PriceEditView;
+        price_list(PriceList) -> PriceSheet, reads [Setup, Money];
+        price_set(PriceSet) -> PriceChange, writes [Setup];
+        price_preview(PricePreview) -> PriceEffect, reads [];
+        plan(GetPlan) -> PlanView, reads [Setup];
+        plan_set(PlanSet) -> PriceChange, writes [Setup];
+        plan_try(PlanTry) -> PlanEffect, reads [Setup, Money];
+        plan_quote(PlanQuote) -> QuoteView, reads [Setup];
+        price_history(PriceHistory) -> Vec<PriceEditView>, reads [Setup];
+        price_undo(PriceUndo) -> PriceEditView, writes [Setup];
     }
 
     test_buyer {
-        try_call(TryCall) -> Trial;
+        try_call(TryCall) -> Trial, writes [Money, Feed];
     }
 
     feed {
-        feed(GetFeed) -> FeedPage;
-        feed_call(FeedCall) -> CallStory;
+        feed(GetFeed) -> FeedPage, reads [Feed];
+        feed_older(GetOlderFeed) -> FeedRows, reads [];
+        feed_call(FeedCall) -> CallStory, reads [Feed];
     }
 
     buyers {
-        key_create(KeyCreate) -> IssuedKey;
-        key_revoke(KeyRevoke) -> ();
-        key_rotate(KeyRotate) -> IssuedKey;
-        buyer_page(GetBuyerPage) -> BuyerPage;
-        buyer_set(BuyerSet) -> BuyerView;
-        buyer_credit(BuyerCredit) -> BuyerView;
-        limits(GetLimits) -> Limits;
-        limits_set(LimitsSet) -> Limits;
-        buyer_list(BuyerList) -> Vec<BuyerView>;
-        buyer_show(BuyerShow) -> BuyerView;
+        key_create(KeyCreate) -> IssuedKey, writes [Money];
+        key_revoke(KeyRevoke) -> (), writes [Money];
+        key_rotate(KeyRotate) -> IssuedKey, writes [Money];
+        buyer_page(GetBuyerPage) -> BuyerPage, reads [Money];
+        buyer_set(BuyerSet) -> BuyerView, writes [Money];
+        buyer_credit(BuyerCredit) -> BuyerView, writes [Money];
+        limits(GetLimits) -> Limits, reads [Setup];
+        limits_set(LimitsSet) -> Limits, writes [Setup];
+        buyer_list(BuyerList) -> Vec<BuyerView>, reads [Money];
+        buyer_show(BuyerShow) -> BuyerView, reads [Money];
     }
 
     rails {
-        rail_list(RailList) -> Vec<RailView>;
-        rail_add_custom(RailAddCustom) -> RailView;
-        rail_add_stripe(RailAddStripe) -> RailView;
-        stripe_check(StripeCheck) -> RailView;
-        webhook_list(WebhookList) -> Vec<WebhookView>;
-        wallet_options(GetWalletOptions) -> WalletOptions;
-        address_check(AddressCheck) -> String;
-        rail_add_wallet(RailAddWallet) -> RailView;
-        rail_remove_wallet(RailRemoveWallet) -> ();
-        settlement_list(SettlementList) -> Vec<SettlementView>;
-        settlement_check(SettlementCheck) -> Vec<SettlementView>;
+        rail_list(RailList) -> Vec<RailView>, reads [Setup, Money];
+        rail_add_custom(RailAddCustom) -> RailView, writes [Setup];
+        rail_add_stripe(RailAddStripe) -> RailView, writes [Setup];
+        stripe_check(StripeCheck) -> RailView, writes [Setup];
+        webhook_list(WebhookList) -> Vec<WebhookView>, reads [Setup, Money];
+        wallet_options(GetWalletOptions) -> WalletOptions, reads [];
+        address_check(AddressCheck) -> String, reads [];
+        rail_add_wallet(RailAddWallet) -> RailView, writes [Setup];
+        rail_remove_wallet(RailRemoveWallet) -> (), writes [Setup];
+        settlement_list(SettlementList) -> Vec<SettlementView>, reads [Money];
+        settlement_check(SettlementCheck) -> Vec<SettlementView>, writes [Money];
     }
 
     payments {
-        payment_list(PaymentList) -> Vec<PaymentView>;
-        payment_refund(PaymentRefund) -> PaymentView;
-        call_refund(CallRefund) -> tollbar_money::Micros;
-        payment_accept(PaymentAccept) -> ();
+        payment_list(PaymentList) -> Vec<PaymentView>, reads [Money];
+        payment_refund(PaymentRefund) -> PaymentView, writes [Money];
+        call_refund(CallRefund) -> tollbar_money::Micros, writes [Money, Feed];
+        payment_accept(PaymentAccept) -> (), writes [Money];
     }
 
     seller {
-        seller(GetSeller) -> SellerView;
-        seller_set(SellerSet) -> SellerView;
+        seller(GetSeller) -> SellerView, reads [Setup];
+        seller_set(SellerSet) -> SellerView, writes [Setup];
     }
 
     history {
-        call_list(CallList) -> CallPage;
+        call_list(CallList) -> CallPage, reads [Setup, Money];
     }
 
     reports {
-        earnings(GetEarnings) -> Earnings;
-        earnings_report(GetEarningsReport) -> EarningsReport;
-        today(GetToday) -> Today;
-        buyer_report(GetBuyerReport) -> BuyerReport;
-        inflow_list(InflowList) -> InflowPage;
-        audit(RunAudit) -> Audit;
+        earnings(GetEarnings) -> Earnings, reads [Money];
+        earnings_report(GetEarningsReport) -> EarningsReport, reads [Setup, Money];
+        today(GetToday) -> Today, reads [Money];
+        buyer_report(GetBuyerReport) -> BuyerReport, reads [Money];
+        inflow_list(InflowList) -> InflowPage, reads [Money];
+        audit(RunAudit) -> Audit, reads [];
     }
 
     exports {
-        export_piece(ExportPiece) -> ExportText;
-        export_start(ExportStart) -> ExportProgress;
-        export_progress(GetExport) -> Option<ExportProgress>;
-        export_cancel(ExportCancel) -> ();
+        export_piece(ExportPiece) -> ExportText, reads [];
+        export_start(ExportStart) -> ExportProgress, writes [Export];
+        export_progress(GetExport) -> Option<ExportProgress>, reads [Export];
+        export_cancel(ExportCancel) -> (), writes [Export];
     }
 }

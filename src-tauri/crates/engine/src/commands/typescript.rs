@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
+use super::Access;
 use crate::changes::Topic;
 use crate::error::Error;
 
@@ -11,14 +12,29 @@ pub struct Contract {
     config: Config,
     types: BTreeMap<String, String>,
     commands: String,
+    reads: String,
+    writes: String,
 }
 
 impl Contract {
-    pub fn command<Input: TS + 'static, Output: TS + 'static>(&mut self, name: &str) {
+    pub(super) fn command<Input: TS + 'static, Output: TS + 'static>(
+        &mut self,
+        name: &str,
+        access: Access,
+    ) {
         self.visit::<Input>();
         self.visit::<Output>();
-        let (input, output) = (Input::name(&self.config), Output::name(&self.config));
+        let input = Input::name(&self.config);
+        let output = Output::name(&self.config);
         self.commands += &format!("  {name}: {{ input: {input}; output: {output} }};\n");
+
+        let topics = serde_json::to_string(access.topics).unwrap();
+        let table = if access.writes {
+            &mut self.writes
+        } else {
+            &mut self.reads
+        };
+        *table += &format!("  {name}: {topics},\n");
     }
 }
 
@@ -50,15 +66,26 @@ fn the_windows_types_match_the_control_api() {
         config,
         types: BTreeMap::new(),
         commands: String::new(),
+        reads: String::new(),
+        writes: String::new(),
     };
     super::describe(&mut contract);
     contract.visit::<Topic>();
     contract.visit::<Error>();
     let types = contract.types.into_values().collect::<Vec<_>>().join("\n");
+    let Contract {
+        commands,
+        reads,
+        writes,
+        ..
+    } = contract;
     let text = format!(
         "// Generated from the engine's control API by `make types`. Do not edit.\n\n{types}\n\
-         export type Commands = {{\n{}}};\n",
-        contract.commands
+         export type Commands = {{\n{commands}}};\n\n\
+         /** The commands that only read, and the changes that make each one's answer stale. */\n\
+         export const READS = {{\n{reads}}} satisfies Record<string, Topic[]>;\n\n\
+         /** The commands that act, and what each one changes. */\n\
+         export const WRITES = {{\n{writes}}} satisfies Record<string, Topic[]>;\n"
     );
 
     let path = concat!(

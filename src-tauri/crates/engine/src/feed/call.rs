@@ -121,6 +121,14 @@ impl Call {
         }
     }
 
+    /// Its id in the ledger, if it was charged. A free retry has only the id of the call that was.
+    pub fn charged_id(&self) -> Option<i64> {
+        match &self.end {
+            CallEnd::Sold(receipt) if receipt.charged.is_positive() => Some(receipt.call_id),
+            _ => None,
+        }
+    }
+
     pub fn outcome(&self) -> Outcome {
         match &self.end {
             CallEnd::Sold(receipt) if receipt.charged.is_positive() => Outcome::Paid,

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tollbar_gateway::{CallEnd, CallReport, Witness};
-use tollbar_ledger::{CallQuery, KeyHash, Ledger, Receipt, Settlement, SettlementState, now_ms};
+use tollbar_gateway::{CallReport, Witness};
+use tollbar_ledger::{CallQuery, KeyHash, Ledger, Settlement, SettlementState, now_ms};
 use tollbar_money::Mode;
 use tollbar_payments::{PaymentSink, PaymentStep};
 
 use super::call::Call;
 use super::recent::{Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
-use super::{Excerpt, Outcome};
+use super::{Excerpt, Outcome, on_file};
 use crate::changes::{Changes, Topic};
 use crate::rails::WalletPayment;
 
@@ -44,46 +44,19 @@ impl LiveFeed {
 
     /// Starts the feed with the last sales on file, and with what is pending.
     pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
-        let mut calls = Vec::new();
-        for sale in ledger
-            .calls(&CallQuery::default(), None, ROWS_PER_OUTCOME as u32)
-            .await?
-            .calls
-            .into_iter()
-            .rev()
-        {
-            let receipt = Receipt {
-                call_id: sale.id,
-                charged: sale.charged,
-                gifted: sale.gifted,
-                balance: None,
-            };
-            let mut call = Call::on_file(
-                &sale.product,
-                sale.at_ms,
-                sale.basis,
-                sale.duration_ms,
-                CallEnd::Sold(receipt),
-            )
-            .map(|call| Call {
-                buyer: Some(sale.buyer),
-                ..call
-            });
-            if let Some((id, _)) = sale.settlement {
-                let settlement = ledger.settlement(id).await?;
-                call = call.map(|call| call.paid_through(&settlement));
-            }
-            calls.extend(call);
+        let sales =
+            on_file::page(ledger, &CallQuery::default(), None, ROWS_PER_OUTCOME as u32).await?;
+        let mut calls: Vec<Call> = sales.calls.into_iter().rev().collect();
+        for settlement in ledger.open_settlements().await? {
+            calls.extend(Call::of_settlement(&settlement, settlement.at_ms));
         }
-        let open = ledger.open_settlements().await?;
-        calls.extend(
-            open.iter()
-                .filter_map(|settlement| Call::of_settlement(settlement, settlement.at_ms)),
-        );
         calls.sort_by_key(|call| call.at_ms);
-        calls
-            .into_iter()
-            .for_each(|call| self.modes[mode].lock().add(call));
+
+        let mut recent = self.modes[mode].lock();
+        recent.last_dropped_call = sales.next.map(|before| before - 1);
+        for call in calls {
+            recent.add(call);
+        }
         Ok(())
     }
 

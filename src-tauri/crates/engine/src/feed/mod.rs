@@ -2,12 +2,16 @@
 
 mod answered;
 mod call;
+mod counts;
 mod curl;
 mod failures;
 mod folding;
 mod live;
-mod query;
+mod on_file;
+mod pages;
 mod recent;
+mod row;
+mod search;
 mod story;
 pub mod types;
 

@@ -23,6 +23,8 @@ pub const OUTCOMES: [Outcome; 6] = [
 #[derive(Default)]
 pub struct Recent {
     pub last_seq: u64,
+    /// The greatest id among the paid calls that are only on file.
+    pub last_dropped_call: Option<i64>,
     pub folds: folding::Folds,
     /// Since the start.
     pub totals: HashMap<ServerId, [u64; OUTCOMES.len()]>,
@@ -59,11 +61,15 @@ impl OutcomeCounts {
     }
 }
 
-pub fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
-    if queue.len() >= limit {
-        queue.pop_front();
-    }
+/// Returns the oldest item, if it had to make room.
+pub fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) -> Option<T> {
+    let dropped = if queue.len() >= limit {
+        queue.pop_front()
+    } else {
+        None
+    };
     queue.push_back(item);
+    dropped
 }
 
 impl Recent {
@@ -127,6 +133,8 @@ impl Recent {
             &mut call,
             &mut self.calls[Outcome::PaymentRequired as usize],
         );
-        push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
+        let dropped = push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
+        let dropped_call = dropped.and_then(|call| call.charged_id());
+        self.last_dropped_call = self.last_dropped_call.max(dropped_call);
     }
 }

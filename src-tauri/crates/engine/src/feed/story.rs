@@ -7,12 +7,23 @@ use tollbar_rails::LearntBy;
 
 use super::call::Call;
 use super::recent::{Payment, Recent};
-use super::{CallStory, Excerpt, Feed, FeedCall, Outcome, StoryStep, StoryStepKind};
+use super::{
+    CallStory, Excerpt, Feed, FeedCall, FeedRow, Outcome, StoryStep, StoryStepKind, on_file,
+};
 use crate::error::Error;
 
 impl Feed {
-    pub async fn feed_call(&self, FeedCall { mode, id }: FeedCall) -> Result<CallStory, Error> {
-        let mut story = self.story_in_memory(mode, id)?;
+    pub async fn feed_call(
+        &self,
+        FeedCall { mode, id, call_id }: FeedCall,
+    ) -> Result<CallStory, Error> {
+        let story = match (self.story_in_memory(mode, id), call_id) {
+            (None, Some(call_id)) => self.story_on_file(mode, id, call_id).await?,
+            (story, _) => story,
+        };
+        let gone =
+            || Error::not_found("The feed no longer holds this call.", "Choose a newer one.");
+        let mut story = story.ok_or_else(gone)?;
         // Another server may have the name by now.
         let server = self
             .servers
@@ -40,7 +51,8 @@ impl Feed {
         Ok(story)
     }
 
-    fn story_in_memory(&self, mode: Mode, id: u64) -> Result<CallStory, Error> {
+    fn story_in_memory(&self, mode: Mode, id: i64) -> Option<CallStory> {
+        let id = u64::try_from(id).ok()?;
         let setup = self.setup.current();
         let mut recent = self.live.modes[mode].lock();
         let held = recent
@@ -50,29 +62,51 @@ impl Feed {
             .chain(recent.calls.iter().flatten());
         let call = held
             .filter(|call| call.id == id)
-            .max_by_key(|call| call.seq)
-            .cloned();
-        let call = call.ok_or_else(|| {
-            Error::not_found("The feed no longer holds this call.", "Choose a newer one.")
-        })?;
+            .max_by_key(|call| call.seq)?
+            .clone();
         recent.opened = Some(call.clone());
-        let call = &call;
         let shown = |excerpt: &Excerpt| Excerpt {
             text: call.masked(&excerpt.text),
             ..excerpt.clone()
         };
-        let (arguments, result) = (
-            call.arguments.as_ref().map(shown),
-            call.result.as_ref().map(shown),
-        );
-        Ok(CallStory {
+        Some(CallStory {
             row: call.row(&setup),
-            steps: recent.story(call),
-            arguments,
-            result,
-            curl: None,
             price_reason: call.price_reason(),
+            steps: recent.story(&call),
+            curl: None,
+            arguments: call.arguments.as_ref().map(shown),
+            result: call.result.as_ref().map(shown),
         })
+    }
+
+    /// The ledger has only the run and the charge.
+    async fn story_on_file(
+        &self,
+        mode: Mode,
+        id: i64,
+        call_id: i64,
+    ) -> Result<Option<CallStory>, Error> {
+        let Some(call) = on_file::with_id(self.ledgers.of(mode), call_id).await? else {
+            return Ok(None);
+        };
+        let row = FeedRow {
+            id,
+            on_file: Some(true),
+            ..call.row(&self.setup.current())
+        };
+        let mut steps = Vec::new();
+        tell_call(&call, false, &mut steps);
+        if let (Some(charge), Some(paid_by)) = (steps.last_mut(), &row.paid_by) {
+            charge.detail = format!("{paid_by}. Earlier steps are not kept on file.");
+        }
+        Ok(Some(CallStory {
+            row,
+            price_reason: call.price_reason(),
+            steps,
+            curl: None,
+            arguments: None,
+            result: None,
+        }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The live feed: recent calls, held in memory.
+//! The feed: recent calls from memory, and older paid ones from the ledger.
 
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
@@ -7,22 +7,28 @@ use crate::data::data;
 use crate::rails::WalletPayment;
 
 data! {
-    pub struct GetFeed {
-        pub mode: Mode,
-        /// An id or a name.
+    /// Which rows to list. It means the same for the calls in memory and for those on file.
+    #[derive(Default)]
+    pub struct FeedFilter {
+        /// An id or a name. It alone narrows a page's `counts` and `bars` too.
         pub server: Option<String>,
-        /// Narrows `rows` only.
         pub outcome: Option<Outcome>,
-        /// These narrow `rows` only. The buyer is an id or a label.
         #[ts(optional)]
         pub item: Option<Item>,
+        /// An id or a label.
         #[ts(optional)]
         pub buyer: Option<String>,
         /// Shows one caller's repeated 402s for one thing as a single row.
         #[ts(optional)]
         pub fold: Option<bool>,
-        /// Part of a tool's name, a buyer, or a call id. Narrows `rows` only.
+        /// Part of a tool's name or of a buyer, or a call's id.
         pub search: String,
+    }
+
+    /// The newest rows. It reads no call from the ledger, so it can be asked for with every change.
+    pub struct GetFeed {
+        pub mode: Mode,
+        pub filter: FeedFilter,
         /// The span of `counts` and `bars`, from 120 to 3600. Rows may be older.
         pub window_seconds: u32,
         /// Only rows with a greater `seq`; zero for all.
@@ -33,9 +39,48 @@ data! {
         pub until_ms: Option<i64>,
     }
 
+    /// The rows after a page: all that are still in memory, and then the paid calls on file.
+    /// No paid call is listed twice or left out, however many come meanwhile.
+    pub struct GetOlderFeed {
+        pub mode: Mode,
+        pub filter: FeedFilter,
+        /// The `next` of the page before, which had the same filter.
+        pub before: FeedCursor,
+        /// How many calls to read from the file, up to 1,000. A search may keep fewer of them.
+        pub limit: u32,
+    }
+
+    pub struct FeedCursor {
+        pub position: FeedPosition,
+        /// When the first page was read. Later calls are in no page.
+        pub until_ms: i64,
+        /// The paid calls that were listed from memory, and so are not to be listed from the file.
+        pub listed_calls: Vec<i64>,
+    }
+
+    #[derive(Copy)]
+    #[serde(tag = "source", rename_all = "snake_case")]
+    pub enum FeedPosition {
+        Memory {
+            before_seq: u64,
+            /// The greatest id of a paid call when the first page was read, if memory had one.
+            last_call: Option<i64>,
+        },
+        File { before_call: i64 },
+    }
+
+    pub struct FeedRows {
+        /// Newest first.
+        pub rows: Vec<FeedRow>,
+        /// Null at the end.
+        pub next: Option<FeedCursor>,
+    }
+
     pub struct FeedPage {
         /// Newest first.
         pub rows: Vec<FeedRow>,
+        /// For `feed_older`. Null at the end.
+        pub next: Option<FeedCursor>,
         /// Exact, however many rows are still held.
         pub counts: OutcomeCounts,
         /// 120 equal spans that end now, oldest first.
@@ -76,7 +121,12 @@ data! {
         /// Counts the calls of one mode from when Tollbar started.
         pub seq: u64,
         /// Stays the same while 402s fold into the row, and when a pending payment is resolved.
-        pub id: u64,
+        /// A row from the file has its call's id, negated, so that no two rows share one.
+        pub id: i64,
+        /// Set on a row that was read from the ledger. Its `seq` is zero.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub on_file: Option<bool>,
         /// How many calls it stands for. The other fields are those of the latest.
         pub repeats: u32,
         pub at_ms: i64,
@@ -103,10 +153,13 @@ data! {
         pub reason: Option<String>,
     }
 
-    /// Fails with `not_found` once the feed has let the row go.
+    /// Fails with `not_found` once the feed has let the row go, unless its call is on file.
     pub struct FeedCall {
         pub mode: Mode,
-        pub id: u64,
+        pub id: i64,
+        /// The row's `call_id`, if it is a paid call.
+        #[ts(optional)]
+        pub call_id: Option<i64>,
     }
 
     pub struct CallStory {

@@ -121,28 +121,41 @@ fn adjustment_view(adjustment: &AdjustmentRecord, setup: &Setup) -> CallView {
     }
 }
 
-/// The server and the item that a filter asks for.
-struct Wanted {
+/// The server and the item that a list of calls is narrowed to.
+#[derive(Clone)]
+pub struct ProductFilter {
     server: Option<String>,
     /// `None` for a name that only removed servers have had.
     server_id: Option<ServerId>,
     item: Option<Item>,
 }
 
-impl Wanted {
-    fn includes(&self, product: &Product) -> bool {
-        let is_server = match self.server_id {
-            Some(id) => id == product.server_id,
-            None => self
-                .server
-                .as_ref()
-                .is_none_or(|name| *name == product.server_name),
-        };
-        is_server
-            && self
-                .item
-                .as_ref()
-                .is_none_or(|item| item.kind.as_str() == product.kind && item.name == product.name)
+impl ProductFilter {
+    /// `None` if it would let everything through. `server` is an id or a name.
+    pub fn new(setup: &Setup, server: Option<&str>, item: Option<&Item>) -> Option<ProductFilter> {
+        (server.is_some() || item.is_some()).then(|| ProductFilter {
+            server: server.map(String::from),
+            server_id: server.and_then(|server| setup.server_id(server)),
+            item: item.cloned(),
+        })
+    }
+
+    pub fn includes(&self, product: &Product) -> bool {
+        self.includes_server(product.server_id, &product.server_name)
+            && self.includes_item(&product.kind, &product.name)
+    }
+
+    pub fn includes_server(&self, id: ServerId, name: &str) -> bool {
+        match self.server_id {
+            Some(wanted) => wanted == id,
+            None => self.server.as_ref().is_none_or(|wanted| wanted == name),
+        }
+    }
+
+    pub fn includes_item(&self, kind: &str, name: &str) -> bool {
+        self.item
+            .as_ref()
+            .is_none_or(|item| item.kind.as_str() == kind && item.name == name)
     }
 }
 
@@ -181,15 +194,11 @@ impl History {
         if let Some(start) = filter.hour_ms {
             span_ms = start.max(span_ms.start)..start.saturating_add(HOUR_MS).min(span_ms.end);
         }
-        let wanted = Wanted {
-            server: filter.server.clone(),
-            server_id: filter
-                .server
-                .as_deref()
-                .and_then(|server| self.setup.current().server_id(server)),
-            item: filter.item.clone(),
-        };
-        let is_wanted: IsWanted = Box::new(move |product| wanted.includes(product));
+        let products = ProductFilter::new(
+            &self.setup.current(),
+            filter.server.as_deref(),
+            filter.item.as_ref(),
+        );
         Ok(Search {
             span_ms,
             buyer: filter
@@ -197,7 +206,9 @@ impl History {
                 .as_deref()
                 .map(|buyer| buyers::find(&self.ledgers, mode, buyer))
                 .transpose()?,
-            is_wanted: (filter.server.is_some() || filter.item.is_some()).then_some(is_wanted),
+            is_wanted: products.map(|products| -> IsWanted {
+                Box::new(move |product| products.includes(product))
+            }),
         })
     }
 

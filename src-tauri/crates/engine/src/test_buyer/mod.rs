@@ -19,7 +19,6 @@ use tollbar_gateway::{Gateway, Reach};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 
-use crate::changes::{Changes, Topic};
 use crate::error::Error;
 use crate::ledgers::Ledgers;
 use crate::listeners::Listeners;
@@ -37,7 +36,6 @@ pub struct TestBuyer {
     ledgers: Ledgers,
     gateway: Arc<Gateway>,
     listeners: Arc<Listeners>,
-    changes: Arc<Changes>,
     /// Held while the test buyer buys.
     trying: Mutex<()>,
 }
@@ -48,14 +46,12 @@ impl TestBuyer {
         ledgers: Ledgers,
         gateway: Arc<Gateway>,
         listeners: Arc<Listeners>,
-        changes: Arc<Changes>,
     ) -> TestBuyer {
         TestBuyer {
             setup,
             ledgers,
             gateway,
             listeners,
-            changes,
             trying: Mutex::default(),
         }
     }
@@ -116,7 +112,6 @@ impl TestBuyer {
         let bought = purchase
             .buy(&format!("{origin}/mcp/{}", server.name), key.reveal())
             .await;
-        self.changes.mark(&[Topic::Money]);
         Ok(purchase.finish(bought))
     }
 }

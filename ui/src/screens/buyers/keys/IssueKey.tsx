@@ -19,7 +19,7 @@ type Props = {
 
 /** Makes a new buyer with a first key, and shows that key. */
 export function IssueKey({ mode, server, onIssued, onClose }: Props) {
-  const create = useCommand("key_create", "money");
+  const create = useCommand("key_create");
   const [name, setName] = useState("");
   const [credit, setCredit] = useState("");
   const [discountDraft, setDiscountDraft] = useState(draftOf(0));

@@ -7,7 +7,7 @@ import { NewKey, unlessPending } from "./NewKey";
 import { ServerPicker } from "./ServerPicker";
 
 export function AddKey({ mode, buyer, onClose }: DialogProps) {
-  const create = useCommand("key_create", "money");
+  const create = useCommand("key_create");
   const [servers, setServers] = useState<string[]>([]);
   const owner = nameOf(buyer);
   if (create.data) return <NewKey mode={mode} owner={owner} issued={create.data} scope={servers} onClose={onClose} />;
@@ -28,7 +28,7 @@ export function AddKey({ mode, buyer, onClose }: DialogProps) {
 type Props = DialogProps & { of: KeyView };
 
 export function RotateKey({ mode, buyer, of: { key_id, servers }, onClose }: Props) {
-  const rotate = useCommand("key_rotate", "money");
+  const rotate = useCommand("key_rotate");
   const owner = nameOf(buyer);
   if (rotate.data) return <NewKey mode={mode} owner={owner} issued={rotate.data} scope={servers} onClose={onClose} />;
   return (
@@ -45,7 +45,7 @@ export function RotateKey({ mode, buyer, of: { key_id, servers }, onClose }: Pro
 }
 
 export function RevokeKey({ mode, buyer, of: { key_id }, onClose }: Props) {
-  const revoke = useCommand("key_revoke", "money");
+  const revoke = useCommand("key_revoke");
   const isLast = buyer.keys.every((key) => key.revoked || key.key_id === key_id);
   const rest = isLast ? "but cannot spend it until you issue another key" : "and their other keys go on working";
   return (

@@ -38,7 +38,7 @@ export function BalanceSection({ mode, buyer }: BuyerProps) {
 }
 
 function GiveCredit({ mode, buyer, onClose }: DialogProps) {
-  const credit = useCommand("buyer_credit", "money");
+  const credit = useCommand("buyer_credit");
   const [amount, setAmount] = useState("");
   return (
     <Confirm

@@ -23,7 +23,7 @@ export function BlockBuyer({ mode, buyer }: BuyerProps) {
 }
 
 function Ask({ mode, buyer, onClose }: DialogProps) {
-  const set = useCommand("buyer_set", "money");
+  const set = useCommand("buyer_set");
   // The buyer changes before the dialog closes, and the question must not turn into its opposite.
   const [blocked] = useState(!buyer.blocked);
   const { verb, effect } = blocked ? BLOCK : UNBLOCK;

@@ -40,7 +40,7 @@ export function LimitsSection({ mode, buyer }: BuyerProps) {
 }
 
 function EditLimits({ mode, buyer, defaults, onClose }: DialogProps & { defaults: Limits }) {
-  const set = useCommand("buyer_set", "money");
+  const set = useCommand("buyer_set");
   const [changes, setChanges] = useState<BuyerChanges>({});
   return (
     <Confirm

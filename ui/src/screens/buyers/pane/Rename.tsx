@@ -5,7 +5,7 @@ import { TextField } from "../../../components/TextField";
 import type { DialogProps } from "../buyer";
 
 export function Rename({ mode, buyer, onClose }: DialogProps) {
-  const set = useCommand("buyer_set", "money");
+  const set = useCommand("buyer_set");
   const [label, setLabel] = useState(buyer.label ?? "");
   return (
     <Confirm

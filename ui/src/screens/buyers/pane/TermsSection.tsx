@@ -25,7 +25,7 @@ export function TermsSection({ mode, buyer }: BuyerProps) {
 }
 
 function EditTerms({ mode, buyer, onClose }: DialogProps) {
-  const set = useCommand("buyer_set", "money");
+  const set = useCommand("buyer_set");
   const [discount, setDiscount] = useState<DiscountDraft>();
   const [cap, setCap] = useState<string>();
   const savedCap = buyer.daily_cap_micros === null ? "" : formatMoney(buyer.daily_cap_micros);

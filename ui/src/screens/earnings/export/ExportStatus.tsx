@@ -12,7 +12,7 @@ import styles from "./Export.module.css";
 /** How the latest export is going, until it is dismissed. */
 export function ExportStatus() {
   const { data: progress, error } = useRead("export_progress", {});
-  const cancel = useCommand("export_cancel", "export");
+  const cancel = useCommand("export_cancel");
   const reveal = useMutation({ mutationFn: (path: string) => revealItemInDir(path) });
   if (!progress) return <ErrorNotice banner error={error} />;
 

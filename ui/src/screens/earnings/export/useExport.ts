@@ -9,7 +9,7 @@ export const FORMATS: Option<ExportFormat>[] = [
 
 /** The engine runs one export at a time, which goes on while other screens are open. */
 export function useExport() {
-  const starting = useCommand("export_start", "export");
+  const starting = useCommand("export_start");
   const latest = useRead("export_progress", {});
   return {
     start: (wanted: Export, onStarted?: () => void) => starting.mutate({ export: wanted }, { onSuccess: onStarted }),

@@ -36,7 +36,7 @@ function amountOf(wanted: Wanted, payment: PaymentView): { micros?: number; prob
 }
 
 function RefundDialog({ mode, payment: current, onClose }: Props & { onClose: () => void }) {
-  const refund = useCommand("payment_refund", "money");
+  const refund = useCommand("payment_refund");
   const [wanted, setWanted] = useState<Wanted>("unspent");
   // The refund itself lowers the figures, before the dialog closes or is tried again.
   const [whenSent, setWhenSent] = useState<PaymentView>();

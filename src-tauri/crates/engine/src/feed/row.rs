@@ -1,0 +1,98 @@
+//! A call as a row of the feed.
+
+use tollbar_gateway::CallEnd;
+
+use super::call::Call;
+use super::{FeedRow, Outcome};
+use crate::setup::Setup;
+
+impl Call {
+    /// A wallet is no buyer until it has paid.
+    fn buyer_name(&self) -> Option<String> {
+        let wallet = self.wallet.as_ref().filter(|_| {
+            self.duration_ms.is_some()
+                || !matches!(self.outcome(), Outcome::Failed | Outcome::Refused)
+        });
+        let named = self
+            .buyer
+            .as_ref()
+            .map(|buyer| buyer.label().unwrap_or_else(|| buyer.id.clone()));
+        named.or_else(|| wallet.map(|wallet| wallet.payer.clone()))
+    }
+
+    pub(super) fn price_reason(&self) -> Option<String> {
+        let quoted = || {
+            self.quoted
+                .as_ref()
+                .map(|(tariff, quoted)| quoted.basis(tariff).to_string())
+        };
+        let reason = self
+            .basis
+            .as_ref()
+            .map(ToString::to_string)
+            .or_else(quoted)?;
+        Some(if matches!(self.end, CallEnd::Allowance) {
+            format!("One of the day's free calls. {reason}")
+        } else {
+            reason
+        })
+    }
+
+    pub(super) fn masked(&self, text: &str) -> String {
+        self.log
+            .as_ref()
+            .map_or_else(|| text.to_owned(), |log| log.mask(text))
+    }
+
+    pub(super) fn row(&self, setup: &Setup) -> FeedRow {
+        let mut row = FeedRow {
+            seq: self.seq,
+            id: self.id as i64,
+            on_file: None,
+            repeats: self.repeats,
+            at_ms: self.at_ms,
+            outcome: self.outcome(),
+            server: self.server.clone(),
+            server_id: self.server_id.to_string(),
+            server_removed: setup.is_removed(self.server_id),
+            kind: self.item.kind,
+            name: self.item.name.clone(),
+            buyer: self.buyer_name(),
+            buyer_id: self.buyer.as_ref().map(|buyer| buyer.id.clone()),
+            amount_micros: None,
+            paid_by: None,
+            wallet: self.wallet.as_deref().cloned(),
+            duration_ms: self.duration_ms,
+            call_id: None,
+            refunded_at_ms: None,
+            reason: None,
+        };
+        match &self.end {
+            CallEnd::Free => {}
+            CallEnd::Allowance => row.paid_by = Some("Allowance".into()),
+            CallEnd::Offered(price) => row.amount_micros = Some(*price),
+            CallEnd::Pending(amount) => {
+                (row.amount_micros, row.paid_by) = (
+                    Some(*amount),
+                    self.wallet.as_ref().map(|wallet| wallet.protocol.clone()),
+                );
+                row.reason = self.pending.as_ref().map(|(_, note)| note.clone());
+            }
+            CallEnd::Failed(reason) | CallEnd::Refused(reason) => {
+                row.reason = Some(self.masked(reason))
+            }
+            CallEnd::Sold(receipt) => {
+                let is_charged = receipt.charged.is_positive();
+                let credit = crate::history::kind_of_credit(receipt.charged, receipt.gifted);
+                let means = self
+                    .wallet
+                    .as_ref()
+                    .map_or(credit, |wallet| &wallet.protocol);
+                row.paid_by = Some(if is_charged { means } else { "Earlier call" }.into());
+                (row.amount_micros, row.call_id) =
+                    (is_charged.then_some(receipt.charged), Some(receipt.call_id));
+            }
+        }
+        row
+    }
+}

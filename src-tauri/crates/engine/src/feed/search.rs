@@ -1,0 +1,90 @@
+//! Which calls a filter lets through. The same search judges those in memory and those on file.
+
+use std::sync::Arc;
+
+use tollbar_gateway::CallEnd;
+use tollbar_ledger::Buyer;
+
+use super::call::Call;
+use super::{FeedFilter, Outcome};
+use crate::history::ProductFilter;
+use crate::setup::Setup;
+
+/// A filter with its names looked up.
+pub struct Search {
+    pub products: Option<ProductFilter>,
+    pub buyer: Option<Arc<Buyer>>,
+    pub folds: bool,
+    /// Calls after this time are left out.
+    pub until_ms: i64,
+    outcome: Option<Outcome>,
+    /// In lower case.
+    text: String,
+}
+
+impl Search {
+    pub fn new(
+        filter: &FeedFilter,
+        setup: &Setup,
+        buyer: Option<Arc<Buyer>>,
+        until_ms: i64,
+    ) -> Search {
+        Search {
+            // A removed server still has its calls, so an unknown name is no error.
+            products: ProductFilter::new(setup, filter.server.as_deref(), filter.item.as_ref()),
+            buyer,
+            folds: filter.fold == Some(true),
+            until_ms,
+            outcome: filter.outcome,
+            text: filter.search.trim().to_lowercase(),
+        }
+    }
+
+    pub fn includes_outcome(&self, outcome: Outcome) -> bool {
+        self.outcome.is_none_or(|wanted| wanted == outcome)
+    }
+
+    /// The id that was searched for, if the text is a number.
+    pub fn call_id(&self) -> Option<i64> {
+        self.text.parse().ok()
+    }
+
+    pub fn includes(&self, call: &Call) -> bool {
+        let is_folded = self.folds && call.folded_ms.is_some_and(|at_ms| at_ms <= self.until_ms);
+        call.at_ms <= self.until_ms
+            && !is_folded
+            && self.includes_outcome(call.outcome())
+            && self.includes_product(call)
+            && self.includes_buyer(call)
+            && (self.text.is_empty() || self.is_mentioned_by(call))
+    }
+
+    fn includes_product(&self, call: &Call) -> bool {
+        self.products.as_ref().is_none_or(|products| {
+            products.includes_server(call.server_id, &call.server)
+                && products.includes_item(call.item.kind.as_str(), &call.item.name)
+        })
+    }
+
+    fn includes_buyer(&self, call: &Call) -> bool {
+        match (&self.buyer, &call.buyer) {
+            (None, _) => true,
+            (Some(wanted), Some(buyer)) => wanted.id == buyer.id,
+            (Some(_), None) => false,
+        }
+    }
+
+    fn is_mentioned_by(&self, call: &Call) -> bool {
+        let mentions = |text: &str| text.to_lowercase().contains(&self.text);
+        let is_buyer = |buyer: &Arc<Buyer>| {
+            mentions(&buyer.id) || buyer.label().is_some_and(|label| mentions(&label))
+        };
+        mentions(&format!("{}/{}", call.server, call.item.name))
+            || call.buyer.as_ref().is_some_and(is_buyer)
+            || call
+                .wallet
+                .as_ref()
+                .is_some_and(|wallet| mentions(&wallet.payer))
+            || matches!(&call.end, CallEnd::Sold(receipt) if self.call_id() == Some(receipt.call_id))
+    }
+}
