@@ -19,7 +19,11 @@ message: string,
 /**
  * Empty when the message already says what to do.
  */
-next_step: string, };
+next_step: string, 
+/**
+ * The part of the input that is at fault, where a form has several that it could be.
+ */
+field?: ErrorField, };
 
 export type ArgumentView = { 
 /**
@@ -523,7 +527,9 @@ headers: { [key in string]: string }, };
  */
 export type EnvRead = { origin: ImportOrigin, };
 
-export type ErrorCode = "invalid_input" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
+export type ErrorCode = "invalid_input" | "shadowed_rule" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
+
+export type ErrorField = { "name": "rule", index: number, } | { "name": "free_per_day" } | { "name": "cost" };
 
 /**
  * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
@@ -1245,8 +1251,8 @@ draft: PlanDraft | null,
 arguments: string, };
 
 /**
- * Makes the same change to each item's plan, for all of them or for none. An error about a rule starts
- * with `Rule N: `. A change with nothing in it accepts the items' present schemas.
+ * Makes the same change to each item's plan, for all of them or for none. An error names its `field`.
+ * A change with nothing in it accepts the items' present schemas.
  */
 export type PlanSet = { server: string, 
 /**

@@ -54,7 +54,7 @@ impl Cli {
                     error.message,
                     "Your shell replaced the $0. Leave out the dollar sign.",
                 ),
-                _ if error.message.contains("narrower rule first") && !args.last => Error::invalid(
+                _ if error.code == ErrorCode::ShadowedRule && !args.last => Error::invalid(
                     error.message,
                     "A new rule goes first. To check it after the others, add --last.",
                 ),

@@ -1,6 +1,7 @@
-//! How a command fails: a stable code, the cause, and what to do next.
+//! How a command fails. The text is for people; a caller goes by the code and the field.
 
 use tollbar_payments::RecordError;
+use tollbar_pricing::{PlanError, PlanField};
 
 use crate::data::data;
 
@@ -14,12 +15,27 @@ data! {
         pub message: String,
         /// Empty when the message already says what to do.
         pub next_step: String,
+        /// The part of the input that is at fault, where a form has several that it could be.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub field: Option<ErrorField>,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(tag = "name", rename_all = "snake_case")]
+    pub enum ErrorField {
+        /// One of a plan's rules, counted from 0.
+        Rule { index: usize },
+        FreePerDay,
+        Cost,
     }
 
     #[derive(Copy, Eq)]
     #[serde(rename_all = "snake_case")]
     pub enum ErrorCode {
         InvalidInput,
+        /// A plan has a rule that can never match, because those above it take all its calls.
+        ShadowedRule,
         NotFound,
         NameTaken,
         PortTaken,
@@ -41,6 +57,7 @@ impl Error {
             code,
             message: message.to_string(),
             next_step: next_step.to_string(),
+            field: None,
         }
     }
 
@@ -81,9 +98,22 @@ impl From<tollbar_money::AmountError> for Error {
     }
 }
 
-impl From<tollbar_pricing::PlanError> for Error {
-    fn from(error: tollbar_pricing::PlanError) -> Error {
-        Error::invalid(error, "")
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Error {
+        let code = if error.is_shadowed_rule {
+            ErrorCode::ShadowedRule
+        } else {
+            ErrorCode::InvalidInput
+        };
+        let field = error.field.map(|field| match field {
+            PlanField::Rule(index) => ErrorField::Rule { index },
+            PlanField::FreePerDay => ErrorField::FreePerDay,
+            PlanField::Cost => ErrorField::Cost,
+        });
+        Error {
+            field,
+            ..Error::new(code, error, "")
+        }
     }
 }
 

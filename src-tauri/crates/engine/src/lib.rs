@@ -62,7 +62,7 @@ pub mod api {
     pub use crate::commands::{Command, Json};
     pub use crate::desktop::types::*;
     pub use crate::doctor::types::*;
-    pub use crate::error::{Error, ErrorCode};
+    pub use crate::error::{Error, ErrorCode, ErrorField};
     pub use crate::exports::types::*;
     pub use crate::feed::types::*;
     pub use crate::history::types::*;

@@ -55,7 +55,7 @@ impl RulesChange {
             }
             RulesChange::Remove { number } => {
                 if !(1..=draft.rules.len()).contains(number) {
-                    return Err(PlanError(format!(
+                    return Err(PlanError::new(format!(
                         "It has no rule {number}. See `tollbar price show`."
                     )));
                 }
@@ -72,7 +72,7 @@ impl RulesChange {
                 let present = draft.read()?;
                 // A repeat of a change that has been made finds its own rules.
                 if present != with_rules(before)? && present != with_rules(after)? {
-                    return Err(PlanError(
+                    return Err(PlanError::new(
                         "Its rules were changed elsewhere while you edited them. Discard your edits to see them."
                             .into(),
                     ));

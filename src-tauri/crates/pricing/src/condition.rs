@@ -98,7 +98,7 @@ impl FromStr for Condition {
             Regex::new(r#"\s*(?:"[^"]*"|'[^']*'|[^,]+)"#).expect("it is a valid pattern")
         });
         let unreadable = |hint: &str| {
-            PlanError(format!(
+            PlanError::new(format!(
                 "\"{:.80}\" is not a condition. {hint}",
                 typed.trim()
             ))

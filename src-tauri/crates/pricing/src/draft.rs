@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tollbar_money::Micros;
 use ts_rs::TS;
 
-use crate::{Condition, Plan, PlanError, Price, Rule};
+use crate::{Condition, Plan, PlanError, PlanField, Price, Rule};
 
 const MAX_FREE_PER_DAY: u32 = 1_000_000;
 
@@ -48,7 +48,7 @@ pub struct UnitDraft {
 impl PlanDraft {
     /// Only [`crate::Tariff::checked`] knows whether the rules fit the tool.
     pub fn read(&self) -> Result<Plan, PlanError> {
-        let rule = |(rule, number): (&RuleDraft, usize)| {
+        let rule = |(index, rule): (usize, &RuleDraft)| {
             let trimmed = |condition: &Condition| Condition {
                 argument: condition.argument.trim().into(),
                 values: condition
@@ -58,10 +58,7 @@ impl PlanDraft {
                     .collect(),
                 ..*condition
             };
-            let price = rule
-                .price
-                .read()
-                .map_err(|error| error.about(format_args!("Rule {number}")))?;
+            let price = rule.price.read().map_err(|error| error.in_rule(index))?;
             Ok(Rule {
                 when: rule.when.iter().map(trimmed).collect(),
                 price,
@@ -76,20 +73,22 @@ impl PlanDraft {
         };
         let no_count = || {
             let typed = self.free_per_day.trim();
-            PlanError(format!(
+            PlanError::new(format!(
                 "\"{typed:.40}\" is not a number of free calls. Type digits only, up to {MAX_FREE_PER_DAY}."
-            ))
+)).in_field(PlanField::FreePerDay)
         };
         Ok(Plan {
             base: self.base.read()?,
             rules: self
                 .rules
                 .iter()
-                .zip(1..)
+                .enumerate()
                 .map(rule)
                 .collect::<Result<_, PlanError>>()?,
             free_per_day: free_per_day.ok_or_else(no_count)?,
-            cost_micros: optional(&self.cost, "The cost")?.unwrap_or_default(),
+            cost_micros: optional(&self.cost, "The cost")
+                .map_err(|error| error.in_field(PlanField::Cost))?
+                .unwrap_or_default(),
         })
     }
 }
@@ -106,15 +105,19 @@ impl PriceDraft {
         let (price_micros, unit) = match (self.amount.parse()?, &self.per_unit) {
             (price, None) => return Ok(price),
             (Price::Paid { price_micros }, Some(unit)) => (price_micros, unit),
-            _ => return Err(PlanError("A price per unit must be above zero.".into())),
+            _ => {
+                return Err(PlanError::new(
+                    "A price per unit must be above zero.".into(),
+                ));
+            }
         };
         let floor_micros = optional(&unit.floor, "The floor")?.unwrap_or(price_micros);
         let ceiling_micros =
             optional(&unit.ceiling, "The ceiling")?.filter(|ceiling| ceiling.is_positive());
         let unbounded = "A price per unit needs a ceiling above zero, or a large argument could make it overflow.";
-        let ceiling_micros = ceiling_micros.ok_or_else(|| PlanError(unbounded.into()))?;
+        let ceiling_micros = ceiling_micros.ok_or_else(|| PlanError::new(unbounded.into()))?;
         if floor_micros > ceiling_micros {
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "The floor, {floor_micros}, is above the ceiling, {ceiling_micros}."
             )));
         }

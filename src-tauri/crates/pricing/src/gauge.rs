@@ -150,7 +150,7 @@ impl<'a> Gauges<'a> {
                     true => "It has none that a price can depend on.".into(),
                     false => format!("Its arguments are: {}.", names.join(", ")),
                 };
-                PlanError(format!("There is no argument \"{name:.80}\". {known}"))
+                PlanError::new(format!("There is no argument \"{name:.80}\". {known}"))
             })
     }
 
@@ -172,7 +172,7 @@ impl<'a> Gauges<'a> {
             types if types.has(Types::LIST) || types.has(Types::TEXT) => {
                 Ok(self.gauge(field, Aspect::Length))
             }
-            types => Err(PlanError(format!(
+            types => Err(PlanError::new(format!(
                 "{argument} is {}, so it has no units to count.",
                 types.words()
             ))),
@@ -188,7 +188,7 @@ impl<'a> Gauges<'a> {
         } = condition;
         let field = self.argument(argument)?;
         let refuse = |fault: &str| {
-            Err(PlanError(format!(
+            Err(PlanError::new(format!(
                 "{argument} is {}, so {fault}.",
                 field.types.words()
             )))
@@ -199,7 +199,7 @@ impl<'a> Gauges<'a> {
             } else {
                 format!("1 to {MAX_VALUES} values")
             };
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "Give {wanted} to compare {argument} with."
             )));
         }
@@ -249,13 +249,13 @@ impl Gauge {
             || text.chars().count() > MAX_VALUE_CHARS
             || text.contains(char::is_control)
         {
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "Compare {name} with one line of 1 to {MAX_VALUE_CHARS} characters."
             )));
         }
         if !choices.is_empty() && !choices.iter().any(|choice| choice == text) {
             let choices: Vec<&str> = choices.iter().filter_map(Value::as_str).take(30).collect();
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "{name} is never \"{text}\". It is one of {}.",
                 choices.join(", ")
             )));
@@ -275,10 +275,10 @@ impl Gauge {
 fn number(typed: &str) -> Result<f64, PlanError> {
     match typed.replace('−', "-").parse::<f64>() {
         Ok(number) if number.abs() <= MAX_NUMBER => Ok(number),
-        Ok(number) if number.is_finite() => Err(PlanError(format!(
+        Ok(number) if number.is_finite() => Err(PlanError::new(format!(
             "{typed:.40} is too large to compare exactly."
         ))),
-        _ => Err(PlanError(format!(
+        _ => Err(PlanError::new(format!(
             "\"{typed:.40}\" is not a number. Write it like 1000 or 2.5, with no commas."
         ))),
     }
@@ -288,7 +288,7 @@ fn boolean(typed: &str) -> Result<f64, PlanError> {
     match &*typed.to_lowercase() {
         "true" | "yes" => Ok(1.0),
         "false" | "no" => Ok(0.0),
-        _ => Err(PlanError(format!(
+        _ => Err(PlanError::new(format!(
             "\"{typed:.40}\" is neither true nor false."
         ))),
     }

@@ -26,7 +26,7 @@ pub use condition::{Condition, Operator};
 pub use draft::{PlanDraft, PriceDraft, RuleDraft, UnitDraft};
 pub use form::{FormField, form_of};
 pub use item::{Item, ItemKind};
-pub use plan::{Plan, PlanError, Rule};
+pub use plan::{Plan, PlanError, PlanField, Rule};
 pub use price::Price;
 pub use prices::{Priced, Prices, SchemaChange, input_schema};
 pub use reading::ArgumentError;

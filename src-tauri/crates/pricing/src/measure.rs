@@ -97,7 +97,7 @@ pub fn hold_to(measures: &[Measure], gauge: &mut Gauge) -> Result<(), PlanError>
         .iter()
         .map(|kind| Types::from(*kind))
         .collect();
-    Err(PlanError(format!(
+    Err(PlanError::new(format!(
         "{} was {} when it was priced, and is now {}.",
         measure.argument,
         before.words(),

@@ -24,20 +24,61 @@ pub struct Rule {
     pub price: Price,
 }
 
-/// Why a plan cannot be saved, in words for the owner.
+/// Why a plan cannot be saved.
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct PlanError(pub(crate) String);
+#[error("{message}")]
+pub struct PlanError {
+    /// In words for the owner.
+    message: String,
+    /// `None` if it is about the base price, or about the plan as a whole.
+    pub field: Option<PlanField>,
+    /// A rule can never match, because the rules above it take every call that it would.
+    pub is_shadowed_rule: bool,
+}
+
+/// The part of a plan that an error is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlanField {
+    /// Counted from 0.
+    Rule(usize),
+    FreePerDay,
+    Cost,
+}
 
 impl PlanError {
-    pub(crate) fn about(self, subject: impl fmt::Display) -> PlanError {
-        PlanError(format!("{subject}: {self}"))
+    pub(crate) fn new(message: String) -> PlanError {
+        PlanError {
+            message,
+            field: None,
+            is_shadowed_rule: false,
+        }
+    }
+
+    /// Starts the message with what it is about.
+    pub fn about(self, subject: impl fmt::Display) -> PlanError {
+        PlanError {
+            message: format!("{subject}: {self}"),
+            ..self
+        }
+    }
+
+    pub(crate) fn in_field(self, field: PlanField) -> PlanError {
+        PlanError {
+            field: Some(field),
+            ..self
+        }
+    }
+
+    /// `index` is counted from 0, and the owner counts from 1.
+    pub(crate) fn in_rule(self, index: usize) -> PlanError {
+        self.about(format_args!("Rule {}", index + 1))
+            .in_field(PlanField::Rule(index))
     }
 }
 
 impl From<AmountError> for PlanError {
     fn from(error: AmountError) -> PlanError {
-        PlanError(error.to_string())
+        PlanError::new(error.to_string())
     }
 }
 

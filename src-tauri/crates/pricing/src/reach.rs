@@ -25,7 +25,8 @@ pub fn check(rules: &[&[Test]], gauges: &[Gauge]) -> Result<(), PlanError> {
         let mut matching = all.clone();
         rule.iter()
             .for_each(|test| matching[test.gauge].retain(|sample| test.passes(*sample)));
-        let fault = match rule.iter().find(|test| matching[test.gauge].is_empty()) {
+        let unmet = rule.iter().find(|test| matching[test.gauge].is_empty());
+        let fault = match unmet {
             Some(test) => format!(
                 "no value that {} can have meets its conditions",
                 gauges[test.gauge].field.name
@@ -34,10 +35,9 @@ pub fn check(rules: &[&[Test]], gauges: &[Gauge]) -> Result<(), PlanError> {
             None => "the rules above it take every call that it would. Put the narrower rule first"
                 .into(),
         };
-        return Err(PlanError(format!(
-            "Rule {}: It can never match: {fault}.",
-            index + 1
-        )));
+        let mut error = PlanError::new(format!("It can never match: {fault}."));
+        error.is_shadowed_rule = unmet.is_none();
+        return Err(error.in_rule(index));
     }
     Ok(())
 }

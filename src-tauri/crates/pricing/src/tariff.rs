@@ -65,18 +65,15 @@ impl Tariff {
         measures: &[Measure],
     ) -> Result<Tariff, PlanError> {
         if plan.rules.len() > MAX_RULES {
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "A price can have {MAX_RULES} rules at most."
             )));
         }
         let root = Field::root(kind, schema);
         let mut gauges = Gauges::new(&root);
         let mut lines = Vec::new();
-        for (rule, number) in plan.rules.iter().zip(1..) {
-            lines.push(
-                Line::of_rule(rule, &mut gauges)
-                    .map_err(|error| error.about(format_args!("Rule {number}")))?,
-            );
+        for (index, rule) in plan.rules.iter().enumerate() {
+            lines.push(Line::of_rule(rule, &mut gauges).map_err(|error| error.in_rule(index))?);
         }
         lines.push(Line::new(Vec::new(), &plan.base, &mut gauges)?);
         let mut gauges = gauges.all;
@@ -279,12 +276,12 @@ impl Line {
 
     fn of_rule(Rule { when, price }: &Rule, gauges: &mut Gauges<'_>) -> Result<Line, PlanError> {
         if !(1..=MAX_CONDITIONS).contains(&when.len()) {
-            return Err(PlanError(format!(
+            return Err(PlanError::new(format!(
                 "A rule has from 1 to {MAX_CONDITIONS} conditions."
             )));
         }
         if *price == Price::Hidden {
-            return Err(PlanError(
+            return Err(PlanError::new(
                 "A rule cannot hide a call. Give it an amount, or make it free.".into(),
             ));
         }

@@ -164,7 +164,7 @@ impl Pricing {
                         Ok(after) => plans.push((item, after)),
                         Err(error) if is_alone => return Err(error.into()),
                         Err(error) => {
-                            return Err(Error::invalid(format!("{}: {error}", item.name), ""));
+                            return Err(error.about(&item.name).into());
                         }
                     }
                 }

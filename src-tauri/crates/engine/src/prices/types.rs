@@ -147,8 +147,8 @@ data! {
         pub dearest_when_absent: bool,
     }
 
-    /// Makes the same change to each item's plan, for all of them or for none. An error about a rule starts
-    /// with `Rule N: `. A change with nothing in it accepts the items' present schemas.
+    /// Makes the same change to each item's plan, for all of them or for none. An error names its `field`.
+    /// A change with nothing in it accepts the items' present schemas.
     pub struct PlanSet {
         pub server: String,
         /// Null means everything that the server offers now.

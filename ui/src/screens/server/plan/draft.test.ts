@@ -47,12 +47,13 @@ test("saved amounts are shown with their sign, and an empty cost stays empty", (
 });
 
 test.each([
-  ["Rule 12: it can never match.", 11],
-  ["The cost: that is not an amount.", "cost"],
-  ['"x" is not a number of free calls.', "allowance"],
-  ["The floor, $2.00, is above the ceiling, $1.00.", "base"],
-])("%s belongs at %s", (message, place) => {
-  expect(problemOf({ code: "invalid_input", message, next_step: "" })).toEqual({ place, text: message });
+  [{ name: "rule", index: 11 }, 11],
+  [{ name: "cost" }, "cost"],
+  [{ name: "free_per_day" }, "allowance"],
+  [undefined, "base"],
+] as const)("an error in the field %j belongs at %s, whatever it says", (field, place) => {
+  const message = "Rule 3: The cost is not a number of free calls.";
+  expect(problemOf({ code: "invalid_input", message, next_step: "", field })).toEqual({ place, text: message });
 });
 
 test("a rule moves either way", () => {

@@ -1,6 +1,6 @@
 // A plan as it is being typed. Only the engine reads amounts and judges rules.
 
-import type { ApiError, PlanDraft, PriceDraft } from "../../../api/generated";
+import type { ApiError, ErrorField, PlanDraft, PriceDraft } from "../../../api/generated";
 
 export const MOST_RULES = 50;
 export const MOST_CONDITIONS = 4;
@@ -48,12 +48,14 @@ export function isUnfinished({ base, rules }: PlanDraft): boolean {
   );
 }
 
-export function problemOf({ message, next_step }: ApiError): Problem {
-  const text = `${message} ${next_step}`.trim();
-  const rule = /^Rule (\d+): /.exec(message);
-  if (rule) return { place: Number(rule[1]) - 1, text };
-  if (message.startsWith("The cost")) return { place: "cost", text };
-  return { place: message.includes("number of free calls") ? "allowance" : "base", text };
+export function problemOf({ message, next_step, field }: ApiError): Problem {
+  return { place: placeOf(field), text: `${message} ${next_step}`.trim() };
+}
+
+function placeOf(field: ErrorField | undefined): Place {
+  if (!field) return "base";
+  if (field.name === "rule") return field.index;
+  return field.name === "cost" ? "cost" : "allowance";
 }
 
 export function moved<Entry>(list: Entry[], from: number, to: number): Entry[] {
