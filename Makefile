@@ -25,9 +25,14 @@ run: ui
 dev: build-packages $(UI_MODULES)
 	scripts/dev.sh
 
+# A macro declares the payment providers' modules, so cargo fmt does not find them.
+PROVIDERS := src-tauri/crates/rails/src/providers
+FORMAT_PROVIDERS := rustfmt --edition 2024 $(PROVIDERS)/*.rs $(PROVIDERS)/*/mod.rs
+
 # The quick checks: formatting, lints, types and unit tests.
 check: check-packages ui $(TEST_MODULES)
 	cargo fmt --all --check
+	$(FORMAT_PROVIDERS) --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	npm --prefix ui run lint
 	npm --prefix ui run typecheck
@@ -117,6 +122,7 @@ screenshots: test-packages ui $(TEST_MODULES)
 
 format: $(UI_MODULES)
 	cargo fmt --all
+	$(FORMAT_PROVIDERS)
 	npm --prefix ui run format
 
 # The desktop crate embeds ui/dist, so this comes before any cargo command that includes it.

@@ -1,4 +1,4 @@
-import type { BuyerView, PaymentView, RailView, WebhookView } from "../../../ui/src/api/generated";
+import type { BuyerView, PaymentView, SyncView, WebhookView } from "../../../ui/src/api/generated";
 import { openCheckout } from "../../support/checkout";
 import { Clock } from "../../support/clock";
 import { openShop } from "../../support/shop";
@@ -7,6 +7,9 @@ import { until } from "../../support/until";
 import { FakeStripe } from "../fake-stripe";
 
 export const DOLLAR = 1_000_000;
+
+/** The Stripe rail in `rail list --json`. */
+type StripeJson = SyncView & { rail: string; key_ending: string; api_url: string | null; webhook_url: string };
 
 interface Options {
   /** One that is not serving yet. */
@@ -30,7 +33,7 @@ export async function shopBesideStripe({ tollbar = Tollbar.forTest(), live = fal
   const balances = async () => (await owner<BuyerView[]>("buyer", "list")).map((buyer) => buyer.balance_micros);
   const payments = () => owner<PaymentView[]>("payment", "list");
   const webhooks = () => owner<WebhookView[]>("rail", "webhooks");
-  const rail = async () => (await owner<RailView[]>("rail", "list")).find((view) => view.rail === "stripe");
+  const rail = async () => (await owner<StripeJson[]>("rail", "list")).find((view) => view.rail === "stripe");
   const untilCredited = () => until("a payment is credited", async () => (await payments()).length > 0);
 
   return { ...shop, stripe, owner, atCheckout, balances, payments, webhooks, rail, untilCredited };

@@ -340,7 +340,7 @@ export type CatalogWarningKind = "paused" | "changed" | "unlisted";
 
 export type Check = { 
 /**
- * Such as `reachable` or `rail-stripe`.
+ * Such as `reachable` or `rail-wallet`.
  */
 id: string, state: CheckState, title: string, detail: string, 
 /**
@@ -716,6 +716,21 @@ rows: Array<FeedRow>,
  */
 next: FeedCursor | null, };
 
+/**
+ * What the owner may see of one stored setting.
+ */
+export type FieldValue = { name: string, is_stored: boolean, 
+/**
+ * Null for a field that is never shown.
+ */
+label: string | null, shown: string | null, 
+/**
+ * Whether `shown` is only the last characters.
+ */
+is_ending: boolean, };
+
+export type FieldView = { name: string, label: string, hint: string, hint_when_stored: string, placeholder: string, is_secret: boolean, is_optional: boolean, };
+
 export type Figures = { paid_calls: number, free_calls: number, failed_calls: number, 
 /**
  * Everything billed, gifted credit included.
@@ -807,6 +822,11 @@ before: FeedCursor,
 limit: number, };
 
 export type GetPlan = { server: string, item: Item, };
+
+/**
+ * The checkout providers that can be added, in the order in which to show them.
+ */
+export type GetRailKinds = { mode: Mode, };
 
 export type GetSeller = Record<symbol, never>;
 
@@ -1054,6 +1074,19 @@ export type KeyView = { key_id: string, origin: KeyOrigin, revoked: boolean,
  * The names of the only servers that it may call; empty for no limit.
  */
 servers: Array<string>, };
+
+/**
+ * All that the window needs for a provider's card and form.
+ */
+export type KindView = { kind: string, 
+/**
+ * What sentences call it.
+ */
+brand: string, title: string, about: string, 
+/**
+ * Whether Tollbar holds a key with which to ask it what has happened.
+ */
+can_be_asked: boolean, fields: Array<FieldView>, };
 
 /**
  * How long the server took.
@@ -1374,6 +1407,23 @@ export type PriceUndo = { server: string,
  */
 id: number | null, };
 
+/**
+ * A checkout provider that is set up.
+ */
+export type ProviderView = { kind: string, brand: string, 
+/**
+ * How it is set up, in a phrase.
+ */
+summary: string, fields: Array<FieldValue>, 
+/**
+ * Where it sends events, or where the owner's own endpoint must point.
+ */
+webhook_url: string, 
+/**
+ * Null for a provider that cannot be asked.
+ */
+sync: SyncView | null, };
+
 export type PublicListener = { 
 /**
  * `https://mcp.example.com`
@@ -1422,27 +1472,14 @@ export type QuoteView = { price_micros: Micros, reason: string,
 rule: number | null, };
 
 /**
- * Adds the custom rail, or replaces its URL and secret.
+ * Adds a checkout provider or replaces all of its settings, once it has accepted them. Where it can,
+ * Tollbar registers a webhook endpoint of its own at the public address.
  */
-export type RailAddCustom = { mode: Mode, checkout_url: string, secret: string, };
-
+export type RailAdd = { mode: Mode, kind: string, 
 /**
- * Adds the rail or replaces its key, once Stripe has accepted that. With a public address and no
- * signing secret, Tollbar registers its own webhook endpoint.
+ * By field name, secrets included. An empty one counts as left out, and no earlier value is kept.
  */
-export type RailAddStripe = { mode: Mode, 
-/**
- * A secret or restricted key of that mode.
- */
-key: string, 
-/**
- * Only for an endpoint that the owner has made in Stripe's dashboard.
- */
-signing_secret: string | null, 
-/**
- * Null or empty means Stripe's own. An earlier address is never kept for a new key.
- */
-api_url: string | null, };
+values: { [key in string]: string }, };
 
 /**
  * Adds the wallet rail or replaces it, once the facilitator and the node have both been asked
@@ -1476,6 +1513,15 @@ payai_key?: string,
  */
 bazaar: boolean, };
 
+/**
+ * Reads what providers have reported since the last time, and mends their webhook endpoints.
+ */
+export type RailCheck = { mode: Mode, 
+/**
+ * Left out, it means each one that can be asked.
+ */
+kind?: string, };
+
 export type RailFigures = { 
 /**
  * `stripe`, `wallet`, `custom` or `test`.
@@ -1493,7 +1539,7 @@ export type RailList = { mode: Mode, };
  */
 export type RailRemoveWallet = { mode: Mode, };
 
-export type RailView = { "rail": "custom", checkout_url: string, webhook_url: string, } | { "rail": "stripe" } & StripeView | { "rail": "wallet" } & WalletView;
+export type RailView = { "rail": "provider" } & ProviderView | { "rail": "wallet" } & WalletView;
 
 export type RefundPart = "all_if_unspent" | "unspent" | "all" | { "amount": string };
 
@@ -1573,7 +1619,7 @@ pause: Pause | null,
 left_out: Array<string>, };
 
 /**
- * Reads what Stripe has reported since the backup, then sells again. If Stripe cannot be read, or the
+ * Reads what providers have reported since the backup, then sells again. If one cannot be read, or the
  * folder has been moved, it is refused unless forced.
  */
 export type Resume = { force: boolean, };
@@ -1896,33 +1942,17 @@ export type StoryStep = { kind: StoryStepKind, at_ms: number, title: string, det
 export type StoryStepKind = "offer" | "link" | "webhook" | "asked" | "retry" | "ran" | "wallet" | "pending" | "charged" | "refunded" | "failed";
 
 /**
- * Reads what Stripe has reported since the last time, and mends the webhook endpoint.
+ * How well Tollbar is keeping up with a provider.
  */
-export type StripeCheck = { mode: Mode, };
-
-export type StripeView = { 
+export type SyncView = { webhooks: WebhookSource, 
 /**
- * The key's last four characters.
- */
-key_ending: string, 
-/**
- * Where the key is sent, if that is not Stripe itself.
- */
-api_url: string | null, webhooks: StripeWebhooks, 
-/**
- * Where Stripe sends events, or where the owner's own endpoint must point.
- */
-webhook_url: string, 
-/**
- * Until when all of Stripe's events have been read.
+ * Until when all of its events have been read.
  */
 caught_up_ms: number | null, 
 /**
- * What last went wrong in talking to Stripe, until something goes right.
+ * What last went wrong in talking to it, until something goes right.
  */
 problem: string | null, };
-
-export type StripeWebhooks = "registered" | "pasted" | "none";
 
 export type Today = { earned_micros: Micros, paid_calls: number, };
 
@@ -2067,6 +2097,8 @@ problem: ApiError | null, };
  */
 export type WebhookList = { mode: Mode, };
 
+export type WebhookSource = "registered" | "pasted" | "none";
+
 export type WebhookView = { at_ms: number, rail: string, accepted: boolean, 
 /**
  * What was done, in a word such as `credited` or `duplicate`; or why it was refused.
@@ -2128,10 +2160,10 @@ export type Commands = {
   limits_set: { input: LimitsSet; output: Limits };
   buyer_list: { input: BuyerList; output: Array<BuyerView> };
   buyer_show: { input: BuyerShow; output: BuyerView };
+  rail_kinds: { input: GetRailKinds; output: Array<KindView> };
   rail_list: { input: RailList; output: Array<RailView> };
-  rail_add_custom: { input: RailAddCustom; output: RailView };
-  rail_add_stripe: { input: RailAddStripe; output: RailView };
-  stripe_check: { input: StripeCheck; output: RailView };
+  rail_add: { input: RailAdd; output: ProviderView };
+  rail_check: { input: RailCheck; output: Array<ProviderView> };
   webhook_list: { input: WebhookList; output: Array<WebhookView> };
   wallet_options: { input: GetWalletOptions; output: WalletOptions };
   address_check: { input: AddressCheck; output: string };
@@ -2186,6 +2218,7 @@ export const READS = {
   limits: ["setup"],
   buyer_list: ["money"],
   buyer_show: ["money"],
+  rail_kinds: [],
   rail_list: ["setup","money"],
   webhook_list: ["setup","money"],
   wallet_options: [],
@@ -2234,9 +2267,8 @@ export const WRITES = {
   buyer_set: ["money"],
   buyer_credit: ["money"],
   limits_set: ["setup"],
-  rail_add_custom: ["setup"],
-  rail_add_stripe: ["setup"],
-  stripe_check: ["setup"],
+  rail_add: ["setup"],
+  rail_check: ["setup"],
   rail_add_wallet: ["setup"],
   rail_remove_wallet: ["setup"],
   settlement_check: ["money"],

@@ -1,220 +1,254 @@
 //! Commands about the ways to pay.
 
+use std::collections::BTreeMap;
+
+use serde::Serialize;
 use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{RailCommand, RailKind};
 use crate::output::{local_time, word};
-use crate::terminal::table;
+use crate::terminal::{SafeText, table};
 
 impl Cli {
     pub async fn rail(&self, command: RailCommand, secret: Option<String>) -> Result<(), Error> {
         let mode = self.mode;
         match command {
-            RailCommand::Add(RailKind::Custom { checkout_url }) => {
-                self.report(
-                    RailAddCustom {
-                        mode,
-                        checkout_url,
-                        secret: secret.unwrap_or_default(),
-                    },
-                    describe_rail,
-                )
-                .await
+            RailCommand::Add(kind) => self.add_rail(kind, secret).await,
+            RailCommand::Check => {
+                let checked = self.control.run(RailCheck { mode, kind: None }).await?;
+                self.show_providers(&checked);
+                Ok(())
             }
-            RailCommand::Add(RailKind::Wallet {
-                pay_to,
-                network,
-                facilitator,
-                rpc: rpc_url,
-                bazaar,
-                payai_key,
-                ..
-            }) => {
-                let (payai_key, coinbase_key) = if payai_key {
-                    (secret, None)
-                } else {
-                    (None, secret)
-                };
-                self.report(
-                    RailAddWallet {
-                        mode,
-                        network,
-                        pay_to,
-                        facilitator,
-                        rpc_url,
-                        coinbase_key,
-                        payai_key,
-                        bazaar,
-                    },
-                    describe_rail,
-                )
-                .await
-            }
-            RailCommand::Add(RailKind::Stripe { api_url }) => {
-                let typed = secret.unwrap_or_default();
-                let (key, rest) = typed
-                    .trim()
-                    .split_once(char::is_whitespace)
-                    .unwrap_or((&typed, ""));
-                self.report(
-                    RailAddStripe {
-                        mode,
-                        key: key.into(),
-                        signing_secret: Some(rest.into()),
-                        api_url,
-                    },
-                    describe_rail,
-                )
-                .await
-            }
-            RailCommand::Check => self.report(StripeCheck { mode }, describe_rail).await,
             RailCommand::Webhooks => {
-                let row = |WebhookView {
-                               at_ms,
-                               rail,
-                               accepted,
-                               outcome,
-                           }: &_| {
-                    [
-                        local_time(*at_ms, "%F %T"),
-                        rail.clone(),
-                        if *accepted { "accepted" } else { "refused" }.into(),
-                        outcome.clone(),
-                    ]
-                };
-                let describe = |webhooks: &Vec<_>| {
-                    table(
-                        ["TIME", "RAIL", "", "OUTCOME"],
-                        webhooks.iter().map(row),
-                        "No webhooks since Tollbar started.",
-                    )
-                };
-                self.report(WebhookList { mode }, describe).await
+                self.report(WebhookList { mode }, |webhooks| webhook_table(webhooks))
+                    .await
             }
             RailCommand::Remove { .. } => {
                 self.report(RailRemoveWallet { mode }, |()| "Wallet payments are off.")
                     .await
             }
             RailCommand::List => {
-                let describe = |rails: &Vec<_>| {
-                    if rails.is_empty() {
-                        "No rails have been added.".into()
-                    } else {
-                        rails
-                            .iter()
-                            .map(describe_rail)
-                            .collect::<Vec<_>>()
-                            .join("\n")
-                    }
-                };
-                self.report(RailList { mode }, describe).await
+                let rails = self.control.run(RailList { mode }).await?;
+                let json: Vec<RailJson> = rails.iter().map(RailJson::of).collect();
+                self.note_mode();
+                self.out.show(&json, |_| describe_rails(&rails));
+                Ok(())
             }
         }
     }
 
-    pub async fn settlements(&self, check: bool) -> Result<(), Error> {
-        let describe = |settlements: &Vec<SettlementView>| {
-            let rows = settlements.iter().map(|settlement| {
-                let SettlementView {
-                    at_ms,
-                    state,
-                    amount_micros,
-                    sold,
-                    buyer_label,
-                    wallet,
-                    note,
-                    ..
-                } = settlement;
-                let name = buyer_label
-                    .as_ref()
-                    .map(|label| format!(" ({label})"))
-                    .unwrap_or_default();
-                let detail = note
-                    .clone()
-                    .or(wallet.explorer_url.clone())
-                    .unwrap_or_default();
-                let sold = sold.clone().unwrap_or("credit".into());
-                [
-                    local_time(*at_ms, "%F %R"),
-                    word(state),
-                    amount_micros.to_string(),
-                    sold,
-                    format!("{} {}{name}", wallet.protocol, wallet.payer),
-                    detail,
-                ]
+    async fn add_rail(&self, kind: RailKind, secret: Option<String>) -> Result<(), Error> {
+        let mode = self.mode;
+        match kind {
+            RailKind::Provider(args) => {
+                let values = args.values(secret.as_deref().unwrap_or_default());
+                let added = self
+                    .control
+                    .run(RailAdd {
+                        mode,
+                        kind: args.kind.name.into(),
+                        values,
+                    })
+                    .await?;
+                self.show_providers(&[added]);
+                Ok(())
+            }
+            RailKind::Wallet {
+                pay_to,
+                network,
+                facilitator,
+                rpc,
+                bazaar,
+                payai_key,
+                ..
+            } => {
+                let command = RailAddWallet {
+                    mode,
+                    network,
+                    pay_to,
+                    facilitator,
+                    rpc_url: rpc,
+                    coinbase_key: secret.clone().filter(|_| !payai_key),
+                    payai_key: secret.filter(|_| payai_key),
+                    bazaar,
+                };
+                self.report(command, describe_rail).await
+            }
+        }
+    }
+
+    /// With `--json`, each is an object on a line of its own.
+    fn show_providers(&self, providers: &[ProviderView]) {
+        self.note_mode();
+        for provider in providers {
+            self.out.show(&RailJson::of_provider(provider), |_| {
+                describe_provider(provider)
             });
-            table(
-                ["TIME", "STATE", "AMOUNT", "FOR", "PAYER", ""],
-                rows,
-                "No wallet has paid yet.",
-            )
-        };
+        }
+    }
+
+    pub async fn settlements(&self, check: bool) -> Result<(), Error> {
+        let mode = self.mode;
         if check {
-            self.report(SettlementCheck { mode: self.mode }, describe)
+            self.report(SettlementCheck { mode }, |all| settlement_table(all))
                 .await
         } else {
-            self.report(SettlementList { mode: self.mode }, describe)
+            self.report(SettlementList { mode }, |all| settlement_table(all))
                 .await
         }
     }
 }
 
-fn describe_rail(rail: &RailView) -> String {
-    match rail {
-        RailView::Custom {
-            checkout_url,
-            webhook_url,
-        } => {
-            format!(
-                "custom: buyers pay at {checkout_url}. Have the provider send its webhooks to {webhook_url}"
-            )
-        }
-        RailView::Stripe(StripeView {
-            key_ending,
-            api_url,
-            webhooks,
-            webhook_url,
-            problem,
-            ..
-        }) => {
-            let webhooks = match webhooks {
-                StripeWebhooks::Registered => format!("Stripe sends its webhooks to {webhook_url}"),
-                StripeWebhooks::Pasted => format!("Point your endpoint at {webhook_url}"),
-                StripeWebhooks::None => {
-                    "No webhooks arrive, so Stripe is asked when a buyer returns or retries.".into()
-                }
-            };
-            let problem = problem
-                .as_ref()
-                .map(|problem| format!("\n  {problem}"))
-                .unwrap_or_default();
-            let elsewhere = api_url
-                .as_ref()
-                .map(|url| format!(", which is sent to {url}"))
-                .unwrap_or_default();
-            format!(
-                "stripe: with the key that ends in {key_ending}{elsewhere}. {webhooks}{problem}"
-            )
-        }
-        RailView::Wallet(WalletView {
-            network_name,
-            pay_to,
-            facilitator_url,
-            minimum_micros,
-            problem,
-            ..
-        }) => {
-            let mut lines = vec![format!(
-                "wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}"
-            )];
-            if minimum_micros.is_positive() {
-                lines.push(format!(
-                    "It settles nothing below {minimum_micros}, so cheaper calls need credit."
-                ));
-            }
-            lines.extend(problem.iter().map(Error::to_string));
-            lines.join("\n  ")
+/// A rail in `--json`: one flat object, in which a provider's settings go by their own names.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum RailJson<'a> {
+    Provider {
+        rail: &'a str,
+        #[serde(flatten)]
+        settings: BTreeMap<String, Option<&'a str>>,
+        webhook_url: &'a str,
+        #[serde(flatten)]
+        sync: Option<&'a SyncView>,
+    },
+    Wallet(&'a RailView),
+}
+
+impl RailJson<'_> {
+    fn of(rail: &RailView) -> RailJson<'_> {
+        match rail {
+            RailView::Provider(provider) => RailJson::of_provider(provider),
+            RailView::Wallet(_) => RailJson::Wallet(rail),
         }
     }
+
+    fn of_provider(provider: &ProviderView) -> RailJson<'_> {
+        let shown = provider.fields.iter().filter(|field| field.label.is_some());
+        let settings = shown.map(|field| {
+            let suffix = if field.is_ending { "_ending" } else { "" };
+            (format!("{}{suffix}", field.name), field.shown.as_deref())
+        });
+        RailJson::Provider {
+            rail: &provider.kind,
+            settings: settings.collect(),
+            webhook_url: &provider.webhook_url,
+            sync: provider.sync.as_ref(),
+        }
+    }
+}
+
+fn describe_rails(rails: &[RailView]) -> String {
+    if rails.is_empty() {
+        return "No rails have been added.".into();
+    }
+    let lines: Vec<String> = rails.iter().map(describe_rail).collect();
+    lines.join("\n")
+}
+
+fn describe_rail(rail: &RailView) -> String {
+    match rail {
+        RailView::Provider(provider) => describe_provider(provider),
+        RailView::Wallet(wallet) => describe_wallet(wallet),
+    }
+}
+
+fn describe_provider(provider: &ProviderView) -> String {
+    let ProviderView {
+        kind,
+        brand,
+        summary,
+        webhook_url,
+        sync,
+        ..
+    } = provider;
+    let webhooks = match sync.as_ref().map(|sync| sync.webhooks) {
+        None => format!("Have the provider send its webhooks to {webhook_url}"),
+        Some(WebhookSource::Registered) => format!("{brand} sends its webhooks to {webhook_url}"),
+        Some(WebhookSource::Pasted) => format!("Point your endpoint at {webhook_url}"),
+        Some(WebhookSource::None) => {
+            format!("No webhooks arrive, so {brand} is asked when a buyer returns or retries.")
+        }
+    };
+    let mut lines = vec![format!("{kind}: {summary}. {webhooks}")];
+    lines.extend(sync.as_ref().and_then(|sync| sync.problem.clone()));
+    lines.join("\n  ")
+}
+
+fn describe_wallet(wallet: &WalletView) -> String {
+    let WalletView {
+        network_name,
+        pay_to,
+        facilitator_url,
+        minimum_micros,
+        problem,
+        ..
+    } = wallet;
+    let mut lines = vec![format!(
+        "wallet: USDC on {network_name} goes to {pay_to}, through {facilitator_url}"
+    )];
+    if minimum_micros.is_positive() {
+        lines.push(format!(
+            "It settles nothing below {minimum_micros}, so cheaper calls need credit."
+        ));
+    }
+    lines.extend(problem.iter().map(Error::to_string));
+    lines.join("\n  ")
+}
+
+fn webhook_table(webhooks: &[WebhookView]) -> SafeText {
+    let rows = webhooks.iter().map(|webhook| {
+        let verdict = if webhook.accepted {
+            "accepted"
+        } else {
+            "refused"
+        };
+        [
+            local_time(webhook.at_ms, "%F %T"),
+            webhook.rail.clone(),
+            verdict.into(),
+            webhook.outcome.clone(),
+        ]
+    });
+    table(
+        ["TIME", "RAIL", "", "OUTCOME"],
+        rows,
+        "No webhooks since Tollbar started.",
+    )
+}
+
+fn settlement_table(settlements: &[SettlementView]) -> SafeText {
+    let rows = settlements.iter().map(|settlement| {
+        let SettlementView {
+            at_ms,
+            state,
+            amount_micros,
+            sold,
+            buyer_label,
+            wallet,
+            note,
+            ..
+        } = settlement;
+        let name = buyer_label
+            .as_ref()
+            .map(|label| format!(" ({label})"))
+            .unwrap_or_default();
+        let detail = note
+            .clone()
+            .or(wallet.explorer_url.clone())
+            .unwrap_or_default();
+        [
+            local_time(*at_ms, "%F %R"),
+            word(state),
+            amount_micros.to_string(),
+            sold.clone().unwrap_or("credit".into()),
+            format!("{} {}{name}", wallet.protocol, wallet.payer),
+            detail,
+        ]
+    });
+    table(
+        ["TIME", "STATE", "AMOUNT", "FOR", "PAYER", ""],
+        rows,
+        "No wallet has paid yet.",
+    )
 }

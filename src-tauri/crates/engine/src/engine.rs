@@ -30,7 +30,7 @@ use crate::logging;
 use crate::payments::PaymentCommands;
 use crate::prices::Pricing;
 use crate::publishing::Publishing;
-use crate::rails::Rails;
+use crate::rails::{Rails, WalletRail};
 use crate::reports::Reports;
 use crate::seller::SellerProfile;
 use crate::servers::Servers;
@@ -73,6 +73,7 @@ pub struct Engine {
     pub servers: Arc<Servers>,
     pub status: Arc<StatusReporter>,
     pub test_buyer: TestBuyer,
+    pub wallet_rail: WalletRail,
 }
 
 impl Engine {
@@ -133,9 +134,9 @@ impl Engine {
             setup.clone(),
             listeners.clone(),
         ));
+        let wallet_rail = WalletRail::new(setup.clone(), ledgers.clone(), payments.clone());
         let rails = Arc::new(Rails::new(
             setup.clone(),
-            ledgers.clone(),
             payments.clone(),
             listeners.clone(),
             changes.clone(),
@@ -242,6 +243,7 @@ impl Engine {
             servers,
             status,
             test_buyer,
+            wallet_rail,
         }
     }
 
@@ -280,9 +282,9 @@ impl Engine {
     async fn run_serving_jobs(self: Arc<Self>) {
         tokio::join!(
             self.payments.run_jobs(),
-            self.rails.keep_checking_wallet(Mode::Test),
-            self.rails.keep_checking_wallet(Mode::Live),
-            self.rails.keep_stripe_pointed(),
+            self.wallet_rail.monitor.keep_checking(Mode::Test),
+            self.wallet_rail.monitor.keep_checking(Mode::Live),
+            self.rails.endpoints.keep_pointed(),
             self.backups.keep_backing_up(),
         );
     }
@@ -318,14 +320,12 @@ async fn load_setup(folder: &Folder) -> Result<Setup, Error> {
     for (mode, wallet) in &stored.settings.wallets {
         wallets.insert(*mode, Arc::new(wallet.open(&stored.secrets)?));
     }
-    let mut stripes = BTreeMap::new();
-    for (mode, stripe) in &stored.settings.stripes {
-        stripes.insert(*mode, stripe.open(*mode, &stored.secrets)?);
-    }
-    Ok(Setup {
+    let mut setup = Setup {
         stored,
         upstreams: HashMap::new(),
         wallets,
-        stripes,
-    })
+        providers: BTreeMap::new(),
+    };
+    setup.connect_providers()?;
+    Ok(setup)
 }

@@ -5,8 +5,8 @@ import { formatLatency, NONE, plural, share } from "../../format/count";
 import { formatMoney } from "../../format/money";
 
 const SLOWEST_BOUND_MS = 10_000;
+/** The rails that are not named after a company. */
 const RAILS: Record<string, string> = {
-  stripe: "Stripe",
   wallet: "Agent wallets",
   custom: "Custom provider",
   test: "Test checkout",
@@ -39,5 +39,5 @@ export function formatBound({ latency }: Figures, percentile: "half_within_ms" |
 }
 
 export function railName(rail: string): string {
-  return RAILS[rail] ?? rail;
+  return RAILS[rail] ?? rail.charAt(0).toUpperCase() + rail.slice(1);
 }

@@ -5,15 +5,14 @@ import { PageHeader, Scroll } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { CreditPayments } from "./CreditPayments";
-import { CustomCard } from "./CustomCard";
 import { Debts } from "./Debts";
+import { RailCards } from "./RailCards";
 import { Settlements } from "./Settlements";
 import { SellerCard } from "./seller/SellerCard";
-import { StripeCard } from "./stripe/StripeCard";
 import { Webhooks } from "./Webhooks";
-import { WalletCard } from "./wallet/WalletCard";
 
 export function PaymentsScreen({ mode }: { mode: Mode }) {
+  const kinds = useRead("rail_kinds", { mode });
   const rails = useRead("rail_list", { mode });
   const settlements = useRead("settlement_list", { mode });
   const payments = useRead("payment_list", { mode });
@@ -33,14 +32,8 @@ export function PaymentsScreen({ mode }: { mode: Mode }) {
           </Notice>
         )}
         <Loaded query={debtors}>{(all) => all.length > 0 && <Debts buyers={all} />}</Loaded>
-        <Loaded query={rails}>
-          {(rails) => (
-            <>
-              <StripeCard mode={mode} stripe={rails.find((view) => view.rail === "stripe")} />
-              <WalletCard mode={mode} wallet={rails.find((view) => view.rail === "wallet")} />
-              <CustomCard mode={mode} custom={rails.find((view) => view.rail === "custom")} />
-            </>
-          )}
+        <Loaded query={kinds}>
+          {(kinds) => <Loaded query={rails}>{(rails) => <RailCards mode={mode} kinds={kinds} rails={rails} />}</Loaded>}
         </Loaded>
         <Loaded query={settlements}>{(all) => all.length > 0 && <Settlements mode={mode} settlements={all} />}</Loaded>
         <Loaded query={payments}>{(all) => all.length > 0 && <CreditPayments mode={mode} payments={all} />}</Loaded>

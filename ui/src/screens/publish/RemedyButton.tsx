@@ -14,7 +14,7 @@ function openLivePayments(): void {
 }
 
 export function RemedyButton({ remedy, onChooseTunnel, onPublish, onMended }: { remedy: Remedy } & RemedyHandlers) {
-  const stripe = useCommand("stripe_check");
+  const check = useCommand("rail_check");
 
   function offer(): [label: string, run: () => void] {
     switch (remedy.type) {
@@ -31,7 +31,7 @@ export function RemedyButton({ remedy, onChooseTunnel, onPublish, onMended }: { 
       case "open_payments":
         return ["Open Payments", openLivePayments];
       case "check_stripe":
-        return ["Update the webhook", () => stripe.mutate({ mode: "live" }, { onSuccess: onMended })];
+        return ["Update the webhook", () => check.mutate({ mode: "live" }, { onSuccess: onMended })];
       case "back_up":
         return ["Back up now…", () => openDialog({ type: "back-up" })];
       case "resume":
@@ -42,10 +42,10 @@ export function RemedyButton({ remedy, onChooseTunnel, onPublish, onMended }: { 
   const [label, run] = offer();
   return (
     <>
-      <Button small busy={stripe.isPending} onClick={run}>
+      <Button small busy={check.isPending} onClick={run}>
         {label}
       </Button>
-      <ErrorNotice error={stripe.error} />
+      <ErrorNotice error={check.error} />
     </>
   );
 }

@@ -4,6 +4,7 @@ mod backups;
 mod buyers;
 mod money;
 mod prices;
+mod providers;
 mod publish;
 mod reports;
 mod servers;
@@ -19,6 +20,7 @@ pub use publish::*;
 pub use reports::*;
 pub use servers::*;
 use tollbar_money::Mode;
+use tollbar_rails::providers::{KINDS, askable_brands};
 
 use crate::output::Secret;
 
@@ -111,7 +113,10 @@ pub enum Command {
     /// Set up ways to pay
     #[command(subcommand)]
     #[command(
-        after_help = "Examples:\n  tollbar rail add stripe --live < key.txt\n  tollbar rail list --live"
+        after_help = format!(
+        "Examples:\n  tollbar rail add {} --live < key.txt\n  tollbar rail list --live",
+        KINDS[0].name
+    )
     )]
     Rail(RailCommand),
     /// List payments, and accept those that are held
@@ -159,10 +164,12 @@ pub enum Command {
     /// Verify a backup, then put it in place of this data folder's contents, which are kept
     #[command(after_help = "Example:\n  tollbar restore move.tar --passphrase")]
     Restore(RestoreArgs),
-    /// Catch up from Stripe after a restore, and sell again
+    #[command(about = format!("Catch up from {} after a restore, and sell again", askable_brands()))]
     Resume {
-        /// Even if Stripe cannot be read, or this folder was moved and the move was given up
-        #[arg(long)]
+        #[arg(long, help = format!(
+            "Even if {} cannot be read, or this folder was moved and the move was given up",
+            askable_brands()
+        ))]
         force: bool,
     },
     /// Print recent calls, and follow new ones
@@ -208,8 +215,7 @@ impl Command {
     /// How to ask for the secret that it reads from stdin, if it reads one.
     pub fn secret(&self) -> Option<Secret> {
         match self {
-            Command::Rail(RailCommand::Add(RailKind::Custom { .. })) => Some(Secret::Line),
-            Command::Rail(RailCommand::Add(RailKind::Stripe { .. })) => Some(Secret::Words),
+            Command::Rail(RailCommand::Add(RailKind::Provider(args))) => args.secret(),
             Command::Rail(RailCommand::Add(RailKind::Wallet {
                 payai_key: true, ..
             })) => Some(Secret::Words),

@@ -1,6 +1,9 @@
 //! `rail`, `call`, `seller` and `payment`.
 
 use clap::Subcommand;
+use tollbar_rails::providers::askable_brands;
+
+use super::providers::ProviderArgs;
 
 #[derive(Subcommand)]
 pub enum RailCommand {
@@ -14,7 +17,10 @@ pub enum RailCommand {
     },
     /// List the rails and their webhook URLs
     List,
-    /// Read what Stripe has reported since the last time, and mend its webhook endpoint
+    #[command(about = format!(
+        "Read what {} has reported since the last time, and mend its webhook endpoint",
+        askable_brands()
+    ))]
     Check,
     /// List the webhooks received since Tollbar started, with the reason for any refusal
     Webhooks,
@@ -22,17 +28,8 @@ pub enum RailCommand {
 
 #[derive(Subcommand)]
 pub enum RailKind {
-    /// Cards, through Stripe Checkout. Reads the secret key from stdin, and after it any whsec_ secret of your own
-    Stripe {
-        /// Where Stripe's API is, for tests [default: Stripe's own]
-        #[arg(long, value_name = "URL")]
-        api_url: Option<String>,
-    },
-    /// Any provider that sends Standard Webhooks. Reads the whsec_ secret from stdin
-    Custom {
-        #[arg(long, value_name = "URL")]
-        checkout_url: String,
-    },
+    #[command(flatten)]
+    Provider(ProviderArgs),
     /// USDC from agents' wallets, by x402 and MPP. It needs your public address, never a private key
     Wallet {
         /// Your address, which receives the money

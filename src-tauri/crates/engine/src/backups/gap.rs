@@ -2,6 +2,7 @@
 
 use tollbar_ledger::{Salvaged, now_ms};
 use tollbar_money::Mode;
+use tollbar_rails::{Kind, providers};
 
 use crate::calendar::Calendar;
 use crate::error::Error;
@@ -67,7 +68,7 @@ pub fn explain(
             }
             .into(),
         );
-        sentences.push(about_checkouts(settings).into());
+        sentences.push(about_checkouts(settings));
     }
     if lacks_wallet_payments {
         sentences.push(
@@ -80,13 +81,25 @@ pub fn explain(
     Ok(sentences.join(" "))
 }
 
-fn about_checkouts(settings: &Settings) -> &'static str {
-    if settings.stripes.is_empty() {
-        "Have your provider send its webhooks again, or give credit for any missing payments yourself."
-    } else {
-        "Stripe's payments and refunds in the gap are read again before selling resumes. Give credit for any others \
-         that are missing yourself."
+fn about_checkouts(settings: &Settings) -> String {
+    let is_in_use = |kind: &&Kind| {
+        settings
+            .providers
+            .in_use()
+            .any(|stored| stored.kind == kind.name)
+    };
+    let asked: Vec<String> = providers::askable()
+        .filter(is_in_use)
+        .map(|kind| format!("{}'s", kind.brand))
+        .collect();
+    if asked.is_empty() {
+        return "Have your provider send its webhooks again, or give credit for any missing payments yourself.".into();
     }
+    format!(
+        "{} payments and refunds in the gap are read again before selling resumes. Give credit for any others \
+         that are missing yourself.",
+        asked.join(" and ")
+    )
 }
 
 fn length(ms: i64) -> String {

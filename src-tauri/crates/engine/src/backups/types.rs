@@ -84,7 +84,7 @@ data! {
         pub explanation: String,
     }
 
-    /// Reads what Stripe has reported since the backup, then sells again. If Stripe cannot be read, or the
+    /// Reads what providers have reported since the backup, then sells again. If one cannot be read, or the
     /// folder has been moved, it is refused unless forced.
     pub struct Resume {
         pub force: bool,

@@ -43,9 +43,9 @@ use crate::publishing::{
     TunnelChoice, TunnelLogs, UnpublishAddress,
 };
 use crate::rails::{
-    AddressCheck, GetWalletOptions, RailAddCustom, RailAddStripe, RailAddWallet, RailList,
-    RailRemoveWallet, RailView, SettlementCheck, SettlementList, SettlementView, StripeCheck,
-    WalletOptions, WebhookList, WebhookView,
+    AddressCheck, GetRailKinds, GetWalletOptions, KindView, ProviderView, RailAdd, RailAddWallet,
+    RailCheck, RailList, RailRemoveWallet, RailView, SettlementCheck, SettlementList,
+    SettlementView, WalletOptions, WebhookList, WebhookView,
 };
 use crate::reports::{
     Audit, BuyerReport, Earnings, EarningsReport, GetBuyerReport, GetEarnings, GetEarningsReport,
@@ -224,11 +224,14 @@ commands! {
     }
 
     rails {
+        rail_kinds(GetRailKinds) -> Vec<KindView>, reads [];
         rail_list(RailList) -> Vec<RailView>, reads [Setup, Money];
-        rail_add_custom(RailAddCustom) -> RailView, writes [Setup];
-        rail_add_stripe(RailAddStripe) -> RailView, writes [Setup];
-        stripe_check(StripeCheck) -> RailView, writes [Setup];
+        rail_add(RailAdd) -> ProviderView, writes [Setup];
+        rail_check(RailCheck) -> Vec<ProviderView>, writes [Setup];
         webhook_list(WebhookList) -> Vec<WebhookView>, reads [Setup, Money];
+    }
+
+    wallet_rail {
         wallet_options(GetWalletOptions) -> WalletOptions, reads [];
         address_check(AddressCheck) -> String, reads [];
         rail_add_wallet(RailAddWallet) -> RailView, writes [Setup];

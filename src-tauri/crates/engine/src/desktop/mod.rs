@@ -75,8 +75,11 @@ impl Desktop {
             let text = "It differs from its checkout.";
             alerts.list(Alert::new("held", held.id, HELD_TITLE, text));
         }
-        if let Some(problem) = self.rails.stripe_problem(mode) {
-            alerts.list(Alert::new("stripe", 1, "Stripe needs a look", problem));
+        for kind in tollbar_rails::providers::KINDS {
+            if let Some(problem) = self.rails.problem(mode, kind) {
+                let title = format!("{} needs a look", kind.brand);
+                alerts.list(Alert::new(kind.name, 1, title, problem));
+            }
         }
 
         let options = setup.stored.settings.desktop;

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tollbar_gateway::Gateway;
 use tollbar_money::Mode;
+use tollbar_rails::{Kind, providers};
 
 use crate::backups::Backups;
 use crate::error::Error;
@@ -128,7 +129,10 @@ impl Doctor {
         // A proxy may pass on Tollbar's own time, so its agreement proves nothing.
         let mut skews = Vec::from_iter(address_skew.filter(|skew| skew.seconds_ahead.abs() > 10));
         if rails.is_empty() {
-            let fix = "Add Stripe or a wallet under Payments in live mode, or with `tollbar rail add stripe --live`.";
+            let Kind { brand, name, .. } = providers::KINDS[0];
+            let fix = format!(
+                "Add {brand} or a wallet under Payments in live mode, or with `tollbar rail add {name} --live`."
+            );
             let check = Check::failed(
                 "rail",
                 "Buyers have no way to pay",

@@ -1,11 +1,13 @@
 //! The checks of the live rails.
 
 use tollbar_money::Mode;
+use tollbar_rails::Rail;
+use url::Url;
 
 use super::{Check, CheckState, Doctor, Remedy};
 use crate::error::Error;
 use crate::publishing::{Answer, Redirects, Skew, ask};
-use crate::rails::{RailView, StripeView, StripeWebhooks, WebhookList};
+use crate::rails::{ProviderView, RailView, SyncView, WebhookList, WebhookSource};
 use crate::status::Status;
 
 fn verdict(id: &str, name: &str, outcome: Result<(), Error>) -> Check {
@@ -26,10 +28,9 @@ fn verdict(id: &str, name: &str, outcome: Result<(), Error>) -> Check {
 }
 
 /// The checkout is asked without a reference or an amount, so that it opens no payment.
-fn judge_checkout(answer: &Result<Answer, String>) -> Check {
-    let (id, name) = ("rail-custom", "The custom rail");
+fn judge_checkout(id: &str, brand: &str, answer: &Result<Answer, String>) -> Check {
     let fault = match answer.as_ref().map(|answer| answer.status) {
-        Ok(200..300) => return verdict(id, name, Ok(())),
+        Ok(200..300) => return verdict(id, brand, Ok(())),
         Ok(status @ (404 | 410)) => {
             format!("Its checkout answers with status {status}: there is no such page.")
         }
@@ -39,82 +40,90 @@ fn judge_checkout(answer: &Result<Answer, String>) -> Check {
                 "Its checkout answers with status {status} when it is asked without a reference."
             );
             let fix = "Open a payment link, and see that it leads to a checkout.";
-            return Check::warning(id, "The custom rail could not be confirmed", detail, fix)
-                .with(Remedy::OpenPayments);
+            let title = format!("{brand} could not be confirmed");
+            return Check::warning(id, title, detail, fix).with(Remedy::OpenPayments);
         }
         Err(cause) => format!("Its checkout cannot be reached: {cause}."),
     };
     verdict(
         id,
-        name,
+        brand,
         Err(Error::invalid(fault, "Check the checkout's URL.")),
     )
 }
 
+/// For a provider that can be asked: it must take the key, and its events must be arriving.
+async fn judge_account(id: &str, rail: &Rail, sync: &SyncView, status: &Status) -> Check {
+    let brand = rail.kind().brand;
+    if let Err(error) = rail.check_settings().await {
+        return verdict(id, brand, Err(error.into()));
+    }
+    let failed = |title: String, detail: &str| {
+        Check::failed(id, title, detail, "Run `tollbar rail check --live`.")
+            .with(Remedy::CheckRails)
+    };
+    if sync.webhooks == WebhookSource::None && status.public.is_some() {
+        let unheard =
+            "Its webhook does not point at the public address, so buyers would pay and then wait.";
+        return failed(
+            format!("{brand}'s events do not arrive"),
+            sync.problem.as_deref().unwrap_or(unheard),
+        );
+    }
+    match &sync.problem {
+        Some(problem) => failed(format!("{brand} needs a look"), problem),
+        None => verdict(id, brand, Ok(())),
+    }
+}
+
+fn removed_just_now() -> Error {
+    Error::invalid("It was removed just now.", "Check again.")
+}
+
 impl Doctor {
+    /// Also returns the time that the rail's service gave.
     pub(super) async fn check_rail(
         &self,
         rail: &RailView,
         status: &Status,
     ) -> (Check, Option<Skew>) {
-        let (check, answer) = match rail {
-            RailView::Custom { checkout_url, .. } => {
-                let answer = ask(checkout_url, Redirects::Follow).await;
-                (
-                    self.unless_webhook_refused(judge_checkout(&answer), "custom")
-                        .await,
-                    answer,
-                )
-            }
+        match rail {
+            RailView::Provider(view) => self.check_provider(view, status).await,
             RailView::Wallet(view) => {
-                tokio::join!(
-                    self.check_wallet_rail(),
-                    ask(&view.facilitator_url, Redirects::Refuse)
-                )
+                let asked = ask(&view.facilitator_url, Redirects::Refuse);
+                let (check, answer) = tokio::join!(self.check_wallet_rail(), asked);
+                (check, answer.ok().and_then(|answer| answer.skew))
             }
-            RailView::Stripe(view) => {
-                let setup = self.setup.current();
-                let api_url = setup
-                    .stripes
-                    .get(&Mode::Live)
-                    .and_then(|rail| rail.service_url());
-                let api_url = api_url.map_or("", |url| url.as_str());
-                let (check, answer) = tokio::join!(
-                    self.check_stripe_rail(view, status),
-                    ask(api_url, Redirects::Refuse)
-                );
-                (self.unless_webhook_refused(check, "stripe").await, answer)
+        }
+    }
+
+    async fn check_provider(&self, view: &ProviderView, status: &Status) -> (Check, Option<Skew>) {
+        let id = format!("rail-{}", view.kind);
+        let mut rails = self.setup.current().rails(Mode::Live).into_iter();
+        let Some(rail) = rails.find(|rail| rail.kind().name == view.kind) else {
+            return (verdict(&id, &view.brand, Err(removed_just_now())), None);
+        };
+        let url = rail.service_url().map_or("", Url::as_str);
+        let (check, answer) = match &view.sync {
+            Some(sync) => tokio::join!(
+                judge_account(&id, &rail, sync, status),
+                ask(url, Redirects::Refuse)
+            ),
+            None => {
+                let answer = ask(url, Redirects::Follow).await;
+                (judge_checkout(&id, &view.brand, &answer), answer)
             }
         };
+        let check = self.unless_webhook_refused(check, &view.kind).await;
         (check, answer.ok().and_then(|answer| answer.skew))
     }
 
     async fn check_wallet_rail(&self) -> Check {
         let outcome = match self.setup.current().wallets.get(&Mode::Live) {
             Some(wallet) => crate::rails::check_wallet(wallet).await,
-            None => Err(Error::invalid("It was removed just now.", "Check again.")),
+            None => Err(removed_just_now()),
         };
         verdict("rail-wallet", "The wallet rail", outcome)
-    }
-
-    async fn check_stripe_rail(&self, view: &StripeView, status: &Status) -> Check {
-        let (id, setup) = ("rail-stripe", self.setup.current());
-        let outcome = async { Ok(setup.stripe(Mode::Live)?.check_settings().await?) }.await;
-        let is_unheard = view.webhooks == StripeWebhooks::None && status.public.is_some();
-        let unheard =
-            "Its webhook does not point at the public address, so buyers would pay and then wait.";
-        match view.problem.as_deref().or(is_unheard.then_some(unheard)) {
-            Some(problem) if outcome.is_ok() => {
-                let title = if is_unheard {
-                    "Stripe's events do not arrive"
-                } else {
-                    "Stripe needs a look"
-                };
-                Check::failed(id, title, problem, "Run `tollbar rail check --live`.")
-                    .with(Remedy::CheckStripe)
-            }
-            _ => verdict(id, "Stripe", outcome),
-        }
     }
 
     /// A wrong signing secret shows only when a webhook comes. Anyone can send a bad one, so it is a warning.

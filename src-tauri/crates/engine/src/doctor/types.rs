@@ -16,7 +16,7 @@ data! {
     }
 
     pub struct Check {
-        /// Such as `reachable` or `rail-stripe`.
+        /// Such as `reachable` or `rail-wallet`.
         pub id: String,
         pub state: CheckState,
         pub title: String,
@@ -41,8 +41,9 @@ data! {
         PublishServer { server: Option<String> },
         OpenServer { server: String },
         OpenPayments,
-        /// `stripe_check` in live mode.
-        CheckStripe,
+        /// `rail_check` in live mode. `doctor --json` was released with this name for it.
+        #[serde(rename = "check_stripe")]
+        CheckRails,
         BackUp,
         Resume,
     }

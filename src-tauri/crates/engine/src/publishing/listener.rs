@@ -187,7 +187,7 @@ impl Publishing {
         });
         saved.await?;
         drop(public);
-        self.rails.point_stripe_at_public_address().await;
+        self.rails.endpoints.follow_public_address().await;
         Ok(())
     }
 }

@@ -196,7 +196,7 @@ impl Publishing {
         }
         self.changes.mark(&[Topic::Setup]);
         changed?;
-        self.rails.point_stripe_at_public_address().await;
+        self.rails.endpoints.follow_public_address().await;
         Ok(self.public_listener().await)
     }
 

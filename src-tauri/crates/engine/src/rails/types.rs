@@ -1,5 +1,7 @@
 //! Rails, their webhooks, and the settlements of the wallet rail.
 
+use std::collections::BTreeMap;
+
 use tollbar_money::{Micros, Mode};
 
 use crate::data::data;
@@ -126,18 +128,99 @@ data! {
         pub mode: Mode,
     }
 
-    /// Adds the custom rail, or replaces its URL and secret.
-    pub struct RailAddCustom {
+    /// The checkout providers that can be added, in the order in which to show them.
+    pub struct GetRailKinds {
         pub mode: Mode,
-        pub checkout_url: String,
-        pub secret: String,
+    }
+
+    /// All that the window needs for a provider's card and form.
+    pub struct KindView {
+        pub kind: String,
+        /// What sentences call it.
+        pub brand: String,
+        pub title: String,
+        pub about: String,
+        /// Whether Tollbar holds a key with which to ask it what has happened.
+        pub can_be_asked: bool,
+        pub fields: Vec<FieldView>,
+    }
+
+    pub struct FieldView {
+        pub name: String,
+        pub label: String,
+        pub hint: String,
+        pub hint_when_stored: String,
+        pub placeholder: String,
+        pub is_secret: bool,
+        pub is_optional: bool,
+    }
+
+    /// Adds a checkout provider or replaces all of its settings, once it has accepted them. Where it can,
+    /// Tollbar registers a webhook endpoint of its own at the public address.
+    pub struct RailAdd {
+        pub mode: Mode,
+        pub kind: String,
+        /// By field name, secrets included. An empty one counts as left out, and no earlier value is kept.
+        pub values: BTreeMap<String, String>,
+    }
+
+    /// Reads what providers have reported since the last time, and mends their webhook endpoints.
+    pub struct RailCheck {
+        pub mode: Mode,
+        /// Left out, it means each one that can be asked.
+        #[ts(optional)]
+        pub kind: Option<String>,
     }
 
     #[serde(tag = "rail", rename_all = "snake_case")]
     pub enum RailView {
-        Custom { checkout_url: String, webhook_url: String },
-        Stripe(StripeView),
+        Provider(ProviderView),
         Wallet(WalletView),
+    }
+
+    /// A checkout provider that is set up.
+    pub struct ProviderView {
+        pub kind: String,
+        pub brand: String,
+        /// How it is set up, in a phrase.
+        pub summary: String,
+        pub fields: Vec<FieldValue>,
+        /// Where it sends events, or where the owner's own endpoint must point.
+        pub webhook_url: String,
+        /// Null for a provider that cannot be asked.
+        pub sync: Option<SyncView>,
+    }
+
+    /// What the owner may see of one stored setting.
+    pub struct FieldValue {
+        pub name: String,
+        pub is_stored: bool,
+        /// Null for a field that is never shown.
+        pub label: Option<String>,
+        pub shown: Option<String>,
+        /// Whether `shown` is only the last characters.
+        pub is_ending: bool,
+    }
+
+    /// How well Tollbar is keeping up with a provider.
+    pub struct SyncView {
+        pub webhooks: WebhookSource,
+        /// Until when all of its events have been read.
+        pub caught_up_ms: Option<i64>,
+        /// What last went wrong in talking to it, until something goes right.
+        pub problem: Option<String>,
+    }
+
+    #[derive(Copy)]
+    #[serde(rename_all = "snake_case")]
+    pub enum WebhookSource {
+        /// Tollbar keeps its own endpoint pointed at the public address.
+        Registered,
+        /// The owner made the endpoint and pasted its secret.
+        Pasted,
+        /// None arrive. Payments complete when the buyer returns or retries; refunds and disputes made
+        /// at the provider are learnt at start, on waking, and by `rail_check`.
+        None,
     }
 
     /// Since Tollbar started. Newest first.
@@ -151,48 +234,5 @@ data! {
         pub accepted: bool,
         /// What was done, in a word such as `credited` or `duplicate`; or why it was refused.
         pub outcome: String,
-    }
-
-    /// Adds the rail or replaces its key, once Stripe has accepted that. With a public address and no
-    /// signing secret, Tollbar registers its own webhook endpoint.
-    pub struct RailAddStripe {
-        pub mode: Mode,
-        /// A secret or restricted key of that mode.
-        pub key: String,
-        /// Only for an endpoint that the owner has made in Stripe's dashboard.
-        pub signing_secret: Option<String>,
-        /// Null or empty means Stripe's own. An earlier address is never kept for a new key.
-        pub api_url: Option<String>,
-    }
-
-    /// Reads what Stripe has reported since the last time, and mends the webhook endpoint.
-    pub struct StripeCheck {
-        pub mode: Mode,
-    }
-
-    pub struct StripeView {
-        /// The key's last four characters.
-        pub key_ending: String,
-        /// Where the key is sent, if that is not Stripe itself.
-        pub api_url: Option<String>,
-        pub webhooks: StripeWebhooks,
-        /// Where Stripe sends events, or where the owner's own endpoint must point.
-        pub webhook_url: String,
-        /// Until when all of Stripe's events have been read.
-        pub caught_up_ms: Option<i64>,
-        /// What last went wrong in talking to Stripe, until something goes right.
-        pub problem: Option<String>,
-    }
-
-    #[derive(Copy)]
-    #[serde(rename_all = "snake_case")]
-    pub enum StripeWebhooks {
-        /// Tollbar keeps its own endpoint pointed at the public address.
-        Registered,
-        /// The owner made the endpoint and pasted its secret.
-        Pasted,
-        /// None arrive. Payments complete when the buyer returns or retries; refunds and disputes made
-        /// at Stripe are learnt at start, on waking, and by `stripe_check`.
-        None,
     }
 }

@@ -5,38 +5,26 @@ use std::sync::Arc;
 
 use tollbar_ledger::Settlement;
 use tollbar_money::Mode;
-use tollbar_rails::ServiceError;
+use tollbar_payments::Payments;
 use tollbar_rails::wallet::{
     ApiKey, Chain, FACILITATORS, Facilitator, Findings, Health, Issuer, NETWORKS, Network, Preset,
     Wallet, read_address,
 };
 use url::Url;
 
-use super::wallet_health::{check_services, problem};
+use super::wallet_health::{
+    FACILITATOR, NODE, WalletMonitor, check_services, problem, service_error,
+};
 use super::{
     AddressCheck, FacilitatorOption, GetWalletOptions, NetworkOption, RailAddWallet,
-    RailRemoveWallet, RailView, Rails, SettlementCheck, SettlementList, SettlementState,
-    SettlementView, WalletOptions, WalletPayment, WalletView,
+    RailRemoveWallet, RailView, SettlementCheck, SettlementList, SettlementState, SettlementView,
+    WalletOptions, WalletPayment, WalletView,
 };
-use crate::error::{Error, ErrorCode};
+use crate::error::Error;
+use crate::ledgers::Ledgers;
 use crate::reports::server_label;
 use crate::settings::{Secrets, WalletSettings};
-use crate::setup::Setup;
-
-pub const FACILITATOR: &str = "The facilitator";
-pub const NODE: &str = "The chain's node";
-
-pub fn service_error(service: &str, error: ServiceError) -> Error {
-    let (code, next_step) = match error {
-        ServiceError::Url => (ErrorCode::InvalidInput, "Give its URL in full."),
-        ServiceError::Status(401 | 403) => (ErrorCode::Unreachable, "Check its API key."),
-        _ => (
-            ErrorCode::Unreachable,
-            "Check its URL and your connection, or choose another.",
-        ),
-    };
-    Error::new(code, format!("{service} {error}."), next_step)
-}
+use crate::setup::{Setup, SharedSetup};
 
 fn networks(mode: Mode) -> impl Iterator<Item = &'static Network> {
     NETWORKS.iter().filter(move |network| network.mode == mode)
@@ -162,7 +150,8 @@ fn apply(
     findings: Option<Findings>,
     setup: &mut Setup,
 ) -> Result<Arc<Wallet>, Error> {
-    let (mode, secrets) = (input.mode, &mut setup.stored.secrets);
+    let mode = input.mode;
+    let secrets = &mut setup.stored.secrets;
     let before = setup.stored.settings.wallets.get(&mode);
     let default_network = || {
         before
@@ -235,10 +224,8 @@ fn apply(
 }
 
 pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
-    let (settings, wallet) = (
-        setup.stored.settings.wallets.get(&mode)?,
-        setup.wallets.get(&mode)?,
-    );
+    let settings = setup.stored.settings.wallets.get(&mode)?;
+    let wallet = setup.wallets.get(&mode)?;
     let rpc_url = settings
         .rpc_url
         .as_ref()
@@ -259,10 +246,8 @@ pub fn view(setup: &Setup, mode: Mode) -> Option<RailView> {
 
 impl From<&Settlement> for WalletPayment {
     fn from(settlement: &Settlement) -> WalletPayment {
-        let (network, transaction) = (
-            Network::named(&settlement.network),
-            settlement.transaction.clone(),
-        );
+        let network = Network::named(&settlement.network);
+        let transaction = settlement.transaction.clone();
         let explorer_url = network
             .zip(transaction.as_ref())
             .map(|(network, hash)| network.transaction_url(hash));
@@ -309,7 +294,23 @@ impl From<&Settlement> for SettlementView {
     }
 }
 
-impl Rails {
+pub struct WalletRail {
+    setup: Arc<SharedSetup>,
+    ledgers: Ledgers,
+    payments: Arc<Payments>,
+    pub monitor: WalletMonitor,
+}
+
+impl WalletRail {
+    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers, payments: Arc<Payments>) -> WalletRail {
+        WalletRail {
+            monitor: WalletMonitor::new(setup.clone()),
+            setup,
+            ledgers,
+            payments,
+        }
+    }
+
     pub async fn wallet_options(
         &self,
         GetWalletOptions { mode }: GetWalletOptions,
@@ -350,7 +351,7 @@ impl Rails {
             .setup
             .edit(|setup| apply(&input, findings, setup).map(|_| view(setup, input.mode)))
             .await?;
-        self.wallet_added.send_replace(());
+        self.monitor.note_added();
         Ok(added.expect("it was just added"))
     }
 
@@ -416,10 +417,9 @@ impl Rails {
         &self,
         SettlementList { mode }: SettlementList,
     ) -> Result<Vec<SettlementView>, Error> {
-        let (open, recent) = (
-            self.ledgers.of(mode).open_settlements().await?,
-            self.ledgers.of(mode).recent_settlements(100).await?,
-        );
+        let ledger = self.ledgers.of(mode);
+        let open = ledger.open_settlements().await?;
+        let recent = ledger.recent_settlements(100).await?;
         let by_id: BTreeMap<_, _> = open
             .iter()
             .chain(&recent)
@@ -432,7 +432,7 @@ impl Rails {
         &self,
         SettlementCheck { mode }: SettlementCheck,
     ) -> Result<Vec<SettlementView>, Error> {
-        self.refresh_wallet(mode).await;
+        self.monitor.refresh(mode).await;
         self.payments.wallets.reconcile(mode).await?;
         self.settlement_list(SettlementList { mode }).await
     }

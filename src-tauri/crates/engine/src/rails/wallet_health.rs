@@ -1,18 +1,34 @@
 //! Checking that a wallet rail can take payments, and telling the owner when it cannot.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::watch;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
+use tollbar_rails::ServiceError;
 use tollbar_rails::wallet::{AccountFault, Network, Support, Wallet};
 
-use super::Rails;
-use super::wallet::{FACILITATOR, NODE, service_error};
 use crate::error::{Error, ErrorCode};
-use crate::setup::Setup;
+use crate::setup::{Setup, SharedSetup};
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+pub const FACILITATOR: &str = "The facilitator";
+pub const NODE: &str = "The chain's node";
+
+pub fn service_error(service: &str, error: ServiceError) -> Error {
+    let (code, next_step) = match error {
+        ServiceError::Url => (ErrorCode::InvalidInput, "Give its URL in full."),
+        ServiceError::Status(401 | 403) => (ErrorCode::Unreachable, "Check its API key."),
+        _ => (
+            ErrorCode::Unreachable,
+            "Check its URL and your connection, or choose another.",
+        ),
+    };
+    Error::new(code, format!("{service} {error}."), next_step)
+}
 
 /// Asks the facilitator and the node for all that a sale needs of them.
 pub async fn check_services(wallet: &Wallet) -> Result<(), Error> {
@@ -120,10 +136,26 @@ impl Setup {
     }
 }
 
-impl Rails {
+pub struct WalletMonitor {
+    setup: Arc<SharedSetup>,
+    added: watch::Sender<()>,
+}
+
+impl WalletMonitor {
+    pub fn new(setup: Arc<SharedSetup>) -> WalletMonitor {
+        WalletMonitor {
+            setup,
+            added: watch::Sender::new(()),
+        }
+    }
+
+    pub fn note_added(&self) {
+        self.added.send_replace(());
+    }
+
     /// Stores what sales learn about the facilitator, and looks for the end of any problem.
-    pub async fn keep_checking_wallet(&self, mode: Mode) {
-        let mut added = self.wallet_added.subscribe();
+    pub async fn keep_checking(&self, mode: Mode) {
+        let mut added = self.added.subscribe();
         loop {
             let Some(wallet) = self.setup.current().wallets.get(&mode).cloned() else {
                 let _ = added.changed().await;
@@ -131,7 +163,7 @@ impl Rails {
             };
             let mut changes = wallet.health.changes();
             self.store_findings(mode).await;
-            self.refresh_wallet(mode).await;
+            self.refresh(mode).await;
             tokio::select! {
                 () = tokio::time::sleep(pause(&wallet)) => {}
                 _ = changes.changed() => {}
@@ -140,7 +172,7 @@ impl Rails {
         }
     }
 
-    pub(super) async fn refresh_wallet(&self, mode: Mode) {
+    pub(super) async fn refresh(&self, mode: Mode) {
         let setup = self.setup.current();
         if let Some(wallet) = setup.wallets.get(&mode).filter(|_| !setup.has_moved()) {
             wallet.refresh_health().await;

@@ -5,7 +5,7 @@ pub mod types;
 use std::sync::Arc;
 
 use tollbar_money::Micros;
-use tollbar_rails::providers::stripe;
+use tollbar_rails::providers;
 use url::Url;
 
 use crate::error::Error;
@@ -56,15 +56,14 @@ fn amounts(typed: &[String]) -> Result<Vec<Micros>, Error> {
         .collect::<Result<Vec<Micros>, _>>()?;
     amounts.sort_unstable();
     amounts.dedup();
-    let suits_a_card =
-        |amount: &Micros| *amount >= stripe::KIND.amounts.least && amount.is_whole_cents();
-    match (1..=MAX_AMOUNTS).contains(&amounts.len()) && amounts.iter().all(suits_a_card) {
+    // Each amount must suit any provider that may be added later.
+    let minimums = providers::KINDS.iter().map(|kind| kind.amounts.least);
+    let least = minimums.fold(Micros::CENT, Micros::max);
+    let is_payable = |amount: &Micros| *amount >= least && amount.is_whole_cents();
+    match (1..=MAX_AMOUNTS).contains(&amounts.len()) && amounts.iter().all(is_payable) {
         true => Ok(amounts),
         false => Err(Error::invalid(
-            format!(
-                "Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {}.",
-                stripe::KIND.amounts.least
-            ),
+            format!("Give 1 to {MAX_AMOUNTS} amounts, each in whole cents and at least {least}."),
             "",
         )),
     }

@@ -5,6 +5,7 @@
 
 mod options;
 mod price_history;
+mod providers;
 mod public;
 mod secrets;
 mod server;
@@ -20,9 +21,11 @@ use tollbar_rails::wallet::Findings;
 use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;
 use options::{BackupSettings, DesktopSettings, LimitSettings};
+use providers::ProviderSettings;
 
 pub use options::{SellerSettings, StoredPause};
 pub use price_history::PriceEdit;
+pub use providers::{OwnEndpoint, StoredProvider};
 pub use public::{PublicSettings, SshSettings, StoredTunnel, TunnelSettings};
 pub use secrets::{SECRETS_FILE, SecretId, Secrets};
 pub use server::{ServerSettings, StoredEndpoint, StoredIsolation, StoredRemembers, StoredSource};
@@ -40,12 +43,9 @@ pub struct Settings {
     pub local_port: u16,
     pub public: Option<PublicSettings>,
     pub servers: Vec<ServerSettings>,
-    pub custom_rails: BTreeMap<Mode, CustomRailSettings>,
+    #[serde(flatten)]
+    pub providers: ProviderSettings,
     pub wallets: BTreeMap<Mode, WalletSettings>,
-    pub stripes: BTreeMap<Mode, StripeSettings>,
-    /// Those of rails that a restore left without their key. Adding the rail again takes its endpoint over.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub idle_stripe_endpoints: BTreeMap<Mode, StripeEndpoint>,
     pub seller: SellerSettings,
     pub limits: LimitSettings,
     pub backups: BackupSettings,
@@ -60,10 +60,8 @@ impl Default for Settings {
             local_port: DEFAULT_LOCAL_PORT,
             public: None,
             servers: Vec::new(),
-            custom_rails: BTreeMap::new(),
+            providers: ProviderSettings::default(),
             wallets: BTreeMap::new(),
-            stripes: BTreeMap::new(),
-            idle_stripe_endpoints: BTreeMap::new(),
             seller: Seller::default().into(),
             limits: Limits::default().into(),
             backups: BackupSettings::default(),
@@ -71,12 +69,6 @@ impl Default for Settings {
             pause: None,
         }
     }
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct CustomRailSettings {
-    pub checkout_url: String,
-    pub secret: SecretId,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -91,35 +83,6 @@ pub struct WalletSettings {
     pub bazaar: bool,
     #[serde(default)]
     pub findings: Findings,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct StripeSettings {
-    pub key: SecretId,
-    pub signing_secret: Option<SecretId>,
-    /// The id of Tollbar's own endpoint, and the URL that Stripe has for it while it is on.
-    pub endpoint: Option<(String, Option<String>)>,
-    pub api_url: Option<String>,
-}
-
-/// A webhook endpoint that Tollbar registered.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct StripeEndpoint {
-    pub id: String,
-    /// `None` if a restore has lost it.
-    pub signing_secret: Option<SecretId>,
-    pub api_url: Option<String>,
-}
-
-impl StripeSettings {
-    pub fn own_endpoint(&self) -> Option<StripeEndpoint> {
-        let (id, _) = self.endpoint.clone()?;
-        Some(StripeEndpoint {
-            id,
-            signing_secret: self.signing_secret.clone(),
-            api_url: self.api_url.clone(),
-        })
-    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -223,25 +186,7 @@ impl Settings {
                 server.enabled = false;
             }
         }
-        let stripes = self.stripes.extract_if(.., |_, stripe| {
-            stripe
-                .signing_secret
-                .iter()
-                .chain([&stripe.key])
-                .any(&lacks)
-        });
-        for (mode, stripe) in stripes {
-            lines.push(format!("Stripe's {mode} key"));
-            self.idle_stripe_endpoints
-                .extend(stripe.own_endpoint().map(|endpoint| (mode, endpoint)));
-        }
-        for endpoint in self.idle_stripe_endpoints.values_mut() {
-            endpoint.signing_secret.take_if(|id| lacks(id));
-        }
-        let customs = self
-            .custom_rails
-            .extract_if(.., |_, rail| lacks(&rail.secret));
-        lines.extend(customs.map(|(mode, _)| format!("The {mode} custom rail, with its secret")));
+        lines.extend(self.providers.drop_what_lacks(&lacks));
         for (mode, wallet) in &mut self.wallets {
             lines.extend(
                 wallet
@@ -294,21 +239,10 @@ impl Settings {
             .values()
             .flat_map(|wallet| [&wallet.coinbase_key, &wallet.payai_key, &wallet.rpc_url])
             .flatten();
-        let stripes = self
-            .stripes
-            .values()
-            .flat_map(|stripe| stripe.signing_secret.iter().chain([&stripe.key]));
-        let stripes = stripes.chain(
-            self.idle_stripe_endpoints
-                .values()
-                .flat_map(|endpoint| &endpoint.signing_secret),
-        );
-        let customs = self.custom_rails.values().map(|rail| &rail.secret);
         servers
             .chain(tunnel)
             .chain(wallets)
-            .chain(stripes)
-            .chain(customs)
+            .chain(self.providers.secret_ids())
             .chain(&self.backups.passphrase)
     }
 

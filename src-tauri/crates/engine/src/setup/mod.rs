@@ -1,5 +1,6 @@
 //! The stored settings together with the servers that they describe, and the shop that follows from both.
 
+mod providers;
 mod server;
 mod shared;
 
@@ -9,10 +10,8 @@ use std::sync::Arc;
 use tollbar_gateway::{Server, Shop, offered};
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
-use tollbar_payments::RailSet;
-use tollbar_rails::providers::custom;
+use tollbar_rails::Rail;
 use tollbar_rails::wallet::Wallet;
-use tollbar_rails::{ProviderError, Rail, Values};
 use tollbar_upstream::Upstream;
 
 use crate::error::Error;
@@ -27,7 +26,8 @@ pub struct Setup {
     pub upstreams: HashMap<ServerId, Arc<Upstream>>,
     /// Kept between changes, along with their open connections.
     pub wallets: BTreeMap<Mode, Arc<Wallet>>,
-    pub stripes: BTreeMap<Mode, Rail>,
+    /// By mode and kind.
+    pub providers: BTreeMap<(Mode, &'static str), Rail>,
 }
 
 impl Setup {
@@ -42,36 +42,6 @@ impl Setup {
             .servers
             .iter()
             .map(|server| (server, &self.upstreams[&server.id]))
-    }
-
-    pub fn custom_rail(&self, mode: Mode) -> Option<Result<Rail, ProviderError>> {
-        let rail = self.stored.settings.custom_rails.get(&mode)?;
-        let mut values = Values::default();
-        values.set("checkout_url", &rail.checkout_url);
-        values.set("secret", self.stored.secrets.get(&rail.secret));
-        Some((custom::KIND.connect)(mode, &values))
-    }
-
-    /// The checkouts that the owner has set up, in the order in which buyers see them.
-    pub fn rails(&self, mode: Mode) -> Vec<Rail> {
-        let custom = self.custom_rail(mode).into_iter().flatten();
-        self.stripes
-            .get(&mode)
-            .cloned()
-            .into_iter()
-            .chain(custom)
-            .collect()
-    }
-
-    /// The ways to pay. A folder that has been moved has none.
-    fn rail_set(&self) -> RailSet {
-        if self.has_moved() {
-            return RailSet::default();
-        }
-        RailSet {
-            providers: Mode::ALL.map(|mode| self.rails(mode)),
-            wallets: Mode::ALL.map(|mode| self.wallets.get(&mode).cloned()),
-        }
     }
 
     pub fn has_moved(&self) -> bool {
