@@ -86,3 +86,9 @@ test("a plan takes fifty rules and no more", async () => {
   expect(await priceOf('{"rows":50}')).toBe(50_000_000);
   expect(await tollbar.refusal("price", "set", name, "search", "51", "--when", "rows = 51")).toContain("50");
 });
+
+test("--last is suggested only when a new first rule would cover a later one", async () => {
+  expect(await refusal("0.03", "--when", "limit > 50")).toContain("add --last");
+  expect(await refusal("0.03", "--last", "--when", "limit > 500")).not.toContain("add --last");
+  expect(await refusal("0.03", "--when", "len(query) < 0")).not.toContain("add --last");
+});

@@ -65,18 +65,18 @@ impl Error {
         Error::new(ErrorCode::InvalidInput, message, next_step)
     }
 
-    pub fn not_found(message: impl ToString, next_step: impl ToString) -> Error {
+    pub(crate) fn not_found(message: impl ToString, next_step: impl ToString) -> Error {
         Error::new(ErrorCode::NotFound, message, next_step)
     }
 
-    pub fn reused_token() -> Error {
+    pub(crate) fn reused_token() -> Error {
         Error::invalid(
             "This token was used for another action.",
             "Give each action a token of its own.",
         )
     }
 
-    pub fn storage(path: &std::path::Path, cause: impl std::fmt::Display) -> Error {
+    pub(crate) fn storage(path: &std::path::Path, cause: impl std::fmt::Display) -> Error {
         let next_step = "Check that the data folder is writable and that its disk has room.";
         Error::new(
             ErrorCode::Storage,

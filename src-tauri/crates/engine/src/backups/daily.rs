@@ -14,20 +14,20 @@ use crate::folder::{Folder, ledger_file};
 use crate::typed;
 
 const LAST_FILE: &str = "last-backup.json";
-const FIRST_LOOK: Duration = Duration::from_secs(60);
-const NEXT_LOOK: Duration = Duration::from_secs(10 * 60);
+const FIRST_CHECK: Duration = Duration::from_secs(60);
+const CHECK_INTERVAL: Duration = Duration::from_secs(10 * 60);
 /// A backup must never be what fills the ledger's disk.
 const SPARE_BYTES: u64 = 500 << 20;
 
 #[derive(Serialize, Deserialize)]
-pub struct Last {
+pub struct LastBackup {
     at_ms: i64,
     path: PathBuf,
 }
 
 /// Says where to turn when the folder cannot be opened.
 pub fn restore_hint(folder: &Folder) -> String {
-    match folder.read::<Last>(LAST_FILE).ok().flatten().filter(|last| last.path.is_file()) {
+    match folder.read::<LastBackup>(LAST_FILE).ok().flatten().filter(|last| last.path.is_file()) {
         Some(last) => format!(
             "Nothing was changed. The latest backup is {}; `tollbar restore` keeps what it replaces.",
             last.path.display()
@@ -89,10 +89,8 @@ impl Backups {
     /// Newest first.
     fn backup_files(&self, prefix: &str) -> Vec<BackupFile> {
         let read = |entry: std::fs::DirEntry| {
-            let (name, metadata) = (
-                entry.file_name().into_string().ok()?,
-                entry.metadata().ok()?,
-            );
+            let name = entry.file_name().into_string().ok()?;
+            let metadata = entry.metadata().ok()?;
             let at_ms = jiff::Timestamp::try_from(metadata.modified().ok()?)
                 .ok()?
                 .as_millisecond();
@@ -118,7 +116,7 @@ impl Backups {
 
     /// When the newest backup that can still be found was made. One that is gone or empty protects nothing.
     fn last_backup_ms(&self) -> Option<i64> {
-        let last = self.folder.read::<Last>(LAST_FILE).ok().flatten();
+        let last = self.folder.read::<LastBackup>(LAST_FILE).ok().flatten();
         if let Some(last) =
             last.filter(|last| last.path.metadata().is_ok_and(|file| file.len() > 0))
         {
@@ -139,7 +137,7 @@ impl Backups {
             .folder
             .write(
                 LAST_FILE,
-                &Last {
+                &LastBackup {
                     at_ms,
                     path: (&made.path).into(),
                 },
@@ -199,8 +197,8 @@ impl Backups {
         self.setup
             .edit(|setup| {
                 let backups = &mut setup.stored.settings.backups;
-                (backups.daily, backups.keep) =
-                    (daily.unwrap_or(backups.daily), keep.unwrap_or(backups.keep));
+                backups.daily = daily.unwrap_or(backups.daily);
+                backups.keep = keep.unwrap_or(backups.keep);
                 backups.folder = folder.unwrap_or(backups.folder.take());
                 if let Some(typed) = passphrase {
                     backups.passphrase =
@@ -214,7 +212,7 @@ impl Backups {
 
     /// Looks at the date, since a timer for a whole day would not count the time asleep.
     pub async fn keep_backing_up(&self) {
-        tokio::time::sleep(FIRST_LOOK).await;
+        tokio::time::sleep(FIRST_CHECK).await;
         loop {
             if let Err(error) = self.back_up_if_due().await {
                 let before = self.problem.lock().replace(error.message.clone());
@@ -224,22 +222,18 @@ impl Backups {
                 self.changes.mark(&[Topic::Setup]);
             }
             tokio::select! {
-                () = tokio::time::sleep(NEXT_LOOK) => {}
+                () = tokio::time::sleep(CHECK_INTERVAL) => {}
                 () = crate::wake::woken() => {}
             }
         }
     }
 
     async fn back_up_if_due(&self) -> Result<(), Error> {
-        let (setup, prefix, _one_at_a_time) = (
-            self.setup.current(),
-            self.backup_prefix("daily"),
-            self.writing.lock().await,
-        );
-        let (settings, latest) = (
-            &setup.stored.settings,
-            self.backup_files(&prefix).into_iter().next(),
-        );
+        let setup = self.setup.current();
+        let prefix = self.backup_prefix("daily");
+        let _one_at_a_time = self.writing.lock().await;
+        let settings = &setup.stored.settings;
+        let latest = self.backup_files(&prefix).into_iter().next();
         let passphrase = self.daily_passphrase();
         // An owner who has just set a passphrase needs an encrypted file before deleting the others.
         let latest = latest.filter(|latest| latest.encrypted || passphrase.is_none());

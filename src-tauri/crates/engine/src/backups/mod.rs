@@ -155,9 +155,10 @@ impl Backups {
                 "Name a new file.",
             ));
         }
-        match moving {
-            true => self.move_out(&path, passphrase).await,
-            false => self.write_backup(&path, passphrase, false).await,
+        if moving {
+            self.move_out(&path, passphrase).await
+        } else {
+            self.write_backup(&path, passphrase, false).await
         }
     }
 
@@ -243,11 +244,9 @@ impl Backups {
         passphrase: Option<String>,
         is_move: bool,
     ) -> Result<BackupMade, Error> {
-        let (setup, at_ms, home) = (
-            self.setup.current(),
-            now_ms(),
-            self.folder.path().to_owned(),
-        );
+        let setup = self.setup.current();
+        let at_ms = now_ms();
+        let home = self.folder.path().to_owned();
         let scratch = folder::scratch(&home).map_err(|error| Error::storage(&home, error))?;
         for mode in Mode::ALL {
             self.ledgers
@@ -255,7 +254,8 @@ impl Backups {
                 .copy_to(&scratch.path().join(ledger_file(mode)), is_move)
                 .await?;
         }
-        let (mut settings, secrets) = (setup.stored.settings.clone(), &setup.stored.secrets);
+        let mut settings = setup.stored.settings.clone();
+        let secrets = &setup.stored.secrets;
         settings.pause.take_if(|pause| pause.moved);
         let left_out = if passphrase.is_some() {
             Vec::new()
@@ -274,7 +274,8 @@ impl Backups {
                 .collect(),
             lockbox: None,
         })?;
-        let (settings, target) = (serde_json::to_vec_pretty(&settings)?, path.to_owned());
+        let settings = serde_json::to_vec_pretty(&settings)?;
+        let target = path.to_owned();
         let bytes = blocking(path, move || {
             std::fs::write(scratch.path().join(SETTINGS_FILE), settings)?;
             let [test_ledger, live_ledger] = Mode::ALL.map(ledger_file);

@@ -22,7 +22,8 @@ impl Doctor {
                 "Choose a tunnel under Publish, or with `tollbar publish tunnel`.",
             );
         };
-        let (title, address) = (NO_ANSWER, &public.address);
+        let title = NO_ANSWER;
+        let address = &public.address;
         if let Some(problem) = public.problem.as_ref().or(public
             .tunnel
             .as_ref()

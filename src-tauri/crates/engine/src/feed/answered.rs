@@ -4,7 +4,7 @@ use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
 use tollbar_pricing::Item;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::live::LiveFeed;
 use crate::settings::ServerSettings;
 
@@ -20,7 +20,7 @@ pub struct Answered {
 impl LiveFeed {
     /// Those whose arguments are still held whole, oldest first.
     pub fn answered_calls(&self, server: &ServerSettings, item: &Item) -> Vec<Answered> {
-        let answered = |call: &Call| {
+        let answered = |call: &FeedEntry| {
             let charged = match call.end {
                 CallEnd::Free | CallEnd::Allowance => Micros::ZERO,
                 CallEnd::Sold(receipt) if receipt.charged.is_positive() => receipt.charged,

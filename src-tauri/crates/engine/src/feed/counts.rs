@@ -2,7 +2,7 @@
 
 use tollbar_ledger::ServerId;
 
-use super::recent::{MAX_WINDOW_SECONDS, OUTCOMES, Recent};
+use super::recent::{MAX_WINDOW_SECONDS, OUTCOMES, Recent, Second};
 use super::{Outcome, OutcomeCounts};
 use crate::setup::Setup;
 
@@ -67,14 +67,14 @@ impl Recent {
         let first_bar = last_second / bar_seconds - (BARS - 1);
         let mut total = OutcomeCounts::default();
         let mut bars = vec![OutcomeCounts::default(); BARS as usize];
-        for (second, servers) in &self.seconds {
+        for Second { second, servers } in &self.seconds {
             if !(first_bar * bar_seconds..=last_second).contains(second) {
                 continue;
             }
             let bar = &mut bars[(second / bar_seconds - first_bar) as usize];
-            for (_, counts) in servers.iter().filter(|(id, _)| counted.includes(*id)) {
-                bar.add(*counts);
-                total.add(*counts);
+            for server in servers.iter().filter(|server| counted.includes(server.id)) {
+                bar.add(server.counts);
+                total.add(server.counts);
             }
         }
         Chart {

@@ -6,10 +6,10 @@ use std::hash::BuildHasher;
 use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::recent::ROWS_PER_OUTCOME;
 
-const PATIENCE_MS: i64 = 60_000;
+const FOLD_WITHIN_MS: i64 = 60_000;
 
 /// The latest 402 of each run, by a hash of its caller and its item.
 #[derive(Default)]
@@ -22,7 +22,7 @@ struct Latest {
 
 impl Folds {
     /// `offers` are the 402s that are held, oldest first.
-    pub fn take(&mut self, call: &mut Call, offers: &mut VecDeque<Call>) {
+    pub fn take(&mut self, call: &mut FeedEntry, offers: &mut VecDeque<FeedEntry>) {
         let is_offer = matches!(call.end, CallEnd::Offered(_));
         if !is_offer && self.0.is_empty() {
             return;
@@ -53,13 +53,11 @@ impl Folds {
         });
         if let Some(before) = before
             .map(|at| &mut offers[at])
-            .filter(|before| call.at_ms - before.at_ms < PATIENCE_MS)
+            .filter(|before| call.at_ms - before.at_ms < FOLD_WITHIN_MS)
         {
-            (call.id, call.repeats, before.folded_ms) = (
-                before.id,
-                before.repeats.saturating_add(1),
-                Some(call.at_ms),
-            );
+            call.id = before.id;
+            call.repeats = before.repeats.saturating_add(1);
+            before.folded_ms = Some(call.at_ms);
         }
         if self.0.len() > 2 * ROWS_PER_OUTCOME {
             let oldest = offers.front().map_or(0, |offer| offer.seq);

@@ -9,8 +9,8 @@ use tollbar_ledger::{CallQuery, KeyHash, Ledger, Settlement, SettlementState, no
 use tollbar_money::Mode;
 use tollbar_payments::{PaymentSink, PaymentStep};
 
-use super::call::Call;
-use super::recent::{Payment, ROWS_PER_OUTCOME, Recent, push_bounded};
+use super::entry::FeedEntry;
+use super::recent::{PaymentEvent, ROWS_PER_OUTCOME, Recent, push_bounded};
 use super::{Excerpt, Outcome, on_file};
 use crate::changes::{Changes, Topic};
 use crate::rails::WalletPayment;
@@ -20,7 +20,6 @@ const EXCERPT_MS: i64 = 10 * 60 * 1000;
 
 pub struct LiveFeed {
     pub(super) modes: [Mutex<Recent>; 2],
-
     changes: Arc<Changes>,
 }
 
@@ -37,7 +36,6 @@ impl LiveFeed {
     pub fn new(changes: Arc<Changes>) -> LiveFeed {
         LiveFeed {
             modes: Default::default(),
-
             changes,
         }
     }
@@ -46,9 +44,9 @@ impl LiveFeed {
     pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
         let sales =
             on_file::page(ledger, &CallQuery::default(), None, ROWS_PER_OUTCOME as u32).await?;
-        let mut calls: Vec<Call> = sales.calls.into_iter().rev().collect();
+        let mut calls: Vec<FeedEntry> = sales.calls.into_iter().rev().collect();
         for settlement in ledger.open_settlements().await? {
-            calls.extend(Call::of_settlement(&settlement, settlement.at_ms));
+            calls.extend(FeedEntry::of_settlement(&settlement, settlement.at_ms));
         }
         calls.sort_by_key(|call| call.at_ms);
 
@@ -60,6 +58,7 @@ impl LiveFeed {
         Ok(())
     }
 
+    /// The job that drops arguments and results once they are ten minutes old.
     pub async fn forget_old_excerpts(&self) {
         loop {
             tokio::time::sleep(Duration::from_secs(30)).await;
@@ -78,7 +77,8 @@ impl LiveFeed {
                     .chain(opened)
                     .filter(|call| call.at_ms < oldest_ms)
                 {
-                    (call.arguments, call.result) = (None, None);
+                    call.arguments = None;
+                    call.result = None;
                 }
             }
         }
@@ -108,7 +108,7 @@ impl Witness for LiveFeed {
             transaction: None,
             explorer_url: None,
         };
-        let mut call = Call {
+        let mut call = FeedEntry {
             wallet: unverified_payer.map(claimed).map(Box::new),
             pending: None,
             seq: 0,
@@ -143,7 +143,7 @@ impl Witness for LiveFeed {
 impl PaymentSink for LiveFeed {
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep) {
         let mut recent = self.modes[mode].lock();
-        let payment = Payment {
+        let payment = PaymentEvent {
             at_ms: now_ms(),
             after_seq: recent.last_seq,
             key,
@@ -164,17 +164,15 @@ impl PaymentSink for LiveFeed {
                 },
             );
         }
-        let (mut recent, Some(current)) = (
-            self.modes[mode].lock(),
-            Call::of_settlement(settlement, now_ms()),
-        ) else {
+        let mut recent = self.modes[mode].lock();
+        let Some(current) = FeedEntry::of_settlement(settlement, now_ms()) else {
             return;
         };
         if has_new_state {
             let first = recent
                 .take_pending(settlement.id)
                 .unwrap_or_else(|| current.clone());
-            recent.add(Call {
+            recent.add(FeedEntry {
                 at_ms: current.at_ms,
                 end: current.end,
                 wallet: current.wallet,
@@ -182,15 +180,10 @@ impl PaymentSink for LiveFeed {
                 ..first
             });
         } else {
-            let is_same = |call: &&mut Call| {
-                call.pending
-                    .as_ref()
-                    .is_some_and(|(id, _)| *id == settlement.id)
-            };
-            recent.calls[Outcome::Pending as usize]
-                .iter_mut()
-                .filter(is_same)
-                .for_each(|call| call.pending = current.pending.clone());
+            let pending = recent.calls[Outcome::Pending as usize].iter_mut();
+            for call in pending.filter(|call| call.waits_for(settlement.id)) {
+                call.pending = current.pending.clone();
+            }
         }
     }
 

@@ -1,9 +1,9 @@
 //! The feed: recent calls as they happen, and the story of each.
 
 mod answered;
-mod call;
 mod counts;
 mod curl;
+mod entry;
 mod failures;
 mod folding;
 mod live;

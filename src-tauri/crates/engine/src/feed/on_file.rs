@@ -3,12 +3,12 @@
 use tollbar_gateway::CallEnd;
 use tollbar_ledger::{CallQuery, CallRecord, Error, Ledger, Product, Receipt};
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::search::Search;
 
 pub struct Page {
     /// Newest first.
-    pub calls: Vec<Call>,
+    pub calls: Vec<FeedEntry>,
     /// What to ask for calls before, unless this was the last page.
     pub next: Option<i64>,
 }
@@ -31,7 +31,7 @@ pub async fn page(
     })
 }
 
-pub async fn with_id(ledger: &Ledger, id: i64) -> Result<Option<Call>, Error> {
+pub async fn with_id(ledger: &Ledger, id: i64) -> Result<Option<FeedEntry>, Error> {
     let before = Some(id.saturating_add(1));
     let mut page = page(ledger, &CallQuery::default(), before, 1).await?;
     Ok(page
@@ -74,14 +74,14 @@ pub async fn matching(
 }
 
 /// `None` for a kind of item that this version does not know.
-async fn to_call(ledger: &Ledger, record: CallRecord) -> Result<Option<Call>, Error> {
+async fn to_call(ledger: &Ledger, record: CallRecord) -> Result<Option<FeedEntry>, Error> {
     let end = CallEnd::Sold(Receipt {
         call_id: record.id,
         charged: record.charged,
         gifted: record.gifted,
         balance: None,
     });
-    let Some(mut call) = Call::on_file(
+    let Some(mut call) = FeedEntry::on_file(
         &record.product,
         record.at_ms,
         record.basis,

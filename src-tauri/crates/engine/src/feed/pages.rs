@@ -10,7 +10,7 @@ use std::ops::Range;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::recent::{OUTCOMES, Recent, push_bounded};
 use super::search::Search;
 use super::{
@@ -174,7 +174,7 @@ impl Feed {
 
 impl Recent {
     /// The newest `limit` calls whose `seq` is in `seqs`, newest first.
-    fn matching(&self, search: &Search, seqs: Range<u64>, limit: usize) -> Vec<&Call> {
+    fn matching(&self, search: &Search, seqs: Range<u64>, limit: usize) -> Vec<&FeedEntry> {
         let mut calls = Vec::new();
         for outcome in OUTCOMES
             .into_iter()
@@ -196,7 +196,7 @@ impl Recent {
         let paid = self.calls[Outcome::Paid as usize].iter();
         let in_memory = paid
             .filter(|call| call.at_ms <= until_ms)
-            .filter_map(Call::charged_id)
+            .filter_map(FeedEntry::charged_id)
             .max()?;
         Some(in_memory.max(self.last_dropped_call.unwrap_or(0)))
     }
@@ -224,7 +224,7 @@ impl Recent {
     }
 }
 
-fn row(call: &Call, search: &Search, setup: &Setup) -> FeedRow {
+fn row(call: &FeedEntry, search: &Search, setup: &Setup) -> FeedRow {
     FeedRow {
         repeats: if search.folds { call.repeats } else { 1 },
         ..call.row(setup)

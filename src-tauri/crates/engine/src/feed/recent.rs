@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use tollbar_ledger::{KeyHash, ServerId};
 use tollbar_payments::PaymentStep;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::{Outcome, OutcomeCounts, folding};
 
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
@@ -29,18 +29,29 @@ pub struct Recent {
     /// Since the start.
     pub totals: HashMap<ServerId, [u64; OUTCOMES.len()]>,
     /// By outcome, oldest first.
-    pub calls: [VecDeque<Call>; OUTCOMES.len()],
+    pub calls: [VecDeque<FeedEntry>; OUTCOMES.len()],
     /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls` lets
     /// a call go before anyone can click it.
-    pub listed: VecDeque<Call>,
-    pub opened: Option<Call>,
-    pub payments: VecDeque<Payment>,
+    pub listed: VecDeque<FeedEntry>,
+    pub opened: Option<FeedEntry>,
+    pub payments: VecDeque<PaymentEvent>,
     /// Counts for each second that had calls, oldest first.
-    pub seconds: VecDeque<(i64, Vec<(ServerId, OutcomeCounts)>)>,
+    pub seconds: VecDeque<Second>,
+}
+
+pub struct Second {
+    /// Since the epoch.
+    pub second: i64,
+    pub servers: Vec<ServerCounts>,
+}
+
+pub struct ServerCounts {
+    pub id: ServerId,
+    pub counts: OutcomeCounts,
 }
 
 #[derive(Clone)]
-pub struct Payment {
+pub struct PaymentEvent {
     pub at_ms: i64,
     /// The call that it came after.
     pub after_seq: u64,
@@ -74,67 +85,65 @@ pub fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) -> Option
 
 impl Recent {
     /// Takes a settlement's pending row out of the rows and the counts.
-    pub fn take_pending(&mut self, settlement: i64) -> Option<Call> {
+    pub fn take_pending(&mut self, settlement: i64) -> Option<FeedEntry> {
         let pending = &mut self.calls[Outcome::Pending as usize];
-        let call = pending.remove(pending.iter().position(|call| {
-            call.pending
-                .as_ref()
-                .is_some_and(|(id, _)| *id == settlement)
-        })?)?;
+        let at = pending.iter().position(|call| call.waits_for(settlement))?;
+        let call = pending.remove(at)?;
+
         let counted = self
             .seconds
             .iter_mut()
-            .filter(|(second, _)| *second == call.at_ms / 1000)
-            .flat_map(|(_, servers)| servers);
-        if let Some((_, counts)) = counted
-            .into_iter()
-            .find(|(id, counts)| *id == call.server_id && counts.pending > 0)
-        {
-            counts.pending -= 1;
+            .filter(|counted| counted.second == call.at_ms / 1000)
+            .flat_map(|counted| &mut counted.servers)
+            .find(|server| server.id == call.server_id && server.counts.pending > 0);
+        if let Some(server) = counted {
+            server.counts.pending -= 1;
         }
         self.totals.entry(call.server_id).or_default()[Outcome::Pending as usize] -= 1;
         Some(call)
     }
 
-    pub fn add(&mut self, mut call: Call) {
+    pub fn add(&mut self, mut call: FeedEntry) {
         // A retry that is told "pending" again is the same payment.
-        if let Some(first) = call
-            .pending
-            .as_ref()
-            .and_then(|(id, _)| self.take_pending(*id))
+        if let Some(pending) = &call.pending
+            && let Some(first) = self.take_pending(pending.id)
         {
-            (call.id, call.duration_ms) = (first.id, call.duration_ms.or(first.duration_ms));
-        }
-        let (second, outcome) = (call.at_ms / 1000, call.outcome());
-        if self.seconds.back().is_none_or(|(last, _)| *last != second) {
-            push_bounded(
-                &mut self.seconds,
-                (second, Vec::new()),
-                MAX_WINDOW_SECONDS as usize,
-            );
-        }
-        if let Some((_, servers)) = self.seconds.back_mut() {
-            let at = servers
-                .iter()
-                .position(|(id, _)| *id == call.server_id)
-                .unwrap_or_else(|| {
-                    servers.push((call.server_id, OutcomeCounts::default()));
-                    servers.len() - 1
-                });
-            *servers[at].1.of(outcome) += 1;
+            call.id = first.id;
+            call.duration_ms = call.duration_ms.or(first.duration_ms);
         }
         self.last_seq += 1;
-        (call.seq, call.id) = (
-            self.last_seq,
-            if call.id == 0 { self.last_seq } else { call.id },
-        );
-        self.totals.entry(call.server_id).or_default()[outcome as usize] += 1;
-        self.folds.take(
-            &mut call,
-            &mut self.calls[Outcome::PaymentRequired as usize],
-        );
+        call.seq = self.last_seq;
+        if call.id == 0 {
+            call.id = call.seq;
+        }
+
+        let outcome = call.outcome();
+        self.count(call.server_id, call.at_ms / 1000, outcome);
+        let offers = &mut self.calls[Outcome::PaymentRequired as usize];
+        self.folds.take(&mut call, offers);
         let dropped = push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
         let dropped_call = dropped.and_then(|call| call.charged_id());
         self.last_dropped_call = self.last_dropped_call.max(dropped_call);
+    }
+
+    fn count(&mut self, id: ServerId, second: i64, outcome: Outcome) {
+        self.totals.entry(id).or_default()[outcome as usize] += 1;
+        if self.seconds.back().is_none_or(|last| last.second != second) {
+            let servers = Vec::new();
+            push_bounded(
+                &mut self.seconds,
+                Second { second, servers },
+                MAX_WINDOW_SECONDS as usize,
+            );
+        }
+        let servers = &mut self.seconds.back_mut().expect("it has this second").servers;
+        match servers.iter_mut().find(|server| server.id == id) {
+            Some(server) => *server.counts.of(outcome) += 1,
+            None => {
+                let mut counts = OutcomeCounts::default();
+                *counts.of(outcome) = 1;
+                servers.push(ServerCounts { id, counts });
+            }
+        }
     }
 }

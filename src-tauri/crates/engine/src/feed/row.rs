@@ -2,11 +2,11 @@
 
 use tollbar_gateway::CallEnd;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::{FeedRow, Outcome};
 use crate::setup::Setup;
 
-impl Call {
+impl FeedEntry {
     /// A wallet is no buyer until it has paid.
     fn buyer_name(&self) -> Option<String> {
         let wallet = self.wallet.as_ref().filter(|_| {
@@ -72,11 +72,9 @@ impl Call {
             CallEnd::Allowance => row.paid_by = Some("Allowance".into()),
             CallEnd::Offered(price) => row.amount_micros = Some(*price),
             CallEnd::Pending(amount) => {
-                (row.amount_micros, row.paid_by) = (
-                    Some(*amount),
-                    self.wallet.as_ref().map(|wallet| wallet.protocol.clone()),
-                );
-                row.reason = self.pending.as_ref().map(|(_, note)| note.clone());
+                row.amount_micros = Some(*amount);
+                row.paid_by = self.wallet.as_ref().map(|wallet| wallet.protocol.clone());
+                row.reason = self.pending.as_ref().map(|pending| pending.note.clone());
             }
             CallEnd::Failed(reason) | CallEnd::Refused(reason) => {
                 row.reason = Some(self.masked(reason))
@@ -88,9 +86,10 @@ impl Call {
                     .wallet
                     .as_ref()
                     .map_or(credit, |wallet| &wallet.protocol);
-                row.paid_by = Some(if is_charged { means } else { "Earlier call" }.into());
-                (row.amount_micros, row.call_id) =
-                    (is_charged.then_some(receipt.charged), Some(receipt.call_id));
+                let paid_by = if is_charged { means } else { "Earlier call" };
+                row.paid_by = Some(paid_by.into());
+                row.amount_micros = is_charged.then_some(receipt.charged);
+                row.call_id = Some(receipt.call_id);
             }
         }
         row

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tollbar_gateway::CallEnd;
 use tollbar_ledger::Buyer;
 
-use super::call::Call;
+use super::entry::FeedEntry;
 use super::{FeedFilter, Outcome};
 use crate::history::ProductFilter;
 use crate::setup::Setup;
@@ -49,7 +49,7 @@ impl Search {
         self.text.parse().ok()
     }
 
-    pub fn includes(&self, call: &Call) -> bool {
+    pub fn includes(&self, call: &FeedEntry) -> bool {
         let is_folded = self.folds && call.folded_ms.is_some_and(|at_ms| at_ms <= self.until_ms);
         call.at_ms <= self.until_ms
             && !is_folded
@@ -59,14 +59,14 @@ impl Search {
             && (self.text.is_empty() || self.is_mentioned_by(call))
     }
 
-    fn includes_product(&self, call: &Call) -> bool {
+    fn includes_product(&self, call: &FeedEntry) -> bool {
         self.products.as_ref().is_none_or(|products| {
             products.includes_server(call.server_id, &call.server)
                 && products.includes_item(call.item.kind.as_str(), &call.item.name)
         })
     }
 
-    fn includes_buyer(&self, call: &Call) -> bool {
+    fn includes_buyer(&self, call: &FeedEntry) -> bool {
         match (&self.buyer, &call.buyer) {
             (None, _) => true,
             (Some(wanted), Some(buyer)) => wanted.id == buyer.id,
@@ -74,7 +74,7 @@ impl Search {
         }
     }
 
-    fn is_mentioned_by(&self, call: &Call) -> bool {
+    fn is_mentioned_by(&self, call: &FeedEntry) -> bool {
         let mentions = |text: &str| text.to_lowercase().contains(&self.text);
         let is_buyer = |buyer: &Arc<Buyer>| {
             mentions(&buyer.id) || buyer.label().is_some_and(|label| mentions(&label))

@@ -5,8 +5,8 @@ use tollbar_money::Mode;
 use tollbar_payments::PaymentStep;
 use tollbar_rails::LearntBy;
 
-use super::call::Call;
-use super::recent::{Payment, Recent};
+use super::entry::FeedEntry;
+use super::recent::{PaymentEvent, Recent};
 use super::{
     CallStory, Excerpt, Feed, FeedCall, FeedRow, Outcome, StoryStep, StoryStepKind, on_file,
 };
@@ -121,14 +121,14 @@ fn step(kind: StoryStepKind, at_ms: i64, title: impl ToString, detail: impl ToSt
 
 impl Recent {
     /// A story is a run of one key's 402s for one item, and the call that ends the run.
-    fn story(&self, call: &Call) -> Vec<StoryStep> {
-        let is_related = |other: &&Call| {
+    fn story(&self, call: &FeedEntry) -> Vec<StoryStep> {
+        let is_related = |other: &&FeedEntry| {
             other.seq != call.seq
                 && call.key.is_some()
                 && (other.key, other.server_id, &other.item)
                     == (call.key, call.server_id, &call.item)
         };
-        let mut related: Vec<&Call> = self
+        let mut related: Vec<&FeedEntry> = self
             .calls
             .iter()
             .flatten()
@@ -136,7 +136,7 @@ impl Recent {
             .chain([call])
             .collect();
         related.sort_unstable_by_key(|other| other.seq);
-        let is_offer = |call: &Call| matches!(call.end, CallEnd::Offered(_));
+        let is_offer = |call: &FeedEntry| matches!(call.end, CallEnd::Offered(_));
         let mut runs = related.split_inclusive(|other| !is_offer(other));
         let run = runs
             .find(|run| run.iter().any(|other| other.seq == call.seq))
@@ -148,7 +148,7 @@ impl Recent {
 
         let mut steps = Vec::new();
         if let Some(
-            first @ Call {
+            first @ FeedEntry {
                 end: CallEnd::Offered(price),
                 ..
             },
@@ -181,7 +181,7 @@ impl Recent {
     }
 }
 
-fn tell_payment(payment: &Payment, steps: &mut Vec<StoryStep>) {
+fn tell_payment(payment: &PaymentEvent, steps: &mut Vec<StoryStep>) {
     let (kind, title, detail) = match payment.step {
         PaymentStep::LinkOpened => (
             StoryStepKind::Link,
@@ -243,7 +243,7 @@ fn tell_source(learnt_by: LearntBy, provider: &str) -> (StoryStepKind, &'static 
     }
 }
 
-fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
+fn tell_call(call: &FeedEntry, is_retry: bool, steps: &mut Vec<StoryStep>) {
     let started_ms = call.at_ms - i64::from(call.duration_ms.unwrap_or(0));
     match &call.wallet {
         Some(wallet) if call.duration_ms.is_some() => {
@@ -307,7 +307,7 @@ fn tell_call(call: &Call, is_retry: bool, steps: &mut Vec<StoryStep>) {
             format!("{amount} pending"),
             call.pending
                 .as_ref()
-                .map(|(_, note)| note.clone())
+                .map(|pending| pending.note.clone())
                 .unwrap_or_default(),
         ),
         CallEnd::Sold(receipt) => (

@@ -238,7 +238,8 @@ impl History {
 
     /// How many rows `call_list` has in all. `None` where the rollups cannot tell: for a buyer, or a past instant.
     pub async fn count_rows(&self, mode: Mode, filter: &CallFilter) -> Result<Option<i64>, Error> {
-        let (search, ledger) = (self.search(mode, filter)?, self.ledgers.of(mode));
+        let search = self.search(mode, filter)?;
+        let ledger = self.ledgers.of(mode);
         if search.buyer.is_some() {
             return Ok(None);
         }

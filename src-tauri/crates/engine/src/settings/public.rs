@@ -77,3 +77,40 @@ impl From<Forwarding> for StoredForwarding {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_tunnel_is_written_as_released_versions_wrote_it() {
+        let tunnels = [
+            json!({ "kind": "cloudflare_quick" }),
+            json!({ "kind": "cloudflare", "hostname": "mcp.example.com", "token": null }),
+            json!({ "kind": "tailscale" }),
+            json!({ "kind": "ngrok", "domain": null, "token": null }),
+            json!({
+                "kind": "ssh",
+                "destination": "me@example.com",
+                "address": "https://mcp.example.com",
+                "remote_port": 9000,
+                "ssh_port": 2222,
+                "identity_file": "/keys/id",
+                "config_file": null,
+                "forwarding": "forwarded_for",
+            }),
+        ];
+        for tunnel in tunnels {
+            let stored = json!({
+                "address": "https://mcp.example.com",
+                "port": 8403,
+                "forwarding": "cloudflare",
+                "tunnel": { "tunnel": tunnel, "token": "0123456789abcdef" },
+            });
+            let read = PublicSettings::deserialize(&stored).unwrap();
+            assert_eq!(serde_json::to_value(read).unwrap(), stored);
+        }
+    }
+}

@@ -140,7 +140,8 @@ impl Run {
     async fn attempt(&self, stop: &CancellationToken) -> Error {
         let started = async {
             let client = self.tunnel.client()?;
-            let (kind, invocation) = (client.kind(), client.invocation(self.port));
+            let kind = client.kind();
+            let invocation = client.invocation(self.port);
             let agent = std::env::var("SSH_AUTH_SOCK")
                 .ok()
                 .map(|socket| ("SSH_AUTH_SOCK".to_owned(), socket));
@@ -184,7 +185,8 @@ impl Run {
 
     /// Returns once it has been down for too long.
     async fn watch(&self, client: &dyn Client) {
-        let (mut down_since, mut timeout) = (Some(Instant::now()), CONNECT_TIMEOUT);
+        let mut down_since = Some(Instant::now());
+        let mut timeout = CONNECT_TIMEOUT;
         while down_since.is_none_or(|since| since.elapsed() < timeout) {
             sleep(if down_since.is_some() {
                 POLL_WHILE_DOWN
@@ -194,14 +196,12 @@ impl Run {
             .await;
             match client.observe(&self.log.printed()).await {
                 Observation::Up(address) => {
-                    (down_since, timeout) = (
-                        None,
-                        if client.kind().is_quick {
-                            QUICK_CONNECT_TIMEOUT
-                        } else {
-                            CONNECT_TIMEOUT
-                        },
-                    );
+                    down_since = None;
+                    timeout = if client.kind().is_quick {
+                        QUICK_CONNECT_TIMEOUT
+                    } else {
+                        CONNECT_TIMEOUT
+                    };
                     self.enter(TunnelState::Connected, Some(address), None);
                 }
                 Observation::Down if down_since.is_none() => {

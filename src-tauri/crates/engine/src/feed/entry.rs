@@ -14,7 +14,8 @@ use super::{Excerpt, Outcome};
 use crate::rails::{SettlementView, WalletPayment};
 
 #[derive(Clone)]
-pub struct Call {
+pub struct FeedEntry {
+    /// Counts the calls of one mode from when Tollbar started. Zero until it is added to the feed.
     pub seq: u64,
     /// The `seq` that its row began with, and how many calls the row stood for once it had this one.
     pub id: u64,
@@ -36,8 +37,7 @@ pub struct Call {
     pub duration_ms: Option<u32>,
     pub end: CallEnd,
     pub wallet: Option<Box<WalletPayment>>,
-    /// While it is pending: its settlement's id, and what is being done.
-    pub pending: Option<(i64, String)>,
+    pub pending: Option<PendingSettlement>,
     pub arguments: Option<Excerpt>,
     pub result: Option<Excerpt>,
     pub result_bytes: Option<usize>,
@@ -45,7 +45,15 @@ pub struct Call {
     pub log: Option<Arc<Log>>,
 }
 
-impl Call {
+/// A wallet's payment whose outcome is not yet known.
+#[derive(Clone)]
+pub struct PendingSettlement {
+    pub id: i64,
+    /// What is being done about it.
+    pub note: String,
+}
+
+impl FeedEntry {
     /// A call that is known only from the ledger.
     pub fn on_file(
         product: &Product,
@@ -53,8 +61,8 @@ impl Call {
         basis: Basis,
         duration_ms: u32,
         end: CallEnd,
-    ) -> Option<Call> {
-        Some(Call {
+    ) -> Option<FeedEntry> {
+        Some(FeedEntry {
             seq: 0,
             id: 0,
             repeats: 1,
@@ -80,7 +88,7 @@ impl Call {
         })
     }
 
-    pub fn of_settlement(settlement: &Settlement, at_ms: i64) -> Option<Call> {
+    pub fn of_settlement(settlement: &Settlement, at_ms: i64) -> Option<FeedEntry> {
         let Settlement {
             amount,
             call_id,
@@ -97,7 +105,7 @@ impl Call {
                 balance: None,
             }),
         };
-        let call = Call::on_file(
+        let call = FeedEntry::on_file(
             settlement.product.as_ref()?,
             at_ms,
             settlement.basis.clone(),
@@ -107,18 +115,24 @@ impl Call {
         Some(call.paid_through(settlement))
     }
 
-    pub fn paid_through(self, settlement: &Settlement) -> Call {
+    pub fn paid_through(self, settlement: &Settlement) -> FeedEntry {
         let SettlementView {
             id, wallet, note, ..
         } = settlement.into();
         let pending = note
             .filter(|_| settlement.state == SettlementState::Pending)
-            .map(|note| (id, note));
-        Call {
+            .map(|note| PendingSettlement { id, note });
+        FeedEntry {
             wallet: Some(Box::new(wallet)),
             pending,
             ..self
         }
+    }
+
+    pub fn waits_for(&self, settlement: i64) -> bool {
+        self.pending
+            .as_ref()
+            .is_some_and(|pending| pending.id == settlement)
     }
 
     /// Its id in the ledger, if it was charged. A free retry has only the id of the call that was.
