@@ -35,12 +35,11 @@ async function busyShop() {
   await stripe.flush();
   const [buyer, prospect] = [await keyed.newBuyer(), await keyed.newProspect()];
   await provider.pay(prospect.paymentUrl);
-  const failure = JSON.stringify({ isError: true, content: [{ type: "text", text: `${SERVER_TOKEN} was refused` }] });
   const replies = [
     await payer.with({ "idempotency-key": "once" }).call("echo"),
     await keyed.stranger.call("echo", { payment_key: prospect.key }),
     await buyer.call("log", { text: `connecting with ${SERVER_TOKEN}` }),
-    await buyer.call("verbatim", { result: failure }),
+    await buyer.call("fail", { quoting: "API_TOKEN" }),
   ];
   expect(replies.map(({ receipt }) => Boolean(receipt))).toEqual([true, true, true, false]);
   await publishTunnel(tollbar, CLOUDFLARE, TUNNEL_TOKEN).output();

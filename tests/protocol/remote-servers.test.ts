@@ -202,7 +202,7 @@ test("a server that cannot be connected to is not saved, and the error says why"
     [fixture.url("/locked"), /401.*header/s],
     [fixture.url("/page"), /does not speak MCP.*URL/s],
     [gone.url(`/mcp?token=${TOKEN}`), /cannot be reached.*refused/s],
-    ["127.0.0.1/mcp", /not an http or https URL/],
+    ["ws://127.0.0.1/mcp", /not an http or https URL/],
     [`http://127.0.0.1:${taken.port}/mcp`, new RegExp(`${taken.port} is already in use`), launchedOn],
   ] as [string, RegExp, string[]?][]) {
     const { code, stderr } = await tollbar.attempt("server", "add", "lost", "--url", url, ...SECRET_HEADER, ...command);

@@ -11,6 +11,11 @@ export type Alert = {
  */
 subject: string, stamp: number, title: string, text: string, };
 
+/**
+ * Reads an amount as every command does, so that a form can show it before it is sent.
+ */
+export type AmountRead = { text: string, };
+
 export type ApiError = { code: ErrorCode, 
 /**
  * May run to several lines.
@@ -757,6 +762,27 @@ offers: number, links_opened: number, payments: number,
  */
 latency: Latency | null, };
 
+export type FormChoice = { 
+/**
+ * JSON text.
+ */
+value: string, label: string, };
+
+export type FormField = { name: string, description: string, required: boolean, kind: FormFieldKind, 
+/**
+ * Empty unless its kind is `choice`.
+ */
+choices: Array<FormChoice>, 
+/**
+ * What the field holds at first: an example or the default.
+ */
+initial: string, };
+
+/**
+ * Only `string` is typed bare. The others hold JSON text, so that a number keeps its digits.
+ */
+export type FormFieldKind = "string" | "integer" | "number" | "choice" | "json";
+
 /**
  * Which header the tunnel or proxy sets. A caller can forge any other.
  */
@@ -806,6 +832,8 @@ after_seq: number, limit: number,
 until_ms?: number, };
 
 export type GetLimits = Record<symbol, never>;
+
+export type GetLogLevel = Record<symbol, never>;
 
 /**
  * The rows after a page: all that are still in memory, and then the paid calls on file.
@@ -1129,6 +1157,13 @@ url: string, listening: boolean,
  */
 problem: ApiError | null, };
 
+export type LogLevel = "warn" | "info" | "debug";
+
+/**
+ * Applies at once, and to later starts.
+ */
+export type LogLevelSet = { level: LogLevel, };
+
 export type LogLine = { at_ms: number, source: LogSource, text: string, };
 
 export type LogSource = "stderr" | "stdout" | "tollbar";
@@ -1310,7 +1345,11 @@ summary: string,
 /**
  * What rules can read. Resources and templates have none.
  */
-arguments: Array<ArgumentView>, };
+arguments: Array<ArgumentView>, 
+/**
+ * What a trial call takes.
+ */
+form: Array<FormField>, };
 
 /**
  * Moves the local listener, now and for later starts.
@@ -2134,9 +2173,12 @@ export type Commands = {
   resume: { input: Resume; output: null };
   tray_status: { input: GetTrayStatus; output: TrayStatus };
   desktop_set: { input: DesktopSet; output: null };
+  log_level: { input: GetLogLevel; output: LogLevel };
+  log_level_set: { input: LogLevelSet; output: LogLevel };
   import_scan: { input: ImportScan; output: ImportPreview };
   import_save: { input: ImportSave; output: Imported };
   env_read: { input: EnvRead; output: { [key in string]: string } };
+  amount_read: { input: AmountRead; output: Micros };
   price_list: { input: PriceList; output: PriceSheet };
   price_set: { input: PriceSet; output: PriceChange };
   price_preview: { input: PricePreview; output: PriceEffect };
@@ -2203,8 +2245,10 @@ export const READS = {
   server_logs: ["logs"],
   backups: ["setup"],
   tray_status: ["setup"],
+  log_level: ["setup"],
   import_scan: ["setup"],
   env_read: [],
+  amount_read: [],
   price_list: ["setup","money"],
   price_preview: [],
   plan: ["setup"],
@@ -2256,6 +2300,7 @@ export const WRITES = {
   restore: ["setup"],
   resume: ["setup"],
   desktop_set: ["setup"],
+  log_level_set: ["setup"],
   import_save: ["setup"],
   price_set: ["setup"],
   plan_set: ["setup"],

@@ -6,6 +6,7 @@ mod buyers;
 mod doctor;
 mod feed;
 mod import;
+mod log_level;
 mod money;
 mod output;
 mod price_set;
@@ -103,6 +104,7 @@ impl Cli {
                 unreachable!("these need no command's set-up")
             }
             Command::Status => self.status().await,
+            Command::LogLevel { level } => self.log_level(level).await,
             Command::Server(command) => self.server(command).await,
             Command::Price(command) => self.price(command).await,
             Command::Publish(command) => self.publish(command, secret).await,

@@ -179,7 +179,7 @@ let isolation = word(&server.isolation);
         for server in &servers {
             for MaskedSecret { name, found_in, .. } in &server.masked_secrets {
                 note(format_args!(
-                    "{} sent the secret {name} in {found_in}. Tollbar masked it for buyers.",
+                    "{} sent a secret: Tollbar masked {name} in {found_in}.",
                     server.name
                 ));
             }

@@ -26,7 +26,7 @@ use crate::history::History;
 use crate::import::Importer;
 use crate::ledgers::Ledgers;
 use crate::listeners::{Listeners, Ports};
-use crate::logging;
+use crate::logging::Logging;
 use crate::payments::PaymentCommands;
 use crate::prices::Pricing;
 use crate::publishing::Publishing;
@@ -64,6 +64,7 @@ pub struct Engine {
     pub feed: Feed,
     pub history: Arc<History>,
     pub import: Importer,
+    pub logging: Logging,
     pub payments: PaymentCommands,
     pub prices: Pricing,
     pub publishing: Arc<Publishing>,
@@ -209,6 +210,7 @@ impl Engine {
             gateway.clone(),
             live_feed.clone(),
         );
+        let logging = Logging::new(setup.clone(), listeners.clone());
         let seller = SellerProfile::new(setup.clone());
         let test_buyer = TestBuyer::new(
             setup.clone(),
@@ -234,6 +236,7 @@ impl Engine {
             feed,
             history,
             import,
+            logging,
             payments,
             prices,
             publishing,
@@ -250,7 +253,7 @@ impl Engine {
     /// Opens the listeners as saved. Returns the local one's URL, or why it is not listening.
     pub async fn serve(self: &Arc<Self>, ports: Ports) -> Result<String, Error> {
         self.listeners.begin_serving(ports);
-        logging::keep_in(self.folder.path());
+        self.logging.keep_in(self.folder.path());
         if let Some(pause) = &self.setup.current().stored.settings.pause {
             tracing::warn!("{}", pause.explanation);
         }

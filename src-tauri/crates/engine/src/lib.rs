@@ -68,6 +68,7 @@ pub mod api {
     pub use crate::history::types::*;
     pub use crate::import::types::*;
     pub use crate::listeners::types::*;
+    pub use crate::logging::types::*;
     pub use crate::payments::types::*;
     pub use crate::prices::types::*;
     pub use crate::publishing::types::*;

@@ -173,7 +173,7 @@ impl Upstream {
             self.shared
                 .enter(State::Starting, |status| status.problem = None);
             let stop = CancellationToken::new();
-            let span = tracing::info_span!("server");
+            let span = tracing::info_span!("server", name = self.shared.target.name);
             let supervising = self.shared.clone().supervise(stop.clone()).instrument(span);
             (stop.drop_guard(), self.runtime.spawn(supervising))
         });

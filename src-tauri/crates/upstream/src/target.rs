@@ -34,6 +34,8 @@ pub enum Isolation {
 /// With a launch alone the server speaks on stdio; with both it is launched and then connected to.
 #[derive(Clone)]
 pub struct Target {
+    /// For Tollbar's own log.
+    pub name: String,
     pub launch: Option<Launch>,
     pub endpoint: Option<Endpoint>,
     /// Each secret in the launch and the endpoint, after a name to show the owner. Plain values are not among them.

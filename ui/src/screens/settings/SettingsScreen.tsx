@@ -12,6 +12,7 @@ import { type Theme, usePreferences } from "../../state/preferences";
 import { BackupSettings } from "../backups/BackupSettings";
 import { AppOptions } from "./AppOptions";
 import { DefaultLimits } from "./DefaultLimits";
+import { LogLevelSetting } from "./LogLevelSetting";
 
 const THEMES: Option<Theme>[] = [
   { value: "system", label: "System" },
@@ -41,6 +42,7 @@ export function SettingsScreen() {
               <LocalPort listener={status.local} />
               <BackupSettings />
               <DefaultLimits />
+              <LogLevelSetting />
               <Setting title="Data folder" about={`Where Tollbar ${status.version} keeps its settings and ledgers.`}>
                 <Row>
                   <code>{status.data_dir}</code>

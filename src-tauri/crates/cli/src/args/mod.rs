@@ -65,6 +65,11 @@ pub enum Command {
     },
     /// Show whether Tollbar is running, and where it listens
     Status,
+    /// Show or set how much Tollbar writes to its own log
+    LogLevel {
+        #[arg(value_name = "warn|info|debug", value_parser = api_word::<tollbar_engine::api::LogLevel>)]
+        level: Option<tollbar_engine::api::LogLevel>,
+    },
     /// Add, run and remove MCP servers
     #[command(subcommand)]
     #[command(

@@ -33,10 +33,12 @@ use crate::feed::{CallStory, FeedCall, FeedPage, FeedRows, GetFeed, GetOlderFeed
 use crate::history::{CallList, CallPage};
 use crate::import::{EnvRead, ImportPreview, ImportSave, ImportScan, Imported};
 use crate::listeners::PortSet;
+use crate::logging::{GetLogLevel, LogLevel, LogLevelSet};
 use crate::payments::{CallRefund, PaymentAccept, PaymentList, PaymentRefund, PaymentView};
 use crate::prices::{
-    GetPlan, PlanEffect, PlanQuote, PlanSet, PlanTry, PlanView, PriceChange, PriceEditView,
-    PriceEffect, PriceHistory, PriceList, PricePreview, PriceSet, PriceSheet, PriceUndo, QuoteView,
+    AmountRead, GetPlan, PlanEffect, PlanQuote, PlanSet, PlanTry, PlanView, PriceChange,
+    PriceEditView, PriceEffect, PriceHistory, PriceList, PricePreview, PriceSet, PriceSheet,
+    PriceUndo, QuoteView,
 };
 use crate::publishing::{
     GetSnippets, GetTunnelChoices, PublicListener, PublishAddress, PublishTunnel, Snippets,
@@ -182,6 +184,10 @@ commands! {
         desktop_set(DesktopSet) -> (), writes [Setup];
     }
 
+    logging {
+        log_level(GetLogLevel) -> LogLevel, reads [Setup];
+        log_level_set(LogLevelSet) -> LogLevel, writes [Setup];
+    }
     import {
         import_scan(ImportScan) -> ImportPreview, reads [Setup];
         import_save(ImportSave) -> Imported, writes [Setup];
@@ -189,6 +195,7 @@ commands! {
     }
 
     prices {
+        amount_read(AmountRead) -> tollbar_money::Micros, reads [];
         price_list(PriceList) -> PriceSheet, reads [Setup, Money];
         price_set(PriceSet) -> PriceChange, writes [Setup];
         price_preview(PricePreview) -> PriceEffect, reads [];

@@ -168,6 +168,10 @@ impl Pricing {
         .await
     }
 
+    pub async fn amount_read(&self, AmountRead { text }: AmountRead) -> Result<Micros, Error> {
+        Ok(text.parse()?)
+    }
+
     pub async fn price_list(&self, input: PriceList) -> Result<PriceSheet, Error> {
         let setup = self.setup.current();
         let (server, upstream) = setup.server(&input.server)?;

@@ -3,7 +3,7 @@
 use tollbar_gateway::offered;
 use tollbar_mcp::{Object, json};
 use tollbar_pricing::{
-    Field, Item, PlanChange, PlanDraft, PlanError, Price, Priced, Tariff, input_schema,
+    Field, Item, PlanChange, PlanDraft, PlanError, Price, Priced, Tariff, form_of, input_schema,
 };
 use tollbar_upstream::Definition;
 
@@ -126,10 +126,8 @@ fn argument_view(field: &Field) -> Option<ArgumentView> {
 impl Pricing {
     pub async fn plan(&self, GetPlan { server, item }: GetPlan) -> Result<PlanView, Error> {
         let setup = self.setup.current();
-        let root = Field::root(
-            item.kind,
-            &input_schema(&item, &find_definition(&setup, &server, &item)?.fields()),
-        );
+        let schema = input_schema(&item, &find_definition(&setup, &server, &item)?.fields());
+        let root = Field::root(item.kind, &schema);
         let draft = current_draft(&setup, &server, &item)?;
         let arguments = root
             .arguments()
@@ -140,6 +138,7 @@ impl Pricing {
             summary: draft.read()?.to_string(),
             draft,
             arguments,
+            form: form_of(&schema),
         })
     }
 

@@ -2,11 +2,16 @@
 
 use serde_json::Value;
 use tollbar_money::Micros;
-use tollbar_pricing::{Item, ItemKind, PlanChange, PlanDraft, Price, ValueKind};
+use tollbar_pricing::{FormField, Item, ItemKind, PlanChange, PlanDraft, Price, ValueKind};
 
 use crate::data::data;
 
 data! {
+    /// Reads an amount as every command does, so that a form can show it before it is sent.
+    pub struct AmountRead {
+        pub text: String,
+    }
+
     pub struct PriceList {
         pub server: String,
     }
@@ -132,6 +137,8 @@ data! {
         pub summary: String,
         /// What rules can read. Resources and templates have none.
         pub arguments: Vec<ArgumentView>,
+        /// What a trial call takes.
+        pub form: Vec<FormField>,
     }
 
     pub struct ArgumentView {

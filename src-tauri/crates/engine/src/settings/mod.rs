@@ -50,7 +50,18 @@ pub struct Settings {
     pub limits: LimitSettings,
     pub backups: BackupSettings,
     pub desktop: DesktopSettings,
+    #[serde(default)]
+    pub log_level: StoredLogLevel,
     pub pause: Option<StoredPause>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StoredLogLevel {
+    Warn,
+    #[default]
+    Info,
+    Debug,
 }
 
 impl Default for Settings {
@@ -66,6 +77,7 @@ impl Default for Settings {
             limits: Limits::default().into(),
             backups: BackupSettings::default(),
             desktop: DesktopSettings::default(),
+            log_level: StoredLogLevel::default(),
             pause: None,
         }
     }

@@ -77,6 +77,7 @@ impl ServerSettings {
         // The gateway holds the servers, so they must not hold it.
         let gateway = Arc::downgrade(gateway);
         Target {
+            name: self.name.clone(),
             is_buyer: Arc::new(move |tenant| {
                 gateway
                     .upgrade()

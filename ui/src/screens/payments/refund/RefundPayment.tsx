@@ -1,13 +1,12 @@
 import { useState } from "react";
 import type { Mode, PaymentView, RefundPart } from "../../../api/generated";
-import { useCommand } from "../../../api/hooks";
+import { useCommand, useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Choice, Question } from "../../../components/Choice";
 import { Confirm } from "../../../components/Confirm";
 import { Field, TextInput } from "../../../components/Field";
 import { shortenId } from "../../../format/id";
 import { formatMoney } from "../../../format/money";
-import { readPart } from "./part";
 
 type Props = { mode: Mode; payment: PaymentView };
 
@@ -29,10 +28,18 @@ export function RefundPayment({ mode, payment }: Props) {
 }
 
 /** `micros` is undefined while there is nothing to refund. */
-function amountOf(wanted: Wanted, payment: PaymentView): { micros?: number; problem?: string } {
-  if (typeof wanted === "object") return readPart(wanted.typed, payment.refundable_micros);
-  const micros = wanted === "all" ? payment.refundable_micros : payment.unspent_micros;
-  return micros > 0 ? { micros } : {};
+function useAmount(wanted: Wanted, payment: PaymentView): { micros?: number; problem?: string } {
+  const isTyped = typeof wanted === "object";
+  const typed = useRead("amount_read", { text: isTyped ? wanted.typed : "" }, { enabled: isTyped, retry: false });
+  const most = payment.refundable_micros;
+  if (!isTyped) {
+    const micros = wanted === "all" ? most : payment.unspent_micros;
+    return micros > 0 ? { micros } : {};
+  }
+  if (typed.data === undefined) return { problem: typed.error?.message };
+  if (typed.data === 0) return { problem: "Type an amount above zero." };
+  if (typed.data > most) return { problem: `Only ${formatMoney(most)} is left to refund.` };
+  return { micros: typed.data };
 }
 
 function RefundDialog({ mode, payment: current, onClose }: Props & { onClose: () => void }) {
@@ -42,7 +49,7 @@ function RefundDialog({ mode, payment: current, onClose }: Props & { onClose: ()
   const [whenSent, setWhenSent] = useState<PaymentView>();
   const payment = whenSent ?? current;
   const { id, buyer, refundable_micros: all, unspent_micros: unspent } = payment;
-  const { micros, problem } = amountOf(wanted, payment);
+  const { micros, problem } = useAmount(wanted, payment);
   const action = micros === undefined ? "Refund" : `Refund ${formatMoney(micros)}`;
   const isTypedTooMuch = typeof wanted === "object" && micros !== undefined && micros > unspent;
 

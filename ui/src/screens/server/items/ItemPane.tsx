@@ -93,6 +93,7 @@ function PlanPane({ server, item, view, onHistory, onClose }: Props & { view: Pl
       <SampleCall
         formId={sampleFormId}
         item={item}
+        fields={view.form}
         quote={(json) =>
           canQuote && <Quote server={server.name} item={{ kind, name }} draft={plan.tried} json={json} />
         }

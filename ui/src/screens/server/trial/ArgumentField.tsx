@@ -1,7 +1,7 @@
+import type { FormField } from "../../../api/generated";
 import { CodeArea, Field, Select, TextInput } from "../../../components/Field";
-import type { Argument } from "./schema";
 
-type Props = { argument: Argument; text: string; problem: string | undefined; onText: (text: string) => void };
+type Props = { argument: FormField; text: string; problem: string | undefined; onText: (text: string) => void };
 
 export function ArgumentField({ argument, text, problem, onText }: Props) {
   const { name, description, required, kind, choices } = argument;

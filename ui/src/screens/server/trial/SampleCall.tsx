@@ -1,6 +1,6 @@
 import { type ReactNode, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import type { ItemView } from "../../../api/generated";
+import type { FormField, ItemView } from "../../../api/generated";
 import { CodeArea } from "../../../components/Field";
 import { KINDS } from "../../../components/kinds";
 import { Form, Row } from "../../../components/Layout";
@@ -8,24 +8,25 @@ import { Notice } from "../../../components/Notice";
 import { PaneSection } from "../../../components/Pane";
 import { Switch } from "../../../components/Switch";
 import { ArgumentField } from "./ArgumentField";
-import { problemWith, textOf } from "./schema";
+import { problemWith, textOf } from "./form";
 import styles from "./Trial.module.css";
 import { useArguments } from "./useArguments";
 
 type Props = {
   formId: string;
   item: ItemView;
+  fields: FormField[];
   quote: (json: string) => ReactNode;
   /** With null if a field is faulty. */
   onSubmit: (json: string | null) => void;
 };
 
 /** The arguments that both the quote and the test buyer use. */
-export function SampleCall({ formId, item, quote, onSubmit }: Props) {
+export function SampleCall({ formId, item, fields, quote, onSubmit }: Props) {
   const form = useRef<HTMLFormElement>(null);
-  const { all, typed, json, raw, showRaw, type, typeRaw } = useArguments(item.input_schema);
+  const { typed, json, raw, showRaw, type, typeRaw } = useArguments(fields);
   const [submitted, setSubmitted] = useState(false);
-  const problems = all.map((argument) => problemWith(argument, textOf(argument, typed)));
+  const problems = fields.map((argument) => problemWith(argument, textOf(argument, typed)));
   const { noun, namedByUri } = KINDS[item.kind];
 
   function submit() {
@@ -51,7 +52,7 @@ export function SampleCall({ formId, item, quote, onSubmit }: Props) {
         {raw ? (
           <CodeArea aria-label="Arguments as JSON" rows={8} value={json} onText={typeRaw} />
         ) : (
-          all.map((argument, position) => (
+          fields.map((argument, position) => (
             <ArgumentField
               key={argument.name}
               argument={argument}
@@ -62,7 +63,7 @@ export function SampleCall({ formId, item, quote, onSubmit }: Props) {
           ))
         )}
         {raw?.problem && <Notice tone="danger">{raw.problem}</Notice>}
-        {!raw && all.length === 0 && <small>This {noun} takes no arguments.</small>}
+        {!raw && fields.length === 0 && <small>This {noun} takes no arguments.</small>}
         {quote(json)}
       </Form>
     </PaneSection>

@@ -1,9 +1,9 @@
-import { useMemo, useState } from "react";
-import { argumentsOf, fromJson, type Typed, toJson } from "./schema";
+import { useState } from "react";
+import type { FormField } from "../../../api/generated";
+import { fromJson, type Typed, toJson } from "./form";
 
 /** A test's arguments, typed into a form or as raw JSON. Switching between the two keeps them. */
-export function useArguments(inputSchema: unknown) {
-  const all = useMemo(() => argumentsOf(inputSchema), [inputSchema]);
+export function useArguments(all: FormField[]) {
   const [typed, setTyped] = useState<Typed>(new Map());
   const [raw, setRaw] = useState<{ json: string; problem?: string }>();
   const json = raw?.json ?? toJson(all, typed);
@@ -17,7 +17,6 @@ export function useArguments(inputSchema: unknown) {
   }
 
   return {
-    all,
     typed,
     json,
     raw,

@@ -1,19 +1,26 @@
-//! Tollbar's own log: on stderr and, while it serves, in a few files of bounded size.
+//! Where the log goes: to stderr and, while it serves, in a few files of bounded size.
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
 use parking_lot::Mutex;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+use tracing_subscriber::{Registry, reload};
 
 const FILE_BYTES: usize = 2 << 20;
 const OLDER_FILES: usize = 4;
 
 static FILE: Mutex<Option<FileRotate<AppendCount>>> = Mutex::new(None);
 
+static FILTER: OnceLock<reload::Handle<Targets, Registry>> = OnceLock::new();
+
+/// Writes to stderr and to the file.
 struct Both;
 
 impl Write for Both {
@@ -29,15 +36,28 @@ impl Write for Both {
     }
 }
 
+/// Libraries log requests, which can hold keys, so only Tollbar's own crates are heard.
+fn filter_at(level: Level) -> Targets {
+    Targets::new().with_target("tollbar", level)
+}
+
 pub fn start() {
-    // Libraries log requests, which can hold keys, so only Tollbar's own crates are heard.
-    let ours =
-        tracing_subscriber::filter::Targets::new().with_target("tollbar", tracing::Level::INFO);
+    let (filter, handle) = reload::Layer::new(filter_at(Level::INFO));
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(|| Both)
         .with_target(false)
         .log_internal_errors(false);
-    tracing_subscriber::registry().with(lines).with(ours).init();
+    tracing_subscriber::registry()
+        .with(filter)
+        .with(lines)
+        .init();
+    let _ = FILTER.set(handle);
+}
+
+pub fn set_level(level: Level) {
+    if let Some(filter) = FILTER.get() {
+        let _ = filter.reload(filter_at(level));
+    }
 }
 
 pub fn keep_in(data_folder: &Path) {
