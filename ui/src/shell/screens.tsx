@@ -47,7 +47,7 @@ export const SCREENS = {
     key: "5",
     Page: PaymentsScreen,
     isOfLedger: true,
-    also: "stripe wallet refund webhooks",
+    also: "wallet refund webhooks",
   }),
   publish: screen({
     label: "Publish",

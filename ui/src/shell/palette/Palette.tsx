@@ -3,7 +3,7 @@ import { useMutation, useQueries } from "@tanstack/react-query";
 import { Command } from "cmdk";
 import { Search } from "lucide-react";
 import { useState } from "react";
-import { readOf, useServers } from "../../api/hooks";
+import { readOf, useRead, useServers } from "../../api/hooks";
 import { Spinner } from "../../components/Button";
 import { Overlay } from "../../components/Modal";
 import { ErrorNotice } from "../../components/Notice";
@@ -12,7 +12,7 @@ import { closeDialog, useDialog } from "../../state/dialog";
 import { useLedger } from "../../state/preferences";
 import { useOpenServer } from "../../state/route";
 import { Keys } from "../Keys";
-import { priceEntry, SCREEN_ENTRIES, serverActions, serverEntry, windowActions } from "./entries";
+import { priceEntry, screenEntries, serverActions, serverEntry, windowActions } from "./entries";
 import { type Entry, matching } from "./entry";
 import styles from "./Palette.module.css";
 
@@ -87,11 +87,12 @@ function useGroups(search: string) {
   const servers = useServers().data ?? [];
   const open = useOpenServer();
   const ledger = useLedger();
+  const providers = useRead("rail_kinds", { mode: ledger }).data ?? [];
   const isSearching = search.trim() !== "";
   const searched = isSearching ? servers : [];
   const sheets = useQueries({ queries: searched.map(({ name }) => readOf("price_list", { server: name })) });
   const all = {
-    "Go to": SCREEN_ENTRIES,
+    "Go to": screenEntries(providers),
     Servers: servers.map(serverEntry),
     Prices: searched.flatMap(({ name }, at) => sheets[at]?.data?.items.map((item) => priceEntry(name, item)) ?? []),
     Actions: [...windowActions(ledger), ...(isSearching ? servers : open ? [open] : []).flatMap(serverActions)],

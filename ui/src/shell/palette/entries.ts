@@ -22,7 +22,7 @@ import {
 } from "lucide-react";
 import { rereadAfter } from "../../api/cache";
 import { control } from "../../api/control";
-import type { ItemView, Mode, ServerView } from "../../api/generated";
+import type { ItemView, KindView, Mode, ServerView } from "../../api/generated";
 import { INSTALLED } from "../../screens/import/candidates";
 import { formatPrice } from "../../screens/server/items/PriceEditor";
 import { openDialog } from "../../state/dialog";
@@ -32,10 +32,14 @@ import { SCREEN_NAMES, SCREENS } from "../screens";
 import { MOD } from "../shortcuts";
 import type { Entry } from "./entry";
 
-export const SCREEN_ENTRIES: Entry[] = SCREEN_NAMES.map((screen) => {
-  const { label, also, icon, key } = SCREENS[screen];
-  return { label, also, icon, keys: [MOD, key], run: () => navigate({ screen }) };
-});
+/** Payments is also found by the name of any provider that can be set up there. */
+export function screenEntries(providers: KindView[]): Entry[] {
+  return SCREEN_NAMES.map((screen) => {
+    const { label, also, icon, key } = SCREENS[screen];
+    const kinds = screen === "payments" ? providers.map(({ kind }) => kind) : [];
+    return { label, also: [...kinds, also].join(" "), icon, keys: [MOD, key], run: () => navigate({ screen }) };
+  });
+}
 
 export function serverEntry({ name }: ServerView): Entry {
   return { label: name, also: "server", icon: Server, run: () => navigate({ screen: "servers", server: name }) };

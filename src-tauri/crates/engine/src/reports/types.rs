@@ -88,7 +88,7 @@ data! {
     }
 
     pub struct RailFigures {
-        /// `stripe`, `wallet`, `custom` or `test`.
+        /// A provider's name, `wallet` or `test`.
         pub rail: String,
         pub payments: i64,
         /// Less refunds.
