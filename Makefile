@@ -69,9 +69,16 @@ fuzz: build-packages
 	done
 
 # Times the gateway beside two unpaid ones, and then each feature. BENCH_CALLS makes the large ledger smaller.
-bench: test-packages release $(TEST_MODULES) $(ECHO_SERVER) tests/.cache/peers/installed tests/.cache/slow-sync.so
+# BASELINE names a commit to time beside this one.
+BASELINE_BINARY := $(if $(BASELINE),$(TARGET)/baseline/$(BASELINE)/target/release/tollbar)
+bench: test-packages release $(TEST_MODULES) $(ECHO_SERVER) tests/.cache/peers/installed tests/.cache/slow-sync.so $(BASELINE_BINARY)
 	cargo build --release --workspace --locked --example fill
-	TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- gateway features
+	BASELINE_BINARY=$(BASELINE_BINARY) TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- gateway features
+
+$(TARGET)/baseline/%/target/release/tollbar:
+	mkdir -p $(TARGET)/baseline/$*
+	git archive $* | tar -x -C $(TARGET)/baseline/$*
+	cargo build --release --locked -p tollbar --manifest-path $(TARGET)/baseline/$*/Cargo.toml --target-dir $(TARGET)/baseline/$*/target
 
 # Times the real window on a large ledger. BENCH_CALLS and BENCH_MINUTES make it shorter.
 bench-window: test-packages release $(TEST_MODULES) $(ECHO_SERVER)

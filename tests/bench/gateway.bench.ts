@@ -1,8 +1,10 @@
-import { closeSync, fsyncSync, openSync, statSync, writeSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { closeSync, fsyncSync, openSync, readFileSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { test } from "vitest";
 import { testLedger } from "../backups/support";
+import { ECHO_SERVER } from "../support/load";
 import { testsPath } from "../support/paths";
 import { cpuSeconds } from "../support/processes";
 import { Tollbar } from "../support/tollbar";
@@ -34,6 +36,28 @@ test("beside gateways that charge nothing", async () => {
   printTable("The disk", ["One page, synced (µs)"], [[await syncMicros(tollbar.scratch)]]);
   printReadings("64 connections, 100 KB", await compare(usual, { connections: 64, bytes: 100_000 }));
   await expectBooksToAgree();
+});
+
+test.runIf(process.env.BASELINE_BINARY)("beside an earlier Tollbar", async () => {
+  const earlier = Object.assign(Tollbar.forTest(), { binary: process.env.BASELINE_BINARY ?? "" });
+  const shops = [await echoShop(earlier), await echoShop()] as const;
+  const both = { "Baseline, paid": shops[0].paid, "Tollbar, paid": shops[1].paid };
+
+  printReadings("The baseline: 64 connections, 100 bytes", await compare(both, { connections: 64 }));
+  printReadings("The baseline: one connection, 100 bytes", await compare(both, { connections: 1 }));
+  printReadings("The baseline: 64 connections, 100 KB", await compare(both, { connections: 64, bytes: 100_000 }));
+  await Promise.all(shops.map((shop) => shop.expectBooksToAgree()));
+});
+
+test("with secrets to mask", async () => {
+  const [plain, masking] = [await echoShop(), Tollbar.forTest()];
+  const secrets = Array.from({ length: 10 }, (_, at) => `API_KEY_${at}=sk-${randomBytes(24).toString("base64url")}`);
+  await masking.run("server", "add", "echo-1", ...secrets.flatMap((secret) => ["--env", secret]), "--", ECHO_SERVER);
+  const both = { "No secret": plain.paid, "Ten secrets": (await echoShop(masking)).paid };
+  // A search is slower on real text than on one repeated letter.
+  const filler = readFileSync(testsPath("../LICENSE-APACHE"), "utf8").replace(/["\\\s]+/g, " ");
+
+  printReadings("Masking, 100 KB of prose", await compare(both, { connections: 64, bytes: 100_000, filler }));
 });
 
 test("on a disk that takes 4 ms to sync", async () => {

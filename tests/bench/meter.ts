@@ -22,7 +22,7 @@ export interface Reading {
   residentMib: number;
 }
 
-type Size = Pick<Load, "connections" | "bytes">;
+type Size = Pick<Load, "connections" | "bytes" | "filler">;
 
 /** The gateway's processes, less the server's. */
 function sumOver(pid: number, measure: (pid: number) => number): number {

@@ -1,6 +1,6 @@
 -- Has wrk call `echo`. Each call has its own id and text, and counts only if the reply holds both.
 -- Arguments: first id, bytes of text, calls a second (0 for no limit), request head, body up to the text,
--- number of buyers, and whether the right reply is a 402.
+-- number of buyers, whether the right reply is a 402, and what the text repeats.
 
 local ffi = require "ffi"
 ffi.cdef "typedef struct { long s, ns; } timespec; int clock_gettime(int, timespec *);"
@@ -19,7 +19,9 @@ took, wrong, sample = {}, 0, ""
 function setup(thread) worker = thread end
 
 function init(args)
-  id, padding, start = tonumber(args[1]), string.rep("x", args[2] - ID_DIGITS) .. '"', args[4] .. args[5]
+  local length = args[2] - ID_DIGITS
+  padding = string.rep(args[8], math.ceil(length / #args[8])):sub(1, length) .. '"'
+  id, start = tonumber(args[1]), args[4] .. args[5]
   varies, buyers, is_unpaid = args[4]:find("{"), tonumber(args[6]), args[7] == "true"
   local rate, due = tonumber(args[3]), micros()
   if rate > 0 then

@@ -17,6 +17,8 @@ export interface Load {
   seconds: number;
   /** Of the text that each call has echoed. */
   bytes?: number;
+  /** What that text repeats, with nothing that JSON escapes. */
+  filler?: string;
   /** Calls a second, where the load is not to run flat out. */
   rate?: number;
 }
@@ -39,7 +41,7 @@ let firstId = 1_000_000_000;
 
 /** Calls `echo` through wrk. No two calls are alike, within a load or across loads. */
 export async function load({ url, headers, connections, seconds, ...rest }: Load): Promise<Loaded> {
-  const { bytes = 100, rate = 0, buyers = 1, isUnpaid = false, meta } = rest;
+  const { bytes = 100, rate = 0, buyers = 1, isUnpaid = false, filler = "x", meta } = rest;
   const params = { _meta: meta, name: "echo", arguments: { text: "" } };
   const start = JSON.stringify({ jsonrpc: "2.0", method: "tools/call", params }).slice(0, -'"}}}'.length);
   const { host, pathname } = new URL(url);
@@ -53,7 +55,7 @@ export async function load({ url, headers, connections, seconds, ...rest }: Load
   const head = [`POST ${pathname} HTTP/1.1`, ...Object.entries(fields).map((field) => field.join(": ")), "", ""];
   firstId += IDS_PER_LOAD;
   const options = ["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "60s", "-s", testsPath("support/load.lua")];
-  const forScript = [firstId, bytes, rate, head.join("\r\n"), start, buyers, isUnpaid].map(String);
+  const forScript = [firstId, bytes, rate, head.join("\r\n"), start, buyers, isUnpaid, filler].map(String);
   const output = await new Program("wrk", [...options, url, "--", ...forScript]).output();
   const result = output.split("RESULT\t")[1]?.split("\t") ?? [];
   const [right = 0, wrong = 0, socketErrors = 0, micros = 0, median = 0, p99 = 0] = result.map(Number);

@@ -29,6 +29,7 @@ export class Tollbar {
   };
   /** Words that go before the binary in `serve`, and that end by executing it in their place. */
   launcher: string[] = [];
+  binary = binaryPath("tollbar");
   port = 0;
   private serving?: Program;
   private readonly programs: Program[] = [];
@@ -47,7 +48,7 @@ export class Tollbar {
   }
 
   start(args: string[], options: ProgramOptions = {}, launcher: string[] = []): Program {
-    const [command = "", ...rest] = [...launcher, binaryPath("tollbar"), ...args];
+    const [command = "", ...rest] = [...launcher, this.binary, ...args];
     const program = new Program(command, rest, { cwd: this.home, ...options, env: { ...this.env, ...options.env } });
     this.programs.push(program);
     return program;
