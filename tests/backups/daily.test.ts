@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Backups } from "../../ui/src/api/generated";
+import type { BackupsView } from "../../ui/src/api/generated";
 import { speedUp } from "../support/clock";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
@@ -55,7 +55,7 @@ test("a daily backup that fails says why, and is tried again", async () => {
   rmSync(disk, { recursive: true });
   writeFileSync(disk, "");
   await tollbar.serve();
-  const backups = () => tollbar.json<Backups>("backups");
+  const backups = () => tollbar.json<BackupsView>("backups");
   expect(await until("it has failed", async () => (await backups()).problem)).toContain(disk);
 
   rmSync(disk);

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import type { Backups } from "../../ui/src/api/generated";
+import type { BackupsView } from "../../ui/src/api/generated";
 import { speedUp } from "../support/clock";
 import { Program } from "../support/program";
 import { openShop, PRICE } from "../support/shop";
@@ -87,7 +87,7 @@ test("daily backups with a passphrase are encrypted from that day on, and carry 
   speedUp(tollbar, 300);
   tollbar.launcher.push("NO_FAKE_STAT=1");
   await tollbar.restart();
-  const files = async () => (await tollbar.json<Backups>("backups")).files;
+  const files = async () => (await tollbar.json<BackupsView>("backups")).files;
   await until("a readable one is made", async () => (await files()).length === 1);
 
   expect((await setDailyPassphrase(tollbar, "short").ended).stderr).toContain("at least 12 characters");

@@ -1,7 +1,7 @@
 import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { BackupMade, Backups, Check, Checkup } from "../../ui/src/api/generated";
+import type { BackupMade, BackupsView, Check, Checkup } from "../../ui/src/api/generated";
 import { FakeStripe } from "../stripe/fake-stripe";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { Disk } from "../support/disk";
@@ -214,7 +214,7 @@ test("only a backup that is still there counts", async () => {
 
   rmSync(inFolder.path);
   expect((await doctor(tollbar)).backup).toMatchObject(failed("where it was made", "tollbar backup"));
-  expect((await tollbar.json<Backups>("backups")).last_at_ms).toBeNull();
+  expect((await tollbar.json<BackupsView>("backups")).last_at_ms).toBeNull();
 });
 
 test("a ledger that cannot be written fails the disk's check and /health", async () => {

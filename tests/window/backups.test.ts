@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { BackupMade, Backups, Status } from "../../ui/src/api/generated";
+import type { BackupMade, BackupsView, Status } from "../../ui/src/api/generated";
 import { Disk } from "../support/disk";
 import { openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
@@ -125,7 +125,7 @@ test("the daily backups' settings and the app's options are kept", async () => {
   await app.press("Enter");
   await app.sees(BACKUPS, "Saved");
   await app.photograph("settings");
-  expect(await tollbar.json<Backups>("backups")).toMatchObject({ daily: false, keep: 3, folder });
+  expect(await tollbar.json<BackupsView>("backups")).toMatchObject({ daily: false, keep: 3, folder });
 
   await app.quit();
   const reopened = await openWindow(tollbar);
@@ -171,5 +171,5 @@ test("a passphrase for the folder of backups is set in Settings, encrypts what f
   await app.click("Encrypt with a passphrase");
   await app.click("Remove the passphrase");
   await app.sees(BACKUPS, "Without one");
-  expect(await tollbar.json<Backups>("backups")).toMatchObject({ has_passphrase: false });
+  expect(await tollbar.json<BackupsView>("backups")).toMatchObject({ has_passphrase: false });
 });
