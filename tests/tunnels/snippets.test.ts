@@ -75,7 +75,8 @@ test.each(["x402", "MPP"])("the %s program pays for a call on the test chain", a
   const [{ tollbar }, world] = await Promise.all([openShop(), startWalletWorld()]);
   const [payer] = await Promise.all([world.newPayer(), world.addRail(tollbar).output()]);
   const call = 'console.log(JSON.stringify(await client.callTool({ name: "echo", arguments: { text: "bought" } })));';
-  const stdin = `${await snippet(tollbar, wallet)}\n${call}\nawait client.close();`;
+  // Closing the client aborts its stream of notices, which at times ends in a rejection that nothing handles.
+  const stdin = `${await snippet(tollbar, wallet)}\n${call}\nprocess.exit(0);`;
   const env = { WALLET_PRIVATE_KEY: payer.privateKey };
 
   const program = new Program(process.execPath, ["--input-type=module"], { cwd: testsPath(), env, stdin });
