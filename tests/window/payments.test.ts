@@ -24,6 +24,7 @@ test("a live server that cannot be paid leads to Payments, where a checkout is c
   await app.fill("Webhook secret", secret);
   await app.click("Save", CHECKOUT);
   await app.sees(`${CHECKOUT} [role=alert]`, "Give it in full");
+  await app.seesOnly(`${CHECKOUT} label:has(+ [aria-invalid=true])`, ["Checkout URL"]);
   await app.photograph("checkout-form");
   await app.fill("Checkout URL", CHECKOUT_URL);
   await app.click("Save", CHECKOUT);

@@ -534,7 +534,7 @@ export type EnvRead = { origin: ImportOrigin, };
 
 export type ErrorCode = "invalid_input" | "shadowed_rule" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
 
-export type ErrorField = { "name": "rule", index: number, } | { "name": "free_per_day" } | { "name": "cost" };
+export type ErrorField = { "name": "rule", index: number, } | { "name": "free_per_day" } | { "name": "cost" } | { "name": "rail_setting", setting: string, };
 
 /**
  * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
@@ -734,7 +734,11 @@ label: string | null, shown: string | null,
  */
 is_ending: boolean, };
 
-export type FieldView = { name: string, label: string, hint: string, hint_when_stored: string, placeholder: string, is_secret: boolean, is_optional: boolean, };
+export type FieldView = { name: string, label: string, hint: string, hint_when_stored: string, placeholder: string, is_secret: boolean, is_optional: boolean, 
+/**
+ * Whether the form leaves it empty although a value is stored.
+ */
+starts_empty: boolean, };
 
 export type Figures = { paid_calls: number, free_calls: number, failed_calls: number, 
 /**
@@ -1563,7 +1567,7 @@ kind?: string, };
 
 export type RailFigures = { 
 /**
- * `stripe`, `wallet`, `custom` or `test`.
+ * A provider's name, `wallet` or `test`.
  */
 rail: string, payments: number, 
 /**

@@ -21,13 +21,15 @@ data! {
         pub field: Option<ErrorField>,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Eq)]
     #[serde(tag = "name", rename_all = "snake_case")]
     pub enum ErrorField {
         /// One of a plan's rules, counted from 0.
         Rule { index: usize },
         FreePerDay,
         Cost,
+        /// One of a provider's own fields.
+        RailSetting { setting: String },
     }
 
     #[derive(Copy, Eq)]
@@ -130,7 +132,16 @@ impl From<tollbar_rails::ProviderError> for Error {
         } else {
             ErrorCode::InvalidInput
         };
-        Error::new(code, error.message, error.next_step)
+        let field = match error.fault {
+            tollbar_rails::Fault::InvalidField(name) => Some(ErrorField::RailSetting {
+                setting: name.into(),
+            }),
+            _ => None,
+        };
+        Error {
+            field,
+            ..Error::new(code, error.message, error.next_step)
+        }
     }
 }
 

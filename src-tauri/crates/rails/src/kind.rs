@@ -64,6 +64,8 @@ pub struct Field {
     pub is_secret: bool,
     /// The window puts optional fields under "Advanced".
     pub is_optional: bool,
+    /// Whether the form leaves it empty although a value is stored, as it does with every secret.
+    pub starts_empty: bool,
     pub shown: Shown,
 }
 
@@ -128,6 +130,7 @@ impl Field {
             help: "",
             is_secret: false,
             is_optional: false,
+            starts_empty: false,
             shown: Shown::AsTyped(label),
         }
     }
@@ -136,6 +139,7 @@ impl Field {
     pub const fn secret(name: &'static str, label: &'static str) -> Field {
         Field {
             is_secret: true,
+            starts_empty: true,
             shown: Shown::Never,
             ..Field::plain(name, label)
         }
@@ -145,7 +149,9 @@ impl Field {
     pub fn show(&self, value: &str) -> Option<String> {
         match self.shown {
             Shown::Ending(_) => {
-                let hidden = value.chars().count().saturating_sub(4);
+                // A short value has less shown, so that at least half of it stays hidden.
+                let length = value.chars().count();
+                let hidden = length - (length / 2).min(4);
                 Some(value.chars().skip(hidden).collect())
             }
             Shown::Never => None,
@@ -193,5 +199,14 @@ mod tests {
         assert_eq!(show(Shown::Ending("Key")).as_deref(), Some("crèt"));
         assert_eq!(show(Shown::AsTyped("Key")), None);
         assert_eq!(show(Shown::AsUrl("Key")), None);
+    }
+
+    #[test]
+    fn a_short_secret_is_not_shown_whole_as_its_ending() {
+        let field = Field {
+            shown: Shown::Ending("PIN"),
+            ..Field::secret("pin", "PIN")
+        };
+        assert_eq!(field.show("1234").as_deref(), Some("34"));
     }
 }

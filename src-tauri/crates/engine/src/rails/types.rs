@@ -153,6 +153,8 @@ data! {
         pub placeholder: String,
         pub is_secret: bool,
         pub is_optional: bool,
+        /// Whether the form leaves it empty although a value is stored.
+        pub starts_empty: bool,
     }
 
     /// Adds a checkout provider or replaces all of its settings, once it has accepted them. Where it can,

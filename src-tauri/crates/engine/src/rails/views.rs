@@ -31,6 +31,7 @@ fn of_field(field: &Field, mode: Mode) -> FieldView {
         placeholder: for_mode(field.placeholder),
         is_secret: field.is_secret,
         is_optional: field.is_optional,
+        starts_empty: field.starts_empty || field.is_secret,
     }
 }
 

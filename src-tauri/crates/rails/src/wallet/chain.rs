@@ -134,7 +134,8 @@ impl Chain {
 
     /// Asks what [`Chain::fate`] asks, about an authorization that does not exist.
     pub async fn try_lookup(&self, network: &Network) -> Result<(), ServiceError> {
-        let (nobody, head) = (Subject::default(), self.head().await?);
+        let nobody = Subject::default();
+        let head = self.head().await?;
         self.authorization_state::<Bytes>(network, nobody, &head)
             .await?;
         self.search_newest(network, nobody, head.number.to())

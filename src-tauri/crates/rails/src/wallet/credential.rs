@@ -113,7 +113,8 @@ fn from_x402(payment: Value) -> Result<Credential, String> {
         Some(1) => return Err(VERSION_1.into()),
         _ => return Err("The payment's x402Version must be 2".into()),
     }
-    let (accepted, payload) = (&payment["accepted"], &payment["payload"]);
+    let accepted = &payment["accepted"];
+    let payload = &payment["payload"];
     if accepted["scheme"] != "exact" {
         return Err("Only the x402 scheme \"exact\" is accepted".into());
     }
@@ -140,7 +141,8 @@ fn from_x402(payment: Value) -> Result<Credential, String> {
 }
 
 fn from_mpp(credential: Value) -> Result<Credential, String> {
-    let (challenge, payload) = (&credential["challenge"], &credential["payload"]);
+    let challenge = &credential["challenge"];
+    let payload = &credential["payload"];
     if challenge["method"] != "evm"
         || challenge["intent"] != "charge"
         || payload["type"] != "authorization"

@@ -179,7 +179,8 @@ impl Chain {
     /// The first block of that time or later, or `end` if none before it is. It steps back ever further and then
     /// bisects, so it asks for no block much older than that.
     async fn first_block_since(&self, seconds: i64, end: u64) -> Result<u64, ServiceError> {
-        let (mut low, mut high) = (0, end);
+        let mut low = 0;
+        let mut high = end;
         let mut step = 1;
         while low < high {
             let tried = high.saturating_sub(step).max(low.midpoint(high));

@@ -10,9 +10,8 @@ import { FieldRow } from "../RailCard";
 
 type Props = { mode: Mode; kind: KindView; saved: ProviderView | undefined; onClose: () => void };
 
-/** Optional fields start empty, so that a new key is never sent to an earlier API address unasked. */
 function firstValues(kind: KindView, saved: ProviderView | undefined): Record<string, string> {
-  const kept = kind.fields.filter((field) => !field.is_secret && !field.is_optional);
+  const kept = kind.fields.filter((field) => !field.starts_empty);
   const shown = (name: string) => saved?.fields.find((value) => value.name === name)?.shown ?? "";
   return Object.fromEntries(kept.map(({ name }) => [name, shown(name)]));
 }
@@ -25,12 +24,17 @@ export function ProviderForm({ mode, kind, saved, onClose }: Props) {
   const isComplete = required.every(({ name }) => (values[name] ?? "").trim() !== "");
   const isStored = ({ name }: FieldView) => saved?.fields.some((value) => value.name === name && value.is_stored);
 
+  // A stored secret is lost unless it is pasted again, so its hint has to be seen too.
+  const needsToBeSeen = (field: FieldView) => isStored(field) && (field.is_secret || !field.starts_empty);
+  const refused = add.error?.field?.name === "rail_setting" ? add.error.field.setting : undefined;
+
   function input(field: FieldView) {
     return (
       <Field key={field.name} label={field.label} hint={isStored(field) ? field.hint_when_stored : field.hint}>
         {(control) => (
           <TextInput
             {...control}
+            aria-invalid={field.name === refused}
             autoFocus={field === required[0]}
             mono
             type={field.is_secret ? "password" : undefined}
@@ -47,7 +51,7 @@ export function ProviderForm({ mode, kind, saved, onClose }: Props) {
     <Form onSubmit={() => add.mutate({ mode, kind: kind.kind, values }, { onSuccess: onClose })}>
       {required.length > 1 ? <FieldRow>{required.map(input)}</FieldRow> : required.map(input)}
       {optional.length > 0 && (
-        <Advanced startOpen={optional.some((field) => field.is_secret && isStored(field))}>
+        <Advanced startOpen={optional.some(needsToBeSeen)}>
           <FieldRow>{optional.map(input)}</FieldRow>
         </Advanced>
       )}

@@ -59,6 +59,8 @@ pub static KIND: Kind = Kind {
             placeholder: OWN_API_URL,
             help: "Where Stripe's API is, for tests [default: Stripe's own]",
             is_optional: true,
+            // A new key must never go to an earlier address unasked.
+            starts_empty: true,
             shown: Shown::AsTyped("Key is sent to"),
             ..Field::plain(API_URL, "API address")
         },
