@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
-use tollbar_engine::api::{Alert, TrayStatus};
+use tollbar_engine::api::{Alert, AlertKind, TrayStatus};
 
 /// A server that keeps crashing is said once in this time.
 const QUIET: Duration = Duration::from_secs(10 * 60);
@@ -21,40 +21,33 @@ pub struct Notices {
 impl Notices {
     pub fn tell(&mut self, app: &AppHandle, status: &TrayStatus) {
         let is_first = self.stamps.is_none();
-        for Alert {
-            subject,
-            stamp,
-            title,
-            text,
-        } in &status.events
-        {
-            let is_new = self
-                .stamps
-                .get_or_insert_default()
-                .insert(subject.clone(), *stamp)
-                != Some(*stamp);
-            let is_about_money =
-                subject.starts_with("payment") || subject.starts_with("first-sale");
-            let quiet = if is_about_money {
-                QUIET_ABOUT_PAYMENTS
-            } else {
-                QUIET
+        let stamps = self.stamps.get_or_insert_default();
+        for alert in &status.events {
+            let is_new = stamps.insert(alert.subject.clone(), alert.stamp) != Some(alert.stamp);
+            let is_old_income = is_first && alert.kind == AlertKind::Income;
+            let quiet = match alert.kind {
+                AlertKind::Problem => QUIET,
+                AlertKind::Income => QUIET_ABOUT_PAYMENTS,
             };
             let is_due = self
                 .told
-                .get(subject)
+                .get(&alert.subject)
                 .is_none_or(|told| told.elapsed() > quiet);
-            if is_new && is_due && !(is_first && is_about_money) && status.options.notifications {
-                self.told.insert(subject.clone(), Instant::now());
-                // Linux desktops read markup in the body, which may quote a server.
-                let _ = app
-                    .notification()
-                    .builder()
-                    .title(title)
-                    .body(text.replace('<', "‹").replace('&', "＆"))
-                    .show();
+            if is_new && is_due && !is_old_income && status.options.notifications {
+                self.told.insert(alert.subject.clone(), Instant::now());
+                show(app, alert);
             }
         }
-        self.stamps.get_or_insert_default();
     }
+}
+
+fn show(app: &AppHandle, alert: &Alert) {
+    // Linux desktops read markup in the body, which may quote a server.
+    let body = alert.text.replace('<', "‹").replace('&', "＆");
+    let _ = app
+        .notification()
+        .builder()
+        .title(&alert.title)
+        .body(body)
+        .show();
 }

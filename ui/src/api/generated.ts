@@ -9,7 +9,9 @@ export type Alert = {
 /**
  * Such as `tunnel` or `server/docs`.
  */
-subject: string, stamp: number, title: string, text: string, };
+subject: string, kind: AlertKind, stamp: number, title: string, text: string, };
+
+export type AlertKind = "problem" | "income";
 
 /**
  * Reads an amount as every command does, so that a form can show it before it is sent.
@@ -117,6 +119,16 @@ problem: string | null,
  * Those in the folder, newest first.
  */
 files: Array<BackupFile>, };
+
+export type BriefCheck = { 
+/**
+ * Without a tunnel's output, which the window shows beside the tunnel.
+ */
+detail: string, 
+/**
+ * Empty if the remedy's button does the same.
+ */
+fix: string, };
 
 export type Bucket = { start_ms: number, 
 /**
@@ -355,7 +367,11 @@ fix: string,
 /**
  * What the window can offer beside the fix.
  */
-remedy: Remedy | null, };
+remedy: Remedy | null, 
+/**
+ * What the window shows instead, where that is shorter.
+ */
+brief?: BriefCheck, };
 
 export type CheckState = "failed" | "warning" | "passed";
 

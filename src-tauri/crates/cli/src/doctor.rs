@@ -23,7 +23,11 @@ fn line(check: &Check) -> SafeText {
 
 impl Cli {
     pub async fn doctor(&self, server: Option<String>) -> Result<(), Error> {
-        let checkup = self.control.run(RunDoctor { server }).await?;
+        let mut checkup = self.control.run(RunDoctor { server }).await?;
+        for check in &mut checkup.checks {
+            // The window's wording is no part of `--json`.
+            check.brief = None;
+        }
         let count = |state| {
             checkup
                 .checks

@@ -17,9 +17,6 @@ const STATES = {
   passed: { Icon: CircleCheck, tone: "success", word: "Passed" },
 };
 
-// The tunnel's own notice shows this, further up.
-const CLIENT_OUTPUT = / It last printed:\n.*/s;
-
 type Props = { status: Status; server?: ServerView } & Omit<RemedyHandlers, "onMended">;
 
 export function Checklist({ status, server, ...handlers }: Props) {
@@ -55,17 +52,17 @@ export function Checklist({ status, server, ...handlers }: Props) {
   );
 }
 
-function CheckRow({ check: { state, title, detail, fix, remedy }, ...handlers }: { check: Check } & RemedyHandlers) {
+function CheckRow({ check, ...handlers }: { check: Check } & RemedyHandlers) {
+  const { state, title, remedy } = check;
+  const { detail, fix } = check.brief ?? check;
   const { Icon, tone, word } = STATES[state];
-  // The button stands in for a command. A rail's fix says more than where to go.
-  const isDoneByButton = remedy && remedy.type !== "open_payments" && fix.includes("`tollbar ");
   return (
     <li className={styles.check} data-state={state} data-tone={tone}>
       <Icon role="img" aria-hidden={false} aria-label={word} />
       <div>
         <h3>{title}</h3>
-        <p>{detail.replace(CLIENT_OUTPUT, "")}</p>
-        {fix && !isDoneByButton && (
+        <p>{detail}</p>
+        {fix && (
           <p>
             <Prose text={fix} />
           </p>

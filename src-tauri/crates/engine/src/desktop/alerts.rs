@@ -2,7 +2,7 @@
 
 use tollbar_upstream::{MaskedSecret, State as ServerState};
 
-use super::Alert;
+use super::{Alert, AlertKind};
 use crate::prices::CatalogWarning;
 use crate::rails;
 use crate::setup::Setup;
@@ -18,6 +18,7 @@ impl Alert {
     ) -> Alert {
         Alert {
             subject: subject.to_string(),
+            kind: AlertKind::Problem,
             stamp,
             title: title.to_string(),
             text: text.to_string().lines().next().unwrap_or_default().into(),
@@ -38,8 +39,15 @@ impl Alerts {
     }
 
     /// Tells the owner once for each stamp.
-    pub fn notify(&mut self, alert: Alert) {
+    fn notify(&mut self, alert: Alert) {
         self.events.push(alert);
+    }
+
+    pub fn notify_of_income(&mut self, alert: Alert) {
+        self.notify(Alert {
+            kind: AlertKind::Income,
+            ..alert
+        });
     }
 
     fn list_and_notify(&mut self, alert: Alert) {
@@ -135,6 +143,7 @@ impl Alerts {
             let stamp = u32::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at]));
             self.list_and_notify(Alert {
                 subject: warning.subject(),
+                kind: AlertKind::Problem,
                 stamp: stamp.into(),
                 title: warning.title.clone(),
                 text: warning.text.clone(),

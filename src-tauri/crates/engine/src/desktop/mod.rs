@@ -101,7 +101,7 @@ impl Desktop {
         if ledger.has_sold() {
             let title = format!("Your first {mode} sale");
             let text = "A call has been paid for.";
-            alerts.notify(Alert::new(format!("first-sale/{mode}"), 1, title, text));
+            alerts.notify_of_income(Alert::new(format!("first-sale/{mode}"), 1, title, text));
         }
         if let Some(payment) = ledger.payments(Payments::All, 1).await?.pop() {
             let title = match (payment.credited, mode) {
@@ -111,7 +111,7 @@ impl Desktop {
             };
             let buyer = payment.buyer_label.unwrap_or(payment.buyer);
             let text = format!("By {buyer}, through {}.", payment.rail);
-            alerts.notify(Alert::new(
+            alerts.notify_of_income(Alert::new(
                 format!("payment/{mode}"),
                 payment.id,
                 title,

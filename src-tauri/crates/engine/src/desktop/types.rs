@@ -18,9 +18,18 @@ data! {
         pub options: DesktopOptions,
     }
 
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum AlertKind {
+        Problem,
+        /// A sale or a payment.
+        Income,
+    }
+
     pub struct Alert {
         /// Such as `tunnel` or `server/docs`.
         pub subject: String,
+        pub kind: AlertKind,
         pub stamp: i64,
         pub title: String,
         pub text: String,

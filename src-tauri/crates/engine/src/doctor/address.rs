@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Check, Doctor, Remedy};
+use super::{BriefCheck, Check, Doctor, Remedy};
 use crate::publishing::{self, NO_ANSWER, Skew, Unreached};
 use crate::status::Status;
 use crate::tunnels;
@@ -16,11 +16,13 @@ impl Doctor {
             )
         };
         let Some(public) = &status.public else {
-            return failed(
+            let check = Check::failed(
+                "reachable",
                 "There is no public address",
                 "Only this computer can call your servers.",
                 "Choose a tunnel under Publish, or with `tollbar publish tunnel`.",
             );
+            return (vec![check.fixed_by(Remedy::ChooseTunnel)], None);
         };
         let title = NO_ANSWER;
         let address = &public.address;
@@ -29,7 +31,12 @@ impl Doctor {
             .as_ref()
             .and_then(|tunnel| tunnel.problem.as_ref()))
         {
-            return failed(title, &problem.message, &problem.next_step);
+            let mut check = Check::failed("reachable", title, &problem.message, &problem.next_step);
+            check.brief = Some(BriefCheck {
+                detail: tunnels::without_output(&problem.message).into(),
+                fix: problem.next_step.clone(),
+            });
+            return (vec![check.with(Remedy::ChooseTunnel)], None);
         }
         if !self.listeners.is_serving() {
             return failed(

@@ -111,7 +111,7 @@ impl Doctor {
                 let fix = "Mend that, or run `tollbar backup` each day.";
                 return Ok(
                     Check::warning("backup", "The daily backup failed", problem, fix)
-                        .with(Remedy::BackUp),
+                        .fixed_by(Remedy::BackUp),
                 );
             }
             (Some(hours @ ..48), None) => {
@@ -132,6 +132,6 @@ impl Doctor {
             detail,
             "Run `tollbar backup`, and keep a copy on another disk.",
         )
-        .with(Remedy::BackUp))
+        .fixed_by(Remedy::BackUp))
     }
 }

@@ -35,6 +35,7 @@ impl Check {
             detail: detail.to_string(),
             fix: String::new(),
             remedy: None,
+            brief: None,
         }
     }
 
@@ -53,10 +54,23 @@ impl Check {
         }
     }
 
+    /// Offers the remedy beside the fix.
     fn with(self, remedy: Remedy) -> Check {
         Check {
             remedy: Some(remedy),
             ..self
+        }
+    }
+
+    /// Offers the remedy in place of a fix that is worded for the command line.
+    fn fixed_by(self, remedy: Remedy) -> Check {
+        let brief = BriefCheck {
+            detail: self.detail.clone(),
+            fix: String::new(),
+        };
+        Check {
+            brief: Some(brief),
+            ..self.with(remedy)
         }
     }
 }
@@ -110,7 +124,7 @@ impl Doctor {
         if let Some(pause) = status.pause {
             let fix = "Run `tollbar resume` when you are ready.";
             let check = Check::failed("paused", "Selling is paused", pause.explanation, fix);
-            checks.push(check.with(Remedy::Resume));
+            checks.push(check.fixed_by(Remedy::Resume));
         }
         checks.sort_by_key(|check| check.state);
         Ok(Checkup {

@@ -60,7 +60,7 @@ async fn judge_account(id: &str, rail: &Rail, sync: &SyncView, status: &Status) 
     }
     let failed = |title: String, detail: &str| {
         Check::failed(id, title, detail, "Run `tollbar rail check --live`.")
-            .with(Remedy::CheckRails)
+            .fixed_by(Remedy::CheckRails)
     };
     if sync.webhooks == WebhookSource::None && status.public.is_some() {
         let unheard =

@@ -126,26 +126,30 @@ impl Doctor {
                 "Nothing is public until you publish it.",
                 "Publish it in the window, or with `tollbar publish server NAME`.",
             );
-            checks.push(check.with(Remedy::PublishServer {
+            checks.push(check.fixed_by(Remedy::PublishServer {
                 server: only.map(Into::into),
             }));
         }
         let warnings = &status.catalog_warnings;
         for server in &servers {
-            let remedy = |check: Check| match check.state {
-                CheckState::Passed => check,
-                _ => check.with(Remedy::OpenServer {
-                    server: server.name.clone(),
-                }),
+            let open = || Remedy::OpenServer {
+                server: server.name.clone(),
             };
-            checks.extend(self.check_server(server)?.map(remedy));
-            checks.extend(
-                warnings
-                    .iter()
-                    .filter(|warning| warning.server == server.name)
-                    .map(check_of)
-                    .map(remedy),
-            );
+            let [ready, powers] = self.check_server(server)?;
+            checks.push(match ready.state {
+                CheckState::Passed => ready,
+                _ => ready.fixed_by(open()),
+            });
+            checks.push(match powers.state {
+                CheckState::Passed => powers,
+                _ => powers.with(open()),
+            });
+            for warning in warnings
+                .iter()
+                .filter(|warning| warning.server == server.name)
+            {
+                checks.push(check_of(warning).fixed_by(open()));
+            }
         }
         Ok(checks)
     }

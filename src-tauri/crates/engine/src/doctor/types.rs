@@ -25,6 +25,17 @@ data! {
         pub fix: String,
         /// What the window can offer beside the fix.
         pub remedy: Option<Remedy>,
+        /// What the window shows instead, where that is shorter.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub brief: Option<BriefCheck>,
+    }
+
+    pub struct BriefCheck {
+        /// Without a tunnel's output, which the window shows beside the tunnel.
+        pub detail: String,
+        /// Empty if the remedy's button does the same.
+        pub fix: String,
     }
 
     #[derive(Copy, Eq, PartialOrd, Ord)]

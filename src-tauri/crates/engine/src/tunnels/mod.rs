@@ -17,7 +17,7 @@ use tollbar_gateway::{Address, Forwarding};
 
 use crate::error::Error;
 
-pub use supervisor::{TunnelStatus, TunnelSupervisor};
+pub use supervisor::{TunnelStatus, TunnelSupervisor, without_output};
 pub use types::*;
 
 pub struct TunnelKind {

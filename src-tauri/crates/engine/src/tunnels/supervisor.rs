@@ -26,6 +26,16 @@ const QUICK_CONNECT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const POLL_WHILE_DOWN: Duration = Duration::from_millis(100);
 const POLL_WHILE_UP: Duration = Duration::from_secs(3);
 
+/// Stands in a problem's message between the cause and the client's last lines.
+const OUTPUT_HEADING: &str = " It last printed:";
+
+/// The cause alone, from the message of a tunnel's problem.
+pub fn without_output(message: &str) -> &str {
+    message
+        .split_once(OUTPUT_HEADING)
+        .map_or(message, |(cause, _)| cause)
+}
+
 #[derive(Clone, PartialEq)]
 pub struct TunnelStatus {
     pub state: TunnelState,
@@ -233,11 +243,7 @@ impl Run {
         let message = format!(
             "{} {what}.{}{words}",
             kind.program,
-            if words.is_empty() {
-                ""
-            } else {
-                " It last printed:"
-            }
+            if words.is_empty() { "" } else { OUTPUT_HEADING }
         );
         Error::new(ErrorCode::Unreachable, message, kind.advice)
     }
