@@ -259,6 +259,7 @@ fn describe_plan(
         draft,
         summary,
         arguments,
+        ..
     }: &PlanView,
 ) -> SafeText {
     let rules = draft.read().map(|plan| plan.rules).unwrap_or_default();
