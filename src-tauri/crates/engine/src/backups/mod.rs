@@ -96,6 +96,10 @@ pub struct Backups {
 }
 
 impl Backups {
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "a move stops every other feature"
+    )]
     pub fn new(
         folder: Arc<Folder>,
         setup: Arc<SharedSetup>,
