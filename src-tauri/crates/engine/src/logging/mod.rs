@@ -1,6 +1,5 @@
-//! Tollbar's own log, and the level that the owner has chosen for it.
+//! The level that the owner has chosen for Tollbar's own log, which `host::log` writes.
 
-mod output;
 pub mod types;
 
 use std::path::Path;
@@ -9,11 +8,11 @@ use std::sync::Arc;
 use tracing::Level;
 
 use crate::error::Error;
+use crate::host::log;
 use crate::listeners::Listeners;
 use crate::settings::StoredLogLevel;
 use crate::setup::SharedSetup;
 
-pub use output::start;
 pub use types::*;
 
 pub struct Logging {
@@ -28,7 +27,7 @@ impl Logging {
 
     /// For a Tollbar that serves. A single command keeps no file, and stays at the default level.
     pub fn keep_in(&self, data_folder: &Path) {
-        output::keep_in(data_folder);
+        log::keep_in(data_folder);
         self.apply_level();
     }
 
@@ -61,7 +60,7 @@ impl Logging {
     }
 
     fn apply_level(&self) {
-        output::set_level(match self.setup.current().stored.settings.log_level {
+        log::set_level(match self.setup.current().stored.settings.log_level {
             StoredLogLevel::Warn => Level::WARN,
             StoredLogLevel::Info => Level::INFO,
             StoredLogLevel::Debug => Level::DEBUG,

@@ -1,5 +1,7 @@
 //! What both binaries do as processes: logging, signals, and turning into a sample server.
 
+pub mod log;
+
 use std::path::PathBuf;
 
 use crate::error::Error;
@@ -23,7 +25,7 @@ pub fn start_process() {
     }
     // The usual limits of 256 and 1,024 open files are below what the listeners allow.
     let _ = rlimit::increase_nofile_limit(32_768);
-    crate::logging::start();
+    log::start();
 }
 
 /// The folder that was asked for, else `TOLLBAR_DATA_DIR`, else the system's place for application data.
