@@ -7,6 +7,7 @@ const LAYERS = [
   ["desktop", "tollbar", "fuzz"],
   ["engine"],
   ["gateway"],
+  ["sale"],
   ["payments"],
   ["tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],

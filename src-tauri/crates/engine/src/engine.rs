@@ -11,6 +11,7 @@ use tollbar_gateway::Gateway;
 use tollbar_ledger::Clock;
 use tollbar_money::Mode;
 use tollbar_payments::Payments;
+use tollbar_sale::Sales;
 use tollbar_tokens::Signer;
 
 use crate::backups::{self, Backups};
@@ -105,20 +106,21 @@ impl Engine {
     async fn wire(folder: Arc<Folder>, setup: Setup, ledgers: Ledgers, clock: Clock) -> Engine {
         let changes = Arc::new(Changes::new());
         let live_feed = Arc::new(LiveFeed::new(changes.clone()));
-        let secret = &setup.stored.secrets.signing_secret;
+        let signer = Signer::new(&setup.stored.secrets.signing_secret);
         let payments = Arc::new(Payments::new(
-            Signer::new(secret),
+            signer.clone(),
             ledgers.by_mode(),
             live_feed.clone(),
             clock.clone(),
         ));
-        let gateway = Arc::new(Gateway::new(
-            secret,
+        let sales = Arc::new(Sales::new(
+            signer,
             ledgers.by_mode(),
             payments.clone(),
             live_feed.clone(),
             clock,
         ));
+        let gateway = Arc::new(Gateway::new(sales.clone()));
         let setup = SharedSetup::open(
             setup,
             folder.clone(),
@@ -164,7 +166,7 @@ impl Engine {
             folder.clone(),
             setup.clone(),
             ledgers.clone(),
-            gateway.clone(),
+            sales.clone(),
             listeners.clone(),
             publishing.clone(),
         ));
@@ -176,7 +178,7 @@ impl Engine {
             reports.clone(),
             changes.clone(),
         ));
-        let buyers = Buyers::new(setup.clone(), ledgers.clone(), gateway.clone());
+        let buyers = Buyers::new(setup.clone(), ledgers.clone(), sales.clone());
         let desktop = Desktop::new(
             setup.clone(),
             ledgers.clone(),
@@ -207,7 +209,7 @@ impl Engine {
         let prices = Pricing::new(
             setup.clone(),
             ledgers.clone(),
-            gateway.clone(),
+            sales.clone(),
             live_feed.clone(),
         );
         let logging = Logging::new(setup.clone(), listeners.clone());
@@ -215,7 +217,7 @@ impl Engine {
         let test_buyer = TestBuyer::new(
             setup.clone(),
             ledgers.clone(),
-            gateway.clone(),
+            sales.clone(),
             listeners.clone(),
         );
 

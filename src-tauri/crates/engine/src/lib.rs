@@ -48,11 +48,12 @@ pub use listeners::Ports;
 
 /// The input and output of every command.
 pub mod api {
-    pub use tollbar_gateway::{Forwarding, Limits, Snippet};
+    pub use tollbar_gateway::{Forwarding, Snippet};
     pub use tollbar_pricing::{
         Condition, Item, ItemKind, Operator, PlanChange, PlanDraft, Price, PriceDraft, RuleDraft,
         RulesChange, UnitDraft, ValueKind,
     };
+    pub use tollbar_sale::Limits;
     pub use tollbar_upstream::{Isolation, LogLine, MaskedSecret, State as ServerState};
 
     pub use crate::backups::types::*;

@@ -7,17 +7,18 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use tollbar_tokens::Token;
+use tollbar_money::Mode;
+use tollbar_sale::ClientAddress;
+use tollbar_tokens::{Signer, Token};
 
-use crate::site::Site;
-use crate::{ClientAddress, Gateway};
+use crate::listener::Listener;
 
 pub const HEALTH_PATH: &str = "/health";
 
 /// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the container has,
 /// and the owner's signed question tries a new address before the listener takes it.
-pub fn takes_any_host(site: &Site, path: &str) -> bool {
-    let is_genuine = |token| site.gateway.signer.verify::<Question>(token).is_some();
+pub fn takes_any_host(listener: &Listener, path: &str) -> bool {
+    let is_genuine = |token| listener.sales.signer.verify::<Question>(token).is_some();
     path == HEALTH_PATH || path.strip_prefix("/probe/").is_some_and(is_genuine)
 }
 
@@ -45,41 +46,36 @@ impl Token for Echo {
 
 /// One round trip. Only a gateway with the same signing secret can answer it.
 pub struct Probe<'a> {
-    gateway: &'a Gateway,
+    signer: &'a Signer,
     question: Question,
 }
 
-impl Gateway {
-    pub fn probe(&self) -> Probe<'_> {
-        Probe {
-            gateway: self,
-            question: Question(rand::random()),
-        }
-    }
-}
-
 impl Probe<'_> {
+    pub(crate) fn new(signer: &Signer) -> Probe<'_> {
+        let question = Question(rand::random());
+        Probe { signer, question }
+    }
+
     pub fn path(&self) -> String {
-        format!("/probe/{}", self.gateway.signer.sign(&self.question))
+        format!("/probe/{}", self.signer.sign(&self.question))
     }
 
     pub fn read(&self, answer: &str) -> Option<Echo> {
-        self.gateway
-            .signer
+        self.signer
             .verify::<Echo>(answer)
             .filter(|echo| echo.nonce == self.question.0)
     }
 }
 
 pub async fn echo(
-    State(site): State<Arc<Site>>,
+    State(listener): State<Arc<Listener>>,
     Path(token): Path<String>,
     headers: HeaderMap,
 ) -> Response {
-    let Some(Question(nonce)) = site.gateway.signer.verify(&token) else {
+    let Some(Question(nonce)) = listener.sales.signer.verify(&token) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let knows_address = site.client_address(&headers) != ClientAddress::Unknown;
+    let knows_address = listener.client_address(&headers) != ClientAddress::Unknown;
     let host = headers
         .get(header::HOST)
         .and_then(|host| host.to_str().ok())
@@ -87,27 +83,24 @@ pub async fn echo(
         .to_owned();
     let echo = Echo {
         nonce,
-        is_public: site.is_public(),
+        is_public: listener.is_public(),
         knows_address,
-        port: site.port,
+        port: listener.port,
         host,
     };
-    let echo = site.gateway.signer.sign(&echo);
+    let echo = listener.sales.signer.sign(&echo);
     ([(header::CACHE_CONTROL, "no-store")], echo).into_response()
 }
 
-pub async fn health(State(site): State<Arc<Site>>) -> Response {
-    let (status, word) = match () {
-        () if site.gateway.shop.load().is_paused => (StatusCode::SERVICE_UNAVAILABLE, "paused"),
-        () if site
-            .gateway
-            .ledgers
-            .iter()
-            .any(|ledger| ledger.fault().is_some()) =>
-        {
-            (StatusCode::SERVICE_UNAVAILABLE, "ledger_failing")
-        }
-        () => (StatusCode::OK, "ok"),
+pub async fn health(State(listener): State<Arc<Listener>>) -> Response {
+    let sales = &listener.sales;
+    let is_failing = |mode| sales.ledger(mode).fault().is_some();
+    let (status, word) = if sales.catalog().is_paused {
+        (StatusCode::SERVICE_UNAVAILABLE, "paused")
+    } else if Mode::ALL.into_iter().any(is_failing) {
+        (StatusCode::SERVICE_UNAVAILABLE, "ledger_failing")
+    } else {
+        (StatusCode::OK, "ok")
     };
     (
         status,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tollbar_gateway::BuyerKey;
 use tollbar_ledger::{Buyer, Holder, Issue, Key, Origin};
 use tollbar_money::{Micros, Mode};
+use tollbar_tokens::BuyerKey;
 
 use super::{
     Buyers, IssuedKey, KeyCreate, KeyRevoke, KeyRotate, find, other_mode_hint, read_discount,
@@ -39,7 +39,7 @@ impl Buyers {
             .iter()
             .map(|name| Ok(setup.server(name)?.0.id))
             .collect::<Result<_, Error>>()?;
-        let key = self.gateway.mint_key(input.mode);
+        let key = self.sales.mint_key(input.mode);
         let issue = Issue {
             hash: key.hash(),
             holder,
@@ -71,7 +71,7 @@ impl Buyers {
                 "Give the buyer a key instead.",
             ));
         }
-        let new = self.gateway.mint_replacement(mode, old.hash).await?;
+        let new = self.sales.successors.replacement(mode, old.hash).await?;
         if !self
             .ledgers
             .of(mode)

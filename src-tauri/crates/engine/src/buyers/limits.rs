@@ -1,6 +1,6 @@
 //! The default limits on each caller.
 
-use tollbar_gateway::Limits;
+use tollbar_sale::Limits;
 
 use super::{Buyers, GetLimits, LimitsSet};
 use crate::error::Error;

@@ -7,9 +7,9 @@ pub mod types;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use tollbar_gateway::{Gateway, Limits};
 use tollbar_ledger::{Buyer, Origin, Terms, now_ms};
 use tollbar_money::{Micros, Mode};
+use tollbar_sale::{Limits, Sales};
 
 use crate::error::Error;
 use crate::ledgers::Ledgers;
@@ -113,17 +113,17 @@ pub fn find(ledgers: &Ledgers, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Er
 pub struct Buyers {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
+    sales: Arc<Sales>,
     /// Held while a buyer's terms are read and written back.
     changing: Mutex<()>,
 }
 
 impl Buyers {
-    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers, gateway: Arc<Gateway>) -> Buyers {
+    pub fn new(setup: Arc<SharedSetup>, ledgers: Ledgers, sales: Arc<Sales>) -> Buyers {
         Buyers {
             setup,
             ledgers,
-            gateway,
+            sales,
             changing: Mutex::default(),
         }
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use tollbar_gateway::Limits;
+use tollbar_sale::Limits;
 use tollbar_upstream::LogLine;
 
 use crate::backups::{

@@ -1,8 +1,8 @@
 //! The recent calls that a new condition can be tried on.
 
-use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
 use tollbar_pricing::Item;
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::live::LiveFeed;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use tollbar_gateway::{CallEnd, ClientAddress, Quoted};
 use tollbar_ledger::{
     Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
 };
 use tollbar_money::Micros;
 use tollbar_pricing::{Item, ItemKind, Tariff};
+use tollbar_sale::{CallEnd, ClientAddress, Quoted};
 use tollbar_upstream::Log;
 
 use super::{Excerpt, Outcome};

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::BuildHasher;
 
-use tollbar_gateway::CallEnd;
 use tollbar_money::Micros;
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::recent::ROWS_PER_OUTCOME;

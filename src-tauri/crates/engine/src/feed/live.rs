@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tollbar_gateway::{CallReport, Witness};
 use tollbar_ledger::{CallQuery, KeyHash, Ledger, Settlement, SettlementState, now_ms};
 use tollbar_money::Mode;
 use tollbar_payments::{PaymentSink, PaymentStep};
+use tollbar_sale::{CallReport, EventSink};
 
 use super::entry::FeedEntry;
 use super::recent::{PaymentEvent, ROWS_PER_OUTCOME, Recent, push_bounded};
@@ -85,7 +85,7 @@ impl LiveFeed {
     }
 }
 
-impl Witness for LiveFeed {
+impl EventSink for LiveFeed {
     fn call_ended(&self, report: CallReport<'_>) {
         let CallReport {
             server,

@@ -1,7 +1,7 @@
 //! Reads paid calls from the ledger, in the form that the feed holds its own.
 
-use tollbar_gateway::CallEnd;
 use tollbar_ledger::{CallQuery, CallRecord, Error, Ledger, Product, Receipt};
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::search::Search;

@@ -1,6 +1,6 @@
 //! A call as a row of the feed.
 
-use tollbar_gateway::CallEnd;
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::{FeedRow, Outcome};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tollbar_gateway::CallEnd;
 use tollbar_ledger::Buyer;
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::{FeedFilter, Outcome};

@@ -1,9 +1,9 @@
 //! Tells one sale from its 402 to its charge, out of what the feed still holds.
 
-use tollbar_gateway::CallEnd;
 use tollbar_money::Mode;
 use tollbar_payments::PaymentStep;
 use tollbar_rails::LearntBy;
+use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::recent::{PaymentEvent, Recent};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::Mutex;
-use tollbar_gateway::{Gateway, Listener, Reach};
+use tollbar_gateway::{Gateway, OpenPort, Reach};
 
 use crate::error::{Error, ErrorCode};
 use crate::setup::SharedSetup;
@@ -27,13 +27,13 @@ pub struct Ports {
 pub enum ListenerState {
     #[default]
     Closed,
-    Open(Listener),
+    Open(OpenPort),
     /// Its port could not be opened.
     Failed(Error),
 }
 
 impl ListenerState {
-    pub fn open(&self) -> Option<&Listener> {
+    pub fn open(&self) -> Option<&OpenPort> {
         match self {
             ListenerState::Open(listener) => Some(listener),
             ListenerState::Closed | ListenerState::Failed(_) => None,
@@ -48,7 +48,7 @@ impl ListenerState {
     }
 
     /// Takes the listener out, if it is open on this port.
-    pub fn take_on(&mut self, port: u16) -> Option<Listener> {
+    pub fn take_on(&mut self, port: u16) -> Option<OpenPort> {
         match std::mem::take(self) {
             ListenerState::Open(listener) if listener.port == port => Some(listener),
             other => {
@@ -111,9 +111,9 @@ impl Listeners {
         reach: Reach,
         interface: Option<IpAddr>,
         port: u16,
-    ) -> Result<Listener, Error> {
+    ) -> Result<OpenPort, Error> {
         let address = (interface.unwrap_or(Ipv4Addr::LOCALHOST.into()), port).into();
-        crate::sales_thread::run(Listener::bind(self.gateway.clone(), reach, address))
+        crate::sales_thread::run(OpenPort::bind(self.gateway.clone(), reach, address))
             .await
             .map_err(|error| {
                 let next_step =

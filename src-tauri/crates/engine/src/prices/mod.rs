@@ -9,10 +9,10 @@ mod warnings;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tollbar_gateway::{Gateway, offered};
 use tollbar_ledger::{DAY_MS, Tally};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind, Plan, PlanChange, Price, PriceDraft, Priced, input_schema};
+use tollbar_sale::{Sales, offered};
 use tollbar_upstream::{Catalog, Definition};
 
 use crate::error::Error;
@@ -129,7 +129,7 @@ fn figures(tally: &Tally) -> DayFigures {
 pub struct Pricing {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
+    sales: Arc<Sales>,
     live_feed: Arc<LiveFeed>,
 }
 
@@ -137,13 +137,13 @@ impl Pricing {
     pub fn new(
         setup: Arc<SharedSetup>,
         ledgers: Ledgers,
-        gateway: Arc<Gateway>,
+        sales: Arc<Sales>,
         live_feed: Arc<LiveFeed>,
     ) -> Pricing {
         Pricing {
             setup,
             ledgers,
-            gateway,
+            sales,
             live_feed,
         }
     }
@@ -205,7 +205,7 @@ impl Pricing {
                 name: item.name,
             }
         });
-        let today = self.gateway.free_tier_today(&server.terms());
+        let today = self.sales.free_tier_today(&server.terms());
         Ok(PriceSheet {
             items: items.collect(),
             day: figures(&total),

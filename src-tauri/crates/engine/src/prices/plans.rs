@@ -1,10 +1,10 @@
 //! Reading, checking, quoting and saving one item's whole plan.
 
-use tollbar_gateway::offered;
 use tollbar_mcp::{Object, json};
 use tollbar_pricing::{
     Field, Item, PlanChange, PlanDraft, PlanError, Price, Priced, Tariff, form_of, input_schema,
 };
+use tollbar_sale::offered;
 use tollbar_upstream::Definition;
 
 use super::{
@@ -196,7 +196,7 @@ impl Pricing {
         )?;
         tariff.plan.dearest().ok_or_else(|| hidden(&item))?;
         let list = quote(&tariff, &arguments)?;
-        let reason = tollbar_gateway::Quoted {
+        let reason = tollbar_sale::Quoted {
             price: list.price,
             discount_percent: 0,
             list,

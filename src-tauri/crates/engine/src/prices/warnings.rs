@@ -2,8 +2,8 @@
 //!
 //! The window, the tray, `status` and `doctor` all show these same warnings.
 
-use tollbar_gateway::{Gateway, Server};
 use tollbar_pricing::{Item, SchemaChange};
+use tollbar_sale::{Sales, Server};
 
 use super::{CatalogWarning, CatalogWarningKind};
 use crate::setup::Setup;
@@ -11,12 +11,12 @@ use crate::setup::Setup;
 /// How many items a warning names.
 const MOST_NAMED: usize = 3;
 
-/// They are read from what the gateway sells, so they cost no work on schemas.
-pub fn catalog_warnings(setup: &Setup, gateway: &Gateway) -> Vec<CatalogWarning> {
-    let shop = gateway.shop();
+/// They are read from the catalog, so they cost no work on schemas.
+pub fn catalog_warnings(setup: &Setup, sales: &Sales) -> Vec<CatalogWarning> {
+    let catalog = sales.catalog();
     let servers = setup
         .servers()
-        .filter_map(|(server, _)| shop.servers.get(&server.name));
+        .filter_map(|(server, _)| catalog.servers.get(&server.name));
     servers
         .flat_map(|server| [paused(server), unlisted(server), changed(server)])
         .flatten()

@@ -8,10 +8,10 @@ mod view;
 
 use std::sync::Arc;
 
-use tollbar_gateway::offered;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::{Plan, Priced};
+use tollbar_sale::offered;
 use tollbar_upstream::{Catalog, LogLine, PORT, State as ServerState};
 
 use crate::error::Error;

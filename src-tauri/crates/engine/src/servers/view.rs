@@ -1,8 +1,8 @@
 //! A server as the window and the command line show it. No secret is in it.
 
-use tollbar_gateway::{instructions_for_buyers, offered};
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Item;
+use tollbar_sale::{instructions_for_buyers, offered};
 use tollbar_secrecy::without_secrets;
 use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
 

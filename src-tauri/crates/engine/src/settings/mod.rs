@@ -14,9 +14,10 @@ pub mod variables;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::{Limits, Seller};
+use tollbar_gateway::Seller;
 use tollbar_money::Mode;
 use tollbar_rails::wallet::Findings;
+use tollbar_sale::Limits;
 
 use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;

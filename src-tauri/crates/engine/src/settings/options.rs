@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::{Limits, Seller};
+use tollbar_gateway::Seller;
 use tollbar_money::Micros;
+use tollbar_sale::Limits;
 
 use super::secrets::SecretId;
 

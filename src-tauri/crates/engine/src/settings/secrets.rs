@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
-use tollbar_gateway::SigningSecret;
+use tollbar_tokens::SigningSecret;
 
 use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;

@@ -1,4 +1,4 @@
-//! The stored settings together with the servers that they describe, and the shop that follows from both.
+//! The stored settings together with the servers that they describe, and the catalog that follows from both.
 
 mod providers;
 mod server;
@@ -7,11 +7,12 @@ mod shared;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use tollbar_gateway::{Server, Shop, offered};
+use tollbar_gateway::GatewaySettings;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_rails::Rail;
 use tollbar_rails::wallet::Wallet;
+use tollbar_sale::{Catalog, Server, offered};
 use tollbar_upstream::Upstream;
 
 use crate::error::Error;
@@ -67,36 +68,38 @@ impl Setup {
         })
     }
 
-    pub fn shop(&self) -> Shop {
+    /// What is for sale.
+    pub fn catalog(&self) -> Catalog {
         if self.has_moved() {
-            return Shop {
+            return Catalog {
                 is_paused: true,
-                ..Shop::default()
+                ..Catalog::default()
             };
         }
         let servers = self.servers().map(|(server, upstream)| {
-            (
-                server.name.clone(),
-                Arc::new(Server::new(
-                    server.terms(),
-                    &server.prices,
-                    upstream.clone(),
-                )),
-            )
+            let on_sale = Server::new(server.terms(), &server.prices, upstream.clone());
+            (server.name.clone(), Arc::new(on_sale))
         });
-        Shop {
+        Catalog {
             servers: servers.collect(),
-            is_paused: self.stored.settings.pause.is_some(),
-            has_quick_tunnel: self.stored.settings.has_quick_tunnel(),
             limits: self.stored.settings.limits.into(),
-            forwarding: self
-                .stored
-                .settings
-                .public
-                .as_ref()
-                .map(|public| public.forwarding.into())
-                .unwrap_or_default(),
-            seller: Arc::new(self.stored.settings.seller.clone().into()),
+            is_paused: self.stored.settings.pause.is_some(),
+        }
+    }
+
+    pub fn gateway_settings(&self) -> GatewaySettings {
+        if self.has_moved() {
+            return GatewaySettings::default();
+        }
+        let settings = &self.stored.settings;
+        let forwarding = settings
+            .public
+            .as_ref()
+            .map(|public| public.forwarding.into());
+        GatewaySettings {
+            seller: Arc::new(settings.seller.clone().into()),
+            forwarding: forwarding.unwrap_or_default(),
+            has_quick_tunnel: settings.has_quick_tunnel(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use tollbar_gateway::{Gateway, ServerTerms};
+use tollbar_sale::{Sales, ServerTerms};
 use tollbar_secrecy::{secrets_in_header, secrets_within, with_values};
 use tollbar_upstream::{Endpoint, Launch, Target};
 
@@ -73,15 +73,15 @@ impl ServerSettings {
             })
     }
 
-    pub fn target(&self, secrets: &Secrets, data_folder: &Path, gateway: &Arc<Gateway>) -> Target {
-        // The gateway holds the servers, so they must not hold it.
-        let gateway = Arc::downgrade(gateway);
+    pub fn target(&self, secrets: &Secrets, data_folder: &Path, sales: &Arc<Sales>) -> Target {
+        // The catalog holds the servers, so they must not hold it.
+        let sales = Arc::downgrade(sales);
         Target {
             name: self.name.clone(),
             is_buyer: Arc::new(move |tenant| {
-                gateway
+                sales
                     .upgrade()
-                    .is_none_or(|gateway| gateway.is_buyer(tenant))
+                    .is_none_or(|sales| sales.auth.is_buyer(tenant))
             }),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),

@@ -128,7 +128,7 @@ impl SharedSetup {
             Change::Processes => changes.mark(&[Topic::Setup]),
             Change::Log => changes.mark(&[Topic::Logs]),
         };
-        let target = server.target(secrets, self.folder.path(), &self.gateway);
+        let target = server.target(secrets, self.folder.path(), &self.gateway.sales);
         Arc::new(Upstream::new(
             target,
             catalog,
@@ -161,7 +161,7 @@ impl SharedSetup {
         join_all(setup.upstreams.values().map(|upstream| upstream.stop())).await;
     }
 
-    /// The job that keeps the gateway's catalog in step with the servers.
+    /// The job that keeps the catalog in step with the servers.
     pub async fn follow_servers(&self) {
         loop {
             self.server_changed.notified().await;
@@ -169,7 +169,7 @@ impl SharedSetup {
         }
     }
 
-    /// Brings the gateway up to date with what the servers offer now.
+    /// Brings the catalog up to date with what the servers offer now.
     pub async fn update_catalog(&self) {
         let updated = self.edit(|setup| {
             setup.remember_schemas();
@@ -182,7 +182,8 @@ impl SharedSetup {
 
     fn put_into_effect(&self, setup: Arc<Setup>) {
         self.payments.rails.set(setup.rail_set());
-        self.gateway.stock(setup.shop());
+        self.gateway.configure(setup.gateway_settings());
+        self.gateway.sales.set_catalog(setup.catalog());
         *self.current.write() = setup;
     }
 

@@ -4,8 +4,8 @@ pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_gateway::Gateway;
 use tollbar_money::Mode;
+use tollbar_sale::Sales;
 
 use crate::error::{Error, ErrorCode};
 use crate::folder::Folder;
@@ -21,7 +21,7 @@ pub struct StatusReporter {
     folder: Arc<Folder>,
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
+    sales: Arc<Sales>,
     listeners: Arc<Listeners>,
     publishing: Arc<Publishing>,
 }
@@ -31,7 +31,7 @@ impl StatusReporter {
         folder: Arc<Folder>,
         setup: Arc<SharedSetup>,
         ledgers: Ledgers,
-        gateway: Arc<Gateway>,
+        sales: Arc<Sales>,
         listeners: Arc<Listeners>,
         publishing: Arc<Publishing>,
     ) -> StatusReporter {
@@ -39,7 +39,7 @@ impl StatusReporter {
             folder,
             setup,
             ledgers,
-            gateway,
+            sales,
             listeners,
             publishing,
         }
@@ -61,7 +61,7 @@ impl StatusReporter {
             pause: setup.stored.settings.pause.clone().map(Into::into),
             ledger_problem: self.ledger_problem(),
             wallet_problem: setup.wallet_problem(),
-            catalog_warnings: prices::catalog_warnings(&setup, &self.gateway),
+            catalog_warnings: prices::catalog_warnings(&setup, &self.sales),
             samples: samples.collect(),
         })
     }

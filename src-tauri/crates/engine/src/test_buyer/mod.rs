@@ -15,9 +15,10 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
-use tollbar_gateway::{Gateway, Reach};
+use tollbar_gateway::Reach;
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
+use tollbar_sale::Sales;
 
 use crate::error::Error;
 use crate::ledgers::Ledgers;
@@ -34,7 +35,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub struct TestBuyer {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
-    gateway: Arc<Gateway>,
+    sales: Arc<Sales>,
     listeners: Arc<Listeners>,
     /// Held while the test buyer buys.
     trying: Mutex<()>,
@@ -44,13 +45,13 @@ impl TestBuyer {
     pub fn new(
         setup: Arc<SharedSetup>,
         ledgers: Ledgers,
-        gateway: Arc<Gateway>,
+        sales: Arc<Sales>,
         listeners: Arc<Listeners>,
     ) -> TestBuyer {
         TestBuyer {
             setup,
             ledgers,
-            gateway,
+            sales,
             listeners,
             trying: Mutex::default(),
         }
@@ -93,7 +94,7 @@ impl TestBuyer {
         // One trial at a time, since they share the test buyer's credit.
         let _trying = self.trying.lock().await;
         let ledger = self.ledgers.of(server.mode);
-        let key = self.gateway.test_buyers_key(server.mode);
+        let key = self.sales.test_buyers_key(server.mode);
         let buyer = ledger.test_buyer(key.hash()).await?;
         let price = quote.price.less_percent(buyer.terms().discount_percent);
         let mut purchase = Purchase::new(item, arguments);

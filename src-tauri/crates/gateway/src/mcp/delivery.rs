@@ -1,80 +1,100 @@
-//! One sale as its caller hears it: progress, logs, questions and then the reply. It notices when the
-//! caller has left.
+//! One sale as its caller hears it: progress, logs, questions and then the reply.
+//!
+//! A connection that ends drops what it was serving, and that is the only sign that a caller has left.
+//! So [`Delivery`] and [`Undelivered`] tell the sale when they are dropped, and it goes on in a task.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::{BoxFuture, join_all, ready};
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
+use tollbar_limits::MemoryPermit;
 use tollbar_mcp::{Abilities, Object, json, message, translate};
+use tollbar_sale::{Call, Caller, Identity, Outcome, Refusal, Request, Sales};
 use tollbar_upstream::{Ask, Event};
 
-use super::Visit;
+use super::Endpoint;
+use super::context::RequestContext;
 use super::mailbox::Slot;
-use super::reply::{Form, Reply};
-use super::sending::Escort;
-use crate::sale::{Call, Order, Refusal, Sold};
+use super::reply::{Reply, ReplyFormat};
 
 const EVENT_BACKLOG: usize = 256;
 
-pub struct Delivery {
-    pub order: Arc<Order>,
-    pub form: Form,
+pub(super) struct Delivery {
+    pub endpoint: Arc<Endpoint>,
+    pub request: Arc<Request>,
+    /// These two are those of the call's latest round.
+    pub format: ReplyFormat,
     pub progress_token: Option<String>,
-    /// Runs in the connection's task for as long as the caller stays.
-    sale: Option<BoxFuture<'static, Result<Sold, Refusal>>>,
-    outcome: Option<Result<Sold, Refusal>>,
+    /// Runs in the connection's task for as long as the caller stays. `None` once it has ended.
+    sale: Option<BoxFuture<'static, Outcome>>,
+    /// Waits here while the server's earlier messages go out.
+    outcome: Option<Outcome>,
     events: Option<mpsc::Receiver<Event>>,
     unsent: VecDeque<String>,
     /// Each waits for the caller's answers and passes them on.
     asking: Option<FuturesUnordered<BoxFuture<'static, ()>>>,
+    /// Lets the session's cancellation find this call.
     _cancellable: Option<Slot<CancellationToken>>,
 }
 
 /// What to send next. A delivery goes on only after a message.
-pub enum Step {
+pub(super) enum Step {
     Message(String, Box<Delivery>),
-    Reply(Reply, Escort),
+    Reply(Reply, ReplyGuard),
     Cancelled,
 }
 
 enum Happening {
     Message(String),
     Ask(Ask),
-    Ended(Result<Sold, Refusal>),
+    Ended,
+}
+
+/// What a call's reply holds until it has been sent. Other messages have the default.
+#[derive(Default)]
+pub(super) struct ReplyGuard {
+    pub undelivered: Option<Undelivered>,
+    pub memory: MemoryPermit,
+}
+
+/// A paid result on its way out. Unless it is marked delivered, the sale keeps it for a retry.
+pub(super) struct Undelivered {
+    sales: Arc<Sales>,
+    request: Arc<Request>,
+    outcome: Option<Outcome>,
 }
 
 impl Delivery {
-    pub fn start(visit: Visit, call: Call, form: Form) -> Delivery {
-        let client = visit.client;
-        let hears_notices = call.progress_token.is_some()
-            || client.log_level.is_some() && visit.server.upstream.can_relay_logs();
-        let can_be_asked = client.abilities != Abilities::default()
-            && (form.accepts_stream || client.revision.is_stateless());
-        let (sender, events) = (hears_notices && form.accepts_stream || can_be_asked)
-            .then(|| mpsc::channel(EVENT_BACKLOG))
-            .unzip();
-        let order = Arc::new(Order::new(visit, call, sender));
-        let callers = order.visit.callers();
-        if let Some(resumed) = callers.rounds.resume(&order, &form) {
+    /// Starts a sale, or resumes the one that this call is the next round of.
+    pub fn start(context: RequestContext, call: Call, format: ReplyFormat) -> Delivery {
+        let RequestContext { endpoint, caller } = context;
+        let channel = takes_events(&caller, &call, &format).then(|| mpsc::channel(EVENT_BACKLOG));
+        let (sender, events) = channel.unzip();
+        let sales = &endpoint.listener.sales;
+        let request = Arc::new(Request::new(&sales.signer, caller, call, sender));
+        let callers = &endpoint.callers;
+        if let Some(resumed) = callers.rounds.resume(sales, &request, &format) {
             return resumed;
         }
+        let cancellable = request.caller.session.map(|session| {
+            callers
+                .running_calls
+                .put(&session, &format.id, request.cancelled.clone())
+        });
         Delivery {
-            _cancellable: order.visit.session.map(|session| {
-                callers
-                    .running_calls
-                    .put(&session, &form.id, order.cancelled.clone())
-            }),
-            progress_token: order.call.progress_token.clone(),
-            sale: Some(Box::pin(order.clone().fill())),
+            progress_token: request.call.progress_token.clone(),
+            sale: Some(Box::pin(sell(endpoint.clone(), request.clone()))),
             outcome: None,
             unsent: VecDeque::new(),
             asking: None,
-            order,
-            form,
+            _cancellable: cancellable,
+            endpoint,
+            request,
+            format,
             events,
         }
     }
@@ -85,56 +105,57 @@ impl Delivery {
     }
 
     pub async fn next(mut self: Box<Self>) -> Step {
-        let outcome = loop {
+        loop {
             match self.wait().await {
-                Happening::Message(message) if self.form.accepts_stream => {
+                Happening::Message(message) if self.format.accepts_stream => {
                     return Step::Message(message, self);
                 }
                 Happening::Message(_) => {}
-                Happening::Ask(ask) if self.form.revision.is_stateless() => {
-                    let order = self.order.clone();
-                    return Step::Reply(
-                        order.visit.callers().rounds.pause(*self, ask),
-                        Escort::default(),
-                    );
+                Happening::Ask(ask) if self.format.revision.is_stateless() => {
+                    let endpoint = self.endpoint.clone();
+                    let questions = endpoint.callers.rounds.pause(*self, ask);
+                    return Step::Reply(questions, ReplyGuard::default());
                 }
                 Happening::Ask(ask) => self.ask_on_stream(ask),
-                Happening::Ended(outcome) => break outcome,
+                Happening::Ended => return self.reply(),
             }
-        };
-        let new_key = self
-            .order
-            .caller()
-            .filter(|caller| caller.is_introduced)
-            .and_then(|caller| caller.implied_key.as_ref());
-        let room = std::mem::take(&mut *self.order.room.lock());
-        match outcome {
-            Ok(sold) => {
-                // A wallet comes back as its address, and needs no key.
-                let proof = sold.paid.as_ref().map(|paid| paid.proof());
-                let reply = self.form.relayed(
-                    &sold.result,
-                    sold.receipt,
-                    proof,
-                    new_key.filter(|_| sold.paid.is_none()),
-                );
-                Step::Reply(
-                    reply,
-                    Escort {
-                        undelivered: sold.undelivered(&self.order),
-                        room,
-                    },
-                )
-            }
-            Err(Refusal::Cancelled) if self.form.accepts_stream => Step::Cancelled,
-            Err(refusal) => Step::Reply(
-                self.form.refusal(&refusal),
-                Escort {
-                    undelivered: None,
-                    room,
-                },
-            ),
         }
+    }
+
+    /// Without an outcome, the caller has cancelled a sale that is still running.
+    fn reply(&mut self) -> Step {
+        let Some(mut outcome) = self.outcome.take() else {
+            return self.refuse(Refusal::Cancelled);
+        };
+        let sold = match outcome.ending {
+            Ok(ref mut sold) => sold,
+            Err(refusal) => return self.refuse(refusal),
+        };
+        let new_key = outcome.identity.as_ref().and_then(Identity::new_key);
+        let reply = self.format.sold(&sold.result.json, &sold.charge, new_key);
+        let memory = std::mem::take(&mut sold.result.memory);
+        let undelivered = sold.charge.receipt().map(|_| Undelivered {
+            sales: self.endpoint.listener.sales.clone(),
+            request: self.request.clone(),
+            outcome: Some(outcome),
+        });
+        Step::Reply(
+            reply,
+            ReplyGuard {
+                undelivered,
+                memory,
+            },
+        )
+    }
+
+    fn refuse(&self, mut refusal: Refusal) -> Step {
+        let mut guard = ReplyGuard::default();
+        match &mut refusal {
+            Refusal::Cancelled if self.format.accepts_stream => return Step::Cancelled,
+            Refusal::ToolFailed(result) => guard.memory = std::mem::take(&mut result.memory),
+            _ => {}
+        }
+        Step::Reply(self.format.rejection(&refusal.into()), guard)
     }
 
     async fn wait(&mut self) -> Happening {
@@ -147,12 +168,13 @@ impl Delivery {
                     tokio::select! {
                         biased;
                         outcome = sale => {
-                            (self.sale, self.outcome) = (None, Some(outcome));
+                            self.sale = None;
+                            self.outcome = Some(outcome);
                             continue;
                         }
                         Some(event) = async { self.events.as_mut()?.recv().await } => event,
                         Some(()) = async { self.asking.as_mut()?.next().await } => continue,
-                        () = self.order.cancelled.cancelled() => return Happening::Ended(Err(Refusal::Cancelled)),
+                        () = self.request.cancelled.cancelled() => return Happening::Ended,
                     }
                 }
                 // What the server said before its result still goes first.
@@ -163,30 +185,20 @@ impl Delivery {
                 {
                     Some(Event::Ask(_)) => continue,
                     Some(event) => event,
-                    None => {
-                        return Happening::Ended(
-                            self.outcome.take().unwrap_or(Err(Refusal::Cancelled)),
-                        );
-                    }
+                    None => return Happening::Ended,
                 },
             };
             match (event, &self.progress_token) {
                 (Event::Ask(ask), _) => return Happening::Ask(ask),
                 (Event::Log(params), _) => {
-                    return Happening::Message(message::notification(
-                        "notifications/message",
-                        &params,
-                    ));
+                    let log = message::notification("notifications/message", &params);
+                    return Happening::Message(log);
                 }
                 (Event::Progress(params), Some(token)) => {
-                    let params = Object::parse(&params)
-                        .unwrap_or_default()
-                        .with("progressToken", token)
-                        .to_json();
-                    return Happening::Message(message::notification(
-                        "notifications/progress",
-                        &params,
-                    ));
+                    let params = Object::parse(&params).unwrap_or_default();
+                    let params = params.with("progressToken", token).to_json();
+                    let progress = message::notification("notifications/progress", &params);
+                    return Happening::Message(progress);
                 }
                 (Event::Progress(_), None) => {}
             }
@@ -195,40 +207,31 @@ impl Delivery {
 
     /// Before the stateless revision, each question is a request that the caller answers in a POST.
     fn ask_on_stream(&mut self, ask: Ask) {
-        let Some(session) = self.order.visit.session else {
+        let Some(session) = self.request.caller.session else {
             return;
         };
-        let answers = ask.questions.into_iter().map(|question| {
-            let (name, (sender, answer)) = (
-                format!("{:016x}", rand::random::<u64>()),
-                oneshot::channel(),
-            );
-            let (id, params) = (
-                json::quote(&name),
-                translate::question(self.form.revision, &name, &question.params),
-            );
-            let slot = self
-                .order
-                .visit
-                .callers()
-                .open_questions
-                .put(&session, &id, sender);
+        let mut answers = Vec::new();
+        for question in ask.questions {
+            let name = format!("{:016x}", rand::random::<u64>());
+            let id = json::quote(&name);
+            let params = translate::question(self.format.revision, &name, &question.params);
             self.unsent
                 .push_back(message::request(&id, &question.method, &params));
-            async move {
+
+            let (sender, answer) = oneshot::channel();
+            let slot = self
+                .endpoint
+                .callers
+                .open_questions
+                .put(&session, &id, sender);
+            answers.push(async move {
                 let _slot = slot;
                 Some((question.key, answer.await.ok()?))
-            }
-        });
-        let answers = join_all(answers);
+            });
+        }
         // No answer can arrive through a listener that has closed.
-        let answers = self
-            .order
-            .visit
-            .site
-            .closing
-            .clone()
-            .run_until_cancelled_owned(answers);
+        let closing = self.endpoint.listener.closing.clone();
+        let answers = closing.run_until_cancelled_owned(join_all(answers));
         self.asking
             .get_or_insert_default()
             .push(Box::pin(async move {
@@ -239,16 +242,59 @@ impl Delivery {
     }
 }
 
+/// Whether the caller can be sent progress or logs, or be asked questions.
+fn takes_events(caller: &Caller, call: &Call, format: &ReplyFormat) -> bool {
+    let client = caller.client;
+    let hears_logs = client.log_level.is_some() && caller.server.upstream.can_relay_logs();
+    let hears_notices = format.accepts_stream && (call.progress_token.is_some() || hears_logs);
+    let can_answer = client.abilities != Abilities::default();
+    let can_be_asked = can_answer && (format.accepts_stream || client.revision.is_stateless());
+    hears_notices || can_be_asked
+}
+
+async fn sell(endpoint: Arc<Endpoint>, request: Arc<Request>) -> Outcome {
+    let upstream = &*request.caller.server.upstream;
+    let outcome = endpoint.listener.sales.sell(&request, upstream).await;
+    // So that the session's free calls reach the same data as those that its wallet pays for.
+    if let Some(session) = &request.caller.session
+        && let Some(wallet) = outcome.proven_wallet()
+    {
+        let sessions = &endpoint.callers.sessions;
+        sessions.change(session, |state| state.settings.wallet = Some(wallet));
+    }
+    outcome
+}
+
 impl Drop for Delivery {
     fn drop(&mut self) {
+        let sales = &self.endpoint.listener.sales;
         if let Some(sale) = self.sale.take() {
             // In the stateless revision, hanging up is how a call is cancelled.
-            if self.form.revision.is_stateless() {
-                self.order.cancelled.cancel();
+            if self.format.revision.is_stateless() {
+                self.request.cancelled.cancel();
             }
-            self.order.finish_alone(sale);
+            sales.finish_alone(&self.request, sale);
         } else if let Some(outcome) = self.outcome.take() {
-            self.order.finish_alone(async { outcome });
+            sales.finish_alone(&self.request, ready(outcome));
+        }
+    }
+}
+
+impl Undelivered {
+    pub fn delivered(mut self) {
+        if let Some(Outcome {
+            ending: Ok(sold), ..
+        }) = self.outcome.take()
+        {
+            sold.delivered();
+        }
+    }
+}
+
+impl Drop for Undelivered {
+    fn drop(&mut self) {
+        if let Some(outcome) = self.outcome.take() {
+            self.sales.finish_alone(&self.request, ready(outcome));
         }
     }
 }

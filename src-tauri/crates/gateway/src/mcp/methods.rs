@@ -1,25 +1,31 @@
 //! What each message does, whichever transport brought it.
 
+use std::fmt::Display;
+
+use axum::body::Body;
 use axum::http::HeaderMap;
-use serde_json::{Value, json};
+use rmcp::model::CompleteResult;
+use serde_json::json;
+use tollbar_limits::MemoryPermit;
 use tollbar_mcp::{
     Abilities, ErrorCode, LogLevel, MAX_REQUEST_BYTES, Message, Object, Revision, RpcError, json,
 };
 use tollbar_pricing::{Item, ItemKind};
+use tollbar_sale::{Caller, Identity, Listing, PAYMENT_KEY, Refusal, Sales, Server};
 use tollbar_tokens::Session;
 
+use super::context::RequestContext;
 use super::delivery::Delivery;
 use super::notices::{self, Notices};
-use super::reply::{Form, Reply};
-use super::{Visit, stateless};
-use crate::body::{self, Room};
-use crate::sale::{self, Call, Caller, Refusal};
-use crate::{Gateway, Server};
+use super::rejection::Rejection;
+use super::reply::{Reply, ReplyFormat};
+use super::{call, introduction};
+use crate::limits::body;
 
 /// Completions are free, so they stay small.
 const MAX_COMPLETION_BYTES: usize = 64 << 10;
 
-pub enum Answer {
+pub(super) enum Answer {
     Accepted,
     Reply(Reply),
     Handshake(Reply, Session),
@@ -27,134 +33,165 @@ pub enum Answer {
     Notices(Box<Notices>),
 }
 
-/// Reads one message and acts on it. `recognise` learns more about the caller, in the transport's own
-/// way. `form` is filled in as far as it gets, so that a refusal can be put into it too.
-pub async fn receive(
-    gateway: &Gateway,
-    visit: Result<Visit, Refusal>,
-    (headers, body): (&HeaderMap, axum::body::Body),
-    form: &mut Form,
-    recognise: impl FnOnce(&mut Visit, Option<(&str, &Object<'_>)>) -> Result<(), Refusal>,
-) -> Result<Answer, Refusal> {
-    let is_buyer = || {
-        visit
+/// A message that wants a reply.
+#[derive(Clone, Copy)]
+pub(super) struct RpcRequest<'a> {
+    pub method: &'a str,
+    pub params: &'a Object<'a>,
+}
+
+/// Reads one message and acts on it.
+///
+/// `recognise` learns more about the caller, in the transport's own way. The message is read even if
+/// there is no `context`, and `format` is filled in as far as it gets, so that a rejection has the request's id.
+pub(super) async fn receive(
+    sales: &Sales,
+    context: Result<RequestContext, Rejection>,
+    headers: &HeaderMap,
+    body: Body,
+    format: &mut ReplyFormat,
+    recognise: impl FnOnce(&mut RequestContext, Option<RpcRequest<'_>>) -> Result<(), Rejection>,
+) -> Result<Answer, Rejection> {
+    let choose_budget = || {
+        let is_buyer = context
             .as_ref()
-            .is_ok_and(|visit| visit.is_known_buyer(headers))
+            .is_ok_and(|context| context.is_known_buyer(headers));
+        sales.memory.of(is_buyer)
     };
-    let choose_room = || gateway.rooms.of(is_buyer());
-    let (bytes, room) = body::read(choose_room, body, MAX_REQUEST_BYTES).await?;
-    let admit = |request: Option<(&str, &Object<'_>)>| {
-        let mut visit = visit?;
-        recognise(&mut visit, request)?;
-        if !visit.server.terms.shares_logs {
-            visit.client.log_level = None;
-        }
-        Ok::<_, Refusal>(visit)
-    };
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Refusal::Malformed(RpcError::new(
-            ErrorCode::PARSE_ERROR,
-            format!("The request cannot be read: {cause}."),
-        ))
-    };
-    let text = str::from_utf8(&bytes).map_err(|error| unreadable(&error))?;
-    let text =
-        json::compact(text.trim_start_matches('\u{feff}')).map_err(|error| unreadable(&error))?;
-    match Message::parse(&text).map_err(Refusal::Malformed)? {
+    let (bytes, memory) = body::read(choose_budget, body, MAX_REQUEST_BYTES).await?;
+    let text = str::from_utf8(&bytes).map_err(unreadable)?;
+    let text = json::compact(text.trim_start_matches('\u{feff}')).map_err(unreadable)?;
+    match Message::parse(&text).map_err(Rejection::Malformed)? {
         Message::Request { id, method, params } => {
-            (form.id, form.method) = (id.into(), method.clone());
+            format.id = id.into();
+            format.method = method;
             let params =
                 Object::parse(&params).map_err(|error| Refusal::invalid("params", error))?;
-            let visit = admit(Some((&method, &params)))?;
-            form.fit(&visit);
-            request(visit, headers, form, &params, room).await
+            let mut context = context?;
+            let request = RpcRequest {
+                method: &format.method,
+                params: &params,
+            };
+            recognise(&mut context, Some(request))?;
+            if !context.caller.server.terms.shares_logs {
+                context.caller.client.log_level = None;
+            }
+            format.fit(&context.caller);
+            match call::kind_sold_by(&format.method) {
+                Some(kind) => start_sale(context, kind, &params, headers, memory, format),
+                None => answer(context, format, &params).await,
+            }
         }
-        message => accept(&admit(None)?, message).map(|()| Answer::Accepted),
+        message => {
+            let mut context = context?;
+            recognise(&mut context, None)?;
+            accept(&context, message)?;
+            Ok(Answer::Accepted)
+        }
     }
 }
 
-async fn request(
-    visit: Visit,
-    headers: &HeaderMap,
-    form: &Form,
+fn unreadable(cause: impl Display) -> Rejection {
+    let message = format!("The request cannot be read: {cause}.");
+    Rejection::Malformed(RpcError::new(ErrorCode::PARSE_ERROR, message))
+}
+
+fn start_sale(
+    context: RequestContext,
+    kind: ItemKind,
     params: &Object<'_>,
-    room: Room,
-) -> Result<Answer, Refusal> {
-    if let Some(sold) = Call::sold_by(&form.method) {
-        let call = Call::parse(&visit.server, sold, params, headers, room);
-        let call =
-            call.inspect_err(|refusal| sale::report_unreadable(&visit, sold.1, params, refusal))?;
-        return Ok(Answer::Delivery(Box::new(Delivery::start(
-            visit,
-            call,
-            form.clone(),
-        ))));
+    headers: &HeaderMap,
+    memory: MemoryPermit,
+    format: &ReplyFormat,
+) -> Result<Answer, Rejection> {
+    match call::parse(&context.caller.server, kind, params, headers, memory) {
+        Ok(call) => {
+            let delivery = Delivery::start(context, call, format.clone());
+            Ok(Answer::Delivery(Box::new(delivery)))
+        }
+        Err(refusal) => {
+            let name = params
+                .text("name")
+                .or(params.text("uri"))
+                .unwrap_or_default();
+            let item = Item::new(kind, format!("{name:.200}"));
+            context
+                .sales()
+                .report_unreadable(&context.caller, &item, &refusal);
+            Err(refusal.into())
+        }
     }
-    let key = Call::take_key(&mut params.object("_meta").unwrap_or_default());
-    let caller = sale::identify_reader(&visit, key.as_deref())?;
-    let (features, is_stateless) = (visit.server.catalog.features, form.revision.is_stateless());
-    let list = |kind| match params.get("cursor").filter(|cursor| *cursor != "\"\"") {
-        Some(_) => Err(Refusal::invalid("cursor", "every list here is one page")),
-        None => Ok(form.result(visit.server.listing(
-            kind,
-            visit.header_key.is_none(),
-            form.revision,
-        ))),
-    };
-    let done = |()| form.result("{}");
-    Ok(Answer::Reply(match (&*form.method, is_stateless) {
-        ("initialize", false) => return Ok(initialize(&visit, form, params)),
-        ("server/discover", true) => {
-            let mut result = introduction(&visit.server);
-            result["supportedVersions"] = json!(stateless::supported());
-            form.result(&result.to_string())
-        }
-        ("ping", false) => done(()),
-        ("tools/list", _) => list(ItemKind::Tool)?,
-        ("resources/list", _) if features.resources => list(ItemKind::Resource)?,
-        ("resources/templates/list", _) if features.resources => list(ItemKind::Template)?,
-        ("prompts/list", _) if features.prompts => list(ItemKind::Prompt)?,
-        ("completion/complete", _) if features.completions => {
-            form.relayed(&complete(&visit, &caller, params).await?, None, None, None)
-        }
-        ("logging/setLevel", false) if features.logging => {
-            set_log_level(&visit, params).map(done)?
-        }
-        ("resources/subscribe", false) if features.subscriptions => {
-            notices::subscribe(&visit, params).await.map(done)?
-        }
-        ("resources/unsubscribe", false) if features.subscriptions => {
-            notices::unsubscribe(&visit, params).map(done)?
-        }
-        ("subscriptions/listen", true) if !visit.site.is_quick() => {
-            return Ok(Answer::Notices(Box::new(
-                Notices::listen(visit, key, form, params).await?,
-            )));
-        }
-        (method, _) => return Err(Refusal::Rpc(RpcError::method_not_found(method))),
-    }))
 }
 
-/// A notification, or the answer to a server's question.
-fn accept(visit: &Visit, message: Message<'_>) -> Result<(), Refusal> {
-    sale::identify_reader(visit, None)?;
+/// Answers a request that buys nothing.
+async fn answer(
+    context: RequestContext,
+    format: &ReplyFormat,
+    params: &Object<'_>,
+) -> Result<Answer, Rejection> {
+    let key = call::take_key(&mut params.object("_meta").unwrap_or_default());
+    let identity = context.identify_reader(key.as_deref())?;
+    let caller = &context.caller;
+    let features = caller.server.features;
+    let is_stateless = format.revision.is_stateless();
+    let list = |kind| list(caller, kind, format, params);
+    let done = || format.result("{}");
+
+    let reply = match &*format.method {
+        "initialize" if !is_stateless => return Ok(initialize(&caller.server, format, params)),
+        "server/discover" if is_stateless => format.typed(&introduction::discover(&caller.server)),
+        "ping" if !is_stateless => done(),
+        "tools/list" => list(ItemKind::Tool)?,
+        "resources/list" if features.resources => list(ItemKind::Resource)?,
+        "resources/templates/list" if features.resources => list(ItemKind::Template)?,
+        "prompts/list" if features.prompts => list(ItemKind::Prompt)?,
+        "completion/complete" if features.completions => {
+            complete(&context, &identity, format, params).await?
+        }
+        "logging/setLevel" if features.logging && !is_stateless => {
+            set_log_level(&context, params)?;
+            done()
+        }
+        "resources/subscribe" if features.subscriptions && !is_stateless => {
+            notices::subscribe(&context, params).await?;
+            done()
+        }
+        "resources/unsubscribe" if features.subscriptions && !is_stateless => {
+            notices::unsubscribe(&context, params)?;
+            done()
+        }
+        "subscriptions/listen" if is_stateless && !context.listener().is_quick() => {
+            let notices = Notices::listen(context, key, format, params).await?;
+            return Ok(Answer::Notices(Box::new(notices)));
+        }
+        method => return Err(Rejection::NoSuchMethod(RpcError::method_not_found(method))),
+    };
+    Ok(Answer::Reply(reply))
+}
+
+/// Takes a notification, or the answer to a server's question.
+fn accept(context: &RequestContext, message: Message<'_>) -> Result<(), Rejection> {
+    context.identify_reader(None)?;
+    let callers = context.callers();
+    let session = context.caller.session;
     match message {
         Message::Notification { method, params } if method == "notifications/cancelled" => {
             let params = Object::parse(&params).unwrap_or_default();
-            let call = params
-                .get("requestId")
-                .and_then(|id| visit.callers().running_calls.take(visit.session, id));
-            call.inspect(|cancelled| cancelled.cancel());
+            if let Some(id) = params.get("requestId")
+                && let Some(call) = callers.running_calls.take(session, id)
+            {
+                call.cancel();
+            }
         }
         Message::Notification { method, .. } if !method.starts_with("notifications/") => {
             let message = format!("Invalid request: {method:.64} needs an \"id\".");
-            return Err(Refusal::Malformed(RpcError::new(
+            return Err(Rejection::Malformed(RpcError::new(
                 ErrorCode::INVALID_REQUEST,
                 message,
             )));
         }
         Message::Response { id, outcome } => {
-            if let Some(question) = visit.callers().open_questions.take(visit.session, &id) {
+            if let Some(question) = callers.open_questions.take(session, &id) {
                 let _ = question.send(outcome.map(String::from).map_err(String::from));
             }
         }
@@ -163,116 +200,101 @@ fn accept(visit: &Visit, message: Message<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// What both kinds of first contact say. Tasks are left out, since Tollbar runs none.
-fn introduction(server: &Server) -> Value {
-    let features = server.catalog.features;
-    let mut result = json!({ "capabilities": { "tools": { "listChanged": true } } });
-    for (has, name, capability) in [
-        (
-            features.resources,
-            "resources",
-            json!({ "listChanged": true, "subscribe": features.subscriptions }),
-        ),
-        (features.prompts, "prompts", json!({ "listChanged": true })),
-        (features.completions, "completions", json!({})),
-        (features.logging, "logging", json!({})),
-    ] {
-        if has {
-            result["capabilities"][name] = capability;
-        }
-    }
-    if let Some(instructions) = &server.instructions {
-        result["instructions"] = instructions.as_str().into();
-    }
-    result
-}
-
-fn initialize(visit: &Visit, form: &Form, params: &Object<'_>) -> Answer {
+fn initialize(server: &Server, format: &ReplyFormat, params: &Object<'_>) -> Answer {
     let asked = params
         .text("protocolVersion")
         .and_then(|name| Revision::named(&name));
     let revision = asked
         .filter(|asked| !asked.is_stateless())
         .unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
-    let abilities = Abilities::read(&params.object("capabilities").unwrap_or_default());
-    let mut result = introduction(&visit.server);
-    result["protocolVersion"] = json!(revision);
-    let result = result.to_string();
-    let result = Object::parse(&result)
-        .unwrap_or_default()
-        .with("serverInfo", &visit.server.info)
-        .to_json();
+    let session = Session {
+        nonce: rand::random(),
+        server: server.terms.id,
+        revision,
+        abilities: Abilities::read(&params.object("capabilities").unwrap_or_default()),
+    };
     Answer::Handshake(
-        form.result(&result),
-        Session {
-            nonce: rand::random(),
-            server: visit.server.terms.id,
-            revision,
-            abilities,
-        },
+        format.typed(&introduction::initialize(server, revision)),
+        session,
     )
 }
 
-fn set_log_level(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
-    let level = params
-        .get("level")
-        .and_then(LogLevel::read)
-        .ok_or_else(|| Refusal::invalid("params", "\"level\" is not a log level"))?;
-    if let Some(session) = &visit.session {
-        visit
+fn list(
+    caller: &Caller,
+    kind: ItemKind,
+    format: &ReplyFormat,
+    params: &Object<'_>,
+) -> Result<Reply, Refusal> {
+    if params.get("cursor").is_some_and(|cursor| cursor != "\"\"") {
+        return Err(Refusal::invalid("cursor", "every list here is one page"));
+    }
+    let listing = Listing {
+        kind,
+        is_keyless: caller.configured_key.is_none(),
+        revision: format.revision,
+    };
+    Ok(format.result(&caller.server.listing(listing)))
+}
+
+fn set_log_level(context: &RequestContext, params: &Object<'_>) -> Result<(), Refusal> {
+    let Some(level) = params.get("level").and_then(LogLevel::read) else {
+        return Err(Refusal::invalid("params", "\"level\" is not a log level"));
+    };
+    if let Some(session) = &context.caller.session {
+        context
             .callers()
             .sessions
-            .change(session, |state| state.log_level = Some(level));
+            .change(session, |state| state.settings.log_level = Some(level));
     }
     Ok(())
 }
 
 /// Completes an argument of a prompt or template that is for sale.
-async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result<String, Refusal> {
-    let reference = params
-        .object("ref")
-        .map_err(|error| Refusal::invalid("ref", error))?;
-    let (kinds, kind_name, field) = match reference.text("type").as_deref() {
-        Some("ref/prompt") => (&[ItemKind::Prompt][..], "ref/prompt", "name"),
-        Some("ref/resource") => (
-            &[ItemKind::Template, ItemKind::Resource][..],
-            "ref/resource",
-            "uri",
-        ),
-        _ => {
-            return Err(Refusal::invalid(
-                "ref",
-                "its type must be ref/prompt or ref/resource",
-            ));
-        }
-    };
-    let name = reference.text(field).unwrap_or_default();
-    if !kinds
-        .iter()
-        .any(|kind| visit.server.ware(&Item::new(*kind, &*name)).is_some())
-    {
-        return Err(Refusal::not_for_sale(kinds[0], &name));
+async fn complete(
+    context: &RequestContext,
+    identity: &Identity,
+    format: &ReplyFormat,
+    params: &Object<'_>,
+) -> Result<Reply, Refusal> {
+    let caller = &context.caller;
+    let forwarded = completion_params(&caller.server, params)?;
+    let argument = params.object("argument").unwrap_or_default();
+    if argument.text("name").as_deref() == Some(PAYMENT_KEY) {
+        return Ok(format.typed(&CompleteResult::default()));
     }
 
-    let mut forwarded =
-        Object::default().with("ref", json!({ "type": kind_name, field: name }).to_string());
+    let _permit = context.sales().admit_free_request(caller, identity)?;
+    let tenant = context.tenant(identity);
+    let call = tollbar_upstream::Call {
+        method: "completion/complete",
+        params: forwarded,
+        meta: Object::default(),
+        mirrors: &[],
+        answers: None,
+        client: caller.client,
+        wants_progress: false,
+        events: None,
+        tenant: tenant.as_ref(),
+        timeout: caller.server.terms.timeout,
+        is_free: true,
+        withdrawn: None,
+    };
+    Ok(format.relayed(&caller.server.upstream.call(call).await?))
+}
+
+/// What the server is sent: built anew from what was checked, and without the payment key.
+fn completion_params<'a>(server: &Server, params: &'a Object<'_>) -> Result<Object<'a>, Refusal> {
+    let mut forwarded = Object::default().with("ref", completion_reference(server, params)?);
     if let Some(argument) = params.get("argument") {
         forwarded.set("argument", argument);
     }
-    let context = params
-        .object("context")
-        .map_err(|error| Refusal::invalid("context", error))?;
-    let mut earlier = context
-        .object("arguments")
-        .map_err(|error| Refusal::invalid("context", error))?;
-    let key = earlier.remove(sale::PAYMENT_KEY);
-    if !earlier.is_empty() || key.is_some() {
-        forwarded.set(
-            "context",
-            Object::default()
-                .with("arguments", earlier.to_json())
-                .to_json(),
-        );
+    let invalid = |error| Refusal::invalid("context", error);
+    let context = params.object("context").map_err(invalid)?;
+    let mut earlier = context.object("arguments").map_err(invalid)?;
+    if !earlier.is_empty() {
+        earlier.remove(PAYMENT_KEY);
+        let context = Object::default().with("arguments", earlier.to_json());
+        forwarded.set("context", context.to_json());
     }
     if forwarded.iter().map(|(_, raw)| raw.len()).sum::<usize>() > MAX_COMPLETION_BYTES {
         return Err(Refusal::invalid(
@@ -280,28 +302,35 @@ async fn complete(visit: &Visit, caller: &Caller, params: &Object<'_>) -> Result
             "a completion request may hold 64 KiB at most",
         ));
     }
-    if params
-        .object("argument")
-        .is_ok_and(|argument| argument.text("name").as_deref() == Some(sale::PAYMENT_KEY))
-    {
-        return Ok(r#"{"completion":{"values":[]}}"#.into());
-    }
+    Ok(forwarded)
+}
 
-    let _place = visit.take_place(caller.visitor(visit), true)?;
-    let tenant = caller.tenant(visit, visit.wallet);
-    let call = tollbar_upstream::Call {
-        method: "completion/complete",
-        params: forwarded,
-        meta: Object::default(),
-        mirrors: &[],
-        answers: None,
-        client: visit.client,
-        wants_progress: false,
-        events: None,
-        tenant: tenant.as_ref(),
-        timeout: visit.server.terms.timeout,
-        is_free: true,
-        withdrawn: None,
+fn completion_reference(server: &Server, params: &Object<'_>) -> Result<String, Refusal> {
+    let reference = params
+        .object("ref")
+        .map_err(|error| Refusal::invalid("ref", error))?;
+    let is_on_sale = |kind, name: &str| server.item(&Item::new(kind, name)).is_some();
+    let checked = match reference.text("type").as_deref() {
+        Some("ref/prompt") => {
+            let name = reference.text("name").unwrap_or_default();
+            if !is_on_sale(ItemKind::Prompt, &name) {
+                return Err(Refusal::not_for_sale(ItemKind::Prompt, &name));
+            }
+            json!({ "type": "ref/prompt", "name": name })
+        }
+        Some("ref/resource") => {
+            let uri = reference.text("uri").unwrap_or_default();
+            if !is_on_sale(ItemKind::Template, &uri) && !is_on_sale(ItemKind::Resource, &uri) {
+                return Err(Refusal::not_for_sale(ItemKind::Template, &uri));
+            }
+            json!({ "type": "ref/resource", "uri": uri })
+        }
+        _ => {
+            return Err(Refusal::invalid(
+                "ref",
+                "its type must be ref/prompt or ref/resource",
+            ));
+        }
     };
-    Ok(visit.server.upstream.call(call).await?)
+    Ok(checked.to_string())
 }

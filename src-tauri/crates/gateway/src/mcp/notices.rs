@@ -1,7 +1,8 @@
 //! Change notices and subscriptions. A caller hears only of what is for sale to it, and on a
 //! per-buyer server only of its own resources.
 
-use std::collections::{HashMap, VecDeque};
+use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use futures_util::{Stream, stream};
@@ -11,30 +12,34 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast, watch};
 use tokio_util::sync::CancellationToken;
 use tollbar_mcp::{Object, json, message, translate};
 use tollbar_pricing::ItemKind;
+use tollbar_sale::{Listing, Refusal, Server};
 use tollbar_tokens::Session;
 use tollbar_upstream::{Tenant, Update, Watch};
 
-use super::Visit;
-use super::reply::Form;
-use crate::sale::{self, Refusal};
+use super::context::RequestContext;
+use super::rejection::Rejection;
+use super::reply::ReplyFormat;
+use super::sending::Outgoing;
 
 const MAX_SUBSCRIPTIONS: usize = 100;
+const MAX_URI_BYTES: usize = 2048;
 
-/// Streams stay open, so they are counted. Strangers cannot take buyers' places.
-pub struct Places {
+/// Streams stay open, so they are counted. Strangers cannot take what is meant for buyers.
+pub struct StreamLimits {
     strangers: Arc<Semaphore>,
     buyers: Arc<Semaphore>,
 }
 
-impl Default for Places {
-    fn default() -> Places {
-        Places {
+impl Default for StreamLimits {
+    fn default() -> StreamLimits {
+        StreamLimits {
             strangers: Arc::new(Semaphore::new(256)),
             buyers: Arc::new(Semaphore::new(1024)),
         }
     }
 }
 
+/// Which notices a stream wants.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Filter {
@@ -48,132 +53,144 @@ struct Filter {
     resource_subscriptions: Vec<String>,
 }
 
-pub struct Notices {
-    visit: Visit,
+/// One open stream of notices.
+pub(super) struct Notices {
+    context: RequestContext,
+    /// A key in the body of the request that opened it.
     key: Option<String>,
     tenant: Option<Tenant>,
     filter: Filter,
-    /// The `subscriptions/listen` request, if that is what opened the stream.
-    listen: Option<(Form, Vec<Watch>)>,
+    listen: Option<Listen>,
     unsent: VecDeque<String>,
-    restocked: watch::Receiver<()>,
+    catalog_changes: watch::Receiver<()>,
     updates: broadcast::Receiver<Update>,
     ended: CancellationToken,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
+}
+
+/// The `subscriptions/listen` request that opened a stream.
+struct Listen {
+    format: ReplyFormat,
+    _watches: Vec<Watch>,
 }
 
 impl Notices {
-    fn open(visit: Visit, key: Option<String>, filter: Filter) -> Result<Notices, Refusal> {
-        let (caller, places) = (
-            sale::identify(&visit, key.as_deref())?,
-            &visit.callers().streams,
-        );
-        let places = if caller.buyer().is_some() {
-            &places.buyers
-        } else {
-            &places.strangers
+    fn open(
+        context: RequestContext,
+        key: Option<String>,
+        filter: Filter,
+    ) -> Result<Notices, Rejection> {
+        let identity = context.identify(key.as_deref())?;
+        let limits = &context.callers().streams;
+        let limit = match identity.buyer() {
+            Some(_) => limits.buyers.clone(),
+            None => limits.strangers.clone(),
         };
-        let mut restocked = visit.site.gateway.restocked.subscribe();
-        // The shop may have changed since this request looked at it.
-        restocked.mark_changed();
+        let mut catalog_changes = context.sales().catalog_changes();
+        // The catalog may have changed since this request looked at it.
+        catalog_changes.mark_changed();
         Ok(Notices {
-            _place: places
-                .clone()
-                .try_acquire_owned()
-                .map_err(|_| Refusal::Crowded)?,
-            tenant: caller.tenant(&visit, visit.wallet),
-            updates: visit.server.upstream.updates(),
-            ended: visit.site.closing.child_token(),
+            _permit: limit.try_acquire_owned().map_err(|_| Rejection::Crowded)?,
+            tenant: context.tenant(&identity),
+            updates: context.caller.server.upstream.updates(),
+            ended: context.listener().closing.child_token(),
             unsent: VecDeque::new(),
             listen: None,
-            restocked,
+            catalog_changes,
             filter,
-            visit,
+            context,
             key,
         })
     }
 
     /// Before the stateless revision: every list's changes, and whatever the session subscribes to.
-    pub async fn of_session(visit: Visit, session: Session) -> Result<Notices, Refusal> {
+    pub async fn of_session(
+        context: RequestContext,
+        session: Session,
+    ) -> Result<Notices, Rejection> {
         let everything = Filter {
             tools_list_changed: true,
             resources_list_changed: true,
             prompts_list_changed: true,
             ..Filter::default()
         };
-        let notices = Notices::open(visit, None, everything)?;
-        let Notices { visit, ended, .. } = &notices;
-        let uris: Vec<String> = visit.callers().sessions.change(&session, |state| {
-            state
-                .stream
-                .replace(ended.clone())
-                .inspect(|older| older.cancel());
+        let notices = Notices::open(context, None, everything)?;
+        let sessions = &notices.context.callers().sessions;
+        let uris: Vec<String> = sessions.change(&session, |state| {
+            if let Some(older) = state.stream.replace(notices.ended.clone()) {
+                older.cancel();
+            }
             state.subscriptions.keys().cloned().collect()
         });
         // The owner may have replaced the server's command since the session subscribed.
-        let watches = watch(visit, None, uris.clone()).await?;
-        visit.callers().sessions.change(&session, |state| {
+        let watches = watch(&notices.context, None, &uris).await?;
+        sessions.change(&session, |state| {
             state.subscriptions.extend(uris.into_iter().zip(watches))
         });
         Ok(notices)
     }
 
+    /// In the stateless revision: what the request asks for.
     pub async fn listen(
-        visit: Visit,
+        context: RequestContext,
         key: Option<String>,
-        form: &Form,
+        format: &ReplyFormat,
         params: &Object<'_>,
-    ) -> Result<Notices, Refusal> {
+    ) -> Result<Notices, Rejection> {
         let filter = serde_json::from_str(params.get("notifications").unwrap_or("{}"));
         let mut filter: Filter =
             filter.map_err(|error| Refusal::invalid("notifications", error))?;
         if filter.resource_subscriptions.len() > MAX_SUBSCRIPTIONS {
-            return Err(Refusal::invalid(
-                "notifications",
-                format_args!("one stream takes {MAX_SUBSCRIPTIONS} resources at most"),
-            ));
+            let cause = format!("one stream takes {MAX_SUBSCRIPTIONS} resources at most");
+            return Err(Refusal::invalid("notifications", cause).into());
         }
-        let features = visit.server.catalog.features;
-        filter.resources_list_changed &= features.resources;
-        filter.prompts_list_changed &= features.prompts;
+        let server = &context.caller.server;
+        filter.resources_list_changed &= server.features.resources;
+        filter.prompts_list_changed &= server.features.prompts;
         filter
             .resource_subscriptions
-            .retain(|uri| features.subscriptions && is_watchable(&visit, uri));
+            .retain(|uri| server.features.subscriptions && is_watchable(server, uri));
 
-        let mut notices = Notices::open(visit, key, filter)?;
-        let watches = watch(
-            &notices.visit,
-            notices.key.as_deref(),
-            notices.filter.resource_subscriptions.clone(),
-        )
-        .await?;
-        notices.listen = Some((form.clone(), watches));
-        notices.queue(
-            "subscriptions/acknowledged",
-            Object::default().with("notifications", json!(notices.filter).to_string()),
-        );
+        let mut notices = Notices::open(context, key, filter)?;
+        let uris = &notices.filter.resource_subscriptions;
+        let watches = watch(&notices.context, notices.key.as_deref(), uris).await?;
+        notices.listen = Some(Listen {
+            format: format.clone(),
+            _watches: watches,
+        });
+        let granted = Object::default().with("notifications", json!(notices.filter).to_string());
+        notices.queue("subscriptions/acknowledged", granted);
         Ok(notices)
     }
 
     /// Ends when the listener closes, or when the server is no longer there for this caller.
-    pub fn into_stream(self) -> impl Stream<Item = String> + Send {
+    pub fn into_stream(self) -> impl Stream<Item = Outgoing> + Send {
         stream::unfold(Some(self), async |notices| {
             let mut notices = notices?;
             match notices.next().await {
-                Some(message) => Some((message, Some(notices))),
-                None => {
-                    let farewell = Object::default().with("_meta", notices.tag()?).to_json();
-                    Some((notices.listen.as_ref()?.0.result(&farewell).message, None))
-                }
+                Some(message) => Some((message.into(), Some(notices))),
+                None => Some((notices.last_reply()?.into(), None)),
             }
         })
+    }
+
+    /// A `subscriptions/listen` request is answered when its stream ends.
+    fn last_reply(&self) -> Option<String> {
+        let result = Object::default().with("_meta", self.subscription_meta()?);
+        Some(
+            self.listen
+                .as_ref()?
+                .format
+                .result(&result.to_json())
+                .message,
+        )
     }
 
     async fn next(&mut self) -> Option<String> {
         while self.unsent.is_empty() {
             tokio::select! {
                 () = self.ended.cancelled() => return None,
-                _ = self.restocked.changed() => self.compare_listings()?,
+                _ = self.catalog_changes.changed() => self.compare_listings()?,
                 update = self.updates.recv() => match update {
                     Ok(update) => self.pass_on(&update),
                     Err(broadcast::error::RecvError::Lagged(_)) => {}
@@ -184,78 +201,73 @@ impl Notices {
         self.unsent.pop_front()
     }
 
+    /// `None` if the server is no longer there for this caller.
     fn compare_listings(&mut self) -> Option<()> {
-        let terms = &self.visit.server.terms;
-        let current = self.visit.site.server_by_id(terms.id, terms.mode)?;
-        let before = std::mem::replace(&mut self.visit.server, current.clone());
-        sale::identify(&self.visit, self.key.as_deref()).ok()?;
+        let terms = &self.context.caller.server.terms;
+        let current = self.context.listener().server_by_id(terms.id, terms.mode)?;
+        let before = std::mem::replace(&mut self.context.caller.server, current.clone());
+        self.context.identify(self.key.as_deref()).ok()?;
         if !Arc::ptr_eq(&before.upstream, &current.upstream) {
             self.ended.cancel();
         }
-        let revision = self.visit.client.revision;
-        let differs =
-            |kind| before.listing(kind, false, revision) != current.listing(kind, false, revision);
-        for (has_changed, notice) in [
-            (
-                self.filter.tools_list_changed && differs(ItemKind::Tool),
-                "tools/list_changed",
-            ),
-            (
-                self.filter.resources_list_changed
-                    && (differs(ItemKind::Resource) || differs(ItemKind::Template)),
-                "resources/list_changed",
-            ),
-            (
-                self.filter.prompts_list_changed && differs(ItemKind::Prompt),
-                "prompts/list_changed",
-            ),
-        ] {
-            if has_changed {
-                self.queue(notice, Object::default());
-            }
+        let revision = self.context.caller.client.revision;
+        let differs = |kind| {
+            let listing = Listing {
+                kind,
+                is_keyless: false,
+                revision,
+            };
+            before.listing(listing) != current.listing(listing)
+        };
+        if self.filter.tools_list_changed && differs(ItemKind::Tool) {
+            self.queue("tools/list_changed", Object::default());
+        }
+        if self.filter.resources_list_changed
+            && (differs(ItemKind::Resource) || differs(ItemKind::Template))
+        {
+            self.queue("resources/list_changed", Object::default());
+        }
+        if self.filter.prompts_list_changed && differs(ItemKind::Prompt) {
+            self.queue("prompts/list_changed", Object::default());
         }
         Some(())
     }
 
     fn pass_on(&mut self, Update { tenant, uri }: &Update) {
-        let visit = &self.visit;
-        let is_subscribed = || match &visit.session {
-            Some(session) => visit
-                .callers()
-                .sessions
-                .read(session, |state| state.subscriptions.contains_key(uri))
-                .unwrap_or(false),
+        if tenant.as_ref() != self.tenant.as_ref().map(|own| &own.id) {
+            return;
+        }
+        let context = &self.context;
+        let is_subscribed = match &context.caller.session {
+            Some(session) => context.callers().sessions.is_subscribed(session, uri),
             None => self.filter.resource_subscriptions.contains(uri),
         };
-        let is_own = tenant.as_ref() == self.tenant.as_ref().map(|own| &own.id);
-        if is_own
-            && is_subscribed()
-            && is_watchable(visit, uri)
-            && sale::identify(visit, self.key.as_deref()).is_ok()
+        if is_subscribed
+            && is_watchable(&context.caller.server, uri)
+            && context.identify(self.key.as_deref()).is_ok()
         {
-            self.queue(
-                "resources/updated",
-                Object::default().with("uri", json::quote(uri)),
-            );
+            let params = Object::default().with("uri", json::quote(uri));
+            self.queue("resources/updated", params);
         }
     }
 
-    fn tag(&self) -> Option<String> {
+    /// The `_meta` that ties a message to its `subscriptions/listen` request.
+    fn subscription_meta(&self) -> Option<String> {
+        let id = &self.listen.as_ref()?.format.id;
         Some(
             Object::default()
-                .with(translate::SUBSCRIPTION_ID, &self.listen.as_ref()?.0.id)
+                .with(translate::SUBSCRIPTION_ID, id)
                 .to_json(),
         )
     }
 
     fn queue(&mut self, notice: &str, mut params: Object<'_>) {
-        if let Some(tag) = self.tag() {
-            params.set("_meta", tag);
+        if let Some(meta) = self.subscription_meta() {
+            params.set("_meta", meta);
         }
-        self.unsent.push_back(message::notification(
-            &format!("notifications/{notice}"),
-            &params.to_json(),
-        ));
+        let method = format!("notifications/{notice}");
+        self.unsent
+            .push_back(message::notification(&method, &params.to_json()));
     }
 }
 
@@ -266,61 +278,61 @@ impl Drop for Notices {
 }
 
 /// With no room left, sessions that have no stream to hear anything on give up their subscriptions.
-async fn watch(visit: &Visit, key: Option<&str>, uris: Vec<String>) -> Result<Vec<Watch>, Refusal> {
-    let caller = sale::identify(visit, key)?;
-    let tenant = caller.tenant(visit, visit.wallet);
-    let attempt = || {
-        visit
-            .server
-            .upstream
-            .watch(tenant.as_ref(), uris.clone(), caller.buyer().is_some())
-    };
+async fn watch(
+    context: &RequestContext,
+    key: Option<&str>,
+    uris: &[String],
+) -> Result<Vec<Watch>, Rejection> {
+    let identity = context.identify(key)?;
+    let tenant = context.tenant(&identity);
+    let upstream = &context.caller.server.upstream;
+    let attempt = || upstream.watch(tenant.as_ref(), uris.to_vec(), identity.buyer().is_some());
     if let Ok(watches) = attempt().await {
         return Ok(watches);
     }
-    visit.callers().sessions.drop_unheard_subscriptions();
-    attempt().await.map_err(|_| Refusal::Crowded)
+    context.callers().sessions.drop_unheard_subscriptions();
+    attempt().await.map_err(|_| Rejection::Crowded)
 }
 
-fn is_watchable(visit: &Visit, uri: &str) -> bool {
-    uri.len() <= 2048 && visit.server.ware_at(uri).is_some()
+fn is_watchable(server: &Server, uri: &str) -> bool {
+    uri.len() <= MAX_URI_BYTES && server.item_at(uri).is_some()
 }
 
-fn subscription<'a>(
-    visit: &Visit,
+fn session_and_uri<'a>(
+    context: &RequestContext,
     params: &'a Object<'_>,
-) -> Result<(Session, std::borrow::Cow<'a, str>), Refusal> {
-    let session = visit
-        .session
-        .ok_or_else(|| Refusal::invalid("request", "subscriptions need a session"))?;
-    Ok((
-        session,
-        params
-            .text("uri")
-            .ok_or_else(|| Refusal::invalid("params", "\"uri\" must name a resource"))?,
-    ))
-}
-
-pub async fn subscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
-    let (session, uri) = subscription(visit, params)?;
-    if !is_watchable(visit, &uri) {
-        return Err(Refusal::not_for_sale(ItemKind::Resource, &uri));
-    }
-    let watches = watch(visit, None, vec![uri.to_string()]).await?;
-    let add = |subscriptions: &mut HashMap<String, Watch>| {
-        (subscriptions.len() < MAX_SUBSCRIPTIONS)
-            .then(|| subscriptions.extend([uri.to_string()].into_iter().zip(watches)))
+) -> Result<(Session, Cow<'a, str>), Refusal> {
+    let Some(session) = context.caller.session else {
+        return Err(Refusal::invalid("request", "subscriptions need a session"));
     };
-    visit
-        .callers()
-        .sessions
-        .change(&session, |state| add(&mut state.subscriptions))
-        .ok_or(Refusal::Crowded)
+    let Some(uri) = params.text("uri") else {
+        return Err(Refusal::invalid("params", "\"uri\" must name a resource"));
+    };
+    Ok((session, uri))
 }
 
-pub fn unsubscribe(visit: &Visit, params: &Object<'_>) -> Result<(), Refusal> {
-    let (session, uri) = subscription(visit, params)?;
-    visit
+pub(super) async fn subscribe(
+    context: &RequestContext,
+    params: &Object<'_>,
+) -> Result<(), Rejection> {
+    let (session, uri) = session_and_uri(context, params)?;
+    if !is_watchable(&context.caller.server, &uri) {
+        return Err(Refusal::not_for_sale(ItemKind::Resource, &uri).into());
+    }
+    let uris = [uri.into_owned()];
+    let watches = watch(context, None, &uris).await?;
+    context.callers().sessions.change(&session, |state| {
+        if state.subscriptions.len() >= MAX_SUBSCRIPTIONS {
+            return Err(Rejection::Crowded);
+        }
+        state.subscriptions.extend(uris.into_iter().zip(watches));
+        Ok(())
+    })
+}
+
+pub(super) fn unsubscribe(context: &RequestContext, params: &Object<'_>) -> Result<(), Refusal> {
+    let (session, uri) = session_and_uri(context, params)?;
+    context
         .callers()
         .sessions
         .change(&session, |state| state.subscriptions.remove(&*uri));

@@ -10,57 +10,66 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, Stream, StreamExt};
+use tollbar_limits::MemoryPermit;
 
-use super::delivery::Step;
+use super::delivery::{ReplyGuard, Step};
 use super::reply::Reply;
-use crate::body::Room;
-use crate::sale::Undelivered;
 
 /// Tunnels cut a response that is silent for much longer than this.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const PIECE_BYTES: usize = 256 << 10;
 
-pub type Parcel = (String, Escort);
+/// Text to send, with what it holds until it has been sent.
+pub(super) struct Outgoing {
+    pub text: String,
+    pub guard: ReplyGuard,
+}
 
-/// What goes with a call's reply until it has been sent. Other messages have the default.
-#[derive(Default)]
-pub struct Escort {
-    pub undelivered: Option<Undelivered>,
-    pub room: Room,
+impl From<String> for Outgoing {
+    fn from(text: String) -> Outgoing {
+        let guard = ReplyGuard::default();
+        Outgoing { text, guard }
+    }
 }
 
 /// The rest of a delivery's messages.
-pub fn messages(next: BoxFuture<'static, Step>) -> impl Stream<Item = Parcel> + Send {
+pub(super) fn messages(next: BoxFuture<'static, Step>) -> impl Stream<Item = Outgoing> + Send {
     stream::unfold(Some(next), async |next| match next?.await {
-        Step::Message(message, delivery) => Some((
-            (message, Escort::default()),
-            Some(Box::pin(delivery.next()) as BoxFuture<_>),
-        )),
-        Step::Reply(reply, escort) => Some(((reply.message, escort), None)),
+        Step::Message(message, delivery) => {
+            let next: BoxFuture<Step> = Box::pin(delivery.next());
+            Some((message.into(), Some(next)))
+        }
+        Step::Reply(reply, guard) => {
+            let text = reply.message;
+            Some((Outgoing { text, guard }, None))
+        }
         Step::Cancelled => None,
     })
 }
 
-pub fn whole(mut reply: Reply, escort: Escort) -> Response {
-    let (length, text) = (reply.message.len(), std::mem::take(&mut reply.message));
-    if length <= PIECE_BYTES {
-        escort
-            .undelivered
-            .into_iter()
-            .for_each(Undelivered::delivered);
-        return reply.around(escort.room.around(text).into());
+/// A reply as plain JSON.
+pub(super) fn whole(mut reply: Reply, guard: ReplyGuard) -> Response {
+    let text = std::mem::take(&mut reply.message);
+    if text.len() > PIECE_BYTES {
+        let length = [(header::CONTENT_LENGTH, text.len())];
+        let body = Body::from_stream(pieces(Outgoing { text, guard }));
+        return (length, reply.around(body)).into_response();
     }
-    (
-        [(header::CONTENT_LENGTH, length)],
-        reply.around(Body::from_stream(pieces((text, escort)))),
-    )
-        .into_response()
+    if let Some(undelivered) = guard.undelivered {
+        undelivered.delivered();
+    }
+    reply.around(bytes_holding(text, guard.memory).into())
 }
 
 /// An event stream that starts with `opening`. A message holds no line break, so each is one data line.
-pub fn events(opening: String, messages: impl Stream<Item = Parcel> + Send + 'static) -> Response {
-    let events =
-        messages.map(|(message, escort)| (format!("event: message\ndata: {message}\n\n"), escort));
+pub(super) fn events(
+    opening: String,
+    messages: impl Stream<Item = Outgoing> + Send + 'static,
+) -> Response {
+    let events = messages.map(|Outgoing { text, guard }| {
+        let text = format!("event: message\ndata: {text}\n\n");
+        Outgoing { text, guard }
+    });
     let headers = [
         ("content-type", "text/event-stream"),
         ("cache-control", "no-store"),
@@ -70,44 +79,57 @@ pub fn events(opening: String, messages: impl Stream<Item = Parcel> + Send + 'st
 }
 
 /// For a caller that takes only JSON, which may start with white space.
-pub fn padded(reply: impl Stream<Item = Parcel> + Send + 'static) -> Response {
+pub(super) fn padded(reply: impl Stream<Item = Outgoing> + Send + 'static) -> Response {
     Reply::new(StatusCode::OK, String::new()).around(kept_alive(" ".into(), " ", reply))
 }
 
 fn kept_alive(
     opening: String,
     filler: &'static str,
-    parcels: impl Stream<Item = Parcel> + Send + 'static,
+    texts: impl Stream<Item = Outgoing> + Send + 'static,
 ) -> Body {
-    let rest = stream::unfold(Box::pin(parcels), move |mut parcels| async move {
-        let parcel = tokio::time::timeout(KEEP_ALIVE, parcels.next())
-            .await
-            .unwrap_or(Some((filler.into(), Escort::default())))?;
-        Some((parcel, parcels))
+    let rest = stream::unfold(Box::pin(texts), move |mut texts| async move {
+        let next = match tokio::time::timeout(KEEP_ALIVE, texts.next()).await {
+            Ok(next) => next?,
+            Err(_) => filler.to_owned().into(),
+        };
+        Some((next, texts))
     });
-    Body::from_stream(
-        stream::iter([(opening, Escort::default())])
-            .chain(rest)
-            .flat_map(pieces),
-    )
+    Body::from_stream(stream::iter([opening.into()]).chain(rest).flat_map(pieces))
 }
 
-fn pieces(
-    (
-        text,
-        Escort {
-            mut undelivered,
-            room,
-        },
-    ): Parcel,
-) -> impl Stream<Item = Result<Bytes, Infallible>> + Send {
-    let mut rest = room.around(text);
+fn pieces(outgoing: Outgoing) -> impl Stream<Item = Result<Bytes, Infallible>> + Send {
+    let mut undelivered = outgoing.guard.undelivered;
+    let mut rest = bytes_holding(outgoing.text, outgoing.guard.memory);
     stream::iter(std::iter::from_fn(move || {
         let piece = rest.split_to(rest.len().min(PIECE_BYTES));
-        undelivered
-            .take_if(|_| rest.is_empty())
-            .into_iter()
-            .for_each(Undelivered::delivered);
+        if rest.is_empty()
+            && let Some(undelivered) = undelivered.take()
+        {
+            undelivered.delivered();
+        }
         (!piece.is_empty()).then_some(Ok(piece))
     }))
+}
+
+/// The memory is given back once the connection has written the last of the text.
+fn bytes_holding(text: String, memory: MemoryPermit) -> Bytes {
+    struct Counted {
+        text: String,
+        _memory: MemoryPermit,
+    }
+
+    impl AsRef<[u8]> for Counted {
+        fn as_ref(&self) -> &[u8] {
+            self.text.as_bytes()
+        }
+    }
+
+    if memory.is_empty() {
+        return text.into();
+    }
+    Bytes::from_owner(Counted {
+        text,
+        _memory: memory,
+    })
 }

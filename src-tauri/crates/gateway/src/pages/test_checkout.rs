@@ -1,0 +1,128 @@
+//! The built-in checkout for play money. It acts as a provider would, with a signed webhook over HTTP.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use askama::Template;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+use data_encoding::HEXLOWER;
+use serde::Deserialize;
+use tollbar_money::{Micros, Mode};
+use tollbar_rails::providers::test::{self, SignedWebhook};
+use tollbar_tokens::Reference;
+
+use super::page::{self, Notice};
+use crate::listener::Listener;
+
+type CheckoutQuery = Result<Query<Checkout>, QueryRejection>;
+
+/// What the test rail put into the checkout's URL. The amount is taken from the signed reference.
+#[derive(Deserialize)]
+pub struct Checkout {
+    reference: String,
+    return_url: String,
+}
+
+#[derive(Template)]
+#[template(path = "test_checkout.html")]
+struct TestCheckoutPage {
+    mode: Mode,
+    amount: Micros,
+}
+
+fn open(listener: &Listener, query: CheckoutQuery) -> Result<(Checkout, Reference), Notice> {
+    let opened = || {
+        listener.rail(Mode::Test, test::KIND.name)?;
+        let Query(checkout) = query.ok()?;
+        let reference: Reference = listener.sales.signer.verify(&checkout.reference)?;
+        let returns_here = checkout
+            .return_url
+            .starts_with(&format!("{}/return/", listener.origin()))
+            && checkout
+                .return_url
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic());
+        (returns_here && reference.rail == test::KIND.name).then_some((checkout, reference))
+    };
+    opened().ok_or_else(|| {
+        Notice::new(
+            StatusCode::NOT_FOUND,
+            "There is no such checkout",
+            "Start again from the payment link.",
+        )
+    })
+}
+
+pub async fn show(
+    State(listener): State<Arc<Listener>>,
+    query: CheckoutQuery,
+    headers: HeaderMap,
+) -> Response {
+    match open(&listener, query) {
+        Ok((_, reference)) => page::html(
+            StatusCode::OK,
+            &TestCheckoutPage {
+                mode: Mode::Test,
+                amount: reference.amount,
+            },
+        ),
+        Err(notice) => notice.respond(&headers),
+    }
+}
+
+pub async fn submit(
+    State(listener): State<Arc<Listener>>,
+    query: CheckoutQuery,
+    headers: HeaderMap,
+) -> Response {
+    let completed = async {
+        let (checkout, reference) = open(&listener, query)?;
+        // One checkout is one payment, however often its button is pressed.
+        let payment_id = format!("test_{}", HEXLOWER.encode(&reference.checkout.0[..8]));
+        let webhook = listener.sales.payments.rails.test().report_payment(
+            payment_id,
+            checkout.reference,
+            reference.amount,
+            listener.now_seconds(),
+        );
+        let failed = |error| {
+            Notice::new(
+                StatusCode::BAD_GATEWAY,
+                "The webhook was not accepted",
+                error,
+            )
+        };
+        send_webhook(&listener, webhook).await.map_err(failed)?;
+        Ok::<_, Notice>(Redirect::to(&checkout.return_url).into_response())
+    };
+    completed
+        .await
+        .unwrap_or_else(|notice| notice.respond(&headers))
+}
+
+async fn send_webhook(listener: &Listener, webhook: SignedWebhook) -> reqwest::Result<()> {
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .timeout(Duration::from_secs(30))
+        .build()?;
+    let request = client
+        .post(format!("{}/webhooks/test/test", listener.origin()))
+        .header("content-type", "application/json");
+    let request = webhook
+        .signature
+        .into_headers()
+        .into_iter()
+        .fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
+    request
+        .body(webhook.body)
+        .send()
+        .await?
+        .error_for_status()
+        .map(drop)
+}

@@ -1,0 +1,103 @@
+//! Makes the offer that an unpaid call gets, for people and for wallets. Nothing is stored.
+
+use tollbar_payments::wallet::{Declined, Purchase};
+use tollbar_pricing::ItemKind;
+use tollbar_rails::wallet::Listing;
+use tollbar_tokens::{BuyerKey, Link};
+
+use crate::context::Context;
+use crate::quote::PricedCall;
+use crate::refusal::{Offer, Refusal};
+
+/// `payment_fault` says why the wallet's payment that came with the call was no good.
+pub(crate) fn unpaid(
+    sale: &Context<'_>,
+    priced: &PricedCall<'_>,
+    payment_fault: Option<String>,
+) -> Refusal {
+    let terms = sale.terms();
+    let call = &sale.request.call;
+    let ingress = &sale.request.caller.ingress;
+    let price = priced.quoted.price;
+
+    let new_key;
+    let (key_hash, key) = match sale.identity.key_hash {
+        Some(hash) => (hash, sale.identity.unsent_key()),
+        None => {
+            new_key = BuyerKey::random(sale.signer, terms.mode);
+            (new_key.hash(), Some(&new_key))
+        }
+    };
+    let link = Link {
+        mode: terms.mode,
+        key: key_hash,
+        server: terms.id,
+        item: call.item.clone(),
+        price,
+        expires_at_seconds: sale.now_ms() / 1000 + Link::VALID_SECONDS,
+    };
+    let mut offer = Offer {
+        name: call.name.clone(),
+        has_arguments: call.has_arguments(),
+        price,
+        explanation: priced.explanation(),
+        payment_url: link.url(sale.signer, &ingress.origin),
+        key_hash,
+        key: key.map(|key| key.reveal().to_owned()),
+        payment_fault,
+        challenge: None,
+        has_output_schema: false,
+    };
+    if sale.payments.rails.open_wallet(terms.mode).is_some() {
+        let wallets = &sale.payments.wallets;
+        offer.challenge =
+            wallets.challenge(&purchase(sale), price, ingress.host(), &offer.sentence());
+        offer.has_output_schema = priced
+            .item
+            .definition
+            .fields()
+            .get("outputSchema")
+            .is_some();
+    }
+    Refusal::Unpaid(Box::new(offer))
+}
+
+/// A payment that was no good, and moved no money, gets a new offer that says why.
+pub(crate) fn declined(sale: &Context<'_>, priced: &PricedCall<'_>, declined: Declined) -> Refusal {
+    match declined {
+        Declined::Invalid(_) => unpaid(sale, priced, Some(declined.to_string())),
+        _ => Refusal::Wallet(declined),
+    }
+}
+
+/// The call, as a wallet is asked to pay for it.
+pub(crate) fn purchase(sale: &Context<'_>) -> Purchase {
+    let terms = sale.terms();
+    let ingress = &sale.request.caller.ingress;
+    let wallet = sale.payments.rails.open_wallet(terms.mode);
+    let is_in_directory =
+        ingress.is_public && !terms.private && wallet.is_some_and(|wallet| wallet.bazaar);
+    let listed = sale
+        .request
+        .item()
+        .filter(|item| is_in_directory && item.id.kind == ItemKind::Tool);
+    let tool = listed.map(|tool| {
+        let fields = tool.definition.fields();
+        let description = fields.text("description").unwrap_or_default();
+        let schema = fields
+            .get("inputSchema")
+            .and_then(|raw| serde_json::from_str(raw).ok());
+        (
+            tool.id.name.clone(),
+            description.into(),
+            schema.unwrap_or_default(),
+        )
+    });
+    let url = format!("{}/mcp/{}/402", ingress.origin, terms.name);
+    Purchase {
+        mode: terms.mode,
+        digest: sale.request.digest,
+        timeout: terms.timeout,
+        listing: Listing { url, tool },
+    }
+}
