@@ -316,7 +316,7 @@ impl Drop for Lease {
             .iter_mut()
             .find(|process| Arc::ptr_eq(&process.leaving, &self.process))
         {
-            process.calls = process.calls - 1;
+            process.calls -= 1;
             process.idle_since = Instant::now();
             if self.is_in_use && self.turn.is_some() {
                 process.leaving.cancel();
