@@ -51,7 +51,7 @@ release: ui
 
 # The tests of faults at their full size, on the release build.
 faults: test-packages release $(TEST_MODULES) $(THIRD_PARTY) $(ECHO_SERVER)
-	SIMULATION_SEEDS=0..1000 cargo test --release --locked -p tollbar-ledger --test books simulation
+	SIMULATION_SEEDS=0..1000 cargo test --release --locked -p tollbar-store --test sqlite agrees_with_the_model
 	TOLLBAR_BIN_DIR=$(TARGET)/release KILL_ROUNDS=1000 OVERLOAD=full npm --prefix tests test -- faults/
 
 # Fuzzes each parser for FUZZ_SECONDS, with AddressSanitizer. Move what it finds into that parser's inputs.

@@ -9,7 +9,7 @@ const LAYERS = [
   ["gateway"],
   ["sale"],
   ["payments"],
-  ["tokens"],
+  ["store", "tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
   ["http", "limits", "mcp", "money", "secrecy"],
 ];
@@ -31,7 +31,7 @@ test("imports run one way, and only the desktop crate links Tauri", async () => 
   const isForbidden = (name: string, imported: Crate["dependencies"][number]) =>
     (imported.path && layerOf(imported.name) <= layerOf(name)) ||
     (imported.name.startsWith("tauri") && short(name) !== "desktop") ||
-    (["tokio", "reqwest", "rusqlite"].includes(imported.name) && WITHOUT_IO.includes(short(name)));
+    (["tokio", "reqwest", "sqlx"].includes(imported.name) && WITHOUT_IO.includes(short(name)));
   const forbidden = crates.flatMap(({ name, dependencies }) =>
     dependencies.filter((imported) => isForbidden(name, imported)).map((imported) => `${name} → ${imported.name}`),
   );

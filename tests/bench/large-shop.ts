@@ -12,7 +12,7 @@ const SERVERS = 50;
 const TOOLS = Array.from({ length: 500 }, (_, index) => `find_${String(index).padStart(3, "0")}`);
 
 const FILL = join(dirname(binaryPath("tollbar")), "examples/fill");
-const MIGRATIONS = testsPath("../src-tauri/crates/ledger/migrations");
+const MIGRATIONS = testsPath("../src-tauri/crates/store/migrations");
 
 /**
  * A Tollbar, not yet serving, with a year of sales on file and a buyer for every hundred. Its server `catalog` has 500 tools, and `echo-1` to

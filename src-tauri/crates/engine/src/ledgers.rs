@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tollbar_ledger::{Clock, Error, Ledger};
 use tollbar_money::Mode;
+use tollbar_store::SqliteStore;
 
 use crate::changes::{Changes, Topic};
 use crate::{folder, sales_thread};
@@ -61,12 +62,13 @@ impl Ledgers {
     }
 
     pub async fn close(&self) {
-        join_all(self.0.iter().map(Ledger::close)).await;
+        join_all(self.0.iter().map(|ledger| ledger.close())).await;
     }
 }
 
 async fn open(path: PathBuf, clock: Clock) -> Result<Ledger, Error> {
-    sales_thread::run(async move { Ledger::open(&path, clock).await }).await
+    let store = sales_thread::run(async move { SqliteStore::open(&path, clock).await }).await?;
+    Ok(Ledger::new(store))
 }
 
 /// An empty ledger in place of a lost one would sell on as if nobody had ever paid.

@@ -1,8 +1,11 @@
-//! Telling whether one ledger goes on from another, and what a damaged one gave up.
+//! Copying a ledger, telling whether one ledger goes on from another, and what a damaged one gave up.
 
+use std::path::Path;
+
+use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::BuyerId;
+use crate::{BuyerId, Error};
 
 /// How far a ledger has come. Entries, keys and revocations are only ever added, so they say that.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,4 +39,25 @@ pub struct Salvaged {
     /// Whether it is known of every key whether it works.
     pub has_all_keys: bool,
     pub has_all_wallet_payments: bool,
+}
+
+#[async_trait]
+pub trait BackupStore {
+    /// Writes a copy that is whole as of one instant. Results are kept for a day only, so they go
+    /// along only if the copy is to take this ledger's place.
+    async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error>;
+
+    async fn mark(&self) -> Result<Mark, Error>;
+
+    /// Whether this ledger is the marked one, or a later state of it.
+    async fn continues(&self, mark: &Mark) -> Result<bool, Error>;
+
+    /// Notes that this ledger takes the place of a later one.
+    async fn note_restore(&self) -> Result<(), Error>;
+
+    /// Whether it had been restored when it was opened. If not, it lacks no replacement.
+    fn was_restored(&self) -> bool;
+
+    /// Enters what a damaged ledger knew about who has paid, and which keys reach that credit.
+    async fn salvage(&self, path: &Path) -> Result<Salvaged, Error>;
 }

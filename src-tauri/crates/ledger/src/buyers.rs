@@ -5,13 +5,54 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{Buyer, DAY_MS, Funds, KeyHash, ServerId};
+use crate::{BuyerId, DAY_MS, Digest, Error, Funds, KeyHash, ServerId};
 
 /// The id of the one buyer whom the owner plays when trying a call. No other buyer's id has this form.
 pub const TEST_BUYER_ID: &str = "b_test";
 
+/// A buyer as it stood when it was looked up.
+#[derive(Clone, Debug)]
+pub struct Buyer {
+    pub id: BuyerId,
+    /// What people see, such as `b_5f0c…`.
+    pub public_id: Arc<str>,
+    pub label: Option<Arc<str>>,
+    pub created_at_ms: i64,
+    pub terms: Terms,
+    pub balance: Balance,
+    /// Whether another result can be stored for its retries.
+    pub has_room_for_results: bool,
+}
+
+impl Buyer {
+    pub fn is_test_buyer(&self) -> bool {
+        &*self.public_id == TEST_BUYER_ID
+    }
+
+    pub fn funds(&self) -> Funds {
+        self.balance.funds
+    }
+
+    pub fn label(&self) -> Option<String> {
+        self.label.as_deref().map(String::from)
+    }
+}
+
+/// A key and its buyer, as they stood when it was looked up.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub hash: KeyHash,
+    pub buyer: Buyer,
+    pub origin: Origin,
+    /// The only servers that it may call; empty for no limit.
+    pub servers: Vec<ServerId>,
+    pub revoked: bool,
+}
+
+/// What the owner allows one buyer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Terms {
     pub blocked: bool,
@@ -75,7 +116,7 @@ pub enum Origin {
 /// Whom the owner gives a key.
 pub enum Holder {
     New { label: String },
-    Known(Arc<Buyer>),
+    Known(BuyerId),
 }
 
 /// A key that the owner issues.
@@ -104,4 +145,65 @@ pub enum Reinstatement {
     NotNeeded,
     /// A later key has taken its place, or the owner has revoked its line, or its line is not on the books yet.
     Refused,
+}
+
+#[async_trait]
+pub trait BuyerStore {
+    /// `None` for a key that the owner did not issue and that nobody has paid for.
+    fn key(&self, hash: KeyHash) -> Option<Key>;
+
+    /// Looks through every key, so it is not for the path of a call.
+    fn key_by_id(&self, id: &str) -> Option<Key>;
+
+    /// Oldest first.
+    fn keys_of(&self, buyer: BuyerId) -> Vec<Key>;
+
+    fn buyer(&self, id: BuyerId) -> Option<Buyer>;
+
+    /// Looks through every buyer, so it is not for the path of a call.
+    fn buyer_by_public_id(&self, public_id: &str) -> Option<Buyer>;
+
+    /// Oldest first.
+    fn buyers(&self) -> Vec<Buyer>;
+
+    /// Whether anyone but the test buyer has paid for a call.
+    fn has_sold(&self) -> bool;
+
+    /// Such a buyer could never spend credit.
+    fn is_only_a_wallet(&self, buyer: BuyerId) -> bool;
+
+    /// The credit cancels debt first, and is never counted as earned.
+    async fn give_credit(&self, buyer: BuyerId, amount: Micros) -> Result<Buyer, Error>;
+
+    async fn change_buyer(
+        &self,
+        buyer: BuyerId,
+        label: Option<String>,
+        terms: Terms,
+    ) -> Result<Buyer, Error>;
+
+    async fn issue_key(&self, issue: Issue) -> Result<Buyer, Error>;
+
+    /// The test buyer, who comes into being the first time. From now on this key reaches it.
+    async fn test_buyer(&self, hash: KeyHash) -> Result<Buyer, Error>;
+
+    /// The buyer keeps its balance and its history.
+    async fn revoke(&self, key: KeyHash) -> Result<(), Error>;
+
+    /// The first key of the line that this key is of.
+    async fn line_of(&self, key: KeyHash) -> Result<KeyHash, Error>;
+
+    /// Revokes a key and gives its buyer another with the same rights. False if it is unknown or
+    /// revoked, or if the other is in use.
+    async fn replace_key(&self, old: KeyHash, new: KeyHash) -> Result<bool, Error>;
+
+    /// Gives a replacement that was made before a restore its place again.
+    async fn reinstate(&self, replacement: Replacement) -> Result<Reinstatement, Error>;
+
+    /// Notes that a browser is signed in to the key's account.
+    async fn sign_in(&self, id: Digest, key: KeyHash, expires_at_ms: i64) -> Result<(), Error>;
+
+    async fn sign_out(&self, id: Digest) -> Result<(), Error>;
+
+    async fn is_signed_in(&self, id: Digest) -> Result<bool, Error>;
 }

@@ -65,6 +65,7 @@ impl AddAssign<&Tally> for Tally {
     }
 }
 
+/// An event that is only counted.
 #[derive(Clone, Copy, Debug)]
 pub enum Count {
     FreeCall,
@@ -72,6 +73,15 @@ pub enum Count {
     Offer,
     LinkOpened,
     Payment,
+    /// A call ran on its server, however that ended.
+    Run {
+        duration_ms: u32,
+    },
+    /// A call was answered, and was not a retry.
+    Answer {
+        demand: Demand,
+        charged: Micros,
+    },
 }
 
 /// How an answered call was priced.
@@ -115,16 +125,18 @@ impl Counts {
             Count::Offer => self.tally.offers += 1,
             Count::LinkOpened => self.tally.links_opened += 1,
             Count::Payment => self.tally.payments += 1,
+            Count::Run { duration_ms } => self.add_run(duration_ms),
+            Count::Answer { demand, charged } => self.add_demand(demand, charged),
         }
     }
 
-    pub fn add_run(&mut self, duration_ms: u32) {
+    fn add_run(&mut self, duration_ms: u32) {
         let bucket = LATENCY_BOUNDS_MS.partition_point(|bound| *bound < duration_ms);
         self.tally.latencies[bucket] += 1;
         self.tally.duration_ms += i64::from(duration_ms);
     }
 
-    pub fn add_demand(&mut self, demand: Demand, charged: Micros) {
+    fn add_demand(&mut self, demand: Demand, charged: Micros) {
         let total = self.demand.entry(demand).or_default();
         total.calls += 1;
         total.charged += charged;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::BuyerId;
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("The ledger {} cannot be opened: {cause}.", path.display())]
@@ -16,6 +18,10 @@ pub enum Error {
         "This Tollbar has been moved to another computer, so its ledger takes no more changes."
     )]
     Frozen,
+    #[error("The ledger has no buyer with the number {}.", .0.0)]
+    NoSuchBuyer(BuyerId),
+    #[error("The ledger was asked to charge what had not been reserved.")]
+    NotReserved,
     #[error("The ledger is closed, because Tollbar is stopping.")]
     Closed,
 }

@@ -1,4 +1,4 @@
-//! Names for servers, keys, requests and products that stay the same for good.
+//! Names for buyers, calls, servers, keys, requests and products that stay the same for good.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,6 +10,16 @@ use sha2::{Digest as _, Sha256};
 /// A buyer's number, which is unique within its ledger. People see its public id instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BuyerId(pub i64);
+
+/// A charged call's number, which is unique within its ledger and is on its receipt. Later calls have higher ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct CallId(pub i64);
+
+impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// Random, so that a new server never inherits the links, keys or figures of one with its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

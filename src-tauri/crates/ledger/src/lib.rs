@@ -1,4 +1,6 @@
-//! One mode's books: buyers, holds, payments, calls and reports, in one SQLite file.
+//! One mode's books: their types, the money rules, and the interface of a store that keeps them.
+//!
+//! There is no SQL here. Each topic's file has its types and its part of [`Store`].
 
 mod backups;
 mod buyers;
@@ -11,11 +13,12 @@ mod reports;
 pub mod rules;
 mod sales;
 mod settlements;
-mod sqlite;
+mod store;
+#[cfg(feature = "suite")]
+pub mod suite;
 mod time;
 
 pub use backups::*;
-pub use buyers::Balance as Purse;
 pub use buyers::*;
 pub use counts::*;
 pub use error::Error;
@@ -26,8 +29,5 @@ pub use reports::*;
 pub use rules::{AdjustmentKind, Funds};
 pub use sales::*;
 pub use settlements::*;
-pub use sqlite::{
-    CachedBuyer as Buyer, CachedKey as Key, CreditHold as Hold, InUse, QuotaHold as Reservation,
-    RetryHold as Claim, Snapshot, SqliteStore as Ledger, copy_closed,
-};
+pub use store::{Ledger, Store};
 pub use time::*;

@@ -1,9 +1,10 @@
 //! Money that comes in through a checkout. Each payment is counted once, however often and by whichever
 //! way the provider reports it.
 
+use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{Buyer, CheckoutId, KeyHash};
+use crate::{BuyerId, CheckoutId, Error, KeyHash};
 
 pub const DOLLARS: &str = "USD";
 
@@ -95,7 +96,36 @@ pub enum Payments<'a> {
     Held,
     WithId(i64),
     WithCharge { rail: &'a str, charge_id: &'a str },
-    Of(&'a Buyer),
+    Of(BuyerId),
     For(CheckoutId),
     WithoutFee { rail: &'a str, since_ms: i64 },
+}
+
+#[async_trait]
+pub trait PaymentStore {
+    async fn record_payment(&self, payment: Payment) -> Result<Recorded, Error>;
+
+    /// Credits a held payment with `amount`, or else with what was collected.
+    async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error>;
+
+    /// Notes what the provider kept of a payment.
+    async fn record_fee(&self, id: i64, fee: Micros) -> Result<(), Error>;
+
+    /// Moves what is unspent of a checkout's payment to a new key, once.
+    async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error>;
+
+    /// Newest first.
+    async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error>;
+
+    async fn open_checkout(&self, checkout: OpenCheckout) -> Result<(), Error>;
+
+    async fn close_checkout(&self, id: CheckoutId) -> Result<(), Error>;
+
+    /// Oldest first.
+    async fn open_checkouts(&self) -> Result<Vec<OpenCheckout>, Error>;
+
+    /// Until when, in Unix seconds, a provider's events have all been read.
+    async fn caught_up(&self, rail: &str) -> Result<Option<i64>, Error>;
+
+    async fn mark_caught_up(&self, rail: &str, until_seconds: i64) -> Result<(), Error>;
 }

@@ -5,10 +5,12 @@
 //!
 //! Credit is spent oldest first, so a payment's unspent part is whatever the buyer's later payments do not account for.
 
+use async_trait::async_trait;
+use foldhash::HashMap;
 use tollbar_money::Micros;
 
 use crate::rules::Movement;
-use crate::{BuyerId, Funds};
+use crate::{BuyerId, CallId, Error, Funds};
 
 /// A refund or a dispute, as it stood at one time.
 pub struct Refund {
@@ -58,7 +60,6 @@ pub struct Refundable {
     pub is_barred: bool,
     /// The unspent part, as credit that could be spent now.
     pub spendable: Option<BuyerCredit>,
-    pub(crate) holder: Option<std::sync::Arc<crate::Buyer>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,7 +160,6 @@ impl PaymentCredit {
                 unspent: left,
                 is_barred,
                 spendable: None,
-                holder: None,
             };
         };
         let portion = self.next_portion(given_back);
@@ -180,7 +180,6 @@ impl PaymentCredit {
             unspent,
             is_barred,
             spendable: spendable.amount.is_positive().then_some(spendable),
-            holder: None,
         }
     }
 
@@ -202,4 +201,40 @@ impl PaymentCredit {
 /// `amount` times `part / whole`, rounded down. `part` is at most `whole`.
 fn scaled(amount: Micros, part: Micros, whole: Micros) -> Micros {
     Micros((i128::from(amount.0) * i128::from(part.0) / i128::from(whole.0.max(1))) as i64)
+}
+
+#[async_trait]
+pub trait RefundStore {
+    /// False if its currency is not its payment's, so that it takes no credit back.
+    async fn record_refund(&self, refund: Refund) -> Result<bool, Error>;
+
+    /// The same, for a dispute that the owner can still settle with a refund.
+    async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error>;
+
+    /// One for each payment, in the same order.
+    async fn refundable(&self, payments: Vec<i64>) -> Result<Vec<Refundable>, Error>;
+
+    async fn refund_attempt(&self, token: &str) -> Result<Option<RefundAttempt>, Error>;
+
+    /// Makes a new token stand for the open attempt of that amount, if there is one.
+    async fn join_refund(&self, token: &str, payment: i64, amount: Micros) -> Result<(), Error>;
+
+    async fn begin_refund(
+        &self,
+        token: &str,
+        payment: i64,
+        amount: Micros,
+    ) -> Result<RefundAttempt, Error>;
+
+    /// For an attempt that the provider has turned down, so that the next request begins anew.
+    async fn abandon_refund(&self, attempt: RefundAttempt) -> Result<(), Error>;
+
+    /// Gives a call's charge back to its buyer, as credit.
+    ///
+    /// The refund comes off what the call's product earned, on the day of the refund. It comes off what the buyer
+    /// has spent, on the day of the call. The call stays in the counts of what was billed.
+    async fn return_call(&self, call: CallId) -> Result<Return, Error>;
+
+    /// When each of these calls was refunded. Those that were not are left out.
+    async fn refund_times(&self, calls: Vec<CallId>) -> Result<HashMap<CallId, i64>, Error>;
 }

@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{AdjustmentKind, Basis, Buyer, Product, Tally};
+use crate::{
+    AdjustmentKind, Basis, Buyer, BuyerId, CallId, DemandRecord, Error, Product, ServerId, Tally,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
@@ -27,7 +30,7 @@ pub struct Rollup {
 }
 
 pub struct BuyerTotals {
-    pub buyers: Vec<(Arc<Buyer>, Tally)>,
+    pub buyers: Vec<(Buyer, Tally)>,
     pub as_of: AsOf,
 }
 
@@ -46,15 +49,15 @@ pub struct Inflow {
     pub at_ms: i64,
     pub rail: String,
     pub reference: String,
-    pub buyer: Arc<Buyer>,
+    pub buyer: Buyer,
     pub amount: Micros,
     pub is_for_a_call: bool,
 }
 
 pub struct CallRecord {
-    pub id: i64,
+    pub id: CallId,
     pub at_ms: i64,
-    pub buyer: Arc<Buyer>,
+    pub buyer: Buyer,
     pub product: Arc<Product>,
     pub charged: Micros,
     pub earned: Micros,
@@ -68,7 +71,7 @@ pub struct CallRecord {
 
 pub struct CallQuery<'a> {
     pub span_ms: Range<i64>,
-    pub buyer: Option<&'a Buyer>,
+    pub buyer: Option<BuyerId>,
     pub is_wanted: Option<&'a (dyn Fn(&Product) -> bool + Sync)>,
 }
 
@@ -86,7 +89,7 @@ pub struct CallPage {
     /// Newest first.
     pub calls: Vec<CallRecord>,
     /// What to ask for calls before, unless this was the last page.
-    pub next: Option<i64>,
+    pub next: Option<CallId>,
 }
 
 /// The ids of a ledger's last rows at one instant. Rows are only ever added, so those up to here stay the same.
@@ -108,9 +111,9 @@ pub struct AdjustmentRecord {
     pub id: i64,
     pub at_ms: i64,
     pub kind: AdjustmentKind,
-    pub buyer: Arc<Buyer>,
+    pub buyer: Buyer,
     /// The call that was refunded.
-    pub call: Option<CallRecord>,
+    pub call: Option<Box<CallRecord>>,
     pub refunded: Micros,
     pub earned: Micros,
     /// The ledger's last call at the time, which places it among the calls.
@@ -150,21 +153,25 @@ impl HistoryPage {
         let mut next = start;
         while rows.len() < limit {
             // Calls before `page.next` have not been read, so adjustments from among them must wait.
-            let next_call = calls.peek().map(|call| call.id).or(page.next).unwrap_or(0);
+            let next_call = calls
+                .peek()
+                .map(|call| call.id)
+                .or(page.next)
+                .map_or(0, |id| id.0);
             if let Some(adjustment) =
                 adjustments.next_if(|adjustment| adjustment.after_call >= next_call)
             {
                 next.adjustment = adjustment.id;
                 rows.push(HistoryRow::Adjustment(adjustment));
             } else if let Some(call) = calls.next() {
-                next.call = call.id;
+                next.call = call.id.0;
                 rows.push(HistoryRow::Call(call));
             } else {
                 break;
             }
         }
         if calls.peek().is_none() {
-            next.call = page.next.unwrap_or(0);
+            next.call = page.next.map_or(0, |id| id.0);
         }
         let has_more = next.call > 0 || adjustments.peek().is_some();
         HistoryPage {
@@ -172,4 +179,80 @@ impl HistoryPage {
             next: has_more.then_some(next),
         }
     }
+}
+
+/// The books at one instant, so that figures read one after another agree. Times count in whole quarter hours.
+#[async_trait]
+pub trait Snapshot: Send {
+    async fn as_of(&mut self) -> Result<AsOf, Error>;
+
+    /// From the first quarter hour with anything in it to the end of the last.
+    async fn all_time(&mut self) -> Result<Range<i64>, Error>;
+
+    async fn by_product(&mut self, span_ms: Range<i64>) -> Result<Vec<Rollup>, Error>;
+
+    /// Fees are what providers have kept of payments, and charged for disputes.
+    async fn by_rail(&mut self, span_ms: Range<i64>) -> Result<Vec<RailTotal>, Error>;
+
+    /// A total for each span from one bound to the next: of one product, or of everything.
+    async fn series(
+        &mut self,
+        bounds_ms: &[i64],
+        product: Option<&Product>,
+    ) -> Result<Vec<Tally>, Error>;
+}
+
+#[async_trait]
+pub trait ReportStore {
+    /// It keeps a connection until it is dropped, so drop it before reading anything else.
+    async fn snapshot(&self) -> Result<Box<dyn Snapshot>, Error>;
+
+    async fn totals(&self) -> Result<Totals, Error>;
+
+    /// The counts of the last seconds may be missing, so it costs no write.
+    async fn money_between(&self, span_ms: Range<i64>) -> Result<Tally, Error>;
+
+    /// Reads every call of that time.
+    async fn by_buyer(&self, span_ms: Range<i64>) -> Result<BuyerTotals, Error>;
+
+    /// A page of charged calls, newest first.
+    async fn calls(
+        &self,
+        query: &CallQuery<'_>,
+        before: Option<CallId>,
+        limit: u32,
+    ) -> Result<CallPage, Error>;
+
+    /// A page of calls and adjustments in one list. Without `as_of`, the list is as of its first page.
+    async fn history(
+        &self,
+        query: &CallQuery<'_>,
+        as_of: Option<AsOf>,
+        before: Option<Cursor>,
+        limit: u32,
+    ) -> Result<HistoryPage, Error>;
+
+    async fn count_adjustments(&self, query: &CallQuery<'_>) -> Result<i64, Error>;
+
+    /// A page of the money that came in through the rails, or went back out. Newest first.
+    async fn inflows(
+        &self,
+        span_ms: Range<i64>,
+        rail: Option<&str>,
+        as_of: Option<AsOf>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<Inflow>, Error>;
+
+    /// How one product's answered calls were priced. It is kept for eight days.
+    async fn demand(
+        &self,
+        server: ServerId,
+        kind: &str,
+        name: &str,
+        since_ms: i64,
+    ) -> Result<Vec<DemandRecord>, Error>;
+
+    /// Rebuilds every balance and total from the entries, and says where the books disagree.
+    async fn audit(&self) -> Result<Audit, Error>;
 }

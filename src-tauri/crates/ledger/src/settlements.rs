@@ -12,9 +12,10 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{Basis, Digest, KeyHash, Product};
+use crate::{Basis, CallId, Digest, Error, KeyHash, Product};
 
 /// The rail of the payments with which wallets buy credit.
 pub const WALLET_RAIL: &str = "wallet";
@@ -91,7 +92,7 @@ pub struct Settlement {
     pub reason: Option<String>,
     pub ended_at_ms: Option<i64>,
     pub transaction: Option<String>,
-    pub call_id: Option<i64>,
+    pub call_id: Option<CallId>,
     pub delivered: bool,
 }
 
@@ -100,4 +101,57 @@ pub struct Standing {
     pub pending: i64,
     pub last_fault_ms: Option<i64>,
     pub has_room_for_results: bool,
+}
+
+#[async_trait]
+pub trait SettlementStore {
+    /// Once this returns, the payment and the result that it buys survive a crash.
+    async fn begin_settlement(&self, intent: Intent) -> Result<Settlement, Error>;
+
+    /// Makes a later authorization stand for an earlier settlement, so that it is never settled itself.
+    async fn stand_in(&self, spend: Spend, settlement: i64) -> Result<(), Error>;
+
+    async fn end_settlement(&self, id: i64, ending: Ending) -> Result<Settlement, Error>;
+
+    async fn mark_delivered(&self, id: i64) -> Result<(), Error>;
+
+    async fn settlement(&self, id: i64) -> Result<Settlement, Error>;
+
+    /// The id of the settlement that an authorization led to, and the digest of the quote id that came with it.
+    async fn authorization(
+        &self,
+        payer: &str,
+        nonce: [u8; 32],
+    ) -> Result<Option<(i64, Digest)>, Error>;
+
+    /// What this payer has paid, or may have paid, for this request and has not received. Oldest first.
+    async fn undelivered(&self, payer: &str, digest: Digest) -> Result<Vec<Settlement>, Error>;
+
+    /// What this payer has paid, or may have paid, under an idempotency key. Oldest first.
+    async fn payers_keyed_settlements(
+        &self,
+        payer: &str,
+        idempotency_key: Digest,
+    ) -> Result<Vec<Settlement>, Error>;
+
+    /// The last that any wallet has paid, or may have paid, for this key under an idempotency key.
+    async fn keyed_settlement(
+        &self,
+        key: KeyHash,
+        idempotency_key: Digest,
+    ) -> Result<Option<Settlement>, Error>;
+
+    /// Those whose authorization could still move money, oldest first.
+    async fn open_settlements(&self) -> Result<Vec<Settlement>, Error>;
+
+    /// Newest first.
+    async fn recent_settlements(&self, limit: u32) -> Result<Vec<Settlement>, Error>;
+
+    /// `None` once it has expired.
+    async fn settlement_result(&self, id: i64) -> Result<Option<String>, Error>;
+
+    /// Whether any payment of this payer's has settled.
+    async fn has_paid(&self, payer: &str) -> Result<bool, Error>;
+
+    async fn standing(&self, payer: &str) -> Result<Standing, Error>;
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use tollbar_ledger::{Hold, InUse, PaymentRecord, Payments, RefundAttempt, Refundable};
+use tollbar_ledger::{Hold, Ledger, PaymentRecord, Payments, RefundAttempt, Refundable, Source};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::{
     Amounts, Event, EventQuery, Kind, LearntBy, Rail, RefundOrder, RefundSupport, Reversal,
@@ -200,9 +200,15 @@ impl Refunds {
             None => {
                 let refundable = self.refundable(case).await?;
                 let amount = amount_of(part, &refundable, &case.kind.amounts)?;
-                let _hold = hold_for(part, &refundable)?;
-                let attempt = ledger.begin_refund(token, case.payment.id, amount).await?;
-                self.send(case, &rail, attempt).await
+                let hold = hold_for(ledger, part, &refundable).await?;
+                let sent = match ledger.begin_refund(token, case.payment.id, amount).await {
+                    Ok(attempt) => self.send(case, &rail, attempt).await,
+                    Err(error) => Err(error.into()),
+                };
+                if let Some(hold) = hold {
+                    ledger.release(hold);
+                }
+                sent
             }
         }
     }
@@ -302,11 +308,18 @@ fn amount_of(
 }
 
 /// A refund of what is unspent must leave no debt, so the buyer cannot spend that credit meanwhile.
-fn hold_for(part: RefundPart, refundable: &Refundable) -> Result<Option<Hold>, RefundError> {
-    match part {
-        RefundPart::All | RefundPart::Amount(_) => Ok(None),
-        RefundPart::AllIfUnspent | RefundPart::Unspent => refundable
-            .hold_unspent()
-            .map_err(|InUse| RefundError::CreditInUse),
-    }
+async fn hold_for(
+    ledger: &Ledger,
+    part: RefundPart,
+    refundable: &Refundable,
+) -> Result<Option<Hold>, RefundError> {
+    let (RefundPart::AllIfUnspent | RefundPart::Unspent, Some(credit)) =
+        (part, refundable.spendable)
+    else {
+        return Ok(None);
+    };
+    let hold = ledger
+        .reserve(&[Source::Refund(credit.buyer, credit.amount)])
+        .await?;
+    hold.map(Some).map_err(|_| RefundError::CreditInUse)
 }

@@ -19,7 +19,7 @@ pub struct Identity {
     pub key_hash: Option<KeyHash>,
     source: KeySource,
     /// The ledger's record of the key. `None` until it has been issued or paid for.
-    record: Option<Arc<Key>>,
+    record: Option<Key>,
 }
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ enum KeySource {
 }
 
 impl Identity {
-    pub fn buyer(&self) -> Option<&Arc<Buyer>> {
+    pub fn buyer(&self) -> Option<&Buyer> {
         self.record.as_ref().map(|key| &key.buyer)
     }
 
@@ -108,7 +108,7 @@ impl Authenticator {
         let presented = self.presented(caller, typed);
         let key_hash = presented.hash();
         let record = key_hash.and_then(|hash| self.ledger(caller.mode()).key(hash));
-        let known = record.as_deref();
+        let known = record.as_ref();
         let mut source = KeySource::Caller;
         match presented {
             Presented::Configured(key) => self.admit_sent(caller, key, known)?,
@@ -163,7 +163,7 @@ impl Authenticator {
     }
 
     /// Whose key a request came with, even if it is refused.
-    pub fn presented_buyer(&self, caller: &Caller, typed: Option<&str>) -> Option<Arc<Buyer>> {
+    pub fn presented_buyer(&self, caller: &Caller, typed: Option<&str>) -> Option<Buyer> {
         let hash = self.presented_key(caller, typed)?;
         let key = self.ledger(caller.mode()).key(hash)?;
         Some(key.buyer.clone())
@@ -184,7 +184,7 @@ impl Authenticator {
         let hash = identity.own_key().or(wallet).or(identity.key_hash)?;
         let key = self.ledger(mode).key(hash);
         let buyer = match &key {
-            Some(key) => key.buyer.id.clone(),
+            Some(key) => key.buyer.public_id.to_string(),
             None => hash.buyer_id(),
         };
         Some(Tenant {
@@ -197,7 +197,7 @@ impl Authenticator {
     pub fn is_buyer(&self, tenant: &str) -> bool {
         Mode::ALL.into_iter().any(|mode| {
             let buyer = tenant.strip_prefix(&format!("{mode}-"));
-            buyer.is_some_and(|id| self.ledger(mode).buyer(id).is_some())
+            buyer.is_some_and(|id| self.ledger(mode).buyer_by_public_id(id).is_some())
         })
     }
 
@@ -265,7 +265,7 @@ impl Authenticator {
 fn admit(caller: &Caller, known: Option<&Key>) -> Result<(), Refusal> {
     match known {
         Some(key) if key.revoked => Err(Refusal::Unauthorized("This key has been revoked.")),
-        Some(key) if key.buyer.terms().blocked => Err(Refusal::Blocked),
+        Some(key) if key.buyer.terms.blocked => Err(Refusal::Blocked),
         _ => Authenticator::check_access(&caller.ingress, &caller.server, known),
     }
 }

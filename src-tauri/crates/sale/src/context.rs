@@ -1,7 +1,5 @@
 //! What every step of one sale reads. No step changes it.
 
-use std::sync::Arc;
-
 use tollbar_ledger::{Buyer, Clock, Digest, Ledger};
 use tollbar_payments::Payments;
 use tollbar_tokens::Signer;
@@ -31,7 +29,7 @@ impl Context<'_> {
         &self.request.caller.server.terms
     }
 
-    pub fn buyer(&self) -> Option<&Arc<Buyer>> {
+    pub fn buyer(&self) -> Option<&Buyer> {
         self.identity.buyer()
     }
 

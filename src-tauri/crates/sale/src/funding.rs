@@ -1,11 +1,7 @@
 //! Who pays for a call. Money is set aside by [`reserve`] before the call runs, and then either
 //! [`capture`] takes it or [`release`] gives it back.
 
-use std::sync::Arc;
-
-use tollbar_ledger::{
-    Basis, Buyer, Claim, Count, Digest, Hold, Ledger, Reservation, Sale, Share, Shortfall,
-};
+use tollbar_ledger::{Basis, Buyer, Count, Digest, Hold, Ledger, Sale, Share, Shortfall, Source};
 use tollbar_money::Micros;
 use tollbar_payments::wallet::{Admission, Claimed, Declined, Goods, ResultScope, Verified};
 use tollbar_tokens::Signer;
@@ -23,10 +19,10 @@ use crate::refusal::Refusal;
 /// What has been set aside for one call.
 pub(crate) enum Funding {
     /// An earlier charge, whose result was lost in a crash.
-    Owed(Claim),
-    /// It has a reservation if it costs the owner something.
-    Free(Option<Reservation>),
-    Allowance(Reservation),
+    Owed(Hold),
+    /// It has a hold if it costs the owner something.
+    Free(Option<Hold>),
+    Allowance(Hold),
     Credit(Hold),
     Wallet(WalletFunding),
 }
@@ -34,7 +30,7 @@ pub(crate) enum Funding {
 pub(crate) struct WalletFunding {
     pub verified: Box<Verified>,
     /// `None` for a wallet that has never paid.
-    pub buyer: Option<Arc<Buyer>>,
+    pub buyer: Option<Buyer>,
     /// Counts the payment towards that buyer's daily cap meanwhile.
     hold: Option<Hold>,
 }
@@ -63,8 +59,8 @@ impl Funding {
 /// What a call brings towards its own price.
 #[derive(Default)]
 pub(crate) struct Brought {
-    /// The right to run again what was charged and lost.
-    pub owed: Option<Claim>,
+    /// It was charged before and its result was lost, so it may run again free.
+    pub is_owed: bool,
     /// A wallet's authorization, not yet verified.
     pub payment: Option<Box<Claimed>>,
 }
@@ -75,18 +71,20 @@ pub(crate) async fn reserve(
     priced: &PricedCall<'_>,
     brought: Brought,
 ) -> Result<Step<Funding>, Refusal> {
-    if let Some(claim) = brought.owed {
-        return Ok(Step::Next(Funding::Owed(claim)));
+    if brought.is_owed
+        && let Some(hold) = reserve_retry(sale).await?
+    {
+        return Ok(Step::Next(Funding::Owed(hold)));
     }
     check_ledger(sale, priced)?;
 
-    if let Some(funding) = reserve_free(sale, priced)? {
+    if let Some(funding) = reserve_free(sale, priced).await? {
         return Ok(Step::Next(funding));
     }
-    if let Some(funding) = reserve_allowance(sale, priced) {
+    if let Some(funding) = reserve_allowance(sale, priced).await? {
         return Ok(Step::Next(funding));
     }
-    if let Some(funding) = reserve_credit(sale, priced)? {
+    if let Some(funding) = reserve_credit(sale, priced).await? {
         return Ok(Step::Next(funding));
     }
     if let Some(payment) = brought.payment {
@@ -112,31 +110,27 @@ pub(crate) async fn capture(
     let item = priced.item;
     let cost = item.tariff.plan.cost_micros;
     let charge = match funding {
-        Funding::Owed(claim) => {
+        Funding::Owed(hold) => {
             let basis = Basis {
                 cost,
                 ..Basis::default()
             };
             let record = record(sale, item, basis, &result, duration_ms);
-            Charge::Receipt(ledger.redeem(claim, record).await?)
+            Charge::Receipt(ledger.capture(hold, Micros::ZERO, record).await?)
         }
         Funding::Free(None) => Charge::Free,
-        Funding::Free(Some(reservation)) => {
-            ledger
-                .give_away(reservation, item.product.clone(), cost)
-                .await?;
+        Funding::Free(Some(hold)) => {
+            ledger.give_away(hold, item.product.clone(), cost).await?;
             Charge::Free
         }
-        Funding::Allowance(reservation) => {
-            ledger
-                .give_away(reservation, item.product.clone(), cost)
-                .await?;
+        Funding::Allowance(hold) => {
+            ledger.give_away(hold, item.product.clone(), cost).await?;
             Charge::Allowance
         }
         Funding::Credit(hold) => {
             let basis = priced.quoted.basis(&item.tariff);
             let record = record(sale, item, basis, &result, duration_ms);
-            Charge::Receipt(ledger.charge(hold, record).await?)
+            Charge::Receipt(ledger.capture(hold, priced.quoted.price, record).await?)
         }
         Funding::Wallet(wallet) => {
             return Box::pin(settle(sale, priced, wallet, result, duration_ms)).await;
@@ -146,8 +140,32 @@ pub(crate) async fn capture(
 }
 
 /// Gives back what was set aside for a call that has no result.
-pub(crate) fn release(funding: Funding) {
-    drop(funding);
+pub(crate) fn release(ledger: &Ledger, funding: Funding) {
+    let hold = match funding {
+        Funding::Owed(hold) | Funding::Allowance(hold) | Funding::Credit(hold) => Some(hold),
+        Funding::Free(hold) => hold,
+        Funding::Wallet(wallet) => wallet.hold,
+    };
+    if let Some(hold) = hold {
+        ledger.release(hold);
+    }
+}
+
+/// The right to an identical call that this buyer was charged for and never got.
+pub(crate) async fn reserve_retry(sale: &Context<'_>) -> Result<Option<Hold>, Refusal> {
+    let Some(buyer) = sale.buyer() else {
+        return Ok(None);
+    };
+    reserve_from(sale, Source::Retry(buyer.id, sale.request.digest)).await
+}
+
+/// `None` if the source does not have enough.
+async fn reserve_from(sale: &Context<'_>, source: Source) -> Result<Option<Hold>, Refusal> {
+    match sale.ledger.reserve(&[source]).await? {
+        Ok(hold) => Ok(Some(hold)),
+        Err(Shortfall::Funds) => Ok(None),
+        Err(Shortfall::DailyCap(cap)) => Err(over_daily_cap(sale, cap)),
+    }
 }
 
 /// A call as the ledger records it.
@@ -185,7 +203,10 @@ fn check_max_price(sale: &Context<'_>, price: Micros) -> Result<(), Refusal> {
 }
 
 /// Funds a call whose price is zero, within the cap on what giving may cost the owner.
-fn reserve_free(sale: &Context<'_>, priced: &PricedCall<'_>) -> Result<Option<Funding>, Limited> {
+async fn reserve_free(
+    sale: &Context<'_>,
+    priced: &PricedCall<'_>,
+) -> Result<Option<Funding>, Refusal> {
     if priced.quoted.price.is_positive() {
         return Ok(None);
     }
@@ -195,25 +216,28 @@ fn reserve_free(sale: &Context<'_>, priced: &PricedCall<'_>) -> Result<Option<Fu
     // No cap ends the owner's own trials, or free access, which is the owner's gift.
     let is_uncapped = priced.quoted.has_free_access() || sale.identity.is_test_buyer();
     let shares = if is_uncapped { Vec::new() } else { vec![cost] };
-    match sale.ledger.reserve(shares) {
-        Some(reservation) => Ok(Some(Funding::Free(Some(reservation)))),
+    match reserve_from(sale, Source::Quotas(shares)).await? {
+        Some(hold) => Ok(Some(Funding::Free(Some(hold)))),
         None => {
             let reason = "This server has given all the free calls that it gives in a day";
-            Err(Limited::for_today(reason.into(), sale.now_ms()))
+            Err(Limited::for_today(reason.into(), sale.now_ms()).into())
         }
     }
 }
 
 /// `None` once the caller's free calls, or those that the server gives away, are used up.
-fn reserve_allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Funding> {
+async fn reserve_allowance(
+    sale: &Context<'_>,
+    priced: &PricedCall<'_>,
+) -> Result<Option<Funding>, Refusal> {
     let item = priced.item;
     if !item.tariff.allowance_covers(&priced.quoted.list) || sale.identity.is_test_buyer() {
-        return None;
+        return Ok(None);
     }
     let terms = sale.terms();
     // Keys cost nothing to make, so a caller who has never paid is counted by address.
     let who = match sale.buyer() {
-        Some(buyer) => buyer.id.to_string(),
+        Some(buyer) => buyer.public_id.to_string(),
         None => format!("{:?}", sale.request.caller.address),
     };
     let server = terms.id.to_string();
@@ -237,11 +261,15 @@ fn reserve_allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Fund
         });
     }
     shares.extend(cost_share(sale, item));
-    sale.ledger.reserve(shares).map(Funding::Allowance)
+    let hold = reserve_from(sale, Source::Quotas(shares)).await?;
+    Ok(hold.map(Funding::Allowance))
 }
 
 /// One call uses credit or a wallet, never both, so this passes over a call that brings a payment.
-fn reserve_credit(sale: &Context<'_>, priced: &PricedCall<'_>) -> Result<Option<Funding>, Refusal> {
+async fn reserve_credit(
+    sale: &Context<'_>,
+    priced: &PricedCall<'_>,
+) -> Result<Option<Funding>, Refusal> {
     let call = &sale.request.call;
     if let Some(Ok(_)) = call.credential.as_deref() {
         return Ok(None);
@@ -250,16 +278,15 @@ fn reserve_credit(sale: &Context<'_>, priced: &PricedCall<'_>) -> Result<Option<
     let Some(buyer) = sale.buyer().filter(|_| call.credential.is_none()) else {
         return Ok(None);
     };
-    let funding = match buyer.hold(priced.quoted.price, sale.now_ms()) {
-        Ok(hold) => Funding::Credit(hold),
-        Err(Shortfall::Credit) => return Ok(None),
-        Err(Shortfall::DailyCap(cap)) => return Err(over_daily_cap(sale, cap)),
+    let Some(hold) = reserve_from(sale, Source::Credit(buyer.id, priced.quoted.price)).await?
+    else {
+        return Ok(None);
     };
-    if call.idempotency_key.is_some() && !buyer.has_room_for_results() {
-        release(funding);
+    if call.idempotency_key.is_some() && !buyer.has_room_for_results {
+        sale.ledger.release(hold);
         return Err(Refusal::TooManyStoredResults);
     }
-    Ok(Some(funding))
+    Ok(Some(Funding::Credit(hold)))
 }
 
 /// Verifies a wallet's authorization. It may turn out that this payer has paid for the call already.
@@ -283,14 +310,10 @@ async fn reserve_wallet(
     };
 
     let key = own_key.unwrap_or_else(|| verified.payers_key());
-    let buyer = sale.ledger.key(key).map(|key| key.buyer.clone());
-    let held = buyer
-        .as_ref()
-        .map(|buyer| buyer.hold_for_wallet(price, sale.now_ms()));
-    let hold = match held.transpose() {
-        Ok(hold) => hold,
-        Err(Shortfall::Credit) => return Err(offer::unpaid(sale, priced, None)),
-        Err(Shortfall::DailyCap(cap)) => return Err(over_daily_cap(sale, cap)),
+    let buyer = sale.ledger.key(key).map(|key| key.buyer);
+    let hold = match &buyer {
+        Some(buyer) => reserve_from(sale, Source::Wallet(buyer.id, price)).await?,
+        None => None,
     };
     Ok(Step::Next(Funding::Wallet(WalletFunding {
         verified,
@@ -320,7 +343,9 @@ async fn settle(
         basis,
     };
     let settled = wallet.verified.settle(goods).await;
-    drop(wallet.hold);
+    if let Some(hold) = wallet.hold {
+        sale.ledger.release(hold);
+    }
     let paid = settled.map_err(|declined| offer::declined(sale, priced, declined))?;
     sale.ledger.count(&item.product, Count::Payment);
     let mut sold = Sold::to_wallet(paid);

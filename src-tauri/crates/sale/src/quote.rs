@@ -31,7 +31,7 @@ pub(crate) fn quote<'a>(
         QuoteError::Paused => Refusal::ItemPaused(item.id.name.clone()),
         QuoteError::Arguments(error) => Refusal::invalid("arguments", error),
     })?;
-    let discount_percent = buyer.map_or(0, |buyer| buyer.terms().discount_percent);
+    let discount_percent = buyer.map_or(0, |buyer| buyer.terms.discount_percent);
     let quoted = Quoted {
         price: list.price.less_percent(discount_percent),
         discount_percent,

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tollbar_ledger::{Buyer, DAY_MS, KeyHash, Terms};
+use tollbar_ledger::{Buyer, BuyerId, DAY_MS, KeyHash, Terms};
 use tollbar_limits::{FixedWindow, MINUTE_MS};
 use tollbar_money::Mode;
 use ts_rs::TS;
@@ -82,7 +82,7 @@ pub(crate) enum Party<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum PartyId {
-    Buyer(Mode, i64),
+    Buyer(Mode, BuyerId),
     Wallet(KeyHash),
     Stranger(ClientAddress),
 }
@@ -151,7 +151,7 @@ impl RateLimiter {
         now_ms: i64,
     ) -> Result<Permit<'_>, Limited> {
         let (mut party, terms) = match party {
-            Party::Buyer(mode, buyer) => (PartyId::Buyer(mode, buyer.row), buyer.terms()),
+            Party::Buyer(mode, buyer) => (PartyId::Buyer(mode, buyer.id), buyer.terms),
             Party::Wallet(key) => (PartyId::Wallet(key), Terms::default()),
             Party::Stranger(address) => (PartyId::Stranger(address), Terms::default()),
         };

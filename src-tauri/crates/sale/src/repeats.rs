@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tollbar_ledger::{Basis, Buyer, Claim, Digest, Ledger, SettlementState};
+use tollbar_ledger::{Basis, Buyer, BuyerId, Digest, Hold, Ledger, SettlementState};
 use tollbar_limits::{KeyedGuard, KeyedLock, MemoryPermit};
 use tollbar_money::{Micros, Mode};
 use tollbar_payments::wallet::{Admission, Claimed, Declined};
@@ -36,7 +36,7 @@ const UNGUESSABLE_BYTES: usize = 20;
 pub(crate) struct Subject {
     mode: Mode,
     /// `None` for a stranger, whom the digest stands for too.
-    buyer: Option<i64>,
+    buyer: Option<BuyerId>,
     digest: Digest,
 }
 
@@ -44,7 +44,7 @@ impl Subject {
     fn of_buyer(mode: Mode, buyer: &Buyer, digest: Digest) -> Subject {
         Subject {
             mode,
-            buyer: Some(buyer.row),
+            buyer: Some(buyer.id),
             digest,
         }
     }
@@ -95,15 +95,14 @@ impl Repeats {
                 return Ok(Step::Repeat(sold));
             }
         } else if item.is_priced()
-            && let Some(claim) = self.claim_undelivered(sale).await
+            && let Some(hold) = self.reserve_undelivered(sale).await?
         {
-            match sale.ledger.claimed_result(&claim).await? {
-                Some(json) => {
-                    return deliver_again(sale, item, claim, json)
-                        .await
-                        .map(Step::Repeat);
-                }
-                None => brought.owed = Some(claim),
+            let delivered = deliver_again(sale, item, hold).await;
+            // A call that has to run again reserves its retry anew, when nothing else can stop it.
+            sale.ledger.release(hold);
+            match delivered? {
+                Some(sold) => return Ok(Step::Repeat(sold)),
+                None => brought.is_owed = true,
             }
         }
 
@@ -163,7 +162,7 @@ impl Repeats {
         let Some(buyer) = sale.buyer() else {
             return Ok(None);
         };
-        let Some(stored) = sale.ledger.stored(buyer, key).await? else {
+        let Some(stored) = sale.ledger.stored(buyer.id, key).await? else {
             return bought_by_wallet(sale, key).await;
         };
         check_same_request(sale, stored.digest)?;
@@ -188,7 +187,7 @@ impl Repeats {
             // The ledger has logged any failure, and the caller has lost nothing by it.
             let _ = sale
                 .ledger
-                .keep_free_result(buyer.clone(), key, digest, result)
+                .keep_free_result(buyer.id, key, digest, result)
                 .await;
         } else if let Some(key) = strangers_key(sale) {
             let at_ms = sale.now_ms();
@@ -204,18 +203,19 @@ impl Repeats {
     }
 
     /// The right to an identical call that this buyer was charged for and never got.
-    async fn claim_undelivered(&self, sale: &Context<'_>) -> Option<Claim> {
-        let buyer = sale.buyer()?;
-        let digest = sale.request.digest;
-        if let Some(claim) = sale.ledger.claim(buyer, digest) {
-            return Some(claim);
+    async fn reserve_undelivered(&self, sale: &Context<'_>) -> Result<Option<Hold>, Refusal> {
+        let Some(buyer) = sale.buyer() else {
+            return Ok(None);
+        };
+        if let Some(hold) = funding::reserve_retry(sale).await? {
+            return Ok(Some(hold));
         }
         if let Some(ended) = self.adopt_abandoned(sale, buyer) {
             // Every wait in that call is bounded, and giving up on it would sell the call twice.
             ended.cancelled().await;
         }
         // An abandoned call may have ended just now.
-        sale.ledger.claim(buyer, digest)
+        funding::reserve_retry(sale).await
     }
 
     /// Takes an identical call whose caller has left, so that no other repeat waits for it.
@@ -258,7 +258,7 @@ impl Repeats {
             let digest = call.subject.digest;
             // The ledger has logged any failure, and nobody is left to tell.
             let _ = ledger
-                .owe(buyer.clone(), receipt.call_id, digest, result.json)
+                .store_undelivered(buyer.id, receipt.call_id, digest, result.json)
                 .await;
         }
         call.ended.cancel();
@@ -285,20 +285,22 @@ async fn claim_payment(sale: &Context<'_>) -> Result<Option<Admission<Claimed>>,
     Box::pin(claiming).await.map(Some)
 }
 
-/// Records that an undelivered result has been collected, at no charge.
+/// Records that an undelivered result has been collected, at no charge. `None` if a crash took it.
 async fn deliver_again(
     sale: &Context<'_>,
     item: &PricedItem,
-    claim: Claim,
-    json: String,
-) -> Result<Sold, Refusal> {
+    hold: Hold,
+) -> Result<Option<Sold>, Refusal> {
+    let Some(json) = sale.ledger.undelivered_result(hold).await? else {
+        return Ok(None);
+    };
     let result = sale.admit_result(json, false)?;
     let record = funding::record(sale, item, Basis::default(), &result, 0);
-    let receipt = sale.ledger.redeem(claim, record).await?;
-    Ok(Sold {
+    let receipt = sale.ledger.capture(hold, Micros::ZERO, record).await?;
+    Ok(Some(Sold {
         result,
         charge: Charge::Receipt(receipt),
-    })
+    }))
 }
 
 /// What a wallet bought for this caller's key under an idempotency key, for a repeat that brings no payment.

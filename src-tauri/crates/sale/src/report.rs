@@ -27,7 +27,7 @@ pub struct CallReport<'a> {
     pub key: Option<KeyHash>,
     /// False if the key was made for a caller that had none.
     pub sent_key: bool,
-    pub buyer: Option<&'a Arc<Buyer>>,
+    pub buyer: Option<&'a Buyer>,
     pub address: ClientAddress,
     /// `None` if it ended before it had a price.
     pub quoted: Option<(&'a Arc<Tariff>, Quoted)>,
@@ -61,7 +61,7 @@ impl<'a> CallReport<'a> {
     pub(crate) fn unreadable(
         caller: &'a Caller,
         item: &'a Item,
-        buyer: Option<&'a Arc<Buyer>>,
+        buyer: Option<&'a Buyer>,
         refusal: &Refusal,
     ) -> CallReport<'a> {
         CallReport {
@@ -105,9 +105,7 @@ pub(crate) fn report(
         Err(_) => None,
     };
     let other_buyer = match identity {
-        Some(_) => {
-            settlement.and_then(|settlement| Some(ledger.key(settlement.key)?.buyer.clone()))
-        }
+        Some(_) => settlement.and_then(|settlement| Some(ledger.key(settlement.key)?.buyer)),
         None => auth.presented_buyer(caller, call.payment_key.as_deref()),
     };
     let key = match &outcome.ending {
@@ -196,18 +194,17 @@ fn count(ledger: &Ledger, item: &PricedItem, outcome: &Outcome, end: &CallEnd) {
         CallEnd::Sold(receipt) if receipt.charged.is_positive() => Some(receipt.charged),
         _ => None,
     };
-    ledger.counting(&item.product, |counts| {
-        if let Some(count) = count {
-            counts.add(count);
-        }
-        if let Some(duration_ms) = outcome.duration_ms {
-            counts.add_run(duration_ms);
-        }
-        if let Some((quoted, charged)) = outcome.quoted.zip(charged) {
-            let is_allowance = matches!(end, CallEnd::Allowance);
-            counts.add_demand(quoted.demand(item, is_allowance), charged);
-        }
-    });
+    let run = outcome
+        .duration_ms
+        .map(|duration_ms| Count::Run { duration_ms });
+    let answer = outcome
+        .quoted
+        .zip(charged)
+        .map(|(quoted, charged)| Count::Answer {
+            demand: quoted.demand(item, matches!(end, CallEnd::Allowance)),
+            charged,
+        });
+    ledger.count_all(&item.product, &[count, run, answer]);
 }
 
 /// Codes and figures only. A refusal's text may hold a key, an argument or a server's words.

@@ -122,7 +122,7 @@ impl Sales {
                 funding::capture(&sale, &priced, funding, result, duration_ms).await
             }
             Err(refusal) => {
-                funding::release(funding);
+                funding::release(sale.ledger, funding);
                 Err(refusal)
             }
         };
@@ -201,8 +201,7 @@ fn quote<'a>(
     request: &Request,
     identity: &Identity,
 ) -> Result<PricedCall<'a>, Refusal> {
-    let buyer = identity.buyer().map(Arc::as_ref);
-    quote::quote(item, buyer, &request.call.arguments)
+    quote::quote(item, identity.buyer(), &request.call.arguments)
 }
 
 fn is_short_of_credit(request: &Request, identity: &Identity) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tollbar_ledger::{DAY_MS, Ledger, now_ms};
 use tollbar_money::Mode;
+use tollbar_store::SqliteStore;
 
 use super::archive::{self, UnpackError};
 use super::gap::{self, CaughtUp};
@@ -139,9 +140,10 @@ async fn with_sound<T>(
     path: &Path,
     work: impl AsyncFnOnce(&Ledger) -> Result<T, tollbar_ledger::Error>,
 ) -> Result<T, String> {
-    let ledger = Ledger::open(path, Arc::new(now_ms))
+    let store = SqliteStore::open(path, Arc::new(now_ms))
         .await
         .map_err(|error| error.to_string())?;
+    let ledger = Ledger::new(store);
     let outcome = match ledger.audit().await {
         Ok(audit) if !audit.problems.is_empty() => Err(audit.problems.join(" ")),
         Ok(_) => work(&ledger).await.map_err(|error| error.to_string()),
@@ -190,7 +192,7 @@ async fn check_and_catch_up(
     if blocking(replaced, copy).await.is_err() {
         return Ok(CaughtUp::Nothing);
     }
-    let is_rebuilt = tollbar_ledger::copy_closed(&original, &rebuilt)
+    let is_rebuilt = tollbar_store::copy_closed(&original, &rebuilt)
         .await
         .is_ok();
     if is_rebuilt

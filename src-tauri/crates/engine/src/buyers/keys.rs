@@ -1,7 +1,5 @@
 //! Keys that the owner issues, rotates and revokes.
 
-use std::sync::Arc;
-
 use tollbar_ledger::{Buyer, Holder, Issue, Key, Origin};
 use tollbar_money::{Micros, Mode};
 use tollbar_tokens::BuyerKey;
@@ -16,14 +14,14 @@ fn issued(key: &BuyerKey, buyer: &Buyer) -> IssuedKey {
     IssuedKey {
         key: key.reveal().into(),
         key_id: key.hash().key_id(),
-        buyer: buyer.id.clone(),
+        buyer: buyer.public_id.to_string(),
     }
 }
 
 impl Buyers {
     pub async fn key_create(&self, input: KeyCreate) -> Result<IssuedKey, Error> {
         let holder = match &input.buyer {
-            Some(buyer) => Holder::Known(find(&self.ledgers, input.mode, buyer)?),
+            Some(buyer) => Holder::Known(find(&self.ledgers, input.mode, buyer)?.id),
             None => Holder::New {
                 label: read_label(&input.label)?,
             },
@@ -55,7 +53,7 @@ impl Buyers {
     pub async fn key_revoke(&self, KeyRevoke { mode, key_id }: KeyRevoke) -> Result<(), Error> {
         self.ledgers
             .of(mode)
-            .revoke(&*self.find_key(mode, &key_id)?)
+            .revoke(self.find_key(mode, &key_id)?.hash)
             .await?;
         Ok(())
     }
@@ -86,7 +84,7 @@ impl Buyers {
         Ok(issued(&new, &old.buyer))
     }
 
-    fn find_key(&self, mode: Mode, id: &str) -> Result<Arc<Key>, Error> {
+    fn find_key(&self, mode: Mode, id: &str) -> Result<Key, Error> {
         self.ledgers.of(mode).key_by_id(id.trim()).ok_or_else(|| {
             // What was typed is not repeated, as it may be the key itself.
             let next_step = format!(

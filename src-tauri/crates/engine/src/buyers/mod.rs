@@ -86,14 +86,14 @@ fn changed_terms(terms: Terms, changes: &BuyerChanges) -> Result<Terms, Error> {
 }
 
 /// The buyer with this id, or the only one with this label.
-pub fn find(ledgers: &Ledgers, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Error> {
+pub fn find(ledgers: &Ledgers, mode: Mode, asked: &str) -> Result<Buyer, Error> {
     let ledger = ledgers.of(mode);
     let asked = asked.trim();
-    if let Some(buyer) = ledger.buyer(asked) {
+    if let Some(buyer) = ledger.buyer_by_public_id(asked) {
         return Ok(buyer);
     }
     let mut named = ledger.buyers();
-    named.retain(|buyer| buyer.label().as_deref() == Some(asked));
+    named.retain(|buyer| buyer.label.as_deref() == Some(asked));
     match &named[..] {
         [buyer] => Ok(buyer.clone()),
         [] => Err(Error::not_found(
@@ -101,7 +101,11 @@ pub fn find(ledgers: &Ledgers, mode: Mode, asked: &str) -> Result<Arc<Buyer>, Er
             other_mode_hint(mode),
         )),
         several => {
-            let ids: Vec<&str> = several.iter().take(10).map(|buyer| &*buyer.id).collect();
+            let ids: Vec<&str> = several
+                .iter()
+                .take(10)
+                .map(|buyer| &*buyer.public_id)
+                .collect();
             Err(Error::invalid(
                 format!("Several buyers are named \"{asked}\"."),
                 format!("Use an id: {}.", ids.join(", ")),
@@ -130,18 +134,19 @@ impl Buyers {
 
     fn buyer_view(&self, mode: Mode, buyer: &Buyer) -> BuyerView {
         let setup = self.setup.current();
-        let purse = buyer.purse();
-        let terms = buyer.terms();
+        let balance = buyer.balance;
+        let terms = buyer.terms;
         let name = |id| {
             setup
                 .servers()
                 .find(|(server, _)| server.id == id)
                 .map_or("(removed)".into(), |(server, _)| server.name.clone())
         };
-        let keys = buyer
-            .keys()
+        let keys = self
+            .ledgers
+            .of(mode)
+            .keys_of(buyer.id)
             .into_iter()
-            .filter_map(|hash| self.ledgers.of(mode).key(hash))
             .map(|key| KeyView {
                 key_id: key.hash.key_id(),
                 origin: match key.origin {
@@ -153,15 +158,15 @@ impl Buyers {
                 servers: key.servers.iter().copied().map(name).collect(),
             });
         BuyerView {
-            id: buyer.id.clone(),
+            id: buyer.public_id.to_string(),
             label: buyer.label(),
             created_at_ms: buyer.created_at_ms,
-            balance_micros: purse.funds.balance(),
-            gifted_micros: purse.funds.gift,
-            spent_micros: purse.spent,
-            spent_today_micros: purse.spent_today(now_ms()),
-            paid_calls: purse.paid_calls,
-            last_call_ms: purse.last_paid_ms,
+            balance_micros: balance.funds.balance(),
+            gifted_micros: balance.funds.gift,
+            spent_micros: balance.spent,
+            spent_today_micros: balance.spent_today(now_ms()),
+            paid_calls: balance.paid_calls,
+            last_call_ms: balance.last_paid_ms,
             blocked: terms.blocked,
             discount_percent: terms.discount_percent,
             daily_cap_micros: terms.daily_cap,
@@ -184,27 +189,28 @@ impl Buyers {
     }
 
     pub async fn buyer_page(&self, input: GetBuyerPage) -> Result<BuyerPage, Error> {
-        let mut buyers = self.ledgers.of(input.mode).buyers();
+        let ledger = self.ledgers.of(input.mode);
+        let mut buyers = ledger.buyers();
         let search = input.search.trim().to_lowercase();
         buyers.retain(|buyer| {
-            buyer.id.contains(&search)
+            buyer.public_id.contains(&search)
                 || buyer
                     .label()
                     .is_some_and(|label| label.to_lowercase().contains(&search))
                 || search.starts_with("k_")
-                    && buyer
-                        .keys()
+                    && ledger
+                        .keys_of(buyer.id)
                         .iter()
-                        .any(|key| key.key_id().starts_with(&search))
+                        .any(|key| key.hash.key_id().starts_with(&search))
         });
         // The sort is stable, so the newest of equals comes first.
         buyers.reverse();
         match input.order {
             BuyerOrder::Newest => {}
             BuyerOrder::LastCall => {
-                buyers.sort_by_cached_key(|buyer| -buyer.purse().last_paid_ms.unwrap_or(0))
+                buyers.sort_by_cached_key(|buyer| -buyer.balance.last_paid_ms.unwrap_or(0))
             }
-            BuyerOrder::Spent => buyers.sort_by_cached_key(|buyer| -buyer.purse().spent),
+            BuyerOrder::Spent => buyers.sort_by_cached_key(|buyer| -buyer.balance.spent),
             BuyerOrder::Balance => buyers.sort_by_cached_key(|buyer| -buyer.funds().balance()),
             BuyerOrder::Name => buyers.sort_by_cached_key(|buyer| {
                 buyer.label().map(|label| label.to_lowercase()).ok_or(())
@@ -227,7 +233,7 @@ impl Buyers {
         &self,
         BuyerShow { mode, buyer }: BuyerShow,
     ) -> Result<BuyerView, Error> {
-        Ok(self.buyer_view(mode, &*find(&self.ledgers, mode, &buyer)?))
+        Ok(self.buyer_view(mode, &find(&self.ledgers, mode, &buyer)?))
     }
 
     pub async fn buyer_set(
@@ -238,20 +244,17 @@ impl Buyers {
             changes,
         }: BuyerSet,
     ) -> Result<BuyerView, Error> {
-        let buyer = find(&self.ledgers, mode, &buyer)?;
         let _changing = self.changing.lock().await;
+        let buyer = find(&self.ledgers, mode, &buyer)?;
         let label = match changes.label.as_deref().map(str::trim) {
             None => buyer.label(),
             Some("") => None,
             Some(typed) => Some(read_label(typed)?),
         };
-        self.ledgers
+        let buyer = self
+            .ledgers
             .of(mode)
-            .change_buyer(
-                buyer.clone(),
-                label,
-                changed_terms(buyer.terms(), &changes)?,
-            )
+            .change_buyer(buyer.id, label, changed_terms(buyer.terms, &changes)?)
             .await?;
         Ok(self.buyer_view(mode, &buyer))
     }
@@ -273,13 +276,13 @@ impl Buyers {
                 "Type an amount above zero.",
             ));
         }
-        if ledger.is_only_a_wallet(&buyer) {
+        if ledger.is_only_a_wallet(buyer.id) {
             return Err(Error::invalid(
                 "This buyer is a wallet with no key, so it could not spend credit.",
                 "Give it a key first.",
             ));
         }
-        ledger.give_credit(buyer.clone(), amount).await?;
+        let buyer = ledger.give_credit(buyer.id, amount).await?;
         Ok(self.buyer_view(mode, &buyer))
     }
 }

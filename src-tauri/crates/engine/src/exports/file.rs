@@ -111,7 +111,9 @@ impl Exports {
         let on_file_ms = self
             .ledgers
             .of(export.mode)
-            .report(|books| books.all_time())
+            .snapshot()
+            .await?
+            .all_time()
             .await?;
         let days = Calendar::new(range.time_zone.as_deref())?.days(&range, on_file_ms)?;
         let mut latest = self.latest.lock();

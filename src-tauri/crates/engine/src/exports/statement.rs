@@ -109,7 +109,7 @@ impl Exports {
     ) -> Result<Vec<Vec<Cell>>, Error> {
         let calendar = Calendar::new(range.time_zone.as_deref())?;
         let ledger = self.ledgers.of(mode);
-        let all_time = ledger.report(|books| books.all_time()).await?;
+        let all_time = ledger.snapshot().await?.all_time().await?;
         let (first, last) = calendar.days(range, all_time.clone())?.into_inner();
         let before = ledger
             .money_between(all_time.start..calendar.start_ms(first))

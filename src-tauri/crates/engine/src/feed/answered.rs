@@ -28,10 +28,10 @@ impl LiveFeed {
             };
             Some(Answered {
                 at_ms: call.at_ms,
-                caller: call
-                    .buyer
-                    .as_ref()
-                    .map_or_else(|| format!("{:?}", call.address), |buyer| buyer.id.clone()),
+                caller: call.buyer.map_or_else(
+                    || format!("{:?}", call.address),
+                    |buyer| format!("{buyer:?}"),
+                ),
                 arguments: call
                     .arguments
                     .as_ref()

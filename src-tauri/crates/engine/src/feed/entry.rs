@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tollbar_ledger::{
-    Basis, Buyer, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
+    Basis, BuyerId, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
 };
 use tollbar_money::Micros;
 use tollbar_pricing::{Item, ItemKind, Tariff};
@@ -29,7 +29,7 @@ pub struct FeedEntry {
     pub key: Option<KeyHash>,
     /// False if the key was made for a caller that sent none.
     pub sent_key: bool,
-    pub buyer: Option<Arc<Buyer>>,
+    pub buyer: Option<BuyerId>,
     pub address: ClientAddress,
     /// Why it had its price: put into words only when shown, unless the ledger has those already.
     pub quoted: Option<(Arc<Tariff>, Quoted)>,
@@ -138,7 +138,7 @@ impl FeedEntry {
     /// Its id in the ledger, if it was charged. A free retry has only the id of the call that was.
     pub fn charged_id(&self) -> Option<i64> {
         match &self.end {
-            CallEnd::Sold(receipt) if receipt.charged.is_positive() => Some(receipt.call_id),
+            CallEnd::Sold(receipt) if receipt.charged.is_positive() => Some(receipt.call_id.0),
             _ => None,
         }
     }

@@ -119,7 +119,7 @@ impl EventSink for LiveFeed {
             server_id: server.terms.id,
             server: server.terms.name.clone(),
             item: item.clone(),
-            buyer: buyer.cloned(),
+            buyer: buyer.map(|buyer| buyer.id),
             quoted: quoted.map(|(tariff, quoted)| (tariff.clone(), quoted)),
             basis: None,
             address,

@@ -1,6 +1,6 @@
 //! Reads paid calls from the ledger, in the form that the feed holds its own.
 
-use tollbar_ledger::{CallQuery, CallRecord, Error, Ledger, Product, Receipt};
+use tollbar_ledger::{CallId, CallQuery, CallRecord, Error, Ledger, Product, Receipt};
 use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
@@ -20,14 +20,14 @@ pub async fn page(
     before: Option<i64>,
     limit: u32,
 ) -> Result<Page, Error> {
-    let page = ledger.calls(query, before, limit).await?;
+    let page = ledger.calls(query, before.map(CallId), limit).await?;
     let mut calls = Vec::new();
     for record in page.calls {
         calls.extend(to_call(ledger, record).await?);
     }
     Ok(Page {
         calls,
-        next: page.next,
+        next: page.next.map(|id| id.0),
     })
 }
 
@@ -62,7 +62,7 @@ pub async fn matching(
                 .as_ref()
                 .map(|products| |product: &Product| products.includes(product));
             let query = CallQuery {
-                buyer: search.buyer.as_deref(),
+                buyer: search.buyer,
                 is_wanted: is_wanted.as_ref().map(|is_wanted| is_wanted as _),
                 ..CallQuery::default()
             };
@@ -90,7 +90,7 @@ async fn to_call(ledger: &Ledger, record: CallRecord) -> Result<Option<FeedEntry
     ) else {
         return Ok(None);
     };
-    call.buyer = Some(record.buyer);
+    call.buyer = Some(record.buyer.id);
     if let Some((id, _)) = record.settlement {
         call = call.paid_through(&ledger.settlement(id).await?);
     }

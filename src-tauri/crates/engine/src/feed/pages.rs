@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use tollbar_ledger::now_ms;
+use tollbar_ledger::{CallId, now_ms};
 use tollbar_money::Mode;
 
 use super::entry::FeedEntry;
@@ -72,7 +72,7 @@ impl Feed {
                     rows.push(FeedRow {
                         id: -id,
                         on_file: Some(true),
-                        ..call.row(&setup)
+                        ..call.row(&setup, &search.ledger)
                     });
                 }
             }
@@ -88,7 +88,11 @@ impl Feed {
     /// The ledger says which calls were refunded, so that the feed cannot disagree with it.
     pub(super) async fn mark_refunds(&self, mode: Mode, rows: &mut [FeedRow]) -> Result<(), Error> {
         // A free retry has the id of the call that was charged.
-        let charged_call = |row: &FeedRow| row.call_id.filter(|_| row.outcome == Outcome::Paid);
+        let charged_call = |row: &FeedRow| {
+            row.call_id
+                .filter(|_| row.outcome == Outcome::Paid)
+                .map(CallId)
+        };
         let times = self
             .ledgers
             .of(mode)
@@ -102,10 +106,16 @@ impl Feed {
 
     fn search(&self, mode: Mode, filter: &FeedFilter, until_ms: i64) -> Result<Search, Error> {
         let buyer = match &filter.buyer {
-            Some(buyer) => Some(buyers::find(&self.ledgers, mode, buyer)?),
+            Some(buyer) => Some(buyers::find(&self.ledgers, mode, buyer)?.id),
             None => None,
         };
-        Ok(Search::new(filter, &self.setup.current(), buyer, until_ms))
+        Ok(Search::new(
+            filter,
+            &self.setup.current(),
+            self.ledgers.of(mode),
+            buyer,
+            until_ms,
+        ))
     }
 
     /// The first page, which comes from memory alone.
@@ -227,6 +237,6 @@ impl Recent {
 fn row(call: &FeedEntry, search: &Search, setup: &Setup) -> FeedRow {
     FeedRow {
         repeats: if search.folds { call.repeats } else { 1 },
-        ..call.row(setup)
+        ..call.row(setup, &search.ledger)
     }
 }

@@ -1,5 +1,6 @@
 //! A call as a row of the feed.
 
+use tollbar_ledger::{Buyer, Ledger};
 use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
@@ -8,15 +9,12 @@ use crate::setup::Setup;
 
 impl FeedEntry {
     /// A wallet is no buyer until it has paid.
-    fn buyer_name(&self) -> Option<String> {
+    fn buyer_name(&self, buyer: Option<&Buyer>) -> Option<String> {
         let wallet = self.wallet.as_ref().filter(|_| {
             self.duration_ms.is_some()
                 || !matches!(self.outcome(), Outcome::Failed | Outcome::Refused)
         });
-        let named = self
-            .buyer
-            .as_ref()
-            .map(|buyer| buyer.label().unwrap_or_else(|| buyer.id.clone()));
+        let named = buyer.map(|buyer| buyer.label().unwrap_or_else(|| buyer.public_id.to_string()));
         named.or_else(|| wallet.map(|wallet| wallet.payer.clone()))
     }
 
@@ -44,7 +42,8 @@ impl FeedEntry {
             .map_or_else(|| text.to_owned(), |log| log.mask(text))
     }
 
-    pub(super) fn row(&self, setup: &Setup) -> FeedRow {
+    pub(super) fn row(&self, setup: &Setup, ledger: &Ledger) -> FeedRow {
+        let buyer = self.buyer.and_then(|id| ledger.buyer(id));
         let mut row = FeedRow {
             seq: self.seq,
             id: self.id as i64,
@@ -57,8 +56,8 @@ impl FeedEntry {
             server_removed: setup.is_removed(self.server_id),
             kind: self.item.kind,
             name: self.item.name.clone(),
-            buyer: self.buyer_name(),
-            buyer_id: self.buyer.as_ref().map(|buyer| buyer.id.clone()),
+            buyer: self.buyer_name(buyer.as_ref()),
+            buyer_id: buyer.map(|buyer| buyer.public_id.to_string()),
             amount_micros: None,
             paid_by: None,
             wallet: self.wallet.as_deref().cloned(),
@@ -89,7 +88,7 @@ impl FeedEntry {
                 let paid_by = if is_charged { means } else { "Earlier call" };
                 row.paid_by = Some(paid_by.into());
                 row.amount_micros = is_charged.then_some(receipt.charged);
-                row.call_id = Some(receipt.call_id);
+                row.call_id = Some(receipt.call_id.0);
             }
         }
         row

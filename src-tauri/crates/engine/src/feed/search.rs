@@ -1,8 +1,6 @@
 //! Which calls a filter lets through. The same search judges those in memory and those on file.
 
-use std::sync::Arc;
-
-use tollbar_ledger::Buyer;
+use tollbar_ledger::{Buyer, BuyerId, Ledger};
 use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
@@ -13,7 +11,9 @@ use crate::setup::Setup;
 /// A filter with its names looked up.
 pub struct Search {
     pub products: Option<ProductFilter>,
-    pub buyer: Option<Arc<Buyer>>,
+    pub buyer: Option<BuyerId>,
+    /// Knows what buyers are called now.
+    pub ledger: Ledger,
     pub folds: bool,
     /// Calls after this time are left out.
     pub until_ms: i64,
@@ -26,13 +26,15 @@ impl Search {
     pub fn new(
         filter: &FeedFilter,
         setup: &Setup,
-        buyer: Option<Arc<Buyer>>,
+        ledger: &Ledger,
+        buyer: Option<BuyerId>,
         until_ms: i64,
     ) -> Search {
         Search {
             // A removed server still has its calls, so an unknown name is no error.
             products: ProductFilter::new(setup, filter.server.as_deref(), filter.item.as_ref()),
             buyer,
+            ledger: ledger.clone(),
             folds: filter.fold == Some(true),
             until_ms,
             outcome: filter.outcome,
@@ -67,24 +69,23 @@ impl Search {
     }
 
     fn includes_buyer(&self, call: &FeedEntry) -> bool {
-        match (&self.buyer, &call.buyer) {
-            (None, _) => true,
-            (Some(wanted), Some(buyer)) => wanted.id == buyer.id,
-            (Some(_), None) => false,
-        }
+        self.buyer.is_none() || self.buyer == call.buyer
     }
 
     fn is_mentioned_by(&self, call: &FeedEntry) -> bool {
         let mentions = |text: &str| text.to_lowercase().contains(&self.text);
-        let is_buyer = |buyer: &Arc<Buyer>| {
-            mentions(&buyer.id) || buyer.label().is_some_and(|label| mentions(&label))
+        let is_buyer = |buyer: Buyer| {
+            mentions(&buyer.public_id) || buyer.label.as_deref().is_some_and(mentions)
         };
         mentions(&format!("{}/{}", call.server, call.item.name))
-            || call.buyer.as_ref().is_some_and(is_buyer)
+            || call
+                .buyer
+                .and_then(|id| self.ledger.buyer(id))
+                .is_some_and(is_buyer)
             || call
                 .wallet
                 .as_ref()
                 .is_some_and(|wallet| mentions(&wallet.payer))
-            || matches!(&call.end, CallEnd::Sold(receipt) if self.call_id() == Some(receipt.call_id))
+            || matches!(&call.end, CallEnd::Sold(receipt) if self.call_id() == Some(receipt.call_id.0))
     }
 }

@@ -70,7 +70,7 @@ impl Feed {
             ..excerpt.clone()
         };
         Some(CallStory {
-            row: call.row(&setup),
+            row: call.row(&setup, self.ledgers.of(mode)),
             price_reason: call.price_reason(),
             steps: recent.story(&call),
             curl: None,
@@ -92,7 +92,7 @@ impl Feed {
         let row = FeedRow {
             id,
             on_file: Some(true),
-            ..call.row(&self.setup.current())
+            ..call.row(&self.setup.current(), self.ledgers.of(mode))
         };
         let mut steps = Vec::new();
         tell_call(&call, false, &mut steps);

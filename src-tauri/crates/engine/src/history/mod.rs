@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tollbar_ledger::{
-    AdjustmentKind, AdjustmentRecord, Buyer, CallQuery, CallRecord, Cursor, HistoryRow, Product,
+    AdjustmentKind, AdjustmentRecord, BuyerId, CallQuery, CallRecord, Cursor, HistoryRow, Product,
     ServerId,
 };
 use tollbar_money::{Micros, Mode};
@@ -70,7 +70,7 @@ fn about_call(call: &CallRecord, setup: &Setup) -> CallView {
         .as_ref()
         .map(|(_, protocol)| protocol.as_str());
     CallView {
-        id: Some(call.id),
+        id: Some(call.id.0),
         server: Some(call.product.server_name.clone()),
         server_id: Some(call.product.server_id.to_string()),
         server_removed: setup.is_removed(call.product.server_id),
@@ -90,7 +90,7 @@ fn call_view(call: &CallRecord, setup: &Setup) -> CallView {
     CallView {
         row_type: RowType::Call,
         at_ms: call.at_ms,
-        buyer: call.buyer.id.clone(),
+        buyer: call.buyer.public_id.to_string(),
         buyer_label: call.buyer.label(),
         charged_micros: call.charged,
         earned_micros: call.earned,
@@ -109,7 +109,7 @@ fn adjustment_view(adjustment: &AdjustmentRecord, setup: &Setup) -> CallView {
             AdjustmentKind::DebtRepaid => RowType::DebtRepaid,
         },
         at_ms: adjustment.at_ms,
-        buyer: adjustment.buyer.id.clone(),
+        buyer: adjustment.buyer.public_id.to_string(),
         buyer_label: adjustment.buyer.label(),
         refunded_micros: adjustment.refunded,
         earned_micros: adjustment.earned,
@@ -164,7 +164,7 @@ type IsWanted = Box<dyn Fn(&Product) -> bool + Send + Sync>;
 /// A filter with its names looked up.
 struct Search {
     span_ms: Range<i64>,
-    buyer: Option<Arc<Buyer>>,
+    buyer: Option<BuyerId>,
     is_wanted: Option<IsWanted>,
 }
 
@@ -173,7 +173,7 @@ impl Search {
         let is_wanted = self.is_wanted.as_deref().map(|is_wanted| is_wanted as _);
         CallQuery {
             span_ms: self.span_ms.clone(),
-            buyer: self.buyer.as_deref(),
+            buyer: self.buyer,
             is_wanted,
         }
     }
@@ -204,7 +204,7 @@ impl History {
             buyer: filter
                 .buyer
                 .as_deref()
-                .map(|buyer| buyers::find(&self.ledgers, mode, buyer))
+                .map(|buyer| buyers::find(&self.ledgers, mode, buyer).map(|buyer| buyer.id))
                 .transpose()?,
             is_wanted: products.map(|products| -> IsWanted {
                 Box::new(move |product| products.includes(product))
@@ -243,10 +243,10 @@ impl History {
         if search.buyer.is_some() {
             return Ok(None);
         }
-        let span_ms = search.span_ms.clone();
-        let (rollups, now) = ledger
-            .report(|books| Ok::<_, Error>((books.by_product(span_ms)?, books.as_of()?)))
-            .await?;
+        let mut books = ledger.snapshot().await?;
+        let rollups = books.by_product(search.span_ms.clone()).await?;
+        let now = books.as_of().await?;
+        drop(books);
         if filter.as_of.is_some_and(|as_of| as_of != now.into()) {
             return Ok(None);
         }

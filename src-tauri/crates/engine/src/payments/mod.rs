@@ -6,7 +6,7 @@ pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_ledger::{Acceptance, PaymentRecord, Payments, Return};
+use tollbar_ledger::{Acceptance, CallId, PaymentRecord, Payments, Return};
 use tollbar_money::{Micros, Mode};
 use tollbar_payments::{self as payments, RefundLimits, RefundRequest};
 
@@ -80,7 +80,7 @@ impl PaymentCommands {
             .buyer
             .map(|buyer| buyers::find(&self.ledgers, input.mode, &buyer))
             .transpose()?;
-        let which = buyer.as_deref().map_or(Payments::All, Payments::Of);
+        let which = buyer.map_or(Payments::All, |buyer| Payments::Of(buyer.id));
         let payments = self
             .ledgers
             .of(input.mode)
@@ -151,7 +151,7 @@ impl PaymentCommands {
         &self,
         CallRefund { mode, call_id }: CallRefund,
     ) -> Result<Micros, Error> {
-        let returned = self.ledgers.of(mode).return_call(call_id).await?;
+        let returned = self.ledgers.of(mode).return_call(CallId(call_id)).await?;
         self.changes.mark(&[Topic::Money, Topic::Feed]);
         match returned {
             Return::Credited(amount) => Ok(amount),

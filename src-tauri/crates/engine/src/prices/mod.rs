@@ -219,7 +219,9 @@ impl Pricing {
         let rollups = self
             .ledgers
             .of(server.mode)
-            .report(move |books| books.by_product(now_ms - DAY_MS..now_ms + DAY_MS))
+            .snapshot()
+            .await?
+            .by_product(now_ms - DAY_MS..now_ms + DAY_MS)
             .await?;
         let own = rollups.into_iter().filter_map(|rollup| {
             let product = rollup

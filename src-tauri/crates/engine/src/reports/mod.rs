@@ -155,23 +155,23 @@ fn inflow_view(inflow: Inflow) -> InflowView {
         kind,
         rail,
         reference,
-        buyer: buyer.id.clone(),
+        buyer: buyer.public_id.to_string(),
         buyer_label: buyer.label(),
         amount_micros: amount,
     }
 }
 
-fn earnings(
-    books: Snapshot<'_>,
+async fn earnings(
+    books: &mut dyn Snapshot,
     range: &DateRange,
     setup: &Setup,
 ) -> Result<EarningsReport, Error> {
     let calendar = Calendar::new(range.time_zone.as_deref())?;
-    let days = calendar.days(range, books.all_time()?)?;
+    let days = calendar.days(range, books.all_time().await?)?;
     let (step, bounds_ms) = calendar.buckets(&days);
     let span_ms = calendar.start_ms(*days.start())..calendar.end_ms(*days.end());
-    let mut rollups = books.by_product(span_ms.clone())?;
-    let rails = books.by_rail(span_ms)?;
+    let mut rollups = books.by_product(span_ms.clone()).await?;
+    let rails = books.by_rail(span_ms).await?;
     rollups.sort_by_key(|rollup| (rank(&rollup.tally), rollup.product.clone()));
     let mut total = Tally::default();
     let fees = rails.iter().map(|rail| rail.fees).sum();
@@ -194,13 +194,13 @@ fn earnings(
     };
     let mut buckets: Vec<Bucket> = bounds_ms
         .windows(2)
-        .zip(books.series(&bounds_ms, None)?)
+        .zip(books.series(&bounds_ms, None).await?)
         .map(bucket)
         .collect();
     for (at, (product, _)) in items().take(OWN_SERIES).enumerate() {
         for (bucket, tally) in buckets
             .iter_mut()
-            .zip(books.series(&bounds_ms, Some(product))?)
+            .zip(books.series(&bounds_ms, Some(product)).await?)
         {
             bucket.series_micros[at] = tally.earned;
             bucket.series_micros[OWN_SERIES] -= tally.earned;
@@ -219,7 +219,7 @@ fn earnings(
     Ok(EarningsReport {
         from: days.start().to_string(),
         to: days.end().to_string(),
-        as_of: books.as_of()?.into(),
+        as_of: books.as_of().await?.into(),
         total: figures(&total),
         received_micros: total.received,
         fees_micros: fees,
@@ -248,10 +248,8 @@ impl Reports {
         GetEarningsReport { mode, range }: GetEarningsReport,
     ) -> Result<EarningsReport, Error> {
         let setup = self.setup.current();
-        self.ledgers
-            .of(mode)
-            .report(move |books| earnings(books, &range, &setup))
-            .await
+        let mut books = self.ledgers.of(mode).snapshot().await?;
+        earnings(&mut *books, &range, &setup).await
     }
 
     pub async fn buyer_report(
@@ -262,10 +260,10 @@ impl Reports {
             self.ledgers.of(mode).by_buyer(range.span_ms()?).await?;
         let mut total = Tally::default();
         buyers.iter().for_each(|(_, tally)| total += tally);
-        buyers.sort_by_key(|(buyer, tally)| (rank(tally), buyer.row));
+        buyers.sort_by_key(|(buyer, tally)| (rank(tally), buyer.id));
         let others = buyers.split_off(BUYERS_LISTED.min(buyers.len()));
         let listed = buyers.iter().map(|(buyer, tally)| BuyerFigures {
-            buyer: buyer.id.clone(),
+            buyer: buyer.public_id.to_string(),
             label: buyer.label(),
             sales: sales(tally),
         });

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tollbar_gateway::Reach;
+use tollbar_ledger::Source;
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 use tollbar_sale::Sales;
@@ -96,14 +97,17 @@ impl TestBuyer {
         let ledger = self.ledgers.of(server.mode);
         let key = self.sales.test_buyers_key(server.mode);
         let buyer = ledger.test_buyer(key.hash()).await?;
-        let price = quote.price.less_percent(buyer.terms().discount_percent);
+        let price = quote.price.less_percent(buyer.terms.discount_percent);
         let mut purchase = Purchase::new(item, arguments);
         // With play money left from an earlier trial, this one would skip the 402 and the payment.
-        let _left_over = (server.mode == Mode::Test).then(|| buyer.hold_all());
+        let left_over = match server.mode {
+            Mode::Test => ledger.reserve(&[Source::AllCredit(buyer.id)]).await?.ok(),
+            Mode::Live => None,
+        };
         if server.mode == Mode::Live && price.is_positive() {
             let lacking = price - buyer.funds().balance();
             if lacking.is_positive() {
-                ledger.give_credit(buyer.clone(), lacking).await?;
+                ledger.give_credit(buyer.id, lacking).await?;
             }
             let detail = format!(
                 "The test buyer pays {price} in gifted credit, which never counts as earned."
@@ -113,6 +117,9 @@ impl TestBuyer {
         let bought = purchase
             .buy(&format!("{origin}/mcp/{}", server.name), key.reveal())
             .await;
+        if let Some(hold) = left_over {
+            ledger.release(hold);
+        }
         Ok(purchase.finish(bought))
     }
 }

@@ -42,6 +42,10 @@ pub(super) struct Delivery {
 }
 
 /// What to send next. A delivery goes on only after a message.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every step is a reply, which a box would only slow"
+)]
 pub(super) enum Step {
     Message(String, Box<Delivery>),
     Reply(Reply, ReplyGuard),

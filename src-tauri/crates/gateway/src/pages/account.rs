@@ -109,12 +109,12 @@ impl Account {
     async fn open(listener: &Listener, Holder { mode, key }: Holder) -> Result<Account, Notice> {
         let (ledger, mut calls, mut payments) =
             (listener.sales.ledger(mode), Vec::new(), Vec::new());
-        let buyer = ledger.key(key).map(|key| key.buyer.clone());
+        let buyer = ledger.key(key).map(|key| key.buyer);
         if let Some(buyer) = &buyer {
             calls = ledger
                 .calls(
                     &CallQuery {
-                        buyer: Some(buyer),
+                        buyer: Some(buyer.id),
                         ..CallQuery::default()
                     },
                     None,
@@ -122,14 +122,14 @@ impl Account {
                 )
                 .await?
                 .calls;
-            payments = ledger.payments(Payments::Of(buyer), ROWS).await?;
+            payments = ledger.payments(Payments::Of(buyer.id), ROWS).await?;
         }
         Ok(Account {
             seller: listener.seller(),
             balance: buyer
                 .as_ref()
                 .map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
-            buyer: buyer.map(|buyer| buyer.id.clone()),
+            buyer: buyer.map(|buyer| buyer.public_id.to_string()),
             form: CreditForm::new(listener, mode, Some(key), Scope::AnyServer, None),
             mode,
             calls,

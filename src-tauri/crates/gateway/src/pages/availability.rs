@@ -124,10 +124,7 @@ pub(super) fn may_buy_credit(
     let catalog = listener.sales.catalog();
     let ledger = listener.sales.ledger(mode);
     let key = key.and_then(|hash| ledger.key(hash));
-    let terms = key
-        .as_ref()
-        .map(|key| key.buyer.terms())
-        .unwrap_or_default();
+    let terms = key.as_ref().map(|key| key.buyer.terms).unwrap_or_default();
     if key.as_ref().is_some_and(|key| key.revoked) {
         return Err(Closed::KeyRevoked);
     }
@@ -138,7 +135,7 @@ pub(super) fn may_buy_credit(
     let answers_key = |server: &Server| {
         server.terms.mode == mode
             && listener.ingress.serves(server)
-            && Authenticator::check_access(&listener.ingress, server, key.as_deref()).is_ok()
+            && Authenticator::check_access(&listener.ingress, server, key.as_ref()).is_ok()
     };
     let mut selling = Vec::new();
     let mut has_paused_item = false;

@@ -74,7 +74,7 @@ impl PaymentPage {
         let item = server.item(&link.item).ok_or(Closed::NotForSale)?;
         let terms = ledger
             .key(link.key)
-            .map(|key| key.buyer.terms())
+            .map(|key| key.buyer.terms)
             .unwrap_or_default();
         // A link holds no arguments, so only a flat price can be brought up to date.
         let current = item

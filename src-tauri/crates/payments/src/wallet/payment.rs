@@ -251,7 +251,7 @@ impl Claimed {
 
     fn check_not_blocked(&self) -> Result<(), Declined> {
         match self.ledger().key(self.payers_key()) {
-            Some(key) if key.revoked || key.buyer.terms().blocked => Err(Declined::Blocked),
+            Some(key) if key.revoked || key.buyer.terms.blocked => Err(Declined::Blocked),
             _ => Ok(()),
         }
     }
@@ -420,7 +420,7 @@ impl Verified {
         self.time_left()?;
         let ledger = self.claimed.ledger();
         let result = goods.result.clone();
-        let begun = ledger.intend(self.intent(goods)).await?;
+        let begun = ledger.begin_settlement(self.intent(goods)).await?;
         let ending = self.send(&begun).await;
         // If this cannot be recorded, the settlement is still there for the reconciler.
         let settlement = ledger

@@ -1,0 +1,259 @@
+//! What calls in flight have set aside: credit, shares of quotas, or a free retry.
+//!
+//! Holds are in memory only, so a crash releases them all. Callers have only a hold's id. Here, dropping a hold
+//! releases it, so that no path through a failed commit can leave one behind.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use tollbar_ledger::{BuyerId, Digest, HoldId, Share, Shortfall, Source};
+use tollbar_money::Micros;
+
+use crate::cache::{BuyerState, Cache, CachedBuyer, FreeRetry};
+
+/// The holds that callers have.
+#[derive(Default)]
+pub struct Holds(Mutex<OpenHolds>);
+
+#[derive(Default)]
+struct OpenHolds {
+    last_id: u64,
+    by_id: HashMap<HoldId, Held>,
+}
+
+pub enum Held {
+    Credit(CreditHold),
+    Quotas(QuotaHold),
+    Retry(RetryHold),
+}
+
+impl Holds {
+    pub fn insert(&self, held: Held) -> HoldId {
+        let mut open = self.0.lock();
+        open.last_id += 1;
+        let id = HoldId(open.last_id);
+        open.by_id.insert(id, held);
+        id
+    }
+
+    pub fn remove(&self, id: HoldId) -> Option<Held> {
+        self.0.lock().by_id.remove(&id)
+    }
+
+    /// The earlier call that a hold on a free retry is of.
+    pub fn retried_call(&self, id: HoldId) -> Option<i64> {
+        match self.0.lock().by_id.get(&id)? {
+            Held::Retry(hold) => Some(hold.retry.call),
+            _ => None,
+        }
+    }
+}
+
+impl Held {
+    pub fn take(cache: &Arc<Cache>, source: &Source) -> Result<Held, Shortfall> {
+        let buyer = |id: &BuyerId| cache.buyer(id.0).ok_or(Shortfall::Funds);
+        let held = match source {
+            Source::Retry(id, request) => RetryHold::take(cache, *id, *request).map(Held::Retry),
+            Source::Quotas(shares) => QuotaHold::take(cache, shares.clone()).map(Held::Quotas),
+            Source::Credit(id, price) => {
+                Some(Held::Credit(buyer(id)?.hold(*price, cache.now_ms())?))
+            }
+            Source::Wallet(id, price) => Some(Held::Credit(
+                buyer(id)?.hold_for_wallet(*price, cache.now_ms())?,
+            )),
+            Source::Refund(id, amount) => buyer(id)?.hold_to_move(*amount).map(Held::Credit),
+            Source::AllCredit(id) => buyer(id)?.hold_all().map(Held::Credit),
+        };
+        held.ok_or(Shortfall::Funds)
+    }
+}
+
+/// An amount of one buyer's.
+pub struct CreditHold {
+    buyer: Arc<CachedBuyer>,
+    amount: Micros,
+    /// If not, a wallet pays, and the amount counts only towards the daily cap.
+    is_of_credit: bool,
+}
+
+impl CachedBuyer {
+    /// What calls in flight hold counts as spent. The cap comes first, so nobody buys credit in vain.
+    pub fn hold(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<CreditHold, Shortfall> {
+        let mut state = self.state.lock();
+        check_cap(&state, price, now_ms)?;
+        self.hold_credit(&mut state, price).ok_or(Shortfall::Funds)
+    }
+
+    /// Sets all the credit aside, so that a call meets a 402 until more is paid.
+    pub fn hold_all(self: &Arc<Self>) -> Option<CreditHold> {
+        let mut state = self.state.lock();
+        let unheld = state.balance.funds.balance() - state.held;
+        self.hold_credit(&mut state, unheld.max(Micros::ZERO))
+    }
+
+    /// For credit that is moved or refunded, which no cap limits.
+    pub fn hold_to_move(self: &Arc<Self>, amount: Micros) -> Option<CreditHold> {
+        self.hold_credit(&mut self.state.lock(), amount)
+    }
+
+    pub fn hold_for_wallet(
+        self: &Arc<Self>,
+        price: Micros,
+        now_ms: i64,
+    ) -> Result<CreditHold, Shortfall> {
+        let mut state = self.state.lock();
+        check_cap(&state, price, now_ms)?;
+        state.held_by_wallets += price;
+        Ok(CreditHold {
+            buyer: self.clone(),
+            amount: price,
+            is_of_credit: false,
+        })
+    }
+
+    fn hold_credit(self: &Arc<Self>, state: &mut BuyerState, amount: Micros) -> Option<CreditHold> {
+        if state.balance.funds.balance() - state.held < amount {
+            return None;
+        }
+        state.held += amount;
+        Some(CreditHold {
+            buyer: self.clone(),
+            amount,
+            is_of_credit: true,
+        })
+    }
+}
+
+fn check_cap(state: &BuyerState, price: Micros, now_ms: i64) -> Result<(), Shortfall> {
+    let Some(cap) = state.terms.daily_cap else {
+        return Ok(());
+    };
+    let would_spend =
+        state.balance.spent_today(now_ms) + state.held + state.held_by_wallets + price;
+    if would_spend > cap {
+        Err(Shortfall::DailyCap(cap))
+    } else {
+        Ok(())
+    }
+}
+
+impl CreditHold {
+    pub fn buyer(&self) -> &Arc<CachedBuyer> {
+        &self.buyer
+    }
+
+    pub fn covers(&self, amount: Micros) -> bool {
+        self.is_of_credit && (Micros::ZERO..=self.amount).contains(&amount)
+    }
+
+    /// Ends the hold under a lock on its buyer that the caller has.
+    pub fn end(&mut self, state: &mut BuyerState) {
+        let amount = std::mem::take(&mut self.amount);
+        if self.is_of_credit {
+            state.held -= amount;
+        } else {
+            state.held_by_wallets -= amount;
+        }
+    }
+}
+
+impl Drop for CreditHold {
+    fn drop(&mut self) {
+        if self.amount.is_positive() {
+            let buyer = self.buyer.clone();
+            self.end(&mut buyer.state.lock());
+        }
+    }
+}
+
+/// Shares of one day's quotas.
+pub struct QuotaHold {
+    cache: Arc<Cache>,
+    pub day: i64,
+    pub shares: Vec<Share>,
+}
+
+impl QuotaHold {
+    /// All of the shares, or none if one does not fit.
+    pub fn take(cache: &Arc<Cache>, shares: Vec<Share>) -> Option<QuotaHold> {
+        let mut quotas = cache.quotas_today();
+        let used = |share: &Share| quotas.used.get(&share.subject).copied().unwrap_or(0);
+        if shares
+            .iter()
+            .any(|share| used(share).saturating_add(share.amount) > share.limit)
+        {
+            return None;
+        }
+        for share in &shares {
+            let used = quotas.used.entry(share.subject).or_default();
+            *used = used.saturating_add(share.amount);
+        }
+        Some(QuotaHold {
+            cache: cache.clone(),
+            day: quotas.day,
+            shares,
+        })
+    }
+
+    /// The shares stay used.
+    pub fn spend(mut self) {
+        self.shares.clear();
+    }
+}
+
+impl Drop for QuotaHold {
+    fn drop(&mut self) {
+        let mut quotas = self.cache.quotas.lock();
+        if quotas.day != self.day {
+            return;
+        }
+        for share in &self.shares {
+            // An unused subject is forgotten, so failed calls take no room.
+            let left = quotas.used.remove(&share.subject).unwrap_or(0) - share.amount;
+            if left > 0 {
+                quotas.used.insert(share.subject, left);
+            }
+        }
+    }
+}
+
+/// The right to one free retry.
+pub struct RetryHold {
+    cache: Arc<Cache>,
+    pub buyer: Arc<CachedBuyer>,
+    request: Digest,
+    pub retry: FreeRetry,
+    is_spent: bool,
+}
+
+impl RetryHold {
+    pub fn take(cache: &Arc<Cache>, buyer: BuyerId, request: Digest) -> Option<RetryHold> {
+        let mut all = cache.free_retries.lock();
+        let retries = all.get_mut(&(buyer.0, request))?;
+        let buyer = cache.buyer(buyer.0)?;
+        let now_ms = cache.now_ms();
+        retries.retain(|retry| retry.expires_at_ms > now_ms);
+        let retry = retries.pop()?;
+        Some(RetryHold {
+            cache: cache.clone(),
+            buyer,
+            request,
+            retry,
+            is_spent: false,
+        })
+    }
+
+    pub fn spend(mut self) {
+        self.is_spent = true;
+    }
+}
+
+impl Drop for RetryHold {
+    fn drop(&mut self) {
+        if !self.is_spent {
+            self.cache
+                .add_free_retry(self.buyer.row, self.request, self.retry);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The ledger in one SQLite file, through sqlx.
+//!
+//! Every change goes through one writer and is on disk before its method returns. Keys and balances
+//! are also held in memory, so that identifying a buyer or turning one away reads no row.
+
+mod audit;
+mod backups;
+mod batch;
+mod buyers;
+mod cache;
+mod chores;
+mod database;
+mod history;
+mod holds;
+mod inserts;
+mod migrations;
+mod pages;
+mod payments;
+mod refunds;
+mod remains;
+mod reports;
+mod rollups;
+mod rows;
+mod sales;
+mod salvage;
+mod script;
+mod settlements;
+mod store;
+mod totals;
+mod writer;
+
+pub use backups::copy_closed;
+pub use store::SqliteStore;

@@ -1,0 +1,255 @@
+//! Payments, the checkouts that lead to them, and moving their credit to a new key.
+
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{QueryBuilder, Row, Sqlite};
+use tollbar_ledger::rules::Movement;
+use tollbar_ledger::{
+    Acceptance, CheckoutId, DOLLARS, Error, KeyHash, OpenCheckout, Origin, Payment, PaymentRecord,
+    PaymentStore, Payments, Recorded, Recovery,
+};
+use tollbar_money::Micros;
+
+use crate::batch::{Batch, Cause};
+use crate::database::ledger_error;
+use crate::refunds::{apply_refunds, later_credit};
+use crate::rows::{self, Amounts};
+use crate::store::SqliteStore;
+
+#[async_trait]
+impl PaymentStore for SqliteStore {
+    async fn record_payment(&self, payment: Payment) -> Result<Recorded, Error> {
+        self.writer
+            .write(move |batch| record_payment(batch, payment).boxed())
+            .await
+    }
+
+    async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error> {
+        self.writer
+            .write(move |batch| accept_payment(batch, id, amount).boxed())
+            .await
+    }
+
+    async fn record_fee(&self, id: i64, fee: Micros) -> Result<(), Error> {
+        self.writer
+            .execute(
+                sqlx::query("UPDATE payments SET fee = ? WHERE id = ?")
+                    .bind(fee.0)
+                    .bind(id),
+            )
+            .await
+    }
+
+    async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error> {
+        self.writer
+            .write(move |batch| recover(batch, checkout, new_key).boxed())
+            .await
+    }
+
+    async fn payments(&self, which: Payments<'_>, limit: u32) -> Result<Vec<PaymentRecord>, Error> {
+        let mut sql = QueryBuilder::<Sqlite>::new(
+            "SELECT p.*, public_id, label, p.fee + coalesce(sum(r.fee), 0) AS all_fees,
+                    min(collected, coalesce(sum(r.amount) FILTER (WHERE stands AND r.currency = p.currency), 0)) AS taken_back,
+                    count(*) FILTER (WHERE stands AND is_dispute) > 0 AS is_disputed,
+                    count(*) FILTER (WHERE r.currency != p.currency) AS odd_refunds
+             FROM payments AS p JOIN buyers ON buyers.id = p.buyer LEFT JOIN refunds AS r USING (rail, charge_id)
+             WHERE ",
+        );
+        match which {
+            Payments::All => sql.push("true"),
+            Payments::Held => sql.push("credited IS NULL"),
+            Payments::WithId(id) => sql.push("p.id = ").push_bind(id),
+            Payments::WithCharge { rail, charge_id } => sql
+                .push("rail = ")
+                .push_bind(rail)
+                .push(" AND charge_id = ")
+                .push_bind(charge_id),
+            Payments::Of(buyer) => sql.push("buyer = ").push_bind(buyer.0),
+            Payments::For(checkout) => sql.push("checkout = ").push_bind(checkout.0),
+            Payments::WithoutFee { rail, since_ms } => sql
+                .push("rail = ")
+                .push_bind(rail)
+                .push(" AND p.fee IS NULL AND p.at_ms >= ")
+                .push_bind(since_ms),
+        };
+        sql.push(" GROUP BY p.id ORDER BY p.id DESC LIMIT ")
+            .push(limit);
+        sql.build()
+            .try_map(payment_record)
+            .fetch_all(&self.readers)
+            .await
+            .map_err(ledger_error)
+    }
+
+    async fn open_checkout(&self, checkout: OpenCheckout) -> Result<(), Error> {
+        let query = sqlx::query("INSERT INTO checkouts VALUES (?, ?, ?, ?)")
+            .bind(checkout.id.0)
+            .bind(checkout.key.0)
+            .bind(checkout.session)
+            .bind(checkout.at_ms);
+        self.writer.execute(query).await
+    }
+
+    async fn close_checkout(&self, id: CheckoutId) -> Result<(), Error> {
+        self.writer
+            .execute(sqlx::query("DELETE FROM checkouts WHERE nonce = ?").bind(id.0))
+            .await
+    }
+
+    async fn open_checkouts(&self) -> Result<Vec<OpenCheckout>, Error> {
+        let query = sqlx::query("SELECT * FROM checkouts ORDER BY at_ms")
+            .try_map(|row| rows::checkout(&row));
+        query.fetch_all(&self.readers).await.map_err(ledger_error)
+    }
+
+    async fn caught_up(&self, rail: &str) -> Result<Option<i64>, Error> {
+        let query =
+            sqlx::query_scalar("SELECT until_seconds FROM catch_ups WHERE rail = ?").bind(rail);
+        query
+            .fetch_optional(&self.readers)
+            .await
+            .map_err(ledger_error)
+    }
+
+    async fn mark_caught_up(&self, rail: &str, until_seconds: i64) -> Result<(), Error> {
+        self.writer
+            .execute(
+                sqlx::query("REPLACE INTO catch_ups VALUES (?, ?)")
+                    .bind(rail)
+                    .bind(until_seconds),
+            )
+            .await
+    }
+}
+
+fn payment_record(row: SqliteRow) -> sqlx::Result<PaymentRecord> {
+    Ok(PaymentRecord {
+        id: row.try_get("id")?,
+        at_ms: row.try_get("at_ms")?,
+        rail: row.try_get("rail")?,
+        provider_id: row.try_get("provider_id")?,
+        charge_id: row.try_get("charge_id")?,
+        buyer: row.try_get("public_id")?,
+        buyer_label: row.try_get("label")?,
+        expected: row.micros("expected")?,
+        collected: row.micros("collected")?,
+        currency: row.try_get("currency")?,
+        credited: row.optional_micros("credited")?,
+        taken_back: row.micros("taken_back")?,
+        is_disputed: row.try_get("is_disputed")?,
+        odd_refunds: row.try_get("odd_refunds")?,
+        fee: row.optional_micros("all_fees")?,
+    })
+}
+
+pub async fn record_payment(batch: &mut Batch, payment: Payment) -> sqlx::Result<Recorded> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM payments WHERE rail = ? AND provider_id = ?)";
+    let query = sqlx::query_scalar(sql)
+        .bind(&payment.rail)
+        .bind(&payment.provider_id);
+    let is_known: bool = query.fetch_one(batch.connection().await?).await?;
+    if is_known {
+        return Ok(Recorded::Duplicate);
+    }
+    let buyer = batch.buyer_of(payment.key, None).await?;
+    let sql = "INSERT INTO payments (at_ms, rail, provider_id, charge_id, checkout, buyer, expected, collected, currency)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id";
+    let query = sqlx::query_scalar(sql)
+        .bind(batch.now_ms)
+        .bind(&payment.rail)
+        .bind(&payment.provider_id)
+        .bind(&payment.charge_id)
+        .bind(payment.checkout.map(|checkout| checkout.0))
+        .bind(buyer.row)
+        .bind(payment.expected.0)
+        .bind(payment.collected.0)
+        .bind(&payment.currency);
+    let id = query.fetch_one(batch.connection().await?).await?;
+    if !payment.matches_its_checkout() {
+        return Ok(Recorded::Held);
+    }
+    credit_payment(batch, id, payment.collected).await?;
+    Ok(Recorded::Credited)
+}
+
+pub async fn accept_payment(
+    batch: &mut Batch,
+    id: i64,
+    amount: Option<Micros>,
+) -> sqlx::Result<Acceptance> {
+    let sql = "SELECT collected, currency FROM payments WHERE id = ? AND credited IS NULL";
+    let held: Option<(i64, String)> = sqlx::query_as(sql)
+        .bind(id)
+        .fetch_optional(batch.connection().await?)
+        .await?;
+    let Some((collected, currency)) = held else {
+        return Ok(Acceptance::NotHeld);
+    };
+    let amount = match amount {
+        Some(amount) => amount,
+        None if currency == DOLLARS => Micros(collected),
+        None => return Ok(Acceptance::NeedsAmount { currency }),
+    };
+    credit_payment(batch, id, amount).await?;
+    Ok(Acceptance::Credited)
+}
+
+async fn credit_payment(batch: &mut Batch, id: i64, amount: Micros) -> sqlx::Result<()> {
+    let query = sqlx::query_scalar("UPDATE payments SET credited = ? WHERE id = ? RETURNING buyer")
+        .bind(amount.0)
+        .bind(id);
+    let payer = query.fetch_one(batch.connection().await?).await?;
+    batch.post(
+        &batch.buyer(payer)?,
+        Movement::Payment(amount),
+        Cause::Payment { id },
+    );
+    apply_refunds(batch, id).await
+}
+
+async fn recover(
+    batch: &mut Batch,
+    checkout: CheckoutId,
+    new_key: KeyHash,
+) -> sqlx::Result<Recovery> {
+    let query = sqlx::query(
+        "SELECT * FROM payments WHERE checkout = ? AND credited IS NOT NULL ORDER BY id",
+    )
+    .bind(checkout.0);
+    let Some(row) = query.fetch_optional(batch.connection().await?).await? else {
+        return Ok(Recovery::NothingLeft);
+    };
+    let id = row.try_get("id")?;
+    let credit = rows::payment_credit(&row)?;
+    if credit.moved.is_positive() {
+        return Ok(Recovery::Moved(credit.moved));
+    }
+    let payer = batch.buyer(credit.payer.0)?;
+    let is_own = |hash| {
+        batch
+            .key(hash)
+            .is_some_and(|key| key.origin == Origin::Checkout && !key.revoked)
+    };
+    if payer.terms().blocked || !payer.keys().into_iter().any(is_own) {
+        return Ok(Recovery::NotAllowed);
+    }
+    let later_credit = later_credit(batch.connection().await?, credit.payer, id).await?;
+    let unspent = credit.recoverable(batch.balance(&payer).funds, later_credit);
+    if !unspent.is_positive() {
+        return Ok(Recovery::NothingLeft);
+    }
+    let Some(hold) = payer.hold_to_move(unspent) else {
+        return Ok(Recovery::InUse);
+    };
+    let new = batch.buyer_of(new_key, None).await?;
+    batch.post(&payer, Movement::MoveOut(unspent), Cause::Payment { id });
+    batch.spend(hold);
+    batch.post(&new, Movement::MoveIn(unspent), Cause::Payment { id });
+    let sql =
+        "UPDATE payments SET moved_to = ?, moved = ?, refunded_before_move = refunded WHERE id = ?";
+    batch
+        .execute(sqlx::query(sql).bind(new.row).bind(unspent.0).bind(id))
+        .await?;
+    Ok(Recovery::Moved(unspent))
+}
