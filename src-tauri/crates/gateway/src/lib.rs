@@ -23,4 +23,3 @@ pub use gateway::Gateway;
 pub use port::OpenPort;
 pub use settings::{GatewaySettings, Seller};
 pub use snippets::{Connection, Snippet};
-pub use tollbar_sale::offered;

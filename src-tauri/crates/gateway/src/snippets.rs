@@ -37,10 +37,8 @@ impl Connection<'_> {
     /// The three that buyers' pages show.
     pub fn common(&self) -> Vec<Snippet> {
         let Connection { name, url, key } = self;
-        let (header, list) = (
-            format!("'Authorization: Bearer {key}'"),
-            r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#,
-        );
+        let header = format!("'Authorization: Bearer {key}'");
+        let list = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
         vec![
             snippet(
                 "Claude Code",
@@ -64,7 +62,12 @@ impl Connection<'_> {
         let Connection { name, url, key } = self;
         // mcp-remote fills the variable in, which keeps a space out of its arguments.
         let args = ["-y", "mcp-remote", url, "--header", "Authorization:${AUTH}"];
-        let bridge = json!({ "mcpServers": { *name: { "command": "npx", "args": args, "env": { "AUTH": format!("Bearer {key}") } } } });
+        let entry = json!({
+            "command": "npx",
+            "args": args,
+            "env": { "AUTH": format!("Bearer {key}") },
+        });
+        let bridge = json!({ "mcpServers": { *name: entry } });
         let codex = format!(
             "[mcp_servers.\"{name}\"]\nurl = \"{url}\"\nhttp_headers = {{ Authorization = \"Bearer {key}\" }}"
         );

@@ -69,7 +69,8 @@ pub fn contents(signer: &Signer, mode: Mode, key: &str) -> Option<Vec<u8>> {
     signer.verify_bytes(prefix(mode), &signed).map(Vec::from)
 }
 
-/// Only a key that takes over from another is, because it says where its credit is.
+/// Whether a key holds more than random bytes. One that takes over from another does, because it
+/// says where its credit is.
 pub fn is_longer_than_random(key: &str) -> bool {
     key.len() > prefix(Mode::Test).len() + BASE32_DNSSEC.encode_len(16 + crate::signer::TAG_BYTES)
 }

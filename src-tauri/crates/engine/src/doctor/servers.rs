@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use tollbar_gateway::offered;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
 use tollbar_pricing::{Field, Item, ItemKind, input_schema};
+use tollbar_sale::offered;
 use tollbar_upstream::{Definition, State as ServerState};
 
 use super::{Check, CheckState, Doctor, Remedy};

@@ -37,6 +37,12 @@ pub struct CreditForm {
     mistake: Option<String>,
 }
 
+/// What a buyer chose on the form.
+pub struct Choice {
+    rail: Rail,
+    amount: Micros,
+}
+
 impl askama::filters::HtmlSafe for CreditForm {}
 
 impl CreditForm {
@@ -136,7 +142,7 @@ impl CreditForm {
     }
 
     /// After a mistake, the form shows it beside what was typed.
-    pub fn choose(&mut self, fields: &Fields) -> Option<(Rail, Micros)> {
+    pub fn choose(&mut self, fields: &Fields) -> Option<Choice> {
         let typed = fields
             .get("amount")
             .filter(|amount| *amount != "other")
@@ -148,10 +154,13 @@ impl CreditForm {
             .find(|rail| fields.get("rail") == Some(rail.kind().name))
         {
             Some(rail) => self.amount(&self.typed).and_then(|amount| {
-                rail.kind()
-                    .amounts
-                    .objection(amount)
-                    .map_or(Ok((rail.clone(), amount)), Err)
+                rail.kind().amounts.objection(amount).map_or(
+                    Ok(Choice {
+                        rail: rail.clone(),
+                        amount,
+                    }),
+                    Err,
+                )
             }),
             None if self.rails.is_empty() => Err(self.why_no_rail()),
             None => {
@@ -168,12 +177,13 @@ impl CreditForm {
     /// The answer to a mistake, given the page that this form is on.
     pub fn refuse(&self, fields: &Fields, page: &impl Template) -> Response {
         let status = self.closed.map_or(StatusCode::BAD_REQUEST, Closed::status);
-        match page::wants_json(&fields.headers) {
-            true => page::json(
+        if page::wants_json(&fields.headers) {
+            page::json(
                 status,
                 json!({ "error": self.mistake, "code": self.closed }),
-            ),
-            false => page::html(status, page),
+            )
+        } else {
+            page::html(status, page)
         }
     }
 }
@@ -277,9 +287,10 @@ impl Ticket {
     pub async fn open(
         self,
         listener: &Listener,
-        (rail, amount): (Rail, Micros),
+        choice: Choice,
         link: Option<Link>,
     ) -> Result<Departure, Notice> {
+        let Choice { rail, amount } = choice;
         let return_path = format!("/return/{}", listener.sales.signer.sign(&self));
         let return_url = format!("{}{return_path}", listener.origin());
         let cancel_url = self.start_url(listener, link.as_ref());

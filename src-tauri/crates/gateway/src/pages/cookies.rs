@@ -18,24 +18,16 @@ pub fn set<T: Token>(
     value: Option<&T>,
     days: i64,
 ) -> [(HeaderName, String); 1] {
-    let cookie = Cookie::build((
-        name::<T>(),
-        value
-            .map(|value| listener.sales.signer.sign(value))
-            .unwrap_or_default(),
-    ))
-    .path(path);
-    // Lax, because the buyer comes back from the provider's site.
-    let cookie = cookie
+    let token = value.map(|value| listener.sales.signer.sign(value));
+    let days = if token.is_some() { days } else { 0 };
+    let cookie = Cookie::build((name::<T>(), token.unwrap_or_default()))
+        .path(path)
         .http_only(true)
+        // Lax, because the buyer comes back from the provider's site.
         .same_site(SameSite::Lax)
-        .secure(listener.origin().starts_with("https"));
-    [(
-        header::SET_COOKIE,
-        cookie
-            .max_age(Duration::days(if value.is_some() { days } else { 0 }))
-            .to_string(),
-    )]
+        .secure(listener.origin().starts_with("https"))
+        .max_age(Duration::days(days));
+    [(header::SET_COOKIE, cookie.to_string())]
 }
 
 pub fn get<T: Token>(listener: &Listener, headers: &HeaderMap) -> Option<T> {

@@ -49,7 +49,12 @@ impl ReturnPage {
             Some(PaymentRecord { credited: None, .. }) => "held",
             Some(_) => "credited",
         };
-        json!({ "status": status, "credited_micros": self.credited(), "key": self.key, "recovery_code": self.recovery_code })
+        json!({
+            "status": status,
+            "credited_micros": self.credited(),
+            "key": self.key,
+            "recovery_code": self.recovery_code,
+        })
     }
 }
 

@@ -49,7 +49,8 @@ impl SignIn {
             expires_at_ms,
             nonce: rand::random(),
         };
-        let (ledger, id) = (listener.sales.ledger(mode), sign_in.id(listener));
+        let ledger = listener.sales.ledger(mode);
+        let id = sign_in.id(listener);
         let is_saved =
             ledger.key(key).is_some() && ledger.sign_in(id, key, expires_at_ms).await.is_ok();
         if !is_saved {

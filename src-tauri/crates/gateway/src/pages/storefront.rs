@@ -78,11 +78,9 @@ impl Storefront {
         })?;
         let scope = Scope::Server(server.terms.id);
         let cheapest = scope.lowest_price(&server);
-        let (mode, url, snippets) = (
-            server.terms.mode,
-            url_of(listener, &server),
-            snippets(listener, &server, "YOUR_KEY"),
-        );
+        let mode = server.terms.mode;
+        let url = url_of(listener, &server);
+        let snippets = snippets(listener, &server, "YOUR_KEY");
         Ok(Storefront {
             form: cheapest.map(|price| CreditForm::new(listener, mode, None, scope, Some(price))),
             seller: listener.seller(),
@@ -102,12 +100,22 @@ impl Storefront {
 
     fn to_json(&self) -> serde_json::Value {
         let items = self.server.items.iter().map(|item| {
-            json!({ "kind": item.id.kind, "name": item.id.name, "description": item.summary(), "price_micros": item.base_price(),
- "max_price_micros": item.tariff.dearest, "summary": item.tariff.summary() })
+            json!({
+                "kind": item.id.kind,
+                "name": item.id.name,
+                "description": item.summary(),
+                "price_micros": item.base_price(),
+                "max_price_micros": item.tariff.dearest,
+                "summary": item.tariff.summary(),
+            })
         });
         let own = json!({
-            "seller": self.seller.name, "server": self.server.terms.name, "mode": self.mode, "url": self.url,
-            "items": items.collect::<Vec<_>>(), "snippets": self.snippets,
+            "seller": self.seller.name,
+            "server": self.server.terms.name,
+            "mode": self.mode,
+            "url": self.url,
+            "items": items.collect::<Vec<_>>(),
+            "snippets": self.snippets,
         });
         page::merged(
             own,
@@ -148,7 +156,8 @@ pub async fn submit(
         let Some(choice) = choice else {
             return Ok(form.refuse(fields, &page));
         };
-        let (checkout, mode) = (CheckoutId(rand::random()), page.mode);
+        let checkout = CheckoutId(rand::random());
+        let mode = page.mode;
         let key = key_for(&listener, mode, checkout);
         let ticket = Ticket {
             checkout,
@@ -166,23 +175,13 @@ pub async fn submit(
             .headers
             .get(header::ACCEPT)
             .and_then(|accepted| accepted.to_str().ok());
-        Ok(
-            match accepted.is_some_and(|accepted| accepted.contains("text/html")) {
-                true => (departure.cookie, page::html(StatusCode::OK, &handed)).into_response(),
-                false => {
-                    let body = page::json(
-                        StatusCode::SEE_OTHER,
-                        json!({ "key": handed.key, "checkout_url": handed.checkout_url }),
-                    );
-                    (
-                        departure.cookie,
-                        [(header::LOCATION, handed.checkout_url)],
-                        body,
-                    )
-                        .into_response()
-                }
-            },
-        )
+        if accepted.is_some_and(|accepted| accepted.contains("text/html")) {
+            return Ok((departure.cookie, page::html(StatusCode::OK, &handed)).into_response());
+        }
+        let body = json!({ "key": handed.key, "checkout_url": handed.checkout_url });
+        let location = [(header::LOCATION, handed.checkout_url)];
+        let body = page::json(StatusCode::SEE_OTHER, body);
+        Ok((departure.cookie, location, body).into_response())
     })
     .await
 }

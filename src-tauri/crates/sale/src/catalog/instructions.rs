@@ -63,7 +63,8 @@ fn names(sentence: &str, name: &str) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
     let is_a_word = name.chars().all(char::is_lowercase);
     sentence.match_indices(name).any(|(at, _)| {
-        let (before, after) = (&sentence[..at], &sentence[at + name.len()..]);
+        let before = &sentence[..at];
+        let after = &sentence[at + name.len()..];
         let is_marked = before.ends_with(['`', '"', '\'', '*'])
             || after.starts_with(['(', ':'])
             || after.starts_with(" tool")
