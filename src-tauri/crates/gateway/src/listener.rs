@@ -1,4 +1,5 @@
 //! What a request is handled with: its listener's address, whom that answers, and what it serves.
+//! The socket is in `port.rs`.
 
 use std::sync::Arc;
 

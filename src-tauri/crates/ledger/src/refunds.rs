@@ -40,7 +40,7 @@ pub struct RefundAttempt {
 
 /// What came of giving one call's charge back to its buyer, as credit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Return {
+pub enum CallRefunded {
     Credited(Micros),
     Already,
     NoSuchCharge,
@@ -233,7 +233,7 @@ pub trait RefundStore {
     ///
     /// The refund comes off what the call's product earned, on the day of the refund. It comes off what the buyer
     /// has spent, on the day of the call. The call stays in the counts of what was billed.
-    async fn return_call(&self, call: CallId) -> Result<Return, Error>;
+    async fn refund_call(&self, call: CallId) -> Result<CallRefunded, Error>;
 
     /// When each of these calls was refunded. Those that were not are left out.
     async fn refund_times(&self, calls: Vec<CallId>) -> Result<HashMap<CallId, i64>, Error>;

@@ -116,7 +116,7 @@ impl Refunds {
     ) -> Result<Vec<RefundLimits>, tollbar_ledger::Error> {
         let ids = payments
             .iter()
-            .filter(|payment| refunding_kind(payment).is_ok())
+            .filter(|payment| refunding_provider(payment).is_ok())
             .map(|payment| payment.id);
         let mut refundables = self
             .context
@@ -125,7 +125,7 @@ impl Refunds {
             .await?
             .into_iter();
         let limits = payments.iter().map(|payment| {
-            let kind = refunding_kind(payment).ok()?;
+            let kind = refunding_provider(payment).ok()?;
             Some(limits_of(&refundables.next()?, &kind.amounts))
         });
         Ok(limits.map(Option::unwrap_or_default).collect())
@@ -136,7 +136,7 @@ impl Refunds {
         let _one_at_a_time = self.one_at_a_time.lock().await;
         let payment = self.payment(&request).await?;
         let case = Case {
-            kind: refunding_kind(&payment)?,
+            kind: refunding_provider(&payment)?,
             payment,
             request,
         };
@@ -253,7 +253,7 @@ impl Refunds {
 }
 
 /// The provider that would refund a payment, or why Tollbar never can.
-fn refunding_kind(payment: &PaymentRecord) -> Result<&'static Kind, RefundError> {
+fn refunding_provider(payment: &PaymentRecord) -> Result<&'static Kind, RefundError> {
     if !payment.currency.eq_ignore_ascii_case("usd") {
         return Err(RefundError::NotInDollars);
     }

@@ -69,7 +69,7 @@ pub struct Sales {
 impl Sales {
     /// Sells one call, and reports how that went. `runner` is the caller's server.
     ///
-    /// The future must run to its end. If the caller leaves, hand it to [`Sales::finish_alone`].
+    /// The future must run to its end. If the caller leaves, hand it to [`Sales::finish_without_caller`].
     pub async fn sell(&self, request: &Request, runner: &impl Runner) -> Outcome {
         let mode = request.caller.mode();
         let span = tracing::debug_span!(
@@ -134,7 +134,7 @@ impl Sales {
 
     /// For a sale whose caller has left, or did not get its reply. A call that has not been sent never is.
     /// One that has goes on, and what it is charged for is kept for one identical retry.
-    pub fn finish_alone(
+    pub fn finish_without_caller(
         self: &Arc<Self>,
         request: &Request,
         sale: impl Future<Output = Outcome> + Send + 'static,

@@ -7,7 +7,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    AdjustmentKind, BuyerId, CallId, Error, Refund, RefundAttempt, RefundStore, Refundable, Return,
+    AdjustmentKind, BuyerId, CallId, CallRefunded, Error, Refund, RefundAttempt, RefundStore,
+    Refundable,
 };
 use tollbar_money::Micros;
 
@@ -95,7 +96,7 @@ impl RefundStore for SqliteStore {
             .await
     }
 
-    async fn return_call(&self, call: CallId) -> Result<Return, Error> {
+    async fn refund_call(&self, call: CallId) -> Result<CallRefunded, Error> {
         let query = sqlx::query("SELECT * FROM calls WHERE id = ? AND charged > 0")
             .bind(call.0)
             .try_map(charge);
@@ -104,14 +105,14 @@ impl RefundStore for SqliteStore {
             .await
             .map_err(ledger_error)?
         else {
-            return Ok(Return::NoSuchCharge);
+            return Ok(CallRefunded::NoSuchCharge);
         };
         if self
             .cache
             .buyer(charge.buyer)
             .is_some_and(|buyer| self.cache.is_only_a_wallet(&buyer))
         {
-            return Ok(Return::NoKey);
+            return Ok(CallRefunded::NoKey);
         }
         self.writer
             .write(move |batch| return_charge(batch, charge).boxed())
@@ -288,7 +289,7 @@ fn charge(row: SqliteRow) -> sqlx::Result<Charge> {
     })
 }
 
-async fn return_charge(batch: &mut Batch, charge: Charge) -> sqlx::Result<Return> {
+async fn return_charge(batch: &mut Batch, charge: Charge) -> sqlx::Result<CallRefunded> {
     let is_in_draft = batch
         .draft
         .inserts
@@ -299,7 +300,7 @@ async fn return_charge(batch: &mut Batch, charge: Charge) -> sqlx::Result<Return
         .bind(charge.call);
     let is_on_file: bool = query.fetch_one(batch.connection().await?).await?;
     if is_in_draft || is_on_file {
-        return Ok(Return::Already);
+        return Ok(CallRefunded::Already);
     }
     let buyer = batch.buyer(charge.buyer)?;
     let paid = charge.charged - charge.gifted;
@@ -321,7 +322,7 @@ async fn return_charge(batch: &mut Batch, charge: Charge) -> sqlx::Result<Return
     batch
         .balance(&buyer)
         .count_refund(charge.charged, charge.at_ms);
-    Ok(Return::Credited(charge.charged))
+    Ok(CallRefunded::Credited(charge.charged))
 }
 
 #[cfg(test)]

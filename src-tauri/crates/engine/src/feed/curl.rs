@@ -4,7 +4,7 @@ use tollbar_mcp::{Object, json, message};
 use tollbar_pricing::ItemKind;
 
 use super::FeedRow;
-use crate::command_line;
+use crate::shell_words;
 
 /// The arguments are the caller's own text, so they are quoted as one word, and hold nothing that a terminal acts on.
 pub fn command(url: &str, row: &FeedRow, arguments: &str) -> String {
@@ -28,7 +28,7 @@ pub fn command(url: &str, row: &FeedRow, arguments: &str) -> String {
         }
     };
     let words = ["curl", url, "-H", "Content-Type: application/json", "-d"].map(String::from);
-    command_line::write(
+    shell_words::write(
         words
             .iter()
             .chain([&request.chars().map(escaped).collect()]),

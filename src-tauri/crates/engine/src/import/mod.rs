@@ -12,11 +12,11 @@ use tollbar_ledger::ServerId;
 use tollbar_secrecy::reference_to;
 use tollbar_upstream::Catalog;
 
-use crate::command_line;
 use crate::error::Error;
 use crate::servers::{self, Endpoint, ServerList, Servers, Source, SourceEdit};
 use crate::settings::{Secrets, ServerSettings};
 use crate::setup::{Setup, SharedSetup};
+use crate::shell_words;
 use preview::{Lister, shown_url};
 use reading::{Found, read, text_of};
 
@@ -119,7 +119,7 @@ fn edit_of(pick: &ImportPick, resolved: &Resolved) -> Result<SourceEdit, Error> 
             edit.url = Some(filled(line));
         }
         Some(line) => {
-            let words = command_line::read(line)?;
+            let words = shell_words::read(line)?;
             edit.command = Some(
                 std::iter::once(&words.command)
                     .chain(&words.args)

@@ -10,7 +10,7 @@ use super::{ImportCandidate, ImportGroup, ImportVariable, id_of, resolve};
 use crate::servers::{self, VariableView};
 use crate::settings::{Secrets, ServerSettings};
 use crate::setup::Setup;
-use crate::{command_line, host, typed};
+use crate::{host, shell_words, typed};
 
 /// Gives each entry a name of its own, and notices one that was listed before.
 pub struct Lister<'a> {
@@ -68,7 +68,7 @@ impl Lister<'_> {
             id: id_of(found, at, entry),
             command_line: words
                 .as_ref()
-                .map(|(command, args)| command_line::write(std::iter::once(command).chain(args))),
+                .map(|(command, args)| shell_words::write(std::iter::once(command).chain(args))),
             command: resolved.command.clone(),
             args: resolved.args.clone(),
             url: resolved.url.as_deref().map(shown_url),

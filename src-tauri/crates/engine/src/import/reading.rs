@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use tollbar_import::{Config, Entry, Place, as_url, dotenv, programs, text};
 
 use super::ImportOrigin;
-use crate::command_line;
 use crate::error::{Error, ErrorCode};
+use crate::shell_words;
 
 /// One file, or one pasted text.
 pub struct Found {
@@ -208,12 +208,12 @@ fn read_script(text: &str) -> Result<Vec<Entry>, Error> {
 }
 
 fn entry_of_line(line: &str) -> Result<Entry, Error> {
-    let entry = match command_line::read(line) {
+    let entry = match shell_words::read(line) {
         _ if as_url(line).is_some() => {
             Entry::of_words(line.trim().into(), Vec::new(), BTreeMap::new(), false)
         }
         Ok(words) => Entry::of_words(words.command, words.args, words.env, false),
-        Err(_) => command_line::read_with_references(line)
+        Err(_) => shell_words::read_with_references(line)
             .map(|words| Entry::of_words(words.command, words.args, words.env, true))?,
     };
     entry.map_err(|fault| Error::invalid(fault, ""))
@@ -224,7 +224,7 @@ fn read_config(text: &str, place: &Place) -> Result<Config, String> {
     let mut config = Config::read(text, place)?;
     for entry in &mut config.entries {
         let line = entry.command.as_deref().and_then(as_command_line);
-        if let Some(words) = line.and_then(|line| command_line::read_with_references(&line).ok()) {
+        if let Some(words) = line.and_then(|line| shell_words::read_with_references(&line).ok()) {
             entry.command = Some(words.command);
             entry.args.splice(..0, words.args);
             entry.env.extend(words.env);
@@ -246,7 +246,7 @@ fn as_command_line(command: &str) -> Option<String> {
     let (program, options) = command.split_once(" --")?;
     Some(format!(
         "{} --{options}",
-        command_line::write([&program.to_owned()].into_iter())
+        shell_words::write([&program.to_owned()].into_iter())
     ))
 }
 
@@ -256,7 +256,7 @@ fn is_only_variables(text: &str) -> bool {
         !variables.is_empty()
             && (variables.len() > 1
                 || text.contains(" = ")
-                || command_line::read_with_references(text).is_err())
+                || shell_words::read_with_references(text).is_err())
     })
 }
 

@@ -6,7 +6,7 @@ pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_ledger::{Acceptance, CallId, PaymentRecord, Payments, Return};
+use tollbar_ledger::{Acceptance, CallId, CallRefunded, PaymentRecord, Payments};
 use tollbar_money::{Micros, Mode};
 use tollbar_payments::{self as payments, RefundLimits, RefundRequest};
 
@@ -151,19 +151,19 @@ impl PaymentCommands {
         &self,
         CallRefund { mode, call_id }: CallRefund,
     ) -> Result<Micros, Error> {
-        let returned = self.ledgers.of(mode).return_call(CallId(call_id)).await?;
+        let returned = self.ledgers.of(mode).refund_call(CallId(call_id)).await?;
         self.changes.mark(&[Topic::Money, Topic::Feed]);
         match returned {
-            Return::Credited(amount) => Ok(amount),
-            Return::Already => Err(Error::invalid(
+            CallRefunded::Credited(amount) => Ok(amount),
+            CallRefunded::Already => Err(Error::invalid(
                 format!("Call {call_id} has been refunded already."),
                 "",
             )),
-            Return::NoSuchCharge => Err(Error::not_found(
+            CallRefunded::NoSuchCharge => Err(Error::not_found(
                 format!("No {mode} call {call_id} was charged."),
                 "The feed and the buyer's receipt give a call's id.",
             )),
-            Return::NoKey => Err(Error::invalid(
+            CallRefunded::NoKey => Err(Error::invalid(
                 format!(
                     "Call {call_id} was paid by a wallet that has no key, so it could never spend the credit."
                 ),

@@ -11,7 +11,7 @@ use url::Url;
 use super::{Endpoint, Source, SourceEdit};
 use crate::error::Error;
 use crate::settings::{self, Secrets, StoredEndpoint, StoredSource, Variable, Variables};
-use crate::{command_line, typed};
+use crate::{shell_words, typed};
 
 /// Tollbar sets these itself.
 pub const OWN_HEADERS: [&str; 6] = [
@@ -202,7 +202,7 @@ impl Parts {
                 .ok_or_else(|| no_such("variable", name));
         };
         // No shell can set a name with a dot or a hyphen, but programs can read one.
-        if !command_line::is_env_name(&name.replace(['.', '-'], "_")) || name.starts_with('-') {
+        if !shell_words::is_env_name(&name.replace(['.', '-'], "_")) || name.starts_with('-') {
             return Err(Error::invalid(
                 format!("\"{name:.80}\" is not a variable's name."),
                 "Use letters, digits and underscores.",

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::error::{Error, ErrorCode};
 use crate::settings::{self, ServerSettings, Settings};
-use crate::{command_line, typed};
+use crate::{shell_words, typed};
 
 const MAX_INSTRUCTIONS_BYTES: usize = 64 << 10;
 const DAY_SECONDS: u32 = 24 * 60 * 60;
@@ -20,7 +20,7 @@ impl Servers {
         let words = if url.is_some() {
             Default::default()
         } else {
-            command_line::read(line)?
+            shell_words::read(line)?
         };
         let name = suggest_name(
             Some((words.command.clone(), words.args.clone())),
@@ -55,7 +55,7 @@ impl Servers {
 pub fn suggest_name(words: Option<(String, Vec<String>)>, url: Option<&str>) -> String {
     let in_url = |url: &str| fit_name(Url::parse(url).ok()?.domain()?.rsplit('.').nth(1)?);
     match (url, words) {
-        (None, Some((command, args))) => command_line::suggest_name(&command_line::Words {
+        (None, Some((command, args))) => shell_words::suggest_name(&shell_words::Words {
             command,
             args,
             ..Default::default()

@@ -7,10 +7,10 @@ use tollbar_secrecy::without_secrets;
 use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
 
 use super::{InstructionsView, ServerList, ServerView, Servers, VariableView};
-use crate::command_line;
 use crate::error::Error;
 use crate::settings::{ServerSettings, StoredSource, Variable};
 use crate::setup::Setup;
+use crate::shell_words;
 
 impl Servers {
     pub async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
@@ -141,7 +141,7 @@ fn view(
             cwd,
             ..
         } => {
-            view.command_line = Some(command_line::write(std::iter::once(command).chain(args)));
+            view.command_line = Some(shell_words::write(std::iter::once(command).chain(args)));
             view.command = Some(command.clone());
             view.args = args.clone();
             view.env_names = env.keys().cloned().collect();

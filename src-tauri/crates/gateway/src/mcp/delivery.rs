@@ -277,9 +277,9 @@ impl Drop for Delivery {
             if self.format.revision.is_stateless() {
                 self.request.cancelled.cancel();
             }
-            sales.finish_alone(&self.request, sale);
+            sales.finish_without_caller(&self.request, sale);
         } else if let Some(outcome) = self.outcome.take() {
-            sales.finish_alone(&self.request, ready(outcome));
+            sales.finish_without_caller(&self.request, ready(outcome));
         }
     }
 }
@@ -298,7 +298,8 @@ impl Undelivered {
 impl Drop for Undelivered {
     fn drop(&mut self) {
         if let Some(outcome) = self.outcome.take() {
-            self.sales.finish_alone(&self.request, ready(outcome));
+            self.sales
+                .finish_without_caller(&self.request, ready(outcome));
         }
     }
 }

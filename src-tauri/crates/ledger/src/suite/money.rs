@@ -101,12 +101,12 @@ pub async fn a_returned_call_goes_back_once_to_where_it_came_from(new_backend: N
     books.pay("p1", 100, 100, "USD").await;
     let call_id = books.buy(10, REQUEST).await.unwrap().call_id;
     assert_eq!(
-        books.ledger.return_call(call_id).await.unwrap(),
-        Return::Credited(Micros(10))
+        books.ledger.refund_call(call_id).await.unwrap(),
+        CallRefunded::Credited(Micros(10))
     );
     assert_eq!(
-        books.ledger.return_call(call_id).await.unwrap(),
-        Return::Already
+        books.ledger.refund_call(call_id).await.unwrap(),
+        CallRefunded::Already
     );
     let funds = books.buyer().funds();
     assert_eq!(

@@ -293,7 +293,7 @@ impl World {
             return Ok(());
         };
         for _ in 0..self.random.random_range(1..3) {
-            let Ok(answer) = self.books.ledger.return_call(call).await else {
+            let Ok(answer) = self.books.ledger.refund_call(call).await else {
                 return check(self.is_disk_broken, Fault::WriteFailed, || {
                     "a return failed".into()
                 });
@@ -301,7 +301,9 @@ impl World {
             let due = self
                 .model
                 .give_back(call)
-                .map_or(Return::Already, |price| Return::Credited(Micros(price)));
+                .map_or(CallRefunded::Already, |price| {
+                    CallRefunded::Credited(Micros(price))
+                });
             check(answer == due, Fault::CallNotReturnedOnce, || {
                 format!("{answer:?} should be {due:?}")
             })?;
