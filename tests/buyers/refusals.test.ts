@@ -19,3 +19,16 @@ test("a call that Tollbar turns away is a refusal with its buyer, and no error o
   expect(rows).toEqual([...refused, ["failed", careful.issued.buyer]]);
   expect((await tollbar.json<EarningsReport>("earnings", "--by", "tool")).total.failed_calls).toBe(1);
 });
+
+test("a cap that a running call only holds means a short wait, and one that is spent a wait until midnight", async () => {
+  const { tollbar, fixture, newBuyer } = await addShop((await serveAtNoon()).tollbar, "shop");
+  const buyer = await newBuyer();
+  await tollbar.run("buyer", "set", buyer.issued.buyer, "--daily-cap", "0.01");
+  const running = buyer.call("echo", { held: true });
+  await fixture.untilRuns(1);
+
+  expect(await buyer.call("echo")).toMatchObject({ status: 429, headers: { "retry-after": "5" } });
+  fixture.release();
+  await running;
+  expect(Number((await buyer.call("echo")).headers["retry-after"])).toBeGreaterThan(3600);
+});

@@ -97,10 +97,12 @@ test.for([
 
 test("a Docker line's passed variable and its mount's source are asked for", async () => {
   const line = "docker run -i --rm -e BRAVE_API_KEY --mount type=bind,src=/path/to/dir,dst=/data,ro mcp/brave-search";
-  const [server] = (await newOwner().paste(line)).servers;
+  const { paste, saved } = newOwner();
+  await expect(paste(line)).rejects.toThrow("needs a value for BRAVE_API_KEY, path_to_dir");
+  await paste(line, "--env", `BRAVE_API_KEY=${SECRET}`, "--env", "path_to_dir=/srv/data");
 
-  expect(server?.env_names).toEqual(["BRAVE_API_KEY"]);
-  expect(server?.args.at(-2)).toMatch(/^type=bind,src=\$\{\w+\},dst=\/data,ro$/);
+  expect(await saved()).toMatchObject([{ name: "brave-search", env_names: ["BRAVE_API_KEY"] }]);
+  expect((await saved())[0]?.args).toContain("type=bind,src=/srv/data,dst=/data,ro");
 });
 
 test("an address without its scheme is a URL, by every way in", async () => {

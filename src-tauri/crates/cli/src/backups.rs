@@ -149,7 +149,7 @@ impl Cli {
     pub async fn resume(&self, force: bool) -> Result<(), Error> {
         self.out.show(
             &self.control.run(Resume { force }).await?,
-            |()| "Selling is not paused.",
+            |()| "Selling can go on.",
         );
         self.note_if_idle();
         Ok(())

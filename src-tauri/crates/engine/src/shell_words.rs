@@ -163,8 +163,16 @@ pub fn suggest_name(words: &Words) -> String {
         "index", "java", "main", "node", "npx", "pipx", "pnpm", "python", "python3", "run",
         "server", "sh", "src", "tsx", "uv", "uvx",
     ];
+    /// Their values name a variable or a folder, not the server.
+    const NOT_NAMING: &[&str] = &["-e", "--env", "--env-file", "--mount", "-v", "--volume"];
+    let is_option_value = |at: usize| at > 0 && NOT_NAMING.contains(&words.args[at - 1].as_str());
+    let args = words
+        .args
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| !is_option_value(*at));
     let candidates = std::iter::once(&words.command)
-        .chain(&words.args)
+        .chain(args.map(|(_, word)| word))
         .filter(|word| !word.starts_with('-'));
     let mut parts = candidates.flat_map(|word| {
         word.rsplit(['/', '\\'])

@@ -56,6 +56,8 @@ pub enum Shortfall {
     /// No source has enough.
     Funds,
     DailyCap(Micros),
+    /// What is spent leaves room under the cap, but calls in progress hold it.
+    DailyCapHeld(Micros),
 }
 
 /// A call's share of one quota: what may be used free in one day, counted from midnight UTC.

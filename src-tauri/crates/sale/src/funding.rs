@@ -165,6 +165,7 @@ async fn reserve_from(sale: &Context<'_>, source: Source) -> Result<Option<Hold>
         Ok(hold) => Ok(Some(hold)),
         Err(Shortfall::Funds) => Ok(None),
         Err(Shortfall::DailyCap(cap)) => Err(over_daily_cap(sale, cap)),
+        Err(Shortfall::DailyCapHeld(cap)) => Err(daily_cap_held(cap)),
     }
 }
 
@@ -356,6 +357,17 @@ async fn settle(
 fn over_daily_cap(sale: &Context<'_>, cap: Micros) -> Refusal {
     let reason = format!("This call would pass your spending cap of {cap} a day");
     Limited::for_today(reason, sale.now_ms()).into()
+}
+
+/// Those calls may yet fail, so the wait is short.
+fn daily_cap_held(cap: Micros) -> Refusal {
+    let reason =
+        format!("Your calls in progress may use the rest of your spending cap of {cap} a day");
+    Limited {
+        reason,
+        retry_after_seconds: 5,
+    }
+    .into()
 }
 
 /// The names of a server's two daily quotas. Their hashes are stored, so they must not change.

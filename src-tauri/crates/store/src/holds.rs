@@ -129,10 +129,11 @@ fn check_cap(state: &BuyerState, price: Micros, now_ms: i64) -> Result<(), Short
     let Some(cap) = state.terms.daily_cap else {
         return Ok(());
     };
-    let would_spend =
-        state.balance.spent_today(now_ms) + state.held + state.held_by_wallets + price;
+    let would_spend = state.balance.spent_today(now_ms) + price;
     if would_spend > cap {
         Err(Shortfall::DailyCap(cap))
+    } else if would_spend + state.held + state.held_by_wallets > cap {
+        Err(Shortfall::DailyCapHeld(cap))
     } else {
         Ok(())
     }

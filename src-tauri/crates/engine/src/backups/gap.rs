@@ -17,7 +17,7 @@ pub enum CaughtUp {
 
 const KEYS_MISSING: &str = "A key that was replaced or recovered gets its credit back when it is next used, and until \
     then the old key may work. Keys that you revoked may work again, and those that you issued may need issuing again: \
-    `tollbar key create --buyer` gives any buyer a new one.";
+    `tollbar key add BUYER` gives any buyer a new one.";
 
 /// `caught_up` is in the order of [`Mode::ALL`].
 pub fn explain(

@@ -344,6 +344,10 @@ pub async fn a_daily_cap_counts_charges_holds_and_wallets(new_backend: NewBacken
     assert!(reserve(Source::Wallet(buyer, Micros(10))).await.is_ok());
     assert_eq!(
         reserve(Source::Credit(buyer, Micros(1))).await,
+        Err(Shortfall::DailyCapHeld(Micros(30)))
+    );
+    assert_eq!(
+        reserve(Source::Credit(buyer, Micros(21))).await,
         Err(Shortfall::DailyCap(Micros(30)))
     );
     books.wait(DAY_MS);

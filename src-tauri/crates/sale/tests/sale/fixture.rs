@@ -171,7 +171,8 @@ impl Fixture {
 
     pub fn leave(&self, running: Running) {
         let request = running.request.clone();
-        self.sales.finish_alone(&request, running.outcome());
+        self.sales
+            .finish_without_caller(&request, running.outcome());
     }
 
     pub async fn advance(&self, duration: Duration) {
