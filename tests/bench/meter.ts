@@ -3,7 +3,8 @@ import { commandLine, cpuSeconds, descendants, residentBytes } from "../support/
 import { median, printTable } from "./report";
 
 const SECONDS = 3;
-const ROUNDS = 3;
+/** A difference of a few percent needs more than the default. */
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 export const MIB = 2 ** 20;
 
 /** A running gateway in front of the echo server, and the headers of one of its callers. */
