@@ -133,12 +133,15 @@ pub fn shown_url(url: &str) -> String {
 }
 
 /// A blank or a reference says nothing about what the server is.
+/// It is emptied, not dropped, so that the next word is not taken for an option's value.
 fn suggested_name(resolved: &Resolved) -> String {
     let args = resolved
         .args
         .iter()
-        .filter(|argument| !argument.contains('{'))
-        .cloned()
+        .map(|argument| match argument.contains('{') {
+            true => String::new(),
+            false => argument.clone(),
+        })
         .collect();
     servers::sources::suggest_name(
         resolved.command.clone().map(|command| (command, args)),
