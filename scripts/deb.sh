@@ -15,6 +15,7 @@ completions() { "$binaries/tollbar" completions "$1" >"$work/completions" && put
 
 install -D --strip -t "$root/usr/bin" "$binaries/tollbar" "$binaries/tollbar-desktop"
 put packaging/tollbar.service "$root/usr/lib/systemd/system/tollbar.service"
+put packaging/apparmor/tollbar "$share/tollbar/apparmor/tollbar"
 put packaging/tollbar-desktop.desktop "$share/applications/tollbar-desktop.desktop"
 for icon in 32x32:32x32.png 128x128:128x128.png 256x256:128x128@2x.png 512x512:icon.png scalable:icon.svg; do
   put "icons/${icon#*:}" "$share/icons/hicolor/${icon%:*}/apps/tollbar-desktop.${icon##*.}"
@@ -28,6 +29,7 @@ find README.md CHANGELOG.md LICENSE-* docs -type f | while read -r page; do put 
 # dpkg-shlibdeps only runs beside a debian/control.
 touch "$work/debian/control"
 install -D -t "$root/DEBIAN" packaging/debian/postinst packaging/debian/prerm
+put packaging/debian/triggers "$root/DEBIAN/triggers"
 depends=$(cd "$work" && dpkg-shlibdeps -O "$root"/usr/bin/*)
 # A tilde sorts 1.0.0-rc.1 before 1.0.0.
 version=$("$binaries/tollbar" --version | sed 's/.* //; s/-/~/')
@@ -35,7 +37,7 @@ cat packaging/debian/control - >"$root/DEBIAN/control" <<END
 Version: $version
 Architecture: $(dpkg --print-architecture)
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
-Depends: ${depends#shlibs:Depends=}
+Depends: bubblewrap, ${depends#shlibs:Depends=}
 END
 (cd "$root" && find usr -type f -exec md5sum {} + >DEBIAN/md5sums)
 

@@ -33,6 +33,7 @@ if [ "$(uname)" = Linux ]; then
   need pkg-config "pkg-config" has pkg-config
   need libwebkit2gtk-4.1-dev "WebKitGTK 4.1 with its headers" has_library webkit2gtk-4.1
   need libdbus-1-dev "D-Bus with its headers" has_library dbus-1
+  need bubblewrap "bubblewrap" has bwrap
 fi
 
 if [ "${1:-}" = test ]; then
@@ -52,6 +53,7 @@ if [ "${1:-}" = test ]; then
   need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit
+  need iproute2 "ip" sh -c "PATH=\$PATH:/usr/sbin:/sbin command -v ip"
   need libfaketime "libfaketime" has_libfaketime
   need openssh-client "the SSH client" has ssh
   need openssh-server "sshd" test -x /usr/sbin/sshd

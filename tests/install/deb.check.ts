@@ -19,6 +19,13 @@ test("the package depends on the libraries that the window links", () => {
   expect(read("DEBIAN/control")).toMatch(/^Depends: .*libgtk-3-0.*libwebkit2gtk-4\.1-0/m);
 });
 
+test("the package brings what confining a server needs", () => {
+  expect(read("DEBIAN/control")).toMatch(/^Depends: bubblewrap, /m);
+  const [, profile = ""] = read("DEBIAN/postinst").match(/^profile=\/(.*)$/m) ?? [];
+  expect(read(profile)).toMatch(/^profile tollbar .*bin\/tollbar\{,-desktop\} .*\{\n\s+userns,$/m);
+  expect(read(UNIT)).not.toMatch(/^(Restrict(Namespaces|SUIDSGID)|Protect(Hostname|KernelLogs|KernelTunables))=/m);
+});
+
 test("the desktop entry is valid, and names a program and icons that are in the package", async () => {
   expect(await new Program("desktop-file-validate", [packed(ENTRY)]).output()).toBe("");
   expect(readdirSync(packed("usr/bin"))).toContain(setting(ENTRY, "Exec"));
