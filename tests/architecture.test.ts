@@ -13,7 +13,7 @@ const LAYERS = [
   ["payments"],
   ["store", "tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
-  ["http", "limits", "mcp", "money", "secrecy"],
+  ["confine", "http", "limits", "mcp", "money", "secrecy"],
 ];
 const WITHOUT_IO = ["pricing", "mcp", "money", "secrecy"];
 

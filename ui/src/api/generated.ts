@@ -1186,7 +1186,7 @@ export type LogLevelSet = { level: LogLevel, };
 
 export type LogLine = { at_ms: number, source: LogSource, text: string, };
 
-export type LogSource = "stderr" | "stdout" | "tollbar";
+export type LogSource = "stderr" | "stdout" | "tollbar" | "sandbox";
 
 export type Margin = { price_micros: Micros, 
 /**

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tollbar_confine::{DeniedPath, Destination};
 use tollbar_mcp::Object;
 
 /// For the owner's eyes: it may name paths and quote stderr.
@@ -42,6 +43,15 @@ pub enum LaunchError {
     PortTaken(u16),
     #[error("The buyer's folder cannot be made: {0}.")]
     Folder(String),
+    #[error("The server could not be confined. {0}")]
+    Confinement(#[from] tollbar_confine::Error),
+    /// It failed to start confined, and there is evidence of what it lacked.
+    #[error("The server was denied {}. {cause}", denials(paths, refused))]
+    Denied {
+        paths: Vec<DeniedPath>,
+        refused: Vec<Destination>,
+        cause: Box<LaunchError>,
+    },
     #[error("The connection to the server was lost.")]
     Disconnected,
     #[error("The server was stopped while it was starting.")]
@@ -54,6 +64,19 @@ fn list(folders: &[PathBuf]) -> String {
         .map(|folder| format!("  {}", folder.display()))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn denials(paths: &[DeniedPath], refused: &[Destination]) -> String {
+    let paths = paths.iter().map(|denied| {
+        let action = if denied.needs_write {
+            "writing to"
+        } else {
+            "reading"
+        };
+        format!("{action} {}", denied.path.display())
+    });
+    let hosts = refused.iter().map(|host| format!("connecting to {host}"));
+    paths.chain(hosts).collect::<Vec<_>>().join(", ")
 }
 
 fn last_words(output: &str) -> String {
@@ -72,6 +95,13 @@ impl LaunchError {
             .next()
             .unwrap_or_default()
             .to_owned()
+    }
+
+    pub(crate) fn is_exit(&self) -> bool {
+        match self {
+            LaunchError::Denied { cause, .. } => cause.is_exit(),
+            error => matches!(error, LaunchError::Exited { .. }),
+        }
     }
 
     pub fn next_step(&self) -> &'static str {
@@ -124,6 +154,8 @@ impl LaunchError {
             LaunchError::Folder(_) => {
                 "Check that the data folder is writable and that its disk has room."
             }
+            LaunchError::Confinement(_) => "Mend that, and start it again.",
+            LaunchError::Denied { .. } => "If it needs that, grant it.",
             LaunchError::Stopped => "Start it again.",
         }
     }

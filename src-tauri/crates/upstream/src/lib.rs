@@ -7,6 +7,7 @@
 mod audience;
 mod call;
 mod catalog;
+mod confinement;
 mod connection;
 mod error;
 mod handshake;
@@ -26,6 +27,7 @@ use audience::Audience;
 pub use audience::{Answer, Ask, Event, Question};
 pub use call::Call;
 pub use catalog::{Catalog, Definition, FailedList, Features, List};
+pub use confinement::Refused;
 pub use error::{Failure, LaunchError};
 pub use log::{Log, LogLine, LogSource};
 pub use masking::MaskedSecret;

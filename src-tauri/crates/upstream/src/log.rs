@@ -17,6 +17,8 @@ pub enum LogSource {
     Stderr,
     Stdout,
     Tollbar,
+    /// Tollbar, about something that it refused the server.
+    Sandbox,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -82,6 +84,7 @@ impl Log {
             .iter()
             .rev()
             .take_while(|line| line.source != LogSource::Tollbar)
+            .filter(|line| line.source != LogSource::Sandbox)
             .map(|line| line.text.clone())
             .collect()
     }

@@ -1,4 +1,4 @@
-//! A program that is no MCP server, such as a tunnel's client. It is found, confined, logged and ended as a server is.
+//! A program that is no MCP server, such as a tunnel's client. It is found, logged and ended as a server is.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ pub struct Program(Process);
 impl Program {
     pub async fn start(launch: &Launch, log: &Arc<Log>) -> Result<Program, LaunchError> {
         log.write(crate::LogSource::Tollbar, "Starting.");
-        let mut process = Process::spawn(launch, log).await?;
+        let mut process = Process::spawn(launch, None, log).await?;
         process.log_stdout();
         Ok(Program(process))
     }

@@ -1,5 +1,6 @@
 //! Keeps one server running: starts it, restarts it after a crash, and stops it.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -11,19 +12,22 @@ use tokio::sync::{Mutex, Notify, broadcast, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tollbar_confine::Level;
 use tollbar_mcp::{Abilities, Revision};
 use tracing::Instrument;
 use ts_rs::TS;
 
+use crate::confinement::{Confined, Confinement, TRIAL_REFUSED, reading_trial};
 use crate::handshake::Profile;
 use crate::mask::Mask;
 use crate::masking::Masking;
 use crate::pool::Pool;
+use crate::transport::Process;
 use crate::watches::Watches;
 use crate::worker::{Role, Worker};
 use crate::{
-    Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Target, Tenant, Update,
-    Watch,
+    Catalog, Failure, Isolation, LaunchError, Log, LogSource, MaskedSecret, Refused, Target,
+    Tenant, Update, Watch,
 };
 
 /// How long a call waits for a server that is starting or about to restart.
@@ -88,6 +92,7 @@ pub(crate) struct Shared {
     pub target: Target,
     pub log: Arc<Log>,
     pub masking: Arc<Masking>,
+    pub confinement: Option<Arc<Confinement>>,
     pub watches: Arc<Watches>,
     pub list_changed: Arc<Notify>,
     /// Whether it has answered a call since it last started.
@@ -113,6 +118,11 @@ impl Upstream {
             Box::new(move || on_line(Change::Log)),
         ));
         let masking = Arc::new(masking_for(&target, log.clone(), on_change.clone()));
+        let confinement = target.confinement.clone().map(|policy| {
+            let on_change = on_change.clone();
+            let on_refused = Box::new(move || on_change(Change::Status));
+            Arc::new(Confinement::new(policy, log.clone(), on_refused))
+        });
         let status = Status {
             state: State::Stopped,
             since_ms: crate::now_ms(),
@@ -125,6 +135,7 @@ impl Upstream {
             target,
             log,
             masking,
+            confinement,
             watches: Arc::default(),
             list_changed: Arc::default(),
             has_served: AtomicBool::new(false),
@@ -151,6 +162,35 @@ impl Upstream {
     /// The secrets that it has tried to send to buyers.
     pub fn masked_secrets(&self) -> Vec<MaskedSecret> {
         self.shared.masking.caught()
+    }
+
+    /// The level at which its last process was really started.
+    pub fn confinement(&self) -> Level {
+        let confinement = self.shared.confinement.as_ref();
+        confinement.map_or(Level::None, |confinement| confinement.level())
+    }
+
+    /// The last connections that it was refused, oldest first.
+    pub fn refused(&self) -> Vec<Refused> {
+        let confinement = self.shared.confinement.as_ref();
+        confinement.map_or(Vec::new(), |confinement| confinement.refused())
+    }
+
+    /// Whether a shell that is confined as the server is can open a file.
+    pub async fn can_read(&self, file: &Path) -> Result<bool, LaunchError> {
+        let Some(confinement) = &self.shared.confinement else {
+            return Ok(true);
+        };
+        let log = Arc::new(Log::new(std::iter::empty(), Box::new(|| {})));
+        let confined = Confined::new(confinement);
+        let mut shell = Process::spawn(&reading_trial(file), Some(&confined), &log).await?;
+        let status = timeout(START_WAIT, shell.exited()).await;
+        let exit = shell.end().await;
+        match status.ok().and_then(|status| status.ok()?.code()) {
+            Some(0) => Ok(true),
+            Some(TRIAL_REFUSED) => Ok(false),
+            _ => Err(exit),
+        }
     }
 
     pub fn isolation(&self) -> Isolation {
@@ -386,8 +426,7 @@ impl Shared {
         )
         .await;
         // Some older servers exit when their first message is not `initialize`.
-        let died_of_probe = matches!(problem, LaunchError::Exited { .. })
-            && self.status.borrow().state != State::Running;
+        let died_of_probe = problem.is_exit() && self.status.borrow().state != State::Running;
         if died_of_probe && known.is_none_or(Revision::is_stateless) && !stop.is_cancelled() {
             self.log.write(
                 LogSource::Tollbar,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tollbar_confine::Policy;
 use ts_rs::TS;
 
 /// In a per-buyer server's arguments and variables, stands for the folder of one buyer.
@@ -38,6 +39,8 @@ pub struct Target {
     pub name: String,
     pub launch: Option<Launch>,
     pub endpoint: Option<Endpoint>,
+    /// Without one, its processes can do all that the owner can.
+    pub confinement: Option<Policy>,
     /// Each secret in the launch and the endpoint, after a name to show the owner. Plain values are not among them.
     pub secrets: Vec<(String, String)>,
     pub isolation: Isolation,

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use tollbar_confine::CACHE_COPY;
+
 use crate::{BUYER_DIR, Launch};
 
 const MAX_GUEST_FOLDERS: usize = 100;
@@ -35,7 +37,7 @@ impl BuyerFolders {
         let root = root.to_owned();
         let tenant = tenant.cloned();
         let prepare = move || {
-            let folders =
+            let mut folders =
                 BuyerFolders(root.join(tenant.as_ref().map_or(MAIN, |tenant| &tenant.id)));
             let _ = fs::remove_dir_all(folders.temporary());
             let mut builder = fs::DirBuilder::new();
@@ -43,6 +45,10 @@ impl BuyerFolders {
             std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
             for folder in [folders.files(), folders.temporary(), root.join(GUESTS)] {
                 builder.recursive(true).create(folder)?;
+            }
+            // A sandbox shows a folder only at its real path.
+            if cfg!(unix) {
+                folders.0 = folders.0.canonicalize()?;
             }
             tenant
                 .filter(|tenant| tenant.is_guest)
@@ -62,6 +68,15 @@ impl BuyerFolders {
         }
     }
 
+    pub fn root(&self) -> PathBuf {
+        self.0.clone()
+    }
+
+    /// The folders that the process may change.
+    pub fn writable(&self) -> Vec<PathBuf> {
+        vec![self.files(), self.temporary()]
+    }
+
     fn files(&self) -> PathBuf {
         self.0.join("files")
     }
@@ -74,6 +89,7 @@ impl BuyerFolders {
 impl Drop for BuyerFolders {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(self.temporary());
+        let _ = fs::remove_dir_all(self.0.join(CACHE_COPY));
     }
 }
 

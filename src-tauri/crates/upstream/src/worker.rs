@@ -7,6 +7,7 @@ use tokio::time::timeout;
 use tollbar_mcp::headers::{self, Mirror};
 use tollbar_mcp::{LogLevel, Object, Revision, translate};
 
+use crate::confinement::Confined;
 use crate::connection::{Connection, Notice, Request, Terms};
 use crate::handshake::{self, Handshake, Profile};
 use crate::supervisor::Shared;
@@ -86,11 +87,13 @@ impl Worker {
         stop: impl Future<Output = ()>,
         work: impl AsyncFnOnce(Arc<Worker>) -> Result<(), Failure>,
     ) -> LaunchError {
+        let started_ms = crate::now_ms();
         let (mut transport, connection, folders) = match open(shared, role).await {
             Ok(opened) => opened,
             Err(error) => return error,
         };
         let http = transport.http.clone();
+        let sandbox = transport.sandbox();
         let listening = transport.listening();
         let patience = shared.target.patience();
         let tenant = if let Role::Buyer(tenant) = role {
@@ -98,12 +101,14 @@ impl Worker {
         } else {
             None
         };
+        let mut has_started = false;
         let attend = async {
             let shaken = timeout(patience, async {
                 listening.await;
                 handshake::shake_hands(&connection, http.as_ref(), profile).await
             });
             let handshake = shaken.await.map_err(|_| Failure::TimedOut(patience))??;
+            has_started = true;
             let watching = Watching::new(tenant, !matches!(role, Role::Exclusive));
             let worker = Arc::new(Worker {
                 connection: connection.clone(),
@@ -146,7 +151,13 @@ impl Worker {
         let exit = transport.end().await;
         // Dropping them deletes the temporary files, which can be many.
         let _ = tokio::task::spawn_blocking(|| drop(folders)).await;
-        complaint.unwrap_or(exit)
+        let ending = complaint.unwrap_or(exit);
+        match (&shared.confinement, sandbox) {
+            (Some(confinement), Some(sandbox)) if !has_started => {
+                confinement.explain(ending, &sandbox, started_ms)
+            }
+            _ => ending,
+        }
     }
 
     /// Replaces a process that no longer answers at all, and says whether it did.
@@ -216,6 +227,12 @@ async fn open(
             .apply_to(launch);
     }
 
+    let mut confined = shared.confinement.as_ref().map(Confined::new);
+    if let (Some(confined), Some(folders)) = (&mut confined, &folders) {
+        confined.own_folders = folders.writable();
+        confined.buyer_folder = tenant.map(|_| folders.root());
+    }
+
     let list_changed = shared.list_changed.clone();
     let updates = shared.watches.updates();
     let tenant = tenant.map(|tenant| tenant.id.clone());
@@ -238,8 +255,10 @@ async fn open(
     let transport = Transport::open(
         launch,
         target.endpoint.as_ref(),
+        confined,
         &shared.log,
-        (connection.clone(), outgoing),
+        connection.clone(),
+        outgoing,
     )
     .await?;
     Ok((transport, connection, folders))

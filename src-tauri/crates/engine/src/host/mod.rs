@@ -9,8 +9,10 @@ use crate::error::Error;
 /// With this as its first argument, a Tollbar binary is a sample server and nothing else.
 pub(crate) const SAMPLE_FLAG: &str = "--run-sample";
 
-/// The first thing that `main` calls. It does not return in a process that was started as a sample.
+/// The first thing that `main` calls. It does not return in a process that was started as a sample,
+/// or as a confined server's launcher.
 pub fn start_process() {
+    tollbar_confine::run_launcher_if_asked();
     let args: Vec<_> = std::env::args_os().skip(1).take(2).collect();
     if let [flag, name] = &args[..]
         && flag == SAMPLE_FLAG

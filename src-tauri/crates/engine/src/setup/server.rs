@@ -85,6 +85,7 @@ impl ServerSettings {
             }),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),
+            confinement: None,
             secrets: self.secrets_to_mask(secrets),
             isolation: self.isolation.into(),
             max_processes: self.max_processes() as usize,

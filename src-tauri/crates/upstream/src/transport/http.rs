@@ -9,22 +9,22 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_util::io::StreamReader;
 use tokio_util::sync::CancellationToken;
-use tollbar_http::cause;
+use tollbar_confine::Sandbox;
 use tollbar_mcp::{Revision, headers, json, message};
 use url::Url;
 
 use super::MAX_MESSAGE_BYTES;
+use super::client::{Client, SendError};
 use super::events::Events;
-use super::redirects::{self, is_same_server, send};
+use super::redirects::{self, is_same_server};
 use crate::connection::{Connection, Outgoing};
 use crate::{Endpoint, Failure, LaunchError};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const NOTIFICATION_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an HTTP+SSE stream has to name its endpoint.
 const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -32,7 +32,7 @@ const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REJECTION_BYTES: usize = 2000;
 
 pub struct Http {
-    client: reqwest::Client,
+    client: Client,
     url: Url,
     connection: Arc<Connection>,
     /// The last id that the server gave.
@@ -62,6 +62,7 @@ impl Http {
     pub fn new(
         url: Url,
         endpoint: &Endpoint,
+        sandbox: Option<Arc<Sandbox>>,
         connection: Arc<Connection>,
     ) -> Result<Arc<Http>, LaunchError> {
         let unusable = |cause: String| LaunchError::Unreachable {
@@ -78,23 +79,8 @@ impl Http {
             value.set_sensitive(true);
             secret_headers.insert(name, value);
         }
-        let builder = || {
-            tollbar_http::client_for(&url)
-                .default_headers(secret_headers.clone())
-                .redirect(redirect::Policy::none())
-                .retry(reqwest::retry::never())
-                .connect_timeout(CONNECT_TIMEOUT)
-                // Servers close idle connections after as little as five seconds. A call sent on one just
-                // then would fail, and could not be sent again.
-                .pool_idle_timeout(Duration::from_secs(2))
-        };
-        let client = match builder().build() {
-            // Plain HTTP works on a computer that has no certificates.
-            Err(_) if url.scheme() == "http" => builder().tls_certs_only([]).build(),
-            built => built,
-        };
         Ok(Arc::new(Http {
-            client: client.map_err(|error| unusable(cause(error)))?,
+            client: Client::new(&url, secret_headers, sandbox).map_err(unusable)?,
             url,
             connection,
             session: Mutex::default(),
@@ -176,7 +162,7 @@ impl Http {
                     .is_some_and(|(revision, _)| revision.is_stateless()) => {}
                 // Waited for, so that no request overtakes `notifications/initialized`.
                 None => drop(
-                    send(
+                    self.send(
                         self.post(message.text, message.headers)
                             .timeout(NOTIFICATION_TIMEOUT),
                     )
@@ -184,6 +170,10 @@ impl Http {
                 ),
             }
         }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, SendError> {
+        redirects::send(&self.client, request).await
     }
 
     fn request(&self, method: Method, url: &Url) -> RequestBuilder {
@@ -247,13 +237,10 @@ impl Http {
         let had_session = self.has_session() || self.messages_url.get().is_some();
         // Only the stateless revision adds headers. Some older servers open a session even for a probe of it.
         let is_stateless = !message.headers.is_empty();
-        let response = send(self.post(message.text, message.headers)).await;
-        let response = response.map_err(|error| {
-            if error.is_connect() {
-                Failure::NotSent(cause(error))
-            } else {
-                Failure::Crashed
-            }
+        let response = self.send(self.post(message.text, message.headers)).await;
+        let response = response.map_err(|error| match error {
+            SendError::NotConnected(cause) => Failure::NotSent(cause),
+            SendError::Interrupted => Failure::Crashed,
         })?;
         let status = response.status();
         if let Some(session) = response
@@ -320,7 +307,7 @@ impl Http {
         let is_turned_away =
             |status| matches!(status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
         let ping = || {
-            send(
+            self.send(
                 self.post(message::request("0", "ping", "{}"), Vec::new())
                     .timeout(NOTIFICATION_TIMEOUT),
             )
@@ -358,7 +345,8 @@ impl Http {
         let is_passing = |status: StatusCode| {
             status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
         };
-        if let Some(response) = send(self.get_stream(last_id))
+        if let Some(response) = self
+            .send(self.get_stream(last_id))
             .await
             .ok()
             .filter(|response| !is_passing(response.status()))
@@ -366,12 +354,13 @@ impl Http {
             return Some(response);
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
-        send(self.get_stream(last_id)).await.ok()
+        self.send(self.get_stream(last_id)).await.ok()
     }
 
     /// Switches to HTTP+SSE: opens the one stream that carries every reply. False if the server has none.
     pub async fn open_old_stream(self: &Arc<Self>) -> Result<bool, Failure> {
-        let Some(response) = send(self.get_stream(None))
+        let Some(response) = self
+            .send(self.get_stream(None))
             .await
             .ok()
             .filter(Events::is_carried_by)
@@ -441,11 +430,12 @@ impl Http {
     pub async fn close(&self) {
         self.closing.cancel();
         if self.has_session() {
-            let _ = send(
-                self.request(Method::DELETE, &self.url)
-                    .timeout(Duration::from_secs(1)),
-            )
-            .await;
+            let _ = self
+                .send(
+                    self.request(Method::DELETE, &self.url)
+                        .timeout(Duration::from_secs(1)),
+                )
+                .await;
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The command that starts a server, in the small environment that it gets.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::process::Stdio;
 
 use tokio::process::Command;
+use tollbar_confine::Invocation;
 
 use super::search_path;
 use crate::{Launch, LaunchError};
 
 /// All that a server inherits from Tollbar's environment. None of these holds a secret.
 const INHERITED: &[&str] = &[
-    "HOME",
     "LANG",
     "LC_ALL",
     "LOGNAME",
@@ -17,7 +19,6 @@ const INHERITED: &[&str] = &[
     "SHELL",
     "SSL_CERT_DIR",
     "SSL_CERT_FILE",
-    "TMPDIR",
     "TZ",
     "USER",
     // Windows programs fail without these.
@@ -38,26 +39,52 @@ const INHERITED: &[&str] = &[
     "USERPROFILE",
 ];
 
-pub async fn command(launch: &Launch) -> Result<Command, LaunchError> {
-    if !launch.cwd.is_dir() {
-        return Err(LaunchError::NoFolder(launch.cwd.clone()));
+/// A confined server has its own of these.
+const OWNERS_FOLDERS: &[&str] = &["HOME", "TMPDIR"];
+
+impl Launch {
+    /// Finds the program, as it would be started now.
+    pub async fn resolve(&self) -> Result<Invocation, LaunchError> {
+        if !self.cwd.is_dir() {
+            return Err(LaunchError::NoFolder(self.cwd.clone()));
+        }
+        let preferred = self
+            .env
+            .get("PATH")
+            .map(OsString::from)
+            .or_else(|| self.search_path.clone());
+        let (program, path) = search_path::find(&self.command, preferred, &self.cwd).await?;
+        let mut env = inherited(INHERITED);
+        env.insert("PATH".into(), path);
+        for (name, value) in &self.env {
+            // Windows takes `Path` and `PATH` for one name.
+            env.retain(|other, _| !(cfg!(windows) && other.eq_ignore_ascii_case(name)));
+            env.insert(name.into(), value.into());
+        }
+        Ok(Invocation {
+            program,
+            args: self.args.clone(),
+            env,
+            cwd: self.cwd.clone(),
+        })
     }
-    let preferred = launch
-        .env
-        .get("PATH")
-        .map(OsString::from)
-        .or_else(|| launch.search_path.clone());
-    let (program, path) = search_path::find(&launch.command, preferred, &launch.cwd).await?;
-    let mut command = Command::new(program);
+}
+
+pub fn unconfined(invocation: &Invocation) -> Command {
+    let mut command = Command::new(&invocation.program);
     command
-        .args(&launch.args)
-        .current_dir(&launch.cwd)
-        .env_clear();
-    command.envs(
-        INHERITED
-            .iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?))),
-    );
-    command.env("PATH", path).envs(&launch.env);
-    Ok(command)
+        .args(&invocation.args)
+        .current_dir(&invocation.cwd)
+        .env_clear()
+        .envs(inherited(OWNERS_FOLDERS))
+        .envs(&invocation.env)
+        .stdin(Stdio::piped());
+    #[cfg(unix)]
+    command.process_group(0);
+    command
+}
+
+fn inherited(names: &[&str]) -> BTreeMap<OsString, OsString> {
+    let variable = |name: &&str| Some((name.into(), std::env::var_os(name)?));
+    names.iter().filter_map(variable).collect()
 }

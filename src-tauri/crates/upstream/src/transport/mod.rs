@@ -1,5 +1,6 @@
 //! What carries a connection's messages: a child's stdio, HTTP, or HTTP to a child.
 
+mod client;
 mod events;
 pub mod frames;
 mod http;
@@ -18,9 +19,11 @@ pub use http::{Http, shown};
 pub use process::Process;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
+use tollbar_confine::Sandbox;
 use tollbar_mcp::MAX_RESULT_BYTES;
 use url::Url;
 
+use crate::confinement::Confined;
 use crate::connection::{Connection, Outgoing};
 use crate::{Endpoint, Launch, LaunchError, Log, PORT};
 
@@ -37,21 +40,27 @@ impl Transport {
     pub async fn open(
         mut launch: Option<Launch>,
         endpoint: Option<&Endpoint>,
+        mut confined: Option<Confined>,
         log: &Arc<Log>,
-        (connection, outgoing): (Arc<Connection>, mpsc::UnboundedReceiver<Outgoing>),
+        connection: Arc<Connection>,
+        outgoing: mpsc::UnboundedReceiver<Outgoing>,
     ) -> Result<Transport, LaunchError> {
-        let mut http = None;
-        if let Some(endpoint) = endpoint {
-            http = Some(Http::new(
-                resolve(endpoint, launch.as_mut()).await?,
-                endpoint,
-                connection.clone(),
-            )?);
-        }
-        let mut process = match &launch {
-            Some(launch) => Some(Process::spawn(launch, log).await?),
+        let url = match endpoint {
+            Some(endpoint) => Some(resolve(endpoint, launch.as_mut()).await?),
             None => None,
         };
+        if let Some(confined) = &mut confined {
+            confined.served_port = url.as_ref().and_then(Url::port_or_known_default);
+        }
+        let mut process = match &launch {
+            Some(launch) => Some(Process::spawn(launch, confined.as_ref(), log).await?),
+            None => None,
+        };
+        let mut http = None;
+        if let Some((url, endpoint)) = url.zip(endpoint) {
+            let sandbox = process.as_ref().and_then(Process::sandbox_with_network);
+            http = Some(Http::new(url, endpoint, sandbox, connection.clone())?);
+        }
         if let Some(http) = &http {
             process.iter_mut().for_each(Process::log_stdout);
             tokio::spawn(http.clone().send_all(outgoing));
@@ -65,6 +74,10 @@ impl Transport {
         })
     }
 
+    pub fn sandbox(&self) -> Option<Arc<Sandbox>> {
+        self.process.as_ref()?.sandbox.clone()
+    }
+
     /// Resolves once a launched server's port takes connections.
     pub fn listening(&self) -> impl Future<Output = ()> + use<> {
         let url = self
@@ -72,10 +85,20 @@ impl Transport {
             .as_ref()
             .filter(|_| self.process.is_some())
             .map(|http| http.url().clone());
+        let sandbox = self
+            .process
+            .as_ref()
+            .and_then(Process::sandbox_with_network);
         async move {
-            while let Some(url) = &url
-                && !takes_connections(url).await
-            {
+            let Some(url) = url else { return };
+            loop {
+                let is_listening = match &sandbox {
+                    Some(sandbox) => sandbox.connect().await.is_ok(),
+                    None => takes_connections(&url).await,
+                };
+                if is_listening {
+                    return;
+                }
                 tokio::time::sleep(Duration::from_millis(25)).await;
             }
         }

@@ -10,10 +10,12 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
+use tollbar_confine::{Level, Sandbox};
 
 use super::lines::{Lines, text};
 use super::tree::Tree;
 use super::{MAX_MESSAGE_BYTES, launch};
+use crate::confinement::Confined;
 use crate::connection::{Connection, Outgoing};
 use crate::{Failure, Launch, LaunchError, Log, LogSource};
 
@@ -22,24 +24,46 @@ const GRACE: Duration = Duration::from_millis(500);
 
 pub struct Process {
     tree: Tree,
+    pub sandbox: Option<Arc<Sandbox>>,
+    /// Open until the process is ended, since some servers exit when it closes.
+    stdin: Option<ChildStdin>,
     log: Arc<Log>,
     writer: Option<AbortOnDropHandle<io::Result<()>>>,
     readers: Vec<AbortOnDropHandle<()>>,
 }
 
 impl Process {
-    pub async fn spawn(launch: &Launch, log: &Arc<Log>) -> Result<Process, LaunchError> {
-        let mut command = launch::command(launch).await?;
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let program = command.as_std().get_program().into();
+    pub async fn spawn(
+        launch: &Launch,
+        confined: Option<&Confined>,
+        log: &Arc<Log>,
+    ) -> Result<Process, LaunchError> {
+        let invocation = launch.resolve().await?;
+        let prepared = match confined {
+            Some(confined) => tollbar_confine::prepare(confined.start(invocation.clone())).await?,
+            None => None,
+        };
+        let (mut command, starting) = match prepared {
+            Some((command, starting)) => (command, Some(starting)),
+            None => (launch::unconfined(&invocation), None),
+        };
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let spawned = Tree::spawn(command).await;
         let mut tree = spawned.map_err(|error| LaunchError::NotRunnable {
-            program,
+            program: invocation.program,
             cause: error.to_string(),
         })?;
+        let mut stdin = tree.root.stdin().take();
+        let mut sandbox = None;
+        if let Some(starting) = starting {
+            let (started, own_stdin) = starting.finish().await?;
+            stdin = own_stdin.or(stdin);
+            sandbox = Some(Arc::new(started));
+        }
+        if let Some(confined) = confined {
+            let level = sandbox.as_ref().map(|sandbox| sandbox.level());
+            confined.server.set_level(level.unwrap_or(Level::None));
+        }
         let stderr = tree.root.stderr().take().expect("stderr is piped");
         let readers = vec![AbortOnDropHandle::new(tokio::spawn(read_log(
             stderr,
@@ -48,10 +72,17 @@ impl Process {
         )))];
         Ok(Process {
             tree,
+            sandbox,
+            stdin,
             log: log.clone(),
             writer: None,
             readers,
         })
+    }
+
+    /// Its sandbox, if a port that it listens on can be reached only through that.
+    pub fn sandbox_with_network(&self) -> Option<Arc<Sandbox>> {
+        self.sandbox.clone().filter(|it| it.has_own_network())
     }
 
     pub fn speak_on_stdio(
@@ -59,10 +90,7 @@ impl Process {
         connection: Arc<Connection>,
         outgoing: mpsc::UnboundedReceiver<Outgoing>,
     ) {
-        if let (Some(stdin), Some(stdout)) = (
-            self.tree.root.stdin().take(),
-            self.tree.root.stdout().take(),
-        ) {
+        if let (Some(stdin), Some(stdout)) = (self.stdin.take(), self.tree.root.stdout().take()) {
             self.writer = Some(AbortOnDropHandle::new(tokio::spawn(write_messages(
                 stdin,
                 connection.clone(),
@@ -84,12 +112,6 @@ impl Process {
                     LogSource::Stdout,
                     self.log.clone(),
                 ))));
-            // Waiting for a child closes the stdin that it still holds, and some servers then exit.
-            let stdin = self.tree.root.stdin().take();
-            self.writer = Some(AbortOnDropHandle::new(tokio::spawn(async move {
-                let _open = stdin;
-                std::future::pending().await
-            })));
         }
     }
 
@@ -101,6 +123,7 @@ impl Process {
     pub async fn end(mut self) -> LaunchError {
         // Closing its input is how MCP asks a server to exit.
         drop(self.writer);
+        drop(self.stdin);
         let status = match timeout(GRACE, self.tree.root.wait()).await {
             Ok(Ok(status)) => status.to_string(),
             _ => "it closed its connection".into(),

@@ -4,12 +4,13 @@ use reqwest::header::LOCATION;
 use reqwest::{Method, RequestBuilder, Response};
 use url::Url;
 
+use super::client::{Client, SendError};
+
 const MAX_REDIRECTS: usize = 5;
 
 /// Sends a request. A redirect that is not followed is returned as the response.
-pub async fn send(request: RequestBuilder) -> reqwest::Result<Response> {
-    let (client, request) = request.build_split();
-    let mut request = request?;
+pub async fn send(client: &Client, request: RequestBuilder) -> Result<Response, SendError> {
+    let mut request = request.build()?;
     for _ in 0..MAX_REDIRECTS {
         let Some(copy) = request.try_clone() else {
             break;

@@ -14,6 +14,7 @@ pub struct Tree {
 
 #[cfg(unix)]
 impl Tree {
+    /// The command must make its process the leader of a new group.
     pub async fn spawn(mut command: Command) -> io::Result<Tree> {
         use std::process::Stdio;
 
@@ -37,7 +38,7 @@ impl Tree {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        command.env(MARK, mark).process_group(0);
+        command.env(MARK, mark);
         let root = CommandWrap::from(command).spawn()?;
         if let (Some(lifeline), Some(group)) = (&mut watchdog.stdin, root.id()) {
             lifeline.write_all(format!("{group}\n").as_bytes()).await?;

@@ -1,0 +1,98 @@
+//! What stays hidden inside a granted folder unless it is granted itself: `.env*`, `.git` and sockets.
+
+use std::ffi::OsStr;
+use std::fs::FileType;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+/// These hold installed packages, which are many and public.
+const NOT_SEARCHED: &[&str] = &["node_modules", "site-packages", "__pycache__"];
+/// Marks a folder of build output, such as Cargo's `target`.
+const CACHE_MARK: &str = "CACHEDIR.TAG";
+pub const GIT: &str = ".git";
+
+pub fn is_hidden_name(name: &OsStr) -> bool {
+    name == GIT || name.as_encoded_bytes().starts_with(b".env")
+}
+
+/// A read-only mount does not close a socket.
+fn is_socket(kind: FileType) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileTypeExt::is_socket(&kind);
+    #[cfg(not(unix))]
+    return !kind.is_dir() && !kind.is_file() && !kind.is_symlink();
+}
+
+/// Finds what is hidden at or under `root`. `named` are the granted paths. `entering` is called for
+/// each folder that is searched.
+pub fn find(root: &Path, named: &[PathBuf], mut entering: impl FnMut(&Path)) -> Vec<PathBuf> {
+    let mut hidden = Vec::new();
+    let mut entries = WalkDir::new(root).follow_root_links(false).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        let name = entry.file_name();
+        let kind = entry.file_type();
+        let is_candidate = is_hidden_name(name) || is_socket(kind);
+        let is_named = |path: &Path| named.iter().any(|granted| granted.starts_with(path));
+        // A link gives away nothing itself, but its target may lie in the grant under another name.
+        let path = if is_candidate && kind.is_symlink() {
+            entry.path().canonicalize().unwrap_or_default()
+        } else {
+            entry.path().to_owned()
+        };
+        if is_candidate && !is_named(&path) {
+            hidden.push(path);
+        }
+        if !kind.is_dir() {
+            continue;
+        }
+        let holds_packages = NOT_SEARCHED.iter().any(|skipped| name == *skipped);
+        if is_candidate || holds_packages || entry.path().join(CACHE_MARK).exists() {
+            entries.skip_current_dir();
+        } else {
+            entering(entry.path());
+        }
+    }
+    hidden
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn secrets_and_history_are_found_at_any_depth_unless_they_are_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        for file in [
+            ".env",
+            ".env.local",
+            ".git/config",
+            "api/.envrc",
+            "api/.git",
+            "api/main.py",
+            "api/production",
+            "node_modules/package/.env",
+        ] {
+            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            fs::write(root.join(file), "").unwrap();
+        }
+        std::os::unix::fs::symlink("production", root.join("api/.env")).unwrap();
+        let _socket = std::os::unix::net::UnixListener::bind(root.join("app.sock")).unwrap();
+
+        let mut found = find(&root, &[root.clone(), root.join(".env.local")], |_| {});
+        found.sort();
+        let expected = [
+            ".env",
+            ".git",
+            "api/.envrc",
+            "api/.git",
+            "api/production",
+            "app.sock",
+        ];
+        assert_eq!(found, expected.map(|path| root.join(path)));
+    }
+}

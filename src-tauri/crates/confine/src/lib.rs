@@ -1,0 +1,34 @@
+//! Keeps a server's processes from the rest of the computer and its network.
+//!
+//! A [`Policy`] says what the owner granted. For each start it becomes a plan, which adds the system's
+//! files, the command's runtime and the private folders. The platform's module enforces the plan.
+
+// Only Linux uses all of a plan.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+mod denial;
+mod destination;
+mod grants;
+mod hidden;
+mod home;
+mod plan;
+mod policy;
+mod rule;
+mod runtime;
+mod sandbox;
+mod system;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod platform;
+#[cfg(not(target_os = "linux"))]
+#[path = "unsupported.rs"]
+mod platform;
+
+pub use denial::DeniedPath;
+pub use destination::{Destination, DestinationError};
+pub use grants::{GrantError, Grants, Network, OffLimits};
+pub use home::CACHE_COPY;
+pub use platform::{run_launcher_if_asked, support};
+pub use policy::{Error, Invocation, Level, OnRefusal, Policy, Start, Support};
+pub use sandbox::{Sandbox, Starting, prepare};

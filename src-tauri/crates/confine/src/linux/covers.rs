@@ -1,0 +1,151 @@
+//! Mounts an empty file or folder over all that is hidden in the grants.
+//!
+//! An editor saves a file by renaming a new one over it, which removes the mount. So the grants are
+//! watched for as long as the server runs.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::mount::{MsFlags, mount};
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+
+use super::context::Context;
+use super::namespaces::{NOTHING, bind, mount_memory};
+use crate::hidden;
+use crate::plan::{Plan, is_within};
+
+/// How often the grants are searched when the system has no watches left to give.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Covers {
+    plan: Plan,
+    empty_file: PathBuf,
+    empty_folder: PathBuf,
+    /// The file system of those two.
+    device: u64,
+    /// `None` once a folder could not be watched.
+    inotify: Option<OwnedFd>,
+    watched: HashMap<i32, PathBuf>,
+    has_started: bool,
+}
+
+impl Covers {
+    pub fn apply(plan: &Plan) -> io::Result<Covers> {
+        let folder = plan.private.mounts.join("covers");
+        fs::create_dir(&folder)?;
+        mount_memory(&folder)?;
+        let mut covers = Covers {
+            plan: plan.clone(),
+            empty_file: folder.join("file"),
+            empty_folder: folder.join("folder"),
+            device: folder.metadata()?.dev(),
+            inotify: inotify::init(CreateFlags::CLOEXEC).ok(),
+            watched: HashMap::new(),
+            has_started: false,
+        };
+        fs::write(&covers.empty_file, "")?;
+        fs::create_dir(&covers.empty_folder)?;
+        let read_only =
+            MsFlags::MS_REMOUNT | MsFlags::MS_RDONLY | MsFlags::MS_NOSUID | MsFlags::MS_NODEV;
+        mount(NOTHING, &folder, NOTHING, read_only, NOTHING).context("closing the covers")?;
+
+        covers.search_all()?;
+        covers.has_started = true;
+        Ok(covers)
+    }
+
+    /// Returns only if something could not be hidden.
+    pub fn follow_changes(mut self) -> io::Result<Infallible> {
+        loop {
+            for path in self.changed()? {
+                self.search(&path)?;
+            }
+        }
+    }
+
+    /// Waits for paths that have to be searched.
+    fn changed(&mut self) -> io::Result<Vec<PathBuf>> {
+        let Some(inotify) = &self.inotify else {
+            std::thread::sleep(SEARCH_INTERVAL);
+            return Ok(self.plan.granted.clone());
+        };
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut events = inotify::Reader::new(inotify, &mut buffer);
+        let mut changed = Vec::new();
+        loop {
+            let event = match events.next() {
+                Err(rustix::io::Errno::INTR) => continue,
+                event => event?,
+            };
+            if event.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                return Ok(self.plan.granted.clone());
+            }
+            if event.events().contains(ReadFlags::IGNORED) {
+                self.watched.remove(&event.wd());
+            }
+            if let (Some(folder), Some(name)) = (self.watched.get(&event.wd()), event.file_name()) {
+                changed.push(folder.join(OsStr::from_bytes(name.to_bytes())));
+            }
+            if events.is_buffer_empty() {
+                return Ok(changed);
+            }
+        }
+    }
+
+    fn search_all(&mut self) -> io::Result<()> {
+        for grant in self.plan.granted.clone() {
+            self.search(&grant)?;
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, root: &Path) -> io::Result<()> {
+        let watch = |folder: &Path| {
+            let Some(inotify) = &self.inotify else { return };
+            let flags = WatchFlags::CREATE | WatchFlags::MOVED_TO | WatchFlags::DONT_FOLLOW;
+            match inotify::add_watch(inotify, folder, flags) {
+                Ok(watch) => drop(self.watched.insert(watch, folder.into())),
+                Err(rustix::io::Errno::NOSPC) => self.inotify = None,
+                // It is gone, or the server cannot list it either.
+                Err(_) => {}
+            }
+        };
+        for path in hidden::find(root, &self.plan.named, watch) {
+            if is_within(&path, &self.plan.granted) && !self.may_be_servers_own(&path) {
+                self.cover(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A repository or a socket that appears where the running server can write is likely its own.
+    fn may_be_servers_own(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default();
+        let is_env = hidden::is_hidden_name(name) && name != hidden::GIT;
+        self.has_started && is_within(path, &self.plan.write) && !is_env
+    }
+
+    fn cover(&self, path: &Path) -> io::Result<()> {
+        let cover = match path.metadata() {
+            Ok(found) if found.dev() == self.device => return Ok(()),
+            Ok(found) if found.is_dir() => &self.empty_folder,
+            Ok(_) => &self.empty_file,
+            Err(_) => return Ok(()),
+        };
+        match bind(cover, path) {
+            // It has changed again, and is searched again.
+            Err(Errno::ENOENT | Errno::ENOTDIR) => Ok(()),
+            covered => covered.context(&format!("hiding {}", path.display())),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Finds the level that this computer can enforce, by starting a shell at each in turn.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::process::Command;
+use tokio::sync::Mutex;
+
+use super::channel::{Bubblewrap, Order};
+use super::parent::{Pending, launcher};
+use crate::plan::Plan;
+use crate::{Error, Grants, Invocation, Level, OffLimits, Policy, Start, Support};
+
+/// How long a level below full is believed. The owner may be installing what was missing.
+const RETRY_AFTER: Duration = Duration::from_secs(2);
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// Holds 1 where AppArmor gives namespaces only to programs whose profile asks, as on Ubuntu.
+const APPARMOR_RESTRICTION: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+
+#[derive(Clone)]
+struct Finding {
+    support: Support,
+    bubblewrap: Option<Bubblewrap>,
+    at: Instant,
+}
+
+pub async fn support() -> Support {
+    finding().await.support
+}
+
+/// The launcher's command for a plan.
+pub async fn command(plan: &Plan, start: &Start) -> Result<(Command, Pending), Error> {
+    let bubblewrap = match plan.level {
+        Level::Full => finding().await.bubblewrap,
+        Level::Files | Level::None => None,
+    };
+    let plan = plan.clone();
+    Ok(launcher(Order { plan, bubblewrap }, start)?)
+}
+
+async fn finding() -> Finding {
+    static LAST: Mutex<Option<Finding>> = Mutex::const_new(None);
+    let mut last = LAST.lock().await;
+    let holds = |last: &&Finding| last.bubblewrap.is_some() || last.at.elapsed() < RETRY_AFTER;
+    match last.as_ref().filter(holds) {
+        Some(finding) => finding.clone(),
+        None => last.insert(probe().await).clone(),
+    }
+}
+
+async fn probe() -> Finding {
+    let (support, bubblewrap) = match working_bubblewrap().await {
+        Ok(bubblewrap) => {
+            let support = Support {
+                level: Level::Full,
+                reason: None,
+            };
+            (support, Some(bubblewrap))
+        }
+        Err(reason) => (without_bubblewrap(reason).await, None),
+    };
+    tracing::debug!(level = ?support.level, reason = support.reason, "tried confinement");
+    Finding {
+        support,
+        bubblewrap,
+        at: Instant::now(),
+    }
+}
+
+async fn without_bubblewrap(reason: String) -> Support {
+    match try_shell(None).await {
+        Ok(()) => Support {
+            level: Level::Files,
+            reason: Some(reason),
+        },
+        Err(cause) => Support {
+            level: Level::None,
+            reason: Some(format!("{reason} Landlock failed too ({cause}).")),
+        },
+    }
+}
+
+async fn working_bubblewrap() -> Result<Bubblewrap, String> {
+    let program = which::which("bwrap")
+        .or_else(|_| which::which("/usr/bin/bwrap"))
+        .map_err(|_| "The program bwrap is missing. Install the package bubblewrap.")?;
+    let mut cause = String::new();
+    for is_nested in [false, true] {
+        let program = program.clone();
+        let bubblewrap = Bubblewrap { program, is_nested };
+        match try_shell(Some(bubblewrap.clone())).await {
+            Ok(()) => return Ok(bubblewrap),
+            Err(failure) => cause = failure,
+        }
+    }
+    let restriction = std::fs::read_to_string(APPARMOR_RESTRICTION).unwrap_or_default();
+    let advice = if restriction.trim() == "1" {
+        "AppArmor refuses them by default. Install Tollbar's Debian package, whose profile allows them."
+    } else {
+        "Run Tollbar outside any container or sandbox, on a system that allows user namespaces."
+    };
+    Err(format!(
+        "Namespaces could not be set up ({cause}). {advice}"
+    ))
+}
+
+/// On failure, says why in a few words.
+async fn try_shell(bubblewrap: Option<Bubblewrap>) -> Result<(), String> {
+    match tokio::time::timeout(TIME_LIMIT, run_shell(bubblewrap)).await {
+        Ok(Ok(())) => Ok(()),
+        Ok(Err(Error::Setup(cause))) => Err(cause),
+        Ok(Err(error)) => Err(error.to_string()),
+        Err(_) => Err("a trial process did not end".into()),
+    }
+}
+
+async fn run_shell(bubblewrap: Option<Bubblewrap>) -> Result<(), Error> {
+    let folder = tempfile::tempdir()?;
+    let start = trial(folder.path().into());
+    let level = match bubblewrap {
+        Some(_) => Level::Full,
+        None => Level::Files,
+    };
+    let plan = Plan::new(&start, level)?;
+    let (mut command, pending) = launcher(Order { plan, bubblewrap }, &start)?;
+    command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true);
+    let child = command.spawn()?;
+    // The command holds the launcher's end of the channel, which would hide the launcher's exit.
+    drop(command);
+    let _running = pending.finish().await?;
+    let output = child.wait_with_output().await?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let printed = String::from_utf8_lossy(&output.stderr);
+    Err(Error::Setup(format!("{:.300}", printed.trim())))
+}
+
+fn trial(folder: PathBuf) -> Start {
+    Start {
+        invocation: Invocation {
+            program: "/bin/sh".into(),
+            args: vec!["-c".into(), ":".into()],
+            env: BTreeMap::new(),
+            cwd: folder.clone(),
+        },
+        policy: Policy {
+            grants: Grants::default(),
+            off_limits: OffLimits::new(&folder, &folder),
+            least: Level::None,
+            folder,
+        },
+        own_folders: Vec::new(),
+        buyer_folder: None,
+        served_port: None,
+        on_refusal: Arc::new(drop),
+    }
+}
