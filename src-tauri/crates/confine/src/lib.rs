@@ -31,4 +31,5 @@ pub use grants::{GrantError, Grants, Network, OffLimits};
 pub use home::CACHE_COPY;
 pub use platform::{run_launcher_if_asked, support};
 pub use policy::{Error, Invocation, Level, OnRefusal, Policy, Start, Support};
+pub use rule::{is_public, own_networks};
 pub use sandbox::{Sandbox, Starting, prepare};
