@@ -11,7 +11,8 @@ LINTERS := $(TARGET)/tools/linters
 UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
-THIRD_PARTY := $(PYTHON_CLIENTS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed x402/installed)
+PYTHON_SERVERS := $(patsubst tests/real-servers/python/%.txt,tests/.cache/%/installed,$(wildcard tests/real-servers/python/*.txt))
+THIRD_PARTY := $(PYTHON_CLIENTS) $(PYTHON_SERVERS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed x402/installed)
 ECHO_SERVER := tests/.cache/echo-mcp
 PIP_FLAGS := --quiet --disable-pip-version-check
 # The Python SDK whose source archive holds the conformance suite's fixture.
@@ -165,6 +166,9 @@ touch $@
 endef
 
 tests/.cache/%/installed: tests/clients/python/%.txt
+	$(install-requirements)
+
+tests/.cache/%/installed: tests/real-servers/python/%.txt
 	$(install-requirements)
 
 tests/.cache/x402/installed: tests/wallets/python/x402.txt
