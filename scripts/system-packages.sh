@@ -50,7 +50,6 @@ if [ "${1:-}" = test ]; then
   need b3sum "b3sum" has b3sum
   need strace "strace" has strace
   need wrk "wrk" has wrk
-  need curl "curl" has curl
   need sqlite3 "the SQLite shell" has sqlite3
   need util-linux "prlimit" has prlimit
   need iproute2 "ip" sh -c "PATH=\$PATH:/usr/sbin:/sbin command -v ip"
@@ -67,6 +66,7 @@ if [ "${1:-}" = test ]; then
 fi
 
 if [ "${1:-}" = test ] || [ "${1:-}" = check ]; then
+  need curl "curl" has curl
   if ! cargo fmt --version >/dev/null 2>&1 || ! cargo clippy --version >/dev/null 2>&1; then
     has rustup || fail "rustfmt or clippy is missing. Install both, then run this again."
     rustup component add rustfmt clippy

@@ -11,19 +11,31 @@ mod destination;
 mod grants;
 mod hidden;
 mod home;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod outbound;
 mod plan;
 mod policy;
 mod rule;
 mod runtime;
 mod sandbox;
 mod system;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod trial;
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]
 mod platform;
-#[cfg(not(target_os = "linux"))]
+#[cfg(target_os = "macos")]
+#[path = "macos/mod.rs"]
+mod platform;
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
 #[path = "unsupported.rs"]
 mod platform;
+
+// Its profile and its proxy are tested on Linux too.
+#[cfg(all(test, target_os = "linux"))]
+#[expect(dead_code, reason = "nothing here runs `sandbox-exec`")]
+mod macos;
 
 pub use denial::DeniedPath;
 pub use destination::{Destination, DestinationError};

@@ -111,6 +111,15 @@ impl Plan {
         }
     }
 
+    /// Makes the folders that a sandbox with mounts of its own would not need: a temporary one, and a
+    /// buyer's copy of the cache.
+    pub fn do_without_mounts(&mut self) -> std::io::Result<()> {
+        let temporary = self.private.home.join(".tmp");
+        let _ = std::fs::create_dir(&temporary);
+        self.default_env("TMPDIR", temporary);
+        self.private.copy_cache()
+    }
+
     pub fn can_write(&self, path: &Path) -> bool {
         is_within(path, &self.write) && !self.hides(path)
     }

@@ -94,6 +94,12 @@ impl Grants {
         is_granted || is_web && is_public(address.ip(), own_networks)
     }
 
+    /// Without the internet, looking up a name that was not granted could itself carry data out.
+    pub(crate) fn may_look_up(&self, name: &str) -> bool {
+        let is_granted = self.hosts.iter().any(|host| host.name() == Some(name));
+        is_granted || self.network == Network::Internet
+    }
+
     /// Each port at which something may be reached.
     pub(crate) fn ports(&self) -> Vec<u16> {
         let mut ports: Vec<u16> = self.hosts.iter().map(Destination::port).collect();
@@ -184,6 +190,18 @@ mod tests {
         assert!(!allows(&grants, None, "192.168.1.9:445"));
         assert!(!allows(&grants, Some("nas.lan"), "192.168.1.9:22"));
         assert!(!allows(&grants, None, "93.184.216.34:443"));
+    }
+
+    #[test]
+    fn without_the_internet_only_granted_names_are_looked_up() {
+        let grants = Grants {
+            hosts: vec!["db.test:5432".parse().unwrap()],
+            network: Network::None,
+            ..Grants::default()
+        };
+        assert!(grants.may_look_up("db.test"));
+        assert!(!grants.may_look_up("data.db.test"));
+        assert!(Grants::default().may_look_up("data.db.test"));
     }
 
     proptest! {

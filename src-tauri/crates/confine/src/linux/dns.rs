@@ -111,8 +111,7 @@ impl Names {
     async fn look_up(&self, name: &str) -> io::Result<Vec<IpAddr>> {
         let hosts = self.grants.hosts.iter();
         let granted: Vec<_> = hosts.filter(|host| host.name() == Some(name)).collect();
-        // Without the internet, the lookup itself could carry data out.
-        if granted.is_empty() && self.grants.network == Network::None {
+        if !self.grants.may_look_up(name) {
             return Ok(vec![self.memory.lock().placeholder(name)]);
         }
 

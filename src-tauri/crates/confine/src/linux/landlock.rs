@@ -1,6 +1,5 @@
 //! The level below full, for a computer that refuses namespaces: Landlock and seccomp on the server itself.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -66,10 +65,7 @@ impl Readable {
 
 /// Restricts this process, and gives the server's command for it to become.
 pub fn restrict_self(mut plan: Plan) -> io::Result<Command> {
-    plan.private.copy_cache()?;
-    let temporary = plan.private.home.join(".tmp");
-    let _ = fs::create_dir(&temporary);
-    plan.default_env("TMPDIR", temporary);
+    plan.do_without_mounts()?;
     // Git gives up when it can see its system file but not open it.
     plan.default_env("GIT_CONFIG_NOSYSTEM", "1");
 

@@ -1,9 +1,5 @@
 //! Finds the level that this computer can enforce, by starting a shell at each in turn.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::process::Stdio;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::process::Command;
@@ -12,11 +8,10 @@ use tokio::sync::Mutex;
 use super::channel::{Bubblewrap, Order};
 use super::parent::{Pending, launcher};
 use crate::plan::Plan;
-use crate::{Error, Grants, Invocation, Level, OffLimits, Policy, Start, Support};
+use crate::{Error, Level, Start, Support, trial};
 
 /// How long a level below full is believed. The owner may be installing what was missing.
 const RETRY_AFTER: Duration = Duration::from_secs(2);
-const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// Holds 1 where AppArmor gives namespaces only to programs whose profile asks, as on Ubuntu.
 const APPARMOR_RESTRICTION: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
@@ -109,56 +104,13 @@ async fn working_bubblewrap() -> Result<Bubblewrap, String> {
 
 /// On failure, says why in a few words.
 async fn try_shell(bubblewrap: Option<Bubblewrap>) -> Result<(), String> {
-    match tokio::time::timeout(TIME_LIMIT, run_shell(bubblewrap)).await {
-        Ok(Ok(())) => Ok(()),
-        Ok(Err(Error::Setup(cause))) => Err(cause),
-        Ok(Err(error)) => Err(error.to_string()),
-        Err(_) => Err("a trial process did not end".into()),
-    }
-}
-
-async fn run_shell(bubblewrap: Option<Bubblewrap>) -> Result<(), Error> {
-    let folder = tempfile::tempdir()?;
-    let start = trial(folder.path().into());
     let level = match bubblewrap {
         Some(_) => Level::Full,
         None => Level::Files,
     };
-    let plan = Plan::new(&start, level)?;
-    let (mut command, pending) = launcher(Order { plan, bubblewrap }, &start)?;
-    command
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true);
-    let child = command.spawn()?;
-    // The command holds the launcher's end of the channel, which would hide the launcher's exit.
-    drop(command);
-    let _running = pending.finish().await?;
-    let output = child.wait_with_output().await?;
-    if output.status.success() {
-        return Ok(());
-    }
-    let printed = String::from_utf8_lossy(&output.stderr);
-    Err(Error::Setup(format!("{:.300}", printed.trim())))
-}
-
-fn trial(folder: PathBuf) -> Start {
-    Start {
-        invocation: Invocation {
-            program: "/bin/sh".into(),
-            args: vec!["-c".into(), ":".into()],
-            env: BTreeMap::new(),
-            cwd: folder.clone(),
-        },
-        policy: Policy {
-            grants: Grants::default(),
-            off_limits: OffLimits::new(&folder, &folder),
-            least: Level::None,
-            folder,
-        },
-        own_folders: Vec::new(),
-        buyer_folder: None,
-        served_port: None,
-        on_refusal: Arc::new(drop),
-    }
+    let prepare = |plan, start| async move {
+        let (command, pending) = launcher(Order { plan, bubblewrap }, &start)?;
+        Ok((command, pending.finish()))
+    };
+    trial::run(level, prepare).await
 }

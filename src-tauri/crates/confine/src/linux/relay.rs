@@ -1,44 +1,25 @@
 //! Carries a sandbox's connections to the outside, if the rule allows them, and reports the others.
-//!
-//! All relays share one thread, so that a server's downloads never slow a sale.
 
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use socket2::{SockRef, TcpKeepalive};
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
-use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio::time::sleep;
+use tokio_util::sync::DropGuard;
 
 use super::channel::Role;
 use super::dns::Names;
 use super::network::tcp_offset;
+use crate::outbound::{self, ERROR_PAUSE, RUNTIME, Tasks};
 use crate::rule::own_networks;
-use crate::{Destination, Grants, OnRefusal};
+use crate::{Grants, OnRefusal};
 
-/// For one sandbox. Further connections wait, so that no server uses up Tollbar's open files.
-const MAX_CONNECTIONS: usize = 512;
 const MAX_LOOKUPS: usize = 16;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-const BUFFER_BYTES: usize = 32 << 10;
-/// After an error such as having no files left to open.
-const ERROR_PAUSE: Duration = Duration::from_millis(100);
-/// The server's own keep-alives end at the relay.
-const KEEP_ALIVE: Duration = Duration::from_secs(60);
-
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let runtime = Builder::new_multi_thread()
-        .worker_threads(1)
-        .thread_name("relay")
-        .enable_all()
-        .build();
-    runtime.expect("the system has threads to give")
-});
 
 /// Dropping it closes the sandbox's connections.
 pub struct Relay {
@@ -50,8 +31,7 @@ struct Shared {
     names: Names,
     served_port: Option<u16>,
     on_refusal: OnRefusal,
-    connections: Arc<Semaphore>,
-    stop: CancellationToken,
+    tasks: Tasks,
 }
 
 impl Relay {
@@ -62,53 +42,37 @@ impl Relay {
         on_refusal: OnRefusal,
     ) -> io::Result<Relay> {
         let _runtime = RUNTIME.enter();
+        let (tasks, _stop) = Tasks::new();
         let shared = Arc::new(Shared {
             names: Names::new(grants.clone()),
             grants,
             served_port,
             on_refusal,
-            connections: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-            stop: CancellationToken::new(),
+            tasks: tasks.clone(),
         });
-        let relay = Relay {
-            _stop: shared.stop.clone().drop_guard(),
-        };
         for (role, socket) in sockets {
             SockRef::from(&socket).set_nonblocking(true)?;
             let task = shared.clone();
             match role {
                 Role::TcpListener => {
-                    shared.spawn(task.accept(TcpListener::from_std(socket.into())?))
+                    let listener = TcpListener::from_std(socket.into())?;
+                    tasks.accept(listener, move |inside| task.clone().serve(inside));
                 }
-                Role::Dns => shared.spawn(task.answer(UdpSocket::from_std(socket.into())?)),
+                Role::Dns => tasks.spawn(task.answer(UdpSocket::from_std(socket.into())?)),
                 // A raw socket is read just as a UDP one is.
-                Role::Resets => shared.spawn(task.notice(UdpSocket::from_std(socket.into())?)),
+                Role::Resets => tasks.spawn(task.notice(UdpSocket::from_std(socket.into())?)),
                 Role::Stdin => {}
             }
         }
-        Ok(relay)
+        Ok(Relay { _stop })
     }
 }
 
 impl Shared {
-    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        RUNTIME.spawn(self.stop.clone().run_until_cancelled_owned(task));
-    }
-
-    async fn accept(self: Arc<Self>, listener: TcpListener) {
-        while let Ok(permit) = self.connections.clone().acquire_owned().await {
-            let Ok((mut inside, _)) = listener.accept().await else {
-                sleep(ERROR_PAUSE).await;
-                continue;
-            };
-            let shared = self.clone();
-            self.spawn(async move {
-                if shared.carry(&mut inside).await.is_err() {
-                    // A reset tells the server that this is a failure, and not an empty answer.
-                    let _ = SockRef::from(&inside).set_linger(Some(Duration::ZERO));
-                }
-                drop(permit);
-            });
+    async fn serve(self: Arc<Self>, mut inside: TcpStream) {
+        if self.carry(&mut inside).await.is_err() {
+            // A reset tells the server that this is a failure, and not an empty answer.
+            let _ = SockRef::from(&inside).set_linger(Some(Duration::ZERO));
         }
     }
 
@@ -121,22 +85,7 @@ impl Shared {
             (self.on_refusal)(self.names.destination(asked));
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-
-        // Either loopback address means this computer, on which a service may listen at just one.
-        let addresses = if Destination::from(asked).is_localhost() {
-            let ipv4 = (Ipv4Addr::LOCALHOST, asked.port());
-            let ipv6 = (Ipv6Addr::LOCALHOST, asked.port());
-            vec![ipv4.into(), ipv6.into()]
-        } else {
-            vec![asked]
-        };
-        let mut outside = timeout(CONNECT_TIMEOUT, TcpStream::connect(&*addresses)).await??;
-        SockRef::from(&outside).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEP_ALIVE))?;
-        outside.set_nodelay(true)?;
-        inside.set_nodelay(true)?;
-        tokio::io::copy_bidirectional_with_sizes(inside, &mut outside, BUFFER_BYTES, BUFFER_BYTES)
-            .await
-            .map(drop)
+        outbound::copy(inside, &mut outbound::dial(&[asked]).await?).await
     }
 
     async fn answer(self: Arc<Self>, socket: UdpSocket) {
@@ -151,7 +100,7 @@ impl Shared {
             let query = buffer[..length].to_vec();
             let shared = self.clone();
             let socket = socket.clone();
-            self.spawn(async move {
+            self.tasks.spawn(async move {
                 if let Some(answer) = shared.names.answer(&query).await {
                     let _ = socket.send_to(&answer, asker).await;
                 }
