@@ -59,19 +59,45 @@ test("one search finds a call in memory or on file, and one on file has its stor
   await buyer.call("unique");
   await tollbar.run("call", "refund", "1");
 
-  const both = [
-    { call_id: IN_MEMORY + 2, refunded_at_ms: null },
-    { call_id: 1, on_file: true, refunded_at_ms: expect.any(Number) },
-  ];
+  const refund = { outcome: "refund", call_id: 1 };
+  const newer = { outcome: "paid", call_id: IN_MEMORY + 2, refunded_at_ms: null };
+  const older = { outcome: "paid", call_id: 1, on_file: true, refunded_at_ms: expect.any(Number) };
   const found = await list(tollbar, { search: "Shop/UNI" });
-  expect(found).toMatchObject(both);
-  expect(await list(tollbar, { server: "shop", item: { kind: "tool", name: "unique" } })).toMatchObject(both);
-  expect(await list(tollbar, { search: "0".repeat(20).concat("1") })).toMatchObject([both[1]]);
+  expect(found).toMatchObject([refund, newer, older]);
+  expect(await list(tollbar, { server: "shop", item: { kind: "tool", name: "unique" } })).toEqual(found);
+  expect(await list(tollbar, { search: "0".repeat(20).concat("1") })).toMatchObject([refund, older]);
   expect(await list(tollbar, { search: "unique", outcome: "failed" })).toEqual([]);
   expect(await list(tollbar, { server: "another" })).toEqual([]);
 
-  const story = await ask(tollbar, "feed_call", { mode: "test", id: found[1]?.id ?? 0, call_id: 1 });
-  expect(story.row).toEqual(found[1]);
+  const story = await ask(tollbar, "feed_call", { mode: "test", id: found[2]?.id ?? 0, call_id: 1 });
+  expect(story.row).toEqual(found[2]);
   expect(story.steps.map((step) => step.kind)).toEqual(["ran", "charged", "refunded"]);
   expect(story.price_reason).toContain("$0.01");
+  const ofRefund = await ask(tollbar, "feed_call", { mode: "test", id: found[0]?.id ?? 0, call_id: 1 });
+  expect(ofRefund.steps).toEqual(story.steps);
+});
+
+test("a refund is listed once, from memory or from the file, and is counted as no call", async () => {
+  const { tollbar, newBuyer } = await openShop();
+  const buyer = await newBuyer("50");
+  await buyer.call("echo");
+  await buyer.call("echo");
+  await tollbar.run("call", "refund", "1");
+  const { rows, counts, skipped } = await newest(tollbar, EVERYTHING);
+  expect({ paid: counts.paid, skipped }).toEqual({ paid: 2, skipped: 0 });
+  const story = await ask(tollbar, "feed_call", { mode: "test", id: rows[0]?.id ?? 0, call_id: 1 });
+  expect(story).toMatchObject({ row: rows[2], arguments: expect.anything() });
+
+  await burst(IN_MEMORY, () => buyer.call("echo"));
+  await tollbar.run("call", "refund", "2");
+  await tollbar.restart();
+  const inMemory = { outcome: "refund", call_id: 2 };
+  const onFile = { outcome: "refund", call_id: 1, on_file: true };
+  const all = await list(tollbar, {});
+  expect(callIds(all.filter((row) => row.outcome === "paid"))).toEqual(upTo(IN_MEMORY + 2));
+  expect(new Set(all.map((row) => row.id)).size).toBe(IN_MEMORY + 4);
+  expect([all[0], ...all.slice(-4)]).toMatchObject([inMemory, { call_id: 3 }, onFile, { call_id: 2 }, { call_id: 1 }]);
+  expect(await list(tollbar, { outcome: "refund" })).toMatchObject([inMemory, onFile]);
+  expect(await list(tollbar, { outcome: "paid" })).toHaveLength(IN_MEMORY + 2);
+  expect(await list(tollbar, { search: "0".repeat(20).concat("1") })).toMatchObject([onFile, { outcome: "paid" }]);
 });

@@ -78,15 +78,29 @@ test("a call's refund has its own row, so the list, the file and each breakdown 
   expect(await tollbar.run("calls", "--limit", "1")).toMatch(/shop\/echo .* -\$0\.25 +Refund of \$0\.25/);
 });
 
-test("the feed marks a refunded call, also after a restart", async () => {
+test("the feed marks a refunded call and gives the refund a row of its own, also after a restart", async () => {
   const { tollbar, buy } = await paidBuyer();
   const refunded = await buy("echo");
   await buy("search");
   await tollbar.run("call", "refund", refunded);
 
-  expect(await tollbar.run("feed", "--once")).toMatch(/ refunded .*shop\/echo.*\n.* paid .*shop\/search/);
+  await buy("search");
+
+  const [listed] = (await tollbar.json<CallView[]>("calls")).filter(({ type }) => type === "call_refund");
+  const rows = [
+    { outcome: "paid", name: "echo", refunded_at_ms: listed?.at_ms },
+    { outcome: "paid", name: "search", refunded_at_ms: null },
+    { outcome: "refund", name: "echo", at_ms: listed?.at_ms, call_id: Number(refunded), amount_micros: -25 * CENT },
+    { outcome: "paid", name: "search", refunded_at_ms: null },
+  ];
+  expect(await tollbar.run("feed", "--once")).toMatch(
+    / refunded .*shop\/echo.*\n.* paid .*shop\/search.*\n.* refund +-\$0\.25 .*shop\/echo +call 1\n/,
+  );
+  expect((await tollbar.feed()).slice(-4)).toMatchObject(rows);
+  await tollbar.refusal("call", "refund", refunded);
+  expect((await tollbar.feed()).slice(-4)).toMatchObject(rows);
   await tollbar.restart();
-  expect(await tollbar.feed()).toMatchObject([{ refunded_at_ms: expect.any(Number) }, { refunded_at_ms: null }]);
+  expect(await tollbar.feed()).toMatchObject(rows);
 });
 
 test("a day with only a refund has that refund, under its tool and its buyer", async () => {

@@ -145,6 +145,10 @@ test("after a flood the skipped calls are counted exactly, and the paid ones are
   await app.sees(`${PANE} header`, "Refunded");
 
   await app.click("Reset");
+  await app.sees(`${CALLS}:first-child`, /Refund shop\/unique buyer Credit .\$0\.01/);
+  await app.click("shop/unique", `${CALLS}:first-child`);
+  await app.sees(PANE, /Charged \$0\.01.*Refunded \$0\.01/);
+  await app.photograph("feed-refund");
   // A short id would also match part of the buyer's.
   await app.fill("Search name", "00000000000500");
   await app.seesOnly(CALLS, ["on file", "Paid shop/echo"]);

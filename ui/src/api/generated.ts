@@ -239,6 +239,7 @@ keys: Array<KeyView>, };
 
 /**
  * Where a page starts: it holds the calls, and the other rows, with smaller ids than these.
+ * The default is the end of the list.
  */
 export type CallCursor = { call: number, 
 /**
@@ -612,11 +613,12 @@ rows: number, expected_rows: number | null, next: ExportCursor | null, };
 export type FacilitatorOption = { name: string, url: string, needs_coinbase_key: boolean, takes_payai_key: boolean, };
 
 /**
+ * A refund's row opens the story of its call.
  * Fails with `not_found` once the feed has let the row go, unless its call is on file.
  */
 export type FeedCall = { mode: Mode, id: number, 
 /**
- * The row's `call_id`, if it is a paid call.
+ * The row's `call_id`, if it is a paid call or a refund.
  */
 call_id?: number, };
 
@@ -626,9 +628,9 @@ export type FeedCursor = { position: FeedPosition,
  */
 until_ms: number, 
 /**
- * The paid calls that were listed from memory, and so are not to be listed from the file.
+ * The rows that were listed from memory, and so are not to be listed from the file.
  */
-listed_calls: Array<number>, };
+listed: Array<FileId>, };
 
 /**
  * Which rows to list. It means the same for the calls in memory and for those on file.
@@ -674,7 +676,7 @@ bars: Array<OutcomeCounts>, bar_seconds: number,
  */
 skipped: number | null, 
 /**
- * The `seq` of this mode's latest call, whatever the filters.
+ * The `seq` of this mode's latest row, whatever the filters.
  */
 last_seq: number, };
 
@@ -682,16 +684,16 @@ export type FeedPosition = { "source": "memory", before_seq: number,
 /**
  * The greatest id of a paid call when the first page was read, if memory had one.
  */
-last_call: number | null, } | { "source": "file", before_call: number, };
+last_call: number | null, } | { "source": "file", before: CallCursor, };
 
 export type FeedRow = { 
 /**
- * Counts the calls of one mode from when Tollbar started.
+ * Counts the rows of one mode from when Tollbar started.
  */
 seq: number, 
 /**
  * Stays the same while 402s fold into the row, and when a pending payment is resolved.
- * A row from the file has its call's id, negated, so that no two rows share one.
+ * A row from the file has a negative one.
  */
 id: number, 
 /**
@@ -699,7 +701,7 @@ id: number,
  */
 on_file?: boolean, 
 /**
- * How many calls it stands for. The other fields are those of the latest.
+ * How many calls it stands for: none for a refund. The other fields are those of the latest.
  */
 repeats: number, at_ms: number, outcome: Outcome, server: string, server_id: string, server_removed: boolean, kind: ItemKind, name: string, 
 /**
@@ -707,7 +709,7 @@ repeats: number, at_ms: number, outcome: Outcome, server: string, server_id: str
  */
 buyer: string | null, buyer_id: string | null, 
 /**
- * What was charged, or for a 402 what was asked.
+ * What was charged, or for a 402 what was asked. Negative for a refund.
  */
 amount_micros: Micros | null, 
 /**
@@ -715,7 +717,7 @@ amount_micros: Micros | null,
  */
 paid_by: string | null, wallet: WalletPayment | null, duration_ms: number | null, 
 /**
- * The ledger's id, as on the buyer's receipt.
+ * The ledger's id, as on the buyer's receipt. A refund has that of its call.
  */
 call_id: number | null, 
 /**
@@ -781,6 +783,11 @@ offers: number, links_opened: number, payments: number,
  * Null if no call ran.
  */
 latency: Latency | null, };
+
+/**
+ * A row's id in the ledger.
+ */
+export type FileId = { "call": number } | { "adjustment": number };
 
 export type FormChoice = { 
 /**
@@ -856,8 +863,8 @@ export type GetLimits = Record<symbol, never>;
 export type GetLogLevel = Record<symbol, never>;
 
 /**
- * The rows after a page: all that are still in memory, and then the paid calls on file.
- * No paid call is listed twice or left out, however many come meanwhile.
+ * The rows after a page: all that are still in memory, and then the paid calls and
+ * refunds on file. None of those is listed twice or left out, however many come meanwhile.
  */
 export type GetOlderFeed = { mode: Mode, filter: FeedFilter, 
 /**
@@ -865,7 +872,7 @@ export type GetOlderFeed = { mode: Mode, filter: FeedFilter,
  */
 before: FeedCursor, 
 /**
- * How many calls to read from the file, up to 1,000. A search may keep fewer of them.
+ * How many rows to read from the file, up to 1,000. A search may keep fewer of them.
  */
 limit: number, };
 
@@ -1229,7 +1236,7 @@ rpc_url: string, };
 
 export type Operator = "<" | "<=" | ">" | ">=" | "=" | "!=";
 
-export type Outcome = "paid" | "free" | "payment_required" | "failed" | "refused" | "pending";
+export type Outcome = "paid" | "free" | "payment_required" | "failed" | "refused" | "pending" | "refund";
 
 export type OutcomeCounts = { paid: number, free: number, payment_required: number, failed: number, refused: number, pending: number, };
 

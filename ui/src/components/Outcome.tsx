@@ -1,5 +1,5 @@
 import { Ban, Check, Circle, Clock, Hand, Lock, type LucideIcon, TriangleAlert, Undo2, X } from "lucide-react";
-import type { Outcome } from "../api/generated";
+import type { Outcome, OutcomeCounts } from "../api/generated";
 import { Badge, type Tone } from "./Badge";
 
 export const OUTCOMES: Record<Outcome, { label: string; icon: LucideIcon; tone: Tone; mark: string }> = {
@@ -9,11 +9,14 @@ export const OUTCOMES: Record<Outcome, { label: string; icon: LucideIcon; tone: 
   failed: { label: "Failed", icon: X, tone: "danger", mark: "var(--danger)" },
   refused: { label: "Refused", icon: Ban, tone: "neutral", mark: "var(--chart-4)" },
   pending: { label: "Pending", icon: Clock, tone: "pending", mark: "var(--text)" },
+  refund: { label: "Refund", icon: Undo2, tone: "neutral", mark: "var(--text)" },
 };
 
-export const ALL_OUTCOMES = Object.keys(OUTCOMES) as Outcome[];
+/** The ways in which a call can end. A refund is no call. */
+export const CALL_OUTCOMES = Object.keys(OUTCOMES).filter((outcome) => outcome !== "refund") as (keyof OutcomeCounts)[];
 
-export function OutcomeBadge({ outcome }: { outcome: Outcome }) {
+export function OutcomeBadge({ outcome, refunded }: { outcome: Outcome; refunded?: boolean }) {
+  if (refunded) return <RefundedBadge />;
   const { label, icon, tone } = OUTCOMES[outcome];
   return (
     <Badge tone={tone} icon={icon}>

@@ -205,7 +205,7 @@ impl Engine {
             servers.clone(),
         );
         let import = Importer::new(setup.clone(), servers.clone());
-        let payments = PaymentCommands::new(ledgers.clone(), payments, changes.clone());
+        let payments = PaymentCommands::new(ledgers.clone(), payments, live_feed.clone());
         let prices = Pricing::new(
             setup.clone(),
             ledgers.clone(),

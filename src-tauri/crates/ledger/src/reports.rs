@@ -232,6 +232,9 @@ pub trait ReportStore {
         limit: u32,
     ) -> Result<HistoryPage, Error>;
 
+    /// The refund of a call, if it has had one.
+    async fn refund_of(&self, call: CallId) -> Result<Option<AdjustmentRecord>, Error>;
+
     async fn count_adjustments(&self, query: &CallQuery<'_>) -> Result<i64, Error>;
 
     /// A page of the money that came in through the rails, or went back out. Newest first.

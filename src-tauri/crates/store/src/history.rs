@@ -6,6 +6,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
+use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::{
     AdjustmentKind, AdjustmentRecord, AsOf, Basis, CallId, CallPage, CallQuery, CallRecord, Cursor,
@@ -146,33 +147,51 @@ impl Selection {
             .bind(limit as i64)
             .fetch_all(&mut *books)
             .await?;
-        let mut call_ids = Vec::new();
-        for row in &rows {
-            call_ids.extend(row.try_get::<Option<i64>, _>("call")?);
-        }
-        let calls = records(books, cache, &call_ids, i64::MAX).await?;
-        let mut calls: HashMap<i64, CallRecord> =
-            calls.into_iter().map(|call| (call.id.0, call)).collect();
-
-        let mut adjustments = Vec::with_capacity(rows.len());
-        for row in rows {
-            let Some(buyer) = cache.snapshot_of(row.try_get("buyer")?) else {
-                continue;
-            };
-            let call: Option<i64> = row.try_get("call")?;
-            adjustments.push(AdjustmentRecord {
-                id: row.try_get("id")?,
-                at_ms: row.try_get("at_ms")?,
-                kind: adjustment_kind(row.try_get("kind")?)?,
-                buyer,
-                call: call.and_then(|id| calls.remove(&id)).map(Box::new),
-                refunded: row.micros("refunded")?,
-                earned: row.micros("earned")?,
-                after_call: row.try_get("after_call")?,
-            });
-        }
-        Ok(adjustments)
+        adjustment_records(books, cache, rows).await
     }
+}
+
+pub async fn refund_of(
+    books: &mut SqliteConnection,
+    cache: &Cache,
+    call: CallId,
+) -> sqlx::Result<Option<AdjustmentRecord>> {
+    let query = sqlx::query("SELECT * FROM adjustments WHERE call = ?").bind(call.0);
+    let rows = query.fetch_all(&mut *books).await?;
+    Ok(adjustment_records(books, cache, rows).await?.pop())
+}
+
+async fn adjustment_records(
+    books: &mut SqliteConnection,
+    cache: &Cache,
+    rows: Vec<SqliteRow>,
+) -> sqlx::Result<Vec<AdjustmentRecord>> {
+    let mut call_ids = Vec::new();
+    for row in &rows {
+        call_ids.extend(row.try_get::<Option<i64>, _>("call")?);
+    }
+    let calls = records(books, cache, &call_ids, i64::MAX).await?;
+    let mut calls: HashMap<i64, CallRecord> =
+        calls.into_iter().map(|call| (call.id.0, call)).collect();
+
+    let mut adjustments = Vec::with_capacity(rows.len());
+    for row in rows {
+        let Some(buyer) = cache.snapshot_of(row.try_get("buyer")?) else {
+            continue;
+        };
+        let call: Option<i64> = row.try_get("call")?;
+        adjustments.push(AdjustmentRecord {
+            id: row.try_get("id")?,
+            at_ms: row.try_get("at_ms")?,
+            kind: adjustment_kind(row.try_get("kind")?)?,
+            buyer,
+            call: call.and_then(|id| calls.remove(&id)).map(Box::new),
+            refunded: row.micros("refunded")?,
+            earned: row.micros("earned")?,
+            after_call: row.try_get("after_call")?,
+        });
+    }
+    Ok(adjustments)
 }
 
 fn adjustment_kind(number: i64) -> sqlx::Result<AdjustmentKind> {

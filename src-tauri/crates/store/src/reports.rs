@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, Sqlite, SqlitePool, Transaction};
 use tollbar_ledger::{
-    AsOf, Audit, BuyerTotals, CallId, CallPage, CallQuery, Cursor, Demand, DemandRecord, Error,
-    HistoryPage, Inflow, Product, RailTotal, ReportStore, Rollup, ServerId, Snapshot, Tally,
-    Totals,
+    AdjustmentRecord, AsOf, Audit, BuyerTotals, CallId, CallPage, CallQuery, Cursor, Demand,
+    DemandRecord, Error, HistoryPage, Inflow, Product, RailTotal, ReportStore, Rollup, ServerId,
+    Snapshot, Tally, Totals,
 };
 
 use crate::database::{ledger_error, off_thread};
@@ -139,6 +139,13 @@ impl ReportStore for SqliteStore {
                 before,
                 limit.max(1) as usize,
             )
+            .await
+            .map_err(ledger_error)
+    }
+
+    async fn refund_of(&self, call: CallId) -> Result<Option<AdjustmentRecord>, Error> {
+        let mut books = begin(&self.readers).await?;
+        history::refund_of(&mut books, &self.cache, call)
             .await
             .map_err(ledger_error)
     }

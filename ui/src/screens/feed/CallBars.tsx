@@ -1,5 +1,5 @@
 import type { OutcomeCounts } from "../../api/generated";
-import { ALL_OUTCOMES, OUTCOMES } from "../../components/Outcome";
+import { CALL_OUTCOMES, OUTCOMES } from "../../components/Outcome";
 import { formatCount } from "../../format/count";
 import styles from "./Feed.module.css";
 import { totalOf } from "./OutcomeTiles";
@@ -43,7 +43,7 @@ function outlines(bars: OutcomeCounts[], ceiling: number) {
   const tops = bars.map(() => HEIGHT);
   // Leaves room for the outcomes that are drawn taller than their share.
   const scale = (HEIGHT - 2 * THINNEST) / ceiling;
-  return ALL_OUTCOMES.map((outcome) => {
+  return CALL_OUTCOMES.map((outcome) => {
     const boxes = bars.map((bar, x) => {
       if (bar[outcome] === 0) return "";
       const height = Math.max(Math.round(bar[outcome] * scale), THINNEST);

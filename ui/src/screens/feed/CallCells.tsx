@@ -4,7 +4,7 @@ import type { FeedRow, Outcome } from "../../api/generated";
 import { AlignedMoney } from "../../components/AlignedMoney";
 import { Buyer } from "../../components/Buyer";
 import { ItemName } from "../../components/ItemName";
-import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
+import { OutcomeBadge } from "../../components/Outcome";
 import table from "../../components/Table.module.css";
 import { formatCount, NONE } from "../../format/count";
 import { serverLabel } from "../../format/server";
@@ -19,6 +19,7 @@ const NOT_PAID: Record<Outcome, string> = {
   failed: "No charge",
   refused: "No charge",
   pending: NONE,
+  refund: NONE,
 };
 
 type Props = { call: FeedRow; decimals: number; isTabStop: boolean; onOpen: (call: FeedRow) => void };
@@ -30,7 +31,9 @@ export const CallCells = memo(
     return (
       <>
         <td className={table.faint}>{isToday(at_ms) ? formatClock(at_ms) : formatMoment(at_ms)}</td>
-        <td>{isRefunded(call) ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}</td>
+        <td>
+          <OutcomeBadge outcome={outcome} refunded={isRefunded(call)} />
+        </td>
         <td className={styles.item}>
           <button type="button" className={table.opener} tabIndex={isTabStop ? 0 : -1} onClick={() => onOpen(call)}>
             <ItemName server={serverLabel(call)} item={call} />

@@ -1,10 +1,10 @@
 import type { Outcome, OutcomeCounts } from "../../api/generated";
-import { ALL_OUTCOMES, OUTCOMES } from "../../components/Outcome";
+import { CALL_OUTCOMES, OUTCOMES } from "../../components/Outcome";
 import { formatCount } from "../../format/count";
 import styles from "./Feed.module.css";
 
 export function totalOf(counts: OutcomeCounts): number {
-  return ALL_OUTCOMES.reduce((total, outcome) => total + counts[outcome], 0);
+  return CALL_OUTCOMES.reduce((total, outcome) => total + counts[outcome], 0);
 }
 
 type Props = { counts: OutcomeCounts; outcome: Outcome | undefined; onPick: (outcome: Outcome | undefined) => void };
@@ -12,7 +12,7 @@ type Props = { counts: OutcomeCounts; outcome: Outcome | undefined; onPick: (out
 export function OutcomeTiles({ counts, outcome: picked, onPick }: Props) {
   return (
     <fieldset className={styles.tiles} aria-label="Filter by outcome">
-      {[undefined, ...ALL_OUTCOMES].map((outcome) => {
+      {[undefined, ...CALL_OUTCOMES].map((outcome) => {
         const look = outcome && OUTCOMES[outcome];
         return (
           <button

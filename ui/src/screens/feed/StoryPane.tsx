@@ -9,7 +9,7 @@ import { KINDS } from "../../components/kinds";
 import { Row } from "../../components/Layout";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
-import { OutcomeBadge, RefundedBadge } from "../../components/Outcome";
+import { OutcomeBadge } from "../../components/Outcome";
 import { Pane } from "../../components/Pane";
 import { shortenId } from "../../format/id";
 import { formatMoney } from "../../format/money";
@@ -30,6 +30,7 @@ const VERBS: Record<Outcome, string> = {
   failed: "failed for",
   refused: "refused to",
   pending: "run for",
+  refund: "refunded to",
 };
 
 type Props = {
@@ -61,7 +62,7 @@ export const StoryPane = memo(function StoryPane({ mode, call, newer, older, onO
       title={
         <>
           <h2 className={styles.headline}>{row.amount_micros ? formatMoney(row.amount_micros) : "No charge"}</h2>
-          {isRefunded(row) ? <RefundedBadge /> : <OutcomeBadge outcome={outcome} />}
+          <OutcomeBadge outcome={outcome} refunded={isRefunded(row)} />
         </>
       }
       summary={

@@ -12,6 +12,11 @@ export function isRefunded(call: FeedRow): boolean {
   return call.refunded_at_ms !== null;
 }
 
+/** Whether the ledger has the row too, so that it outlives the feed's memory. */
+export function isStored({ outcome }: FeedRow): boolean {
+  return outcome === "paid" || outcome === "refund";
+}
+
 /** How many calls these rows stand for. */
 export function callsIn(rows: FeedRow[]): number {
   return rows.reduce((calls, row) => calls + row.repeats, 0);

@@ -3,7 +3,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { useCallback, useMemo } from "react";
 import { control } from "../../api/control";
-import type { FeedRows, Mode } from "../../api/generated";
+import type { FeedRows, Mode, Outcome } from "../../api/generated";
 import { callsIn } from "./call";
 import { feedFilter } from "./filter";
 import type { Shown } from "./useNewest";
@@ -18,8 +18,9 @@ export function useOlder(mode: Mode, { filter, page }: Shown, isWanted: boolean)
   // A page that is not full has room for the calls on file, so those are read without being asked for.
   const goesOnInFile = next?.position.source === "file";
   const enabled = next !== null && (isWanted || goesOnInFile);
-  // Such a page gets a new cursor with every call, but the file adds to it only when one of its paid rows goes.
-  const start = goesOnInFile ? rows.findLast((row) => row.outcome === "paid")?.id : next;
+  // Such a page gets a new cursor with every call, but the file adds to it only when one of its stored rows goes.
+  const oldest = (outcome: Outcome) => rows.findLast((row) => row.outcome === outcome)?.id;
+  const start = goesOnInFile ? [oldest("paid"), oldest("refund")] : next;
   const query = useInfiniteQuery({
     queryKey: ["feed_older", mode, filter, start, enabled],
     queryFn: ({ pageParam: before }) =>

@@ -3,13 +3,14 @@
 import type { CallStory, FeedRow, Mode, StoryStep } from "../../api/generated";
 import { useRead } from "../../api/hooks";
 import { formatCount } from "../../format/count";
+import { isStored } from "./call";
 
 /** A 402's story goes on when its link is opened and paid. */
 const OFFER_REREAD_MS = 1000;
 
 export function useStory(mode: Mode, call: FeedRow) {
   const { id, outcome } = call;
-  const call_id = outcome === "paid" ? (call.call_id ?? undefined) : undefined;
+  const call_id = isStored(call) ? (call.call_id ?? undefined) : undefined;
   const query = useRead(
     "feed_call",
     { mode, id, call_id },

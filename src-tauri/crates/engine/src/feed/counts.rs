@@ -2,7 +2,7 @@
 
 use tollbar_ledger::ServerId;
 
-use super::recent::{MAX_WINDOW_SECONDS, OUTCOMES, Recent, Second};
+use super::recent::{MAX_WINDOW_SECONDS, Recent, Second};
 use super::{Outcome, OutcomeCounts};
 use crate::setup::Setup;
 
@@ -86,9 +86,24 @@ impl Recent {
 }
 
 impl OutcomeCounts {
-    fn add(&mut self, mut other: OutcomeCounts) {
-        for outcome in OUTCOMES {
-            *self.of(outcome) += *other.of(outcome);
+    pub(super) fn count(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::Paid => self.paid += 1,
+            Outcome::Free => self.free += 1,
+            Outcome::PaymentRequired => self.payment_required += 1,
+            Outcome::Failed => self.failed += 1,
+            Outcome::Refused => self.refused += 1,
+            Outcome::Pending => self.pending += 1,
+            Outcome::Refund => {}
         }
+    }
+
+    fn add(&mut self, other: OutcomeCounts) {
+        self.paid += other.paid;
+        self.free += other.free;
+        self.payment_required += other.payment_required;
+        self.failed += other.failed;
+        self.refused += other.refused;
+        self.pending += other.pending;
     }
 }

@@ -1,4 +1,4 @@
-//! One call as the feed holds it.
+//! One call, or one refund, as the feed holds it.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use tollbar_pricing::{Item, ItemKind, Tariff};
 use tollbar_sale::{CallEnd, ClientAddress, Quoted};
 use tollbar_upstream::Log;
 
-use super::{Excerpt, Outcome};
+use super::{Excerpt, FileId, Outcome};
 use crate::rails::{SettlementView, WalletPayment};
 
 #[derive(Clone)]
@@ -36,6 +36,8 @@ pub struct FeedEntry {
     pub basis: Option<Box<Basis>>,
     pub duration_ms: Option<u32>,
     pub end: CallEnd,
+    /// Set if the row is the refund of that call: its id among the ledger's adjustments.
+    pub refund: Option<i64>,
     pub wallet: Option<Box<WalletPayment>>,
     pub pending: Option<PendingSettlement>,
     pub arguments: Option<Excerpt>,
@@ -79,6 +81,7 @@ impl FeedEntry {
             basis: Some(Box::new(basis)),
             duration_ms: Some(duration_ms),
             end,
+            refund: None,
             wallet: None,
             pending: None,
             arguments: None,
@@ -135,7 +138,7 @@ impl FeedEntry {
             .is_some_and(|pending| pending.id == settlement)
     }
 
-    /// Its id in the ledger, if it was charged. A free retry has only the id of the call that was.
+    /// The id of the charged call that it is, or that it refunds. `None` for a free retry.
     pub fn charged_id(&self) -> Option<i64> {
         match &self.end {
             CallEnd::Sold(receipt) if receipt.charged.is_positive() => Some(receipt.call_id.0),
@@ -143,8 +146,17 @@ impl FeedEntry {
         }
     }
 
+    /// `None` for a row that is in memory only.
+    pub fn file_id(&self) -> Option<FileId> {
+        match self.refund {
+            Some(id) => Some(FileId::Adjustment(id)),
+            None => self.charged_id().map(FileId::Call),
+        }
+    }
+
     pub fn outcome(&self) -> Outcome {
         match &self.end {
+            _ if self.refund.is_some() => Outcome::Refund,
             CallEnd::Sold(receipt) if receipt.charged.is_positive() => Outcome::Paid,
             CallEnd::Sold(_) | CallEnd::Free | CallEnd::Allowance => Outcome::Free,
             CallEnd::Offered(_) => Outcome::PaymentRequired,

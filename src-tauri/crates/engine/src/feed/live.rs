@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tollbar_ledger::{CallQuery, KeyHash, Ledger, Settlement, SettlementState, now_ms};
+use tollbar_ledger::{CallId, KeyHash, Ledger, Settlement, SettlementState, now_ms};
 use tollbar_money::Mode;
 use tollbar_payments::{PaymentSink, PaymentStep};
 use tollbar_sale::{CallReport, EventSink};
@@ -13,6 +13,7 @@ use super::entry::FeedEntry;
 use super::recent::{PaymentEvent, ROWS_PER_OUTCOME, Recent, push_bounded};
 use super::{Excerpt, Outcome, on_file};
 use crate::changes::{Changes, Topic};
+use crate::history::Selection;
 use crate::rails::WalletPayment;
 
 const EXCERPT_BYTES: usize = 2048;
@@ -40,22 +41,31 @@ impl LiveFeed {
         }
     }
 
-    /// Starts the feed with the last sales on file, and with what is pending.
+    /// Starts the feed with the last sales and refunds on file, and with what is pending.
     pub async fn recall(&self, mode: Mode, ledger: &Ledger) -> Result<(), tollbar_ledger::Error> {
-        let sales =
-            on_file::page(ledger, &CallQuery::default(), None, ROWS_PER_OUTCOME as u32).await?;
-        let mut calls: Vec<FeedEntry> = sales.calls.into_iter().rev().collect();
+        let everything = Selection::everything(ledger);
+        let newest = on_file::page(&everything, None, ROWS_PER_OUTCOME as u32).await?;
+        let mut calls: Vec<FeedEntry> = newest.entries.into_iter().rev().collect();
         for settlement in ledger.open_settlements().await? {
             calls.extend(FeedEntry::of_settlement(&settlement, settlement.at_ms));
         }
         calls.sort_by_key(|call| call.at_ms);
 
         let mut recent = self.modes[mode].lock();
-        recent.last_dropped_call = sales.next.map(|before| before - 1);
+        recent.file_start = newest.next.unwrap_or_default();
         for call in calls {
             recent.add(call);
         }
         Ok(())
+    }
+
+    /// Gives a row to the refund that this call has just had.
+    pub async fn call_refunded(&self, mode: Mode, ledger: &Ledger, call: CallId) {
+        match on_file::refund_of(ledger, call).await {
+            Ok(Some(refund)) => self.modes[mode].lock().add(refund),
+            Ok(None) => {}
+            Err(error) => tracing::warn!(%mode, %call, %error, "A refund is missing from the feed"),
+        }
     }
 
     /// The job that drops arguments and results once they are ten minutes old.
@@ -131,6 +141,7 @@ impl EventSink for LiveFeed {
             sent_key,
             duration_ms,
             end,
+            refund: None,
         };
         if let Some(settlement) = settlement {
             call = call.paid_through(settlement);

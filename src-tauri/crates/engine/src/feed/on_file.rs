@@ -1,80 +1,122 @@
-//! Reads paid calls from the ledger, in the form that the feed holds its own.
+//! Reads paid calls and their refunds from the ledger, in the form that the feed holds its own.
 
-use tollbar_ledger::{CallId, CallQuery, CallRecord, Error, Ledger, Product, Receipt};
+use tollbar_ledger::{AdjustmentRecord, CallId, CallRecord, Error, HistoryRow, Ledger, Receipt};
 use tollbar_sale::CallEnd;
 
+use super::FileId;
 use super::entry::FeedEntry;
 use super::search::Search;
+use crate::history::{CallCursor, Selection};
 
 pub struct Page {
     /// Newest first.
-    pub calls: Vec<FeedEntry>,
-    /// What to ask for calls before, unless this was the last page.
-    pub next: Option<i64>,
+    pub entries: Vec<FeedEntry>,
+    /// `None` at the end.
+    pub next: Option<CallCursor>,
 }
 
-/// Up to `limit` calls with smaller ids than `before`.
+impl FileId {
+    pub(super) fn is_before(self, cursor: CallCursor) -> bool {
+        match self {
+            FileId::Call(id) => id < cursor.call,
+            FileId::Adjustment(id) => id < cursor.adjustment,
+        }
+    }
+
+    /// Moves a cursor, if need be, so that this row is before it.
+    pub(super) fn include_in(self, cursor: &mut CallCursor) {
+        match self {
+            FileId::Call(id) => cursor.call = cursor.call.max(id + 1),
+            FileId::Adjustment(id) => cursor.adjustment = cursor.adjustment.max(id + 1),
+        }
+    }
+
+    /// Negative, unlike those of rows in memory: even for a call, and odd for a refund.
+    pub(super) fn row_id(self) -> i64 {
+        match self {
+            FileId::Call(id) => -2 * id,
+            FileId::Adjustment(id) => -2 * id - 1,
+        }
+    }
+}
+
+/// Reads up to `limit` rows.
 pub async fn page(
-    ledger: &Ledger,
-    query: &CallQuery<'_>,
-    before: Option<i64>,
+    selection: &Selection,
+    before: Option<CallCursor>,
     limit: u32,
 ) -> Result<Page, Error> {
-    let page = ledger.calls(query, before.map(CallId), limit).await?;
-    let mut calls = Vec::new();
-    for record in page.calls {
-        calls.extend(to_call(ledger, record).await?);
+    let page = selection.page(None, before, limit).await?;
+    let mut entries = Vec::new();
+    for row in page.rows {
+        entries.extend(match row {
+            HistoryRow::Call(call) => call_entry(&selection.ledger, call).await?,
+            HistoryRow::Adjustment(refund) => refund_entry(&selection.ledger, refund).await?,
+        });
     }
     Ok(Page {
-        calls,
-        next: page.next.map(|id| id.0),
+        entries,
+        next: page.next,
     })
 }
 
-pub async fn with_id(ledger: &Ledger, id: i64) -> Result<Option<FeedEntry>, Error> {
-    let before = Some(id.saturating_add(1));
-    let mut page = page(ledger, &CallQuery::default(), before, 1).await?;
+pub async fn call(ledger: &Ledger, id: i64) -> Result<Option<FeedEntry>, Error> {
+    let before = CallCursor {
+        call: id.saturating_add(1),
+        adjustment: 0,
+    };
+    let mut page = page(&Selection::everything(ledger), Some(before), 1).await?;
     Ok(page
-        .calls
+        .entries
         .pop()
         .filter(|call| call.charged_id() == Some(id)))
 }
 
-/// Reads up to `limit` calls with smaller ids than `before`, and keeps those that `search` lets through.
-pub async fn matching(
-    ledger: &Ledger,
-    search: &Search,
-    before: i64,
-    limit: u32,
-) -> Result<Page, Error> {
+pub async fn refund_of(ledger: &Ledger, call: CallId) -> Result<Option<FeedEntry>, Error> {
+    match ledger.refund_of(call).await? {
+        Some(refund) => refund_entry(ledger, refund).await,
+        None => Ok(None),
+    }
+}
+
+/// Reads up to `limit` rows, and keeps those that `search` lets through.
+pub async fn matching(search: &Search, before: CallCursor, limit: u32) -> Result<Page, Error> {
+    let ledger = &search.selection.ledger;
     let mut found = match search.call_id() {
         Some(id) => {
-            let call = with_id(ledger, id).await?.filter(|_| id < before);
+            let mut entries = Vec::from_iter(refund_of(ledger, CallId(id)).await?);
+            entries.extend(call(ledger, id).await?);
+            entries.retain(|entry| entry.file_id().is_some_and(|id| id.is_before(before)));
             Page {
-                calls: Vec::from_iter(call),
+                entries,
                 next: None,
             }
         }
-        None => {
-            // The ledger can pass over other products and buyers without reading their rows.
-            let is_wanted = search
-                .products
-                .as_ref()
-                .map(|products| |product: &Product| products.includes(product));
-            let query = CallQuery {
-                buyer: search.buyer,
-                is_wanted: is_wanted.as_ref().map(|is_wanted| is_wanted as _),
-                ..CallQuery::default()
-            };
-            page(ledger, &query, Some(before), limit).await?
-        }
+        None => page(&search.selection, Some(before), limit).await?,
     };
-    found.calls.retain(|call| search.includes(call));
+    found.entries.retain(|entry| search.includes(entry));
     Ok(found)
 }
 
+/// `None` for an adjustment that is about no call.
+async fn refund_entry(
+    ledger: &Ledger,
+    adjustment: AdjustmentRecord,
+) -> Result<Option<FeedEntry>, Error> {
+    let Some(call) = adjustment.call else {
+        return Ok(None);
+    };
+    Ok(call_entry(ledger, *call).await?.map(|call| FeedEntry {
+        refund: Some(adjustment.id),
+        at_ms: adjustment.at_ms,
+        repeats: 0,
+        duration_ms: None,
+        ..call
+    }))
+}
+
 /// `None` for a kind of item that this version does not know.
-async fn to_call(ledger: &Ledger, record: CallRecord) -> Result<Option<FeedEntry>, Error> {
+async fn call_entry(ledger: &Ledger, record: CallRecord) -> Result<Option<FeedEntry>, Error> {
     let end = CallEnd::Sold(Receipt {
         call_id: record.id,
         charged: record.charged,

@@ -1,8 +1,8 @@
-//! The feed as one list: the calls in memory, newest first, and then the paid calls on file.
+//! The feed as one list: the rows in memory, newest first, and then the paid calls and refunds on
+//! file, from [`Recent::file_start`].
 //!
-//! Every paid call with a greater id than [`Recent::last_dropped_call`] is in memory, so the list
-//! goes on in the file from that id. Calls that end together can reach the feed out of order, and
-//! memory moves on between pages, so the cursor also names the calls that have been listed already.
+//! Calls that end together can reach the feed out of order, and memory moves on between pages, so
+//! the cursor also names the rows that have been listed already.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -14,15 +14,14 @@ use super::entry::FeedEntry;
 use super::recent::{OUTCOMES, Recent, push_bounded};
 use super::search::Search;
 use super::{
-    Feed, FeedCursor, FeedFilter, FeedPage, FeedPosition, FeedRow, FeedRows, GetFeed, GetOlderFeed,
-    Outcome, on_file,
+    Feed, FeedCursor, FeedFilter, FeedPage, FeedPosition, FeedRow, FeedRows, FileId, GetFeed,
+    GetOlderFeed, Outcome, on_file,
 };
-use crate::buyers;
 use crate::error::Error;
+use crate::history::{CallCursor, ProductFilter, Selection};
 use crate::setup::Setup;
 
 const LISTED_KEPT: usize = 2000;
-const MAX_PAGE_ON_FILE: u32 = 1000;
 
 impl Feed {
     pub async fn feed(&self, input: GetFeed) -> Result<FeedPage, Error> {
@@ -53,31 +52,26 @@ impl Feed {
             let recent = self.live.modes[mode].lock();
             let calls = recent.matching(&search, 0..before_seq, usize::MAX);
             rows.extend(calls.iter().map(|call| row(call, &search, &setup)));
-            let mut listed_calls = before.listed_calls;
-            listed_calls.extend(calls.iter().filter_map(|call| call.charged_id()));
-            next = recent.file_cursor(&search, before.until_ms, last_call, listed_calls);
+            let mut listed = before.listed;
+            listed.extend(calls.iter().filter_map(|call| call.file_id()));
+            next = recent.file_cursor(&search, before.until_ms, last_call, listed);
         }
 
         if let Some(cursor) = next.clone()
-            && let FeedPosition::File { before_call } = cursor.position
+            && let FeedPosition::File { before } = cursor.position
         {
-            let limit = limit.min(MAX_PAGE_ON_FILE);
-            let page =
-                on_file::matching(self.ledgers.of(mode), &search, before_call, limit).await?;
-            for call in &page.calls {
-                if let Some(id) = call
-                    .charged_id()
-                    .filter(|id| !cursor.listed_calls.contains(id))
-                {
+            let page = on_file::matching(&search, before, limit).await?;
+            for entry in &page.entries {
+                if let Some(id) = entry.file_id().filter(|id| !cursor.listed.contains(id)) {
                     rows.push(FeedRow {
-                        id: -id,
+                        id: id.row_id(),
                         on_file: Some(true),
-                        ..call.row(&setup, &search.ledger)
+                        ..row(entry, &search, &setup)
                     });
                 }
             }
-            next = page.next.map(|before_call| FeedCursor {
-                position: FeedPosition::File { before_call },
+            next = page.next.map(|before| FeedCursor {
+                position: FeedPosition::File { before },
                 ..cursor
             });
         }
@@ -105,17 +99,11 @@ impl Feed {
     }
 
     fn search(&self, mode: Mode, filter: &FeedFilter, until_ms: i64) -> Result<Search, Error> {
-        let buyer = match &filter.buyer {
-            Some(buyer) => Some(buyers::find(&self.ledgers, mode, buyer)?.id),
-            None => None,
-        };
-        Ok(Search::new(
-            filter,
-            &self.setup.current(),
-            self.ledgers.of(mode),
-            buyer,
-            until_ms,
-        ))
+        // A removed server still has its calls, so an unknown name is no error.
+        let setup = self.setup.current();
+        let products = ProductFilter::new(&setup, filter.server.as_deref(), filter.item.as_ref());
+        let selection = Selection::new(&self.ledgers, mode, products, filter.buyer.as_deref())?;
+        Ok(Search::new(filter, selection, until_ms))
     }
 
     /// The first page, which comes from memory alone.
@@ -131,7 +119,7 @@ impl Feed {
 
         // After the clock has been set back, calls can be later than now.
         let until_ms = rows.iter().map(|row| row.at_ms).fold(read_ms, i64::max);
-        let listed_calls = calls.iter().filter_map(|call| call.charged_id()).collect();
+        let listed = calls.iter().filter_map(|call| call.file_id()).collect();
         let last_call = recent.last_call(until_ms);
         let next = match calls.last() {
             Some(last) if calls.len() == limit => Some(FeedCursor {
@@ -140,9 +128,9 @@ impl Feed {
                     last_call,
                 },
                 until_ms,
-                listed_calls,
+                listed,
             }),
-            _ => recent.file_cursor(search, until_ms, last_call, listed_calls),
+            _ => recent.file_cursor(search, until_ms, last_call, listed),
         };
 
         let counted = recent.counted(&setup, filter.server.as_deref());
@@ -165,7 +153,7 @@ impl Feed {
             let unlisted = calls
                 .into_iter()
                 .rev()
-                .filter(|call| call.seq > last_listed);
+                .filter(|call| call.seq > last_listed && call.refund.is_none());
             for call in unlisted.cloned().collect::<Vec<_>>() {
                 push_bounded(&mut recent.listed, call, LISTED_KEPT);
             }
@@ -186,11 +174,12 @@ impl Recent {
     /// The newest `limit` calls whose `seq` is in `seqs`, newest first.
     fn matching(&self, search: &Search, seqs: Range<u64>, limit: usize) -> Vec<&FeedEntry> {
         let mut calls = Vec::new();
-        for outcome in OUTCOMES
-            .into_iter()
-            .filter(|outcome| search.includes_outcome(*outcome))
-        {
-            let newest_first = self.calls[outcome as usize].iter().rev();
+        let by_outcome = OUTCOMES.into_iter().zip(&self.calls);
+        for (outcome, held) in by_outcome.chain([(Outcome::Refund, &self.refunds)]) {
+            if !search.includes_outcome(outcome) {
+                continue;
+            }
+            let newest_first = held.iter().rev();
             let in_range = newest_first
                 .skip_while(|call| call.seq >= seqs.end)
                 .take_while(|call| call.seq >= seqs.start);
@@ -208,35 +197,41 @@ impl Recent {
             .filter(|call| call.at_ms <= until_ms)
             .filter_map(FeedEntry::charged_id)
             .max()?;
-        Some(in_memory.max(self.last_dropped_call.unwrap_or(0)))
+        Some(in_memory.max(self.file_start.call - 1))
     }
 
-    /// Where the list goes on once all that is in memory has been listed. `None` if the file adds nothing.
+    /// Where the list goes on after memory. `None` if the file adds nothing.
     fn file_cursor(
         &self,
         search: &Search,
         until_ms: i64,
         last_call: Option<i64>,
-        mut listed_calls: Vec<i64>,
+        mut listed: Vec<FileId>,
     ) -> Option<FeedCursor> {
-        // Calls after `last_call` came after the first page, so the file is not searched for them.
-        let newest_on_file = self.last_dropped_call?.min(last_call.unwrap_or(i64::MAX));
-        listed_calls.retain(|id| *id <= newest_on_file);
-        search
-            .includes_outcome(Outcome::Paid)
-            .then_some(FeedCursor {
-                position: FeedPosition::File {
-                    before_call: newest_on_file + 1,
-                },
-                until_ms,
-                listed_calls,
-            })
+        let mut before = self.file_start;
+        if let Some(last_call) = last_call {
+            // Later calls came after the first page, so the file is not searched for them.
+            before.call = before.call.min(last_call + 1);
+        }
+        if !search.includes_outcome(Outcome::Paid) {
+            before.call = 0;
+        }
+        if !search.includes_outcome(Outcome::Refund) {
+            before.adjustment = 0;
+        }
+        listed.retain(|id| id.is_before(before));
+        (before != CallCursor::default()).then_some(FeedCursor {
+            position: FeedPosition::File { before },
+            until_ms,
+            listed,
+        })
     }
 }
 
 fn row(call: &FeedEntry, search: &Search, setup: &Setup) -> FeedRow {
-    FeedRow {
-        repeats: if search.folds { call.repeats } else { 1 },
-        ..call.row(setup, &search.ledger)
+    let mut row = call.row(setup, &search.selection.ledger);
+    if !search.folds {
+        row.repeats = row.repeats.min(1);
     }
+    row
 }

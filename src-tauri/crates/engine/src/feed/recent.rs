@@ -7,10 +7,12 @@ use tollbar_payments::PaymentStep;
 
 use super::entry::FeedEntry;
 use super::{Outcome, OutcomeCounts, folding};
+use crate::history::CallCursor;
 
 /// Each outcome has this many rows of its own, so a flood of 402s pushes out no sale.
 pub const ROWS_PER_OUTCOME: usize = 1000;
 pub const MAX_WINDOW_SECONDS: i64 = 3600;
+/// Those of calls.
 pub const OUTCOMES: [Outcome; 6] = [
     Outcome::Paid,
     Outcome::Free,
@@ -23,13 +25,15 @@ pub const OUTCOMES: [Outcome; 6] = [
 #[derive(Default)]
 pub struct Recent {
     pub last_seq: u64,
-    /// The greatest id among the paid calls that are only on file.
-    pub last_dropped_call: Option<i64>,
+    /// Where the file takes over: every later paid call and refund is in memory.
+    pub file_start: CallCursor,
     pub folds: folding::Folds,
     /// Since the start.
     pub totals: HashMap<ServerId, [u64; OUTCOMES.len()]>,
     /// By outcome, oldest first.
     pub calls: [VecDeque<FeedEntry>; OUTCOMES.len()],
+    /// Oldest first.
+    pub refunds: VecDeque<FeedEntry>,
     /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls` lets
     /// a call go before anyone can click it.
     pub listed: VecDeque<FeedEntry>,
@@ -57,19 +61,6 @@ pub struct PaymentEvent {
     pub after_seq: u64,
     pub key: KeyHash,
     pub step: PaymentStep,
-}
-
-impl OutcomeCounts {
-    pub fn of(&mut self, outcome: Outcome) -> &mut u32 {
-        match outcome {
-            Outcome::Paid => &mut self.paid,
-            Outcome::Free => &mut self.free,
-            Outcome::PaymentRequired => &mut self.payment_required,
-            Outcome::Failed => &mut self.failed,
-            Outcome::Refused => &mut self.refused,
-            Outcome::Pending => &mut self.pending,
-        }
-    }
 }
 
 /// Returns the oldest item, if it had to make room.
@@ -117,13 +108,18 @@ impl Recent {
             call.id = call.seq;
         }
 
-        let outcome = call.outcome();
-        self.count(call.server_id, call.at_ms / 1000, outcome);
-        let offers = &mut self.calls[Outcome::PaymentRequired as usize];
-        self.folds.take(&mut call, offers);
-        let dropped = push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME);
-        let dropped_call = dropped.and_then(|call| call.charged_id());
-        self.last_dropped_call = self.last_dropped_call.max(dropped_call);
+        let dropped = match call.outcome() {
+            Outcome::Refund => push_bounded(&mut self.refunds, call, ROWS_PER_OUTCOME),
+            outcome => {
+                self.count(call.server_id, call.at_ms / 1000, outcome);
+                let offers = &mut self.calls[Outcome::PaymentRequired as usize];
+                self.folds.take(&mut call, offers);
+                push_bounded(&mut self.calls[outcome as usize], call, ROWS_PER_OUTCOME)
+            }
+        };
+        if let Some(id) = dropped.and_then(|entry| entry.file_id()) {
+            id.include_in(&mut self.file_start);
+        }
     }
 
     fn count(&mut self, id: ServerId, second: i64, outcome: Outcome) {
@@ -138,10 +134,10 @@ impl Recent {
         }
         let servers = &mut self.seconds.back_mut().expect("it has this second").servers;
         match servers.iter_mut().find(|server| server.id == id) {
-            Some(server) => *server.counts.of(outcome) += 1,
+            Some(server) => server.counts.count(outcome),
             None => {
                 let mut counts = OutcomeCounts::default();
-                *counts.of(outcome) = 1;
+                counts.count(outcome);
                 servers.push(ServerCounts { id, counts });
             }
         }

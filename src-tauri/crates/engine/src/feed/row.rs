@@ -5,6 +5,7 @@ use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::{FeedRow, Outcome};
+use crate::history::paid_by;
 use crate::setup::Setup;
 
 impl FeedEntry {
@@ -79,15 +80,16 @@ impl FeedEntry {
                 row.reason = Some(self.masked(reason))
             }
             CallEnd::Sold(receipt) => {
-                let is_charged = receipt.charged.is_positive();
-                let credit = crate::history::kind_of_credit(receipt.charged, receipt.gifted);
-                let means = self
-                    .wallet
-                    .as_ref()
-                    .map_or(credit, |wallet| &wallet.protocol);
-                let paid_by = if is_charged { means } else { "Earlier call" };
-                row.paid_by = Some(paid_by.into());
-                row.amount_micros = is_charged.then_some(receipt.charged);
+                let protocol = self.wallet.as_ref().map(|wallet| wallet.protocol.as_str());
+                row.paid_by = Some(match row.outcome {
+                    Outcome::Free => "Earlier call".into(),
+                    _ => paid_by(protocol, receipt.charged, receipt.gifted),
+                });
+                row.amount_micros = match row.outcome {
+                    Outcome::Free => None,
+                    Outcome::Refund => Some(-receipt.charged),
+                    _ => Some(receipt.charged),
+                };
                 row.call_id = Some(receipt.call_id.0);
             }
         }

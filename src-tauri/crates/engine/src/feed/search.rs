@@ -1,19 +1,15 @@
 //! Which calls a filter lets through. The same search judges those in memory and those on file.
 
-use tollbar_ledger::{Buyer, BuyerId, Ledger};
+use tollbar_ledger::Buyer;
 use tollbar_sale::CallEnd;
 
 use super::entry::FeedEntry;
 use super::{FeedFilter, Outcome};
-use crate::history::ProductFilter;
-use crate::setup::Setup;
+use crate::history::Selection;
 
-/// A filter with its names looked up.
 pub struct Search {
-    pub products: Option<ProductFilter>,
-    pub buyer: Option<BuyerId>,
-    /// Knows what buyers are called now.
-    pub ledger: Ledger,
+    /// The part of the filter by which the ledger can pass over rows without reading them.
+    pub selection: Selection,
     pub folds: bool,
     /// Calls after this time are left out.
     pub until_ms: i64,
@@ -23,18 +19,9 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(
-        filter: &FeedFilter,
-        setup: &Setup,
-        ledger: &Ledger,
-        buyer: Option<BuyerId>,
-        until_ms: i64,
-    ) -> Search {
+    pub fn new(filter: &FeedFilter, selection: Selection, until_ms: i64) -> Search {
         Search {
-            // A removed server still has its calls, so an unknown name is no error.
-            products: ProductFilter::new(setup, filter.server.as_deref(), filter.item.as_ref()),
-            buyer,
-            ledger: ledger.clone(),
+            selection,
             folds: filter.fold == Some(true),
             until_ms,
             outcome: filter.outcome,
@@ -62,14 +49,14 @@ impl Search {
     }
 
     fn includes_product(&self, call: &FeedEntry) -> bool {
-        self.products.as_ref().is_none_or(|products| {
+        self.selection.products.as_ref().is_none_or(|products| {
             products.includes_server(call.server_id, &call.server)
                 && products.includes_item(call.item.kind.as_str(), &call.item.name)
         })
     }
 
     fn includes_buyer(&self, call: &FeedEntry) -> bool {
-        self.buyer.is_none() || self.buyer == call.buyer
+        self.selection.buyer.is_none() || self.selection.buyer == call.buyer
     }
 
     fn is_mentioned_by(&self, call: &FeedEntry) -> bool {
@@ -80,7 +67,7 @@ impl Search {
         mentions(&format!("{}/{}", call.server, call.item.name))
             || call
                 .buyer
-                .and_then(|id| self.ledger.buyer(id))
+                .and_then(|id| self.selection.ledger.buyer(id))
                 .is_some_and(is_buyer)
             || call
                 .wallet

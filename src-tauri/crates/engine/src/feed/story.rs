@@ -60,10 +60,12 @@ impl Feed {
             .iter()
             .chain(&recent.listed)
             .chain(recent.calls.iter().flatten());
-        let call = held
-            .filter(|call| call.id == id)
-            .max_by_key(|call| call.seq)?
-            .clone();
+        let refund = recent.refunds.iter().find(|refund| refund.id == id);
+        let is_wanted = |call: &&FeedEntry| match refund {
+            Some(refund) => call.charged_id() == refund.charged_id(),
+            None => call.id == id,
+        };
+        let call = held.filter(is_wanted).max_by_key(|call| call.seq)?.clone();
         recent.opened = Some(call.clone());
         let shown = |excerpt: &Excerpt| Excerpt {
             text: call.masked(&excerpt.text),
@@ -86,7 +88,7 @@ impl Feed {
         id: i64,
         call_id: i64,
     ) -> Result<Option<CallStory>, Error> {
-        let Some(call) = on_file::with_id(self.ledgers.of(mode), call_id).await? else {
+        let Some(call) = on_file::call(self.ledgers.of(mode), call_id).await? else {
             return Ok(None);
         };
         let row = FeedRow {

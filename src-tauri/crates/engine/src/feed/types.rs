@@ -1,9 +1,10 @@
-//! The feed: recent calls from memory, and older paid ones from the ledger.
+//! The feed: recent calls and refunds from memory, and older paid ones from the ledger.
 
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
 
 use crate::data::data;
+use crate::history::CallCursor;
 use crate::rails::WalletPayment;
 
 data! {
@@ -39,14 +40,14 @@ data! {
         pub until_ms: Option<i64>,
     }
 
-    /// The rows after a page: all that are still in memory, and then the paid calls on file.
-    /// No paid call is listed twice or left out, however many come meanwhile.
+    /// The rows after a page: all that are still in memory, and then the paid calls and
+    /// refunds on file. None of those is listed twice or left out, however many come meanwhile.
     pub struct GetOlderFeed {
         pub mode: Mode,
         pub filter: FeedFilter,
         /// The `next` of the page before, which had the same filter.
         pub before: FeedCursor,
-        /// How many calls to read from the file, up to 1,000. A search may keep fewer of them.
+        /// How many rows to read from the file, up to 1,000. A search may keep fewer of them.
         pub limit: u32,
     }
 
@@ -54,8 +55,16 @@ data! {
         pub position: FeedPosition,
         /// When the first page was read. Later calls are in no page.
         pub until_ms: i64,
-        /// The paid calls that were listed from memory, and so are not to be listed from the file.
-        pub listed_calls: Vec<i64>,
+        /// The rows that were listed from memory, and so are not to be listed from the file.
+        pub listed: Vec<FileId>,
+    }
+
+    /// A row's id in the ledger.
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum FileId {
+        Call(i64),
+        Adjustment(i64),
     }
 
     #[derive(Copy)]
@@ -66,7 +75,7 @@ data! {
             /// The greatest id of a paid call when the first page was read, if memory had one.
             last_call: Option<i64>,
         },
-        File { before_call: i64 },
+        File { before: CallCursor },
     }
 
     pub struct FeedRows {
@@ -89,7 +98,7 @@ data! {
         /// How many calls since Tollbar started would have a row, but are past `limit` or no longer held.
         /// Null where that cannot be known: with an item, a buyer, a search or `until_ms`.
         pub skipped: Option<u64>,
-        /// The `seq` of this mode's latest call, whatever the filters.
+        /// The `seq` of this mode's latest row, whatever the filters.
         pub last_seq: u64,
     }
 
@@ -105,6 +114,8 @@ data! {
         Refused,
         /// A wallet's payment of unknown outcome. The row is replaced once that is known.
         Pending,
+        /// The owner gave a call's charge back. It is no call, so no count includes it.
+        Refund,
     }
 
     #[derive(Copy, Default)]
@@ -118,16 +129,16 @@ data! {
     }
 
     pub struct FeedRow {
-        /// Counts the calls of one mode from when Tollbar started.
+        /// Counts the rows of one mode from when Tollbar started.
         pub seq: u64,
         /// Stays the same while 402s fold into the row, and when a pending payment is resolved.
-        /// A row from the file has its call's id, negated, so that no two rows share one.
+        /// A row from the file has a negative one.
         pub id: i64,
         /// Set on a row that was read from the ledger. Its `seq` is zero.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         pub on_file: Option<bool>,
-        /// How many calls it stands for. The other fields are those of the latest.
+        /// How many calls it stands for: none for a refund. The other fields are those of the latest.
         pub repeats: u32,
         pub at_ms: i64,
         pub outcome: Outcome,
@@ -139,13 +150,13 @@ data! {
         /// The buyer's label or id. Null for a caller who has never paid.
         pub buyer: Option<String>,
         pub buyer_id: Option<String>,
-        /// What was charged, or for a 402 what was asked.
+        /// What was charged, or for a 402 what was asked. Negative for a refund.
         pub amount_micros: Option<Micros>,
         /// `Credit`, `Gifted credit`, `Allowance`, `Earlier call`, `x402` or `MPP`.
         pub paid_by: Option<String>,
         pub wallet: Option<WalletPayment>,
         pub duration_ms: Option<u32>,
-        /// The ledger's id, as on the buyer's receipt.
+        /// The ledger's id, as on the buyer's receipt. A refund has that of its call.
         pub call_id: Option<i64>,
         /// When the owner gave its charge back.
         pub refunded_at_ms: Option<i64>,
@@ -153,11 +164,12 @@ data! {
         pub reason: Option<String>,
     }
 
+    /// A refund's row opens the story of its call.
     /// Fails with `not_found` once the feed has let the row go, unless its call is on file.
     pub struct FeedCall {
         pub mode: Mode,
         pub id: i64,
-        /// The row's `call_id`, if it is a paid call.
+        /// The row's `call_id`, if it is a paid call or a refund.
         #[ts(optional)]
         pub call_id: Option<i64>,
     }

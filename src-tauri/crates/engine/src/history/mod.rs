@@ -1,33 +1,41 @@
 //! The rows behind what was earned, a page at a time.
 
+mod selection;
 pub mod types;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use tollbar_ledger::{
-    AdjustmentKind, AdjustmentRecord, BuyerId, CallQuery, CallRecord, Cursor, HistoryRow, Product,
-    ServerId,
-};
+use tollbar_ledger::{AdjustmentKind, AdjustmentRecord, CallRecord, Cursor, HistoryRow};
 use tollbar_money::{Micros, Mode};
-use tollbar_pricing::{Item, ItemKind};
+use tollbar_pricing::ItemKind;
 
-use crate::buyers;
 use crate::error::Error;
 use crate::ledgers::Ledgers;
 use crate::setup::{Setup, SharedSetup};
 
+pub use selection::{ProductFilter, Selection};
 pub use types::*;
 
-const MAX_PAGE: u32 = 1000;
 const HOUR_MS: i64 = 3_600_000;
 
-/// In words, for a charge that no wallet paid.
-pub fn kind_of_credit(charged: Micros, gifted: Micros) -> &'static str {
-    if gifted == charged {
-        "Gifted credit"
-    } else {
-        "Credit"
+/// What paid for a charge, in words. `protocol` is that of a wallet's payment.
+pub fn paid_by(protocol: Option<&str>, charged: Micros, gifted: Micros) -> String {
+    match protocol {
+        Some(protocol) => protocol.into(),
+        None if gifted == charged => "Gifted credit".into(),
+        None => "Credit".into(),
+    }
+}
+
+impl From<Cursor> for CallCursor {
+    fn from(Cursor { call, adjustment }: Cursor) -> CallCursor {
+        CallCursor { call, adjustment }
+    }
+}
+
+impl From<CallCursor> for Cursor {
+    fn from(CallCursor { call, adjustment }: CallCursor) -> Cursor {
+        Cursor { call, adjustment }
     }
 }
 
@@ -76,11 +84,7 @@ fn about_call(call: &CallRecord, setup: &Setup) -> CallView {
         server_removed: setup.is_removed(call.product.server_id),
         kind: ItemKind::named(&call.product.kind),
         name: Some(call.product.name.clone()),
-        paid_by: Some(
-            protocol
-                .unwrap_or(kind_of_credit(call.charged, call.gifted))
-                .into(),
-        ),
+        paid_by: Some(paid_by(protocol, call.charged, call.gifted)),
         refunded: call.is_returned,
         ..CallView::default()
     }
@@ -121,64 +125,6 @@ fn adjustment_view(adjustment: &AdjustmentRecord, setup: &Setup) -> CallView {
     }
 }
 
-/// The server and the item that a list of calls is narrowed to.
-#[derive(Clone)]
-pub struct ProductFilter {
-    server: Option<String>,
-    /// `None` for a name that only removed servers have had.
-    server_id: Option<ServerId>,
-    item: Option<Item>,
-}
-
-impl ProductFilter {
-    /// `None` if it would let everything through. `server` is an id or a name.
-    pub fn new(setup: &Setup, server: Option<&str>, item: Option<&Item>) -> Option<ProductFilter> {
-        (server.is_some() || item.is_some()).then(|| ProductFilter {
-            server: server.map(String::from),
-            server_id: server.and_then(|server| setup.server_id(server)),
-            item: item.cloned(),
-        })
-    }
-
-    pub fn includes(&self, product: &Product) -> bool {
-        self.includes_server(product.server_id, &product.server_name)
-            && self.includes_item(&product.kind, &product.name)
-    }
-
-    pub fn includes_server(&self, id: ServerId, name: &str) -> bool {
-        match self.server_id {
-            Some(wanted) => wanted == id,
-            None => self.server.as_ref().is_none_or(|wanted| wanted == name),
-        }
-    }
-
-    pub fn includes_item(&self, kind: &str, name: &str) -> bool {
-        self.item
-            .as_ref()
-            .is_none_or(|item| item.kind.as_str() == kind && item.name == name)
-    }
-}
-
-type IsWanted = Box<dyn Fn(&Product) -> bool + Send + Sync>;
-
-/// A filter with its names looked up.
-struct Search {
-    span_ms: Range<i64>,
-    buyer: Option<BuyerId>,
-    is_wanted: Option<IsWanted>,
-}
-
-impl Search {
-    fn query(&self) -> CallQuery<'_> {
-        let is_wanted = self.is_wanted.as_deref().map(|is_wanted| is_wanted as _);
-        CallQuery {
-            span_ms: self.span_ms.clone(),
-            buyer: self.buyer,
-            is_wanted,
-        }
-    }
-}
-
 pub struct History {
     setup: Arc<SharedSetup>,
     ledgers: Ledgers,
@@ -189,7 +135,7 @@ impl History {
         History { setup, ledgers }
     }
 
-    fn search(&self, mode: Mode, filter: &CallFilter) -> Result<Search, Error> {
+    fn select(&self, mode: Mode, filter: &CallFilter) -> Result<Selection, Error> {
         let mut span_ms = filter.range.clone().unwrap_or_default().span_ms()?;
         if let Some(start) = filter.hour_ms {
             span_ms = start.max(span_ms.start)..start.saturating_add(HOUR_MS).min(span_ms.end);
@@ -199,30 +145,17 @@ impl History {
             filter.server.as_deref(),
             filter.item.as_ref(),
         );
-        Ok(Search {
+        let selection = Selection::new(&self.ledgers, mode, products, filter.buyer.as_deref())?;
+        Ok(Selection {
             span_ms,
-            buyer: filter
-                .buyer
-                .as_deref()
-                .map(|buyer| buyers::find(&self.ledgers, mode, buyer).map(|buyer| buyer.id))
-                .transpose()?,
-            is_wanted: products.map(|products| -> IsWanted {
-                Box::new(move |product| products.includes(product))
-            }),
+            ..selection
         })
     }
 
     pub async fn call_list(&self, input: CallList) -> Result<CallPage, Error> {
-        let search = self.search(input.mode, &input.filter)?;
+        let selection = self.select(input.mode, &input.filter)?;
         let as_of = input.filter.as_of.map(Into::into);
-        let before = input
-            .before
-            .map(|CallCursor { call, adjustment }| Cursor { call, adjustment });
-        let page = self
-            .ledgers
-            .of(input.mode)
-            .history(&search.query(), as_of, before, input.limit.min(MAX_PAGE))
-            .await?;
+        let page = selection.page(as_of, input.before, input.limit).await?;
         let setup = self.setup.current();
         let view = |row: &HistoryRow| match row {
             HistoryRow::Call(call) => call_view(call, &setup),
@@ -230,38 +163,29 @@ impl History {
         };
         Ok(CallPage {
             calls: page.rows.iter().map(view).collect(),
-            next: page
-                .next
-                .map(|Cursor { call, adjustment }| CallCursor { call, adjustment }),
+            next: page.next,
         })
     }
 
-    /// How many rows `call_list` has in all. `None` where the rollups cannot tell: for a buyer, or a past instant.
+    /// How many rows `call_list` has in all. `None` where the rollups cannot tell: for a buyer, or
+    /// a past instant.
     pub async fn count_rows(&self, mode: Mode, filter: &CallFilter) -> Result<Option<i64>, Error> {
-        let search = self.search(mode, filter)?;
-        let ledger = self.ledgers.of(mode);
-        if search.buyer.is_some() {
+        let selection = self.select(mode, filter)?;
+        if selection.buyer.is_some() {
             return Ok(None);
         }
-        let mut books = ledger.snapshot().await?;
-        let rollups = books.by_product(search.span_ms.clone()).await?;
+        let mut books = selection.ledger.snapshot().await?;
+        let rollups = books.by_product(selection.span_ms.clone()).await?;
         let now = books.as_of().await?;
         drop(books);
         if filter.as_of.is_some_and(|as_of| as_of != now.into()) {
             return Ok(None);
         }
-        let is_wanted = |product: &Product| {
-            search
-                .is_wanted
-                .as_ref()
-                .is_none_or(|is_wanted| is_wanted(product))
-        };
-        let wanted = rollups
-            .iter()
-            .filter(|rollup| rollup.product.as_deref().is_some_and(is_wanted));
+        let wanted = rollups.iter().filter(|rollup| {
+            let product = rollup.product.as_deref();
+            product.is_some_and(|product| selection.includes(product))
+        });
         let calls: i64 = wanted.map(|rollup| rollup.tally.paid_calls).sum();
-        Ok(Some(
-            calls + ledger.count_adjustments(&search.query()).await?,
-        ))
+        Ok(Some(calls + selection.count_adjustments().await?))
     }
 }

@@ -1,5 +1,5 @@
-//! The rows behind what was earned: charged calls, refunds and repaid debt. Free calls, failures and 402s are
-//! only counted.
+//! The rows behind what was earned: charged calls, refunds and repaid debt. Free calls, failures
+//! and 402s are only counted.
 
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::{Item, ItemKind};
@@ -35,7 +35,8 @@ data! {
     }
 
     /// Where a page starts: it holds the calls, and the other rows, with smaller ids than these.
-    #[derive(Copy)]
+    /// The default is the end of the list.
+    #[derive(Copy, Default)]
     pub struct CallCursor {
         pub call: i64,
         /// Zero lists calls only.

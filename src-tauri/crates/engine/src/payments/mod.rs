@@ -11,8 +11,8 @@ use tollbar_money::{Micros, Mode};
 use tollbar_payments::{self as payments, RefundLimits, RefundRequest};
 
 use crate::buyers;
-use crate::changes::{Changes, Topic};
 use crate::error::Error;
+use crate::feed::LiveFeed;
 use crate::ledgers::Ledgers;
 use crate::wake::woken;
 
@@ -46,19 +46,19 @@ impl PaymentView {
 pub struct PaymentCommands {
     ledgers: Ledgers,
     payments: Arc<payments::Payments>,
-    changes: Arc<Changes>,
+    feed: Arc<LiveFeed>,
 }
 
 impl PaymentCommands {
     pub fn new(
         ledgers: Ledgers,
         payments: Arc<payments::Payments>,
-        changes: Arc<Changes>,
+        feed: Arc<LiveFeed>,
     ) -> PaymentCommands {
         PaymentCommands {
             ledgers,
             payments,
-            changes,
+            feed,
         }
     }
 
@@ -108,7 +108,6 @@ impl PaymentCommands {
     ) -> Result<(), Error> {
         let amount = amount.as_deref().map(str::parse::<Micros>).transpose()?;
         let acceptance = self.ledgers.of(mode).accept_payment(id, amount).await?;
-        self.changes.mark(&[Topic::Money]);
         match acceptance {
             Acceptance::Credited => Ok(()),
             Acceptance::NotHeld => Err(Error::not_found(
@@ -151,10 +150,12 @@ impl PaymentCommands {
         &self,
         CallRefund { mode, call_id }: CallRefund,
     ) -> Result<Micros, Error> {
-        let returned = self.ledgers.of(mode).refund_call(CallId(call_id)).await?;
-        self.changes.mark(&[Topic::Money, Topic::Feed]);
-        match returned {
-            CallRefunded::Credited(amount) => Ok(amount),
+        let ledger = self.ledgers.of(mode);
+        match ledger.refund_call(CallId(call_id)).await? {
+            CallRefunded::Credited(amount) => {
+                self.feed.call_refunded(mode, ledger, CallId(call_id)).await;
+                Ok(amount)
+            }
             CallRefunded::Already => Err(Error::invalid(
                 format!("Call {call_id} has been refunded already."),
                 "",
