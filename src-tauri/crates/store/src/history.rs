@@ -6,14 +6,17 @@
 use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
+use serde::Deserialize;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::{
     AdjustmentKind, AdjustmentRecord, AsOf, Basis, CallId, CallPage, CallQuery, CallRecord, Cursor,
     HistoryPage, Inflow,
 };
+use tollbar_money::Micros;
 
 use crate::cache::Cache;
+use crate::pages::fetch_json;
 use crate::rows::Amounts;
 use crate::totals::{self, OF_RAILS};
 
@@ -204,6 +207,24 @@ fn adjustment_kind(number: i64) -> sqlx::Result<AdjustmentKind> {
     kind.ok_or_else(|| sqlx::Error::Decode(format!("no adjustment is of kind {number}").into()))
 }
 
+#[derive(Deserialize)]
+struct CallRow {
+    id: i64,
+    at_ms: i64,
+    buyer: i64,
+    product: i64,
+    charged: Micros,
+    earned: Micros,
+    gifted: Micros,
+    duration_ms: u32,
+    reason: String,
+    units: Option<i64>,
+    cost: Micros,
+    settlement: Option<i64>,
+    protocol: Option<String>,
+    refunds: u8,
+}
+
 async fn records(
     books: &mut SqliteConnection,
     cache: &Cache,
@@ -214,42 +235,41 @@ async fn records(
         return Ok(Vec::new());
     }
     let products = totals::products(books).await?;
-    let sql = "SELECT calls.id, calls.at_ms, buyer, calls.product, charged, earned, gifted, calls.duration_ms,
-                      reasons.text AS reason, calls.units, calls.cost, settlement, protocol,
-                      EXISTS (SELECT 1 FROM adjustments WHERE call = calls.id AND adjustments.id <= ?2) AS is_returned
+    let sql = "SELECT json_group_array(json_array(
+                   calls.id, calls.at_ms, buyer, calls.product, charged, earned, gifted, calls.duration_ms,
+                   reasons.text, calls.units, calls.cost, settlement, protocol,
+                   EXISTS (SELECT 1 FROM adjustments WHERE call = calls.id AND adjustments.id <= ?2)))
                FROM json_each(?1) CROSS JOIN calls ON calls.id = value
                LEFT JOIN reasons ON reasons.id = calls.reason LEFT JOIN settlements ON settlements.id = settlement";
-    let mut records = Vec::with_capacity(ids.len());
-    for row in sqlx::query(sql)
+    let query = sqlx::query_scalar(sql)
         .bind(format!("{ids:?}"))
-        .bind(last_adjustment)
-        .fetch_all(books)
-        .await?
-    {
-        // A buyer reaches the cache just after the commit that made it, so a call this new can be missing one.
-        let Some(buyer) = cache.snapshot_of(row.try_get("buyer")?) else {
+        .bind(last_adjustment);
+    let rows: Vec<CallRow> = fetch_json(books, query).await?;
+    let mut records = Vec::with_capacity(ids.len());
+    for row in rows {
+        // A buyer reaches the cache just after its commit, so a call this new can be missing one.
+        let Some(buyer) = cache.snapshot_of(row.buyer) else {
             continue;
         };
-        let Some(product) = products.get(&row.try_get::<i64, _>("product")?) else {
+        let Some(product) = products.get(&row.product) else {
             continue;
         };
-        let settlement: Option<i64> = row.try_get("settlement")?;
         records.push(CallRecord {
-            id: CallId(row.try_get("id")?),
-            at_ms: row.try_get("at_ms")?,
+            id: CallId(row.id),
+            at_ms: row.at_ms,
             buyer,
             product: product.clone(),
-            charged: row.micros("charged")?,
-            earned: row.micros("earned")?,
-            gifted: row.micros("gifted")?,
-            duration_ms: row.try_get("duration_ms")?,
+            charged: row.charged,
+            earned: row.earned,
+            gifted: row.gifted,
+            duration_ms: row.duration_ms,
             basis: Basis {
-                reason: row.try_get("reason")?,
-                units: row.try_get("units")?,
-                cost: row.micros("cost")?,
+                reason: row.reason,
+                units: row.units,
+                cost: row.cost,
             },
-            settlement: settlement.zip(row.try_get("protocol")?),
-            is_returned: row.try_get("is_returned")?,
+            settlement: row.settlement.zip(row.protocol),
+            is_returned: row.refunds > 0,
         });
     }
     Ok(records)
@@ -275,7 +295,8 @@ impl Search {
         ranges: &[RangeInclusive<i64>],
     ) -> sqlx::Result<Found> {
         let sql = format!(
-            "SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?",
+            "SELECT json_group_array(id) FROM (
+                 SELECT id FROM calls WHERE id BETWEEN ? AND ? AND {} ORDER BY id DESC LIMIT ?)",
             self.filter
         );
         let mut ids: Vec<i64> = Vec::new();
@@ -285,11 +306,11 @@ impl Search {
             let from = (last - rows_left).max(*range.start());
             // One more than is asked for shows whether there is a next page.
             let wanted = (self.limit + 1 - ids.len()) as i64;
-            let query = sqlx::query_scalar::<_, i64>(AssertSqlSafe(sql.as_str()))
+            let query = sqlx::query_scalar(AssertSqlSafe(sql.as_str()))
                 .bind(from)
                 .bind(last)
                 .bind(wanted);
-            ids.extend(query.fetch_all(&mut *books).await?);
+            ids.extend(fetch_json::<Vec<i64>>(books, query).await?);
             rows_left -= last - from;
             if ids.len() > self.limit || from > *range.start() {
                 return Ok(self.cut(ids, Some(from)));

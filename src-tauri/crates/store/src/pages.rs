@@ -1,14 +1,25 @@
-//! Reads millions of rows of numbers, a page at a time.
+//! Reads many rows as JSON.
 //!
-//! sqlx allocates for each value that it hands over, and a connection runs one query at a time. So each page
-//! comes as one JSON array, and several tables can be read side by side in one transaction.
+//! sqlx allocates and takes a lock for each value that it hands over, so a long list is cheaper as
+//! one JSON value. [`Pages`] reads whole tables in that way, several side by side if need be.
 
 use std::collections::VecDeque;
 
 use serde::de::DeserializeOwned;
-use sqlx::{AssertSqlSafe, SqlSafeStr, SqlStr, SqliteConnection};
+use sqlx::query::QueryScalar;
+use sqlx::sqlite::SqliteArguments;
+use sqlx::{AssertSqlSafe, SqlSafeStr, SqlStr, Sqlite, SqliteConnection};
 
 const PAGE_ROWS: usize = 4096;
+
+/// For a query that gives one JSON value. An array fills a struct's fields in their order.
+pub async fn fetch_json<T: DeserializeOwned>(
+    connection: &mut SqliteConnection,
+    query: QueryScalar<'_, Sqlite, String, SqliteArguments>,
+) -> sqlx::Result<T> {
+    let json = query.fetch_one(connection).await?;
+    serde_json::from_str(&json).map_err(sqlx::Error::decode)
+}
 
 /// A row whose fields are in the order of its columns.
 pub trait PagedRow: DeserializeOwned {
@@ -45,13 +56,6 @@ impl<R: PagedRow> Pages<R> {
         }
     }
 
-    pub fn after(self, key: Vec<i64>) -> Pages<R> {
-        Pages {
-            after: Some(key),
-            ..self
-        }
-    }
-
     pub async fn next(&mut self, connection: &mut SqliteConnection) -> sqlx::Result<Option<R>> {
         self.next_if(connection, |_| true).await
     }
@@ -69,8 +73,7 @@ impl<R: PagedRow> Pages<R> {
             for number in after {
                 query = query.bind(number);
             }
-            let page: String = query.fetch_one(connection).await?;
-            self.rows = serde_json::from_str(&page).map_err(sqlx::Error::decode)?;
+            self.rows = fetch_json(connection, query).await?;
             self.after = self.rows.get(PAGE_ROWS - 1).map(R::key);
         }
         Ok(self.rows.pop_front_if(|row| is_wanted(row)))

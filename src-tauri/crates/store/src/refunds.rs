@@ -34,16 +34,10 @@ impl RefundStore for SqliteStore {
     }
 
     async fn refundable(&self, payments: Vec<i64>) -> Result<Vec<Refundable>, Error> {
-        let mut books = self.readers.begin().await.map_err(ledger_error)?;
-        let mut all = Vec::with_capacity(payments.len());
-        for id in payments {
-            all.push(
-                refundable(&mut books, &self.cache, id)
-                    .await
-                    .map_err(ledger_error)?,
-            );
-        }
-        Ok(all)
+        let mut books = self.readers.acquire().await.map_err(ledger_error)?;
+        refundable(&mut books, &self.cache, &payments)
+            .await
+            .map_err(ledger_error)
     }
 
     async fn refund_attempt(&self, token: &str) -> Result<Option<RefundAttempt>, Error> {
@@ -235,33 +229,57 @@ pub async fn apply_refunds(batch: &mut Batch, id: i64) -> sqlx::Result<()> {
 async fn refundable(
     books: &mut SqliteConnection,
     cache: &Cache,
-    id: i64,
-) -> sqlx::Result<Refundable> {
-    let sql = "SELECT p.*,
-                      coalesce(sum(r.amount) FILTER (WHERE NOT is_dispute AND r.currency = p.currency), 0) AS given_back,
-                      count(*) FILTER (WHERE is_dispute AND NOT allows_refund) > 0 AS is_barred
-               FROM payments AS p LEFT JOIN refunds AS r ON r.rail = p.rail AND r.charge_id = p.charge_id AND stands
-               WHERE p.id = ? GROUP BY p.id";
-    let row = sqlx::query(sql).bind(id).fetch_one(&mut *books).await?;
-    let credit = rows::payment_credit(&row)?;
-    let given_back = row.micros("given_back")?;
-    let buyer = credit.next_portion(given_back).buyer;
-    let later_credit = later_credit(books, buyer, id).await?;
-    let funds = cache
-        .buyer(buyer.0)
-        .map(|buyer| buyer.funds())
-        .unwrap_or_default();
-    Ok(credit.refundable(given_back, row.try_get("is_barred")?, funds, later_credit))
+    ids: &[i64],
+) -> sqlx::Result<Vec<Refundable>> {
+    let of_payer = select_later_credit("p.buyer", "p.id");
+    let of_new_buyer = select_later_credit("p.moved_to", "p.id");
+    let sql = format!(
+        "SELECT p.buyer, collected, credited, refunded, moved_to, moved, refunded_before_move,
+                coalesce(sum(r.amount) FILTER (WHERE NOT is_dispute AND r.currency = p.currency), 0) AS given_back,
+                count(*) FILTER (WHERE is_dispute AND NOT allows_refund) > 0 AS is_barred,
+                ({of_payer}) AS later_of_payer, ({of_new_buyer}) AS later_of_new_buyer
+         FROM json_each(?) AS wanted CROSS JOIN payments AS p ON p.id = wanted.value
+         LEFT JOIN refunds AS r ON r.rail = p.rail AND r.charge_id = p.charge_id AND stands
+         GROUP BY wanted.key ORDER BY wanted.key"
+    );
+    let query = sqlx::query(AssertSqlSafe(sql)).bind(format!("{ids:?}"));
+    let rows = query.fetch_all(books).await?;
+    if rows.len() < ids.len() {
+        return Err(sqlx::Error::RowNotFound);
+    }
+    let mut all = Vec::with_capacity(rows.len());
+    for row in rows {
+        let credit = rows::payment_credit(&row)?;
+        let given_back = row.micros("given_back")?;
+        let buyer = credit.next_portion(given_back).buyer;
+        let later_credit = if buyer == credit.payer {
+            row.micros("later_of_payer")?
+        } else {
+            row.micros("later_of_new_buyer")?
+        };
+        let funds = cache
+            .buyer(buyer.0)
+            .map(|buyer| buyer.funds())
+            .unwrap_or_default();
+        all.push(credit.refundable(given_back, row.try_get("is_barred")?, funds, later_credit));
+    }
+    Ok(all)
 }
 
-/// The credit that a buyer has from the payments after this one.
+/// SQL for the credit that a buyer has from the payments after this one. Both are SQL expressions.
+fn select_later_credit(buyer: &str, payment: &str) -> String {
+    format!(
+        "SELECT coalesce(sum(max(0, later.credited - later.refunded - later.moved)), 0)
+         FROM payments AS later WHERE later.buyer = {buyer} AND later.id > {payment}"
+    )
+}
+
 pub async fn later_credit(
     books: &mut SqliteConnection,
     buyer: BuyerId,
     payment: i64,
 ) -> sqlx::Result<Micros> {
-    let sql = "SELECT coalesce(sum(max(0, credited - refunded - moved)), 0) FROM payments WHERE buyer = ? AND id > ?";
-    sqlx::query_scalar(sql)
+    sqlx::query_scalar(AssertSqlSafe(select_later_credit("?", "?")))
         .bind(buyer.0)
         .bind(payment)
         .fetch_one(books)

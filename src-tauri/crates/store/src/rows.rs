@@ -84,7 +84,7 @@ impl FromRow<'_, SqliteRow> for KeyRow {
     }
 }
 
-fn server_id(hex: &str) -> sqlx::Result<ServerId> {
+pub fn server_id(hex: &str) -> sqlx::Result<ServerId> {
     hex.parse().map_err(sqlx::Error::decode)
 }
 

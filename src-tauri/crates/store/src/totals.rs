@@ -1,5 +1,6 @@
 //! Queries for totals. They read rollups where they can, so times count in whole quarter hours.
 
+use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -10,9 +11,11 @@ use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::{AsOf, Product, RailTotal, Rollup, Tally, Totals};
 use tollbar_money::Micros;
 
-use crate::pages::{PagedRow, Pages};
+use crate::pages::fetch_json;
 use crate::rollups::{self, ALL_PRODUCTS, QUARTER, QUARTER_MS, Run, cover, quarter_of};
 use crate::rows::{self, Amounts};
+
+const CALLS_PER_READ: i64 = 8192;
 
 /// Entries that involve a rail, as their index states them.
 pub const OF_RAILS: &str = "entries INDEXED BY entries_of_rails LEFT JOIN payments ON payments.id = entries.payment
@@ -36,13 +39,30 @@ const RUNS: &str = "runs (bucket, size, first, end) AS MATERIALIZED
 const PERIODS: &str = "periods (bucket, size, at, end) AS
                        (SELECT * FROM runs UNION ALL SELECT bucket, size, at + 1, end FROM periods WHERE at + 1 < end)";
 
+#[derive(Deserialize)]
+struct ProductRow {
+    id: i64,
+    server_id: String,
+    server_name: String,
+    kind: String,
+    name: String,
+}
+
 pub async fn products(books: &mut SqliteConnection) -> sqlx::Result<HashMap<i64, Arc<Product>>> {
-    let all = sqlx::query("SELECT * FROM products")
-        .fetch_all(books)
-        .await?;
-    all.iter()
-        .map(|row| Ok((row.try_get("id")?, rows::product(row)?)))
-        .collect()
+    let sql =
+        "SELECT json_group_array(json_array(id, server_id, server_name, kind, name)) FROM products";
+    let all: Vec<ProductRow> = fetch_json(books, sqlx::query_scalar(sql)).await?;
+    let mut products = HashMap::default();
+    for row in all {
+        let product = Product {
+            server_id: rows::server_id(&row.server_id)?,
+            server_name: row.server_name,
+            kind: row.kind,
+            name: row.name,
+        };
+        products.insert(row.id, Arc::new(product));
+    }
+    Ok(products)
 }
 
 pub async fn as_of(books: &mut SqliteConnection) -> sqlx::Result<AsOf> {
@@ -168,24 +188,15 @@ pub async fn by_rail(
         .await
 }
 
+/// Some calls, as a list for each column. SQLite writes that much faster than a list for each call.
 #[derive(Deserialize)]
-struct BuyersCall {
-    id: i64,
-    buyer: i64,
+struct CallColumns {
+    buyer: Vec<i64>,
     /// 0 for a free retry, and else 1.
-    paid_calls: i64,
-    charged: Micros,
-    earned: Micros,
-    cost: Micros,
-}
-
-impl PagedRow for BuyersCall {
-    const COLUMNS: &'static str = "id, buyer, retry_of IS NULL, charged, earned, cost";
-    const KEY: &'static [&'static str] = &["id"];
-
-    fn key(&self) -> Vec<i64> {
-        vec![self.id]
-    }
+    paid_calls: Vec<i64>,
+    charged: Vec<Micros>,
+    earned: Vec<Micros>,
+    cost: Vec<Micros>,
 }
 
 /// By the buyer's row. Calls are summed here, since SQLite would first sort them all by buyer.
@@ -196,20 +207,23 @@ pub async fn by_buyer(
     let mut totals = HashMap::<i64, Tally>::default();
     let ranges = call_ranges(books, span_ms.clone(), None).await?;
     if let (Some(newest), Some(oldest)) = (ranges.first(), ranges.last()) {
-        let condition = format!(
-            "id <= {} AND at_ms >= {} AND at_ms < {}",
-            newest.end(),
-            span_ms.start,
-            span_ms.end
-        );
-        let mut calls =
-            Pages::<BuyersCall>::new("calls", &condition).after(vec![oldest.start() - 1]);
-        while let Some(call) = calls.next(books).await? {
-            let total = totals.entry(call.buyer).or_default();
-            total.paid_calls += call.paid_calls;
-            total.charged += call.charged;
-            total.earned += call.earned;
-            total.cost += call.cost;
+        let sql = "SELECT json_array(json_group_array(buyer), json_group_array(retry_of IS NULL),
+                          json_group_array(charged), json_group_array(earned), json_group_array(cost))
+                   FROM calls WHERE id BETWEEN ? AND ? AND at_ms >= ? AND at_ms < ?";
+        for first in (*oldest.start()..=*newest.end()).step_by(CALLS_PER_READ as usize) {
+            let query = sqlx::query_scalar(sql)
+                .bind(first)
+                .bind((first + CALLS_PER_READ - 1).min(*newest.end()))
+                .bind(span_ms.start)
+                .bind(span_ms.end);
+            let calls: CallColumns = fetch_json(books, query).await?;
+            for (index, buyer) in calls.buyer.into_iter().enumerate() {
+                let total = totals.entry(buyer).or_default();
+                total.paid_calls += calls.paid_calls[index];
+                total.charged += calls.charged[index];
+                total.earned += calls.earned[index];
+                total.cost += calls.cost[index];
+            }
         }
     }
     let sql = "SELECT buyer, sum(refunded), sum(earned) FROM adjustments WHERE at_ms >= ? AND at_ms < ? GROUP BY buyer";
@@ -244,14 +258,15 @@ pub async fn call_ranges(
         .collect::<Vec<_>>()
         .join(",");
     let sql = format!(
-        "WITH RECURSIVE {RUNS}, {PERIODS} SELECT min(first_call), max(last_call) FROM periods CROSS JOIN rollups
-         WHERE span = size AND period = at AND product IN ({products}) AND last_call IS NOT NULL
-         GROUP BY size, at ORDER BY 2 DESC"
+        "WITH RECURSIVE {RUNS}, {PERIODS}
+         SELECT json_group_array(json_array(first, last)) FROM (
+             SELECT min(first_call) AS first, max(last_call) AS last FROM periods CROSS JOIN rollups
+             WHERE span = size AND period = at AND product IN ({products}) AND last_call IS NOT NULL
+             GROUP BY size, at)"
     );
-    let found: Vec<(i64, i64)> = sqlx::query_as(AssertSqlSafe(sql))
-        .bind(runs(&bounds_ms))
-        .fetch_all(books)
-        .await?;
+    let query = sqlx::query_scalar(AssertSqlSafe(sql)).bind(runs(&bounds_ms));
+    let mut found: Vec<(i64, i64)> = fetch_json(books, query).await?;
+    found.sort_unstable_by_key(|(_, last)| Reverse(*last));
     let mut ranges: Vec<RangeInclusive<i64>> = Vec::new();
     for (first, last) in found {
         // Ranges that touch are joined. They overlap only if the clock has been set back.

@@ -72,15 +72,16 @@ impl Cell {
             Cell::Plain(text) => text.into(),
             Cell::Money(amount) => amount.decimal().into(),
             Cell::Empty => "".into(),
-            Cell::Number(_) | Cell::Flag(_) => self.json().into(),
+            Cell::Number(_) | Cell::Flag(_) => self.json(),
         }
     }
 
-    fn json(&self) -> String {
+    fn json(&self) -> Cow<'static, str> {
         match self {
-            Cell::Text(text) | Cell::Plain(text) => quote(text),
-            Cell::Number(number) | Cell::Money(Micros(number)) => number.to_string(),
-            Cell::Flag(flag) => flag.to_string(),
+            Cell::Text(text) | Cell::Plain(text) => quote(text).into(),
+            Cell::Number(number) | Cell::Money(Micros(number)) => number.to_string().into(),
+            Cell::Flag(true) => "true".into(),
+            Cell::Flag(false) => "false".into(),
             Cell::Empty => "null".into(),
         }
     }
@@ -95,35 +96,45 @@ pub struct Sheet {
 impl Sheet {
     /// `rows_before` is `None` for the first piece.
     pub fn piece(&self, rows: &[Vec<Cell>], rows_before: Option<i64>, is_last: bool) -> String {
-        let names = |unit| self.columns.iter().map(move |name| name.replace('$', unit));
-        if self.format == ExportFormat::Csv {
-            let mut csv = csv::Writer::from_writer(Vec::new());
-            let head = rows_before
-                .is_none()
-                .then(|| csv.write_record(names("_usd")));
-            let body = rows
-                .iter()
-                .map(|row| csv.write_record(row.iter().map(|cell| cell.csv().into_owned())));
-            head.into_iter()
-                .chain(body)
-                .collect::<csv::Result<()>>()
-                .expect("every row has the same columns");
-            return String::from_utf8(csv.into_inner().expect("memory takes any write"))
-                .expect("text went in");
+        match self.format {
+            ExportFormat::Csv => self
+                .csv(rows, rows_before.is_none())
+                .expect("every row has the same columns"),
+            ExportFormat::Json => self.json(rows, rows_before, is_last),
         }
-        let keys: Vec<String> = names("_micros").map(|name| quote(&name)).collect();
+    }
+
+    fn names(&self, unit: &str) -> impl Iterator<Item = String> {
+        self.columns.iter().map(move |name| name.replace('$', unit))
+    }
+
+    fn csv(&self, rows: &[Vec<Cell>], is_first: bool) -> csv::Result<String> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        if is_first {
+            csv.write_record(self.names("_usd"))?;
+        }
+        for row in rows {
+            for cell in row {
+                csv.write_field(cell.csv().as_bytes())?;
+            }
+            // An empty record ends the row.
+            csv.write_record(None::<&[u8]>)?;
+        }
+        let bytes = csv.into_inner().expect("memory takes any write");
+        Ok(String::from_utf8(bytes).expect("text went in"))
+    }
+
+    fn json(&self, rows: &[Vec<Cell>], rows_before: Option<i64>, is_last: bool) -> String {
+        let keys: Vec<String> = self.names("_micros").map(|name| quote(&name)).collect();
         let mut text = String::from(if rows_before.is_none() { "[" } else { "" });
         for (row, number) in rows.iter().zip(rows_before.unwrap_or(0)..) {
-            let members: Vec<String> = keys
-                .iter()
-                .zip(row)
-                .map(|(key, cell)| [key, ":", &cell.json()].concat())
-                .collect();
-            text.extend([
-                if number == 0 { "\n{" } else { ",\n{" },
-                &members.join(","),
-                "}",
-            ]);
+            text.push_str(if number == 0 { "\n" } else { ",\n" });
+            let mut separator = "{";
+            for (key, cell) in keys.iter().zip(row) {
+                text.extend([separator, key, ":", &cell.json()]);
+                separator = ",";
+            }
+            text.push('}');
         }
         text + if is_last { "\n]\n" } else { "" }
     }
