@@ -64,6 +64,7 @@ pub enum Recovery {
 pub struct OpenCheckout {
     pub id: CheckoutId,
     pub key: KeyHash,
+    pub rail: String,
     /// The provider's id for it.
     pub session: String,
     pub at_ms: i64,

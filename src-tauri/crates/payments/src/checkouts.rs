@@ -150,6 +150,7 @@ impl Checkouts {
             let checkout = OpenCheckout {
                 id,
                 key,
+                rail: kind.name.into(),
                 session,
                 at_ms: self.context.now_ms(),
             };
@@ -241,8 +242,8 @@ impl Checkouts {
 
     async fn poll_due(&self, mode: Mode, key: KeyHash, reason: PollReason) {
         let rails = self.context.rails.askable(mode);
-        for session in self.open.take_due(mode, key, reason) {
-            let Some(rail) = rails.iter().find(|rail| rail.is_own_session(&session)) else {
+        for checkout in self.open.take_due(mode, key, reason) {
+            let Some(rail) = rails.iter().find(|rail| rail.kind().name == checkout.rail) else {
                 continue;
             };
             let now_ms = self.context.now_ms();
@@ -254,7 +255,7 @@ impl Checkouts {
                 tracing::debug!(%mode, "A checkout was not polled, as the day's polls are used up");
                 return;
             }
-            match rail.read_session(&session).await {
+            match rail.read_session(&checkout.session).await {
                 Ok(Some(event)) => self.record_polled(mode, rail, event, reason).await,
                 Ok(None) => {}
                 Err(error) => {

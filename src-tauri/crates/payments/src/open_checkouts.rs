@@ -98,8 +98,8 @@ impl OpenCheckouts {
         Ok(())
     }
 
-    /// The providers' ids for the checkouts whose pause is over, newest first. It starts their next pause.
-    pub fn take_due(&self, mode: Mode, key: KeyHash, reason: PollReason) -> Vec<String> {
+    /// The checkouts whose pause is over, newest first. It starts their next pause.
+    pub fn take_due(&self, mode: Mode, key: KeyHash, reason: PollReason) -> Vec<OpenCheckout> {
         let now_ms = self.context.now_ms();
         let mut by_key = self.by_key[mode].lock();
         let newest_first = by_key.get_mut(&key).into_iter().flatten().rev();
@@ -109,7 +109,7 @@ impl OpenCheckouts {
                 PollReason::Return(id) if id == entry.checkout.id => &mut entry.after_returns,
                 PollReason::Return(_) => return None,
             };
-            pace.take(now_ms).then(|| entry.checkout.session.clone())
+            pace.take(now_ms).then(|| entry.checkout.clone())
         });
         due.take(MAX_POLLED_AT_ONCE).collect()
     }

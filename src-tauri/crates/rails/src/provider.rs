@@ -47,11 +47,6 @@ pub trait Provider: Send + Sync {
         Ok(())
     }
 
-    /// Whether an id has the form of those in [`Opened::session`]. An open checkout is stored by that id alone.
-    fn is_own_session(&self, _session: &str) -> bool {
-        false
-    }
-
     /// How a checkout has ended. `None` while it may still be paid.
     async fn read_session(&self, _session: &str) -> Result<Option<Event>, ProviderError> {
         Ok(None)

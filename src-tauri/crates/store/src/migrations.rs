@@ -19,6 +19,7 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/4_adjustments.sql"),
     include_str!("../migrations/5_replacements.sql"),
     include_str!("../migrations/6_constraints.sql"),
+    include_str!("../migrations/7_checkout_rails.sql"),
 ];
 
 pub async fn run(writer: &mut SqliteConnection, path: &Path, all: &[&str]) -> Result<(), Error> {

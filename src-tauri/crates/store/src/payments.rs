@@ -83,9 +83,11 @@ impl PaymentStore for SqliteStore {
     }
 
     async fn open_checkout(&self, checkout: OpenCheckout) -> Result<(), Error> {
-        let query = sqlx::query("INSERT INTO checkouts VALUES (?, ?, ?, ?)")
+        let sql = "INSERT INTO checkouts (nonce, key, rail, session, at_ms) VALUES (?, ?, ?, ?, ?)";
+        let query = sqlx::query(sql)
             .bind(checkout.id.0)
             .bind(checkout.key.0)
+            .bind(checkout.rail)
             .bind(checkout.session)
             .bind(checkout.at_ms);
         self.writer.execute(query).await
@@ -252,4 +254,62 @@ async fn recover(
         .execute(sqlx::query(sql).bind(new.row).bind(unspent.0).bind(id))
         .await?;
     Ok(Recovery::Moved(unspent))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use sqlx::{AssertSqlSafe, Connection};
+    use tollbar_ledger::{BackupStore, Store, now_ms};
+
+    use super::*;
+    use crate::{database, migrations};
+
+    const IN_FORMAT_1: &str = "
+        PRAGMA user_version = 1;
+        INSERT INTO checkouts VALUES (zeroblob(16), zeroblob(16), 'cs_1', 1);";
+
+    async fn open(path: &Path) -> SqliteStore {
+        SqliteStore::open(path, Arc::new(now_ms)).await.unwrap()
+    }
+
+    async fn checkouts(store: &SqliteStore) -> Vec<String> {
+        let open = store.open_checkouts().await.unwrap();
+        open.iter()
+            .map(|checkout| format!("{} at {}", checkout.session, checkout.rail))
+            .collect()
+    }
+
+    #[tokio::test]
+    async fn a_checkout_keeps_its_rail_and_one_of_format_1_is_stripes_migrated_or_salvaged() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let mut connection = database::open_writer(&path).await.unwrap();
+        let old = AssertSqlSafe([migrations::ALL[0], IN_FORMAT_1].concat());
+        sqlx::query(old).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+
+        let restored = open(&folder.path().join("restored.db")).await;
+        restored.salvage(&path).await.unwrap();
+        assert_eq!(checkouts(&restored).await, ["cs_1 at stripe"]);
+
+        let migrated = open(&path).await;
+        let at_acme = OpenCheckout {
+            id: CheckoutId([2; 16]),
+            key: KeyHash([2; 16]),
+            rail: "acme".into(),
+            session: "cs_2".into(),
+            at_ms: 2,
+        };
+        migrated.open_checkout(at_acme).await.unwrap();
+        let both = ["cs_1 at stripe", "cs_2 at acme"];
+        assert_eq!(checkouts(&migrated).await, both);
+        migrated.close().await;
+
+        restored.salvage(&path).await.unwrap();
+        assert_eq!(checkouts(&restored).await, both);
+        restored.close().await;
+    }
 }

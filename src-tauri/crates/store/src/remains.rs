@@ -103,7 +103,7 @@ impl Remains {
             .await,
             payments: table(file, "SELECT * FROM payments", payment).await,
             refunds: list(file, "SELECT * FROM refunds", refund).await,
-            checkouts: list(file, "SELECT * FROM checkouts", rows::checkout).await,
+            checkouts: checkouts(file).await,
             spends: spends(file, first_settlement.unwrap_or(i64::MAX)).await,
             results: undelivered_results(file, &wallet_calls).await,
             gifts: gifts(file, mark).await,
@@ -196,6 +196,20 @@ fn refund(row: &SqliteRow) -> sqlx::Result<Refund> {
         as_of_seconds: row.try_get("as_of_seconds")?,
         fee: row.micros("fee")?,
     })
+}
+
+async fn checkouts(file: &mut SqliteConnection) -> Vec<OpenCheckout> {
+    let checkouts = list(file, "SELECT * FROM checkouts", rows::checkout).await;
+    if !checkouts.is_empty() {
+        return checkouts;
+    }
+    // Before format 7 they had no rail, and all were Stripe's.
+    list(
+        file,
+        "SELECT *, 'stripe' AS rail FROM checkouts",
+        rows::checkout,
+    )
+    .await
 }
 
 async fn undelivered_results(

@@ -101,6 +101,7 @@ pub fn checkout(row: &SqliteRow) -> sqlx::Result<OpenCheckout> {
     Ok(OpenCheckout {
         id: CheckoutId(row.try_get("nonce")?),
         key: KeyHash(row.try_get("key")?),
+        rail: row.try_get("rail")?,
         session: row.try_get("session")?,
         at_ms: row.try_get("at_ms")?,
     })

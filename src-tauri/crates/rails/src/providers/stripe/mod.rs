@@ -217,10 +217,6 @@ impl Provider for Stripe {
         Ok(())
     }
 
-    fn is_own_session(&self, session: &str) -> bool {
-        session.starts_with("cs_")
-    }
-
     async fn read_session(&self, session: &str) -> Result<Option<Event>, ProviderError> {
         let session = self
             .client
