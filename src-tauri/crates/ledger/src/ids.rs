@@ -1,4 +1,4 @@
-//! Names for buyers, calls, servers, keys, requests and products that stay the same for good.
+//! Names for buyers, calls, payments, servers, keys, requests and products. They never change.
 
 use std::fmt;
 use std::str::FromStr;
@@ -16,6 +16,16 @@ pub struct BuyerId(pub i64);
 pub struct CallId(pub i64);
 
 impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A payment's number, which is unique within its ledger. Its provider has another id for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PaymentId(pub i64);
+
+impl fmt::Display for PaymentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }

@@ -4,7 +4,7 @@
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{BuyerId, CheckoutId, Error, KeyHash};
+use crate::{BuyerId, CheckoutId, Error, KeyHash, PaymentId};
 
 pub const DOLLARS: &str = "USD";
 
@@ -72,7 +72,7 @@ pub struct OpenCheckout {
 
 #[derive(Clone, Debug)]
 pub struct PaymentRecord {
-    pub id: i64,
+    pub id: PaymentId,
     pub at_ms: i64,
     pub rail: String,
     pub provider_id: String,
@@ -95,7 +95,7 @@ pub struct PaymentRecord {
 pub enum Payments<'a> {
     All,
     Held,
-    WithId(i64),
+    WithId(PaymentId),
     WithCharge { rail: &'a str, charge_id: &'a str },
     Of(BuyerId),
     For(CheckoutId),
@@ -110,7 +110,7 @@ pub trait PaymentStore {
     async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error>;
 
     /// Notes what the provider kept of a payment.
-    async fn record_fee(&self, id: i64, fee: Micros) -> Result<(), Error>;
+    async fn record_fee(&self, id: PaymentId, fee: Micros) -> Result<(), Error>;
 
     /// Moves what is unspent of a checkout's payment to a new key, once.
     async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error>;

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use tollbar_money::Micros;
 
 use crate::rules::Movement;
-use crate::{BuyerId, CallId, Error, Funds};
+use crate::{BuyerId, CallId, Error, Funds, PaymentId};
 
 /// A refund or a dispute, as it stood at one time.
 pub struct Refund {
@@ -31,7 +31,7 @@ pub struct Refund {
 /// An attempt is open until its refund is on the books, by whichever way that is reported. Then it is made, or it is
 /// deleted if the refund failed. A request repeats an attempt if it has its token, or is for the amount of an open one.
 pub struct RefundAttempt {
-    pub payment: i64,
+    pub payment: PaymentId,
     pub amount: Micros,
     /// The provider's idempotency key.
     pub name: String,
@@ -212,17 +212,22 @@ pub trait RefundStore {
     async fn record_inquiry(&self, dispute: Refund) -> Result<bool, Error>;
 
     /// One for each payment, in the same order.
-    async fn refundable(&self, payments: Vec<i64>) -> Result<Vec<Refundable>, Error>;
+    async fn refundable(&self, payments: Vec<PaymentId>) -> Result<Vec<Refundable>, Error>;
 
     async fn refund_attempt(&self, token: &str) -> Result<Option<RefundAttempt>, Error>;
 
     /// Makes a new token stand for the open attempt of that amount, if there is one.
-    async fn join_refund(&self, token: &str, payment: i64, amount: Micros) -> Result<(), Error>;
+    async fn join_refund(
+        &self,
+        token: &str,
+        payment: PaymentId,
+        amount: Micros,
+    ) -> Result<(), Error>;
 
     async fn begin_refund(
         &self,
         token: &str,
-        payment: i64,
+        payment: PaymentId,
         amount: Micros,
     ) -> Result<RefundAttempt, Error>;
 

@@ -6,7 +6,9 @@
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use tollbar_ledger::{Hold, Ledger, PaymentRecord, Payments, RefundAttempt, Refundable, Source};
+use tollbar_ledger::{
+    Hold, Ledger, PaymentId, PaymentRecord, Payments, RefundAttempt, Refundable, Source,
+};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::{
     Amounts, Event, EventQuery, Kind, LearntBy, Rail, RefundOrder, RefundSupport, Reversal,
@@ -18,7 +20,7 @@ use crate::recorder::{RecordError, Recorder};
 
 pub struct RefundRequest<'a> {
     pub mode: Mode,
-    pub payment: i64,
+    pub payment: PaymentId,
     pub part: RefundPart,
     /// Requests with the same token are one refund.
     pub token: &'a str,

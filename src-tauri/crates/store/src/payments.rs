@@ -6,8 +6,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{QueryBuilder, Row, Sqlite};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    Acceptance, CheckoutId, DOLLARS, Error, KeyHash, OpenCheckout, Origin, Payment, PaymentRecord,
-    PaymentStore, Payments, Recorded, Recovery,
+    Acceptance, CheckoutId, DOLLARS, Error, KeyHash, OpenCheckout, Origin, Payment, PaymentId,
+    PaymentRecord, PaymentStore, Payments, Recorded, Recovery,
 };
 use tollbar_money::Micros;
 
@@ -31,12 +31,12 @@ impl PaymentStore for SqliteStore {
             .await
     }
 
-    async fn record_fee(&self, id: i64, fee: Micros) -> Result<(), Error> {
+    async fn record_fee(&self, id: PaymentId, fee: Micros) -> Result<(), Error> {
         self.writer
             .execute(
                 sqlx::query("UPDATE payments SET fee = ? WHERE id = ?")
                     .bind(fee.0)
-                    .bind(id),
+                    .bind(id.0),
             )
             .await
     }
@@ -59,7 +59,7 @@ impl PaymentStore for SqliteStore {
         match which {
             Payments::All => sql.push("true"),
             Payments::Held => sql.push("credited IS NULL"),
-            Payments::WithId(id) => sql.push("p.id = ").push_bind(id),
+            Payments::WithId(id) => sql.push("p.id = ").push_bind(id.0),
             Payments::WithCharge { rail, charge_id } => sql
                 .push("rail = ")
                 .push_bind(rail)
@@ -127,7 +127,7 @@ impl PaymentStore for SqliteStore {
 
 fn payment_record(row: SqliteRow) -> sqlx::Result<PaymentRecord> {
     Ok(PaymentRecord {
-        id: row.try_get("id")?,
+        id: PaymentId(row.try_get("id")?),
         at_ms: row.try_get("at_ms")?,
         rail: row.try_get("rail")?,
         provider_id: row.try_get("provider_id")?,

@@ -7,8 +7,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    AdjustmentKind, BuyerId, CallId, CallRefunded, Error, Refund, RefundAttempt, RefundStore,
-    Refundable,
+    AdjustmentKind, BuyerId, CallId, CallRefunded, Error, PaymentId, Refund, RefundAttempt,
+    RefundStore, Refundable,
 };
 use tollbar_money::Micros;
 
@@ -33,7 +33,7 @@ impl RefundStore for SqliteStore {
             .await
     }
 
-    async fn refundable(&self, payments: Vec<i64>) -> Result<Vec<Refundable>, Error> {
+    async fn refundable(&self, payments: Vec<PaymentId>) -> Result<Vec<Refundable>, Error> {
         let mut books = self.readers.acquire().await.map_err(ledger_error)?;
         refundable(&mut books, &self.cache, &payments)
             .await
@@ -50,19 +50,24 @@ impl RefundStore for SqliteStore {
             .map_err(ledger_error)
     }
 
-    async fn join_refund(&self, token: &str, payment: i64, amount: Micros) -> Result<(), Error> {
+    async fn join_refund(
+        &self,
+        token: &str,
+        payment: PaymentId,
+        amount: Micros,
+    ) -> Result<(), Error> {
         let sql = "INSERT INTO refund_attempts (token, payment, amount, name)
                    SELECT ?, payment, amount, name FROM refund_attempts
                    WHERE payment = ? AND amount = ? AND NOT is_made LIMIT 1";
         self.writer
-            .execute(sqlx::query(sql).bind(token).bind(payment).bind(amount.0))
+            .execute(sqlx::query(sql).bind(token).bind(payment.0).bind(amount.0))
             .await
     }
 
     async fn begin_refund(
         &self,
         token: &str,
-        payment: i64,
+        payment: PaymentId,
         amount: Micros,
     ) -> Result<RefundAttempt, Error> {
         let name = format!("tollbar-refund-{:032X}", rand::random::<u128>());
@@ -71,7 +76,7 @@ impl RefundStore for SqliteStore {
             .execute(
                 sqlx::query(sql)
                     .bind(token)
-                    .bind(payment)
+                    .bind(payment.0)
                     .bind(amount.0)
                     .bind(&name),
             )
@@ -130,7 +135,7 @@ impl RefundStore for SqliteStore {
 
 fn attempt(row: SqliteRow) -> sqlx::Result<RefundAttempt> {
     Ok(RefundAttempt {
-        payment: row.try_get("payment")?,
+        payment: PaymentId(row.try_get("payment")?),
         amount: row.micros("amount")?,
         name: row.try_get("name")?,
         is_made: row.try_get("is_made")?,
@@ -229,8 +234,9 @@ pub async fn apply_refunds(batch: &mut Batch, id: i64) -> sqlx::Result<()> {
 async fn refundable(
     books: &mut SqliteConnection,
     cache: &Cache,
-    ids: &[i64],
+    payments: &[PaymentId],
 ) -> sqlx::Result<Vec<Refundable>> {
+    let ids: Vec<i64> = payments.iter().map(|id| id.0).collect();
     let of_payer = select_later_credit("p.buyer", "p.id");
     let of_new_buyer = select_later_credit("p.moved_to", "p.id");
     let sql = format!(
@@ -376,7 +382,7 @@ mod tests {
         let ledger = SqliteStore::open(&path, Arc::new(now_ms)).await.unwrap();
 
         ledger
-            .join_refund("another dollar", 1, Micros::dollars(1))
+            .join_refund("another dollar", PaymentId(1), Micros::dollars(1))
             .await
             .unwrap();
         assert!(
@@ -387,7 +393,7 @@ mod tests {
                 .is_none()
         );
         ledger
-            .join_refund("a repeat", 1, Micros::dollars(2))
+            .join_refund("a repeat", PaymentId(1), Micros::dollars(2))
             .await
             .unwrap();
         assert_eq!(
@@ -400,7 +406,10 @@ mod tests {
             "unanswered"
         );
 
-        let refundable = ledger.refundable(vec![1, 2]).await.unwrap();
+        let refundable = ledger
+            .refundable(vec![PaymentId(1), PaymentId(2)])
+            .await
+            .unwrap();
         assert_eq!(
             (refundable[0].is_barred, refundable[0].left),
             (false, Micros::dollars(4))

@@ -73,7 +73,7 @@ impl Desktop {
             .pop()
         {
             let text = "It differs from its checkout.";
-            alerts.list(Alert::new("held", held.id, HELD_TITLE, text));
+            alerts.list(Alert::new("held", held.id.0, HELD_TITLE, text));
         }
         for kind in tollbar_rails::providers::KINDS {
             if let Some(problem) = self.rails.problem(mode, kind) {
@@ -113,7 +113,7 @@ impl Desktop {
             let text = format!("By {buyer}, through {}.", payment.rail);
             alerts.notify_of_income(Alert::new(
                 format!("payment/{mode}"),
-                payment.id,
+                payment.id.0,
                 title,
                 text,
             ));

@@ -6,7 +6,7 @@ pub mod types;
 
 use std::sync::Arc;
 
-use tollbar_ledger::{Acceptance, CallId, CallRefunded, PaymentRecord, Payments};
+use tollbar_ledger::{Acceptance, CallId, CallRefunded, PaymentId, PaymentRecord, Payments};
 use tollbar_money::{Micros, Mode};
 use tollbar_payments::{self as payments, RefundLimits, RefundRequest};
 
@@ -25,7 +25,7 @@ impl PaymentView {
         PaymentView {
             refundable_micros: limits.all,
             unspent_micros: limits.unspent,
-            id: payment.id,
+            id: payment.id.0,
             at_ms: payment.at_ms,
             rail: payment.rail,
             payment_id: payment.provider_id,
@@ -128,6 +128,7 @@ impl PaymentCommands {
             part,
             action_token,
         } = input;
+        let id = PaymentId(id);
         let part = match part {
             RefundPart::AllIfUnspent => payments::RefundPart::AllIfUnspent,
             RefundPart::Unspent => payments::RefundPart::Unspent,

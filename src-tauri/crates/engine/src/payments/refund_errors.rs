@@ -1,11 +1,12 @@
 //! What the owner is told when a payment is not refunded.
 
+use tollbar_ledger::PaymentId;
 use tollbar_money::{Micros, Mode};
 use tollbar_payments::{RefundError, RefundLimits};
 
 use crate::error::{Error, ErrorCode};
 
-pub fn explain(error: RefundError, mode: Mode, id: i64) -> Error {
+pub fn explain(error: RefundError, mode: Mode, id: PaymentId) -> Error {
     let of_payment =
         |fact: &str, next_step| Error::invalid(format!("Payment {id} {fact}."), next_step);
     match error {
@@ -54,7 +55,7 @@ pub fn explain(error: RefundError, mode: Mode, id: i64) -> Error {
     }
 }
 
-fn explain_spent(id: i64, spent: Micros, limits: RefundLimits) -> Error {
+fn explain_spent(id: PaymentId, spent: Micros, limits: RefundLimits) -> Error {
     let RefundLimits { all, unspent } = limits;
     let with_debt =
         format!("--all refunds {all}, and leaves the buyer to pay for the {spent} that was spent.");
