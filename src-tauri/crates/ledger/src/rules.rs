@@ -179,8 +179,10 @@ mod tests {
 
         #[test]
         fn received_is_always_earned_plus_unspent(steps in prop::collection::vec((0..5, 1..50i64), 0..60)) {
-            let (mut funds, mut earned) = (Funds::default(), Micros::ZERO);
-            let (mut received, mut balance) = (0, 0);
+            let mut funds = Funds::default();
+            let mut earned = Micros::ZERO;
+            let mut received = 0;
+            let mut balance = 0;
             for (kind, amount) in steps {
                 let (movement, to_balance, to_received) = match kind {
                     0 => (Movement::Gift(Micros(amount)), amount, 0),
@@ -194,7 +196,8 @@ mod tests {
                     funds.apply(transfer);
                     earned += transfer.change_to(Account::Earned);
                 }
-                (balance, received) = (balance + to_balance, received + to_received);
+                balance += to_balance;
+                received += to_received;
                 prop_assert_eq!(funds.balance(), Micros(balance));
                 prop_assert_eq!(earned + funds.credit, Micros(received));
                 prop_assert!(earned.0 >= 0 && funds.credit.0 >= 0 && funds.gift.0 >= 0 && funds.debt.0 <= 0);

@@ -25,7 +25,8 @@ pub fn sections() -> Vec<Section> {
     let cut = |(page, markdown): (&'static str, &'static str)| {
         markdown.split("\n## ").map(move |section| {
             let (heading, text) = section.split_once('\n').unwrap_or((section, ""));
-            let (heading, text) = (heading.trim_start_matches('#').trim(), text.trim());
+            let heading = heading.trim_start_matches('#').trim();
+            let text = text.trim();
             Section {
                 page,
                 heading,

@@ -80,14 +80,9 @@ impl Market {
         if !(1..=MAX_DAYS).contains(&days) {
             return Err(format!("Give days from 1 to {MAX_DAYS}."));
         }
-        let (share, step) = (
-            share(&symbol)?,
-            if matches!(options.unwrap_or_default().interval, Interval::Week) {
-                7
-            } else {
-                1
-            },
-        );
+        let share = share(&symbol)?;
+        let is_weekly = matches!(options.unwrap_or_default().interval, Interval::Week);
+        let step = if is_weekly { 7 } else { 1 };
         let dates = today().series((-1).day()).take(days as usize).step_by(step);
         Ok(json!({ "notice": NOTICE, "history": dates.map(|date| close(share, date)).collect::<Value>() }).to_string())
     }
@@ -111,10 +106,8 @@ fn share(symbol: &str) -> Result<usize, String> {
 
 /// A slow wave with a little noise, the same whenever it is asked for.
 fn close(share: usize, date: Date) -> Value {
-    let (day, seed) = (
-        i64::from(date.year()) * 365 + i64::from(date.day_of_year()),
-        share as i64 + 1,
-    );
+    let day = i64::from(date.year()) * 365 + i64::from(date.day_of_year());
+    let seed = share as i64 + 1;
     let cents = 2500 * seed + 12 * ((day + 37 * seed) % 180 - 90).abs() + day * day * seed % 89;
     json!({ "symbol": SYMBOLS[share], "date": date.to_string(), "close": format!("{}.{:02}", cents / 100, cents % 100) })
 }

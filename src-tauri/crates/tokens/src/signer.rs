@@ -118,7 +118,8 @@ mod tests {
             prop_assert_eq!(signer.verify::<Vec<u8>>(&token), None);
             prop_assert_eq!(Signer::new(&[2; 32]).verify::<String>(&token), None);
 
-            let (mut changed, at) = (token.clone(), at.index(token.len()));
+            let mut changed = token.clone();
+            let at = at.index(token.len());
             changed.replace_range(at..=at, &c);
             prop_assert!(changed == token || signer.verify::<String>(&changed).is_none());
         }

@@ -90,10 +90,8 @@ impl Client for Ngrok {
         {
             match event["msg"].as_str().unwrap_or_default() {
                 "started tunnel" => {
-                    (*learnt, is_up) = (
-                        event["url"].as_str().and_then(|url| url.parse().ok()),
-                        Some(true),
-                    )
+                    *learnt = event["url"].as_str().and_then(|url| url.parse().ok());
+                    is_up = Some(true);
                 }
                 "client session established" => is_up = Some(true),
                 "failed to reconnect session" | "session closed, starting reconnect loop" => {
