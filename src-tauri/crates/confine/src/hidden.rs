@@ -24,9 +24,14 @@ fn is_socket(kind: FileType) -> bool {
     return !kind.is_dir() && !kind.is_file() && !kind.is_symlink();
 }
 
-/// Finds what is hidden at or under `root`. `named` are the granted paths. `entering` is called for
-/// each folder that is searched.
-pub fn find(root: &Path, named: &[PathBuf], mut entering: impl FnMut(&Path)) -> Vec<PathBuf> {
+/// Finds what is hidden at or under `root`. `named` are the granted paths, and `writable` those that the
+/// server can change. `entering` is called for each folder that is searched.
+pub fn find(
+    root: &Path,
+    named: &[PathBuf],
+    writable: &[PathBuf],
+    mut entering: impl FnMut(&Path),
+) -> Vec<PathBuf> {
     let mut hidden = Vec::new();
     let mut entries = WalkDir::new(root).follow_root_links(false).into_iter();
     while let Some(entry) = entries.next() {
@@ -47,8 +52,11 @@ pub fn find(root: &Path, named: &[PathBuf], mut entering: impl FnMut(&Path)) -> 
         if !kind.is_dir() {
             continue;
         }
-        let holds_packages = NOT_SEARCHED.iter().any(|skipped| name == *skipped);
-        if is_candidate || holds_packages || entry.path().join(CACHE_MARK).exists() {
+        // A server could rename or mark a folder that it can change, to keep the search out of it.
+        let is_writable = writable.iter().any(|grant| entry.path().starts_with(grant));
+        let holds_packages = NOT_SEARCHED.iter().any(|skipped| name == *skipped)
+            || entry.path().join(CACHE_MARK).exists();
+        if is_candidate || holds_packages && !is_writable {
             entries.skip_current_dir();
         } else {
             entering(entry.path());
@@ -83,7 +91,7 @@ mod tests {
         std::os::unix::fs::symlink("production", root.join("api/.env")).unwrap();
         let _socket = std::os::unix::net::UnixListener::bind(root.join("app.sock")).unwrap();
 
-        let mut found = find(&root, &[root.clone(), root.join(".env.local")], |_| {});
+        let mut found = find(&root, &[root.clone(), root.join(".env.local")], &[], |_| {});
         found.sort();
         let expected = [
             ".env",
@@ -94,5 +102,9 @@ mod tests {
             "app.sock",
         ];
         assert_eq!(found, expected.map(|path| root.join(path)));
+
+        let grants = [root.clone()];
+        let where_writable = find(&root, &grants, &grants, |_| {});
+        assert!(where_writable.contains(&root.join("node_modules/package/.env")));
     }
 }

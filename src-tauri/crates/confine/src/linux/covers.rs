@@ -120,7 +120,7 @@ impl Covers {
                 Err(_) => {}
             }
         };
-        for path in hidden::find(root, &self.plan.named, watch) {
+        for path in hidden::find(root, &self.plan.named, &self.plan.write, watch) {
             if is_within(&path, &self.plan.granted) && !self.may_be_servers_own(&path) {
                 self.cover(&path)?;
             }

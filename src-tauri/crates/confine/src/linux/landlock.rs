@@ -87,7 +87,7 @@ pub fn restrict_self(mut plan: Plan) -> io::Result<Command> {
 fn restrict_files_and_ports(plan: &Plan) -> Result<LandlockStatus, RulesetError> {
     let mut hidden = plan.closed.clone();
     for grant in &plan.granted {
-        hidden.extend(hidden::find(grant, &plan.named, |_| {}));
+        hidden.extend(hidden::find(grant, &plan.named, &plan.write, |_| {}));
     }
     let mut readable = Readable::default();
     for path in plan.read.iter().chain(&plan.named) {

@@ -97,7 +97,7 @@ impl Profile {
                 }
             }
             self.text += &format!("(deny {READ_AND_WRITE} (require-all {filters}))\n");
-            found.extend(hidden::find(grant, &plan.named, |_| {}));
+            found.extend(hidden::find(grant, &plan.named, &plan.write, |_| {}));
         }
         // The pattern misses a file of another name that a `.env` links to.
         found.retain(|path| is_within(path, &plan.granted));
