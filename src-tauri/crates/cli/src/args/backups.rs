@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
-    /// A new file [default: one in the folder of backups]
+    /// A new file [default: one in the folder of daily backups, with their passphrase]
     pub file: Option<PathBuf>,
     /// Stop selling here for good, so that two computers never spend one balance
     #[arg(long = "move", requires = "file")]
@@ -38,7 +38,7 @@ pub struct BackupsArgs {
 #[derive(clap::Args)]
 pub struct RestoreArgs {
     pub file: PathBuf,
-    /// Read the backup's passphrase from stdin
+    /// Read the backup's passphrase from stdin. Without it, that of this data folder's daily backups is tried
     #[arg(long)]
     pub passphrase: bool,
 }

@@ -13,17 +13,17 @@ pub enum KeyCommand {
         /// Credit to give, in dollars. It never counts as earned
         #[arg(long, value_name = "AMOUNT", allow_hyphen_values = true)]
         credit: Option<String>,
-        /// A discount on every price, or free access
+        /// A whole percentage off every price, or free access, which uses no allowance
         #[arg(long, value_name = "PERCENT|free", allow_hyphen_values = true)]
         discount: Option<String>,
-        /// Limit the key to this server, and let it in if the server is private
+        /// Limit the key to this server, and let it in if the server is private [default: every server that is not private]
         #[arg(long)]
         server: Vec<String>,
     },
     /// Issue another key for a buyer, by id or name. It is shown once
     Add {
         buyer: String,
-        /// Limit the key to this server, and let it in if the server is private
+        /// Limit the key to this server, and let it in if the server is private [default: every server that is not private]
         #[arg(long)]
         server: Vec<String>,
     },

@@ -50,7 +50,7 @@ pub enum RailKind {
         /// A node of that network, for payments whose outcome was lost [default: a public one]
         #[arg(long, value_name = "URL")]
         rpc: Option<String>,
-        /// Let facilitators list your published tools in their directories
+        /// Let facilitators list your published tools, with their descriptions and input schemas. Private servers are left out
         #[arg(long)]
         bazaar: bool,
     },
@@ -74,7 +74,7 @@ pub struct SellerChanges {
     pub contact: Option<String>,
     #[arg(long, value_name = "URL")]
     pub terms: Option<String>,
-    /// The amounts of credit to offer, in dollars
+    /// Up to five amounts of credit to offer, in dollars. A page leaves out those that buy no call
     #[arg(long, num_args = 1.., value_name = "AMOUNT")]
     pub amounts: Option<Vec<String>>,
 }

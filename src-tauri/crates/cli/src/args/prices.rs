@@ -94,7 +94,7 @@ pub struct PriceSetArgs {
     /// Check this rule after the others
     #[arg(long, requires = "when")]
     pub last: bool,
-    /// Make the amount that of one unit: of a number, of a list's items or of a text's characters
+    /// Make the amount that of one unit: of a number, of a list's items or of a text's characters. Without it, the price is flat
     #[arg(long, value_name = "ARGUMENT")]
     pub per: Option<String>,
     /// The least that a call costs [default: one unit]

@@ -143,7 +143,7 @@ pub struct ImportArgs {
     /// Import this server alone, even if it is turned off or here already
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
-    /// A value that an entry asks for, or one in place of its own. A lone server gets it in any case
+    /// A value that an entry asks for, or one in place of its own. A lone server gets it in any case. NAME= leaves it empty
     #[arg(long, value_name = "NAME[=VALUE]")]
     pub env: Vec<String>,
     /// Values for the variables that the entries refer to. A lone server gets all of them

@@ -157,6 +157,7 @@ fn read_markdown(blocks: &[&str], place: &Place) -> Result<Config, Error> {
         .into_iter()
         .filter(|entry| Some(certainty(entry)) == best)
     {
+        // The same command with other variables is another server.
         let is_repeated = |earlier: &Entry| {
             launch(earlier) == launch(&entry)
                 && earlier.env == entry.env

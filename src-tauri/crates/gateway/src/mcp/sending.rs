@@ -73,6 +73,7 @@ pub(super) fn events(
     let headers = [
         ("content-type", "text/event-stream"),
         ("cache-control", "no-store"),
+        // Otherwise nginx holds events back until its buffer is full.
         ("x-accel-buffering", "no"),
     ];
     (headers, kept_alive(opening, ":\n\n", events)).into_response()
