@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { BackupsView } from "../../ui/src/api/generated";
 import { speedUp } from "../support/clock";
+import { Program } from "../support/program";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
 import { backUp, restore } from "./support";
@@ -72,4 +73,29 @@ test("the plan for daily backups is checked and kept", async () => {
   await tollbar.run("backups", "--daily", "no", "--keep", "30", "--folder", "disk");
   expect(await tollbar.json("backups")).toMatchObject({ daily: false, keep: 30, folder: join(tollbar.home, "disk") });
   expect(await tollbar.json("backups", "--folder", "")).toMatchObject({ folder: join(tollbar.dataDir, "backups") });
+});
+
+test("by default a daily backup stays in the data folder, where only its owner can read it", async () => {
+  const tollbar = await hurriedTollbar();
+  await tollbar.serve();
+  const { path } = await until("one is made", async () => (await tollbar.json<BackupsView>("backups")).files[0]);
+  const folder = join(tollbar.dataDir, "backups");
+
+  expect(path.startsWith(folder)).toBe(true);
+  expect([folder, path].map((it) => statSync(it).mode & 0o777)).toEqual([0o700, 0o600]);
+});
+
+test("choosing another folder at a terminal asks for a passphrase, unless the owner declines one", async () => {
+  const tollbar = Tollbar.forTest();
+  const atTerminal = (words: string, stdin = "") => {
+    const options = { cwd: tollbar.home, env: tollbar.env, stdin };
+    return new Program("script", ["-qec", `'${tollbar.binary}' backups ${words}`, "/dev/null"], options).output();
+  };
+  await atTerminal("--folder own --no-passphrase");
+  expect(await tollbar.json("backups")).toMatchObject({ folder: join(tollbar.home, "own"), has_passphrase: false });
+  expect((await tollbar.attempt("backups", "--folder", "piped")).stderr).toContain("--passphrase");
+
+  await atTerminal("--folder synced", "a long enough passphrase\n".repeat(2));
+  await atTerminal("--folder next");
+  expect(await tollbar.json("backups")).toMatchObject({ folder: join(tollbar.home, "next"), has_passphrase: true });
 });

@@ -123,6 +123,9 @@ test("the daily backups' settings and the app's options are kept", async () => {
   await app.fill("Daily ones to keep", "3");
   await app.fill("Folder", folder);
   await app.press("Enter");
+  await app.sees(DIALOG, "Encrypt new backups?");
+  await app.photograph("backup-folder");
+  await app.click("Use this folder without one");
   await app.sees(BACKUPS, "Saved");
   await app.photograph("settings");
   expect(await tollbar.json<BackupsView>("backups")).toMatchObject({ daily: false, keep: 3, folder });

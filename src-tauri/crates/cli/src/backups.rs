@@ -1,5 +1,6 @@
 //! Commands about backups.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use tollbar_engine::Control;
@@ -7,7 +8,7 @@ use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{BackupArgs, BackupsArgs};
-use crate::output::{Output, full_path, local_time, note};
+use crate::output::{Output, Secret, full_path, local_time, note};
 use crate::terminal::{SafeText, table};
 
 fn note_left_out(lead: &str, left_out: &[String]) {
@@ -84,7 +85,10 @@ impl Cli {
                 }
             })
             .transpose()?;
-        let passphrase = passphrase.or(no_passphrase.then(String::new));
+        let mut passphrase = passphrase.or(no_passphrase.then(String::new));
+        if passphrase.is_none() && folder.as_ref().is_some_and(|folder| !folder.is_empty()) {
+            passphrase = self.passphrase_for_other_folder().await?;
+        }
         let backups = match (daily, keep, &folder, &passphrase) {
             (None, None, None, None) => self.control.run(GetBackups {}).await?,
             _ => {
@@ -144,6 +148,23 @@ impl Cli {
             .iter()
             .for_each(|problem| note(format_args!("The last daily backup failed. {problem}")));
         Ok(())
+    }
+
+    /// Another folder may be shared or synced, so its backups should be encrypted. A script cannot be asked.
+    async fn passphrase_for_other_folder(&self) -> Result<Option<String>, Error> {
+        if self.control.run(GetBackups {}).await?.has_passphrase {
+            return Ok(None);
+        }
+        if !io::stdin().is_terminal() {
+            note(
+                "Whoever can read that folder's backups can make keys. Encrypt them with `tollbar backups --passphrase`.",
+            );
+            return Ok(None);
+        }
+        note(
+            "Whoever can read a backup can make keys, so choose a passphrase for that folder, and keep a copy away from this computer. To do without, repeat the command with --no-passphrase.",
+        );
+        Secret::New.read().map(Some)
     }
 
     pub async fn resume(&self, force: bool) -> Result<(), Error> {

@@ -15,7 +15,7 @@ import { formatBytes } from "../../format/count";
 import { formatMoment } from "../../format/time";
 import { openDialog } from "../../state/dialog";
 import styles from "./Backups.module.css";
-import { DailyPassphrase } from "./DailyPassphrase";
+import { DailyPassphrase, SetPassphrase } from "./DailyPassphrase";
 
 const MOST_KEPT = 365;
 
@@ -50,43 +50,47 @@ function Schedule({ backups }: { backups: BackupsView }) {
   const toggle = useCommand("backups_set");
   const set = useCommand("backups_set");
   const [typed, setTyped] = useState<{ keep?: string; folder?: string }>({});
+  const [asking, setAsking] = useState(false);
   const { keep = String(backups.keep), folder = backups.folder } = typed;
   const last =
     backups.last_at_ms === null ? "None has been made yet." : `Last backup: ${formatMoment(backups.last_at_ms)}.`;
   const failure = backups.problem ? { message: "The last daily backup failed.", next_step: backups.problem } : null;
+  const change = { keep: typed.keep ? Number(typed.keep) : undefined, folder: typed.folder?.trim() };
+  const onSaved = () => {
+    setTyped({});
+    setAsking(false);
+  };
+  // Another folder may be shared or synced, so its backups should be encrypted.
+  const needsPassphrase = !backups.has_passphrase && !!change.folder && change.folder !== backups.folder;
   return (
-    <Form
-      onSubmit={() =>
-        set.mutate(
-          { keep: typed.keep ? Number(typed.keep) : undefined, folder: typed.folder?.trim() },
-          { onSuccess: () => setTyped({}) },
-        )
-      }
-    >
-      <Toggle
-        label="Back up every day"
-        about={`${last} Those that you make yourself are never removed.`}
-        on={backups.daily}
-        onToggle={(daily) => toggle.mutate({ daily })}
-      />
-      <ErrorNotice error={toggle.error ?? failure} />
-      <div className={styles.schedule}>
-        <TextField
-          mono
-          label="Folder"
-          placeholder="backups, in the data folder"
-          value={folder}
-          onText={(folder) => setTyped({ ...typed, folder })}
+    <>
+      <Form onSubmit={() => (needsPassphrase ? setAsking(true) : set.mutate(change, { onSuccess: onSaved }))}>
+        <Toggle
+          label="Back up every day"
+          about={`${last} Those that you make yourself are never removed.`}
+          on={backups.daily}
+          onToggle={(daily) => toggle.mutate({ daily })}
         />
-        <NumberField
-          label="Daily ones to keep"
-          most={MOST_KEPT}
-          text={keep}
-          onText={(keep) => setTyped({ ...typed, keep })}
-        />
-      </div>
-      <SaveRow command={set} changed={Object.keys(typed).length > 0 && !wholeNumberProblem(keep, MOST_KEPT)} />
-    </Form>
+        <ErrorNotice error={toggle.error ?? failure} />
+        <div className={styles.schedule}>
+          <TextField
+            mono
+            label="Folder"
+            placeholder="backups, in the data folder"
+            value={folder}
+            onText={(folder) => setTyped({ ...typed, folder })}
+          />
+          <NumberField
+            label="Daily ones to keep"
+            most={MOST_KEPT}
+            text={keep}
+            onText={(keep) => setTyped({ ...typed, keep })}
+          />
+        </div>
+        <SaveRow command={set} changed={Object.keys(typed).length > 0 && !wholeNumberProblem(keep, MOST_KEPT)} />
+      </Form>
+      {asking && <SetPassphrase set={set} change={change} onSaved={onSaved} onClose={() => setAsking(false)} />}
+    </>
   );
 }
 

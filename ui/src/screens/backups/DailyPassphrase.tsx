@@ -1,13 +1,19 @@
 import { useState } from "react";
-import type { BackupsView } from "../../api/generated";
+import type { BackupsSet, BackupsView } from "../../api/generated";
 import { useCommand } from "../../api/hooks";
+import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Confirm";
+import { Row } from "../../components/Layout";
 import { Toggle } from "../../components/Toggle";
 import { NewPassphrase, NOTHING_TYPED } from "./NewPassphrase";
 
 export function DailyPassphrase({ backups: { has_passphrase, files } }: { backups: BackupsView }) {
   const [asking, setAsking] = useState<"set" | "remove">();
-  const close = () => setAsking(undefined);
+  const set = useCommand("backups_set");
+  const close = () => {
+    setAsking(undefined);
+    set.reset();
+  };
   return (
     <>
       <Toggle
@@ -16,7 +22,7 @@ export function DailyPassphrase({ backups: { has_passphrase, files } }: { backup
         on={has_passphrase}
         onToggle={(on) => setAsking(on ? "set" : "remove")}
       />
-      {asking === "set" && <SetPassphrase onClose={close} />}
+      {asking === "set" && <SetPassphrase set={set} onSaved={close} onClose={close} />}
       {asking === "remove" && <RemovePassphrase onClose={close} />}
     </>
   );
@@ -28,18 +34,26 @@ function describe(hasPassphrase: boolean, files: BackupsView["files"]): string {
   return "New backups in this folder are encrypted. Some older ones are not: delete them once you have one that is.";
 }
 
-function SetPassphrase({ onClose }: { onClose: () => void }) {
-  const set = useCommand("backups_set");
+type SetProps = {
+  set: ReturnType<typeof useCommand<"backups_set">>;
+  /** A change of folder, which is saved together with the answer. */
+  change?: BackupsSet;
+  onSaved: () => void;
+  onClose: () => void;
+};
+
+export function SetPassphrase({ set, change, onSaved, onClose }: SetProps) {
   const [typed, setTyped] = useState(NOTHING_TYPED);
+  const save = (passphrase?: string) => set.mutate({ ...change, passphrase }, { onSuccess: onSaved });
   return (
     <Confirm
       large
       title="Encrypt new backups?"
-      description="They then also carry your providers' keys and servers' secrets."
+      description="Whoever can read a backup can make buyers' keys. Encrypted ones also carry your providers' keys and servers' secrets."
       action="Set the passphrase"
       disabled={!typed.passphrase.trim() || typed.passphrase !== typed.again}
       command={set}
-      onConfirm={() => set.mutate({ passphrase: typed.passphrase }, { onSuccess: onClose })}
+      onConfirm={() => save(typed.passphrase)}
       onClose={onClose}
     >
       <NewPassphrase
@@ -48,6 +62,13 @@ function SetPassphrase({ onClose }: { onClose: () => void }) {
         typed={typed}
         onChange={setTyped}
       />
+      {change && (
+        <Row>
+          <Button small onClick={() => save()}>
+            Use this folder without one
+          </Button>
+        </Row>
+      )}
     </Confirm>
   );
 }
