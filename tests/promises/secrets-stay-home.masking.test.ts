@@ -34,6 +34,23 @@ test("secrets stay home: no result or error holds one, however it is spelled", a
   expect(JSON.parse((await buyer.call("environment")).said ?? "").API_KEY).toBe("[secret]");
 });
 
+test("secrets stay home: one inside Base64 is overwritten, and the file keeps its size and its other bytes", async () => {
+  const { tollbar, newBuyer } = await openLeakyShop();
+  const buyer = await newBuyer();
+  const masked = "[secret]".padEnd(Buffer.byteLength(API_KEY), "*");
+  const blobOf = async (tool: string, lead: number) =>
+    JSON.parse((await buyer.call(tool, { lead })).text).result.content[0].resource.blob;
+  const expected = (lead: number) =>
+    Buffer.concat([Buffer.alloc(lead, 0xfb), Buffer.from(masked), Buffer.alloc(4, 0xff)]).toString("base64");
+
+  for (const lead of [0, 1, 2, 100_000]) expect(await blobOf("file", lead)).toBe(expected(lead));
+  expect(await blobOf("escaped_file", 3)).toBe(expected(3));
+  expect((await buyer.call("basic")).said).toBe(`401 for\nBasic ${btoa(`me:${masked}`)}`);
+  const json = Buffer.from((await buyer.call("json_file")).said ?? "", "base64url");
+  expect(JSON.parse(json.toString())).toEqual({ key: `${masked}*` });
+  expect((await tollbar.server("shop"))?.masked_secrets[1]).toMatchObject({ name: "API_KEY", found_in: "file" });
+});
+
 test("secrets stay home: no listing, introduction, resource, prompt or completion holds one", async () => {
   const { stranger, newBuyer, tollbar } = await openLeakyShop();
   const buyer = await newBuyer();
@@ -67,7 +84,12 @@ test("secrets stay home: no progress, log message or question holds one", async 
 test("secrets stay home: the mask confirms no guess, since what the caller sent comes back as it is", async () => {
   const { tollbar, newBuyer } = await openLeakyShop();
   const buyer = await newBuyer();
-  for (const text of [API_KEY, `one of ${encodeURIComponent(API_KEY)}`, `Error: is it ${tollbar.home}?`]) {
+  for (const text of [
+    API_KEY,
+    `one of ${encodeURIComponent(API_KEY)}`,
+    `Error: is it ${tollbar.home}?`,
+    Buffer.from(API_KEY).toString("base64"),
+  ]) {
     expect((await buyer.call("echo", { text })).said).toBe(text);
   }
 

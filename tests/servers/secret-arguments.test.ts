@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { backUp } from "../backups/support";
@@ -55,6 +55,27 @@ test("a command that is set again as it was listed keeps its key, and a new key 
   await tollbar.run("server", "set", "shop", "--", ...fixture.command, "--api-key", "second-key");
   expect((await tollbar.server("shop"))?.env_names).toEqual(["ARG_API_KEY"]);
   expect(filesHolding(tollbar, "first-key")).toEqual([]);
+});
+
+test.for([
+  { program: "mysql-mcp", words: ["-p", "hunter2"] },
+  { program: "notes", words: ["--user", "root", "-p", "hunter2"] },
+  { program: "notes", words: ["-p", "hunter2", "-u", "root"] },
+  { program: "notes", words: ["--run", "mysql -phunter2 shop"] },
+])("the password in $program $words is stored as a secret, and masked", async ({ program, words }) => {
+  const { tollbar, fixture } = newOwner();
+  const [node = "", ...args] = fixture.command;
+  const command = join(tollbar.home, program);
+  symlinkSync(node, command);
+  await tollbar.serve();
+  await tollbar.run("server", "add", "shop", "--", command, ...args, ...words);
+  await tollbar.run("price", "set", "shop", "--all", "free");
+  await tollbar.run("try", "shop", "log", JSON.stringify({ text: "denied for hunter2" }));
+
+  expect(fixture.starts().at(-1)?.args).toEqual(words);
+  expect(await printedBy(tollbar, ["server", "list"])).not.toContain("hunter2");
+  expect(filesHolding(tollbar, "hunter2")).toEqual([join(tollbar.dataDir, "secrets.json")]);
+  await expect.poll(() => tollbar.run("server", "logs", "shop")).toContain("denied for [secret]");
 });
 
 test("a key in a remote server's path is never printed", async () => {

@@ -47,6 +47,21 @@ test("a variable's name and shape make it secret or plain, and only a secret is 
   }
 });
 
+test("an id is plain however random it looks, unless its name says that it unlocks something", async () => {
+  const ids = [
+    "3f2504e0-4f89-11d3-9a0c-0305e82c3301",
+    "668d797c76fa49349b05ad288df2d136",
+    "appK7x2Qm9Zr4Lp8W",
+  ] as const;
+  const shop = await openShop();
+  const words = ["--database-id", ids[1], "--config", JSON.stringify({ baseId: ids[2] })];
+  const env = asFlags({ TENANT_ID: ids[0], WOLFRAM_APP_ID: KEY });
+  await shop.tollbar.run("server", "set", "shop", ...env, "--", ...shop.fixture.command, ...words);
+
+  expect(await shown(shop.tollbar)).toEqual({ TENANT_ID: ids[0], WOLFRAM_APP_ID: "(secret)" });
+  expect(await logged(shop, `${ids.join(" ")} ${KEY}`)).toBe(`${ids.join(" ")} [secret]`);
+});
+
 test("the key inside a variable of JSON is masked when it is printed alone", async () => {
   const shop = await openShop({ flags: ["--env", 'CONFIG={"region": "europe-west", "apiKey": "opensesame"}'] });
 

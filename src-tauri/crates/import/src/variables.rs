@@ -265,7 +265,8 @@ impl Filler<'_> {
             let argument = self.argument(argument, at.checked_sub(1).map(|before| &*args[before]));
             self.resolved.args.push(argument);
         }
-        let in_arguments = lift_secrets(&mut self.resolved.args, &mut self.resolved.env);
+        let program = self.resolved.command.as_deref().unwrap_or_default();
+        let in_arguments = lift_secrets(program, &mut self.resolved.args, &mut self.resolved.env);
         if !in_arguments.is_empty() {
             let note = "It takes a secret as an argument. That is stored as a secret, but shows in this computer's process list.";
             self.resolved.notes.push(note.into());

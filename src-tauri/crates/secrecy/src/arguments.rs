@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::{Captures, Regex};
 
 use crate::scan::{self, Found};
-use crate::{names, pattern};
+use crate::{logins, names, pattern};
 
 /// How the name of a variable starts if it was made for an argument.
 pub const LIFTED_PREFIX: &str = "ARG_";
@@ -41,13 +41,19 @@ pub fn with_values(argument: &str, env: &BTreeMap<String, String>) -> String {
 
 /// Replaces each secret in `args` by a reference to a variable, which it adds to `env`. Returns the names of all the
 /// variables that stand where a secret belongs, those that stood there already too.
-pub fn lift_secrets(args: &mut [String], env: &mut BTreeMap<String, String>) -> BTreeSet<String> {
+pub fn lift_secrets(
+    program: &str,
+    args: &mut [String],
+    env: &mut BTreeMap<String, String>,
+) -> BTreeSet<String> {
     let mut secret_names = BTreeSet::new();
-    let mut before = String::new();
-    for argument in args {
-        let written = std::mem::take(argument);
+    let written_args: Vec<String> = args.iter_mut().map(std::mem::take).collect();
+    let mut words = vec![program];
+    words.extend(written_args.iter().map(String::as_str));
+    for (index, argument) in (1..).zip(args) {
+        let written = words[index];
         let mut copied = 0;
-        for Found { name, range } in find(&written, &before) {
+        for Found { name, range } in find(&words, index) {
             let secret = &written[range.clone()];
             if REFERENCE.is_match(secret) {
                 let references = REFERENCE.captures_iter(secret);
@@ -65,7 +71,6 @@ pub fn lift_secrets(args: &mut [String], env: &mut BTreeMap<String, String>) -> 
             secret_names.insert(name);
         }
         argument.push_str(&written[copied..]);
-        before = written;
     }
     secret_names
 }
@@ -81,11 +86,17 @@ fn free_name(called: &str, secret: &str, env: &BTreeMap<String, String>) -> Stri
     name
 }
 
-/// `before` is the argument before this one.
-fn find(argument: &str, before: &str) -> Vec<Found> {
-    let option = Some(before).filter(|before| before.starts_with('-') && !before.contains('='));
-    if let Some((name, start)) = value_to_the_end(argument, option) {
+/// The secrets in one argument of a command, whose first word is its program.
+fn find(words: &[&str], index: usize) -> Vec<Found> {
+    let argument = words[index];
+    let option =
+        Some(words[index - 1]).filter(|before| before.starts_with('-') && !before.contains('='));
+    let password = || Some(("password", logins::password_start(words, index)?));
+    if let Some((name, start)) = value_to_the_end(argument, option).or_else(password) {
         return vec![Found::in_text(argument, name, start..argument.len())];
+    }
+    if option.is_some_and(|option| names::marks_as_identifier(option, argument)) {
+        return Vec::new();
     }
     let mut found = scan::find(argument);
     for unnamed in found.iter_mut().filter(|found| found.name.is_empty()) {
@@ -109,7 +120,6 @@ fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&
         Some(option) if !argument.starts_with("--") && names::marks_as_secret(option, argument) => {
             Some((option, 0))
         }
-        Some("-p") if is_short_password(argument) => Some(("password", 0)),
         Some("-H" | "--header" | "--headers") => named_by(&HEADER),
         Some("-u" | "--user") if !argument.contains(['/', '\\']) => {
             Some(("password", LOGIN.find(argument)?.end()))
@@ -121,14 +131,6 @@ fn value_to_the_end<'a>(argument: &'a str, option: Option<&'a str>) -> Option<(&
     }
 }
 
-/// After `-p` may also come a port, a package or a Python, none of which mixes capitals and digits in one word.
-fn is_short_password(word: &str) -> bool {
-    word.len() >= 8
-        && word.contains(|c: char| c.is_ascii_uppercase())
-        && word.contains(|c: char| c.is_ascii_digit())
-        && !word.contains(['/', '\\', '.', ':', '@', '-'])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,7 +138,7 @@ mod tests {
     fn lifted(args: &[&str]) -> (Vec<String>, BTreeMap<String, String>) {
         let mut args: Vec<String> = args.iter().map(|argument| argument.to_string()).collect();
         let mut env = BTreeMap::new();
-        lift_secrets(&mut args, &mut env);
+        lift_secrets("run", &mut args, &mut env);
         (args, env)
     }
 
@@ -158,6 +160,20 @@ mod tests {
                 "X-Api-Key:{env:ARG_X_API_KEY}",
             ),
             (&["-p", "Shortpw123"], "{env:ARG_PASSWORD}"),
+            (&["mysql-mcp", "-p", "hunter2"], "{env:ARG_PASSWORD}"),
+            (&["-u", "root", "-p", "hunter2"], "{env:ARG_PASSWORD}"),
+            (&["--user=root", "-p", "20240131"], "{env:ARG_PASSWORD}"),
+            (&["-U", "sa", "-P", "hunter2"], "{env:ARG_PASSWORD}"),
+            (&["-uroot", "-phunter2"], "-p{env:ARG_PASSWORD}"),
+            (&["mysql", "-pletmein"], "-p{env:ARG_PASSWORD}"),
+            (
+                &["-c", "db -p 'a b' -h far -u me"],
+                "db -p '{env:ARG_PASSWORD}' -h far -u me",
+            ),
+            (
+                &["-c", "mysql -p'letmein' shop"],
+                "mysql -p'{env:ARG_PASSWORD}' shop",
+            ),
             (&["-u", "me:pw"], "me:{env:ARG_PASSWORD}"),
             (&["sk-owners-own-0123456789"], "{env:ARG_SECRET}"),
             (&["--profile", "Zk3j9XqL0pW7vB2nR8tY"], "{env:ARG_PROFILE}"),
@@ -248,6 +264,24 @@ mod tests {
     }
 
     #[test]
+    fn ports_packages_paths_and_ids_stay() {
+        for line in [
+            "mysql-mcp -u root -p 3306 -P 3307 -port 3308",
+            "mysql -u root -p --batch",
+            "redis-mcp -p {port} -p ${REDIS_PORT} -p stdio -p ./data",
+            "docker run -u app -p 127.0.0.1:8080:80/tcp postgres",
+            "npx -p mysql-tools serve -u root",
+            "python -u server.py -p reports",
+            "/home/oracle/bin/notes -p reports",
+            "notes --team-id 3f2504e0-4f89-11d3-9a0c-0305e82c3301 --base-id=appK7x2Qm9Zr4Lp8W",
+        ] {
+            let words: Vec<&str> = line.split(' ').collect();
+            assert_eq!(lifted(&words).1, BTreeMap::new(), "{line}");
+            assert_eq!(lifted(&["-c", line]).1, BTreeMap::new(), "{line}");
+        }
+    }
+
+    #[test]
     fn a_variable_that_stands_where_a_secret_belongs_is_named() {
         let mut args = [
             "--api-key",
@@ -259,7 +293,7 @@ mod tests {
         ]
         .map(String::from);
         assert_eq!(
-            lift_secrets(&mut args, &mut BTreeMap::new()),
+            lift_secrets("run", &mut args, &mut BTreeMap::new()),
             BTreeSet::from(["A".into(), "C".into()])
         );
     }

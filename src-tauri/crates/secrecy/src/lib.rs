@@ -4,6 +4,8 @@
 //! results that buyers paid for. So words, numbers and paths are plain, and what looks random is secret.
 
 mod arguments;
+pub mod base64;
+mod logins;
 mod names;
 mod scan;
 mod shapes;
@@ -121,6 +123,9 @@ mod tests {
             "A=0al-VhK5N-8W0TYh",
             "A=pjpyfgiudbmuqgfnymgv",
             "SESSION_ID=abc",
+            "WOLFRAM_APP_ID=3f2504e0-4f89-11d3-9a0c-0305e82c3301",
+            "ORG_ID=sk-owners-own-0123456789",
+            "DB_ARGS=-u root -p hunter2",
             "A=P@ssw0rd!",
             "A=Bearer something-long",
             "DATABASE_URL=postgres://me:pw@db/shop",
@@ -152,6 +157,10 @@ mod tests {
             "CONTRACT_ADDRESS=0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
             "S3_BUCKET=acme-prod-assets-7f3a9c2e",
             "SLACK_CHANNEL_ID=C024BE91L2X",
+            "SLACK_CHANNEL_IDS=C024BE91L2X,C07K2M9QX4Z",
+            "TENANT_ID=3f2504e0-4f89-11d3-9a0c-0305e82c3301",
+            "spreadsheetId=1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms",
+            r#"CONFIG={"databaseId": "668d797c76fa49349b05ad288df2d136"}"#,
             "GIT_COMMIT=35b64c5a9d0e7f1b2c3d4e5f60718293a4b5c6d7",
             "TEXT_KEY=content",
             "KEY_COLUMN=email",

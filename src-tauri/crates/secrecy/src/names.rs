@@ -27,8 +27,12 @@ static DESCRIBING_WORD: LazyLock<Regex> = LazyLock::new(|| {
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?x) (?:^|_)(?:ADDRESS|BUCKET|CHANNEL|COMMIT|DATASET|MODEL|REVISION|SHA
-        |(?:BUCKET|CHAIN|CHANNEL|DATASET|MODEL|PROJECT|TEAM|WORKSPACE)_(?:ID|NAME))$",
+        |(?:BUCKET|CHAIN|CHANNEL|DATASET|MODEL|PROJECT|TEAM|WORKSPACE)_NAME|\\w+_(?:ID|UUID|GUID)S?)$",
     )
+});
+/// Some services call their key an id, as Wolfram Alpha and Unsplash do. Under these names, the value's shape decides.
+static ID_THAT_MAY_UNLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("(?:^|_)(?:ACCESS|API|APP|APPLICATION|CLIENT|LICEN[CS]E|ROLE|WEBHOOK)_(?:UU|GU)?IDS?$")
 });
 /// A first word that makes the name a switch or a bound, as in `--no-auth`.
 const SWITCH_WORDS: [&str; 9] = [
@@ -103,12 +107,16 @@ pub fn marks_as_secret(name: &str, value: &str) -> bool {
     })
 }
 
-/// Whether the name says that this one word identifies something, however random it looks.
+/// Whether the name says that this word, or list of words, identifies something, however random it looks.
 pub fn marks_as_identifier(name: &str, value: &str) -> bool {
-    let is_one_word = value
+    let is_words = value
         .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    is_one_word && IDENTIFIER.is_match(&in_capitals(name)) && !shapes::is_issued_key(value)
+        .all(|c| c.is_ascii_alphanumeric() || "._-,".contains(c));
+    let name = in_capitals(name);
+    is_words
+        && IDENTIFIER.is_match(&name)
+        && !ID_THAT_MAY_UNLOCK.is_match(&name)
+        && !value.split(',').any(shapes::is_issued_key)
 }
 
 /// `API_KEY` for `--api-key` and `apiKey`.

@@ -1,11 +1,12 @@
 //! Finds the secrets inside a text: JSON, a URL, a connection string or a line for a shell.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::{names, pattern, shapes, urls};
+use crate::{logins, names, pattern, shapes, urls};
 
 /// What comes before a value: `"name":`, `name=`, `Name: ` or `--name `.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,6 +31,9 @@ static KNOWN_FORM: LazyLock<Regex> = LazyLock::new(|| {
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"\$?\{[\w:]+\}|(?:-{0,2}([A-Za-z_][\w.-]{0,40})=\b)?([^\s"',;&{}\[\]()<>]+)"#)
 });
+/// A word of a line for a shell, without its quotes.
+static SHELL_WORD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#""([^"]*)"|'([^']*)'|([^\s;&|]+)"#));
 
 pub struct Found {
     /// What the text calls it. Empty if it has no name.
@@ -57,6 +61,7 @@ pub fn find(text: &str) -> Vec<Found> {
         .into_iter()
         .chain(named(text))
         .chain(known_forms(text))
+        .chain(passwords_in_line(text))
         .chain(tokens(text))
     {
         let at = found.partition_point(|earlier| earlier.range.end <= next.range.start);
@@ -71,13 +76,19 @@ pub fn find(text: &str) -> Vec<Found> {
 }
 
 fn named(text: &str) -> impl Iterator<Item = Found> {
+    named_values(text)
+        .filter(|(name, range)| names::marks_as_secret(name, &text[range.clone()]))
+        .map(|(name, range)| Found::in_text(text, name, range))
+}
+
+/// Each name in the text, and where its value is.
+fn named_values(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     NAME.captures_iter(text).filter_map(move |before| {
         let name = before.get(1).or(before.get(2))?.as_str();
         let range = value_at(text, before.get(0)?.end())?;
         let value = &text[range.clone()];
         let is_next_option = before.get(2).is_some() && value.starts_with('-');
-        (!is_next_option && names::marks_as_secret(name, value))
-            .then(|| Found::in_text(text, name, range))
+        (!is_next_option).then_some((name, range))
     })
 }
 
@@ -117,8 +128,34 @@ fn known_forms(text: &str) -> impl Iterator<Item = Found> {
     })
 }
 
+fn passwords_in_line(text: &str) -> Vec<Found> {
+    let spans: Vec<_> = SHELL_WORD
+        .captures_iter(text)
+        .filter_map(|word| word.iter().skip(1).flatten().next())
+        .collect();
+    let words: Vec<&str> = spans.iter().map(|span| span.as_str()).collect();
+    let password_in = |index: usize| {
+        let start = spans[index].start() + logins::password_start(&words, index)?;
+        let is_quoted = text[start..].starts_with(['"', '\'']);
+        let range = if is_quoted {
+            value_at(text, start)?
+        } else {
+            start..spans[index].end()
+        };
+        Some(Found {
+            name: "password".into(),
+            range,
+        })
+    };
+    (0..words.len()).filter_map(password_in).collect()
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = Found> {
-    WORD.captures_iter(text).filter_map(|found| {
+    let identifier_starts: HashSet<usize> = named_values(text)
+        .filter(|(name, range)| names::marks_as_identifier(name, &text[range.clone()]))
+        .map(|(_, range)| range.start)
+        .collect();
+    WORD.captures_iter(text).filter_map(move |found| {
         let start = found.get(2)?.start();
         let word = found[2].trim_end_matches('\\');
         // URLs are searched part by part. After `@` comes a package's version, a commit or an image's digest.
@@ -126,7 +163,8 @@ fn tokens(text: &str) -> impl Iterator<Item = Found> {
             || word.contains(['@', '\\'])
             || word.starts_with("--")
             || word.starts_with("sha256:")
-            || shapes::is_path(word);
+            || shapes::is_path(word)
+            || identifier_starts.contains(&start);
         let name = found.get(1).map_or("", |name| name.as_str());
         (!is_something_else && shapes::is_token(word)).then(|| Found {
             name: name.into(),

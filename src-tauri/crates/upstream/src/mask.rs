@@ -1,13 +1,15 @@
-//! Finds secrets in text and replaces them, whether they stand plain, JSON-escaped or percent-encoded.
+//! Finds secrets in text and replaces them, whether they stand plain, JSON-escaped, percent-encoded or in Base64.
 //!
 //! Nearly all text holds no secret, so the search has two steps. One fast pass looks for an anchor of any secret: a
 //! piece that every spelling contains. Only then is the text matched against that secret's spellings.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
+use tollbar_secrecy::base64;
 
 /// A shorter secret is found only as a whole word, since its characters also occur by chance.
 const SHORT_BYTES: usize = 6;
@@ -46,6 +48,12 @@ const PROTOCOL_WORDS: [&str; 14] = [
     "warning",
 ];
 const ANCHOR_BYTES: usize = 12;
+/// The vector search handles this many at full width, and is not used at all beyond twice as many.
+const ANCHORS_PER_SEARCH: usize = 32;
+/// How much text on each side of a match its bounds depend on.
+const CONTEXT_BYTES: usize = 64;
+/// How JSON writers escape the two symbols of Base64.
+const ESCAPED_IN_BASE64: [(&str, &str); 3] = [(r"\/", "/"), (r"\u002B", "+"), (r"\u002b", "+")];
 /// The most that one character grows by being escaped twice: `/` becomes `\\u002f`.
 pub const GROWTH: usize = 7;
 
@@ -68,14 +76,16 @@ pub struct Secret {
     value: String,
     bounds: Bounds,
     anchors: Vec<String>,
+    /// Empty if it is not looked for in Base64.
+    base64_anchors: Vec<String>,
     spellings: OnceLock<Regex>,
 }
 
 pub struct Mask {
     /// Longest first, so that a secret inside another does not leave the rest of that one showing.
     secrets: Vec<Secret>,
-    /// `None` without secrets.
-    anchors: Option<AhoCorasick>,
+    /// Together they find every anchor. Empty without secrets.
+    searches: Vec<AhoCorasick>,
     placeholder: &'static str,
 }
 
@@ -106,23 +116,28 @@ impl Mask {
             value: value.to_owned(),
             bounds,
             anchors: anchors_of(value, &mut escaped_anchors),
+            base64_anchors: base64_anchors_of(value, bounds),
             spellings: OnceLock::new(),
         };
         let secrets: Vec<Secret> = entries.into_iter().map(secret).collect();
 
-        let mut anchors: Vec<&String> = secrets.iter().flat_map(|secret| &secret.anchors).collect();
+        let mut anchors: Vec<&String> = secrets
+            .iter()
+            .flat_map(|secret| secret.anchors.iter().chain(&secret.base64_anchors))
+            .collect();
         anchors.sort();
         anchors.dedup();
         // Only a leftmost search uses the vector instructions.
-        let search = || {
+        let search = |anchors: &[&String]| {
             AhoCorasick::builder()
                 .match_kind(MatchKind::LeftmostFirst)
-                .build(&anchors)
+                .build(anchors)
+                .expect("a few short patterns fit")
         };
-        let anchors = (!anchors.is_empty()).then(|| search().expect("a few short patterns fit"));
+        let searches = anchors.chunks(ANCHORS_PER_SEARCH).map(search).collect();
         Mask {
             secrets,
-            anchors,
+            searches,
             placeholder,
         }
     }
@@ -137,17 +152,10 @@ impl Mask {
 
     /// The indexes of the secrets that a text spells, in ascending order. It may be raw JSON.
     pub fn found_in(&self, text: &str) -> Vec<usize> {
-        if !self
-            .anchors
-            .as_ref()
-            .is_some_and(|anchors| anchors.is_match(text))
-        {
+        if !self.searches.iter().any(|search| search.is_match(text)) {
             return Vec::new();
         }
-        let is_found = |secret: &Secret| {
-            secret.anchors.iter().any(|anchor| text.contains(anchor))
-                && secret.spellings().is_match(text)
-        };
+        let is_found = |secret: &Secret| secret.is_spelled_in(text) || secret.is_in_base64(text);
         (0..self.secrets.len())
             .filter(|index| is_found(&self.secrets[*index]))
             .collect()
@@ -156,19 +164,10 @@ impl Mask {
     /// Replaces one secret. `None` if the text does not hold it.
     pub fn replace(&self, index: usize, text: &str) -> Option<String> {
         let secret = &self.secrets[index];
-        let mut masked = String::new();
-        let mut copied = 0;
-        for found in secret.spellings().find_iter(text) {
-            if secret
-                .bounds
-                .allow(&text[..found.start()], &text[found.end()..])
-            {
-                masked.push_str(&text[copied..found.start()]);
-                masked.push_str(self.placeholder);
-                copied = found.end();
-            }
-        }
-        (copied > 0).then(|| masked + &text[copied..])
+        let spelled = secret.replace_spelled(text, self.placeholder);
+        let encoded =
+            secret.replace_in_base64(spelled.as_deref().unwrap_or(text), self.placeholder);
+        encoded.or(spelled)
     }
 
     /// Replaces every secret.
@@ -180,15 +179,85 @@ impl Mask {
 }
 
 impl Secret {
+    fn is_spelled_in(&self, text: &str) -> bool {
+        self.anchors.iter().any(|anchor| text.contains(anchor))
+            && self.spellings().is_match(text.as_bytes())
+    }
+
+    /// The text may be raw JSON, whose escapes would cut a run of Base64 short.
+    fn is_in_base64(&self, text: &str) -> bool {
+        if !self.has_base64_anchor(text) {
+            return false;
+        }
+        let mut unescaped = text.to_owned();
+        for (escape, symbol) in ESCAPED_IN_BASE64 {
+            unescaped = unescaped.replace(escape, symbol);
+        }
+        self.replace_in_base64(&unescaped, "").is_some()
+    }
+
+    fn has_base64_anchor(&self, text: &str) -> bool {
+        self.base64_anchors
+            .iter()
+            .any(|anchor| text.contains(anchor))
+    }
+
+    fn replace_spelled(&self, text: &str, placeholder: &str) -> Option<String> {
+        let ranges = self.ranges_in(text.as_bytes()).into_iter();
+        splice(text, ranges.map(|range| (range, placeholder)))
+    }
+
+    fn replace_in_base64(&self, text: &str, placeholder: &str) -> Option<String> {
+        static RUN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("[A-Za-z0-9+/_-]{8,}").expect("it is a valid pattern"));
+        if !self.has_base64_anchor(text) {
+            return None;
+        }
+        let overwritten = |range: Range<usize>| {
+            let run = Some(&text[range.clone()]).filter(|run| self.has_base64_anchor(run))?;
+            let masked = base64::overwrite(run, placeholder, |bytes| self.ranges_in(bytes))?;
+            Some((range, masked))
+        };
+        let runs = RUN.find_iter(text.as_bytes()).map(|run| run.range());
+        splice(text, runs.filter_map(overwritten))
+    }
+
+    /// Where it is spelled within its bounds, in a text or a binary file.
+    fn ranges_in(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let is_within_bounds = |range: &Range<usize>| {
+            let before = &bytes[range.start.saturating_sub(CONTEXT_BYTES)..range.start];
+            let after = &bytes[range.end..bytes.len().min(range.end + CONTEXT_BYTES)];
+            self.bounds.allow(
+                &String::from_utf8_lossy(before),
+                &String::from_utf8_lossy(after),
+            )
+        };
+        let ranges = self.spellings().find_iter(bytes).map(|found| found.range());
+        ranges.filter(is_within_bounds).collect()
+    }
+
     fn spellings(&self) -> &Regex {
         self.spellings.get_or_init(|| {
             let pattern: String = self.value.chars().map(spellings_of).collect();
-            let built = regex::RegexBuilder::new(&pattern)
-                .size_limit(usize::MAX)
-                .build();
+            let built = RegexBuilder::new(&pattern).size_limit(usize::MAX).build();
             built.expect("every character is escaped")
         })
     }
+}
+
+/// Puts each new text in place of its range. `None` if there is none.
+fn splice(
+    text: &str,
+    edits: impl Iterator<Item = (Range<usize>, impl AsRef<str>)>,
+) -> Option<String> {
+    let mut spliced = String::new();
+    let mut copied = 0;
+    for (range, new) in edits {
+        spliced.push_str(&text[copied..range.start]);
+        spliced.push_str(new.as_ref());
+        copied = range.end;
+    }
+    (copied > 0).then(|| spliced + &text[copied..])
 }
 
 impl Bounds {
@@ -242,8 +311,7 @@ fn bounds_of(secret: &str) -> Option<Bounds> {
 /// secret's longest run of them, and one character in its escaped forms. Secrets share those characters, which are
 /// kept in `escaped`, because each further anchor slows the search.
 fn anchors_of(secret: &str, escaped: &mut Vec<u8>) -> Vec<String> {
-    let runs = secret.split(|c: char| !c.is_ascii_alphanumeric());
-    let run = runs.max_by_key(|run| run.len()).unwrap_or_default();
+    let run = longest_run(secret);
     let Some((_, candidates)) = run
         .as_bytes()
         .split_last()
@@ -267,6 +335,28 @@ fn anchors_of(secret: &str, escaped: &mut Vec<u8>) -> Vec<String> {
         format!("%{byte:02x}%"),
         format!("%{byte:02X}%"),
     ]
+}
+
+/// The three spellings in Base64 of a piece of the secret. Letters and digits are preferred, since a file that
+/// escapes the rest leaves those alone. Short secrets occur in any large file by chance, and the home folder is no secret.
+fn base64_anchors_of(secret: &str, bounds: Bounds) -> Vec<String> {
+    if matches!(bounds, Bounds::WholeWord | Bounds::EndOfName) {
+        return Vec::new();
+    }
+    let run = longest_run(secret);
+    let piece = if run.len() >= SHORT_BYTES {
+        run
+    } else {
+        secret
+    };
+    let start = piece.len().saturating_sub(ANCHOR_BYTES);
+    base64::spellings(&piece.as_bytes()[start..]).into()
+}
+
+/// Of letters and digits.
+fn longest_run(secret: &str) -> &str {
+    let runs = secret.split(|c: char| !c.is_ascii_alphanumeric());
+    runs.max_by_key(|run| run.len()).unwrap_or_default()
 }
 
 /// A pattern for one character: itself, or escaped any number of times for JSON or for a URL.

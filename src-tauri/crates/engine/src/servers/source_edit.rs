@@ -221,8 +221,8 @@ impl Parts {
                 || !refers_to(&self.words, name)
                 || refers_to(&words, name)
         });
-        if let Some((_program, args)) = words.split_first_mut() {
-            settings::variables::lift_secrets(args, &mut self.env, secrets);
+        if let Some((program, args)) = words.split_first_mut() {
+            settings::variables::lift_secrets(program, args, &mut self.env, secrets);
         }
         self.words = words;
     }

@@ -126,8 +126,11 @@ impl Stored {
 
     fn upgrade(&mut self) {
         for server in &mut self.settings.servers {
-            if let StoredSource::Command { args, env, .. } = &mut server.source {
-                variables::upgrade(args, env, &mut self.secrets);
+            if let StoredSource::Command {
+                command, args, env, ..
+            } = &mut server.source
+            {
+                variables::upgrade(command, args, env, &mut self.secrets);
             }
         }
         self.settings.format = FORMAT;

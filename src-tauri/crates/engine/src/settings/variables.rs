@@ -95,9 +95,14 @@ pub fn values(env: &Variables, secrets: &Secrets) -> BTreeMap<String, String> {
 }
 
 /// Moves the secrets in `args` into secret variables. A variable that `args` has where a secret belongs becomes secret too.
-pub fn lift_secrets(args: &mut [String], env: &mut Variables, secrets: &mut Secrets) {
+pub fn lift_secrets(
+    program: &str,
+    args: &mut [String],
+    env: &mut Variables,
+    secrets: &mut Secrets,
+) {
     let mut values = values(env, secrets);
-    for name in tollbar_secrecy::lift_secrets(args, &mut values) {
+    for name in tollbar_secrecy::lift_secrets(program, args, &mut values) {
         match (env.get_mut(&name), values.remove(&name)) {
             (Some(variable), _) => variable.set_secret(true, secrets),
             (None, Some(value)) => _ = env.insert(name, Variable::new(value, true, secrets)),
@@ -107,7 +112,7 @@ pub fn lift_secrets(args: &mut [String], env: &mut Variables, secrets: &mut Secr
 }
 
 /// Brings a command from settings of format 1, which had no plain variables and left secrets in arguments.
-pub fn upgrade(args: &mut [String], env: &mut Variables, secrets: &mut Secrets) {
+pub fn upgrade(program: &str, args: &mut [String], env: &mut Variables, secrets: &mut Secrets) {
     for (name, variable) in env.iter_mut() {
         let is_secret = name.starts_with(tollbar_secrecy::LIFTED_PREFIX)
             || is_secret(name, variable.value(secrets));
@@ -118,5 +123,5 @@ pub fn upgrade(args: &mut [String], env: &mut Variables, secrets: &mut Secrets) 
             variable.set_secret(is_secret, secrets);
         }
     }
-    lift_secrets(args, env, secrets);
+    lift_secrets(program, args, env, secrets);
 }
