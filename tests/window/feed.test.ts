@@ -145,7 +145,7 @@ test("after a flood the skipped calls are counted exactly, and the paid ones are
   await app.sees(`${PANE} header`, "Refunded");
 
   await app.click("Reset");
-  await app.sees(`${CALLS}:first-child`, /Refund shop\/unique buyer Credit .\$0\.01/);
+  await app.sees(`${CALLS}:first-child`, /Refund shop\/unique buyer Gifted credit .\$0\.01/);
   await app.click("shop/unique", `${CALLS}:first-child`);
   await app.sees(PANE, /Charged \$0\.01.*Refunded \$0\.01/);
   await app.photograph("feed-refund");
