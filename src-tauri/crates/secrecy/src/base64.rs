@@ -100,8 +100,8 @@ mod tests {
     fn bytes_are_overwritten_at_every_offset_and_the_rest_stays() {
         for encoding in [BASE64_NOPAD, BASE64URL_NOPAD] {
             for (lead, trail) in (0..6).flat_map(|lead| (0..6).map(move |trail| (lead, trail))) {
-                let file = |middle| {
-                    encoding.encode(&[&vec![0xfb; lead], middle, &vec![0xff; trail]].concat())
+                let file = |middle: &[u8]| {
+                    encoding.encode(&[&[0xfb; 6][..lead], middle, &[0xff; 6][..trail]].concat())
                 };
                 for prefix in ["", "n", "v/", "to/"] {
                     let masked = overwrite(&format!("{prefix}{}", file(SECRET)), "[secret]", find);
@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn every_offset_has_one_of_the_spellings() {
         for lead in 0..6 {
-            let encoded = BASE64_NOPAD.encode(&[&vec![0xfb; lead], SECRET, b"\xff"].concat());
+            let encoded = BASE64_NOPAD.encode(&[&[0xfb; 6][..lead], SECRET, b"\xff"].concat());
             assert!(encoded.contains(&spellings(SECRET)[lead % 3]));
         }
     }
