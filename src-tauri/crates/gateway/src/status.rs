@@ -19,6 +19,7 @@ pub fn of_refusal(refusal: &Refusal) -> StatusCode {
         | Refusal::Ledger(_)
         | Refusal::Backlog
         | Refusal::ItemPaused(_) => StatusCode::SERVICE_UNAVAILABLE,
+        Refusal::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
         Refusal::Wallet(declined) => of_declined(declined),
         // A 401 ends some clients' sessions, and has others start signing in.
         Refusal::TypedKey(_) | Refusal::SessionKeyRevoked => StatusCode::OK,
@@ -36,7 +37,7 @@ pub fn of_declined(declined: &Declined) -> StatusCode {
         Declined::Invalid(_) => StatusCode::PAYMENT_REQUIRED,
         Declined::Spent | Declined::Conflict | Declined::StillRunning => StatusCode::CONFLICT,
         Declined::Rejected(_) | Declined::Barred(_) | Declined::Blocked => StatusCode::FORBIDDEN,
-        Declined::TooMany => StatusCode::TOO_MANY_REQUESTS,
+        Declined::TooMany | Declined::Capped(_) => StatusCode::TOO_MANY_REQUESTS,
         Declined::Pending(_) | Declined::Unavailable(_) | Declined::Ledger(_) => {
             StatusCode::SERVICE_UNAVAILABLE
         }

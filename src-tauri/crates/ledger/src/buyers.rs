@@ -23,8 +23,6 @@ pub struct Buyer {
     pub created_at_ms: i64,
     pub terms: Terms,
     pub balance: Balance,
-    /// Whether another result can be stored for its retries.
-    pub has_room_for_results: bool,
 }
 
 impl Buyer {

@@ -1,17 +1,19 @@
 //! Paying for a call, and making sure that a retry is not charged again.
 //!
 //! ```text
-//!                    +-- capture, give_away --> on disk
-//! reserve --> Hold --+
-//!                    +-- release, a failed commit or a crash --> as if it had never been
+//!           +-- an earlier call's result, or a refusal
+//! reserve --+           +-- capture, give_away --> on disk
+//!           +-- Hold ---+
+//!                       +-- release, a failed commit or a crash --> as if it had never been
 //! ```
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{BuyerId, CallId, Count, DAY_MS, Digest, Error, Product};
+use crate::{BuyerId, CallId, Count, DAY_MS, Digest, Error, KeyHash, Product, Settlement};
 
 /// A call charged this soon before a crash may never have been answered, so one retry of it is free.
 pub const CRASH_WINDOW_MS: i64 = 5000;
@@ -19,19 +21,36 @@ pub const CRASH_WINDOW_MS: i64 = 5000;
 pub const KEEP_RESULT_MS: i64 = DAY_MS;
 /// How long the result of a call whose caller had left is kept for an identical retry.
 pub const KEEP_UNDELIVERED_MS: i64 = 10 * 60 * 1000;
+/// The same goes for each wallet.
 pub const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
+
+/// Who sends which request: all that tells a retry from a new call, whether credit or a wallet pays.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub request: Digest,
+    pub idempotency_key: Option<Digest>,
+    pub buyer: Option<BuyerId>,
+    /// A wallet that has proved its address.
+    pub payer: Option<String>,
+    /// Of wallets' purchases, only those for this key count. With neither this nor a payer, none does.
+    pub key: Option<KeyHash>,
+    /// Stands for the idempotency key and its sender, who need never have paid.
+    pub stranger: Option<Digest>,
+    /// How long to wait for another call that has claimed the idempotency key.
+    pub patience: Duration,
+}
 
 /// Something that can pay for a call, or credit that must not be spent for a while.
 #[derive(Clone, Debug)]
 pub enum Source {
-    /// An earlier charge for this request, whose result the buyer may not have had.
-    Retry(BuyerId, Digest),
+    /// Nothing has to be set aside.
+    Unlimited,
     /// All of these shares of today's quotas.
     Quotas(Vec<Share>),
     /// A buyer's credit, within its daily cap.
     Credit(BuyerId, Micros),
-    /// A wallet pays. The amount only counts towards the buyer's daily cap meanwhile.
-    Wallet(BuyerId, Micros),
+    /// A wallet pays. The amount only counts towards a buyer's daily cap meanwhile, if one is named.
+    Wallet(Option<BuyerId>, Micros),
     /// Credit that is about to be refunded, which no cap limits.
     Refund(BuyerId, Micros),
     /// All the credit that no call holds, so that the buyer's next call meets a 402.
@@ -41,16 +60,38 @@ pub enum Source {
 /// Stands for what was reserved. It must be captured, given away or released: dropping it does nothing.
 #[must_use]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hold {
-    pub id: HoldId,
-    /// Which of the sources it is of, counted from 0.
-    pub source: usize,
+pub struct Hold(pub u64);
+
+/// What came of [`SaleStore::reserve`].
+#[derive(Debug)]
+pub enum Reserved {
+    /// A new call. `source` is the place in the list of what pays for it, counted from 0.
+    Funded {
+        hold: Hold,
+        source: usize,
+    },
+    /// The caller was charged for this request and may not have had the result. Capturing zero ends that right.
+    /// If a crash or a restore took the result, the call has to run again first.
+    Owed {
+        hold: Hold,
+        result: Option<String>,
+    },
+    /// The call repeats an earlier one. Nothing is held.
+    Earlier(Box<Earlier>),
+    Refused(Shortfall),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HoldId(pub u64);
+/// An earlier call under the same idempotency key, or a wallet's purchase that was never delivered.
+#[derive(Debug)]
+pub struct Earlier {
+    pub result: String,
+    /// `None` if the call was free, or its settlement is pending.
+    pub receipt: Option<Receipt>,
+    /// For a wallet's purchase. While it is pending, the result must not leave.
+    pub settlement: Option<Settlement>,
+}
 
-/// Why a call cannot be paid for.
+/// Why a call may not run.
 #[derive(Debug, PartialEq)]
 pub enum Shortfall {
     /// No source has enough.
@@ -58,6 +99,12 @@ pub enum Shortfall {
     DailyCap(Micros),
     /// What is spent leaves room under the cap, but calls in progress hold it.
     DailyCapHeld(Micros),
+    /// The idempotency key was used for another request.
+    Conflict,
+    /// Another call kept its claim on the idempotency key for too long.
+    StillRunning,
+    /// The result would have to be stored, and too much is stored for this buyer or wallet.
+    NoRoomForResult,
 }
 
 /// A call's share of one quota: what may be used free in one day, counted from midnight UTC.
@@ -75,8 +122,8 @@ pub struct Sale {
     pub digest: Digest,
     pub duration_ms: u32,
     pub basis: Basis,
-    /// An idempotency key, and the result that its repeats will get.
-    pub keep: Option<(Digest, String)>,
+    /// The result, if it was reserved under an idempotency key.
+    pub keep: Option<String>,
 }
 
 /// Why a call had its price, and what it cost the owner.
@@ -108,65 +155,60 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn for_retry(call_id: CallId, balance: Micros) -> Receipt {
+    pub fn for_retry(call_id: CallId, balance: Option<Micros>) -> Receipt {
         Receipt {
             call_id,
             charged: Micros::ZERO,
             gifted: Micros::ZERO,
-            balance: Some(balance),
+            balance,
         }
     }
 }
 
-/// The result that was committed under an idempotency key.
-pub struct Stored {
-    pub digest: Digest,
-    pub result: String,
-    /// `None` if the call was free.
-    pub receipt: Option<Receipt>,
-}
-
 #[async_trait]
-pub trait SaleStore {
-    /// Sets aside the first of the sources that has enough. Each is checked and taken in one atomic step, in which
-    /// what calls in flight hold counts as spent. A daily cap ends the search, so that nobody buys credit in vain.
-    async fn reserve(&self, sources: &[Source]) -> Result<Result<Hold, Shortfall>, Error>;
+pub trait SaleStore: Sync {
+    /// Decides in one atomic step whether a call may run, and what pays for it:
+    ///
+    /// 1. It claims the attempt's idempotency key, until the hold ends.
+    /// 2. It looks for an earlier call that this one repeats. With no sources, that is all that it can find.
+    /// 3. It sets aside the first of the sources that has enough. What calls in flight hold counts as spent.
+    ///    A daily cap ends the search, so that nobody buys credit in vain.
+    async fn reserve(
+        &self,
+        attempt: Option<&Attempt>,
+        sources: &[Option<Source>],
+    ) -> Result<Reserved, Error>;
+
+    /// Reserves what no retry could repeat. `None` if the source does not have enough.
+    async fn set_aside(&self, source: Source) -> Result<Option<Hold>, Error> {
+        match self.reserve(None, &[Some(source)]).await? {
+            Reserved::Funded { hold, .. } => Ok(Some(hold)),
+            _ => Ok(None),
+        }
+    }
 
     /// Records a call that credit or a free retry pays for. It charges `amount`, which is at most what was reserved,
     /// and so is zero for a retry. The hold ends whatever happens, and after an error nothing has been charged.
     async fn capture(&self, hold: Hold, amount: Micros, sale: Sale) -> Result<Receipt, Error>;
 
-    /// Records a free call that used up its shares of quotas, and what it cost the owner. The hold ends whatever happens.
-    async fn give_away(&self, hold: Hold, product: Arc<Product>, cost: Micros)
-    -> Result<(), Error>;
+    /// Records a free call: its shares of quotas, what it cost the owner, and the result to `keep` under its
+    /// idempotency key if there is room. The hold ends whatever happens.
+    async fn give_away(
+        &self,
+        hold: Hold,
+        product: Arc<Product>,
+        cost: Micros,
+        keep: Option<String>,
+    ) -> Result<(), Error>;
 
-    /// Gives back what was reserved. It does nothing to a hold that has ended.
+    /// Gives back what was reserved and claimed. It does nothing to a hold that has ended.
     fn release(&self, hold: Hold);
-
-    /// The result that a hold on a free retry is owed. `None` if it was lost in a crash, and the call has to run again.
-    async fn undelivered_result(&self, hold: Hold) -> Result<Option<String>, Error>;
 
     /// Keeps the result of a charged call whose caller had left, for one identical retry.
     async fn store_undelivered(
         &self,
         buyer: BuyerId,
         call: CallId,
-        digest: Digest,
-        result: String,
-    ) -> Result<(), Error>;
-
-    /// The result that a buyer's idempotency key has, until it expires.
-    async fn stored(
-        &self,
-        buyer: BuyerId,
-        idempotency_key: Digest,
-    ) -> Result<Option<Stored>, Error>;
-
-    /// Keeps the result of a free call under its idempotency key, if the buyer has room for it.
-    async fn keep_free_result(
-        &self,
-        buyer: BuyerId,
-        idempotency_key: Digest,
         digest: Digest,
         result: String,
     ) -> Result<(), Error>;

@@ -11,11 +11,12 @@
 //! whomever that is reported.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{Basis, CallId, Digest, Error, KeyHash, Product};
+use crate::{Basis, CallId, Digest, Error, Hold, KeyHash, Product};
 
 /// The rail of the payments with which wallets buy credit.
 pub const WALLET_RAIL: &str = "wallet";
@@ -100,11 +101,18 @@ pub struct Settlement {
 pub struct Standing {
     pub pending: i64,
     pub last_fault_ms: Option<i64>,
-    pub has_room_for_results: bool,
 }
 
 #[async_trait]
 pub trait SettlementStore {
+    /// Claims a payer's nonce or request until the hold is released. `None` if another keeps it for too long.
+    async fn claim(
+        &self,
+        payer: &str,
+        subject: Digest,
+        patience: Duration,
+    ) -> Result<Option<Hold>, Error>;
+
     /// Once this returns, the payment and the result that it buys survive a crash.
     async fn begin_settlement(&self, intent: Intent) -> Result<Settlement, Error>;
 
@@ -123,23 +131,6 @@ pub trait SettlementStore {
         payer: &str,
         nonce: [u8; 32],
     ) -> Result<Option<(i64, Digest)>, Error>;
-
-    /// What this payer has paid, or may have paid, for this request and has not received. Oldest first.
-    async fn undelivered(&self, payer: &str, digest: Digest) -> Result<Vec<Settlement>, Error>;
-
-    /// What this payer has paid, or may have paid, under an idempotency key. Oldest first.
-    async fn payers_keyed_settlements(
-        &self,
-        payer: &str,
-        idempotency_key: Digest,
-    ) -> Result<Vec<Settlement>, Error>;
-
-    /// The last that any wallet has paid, or may have paid, for this key under an idempotency key.
-    async fn keyed_settlement(
-        &self,
-        key: KeyHash,
-        idempotency_key: Digest,
-    ) -> Result<Option<Settlement>, Error>;
 
     /// Those whose authorization could still move money, oldest first.
     async fn open_settlements(&self) -> Result<Vec<Settlement>, Error>;

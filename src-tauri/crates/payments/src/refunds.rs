@@ -321,7 +321,7 @@ async fn hold_for(
         return Ok(None);
     };
     let hold = ledger
-        .reserve(&[Source::Refund(credit.buyer, credit.amount)])
+        .set_aside(Source::Refund(credit.buyer, credit.amount))
         .await?;
-    hold.map(Some).map_err(|_| RefundError::CreditInUse)
+    hold.map(Some).ok_or(RefundError::CreditInUse)
 }

@@ -37,6 +37,10 @@ impl Context<'_> {
         (self.clock)()
     }
 
+    pub fn digest(&self) -> Digest {
+        self.request.digest(self.signer)
+    }
+
     /// As the ledger stores it.
     pub fn idempotency_key(&self) -> Option<Digest> {
         let sent = self.request.call.idempotency_key.as_deref()?;

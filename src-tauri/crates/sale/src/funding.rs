@@ -1,198 +1,223 @@
 //! Who pays for a call. Money is set aside by [`reserve`] before the call runs, and then either
-//! [`capture`] takes it or [`release`] gives it back.
+//! [`capture`] takes it or the sale releases it.
 
-use tollbar_ledger::{Basis, Buyer, Count, Digest, Hold, Ledger, Sale, Share, Shortfall, Source};
+use tollbar_ledger::{
+    Basis, Buyer, Count, Digest, Hold, Ledger, Reserved, Sale, Share, Shortfall, Source,
+};
 use tollbar_money::Micros;
-use tollbar_payments::wallet::{Admission, Claimed, Declined, Goods, ResultScope, Verified};
+use tollbar_payments::wallet::{Admission, Claimed, Declined, Goods, Recipient, Verified};
 use tollbar_tokens::Signer;
 use tollbar_upstream::Isolation;
 
 use crate::catalog::{PricedItem, ServerTerms};
 use crate::context::Context;
 use crate::memory::CallResult;
-use crate::offer;
 use crate::outcome::{Charge, Sold, Step};
 use crate::quote::PricedCall;
-use crate::rate_limit::Limited;
 use crate::refusal::Refusal;
+use crate::run::Runner;
+use crate::{offer, repeats};
 
-/// What has been set aside for one call.
-pub(crate) enum Funding {
-    /// An earlier charge, whose result was lost in a crash.
-    Owed(Hold),
-    /// It has a hold if it costs the owner something.
-    Free(Option<Hold>),
-    Allowance(Hold),
-    Credit(Hold),
-    Wallet(WalletFunding),
+/// A call that may run, and what has been set aside for it.
+pub(crate) struct Funding<'a> {
+    pub priced: PricedCall<'a>,
+    pub way: Way,
+    /// `None` if there is nothing to set aside or to claim.
+    pub hold: Option<Hold>,
+    /// Present if the call brought a good payment that was not passed over.
+    pub wallet: Option<WalletFunding>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    /// An earlier charge, whose result was lost in a crash or a restore.
+    Owed,
+    Free,
+    Allowance,
+    Credit,
+    Wallet,
 }
 
 pub(crate) struct WalletFunding {
     pub verified: Box<Verified>,
     /// `None` for a wallet that has never paid.
     pub buyer: Option<Buyer>,
-    /// Counts the payment towards that buyer's daily cap meanwhile.
-    hold: Option<Hold>,
 }
 
-impl Funding {
+impl Funding<'_> {
     pub fn is_free(&self) -> bool {
-        matches!(self, Funding::Free(_) | Funding::Allowance(_))
+        matches!(self.way, Way::Free | Way::Allowance)
     }
 
     /// Whether the call costs neither the caller nor the owner anything.
     pub fn costs_nothing(&self) -> bool {
-        matches!(self, Funding::Free(None))
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self {
-            Funding::Owed(_) => "earlier call",
-            Funding::Free(_) => "free",
-            Funding::Allowance(_) => "allowance",
-            Funding::Credit(_) => "credit",
-            Funding::Wallet(_) => "wallet",
-        }
+        self.way == Way::Free && !self.priced.item.tariff.plan.cost_micros.is_positive()
     }
 }
 
-/// What a call brings towards its own price.
-#[derive(Default)]
-pub(crate) struct Brought {
-    /// It was charged before and its result was lost, so it may run again free.
-    pub is_owed: bool,
-    /// A wallet's authorization, not yet verified.
-    pub payment: Option<Box<Claimed>>,
+/// The ways to fund a call that the ledger tries, in order. A wallet comes last, and only once it is verified.
+const WAYS: [Way; 3] = [Way::Free, Way::Allowance, Way::Credit];
+
+fn sources(sale: &Context<'_>, priced: &PricedCall<'_>) -> [Option<Source>; 3] {
+    [
+        free(sale, priced),
+        allowance(sale, priced),
+        credit(sale, priced),
+    ]
 }
 
-/// Tries the ways to fund a call in order: free, allowance, credit, wallet. If none does, the caller gets an offer.
-pub(crate) async fn reserve(
+/// Answers the call from an earlier one, or funds it. If nothing does, the caller gets an offer.
+/// What was paid for earlier is owed even if the call can no longer be quoted.
+pub(crate) async fn reserve<'a>(
     sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-    brought: Brought,
-) -> Result<Step<Funding>, Refusal> {
-    if brought.is_owed
-        && let Some(hold) = reserve_retry(sale).await?
-    {
-        return Ok(Step::Next(Funding::Owed(hold)));
+    item: &PricedItem,
+    priced: Result<PricedCall<'a>, Refusal>,
+    payment: Option<Box<Claimed>>,
+    runner: &impl Runner,
+) -> Result<Step<Funding<'a>>, Refusal> {
+    let priced = priced.and_then(|priced| check_ledger(sale, priced));
+    let sources = priced.as_ref().map(|priced| sources(sale, priced));
+    let sources = sources.unwrap_or_default();
+    let attempt = repeats::attempt(sale, item);
+    let is_plainly_free = attempt.is_none()
+        && matches!(sources[0], Some(Source::Unlimited))
+        && !item.tariff.plan.cost_micros.is_positive();
+    let funded = |priced, way, hold| {
+        Step::Next(Funding {
+            priced,
+            way,
+            hold,
+            wallet: None,
+        })
+    };
+    if is_plainly_free {
+        return Ok(funded(priced?, Way::Free, None));
     }
-    check_ledger(sale, priced)?;
 
-    if let Some(funding) = reserve_free(sale, priced).await? {
-        return Ok(Step::Next(funding));
+    match sale.ledger.reserve(attempt.as_ref(), &sources).await? {
+        Reserved::Funded { hold, source } => return Ok(funded(priced?, WAYS[source], Some(hold))),
+        Reserved::Earlier(earlier) => return repeats::replay(sale, *earlier).map(Step::Repeat),
+        Reserved::Owed { hold, result } => {
+            let owed = match result {
+                Some(json) => Box::pin(deliver_again(sale, item, hold, json)).await,
+                None => priced.map(|priced| funded(priced, Way::Owed, Some(hold))),
+            };
+            return owed.inspect_err(|_| sale.ledger.release(hold));
+        }
+        Reserved::Refused(Shortfall::Funds) => {}
+        Reserved::Refused(shortfall) => return Err(offer::refusal_for(sale, shortfall)),
     }
-    if let Some(funding) = reserve_allowance(sale, priced).await? {
-        return Ok(Step::Next(funding));
+    let priced = priced?;
+    // Nobody is asked to pay for a server that is down.
+    runner.ready().await?;
+    if !priced.quoted.price.is_positive() {
+        return Err(offer::refusal_for(sale, Shortfall::Funds));
     }
-    if let Some(funding) = reserve_credit(sale, priced).await? {
-        return Ok(Step::Next(funding));
-    }
-    if let Some(payment) = brought.payment {
+    if let Some(payment) = payment {
         return Box::pin(reserve_wallet(sale, priced, payment)).await;
     }
-
-    match sale.request.call.credential.as_deref() {
-        Some(Err(unreadable)) => Err(offer::declined(sale, priced, Declined::invalid(unreadable))),
-        _ => Err(offer::unpaid(sale, priced, None)),
-    }
+    check_max_price(sale, priced.quoted.price)?;
+    Err(match sale.request.call.credential.as_deref() {
+        Some(Err(unreadable)) => offer::declined(sale, &priced, Declined::invalid(unreadable)),
+        _ => offer::unpaid(sale, &priced, None),
+    })
 }
 
 /// Turns what was set aside into a charge, and returns once that is on disk. If it fails, nothing is charged,
 /// unless a wallet's payment is left pending.
 pub(crate) async fn capture(
     sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-    funding: Funding,
+    funding: Funding<'_>,
     result: CallResult,
     duration_ms: u32,
 ) -> Result<Sold, Refusal> {
+    let costs_nothing = funding.costs_nothing();
+    let Funding {
+        priced,
+        way,
+        hold,
+        wallet,
+    } = funding;
+    let Some(hold) = hold else {
+        let charge = Charge::Free;
+        return Ok(Sold { result, charge });
+    };
     let ledger = sale.ledger;
     let item = priced.item;
     let cost = item.tariff.plan.cost_micros;
-    let charge = match funding {
-        Funding::Owed(hold) => {
+    let is_kept = way == Way::Owed || sale.request.call.idempotency_key.is_some();
+    let keep = || is_kept.then(|| result.json.clone());
+    let charge = match (way, wallet) {
+        (Way::Wallet, Some(wallet)) => {
+            return Box::pin(settle(sale, &priced, wallet, result, duration_ms)).await;
+        }
+        (Way::Free | Way::Allowance, _) => {
+            let given = ledger.give_away(hold, item.product.clone(), cost, keep());
+            match given.await {
+                // Only the kept result is lost, and the ledger has logged that.
+                Err(_) if costs_nothing => {}
+                given => given?,
+            }
+            match way {
+                Way::Allowance => Charge::Allowance,
+                _ => Charge::Free,
+            }
+        }
+        // A wallet's claims last until the capture is on disk.
+        (Way::Owed, _wallet) => {
             let basis = Basis {
                 cost,
                 ..Basis::default()
             };
-            let record = record(sale, item, basis, &result, duration_ms);
+            let record = record(sale, item, basis, keep(), duration_ms);
             Charge::Receipt(ledger.capture(hold, Micros::ZERO, record).await?)
         }
-        Funding::Free(None) => Charge::Free,
-        Funding::Free(Some(hold)) => {
-            ledger.give_away(hold, item.product.clone(), cost).await?;
-            Charge::Free
-        }
-        Funding::Allowance(hold) => {
-            ledger.give_away(hold, item.product.clone(), cost).await?;
-            Charge::Allowance
-        }
-        Funding::Credit(hold) => {
+        _ => {
             let basis = priced.quoted.basis(&item.tariff);
-            let record = record(sale, item, basis, &result, duration_ms);
+            let record = record(sale, item, basis, keep(), duration_ms);
             Charge::Receipt(ledger.capture(hold, priced.quoted.price, record).await?)
-        }
-        Funding::Wallet(wallet) => {
-            return Box::pin(settle(sale, priced, wallet, result, duration_ms)).await;
         }
     };
     Ok(Sold { result, charge })
 }
 
-/// Gives back what was set aside for a call that has no result.
-pub(crate) fn release(ledger: &Ledger, funding: Funding) {
-    let hold = match funding {
-        Funding::Owed(hold) | Funding::Allowance(hold) | Funding::Credit(hold) => Some(hold),
-        Funding::Free(hold) => hold,
-        Funding::Wallet(wallet) => wallet.hold,
-    };
-    if let Some(hold) = hold {
-        ledger.release(hold);
-    }
-}
-
-/// The right to an identical call that this buyer was charged for and never got.
-pub(crate) async fn reserve_retry(sale: &Context<'_>) -> Result<Option<Hold>, Refusal> {
-    let Some(buyer) = sale.buyer() else {
-        return Ok(None);
-    };
-    reserve_from(sale, Source::Retry(buyer.id, sale.request.digest)).await
-}
-
-/// `None` if the source does not have enough.
-async fn reserve_from(sale: &Context<'_>, source: Source) -> Result<Option<Hold>, Refusal> {
-    match sale.ledger.reserve(&[source]).await? {
-        Ok(hold) => Ok(Some(hold)),
-        Err(Shortfall::Funds) => Ok(None),
-        Err(Shortfall::DailyCap(cap)) => Err(over_daily_cap(sale, cap)),
-        Err(Shortfall::DailyCapHeld(cap)) => Err(daily_cap_held(cap)),
-    }
+/// Records that an undelivered result has been collected, at no charge.
+async fn deliver_again<T>(
+    sale: &Context<'_>,
+    item: &PricedItem,
+    hold: Hold,
+    json: String,
+) -> Result<Step<T>, Refusal> {
+    let result = sale.admit_result(json, false)?;
+    let record = record(sale, item, Basis::default(), None, 0);
+    let charge = Charge::Receipt(sale.ledger.capture(hold, Micros::ZERO, record).await?);
+    Ok(Step::Repeat(Sold { result, charge }))
 }
 
 /// A call as the ledger records it.
-pub(crate) fn record(
+fn record(
     sale: &Context<'_>,
     item: &PricedItem,
     basis: Basis,
-    result: &CallResult,
+    keep: Option<String>,
     duration_ms: u32,
 ) -> Sale {
     Sale {
         product: item.product.clone(),
-        digest: sale.request.digest,
+        digest: sale.digest(),
         duration_ms,
         basis,
-        keep: sale.idempotency_key().map(|key| (key, result.json.clone())),
+        keep,
     }
 }
 
 /// A call that could not be recorded would run for nothing.
-fn check_ledger(sale: &Context<'_>, priced: &PricedCall<'_>) -> Result<(), Refusal> {
+fn check_ledger<'a>(sale: &Context<'_>, priced: PricedCall<'a>) -> Result<PricedCall<'a>, Refusal> {
     let cost = priced.item.tariff.plan.cost_micros;
     let is_recorded = priced.quoted.price.is_positive() || cost.is_positive();
     match sale.ledger.fault() {
         Some(fault) if is_recorded => Err(fault.into()),
-        _ => Ok(()),
+        _ => Ok(priced),
     }
 }
 
@@ -203,37 +228,27 @@ fn check_max_price(sale: &Context<'_>, price: Micros) -> Result<(), Refusal> {
     }
 }
 
-/// Funds a call whose price is zero, within the cap on what giving may cost the owner.
-async fn reserve_free(
-    sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-) -> Result<Option<Funding>, Refusal> {
+/// For a call whose price is zero, within the cap on what giving may cost the owner.
+fn free(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
     if priced.quoted.price.is_positive() {
-        return Ok(None);
+        return None;
     }
-    let Some(cost) = cost_share(sale, priced.item) else {
-        return Ok(Some(Funding::Free(None)));
-    };
     // No cap ends the owner's own trials, or free access, which is the owner's gift.
-    let is_uncapped = priced.quoted.has_free_access() || sale.identity.is_test_buyer();
-    let shares = if is_uncapped { Vec::new() } else { vec![cost] };
-    match reserve_from(sale, Source::Quotas(shares)).await? {
-        Some(hold) => Ok(Some(Funding::Free(Some(hold)))),
-        None => {
-            let reason = "This server has given all the free calls that it gives in a day";
-            Err(Limited::for_today(reason.into(), sale.now_ms()).into())
-        }
-    }
+    let is_capped = !priced.quoted.has_free_access() && !sale.identity.is_test_buyer();
+    Some(match cost_share(sale, priced.item) {
+        Some(cost) if is_capped => Source::Quotas(vec![cost]),
+        _ => Source::Unlimited,
+    })
 }
 
-/// `None` once the caller's free calls, or those that the server gives away, are used up.
-async fn reserve_allowance(
-    sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-) -> Result<Option<Funding>, Refusal> {
+/// One of the caller's free calls, and of those that the server gives away.
+fn allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
     let item = priced.item;
-    if !item.tariff.allowance_covers(&priced.quoted.list) || sale.identity.is_test_buyer() {
-        return Ok(None);
+    let is_covered = priced.quoted.price.is_positive()
+        && item.tariff.allowance_covers(&priced.quoted.list)
+        && !sale.identity.is_test_buyer();
+    if !is_covered {
+        return None;
     }
     let terms = sale.terms();
     // Keys cost nothing to make, so a caller who has never paid is counted by address.
@@ -262,65 +277,69 @@ async fn reserve_allowance(
         });
     }
     shares.extend(cost_share(sale, item));
-    let hold = reserve_from(sale, Source::Quotas(shares)).await?;
-    Ok(hold.map(Funding::Allowance))
+    Some(Source::Quotas(shares))
 }
 
 /// One call uses credit or a wallet, never both, so this passes over a call that brings a payment.
-async fn reserve_credit(
+fn credit(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
+    let price = priced.quoted.price;
+    let may_pay = price.is_positive()
+        && sale.request.call.credential.is_none()
+        && check_max_price(sale, price).is_ok();
+    let buyer = sale.buyer().filter(|_| may_pay)?;
+    Some(Source::Credit(buyer.id, price))
+}
+
+/// Locks the nonce of the authorization that the call brings, if it can be read. What a known one paid
+/// for is owed, whatever has become of the price or the server.
+pub(crate) async fn claim_payment(
     sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-) -> Result<Option<Funding>, Refusal> {
+) -> Result<Step<Option<Box<Claimed>>>, Refusal> {
     let call = &sale.request.call;
-    if let Some(Ok(_)) = call.credential.as_deref() {
-        return Ok(None);
-    }
-    check_max_price(sale, priced.quoted.price)?;
-    let Some(buyer) = sale.buyer().filter(|_| call.credential.is_none()) else {
-        return Ok(None);
+    let Some(Ok(credential)) = call.credential.as_deref() else {
+        return Ok(Step::Next(None));
     };
-    let Some(hold) = reserve_from(sale, Source::Credit(buyer.id, priced.quoted.price)).await?
-    else {
-        return Ok(None);
-    };
-    if call.idempotency_key.is_some() && !buyer.has_room_for_results {
-        sale.ledger.release(hold);
-        return Err(Refusal::TooManyStoredResults);
-    }
-    Ok(Some(Funding::Credit(hold)))
+    let wallets = &sale.payments.wallets;
+    let idempotency_key = call.idempotency_key.as_deref();
+    let claiming = wallets.claim(offer::purchase(sale), credential.clone(), idempotency_key);
+    Ok(match Box::pin(claiming).await? {
+        Admission::Earlier(paid) => Step::Repeat(Sold::to_wallet(paid)),
+        Admission::New(payment) => Step::Next(Some(payment)),
+    })
 }
 
 /// Verifies a wallet's authorization. It may turn out that this payer has paid for the call already.
-async fn reserve_wallet(
+async fn reserve_wallet<'a>(
     sale: &Context<'_>,
-    priced: &PricedCall<'_>,
+    priced: PricedCall<'a>,
     payment: Box<Claimed>,
-) -> Result<Step<Funding>, Refusal> {
+) -> Result<Step<Funding<'a>>, Refusal> {
     // A wallet pays the quote that it was given, which may be an earlier one.
-    let price = payment.amount();
-    check_max_price(sale, price)?;
-    let own_key = sale.identity.own_key();
-    let scope = match sale.request.caller.server.upstream.isolation() {
-        Isolation::PerBuyer => ResultScope::Key(own_key),
-        Isolation::Shared | Isolation::Exclusive => ResultScope::AnyKey,
-    };
-    let verified = match payment.verify(scope).await {
-        Ok(Admission::New(verified)) => verified,
-        Ok(Admission::Earlier(paid)) => return Ok(Step::Repeat(Sold::to_wallet(paid))),
-        Err(declined) => return Err(offer::declined(sale, priced, declined)),
-    };
-
-    let key = own_key.unwrap_or_else(|| verified.payers_key());
+    check_max_price(sale, payment.amount())?;
+    let key = sale.identity.own_key().unwrap_or(payment.payers_key());
     let buyer = sale.ledger.key(key).map(|key| key.buyer);
-    let hold = match &buyer {
-        Some(buyer) => reserve_from(sale, Source::Wallet(buyer.id, price)).await?,
-        None => None,
+    let is_private = sale.request.caller.server.upstream.isolation() == Isolation::PerBuyer;
+    let has_idempotency_key = sale.request.call.idempotency_key.is_some();
+    let sender = sale.buyer().filter(|_| has_idempotency_key);
+    let recipient = Recipient {
+        capped: buyer.as_ref().map(|buyer| buyer.id),
+        sender: sender.map(|buyer| buyer.id),
+        private_to: is_private.then_some(key),
     };
-    Ok(Step::Next(Funding::Wallet(WalletFunding {
-        verified,
-        buyer,
-        hold,
-    })))
+    match payment.verify(recipient).await {
+        Ok(Admission::New(verified)) => Ok(Step::Next(Funding {
+            priced,
+            way: if verified.is_owed {
+                Way::Owed
+            } else {
+                Way::Wallet
+            },
+            hold: Some(verified.hold),
+            wallet: Some(WalletFunding { verified, buyer }),
+        })),
+        Ok(Admission::Earlier(paid)) => Ok(Step::Repeat(Sold::to_wallet(paid))),
+        Err(declined) => Err(offer::declined(sale, &priced, declined)),
+    }
 }
 
 async fn settle(
@@ -344,30 +363,11 @@ async fn settle(
         basis,
     };
     let settled = wallet.verified.settle(goods).await;
-    if let Some(hold) = wallet.hold {
-        sale.ledger.release(hold);
-    }
     let paid = settled.map_err(|declined| offer::declined(sale, priced, declined))?;
     sale.ledger.count(&item.product, Count::Payment);
     let mut sold = Sold::to_wallet(paid);
     sold.result.memory = result.memory;
     Ok(sold)
-}
-
-fn over_daily_cap(sale: &Context<'_>, cap: Micros) -> Refusal {
-    let reason = format!("This call would pass your spending cap of {cap} a day");
-    Limited::for_today(reason, sale.now_ms()).into()
-}
-
-/// Those calls may yet fail, so the wait is short.
-fn daily_cap_held(cap: Micros) -> Refusal {
-    let reason =
-        format!("Your calls in progress may use the rest of your spending cap of {cap} a day");
-    Limited {
-        reason,
-        retry_after_seconds: 5,
-    }
-    .into()
 }
 
 /// The names of a server's two daily quotas. Their hashes are stored, so they must not change.

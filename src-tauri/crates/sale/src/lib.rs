@@ -6,7 +6,6 @@ mod auth;
 mod caller;
 mod catalog;
 mod context;
-mod free_results;
 mod funding;
 mod memory;
 mod offer;

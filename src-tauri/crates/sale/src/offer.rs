@@ -1,5 +1,6 @@
 //! Makes the offer that an unpaid call gets, for people and for wallets. Nothing is stored.
 
+use tollbar_ledger::Shortfall;
 use tollbar_payments::wallet::{Declined, Purchase};
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Listing;
@@ -7,6 +8,7 @@ use tollbar_tokens::{BuyerKey, Link};
 
 use crate::context::Context;
 use crate::quote::PricedCall;
+use crate::rate_limit::Limited;
 use crate::refusal::{Offer, Refusal};
 
 /// `payment_fault` says why the wallet's payment that came with the call was no good.
@@ -66,7 +68,32 @@ pub(crate) fn unpaid(
 pub(crate) fn declined(sale: &Context<'_>, priced: &PricedCall<'_>, declined: Declined) -> Refusal {
     match declined {
         Declined::Invalid(_) => unpaid(sale, priced, Some(declined.to_string())),
+        Declined::Capped(shortfall) => refusal_for(sale, shortfall),
         _ => Refusal::Wallet(declined),
+    }
+}
+
+/// Why the ledger would not let a call run. A lack of funds gets an offer instead, wherever one can be made.
+pub(crate) fn refusal_for(sale: &Context<'_>, shortfall: Shortfall) -> Refusal {
+    match shortfall {
+        Shortfall::Conflict => Refusal::Conflict,
+        Shortfall::StillRunning => Refusal::StillRunning,
+        Shortfall::NoRoomForResult => Refusal::TooManyStoredResults,
+        Shortfall::Funds => {
+            let reason = "This server has given all the free calls that it gives in a day";
+            Limited::for_today(reason.into(), sale.now_ms()).into()
+        }
+        Shortfall::DailyCap(cap) => {
+            let reason = format!("This call would pass your spending cap of {cap} a day");
+            Limited::for_today(reason, sale.now_ms()).into()
+        }
+        // Those calls may yet fail, so the wait is short.
+        Shortfall::DailyCapHeld(cap) => Refusal::Limited(Limited {
+            reason: format!(
+                "Your calls in progress may use the rest of your spending cap of {cap} a day"
+            ),
+            retry_after_seconds: 5,
+        }),
     }
 }
 
@@ -96,7 +123,7 @@ pub(crate) fn purchase(sale: &Context<'_>) -> Purchase {
     let url = format!("{}/mcp/{}/402", ingress.origin, terms.name);
     Purchase {
         mode: terms.mode,
-        digest: sale.request.digest,
+        digest: sale.digest(),
         timeout: terms.timeout,
         listing: Listing { url, tool },
     }

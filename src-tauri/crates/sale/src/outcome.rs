@@ -31,30 +31,16 @@ impl Outcome {
         }
     }
 
-    pub(crate) fn unquoted(identity: Identity, ending: Result<Sold, Refusal>) -> Outcome {
-        Outcome {
-            identity: Some(identity),
-            quoted: None,
-            duration_ms: None,
-            ending,
-        }
-    }
-
-    pub(crate) fn quoted(
+    pub(crate) fn identified(
         identity: Identity,
-        quoted: Quoted,
+        quoted: Option<Quoted>,
         ending: Result<Sold, Refusal>,
     ) -> Outcome {
         Outcome {
-            quoted: Some(quoted),
-            ..Outcome::unquoted(identity, ending)
-        }
-    }
-
-    pub(crate) fn ran(self, duration_ms: Option<u32>) -> Outcome {
-        Outcome {
-            duration_ms,
-            ..self
+            identity: Some(identity),
+            quoted,
+            duration_ms: None,
+            ending,
         }
     }
 
@@ -137,7 +123,7 @@ impl Charge {
     }
 }
 
-pub(crate) fn wallet_receipt(settlement: &Settlement, charged: Micros) -> Receipt {
+fn wallet_receipt(settlement: &Settlement, charged: Micros) -> Receipt {
     Receipt {
         call_id: settlement.call_id.unwrap_or_default(),
         charged,

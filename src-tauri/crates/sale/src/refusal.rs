@@ -77,6 +77,9 @@ pub enum Refusal {
     Backlog,
     #[error("The caller cancelled the call.")]
     Cancelled,
+    /// A bug. The log has the details.
+    #[error("The seller's gateway failed on this call. Try again later.")]
+    Panicked,
 }
 
 /// An offer holds a key, so nothing but the code is shown.
@@ -120,6 +123,7 @@ impl Refusal {
             Refusal::ToolFailed(_) => "tool_failed",
             Refusal::Backlog => "backlog",
             Refusal::Cancelled => "cancelled",
+            Refusal::Panicked => "panicked",
         }
     }
 }

@@ -157,7 +157,9 @@ fn call_end(outcome: &Outcome) -> CallEnd {
         Refusal::Wallet(Declined::Pending(settlement)) => {
             return CallEnd::Pending(settlement.amount);
         }
-        Refusal::NotForSale { .. } => return CallEnd::Failed(refusal.to_string()),
+        Refusal::NotForSale { .. } | Refusal::Panicked => {
+            return CallEnd::Failed(refusal.to_string());
+        }
         Refusal::Ledger(cause) => return CallEnd::Failed(cause.to_string()),
         Refusal::Upstream(failure) => return CallEnd::Failed(format!("{failure}.")),
         _ => refusal.to_string(),

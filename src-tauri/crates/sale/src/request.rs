@@ -1,5 +1,7 @@
 //! What the sale is given: a caller and its call.
 
+use std::sync::OnceLock;
+
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tollbar_ledger::Digest;
@@ -71,8 +73,8 @@ impl Call {
 pub struct Request {
     pub caller: Caller,
     pub call: Call,
-    /// Equal for requests that differ only in their id, `_meta`, white space or order of arguments.
-    pub digest: Digest,
+    /// Most free and unpaid calls never need it.
+    digest: OnceLock<Digest>,
     /// Cancelling it stops a call that has not been sent, or that costs nobody anything.
     /// Any other runs to its end, and counts.
     pub cancelled: CancellationToken,
@@ -83,21 +85,23 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(
-        signer: &Signer,
-        caller: Caller,
-        call: Call,
-        events: Option<mpsc::Sender<Event>>,
-    ) -> Request {
+    pub fn new(caller: Caller, call: Call, events: Option<mpsc::Sender<Event>>) -> Request {
         let cancelled = CancellationToken::new();
         Request {
-            digest: digest(signer, &caller, &call),
+            digest: OnceLock::new(),
             withdrawn: cancelled.child_token(),
             cancelled,
             caller,
             call,
             events,
         }
+    }
+
+    /// Equal for requests that differ only in their id, `_meta`, white space or order of arguments.
+    pub fn digest(&self, signer: &Signer) -> Digest {
+        *self
+            .digest
+            .get_or_init(|| digest(signer, &self.caller, &self.call))
     }
 
     /// It may be paused: what was paid for earlier is still owed, and its quote refuses a new sale.

@@ -8,7 +8,6 @@ use crate::context::Context;
 use crate::funding::Funding;
 use crate::memory::CallResult;
 use crate::offer;
-use crate::quote::PricedCall;
 use crate::rate_limit::{Party, Verdict};
 use crate::refusal::Refusal;
 
@@ -47,19 +46,17 @@ impl Run {
     }
 }
 
-pub(crate) async fn run(
-    sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-    funding: &Funding,
-    runner: &impl Runner,
-) -> Run {
+pub(crate) async fn run(sale: &Context<'_>, funding: &Funding<'_>, runner: &impl Runner) -> Run {
+    if let Err(failure) = runner.ready().await {
+        return Run::unsent(failure.into());
+    }
     let party = party(sale, funding);
     let permit = match sale.limiter.admit(party, funding.is_free(), sale.now_ms()) {
         Ok(permit) => permit,
         Err(limited) => return Run::unsent(limited.into()),
     };
-    tracing::debug!(funding = funding.name(), price = %priced.quoted.price, "running");
-    let run = forward(sale, priced, funding, runner).await;
+    tracing::debug!(funding = ?funding.way, price = %funding.priced.quoted.price, "running");
+    let run = forward(sale, funding, runner).await;
     permit.finish(match &run.result {
         Ok(_) if funding.is_free() => Verdict::Neither,
         Ok(_) => Verdict::Paid,
@@ -72,8 +69,8 @@ pub(crate) async fn run(
 }
 
 /// A wallet that is paying is no stranger, so strangers cannot use up its limits.
-fn party<'a>(sale: &'a Context<'_>, funding: &'a Funding) -> Party<'a> {
-    let Funding::Wallet(wallet) = funding else {
+fn party<'a>(sale: &'a Context<'_>, funding: &'a Funding<'_>) -> Party<'a> {
+    let Some(wallet) = &funding.wallet else {
         return sale.identity.party(&sale.request.caller);
     };
     match &wallet.buyer {
@@ -82,17 +79,13 @@ fn party<'a>(sale: &'a Context<'_>, funding: &'a Funding) -> Party<'a> {
     }
 }
 
-async fn forward(
-    sale: &Context<'_>,
-    priced: &PricedCall<'_>,
-    funding: &Funding,
-    runner: &impl Runner,
-) -> Run {
+async fn forward(sale: &Context<'_>, funding: &Funding<'_>, runner: &impl Runner) -> Run {
     let request = sale.request;
+    let priced = &funding.priced;
     let started = Instant::now();
     let mut timeout = sale.terms().timeout;
     let mut payer = request.caller.session_wallet;
-    if let Funding::Wallet(wallet) = funding {
+    if let Some(wallet) = &funding.wallet {
         // The call must end while its authorization can still be settled.
         match wallet.verified.time_left() {
             Ok(left) => timeout = timeout.min(left),

@@ -4,13 +4,13 @@
 //!  Arrived
 //!     │ identify ───────────── bad key, blocked ────────────────────────┐
 //!  Identified                                                           │
-//!     │ check for a repeat ─── same idempotency key, other request ─────┤
-//!     │     └───────────────── the earlier result ────────────┐         │
-//!     │ quote ──────────────── bad arguments, server down ────│─────────┤
-//!  Quoted                                                     │         │
-//!     │ reserve ────────────── no funds (an offer), a cap ────│─────────┤
+//!     │ claim a payment ────── a known one's result ──────────┐         │
+//!     │ quote                                                 │         │
+//!     │ reserve ────────────── an earlier call's result ──────┤         │
+//!     │     ├───────────────── bad arguments, a reused key ───│─────────┤
+//!     │     └───────────────── no funds (an offer), a cap ────│─────────┤
 //!  Reserved                                                   │         │
-//!     │ run ────────────────── limited, withdrawn, failed ────│─ release┤
+//!     │ run ────────────────── limited, failed, panicked ─────│─ release┤
 //!  Answered                                                   │         │
 //!     │ capture ────────────── ledger or settlement failed ───│─────────┤
 //!     ▼                                                       │         ▼
@@ -20,9 +20,12 @@
 //! Nothing priced is returned before its charge is on disk. A refused call costs nothing, with one
 //! exception that says so: a wallet's settlement whose fate is not known yet.
 
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use arc_swap::{ArcSwap, Guard};
+use futures_util::FutureExt;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{Clock, Ledger};
@@ -36,13 +39,13 @@ use crate::auth::{Authenticator, Identity};
 use crate::caller::Caller;
 use crate::catalog::{Catalog, PricedItem, ServerTerms};
 use crate::context::Context;
-use crate::funding::{self, FreeTierUse};
+use crate::funding::{self, FreeTierUse, Funding};
 use crate::memory::CallerMemory;
-use crate::outcome::{Outcome, Step};
+use crate::outcome::{Outcome, Sold, Step};
 use crate::quote::{self, PricedCall};
 use crate::rate_limit::{Permit, RateLimiter};
 use crate::refusal::Refusal;
-use crate::repeats::Repeats;
+use crate::repeats::{self, AbandonedCalls, Subject};
 use crate::report::{self, CallReport, EventSink};
 use crate::request::Request;
 use crate::run::{self, Runner};
@@ -61,7 +64,7 @@ pub struct Sales {
     catalog: ArcSwap<Catalog>,
     catalog_changed: watch::Sender<()>,
     limiter: RateLimiter,
-    repeats: Repeats,
+    abandoned: AbandonedCalls,
     /// The sales that go on after their caller has left.
     tasks: TaskTracker,
 }
@@ -96,40 +99,39 @@ impl Sales {
             Ok(identity) => self.context(request, identity),
             Err(refusal) => return Outcome::unidentified(refusal),
         };
-        let call = match self.repeats.check(&sale).await {
-            Ok(Step::Next(call)) => call,
-            Ok(Step::Repeat(sold)) => return Outcome::unquoted(sale.identity, Ok(sold)),
-            Err(refusal) => return Outcome::unquoted(sale.identity, Err(refusal)),
+        let payment = match funding::claim_payment(&sale).await {
+            Ok(Step::Next(payment)) => payment,
+            Ok(Step::Repeat(sold)) => return repeated(sale, sold),
+            Err(refusal) => return Outcome::identified(sale.identity, None, Err(refusal)),
         };
-        let priced = match quote(call.item, request, &sale.identity) {
-            Ok(priced) => priced,
-            Err(refusal) => return Outcome::unquoted(sale.identity, Err(refusal)),
+        let Some(item) = request.item() else {
+            let refusal = Refusal::not_for_sale(request.call.item.kind, &request.call.name);
+            return Outcome::identified(sale.identity, None, Err(refusal));
         };
-        let quoted = priced.quoted;
-        // Nobody is asked to pay for a server that is down.
-        if let Err(failure) = runner.ready().await {
-            return Outcome::quoted(sale.identity, quoted, Err(failure.into()));
+        if let Some(ended) = self.abandoned.adopt(&sale, item) {
+            // Every wait in that call is bounded, and giving up on it would sell the call twice.
+            ended.cancelled().await;
         }
-        let funding = match funding::reserve(&sale, &priced, call.brought).await {
+        let priced = quote(item, request, &sale.identity);
+        let quoted = priced.as_ref().ok().map(|priced| priced.quoted);
+        let funding = match funding::reserve(&sale, item, priced, payment, runner).await {
             Ok(Step::Next(funding)) => funding,
-            Ok(Step::Repeat(sold)) => return Outcome::quoted(sale.identity, quoted, Ok(sold)),
-            Err(refusal) => return Outcome::quoted(sale.identity, quoted, Err(refusal)),
+            Ok(Step::Repeat(sold)) => return repeated(sale, sold),
+            Err(refusal) => return Outcome::identified(sale.identity, quoted, Err(refusal)),
         };
-        let run = run::run(&sale, &priced, &funding, runner).await;
-        let ending = match run.result {
-            Ok(result) => {
-                let duration_ms = run.duration_ms.unwrap_or(0);
-                funding::capture(&sale, &priced, funding, result, duration_ms).await
-            }
-            Err(refusal) => {
-                funding::release(sale.ledger, funding);
-                Err(refusal)
-            }
+        let hold = funding.hold;
+        let (ending, duration_ms) = {
+            let selling = pin!(run_and_capture(&sale, funding, runner));
+            let caught = AssertUnwindSafe(selling).catch_unwind().await;
+            caught.unwrap_or((Err(Refusal::Panicked), None))
         };
-        if let Ok(sold) = &ending {
-            self.repeats.keep_free_result(&sale, sold).await;
+        if let Some(hold) = hold.filter(|_| ending.is_err()) {
+            sale.ledger.release(hold);
         }
-        Outcome::quoted(sale.identity, quoted, ending).ran(run.duration_ms)
+        Outcome {
+            duration_ms,
+            ..Outcome::identified(sale.identity, quoted, ending)
+        }
     }
 
     /// For a sale whose caller has left, or did not get its reply. A call that has not been sent never is.
@@ -140,17 +142,25 @@ impl Sales {
         sale: impl Future<Output = Outcome> + Send + 'static,
     ) {
         request.withdrawn.cancel();
-        let typed = request.call.payment_key.as_deref();
-        let buyer = self.auth.presented_buyer(&request.caller, typed);
-        // Noted before this returns, so that a retry which comes at once finds it.
-        let abandoned = buyer.and_then(|buyer| self.repeats.abandon(request, &buyer));
+        let call = &request.call;
         let mode = request.caller.mode();
+        let typed = call.payment_key.as_deref();
+        let buyer = self.auth.presented_buyer(&request.caller, typed);
+        let is_kept_anyway = call.idempotency_key.is_some() || call.credential.is_some();
+        // Noted before this returns, so that a retry which comes at once finds it.
+        let abandoned = buyer.filter(|_| !is_kept_anyway).map(|buyer| {
+            self.abandoned.add(Subject {
+                mode,
+                buyer: buyer.id,
+                request: request.digest(&self.signer),
+            })
+        });
         let sales = self.clone();
         self.tasks.spawn(async move {
             let outcome = sale.await;
             if let Some(call) = abandoned {
                 let ledger = sales.ledger(mode);
-                sales.repeats.store_undelivered(ledger, call, outcome).await;
+                sales.abandoned.end(ledger, call, outcome).await;
             }
         });
     }
@@ -196,11 +206,35 @@ impl Sales {
     }
 }
 
+/// Gives the ending, and how long the server took if the call ran.
+async fn run_and_capture(
+    sale: &Context<'_>,
+    funding: Funding<'_>,
+    runner: &impl Runner,
+) -> (Result<Sold, Refusal>, Option<u32>) {
+    let run = run::run(sale, &funding, runner).await;
+    let ending = match run.result {
+        Ok(result) => funding::capture(sale, funding, result, run.duration_ms.unwrap_or(0)).await,
+        Err(refusal) => Err(refusal),
+    };
+    (ending, run.duration_ms)
+}
+
+fn repeated(sale: Context<'_>, sold: Sold) -> Outcome {
+    let sold = repeats::masked(&sale, sold);
+    Outcome::identified(sale.identity, None, Ok(sold))
+}
+
 fn quote<'a>(
     item: &'a PricedItem,
     request: &Request,
     identity: &Identity,
 ) -> Result<PricedCall<'a>, Refusal> {
+    // A round that can be resumed never gets here: it goes on with the sale that it belongs to.
+    if request.call.round_handle.is_some() {
+        let cause = "it has expired or was used already. Call again without it";
+        return Err(Refusal::invalid("requestState", cause));
+    }
     quote::quote(item, identity.buyer(), &request.call.arguments)
 }
 
@@ -240,7 +274,7 @@ impl Sales {
             catalog: ArcSwap::default(),
             catalog_changed: watch::Sender::new(()),
             limiter: RateLimiter::default(),
-            repeats: Repeats::default(),
+            abandoned: AbandonedCalls::default(),
             tasks: TaskTracker::new(),
         }
     }

@@ -40,7 +40,7 @@ fn popular(random: &mut StdRng, count: usize) -> usize {
 
 async fn sell(ledger: &SqliteStore, buyer: BuyerId, sale: Sale) -> Result<Receipt, Error> {
     let price = Micros(2000);
-    let hold = ledger.reserve(&[Source::Credit(buyer, price)]).await?;
+    let hold = ledger.set_aside(Source::Credit(buyer, price)).await?;
     ledger
         .capture(hold.expect("every buyer has paid enough"), price, sale)
         .await

@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use sqlx::{ConnectOptions, Connection};
 use tollbar_ledger::{BackupStore, Error, Mark, Salvaged};
 
-use crate::database::{self, WITHOUT_RESULTS, ledger_error};
+use crate::database::{self, ledger_error};
 use crate::remains::{has_last_entry, marked_entry};
+use crate::retries::WITHOUT_RESULTS;
 use crate::salvage;
 use crate::store::SqliteStore;
 

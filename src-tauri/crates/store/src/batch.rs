@@ -5,21 +5,20 @@
 //! until after the commit.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 use sqlx::{Connection, SqliteConnection};
 use tollbar_ledger::rules::{self, Account, Movement};
 use tollbar_ledger::{
-    AdjustmentKind, Balance, CallId, Digest, KEEP_RESULT_MS, KeyHash, Origin, Product, Receipt,
-    Sale, ServerId, Tally, Terms,
+    AdjustmentKind, Balance, CallId, KeyHash, Origin, Product, Receipt, Sale, ServerId, Tally,
+    Terms,
 };
 use tollbar_money::Micros;
 
 use crate::cache::{Cache, CachedBuyer, CachedKey};
 use crate::database::Query;
 use crate::holds::CreditHold;
-use crate::inserts::{AdjustmentRow, BalanceRow, CallRow, EntryRow, Inserts, RetryRow};
+use crate::inserts::{AdjustmentRow, BalanceRow, CallRow, EntryRow, Inserts};
 use crate::rollups::{Additions, NO_PRODUCT, quarter_of};
 use crate::rows::BuyerRow;
 use crate::script::{Procedures, Script};
@@ -37,8 +36,8 @@ pub struct Batch {
     pub last_call_ms: Option<i64>,
     pub draft: Draft,
     last_call: i64,
-    /// A free call has no row in `calls`, so its stored result gets a negative number. This is the lowest so far.
-    last_free_result: i64,
+    /// A stored result that credit did not pay for gets a negative number. This is the lowest so far.
+    last_uncharged_retry: i64,
     new_balances: i64,
     products: HashMap<Arc<Product>, i64>,
     reasons: HashMap<String, i64>,
@@ -81,9 +80,9 @@ pub enum PaidBy {
 impl Batch {
     pub async fn new(mut connection: SqliteConnection, cache: Arc<Cache>) -> sqlx::Result<Batch> {
         let sql = "SELECT (SELECT coalesce(max(id), 0) FROM calls),
-                          (SELECT min(0, coalesce(min(call), 0)) FROM retries),
+                          (SELECT min(0, coalesce(min(id), 0)) FROM retries),
                           (SELECT count(*) FROM new_balances)";
-        let (last_call, last_free_result, new_balances) =
+        let (last_call, last_uncharged_retry, new_balances) =
             sqlx::query_as(sql).fetch_one(&mut connection).await?;
         Ok(Batch {
             connection,
@@ -93,7 +92,7 @@ impl Batch {
             last_call_ms: None,
             draft: Draft::default(),
             last_call,
-            last_free_result,
+            last_uncharged_retry,
             new_balances,
             products: HashMap::default(),
             reasons: HashMap::default(),
@@ -458,9 +457,6 @@ impl Batch {
             settlement,
             previous,
         });
-        if let Some((key, result)) = sale.keep {
-            self.keep_result(retry_of.unwrap_or(id), buyer, sale.digest, key, result);
-        }
         Ok(Receipt {
             call_id: CallId(id),
             charged,
@@ -469,40 +465,8 @@ impl Batch {
         })
     }
 
-    pub fn next_free_result(&mut self) -> i64 {
-        self.last_free_result -= 1;
-        self.last_free_result
-    }
-
-    /// Keeps a result for the repeats of its idempotency key.
-    pub fn keep_result(
-        &mut self,
-        call: i64,
-        buyer: &Arc<CachedBuyer>,
-        digest: Digest,
-        key: Digest,
-        result: String,
-    ) {
-        let row = RetryRow {
-            call,
-            buyer: buyer.row,
-            digest,
-            idempotency_key: Some(key),
-            expires_at_ms: self.now_ms + KEEP_RESULT_MS,
-            result: Some(result),
-        };
-        self.store_retry(buyer, row);
-    }
-
-    pub fn store_retry(&mut self, buyer: &Arc<CachedBuyer>, row: RetryRow) {
-        let bytes = row.result.as_ref().map_or(0, String::len) as i64;
-        self.cache
-            .next_expiry_ms
-            .fetch_min(row.expires_at_ms, Relaxed);
-        self.draft.inserts.retries.push(row);
-        let buyer = buyer.clone();
-        self.after_commit(move || {
-            buyer.stored_bytes.fetch_add(bytes, Relaxed);
-        });
+    pub fn next_uncharged_retry(&mut self) -> i64 {
+        self.last_uncharged_retry -= 1;
+        self.last_uncharged_retry
     }
 }

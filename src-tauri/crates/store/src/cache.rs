@@ -106,7 +106,6 @@ impl CachedBuyer {
             created_at_ms: self.created_at_ms,
             terms: state.terms,
             balance: state.balance,
-            has_room_for_results: self.has_room_for_results(),
         }
     }
 
@@ -273,7 +272,7 @@ async fn load_buyers(connection: &mut SqliteConnection) -> sqlx::Result<Vec<Arc<
     }
     drop(balances);
 
-    let sql = "SELECT buyer, coalesce(sum(octet_length(result)), 0) FROM retries GROUP BY buyer";
+    let sql = "SELECT buyer, sum(bytes) FROM retries GROUP BY buyer";
     let sizes: Vec<(i64, i64)> = sqlx::query_as(sql).fetch_all(connection).await?;
     for (row, bytes) in sizes {
         if let Some(buyer) = find(&buyers, row) {
@@ -312,7 +311,8 @@ async fn load_quotas(connection: &mut SqliteConnection, day: i64) -> sqlx::Resul
 async fn load_free_retries(
     connection: &mut SqliteConnection,
 ) -> sqlx::Result<HashMap<(i64, Digest), Vec<FreeRetry>>> {
-    let sql = "SELECT call, buyer, digest, expires_at_ms FROM retries WHERE idempotency_key IS NULL ORDER BY call";
+    let sql = "SELECT id, buyer, digest, expires_at_ms FROM retries
+               WHERE idempotency_key IS NULL AND settlement IS NULL ORDER BY id";
     let mut retries = HashMap::<_, Vec<_>>::default();
     for (call, buyer, digest, expires_at_ms) in sqlx::query_as(sql).fetch_all(connection).await? {
         retries

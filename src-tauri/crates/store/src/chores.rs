@@ -58,20 +58,17 @@ pub async fn forget_past_days(batch: &mut Batch) -> sqlx::Result<()> {
 pub async fn expire_results(batch: &mut Batch) -> sqlx::Result<()> {
     let now_ms = batch.now_ms;
     let connection = batch.connection().await?;
-    let sql = "SELECT buyer, coalesce(sum(octet_length(result)), 0) FROM retries WHERE call IN
-                   (SELECT call FROM retries WHERE expires_at_ms <= ?1 ORDER BY expires_at_ms, call LIMIT ?2)
+    let sql = "SELECT buyer, sum(bytes) FROM retries WHERE id IN
+                   (SELECT id FROM retries WHERE expires_at_ms <= ?1 ORDER BY expires_at_ms, id LIMIT ?2)
                GROUP BY buyer;
-               DELETE FROM retries WHERE call IN
-                   (SELECT call FROM retries WHERE expires_at_ms <= ?1 ORDER BY expires_at_ms, call LIMIT ?2);
-               DELETE FROM settlement_results WHERE settlement IN
-                   (SELECT settlement FROM settlement_results WHERE expires_at_ms <= ?1 LIMIT ?2)";
+               DELETE FROM retries WHERE id IN
+                   (SELECT id FROM retries WHERE expires_at_ms <= ?1 ORDER BY expires_at_ms, id LIMIT ?2)";
     let freed: Vec<(i64, i64)> = sqlx::query_as(sql)
         .bind(now_ms)
         .bind(MAX_EXPIRED_ROWS)
         .fetch_all(&mut *connection)
         .await?;
-    let sql = "SELECT min(at_ms) FROM (SELECT min(expires_at_ms) AS at_ms FROM retries
-                                       UNION ALL SELECT min(expires_at_ms) FROM settlement_results)";
+    let sql = "SELECT min(expires_at_ms) FROM retries";
     let next: Option<i64> = sqlx::query_scalar(sql).fetch_one(connection).await?;
 
     let cache = batch.cache.clone();

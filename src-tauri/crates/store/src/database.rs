@@ -23,9 +23,6 @@ const ROWS_AHEAD: usize = 1024;
 const SQLITE_INTERRUPT: i32 = 9;
 const SQLITE_CORRUPT: i32 = 11;
 
-/// Removes from a copy the results that are kept for retries.
-pub const WITHOUT_RESULTS: &str = "DELETE FROM heartbeat; DELETE FROM retries; DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
-
 pub type Query = sqlx::query::Query<'static, Sqlite, SqliteArguments>;
 
 fn options(path: &Path) -> SqliteConnectOptions {

@@ -1,4 +1,4 @@
-//! What calls in flight have set aside: credit, shares of quotas, or a free retry.
+//! What calls in flight have set aside: credit, shares of quotas or a free retry, and their claims.
 //!
 //! Holds are in memory only, so a crash releases them all. Callers have only a hold's id. Here, dropping a hold
 //! releases it, so that no path through a failed commit can leave one behind.
@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tollbar_ledger::{BuyerId, Digest, HoldId, Share, Shortfall, Source};
+use tollbar_ledger::{Attempt, BuyerId, CallId, Digest, Hold, Share, Shortfall, Source};
+use tollbar_limits::KeyedGuard;
 use tollbar_money::Micros;
 
 use crate::cache::{BuyerState, Cache, CachedBuyer, FreeRetry};
+use crate::retries::Claim;
 
 /// The holds that callers have.
 #[derive(Default)]
@@ -19,51 +21,62 @@ pub struct Holds(Mutex<OpenHolds>);
 #[derive(Default)]
 struct OpenHolds {
     last_id: u64,
-    by_id: HashMap<HoldId, Held>,
+    by_id: HashMap<u64, Held>,
 }
 
-pub enum Held {
+pub struct Held {
+    pub funding: Funding,
+    /// Present if it has an idempotency key.
+    pub attempt: Option<Box<Attempt>>,
+    /// Dropped last, so that a call that waits for them finds the funding free.
+    pub claims: Vec<KeyedGuard<Claim>>,
+}
+
+pub enum Funding {
+    Nothing,
     Credit(CreditHold),
     Quotas(QuotaHold),
     Retry(RetryHold),
+    Lost(LostResult),
+}
+
+/// A row of `retries` that a restore left without its result. Its claim keeps other calls from it.
+pub struct LostResult {
+    pub row: i64,
+    pub settlement: Option<i64>,
+    /// The call that was charged, and whose it is.
+    pub call: CallId,
+    pub buyer: Arc<CachedBuyer>,
 }
 
 impl Holds {
-    pub fn insert(&self, held: Held) -> HoldId {
+    pub fn insert(&self, held: Held) -> Hold {
         let mut open = self.0.lock();
         open.last_id += 1;
-        let id = HoldId(open.last_id);
+        let id = open.last_id;
         open.by_id.insert(id, held);
-        id
+        Hold(id)
     }
 
-    pub fn remove(&self, id: HoldId) -> Option<Held> {
-        self.0.lock().by_id.remove(&id)
-    }
-
-    /// The earlier call that a hold on a free retry is of.
-    pub fn retried_call(&self, id: HoldId) -> Option<i64> {
-        match self.0.lock().by_id.get(&id)? {
-            Held::Retry(hold) => Some(hold.retry.call),
-            _ => None,
-        }
+    pub fn remove(&self, hold: Hold) -> Option<Held> {
+        self.0.lock().by_id.remove(&hold.0)
     }
 }
 
-impl Held {
-    pub fn take(cache: &Arc<Cache>, source: &Source) -> Result<Held, Shortfall> {
+impl Funding {
+    pub fn take(cache: &Arc<Cache>, source: &Source) -> Result<Funding, Shortfall> {
         let buyer = |id: &BuyerId| cache.buyer(id.0).ok_or(Shortfall::Funds);
         let held = match source {
-            Source::Retry(id, request) => RetryHold::take(cache, *id, *request).map(Held::Retry),
-            Source::Quotas(shares) => QuotaHold::take(cache, shares.clone()).map(Held::Quotas),
+            Source::Unlimited | Source::Wallet(None, _) => Some(Funding::Nothing),
+            Source::Quotas(shares) => QuotaHold::take(cache, shares.clone()).map(Funding::Quotas),
             Source::Credit(id, price) => {
-                Some(Held::Credit(buyer(id)?.hold(*price, cache.now_ms())?))
+                Some(Funding::Credit(buyer(id)?.hold(*price, cache.now_ms())?))
             }
-            Source::Wallet(id, price) => Some(Held::Credit(
+            Source::Wallet(Some(id), price) => Some(Funding::Credit(
                 buyer(id)?.hold_for_wallet(*price, cache.now_ms())?,
             )),
-            Source::Refund(id, amount) => buyer(id)?.hold_to_move(*amount).map(Held::Credit),
-            Source::AllCredit(id) => buyer(id)?.hold_all().map(Held::Credit),
+            Source::Refund(id, amount) => buyer(id)?.hold_to_move(*amount).map(Funding::Credit),
+            Source::AllCredit(id) => buyer(id)?.hold_all().map(Funding::Credit),
         };
         held.ok_or(Shortfall::Funds)
     }

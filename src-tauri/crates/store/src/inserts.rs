@@ -159,8 +159,9 @@ impl Insert for AdjustmentRow {
     }
 }
 
+/// One of a buyer's. A wallet's is inserted with its settlement.
 pub struct RetryRow {
-    pub call: i64,
+    pub id: i64,
     pub buyer: i64,
     pub digest: Digest,
     pub idempotency_key: Option<Digest>,
@@ -168,17 +169,24 @@ pub struct RetryRow {
     pub result: Option<String>,
 }
 
+impl RetryRow {
+    pub fn bytes(&self) -> i64 {
+        self.result.as_ref().map_or(0, String::len) as i64
+    }
+}
+
 impl Insert for RetryRow {
     const INTO: &'static str =
-        "REPLACE INTO retries (call, buyer, digest, idempotency_key, expires_at_ms, result)";
-    const COLUMNS: usize = 6;
+        "REPLACE INTO retries (id, buyer, digest, idempotency_key, expires_at_ms, bytes, result)";
+    const COLUMNS: usize = 7;
 
     fn bind(self, script: &mut Script) {
-        script.bind(self.call);
+        script.bind(self.id);
         script.bind(self.buyer);
         script.bind(self.digest.0);
         script.bind(self.idempotency_key.map(|key| key.0));
         script.bind(self.expires_at_ms);
+        script.bind(self.bytes());
         script.bind(self.result);
     }
 }

@@ -9,7 +9,8 @@ use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AssertSqlSafe, Connection, SqlSafeStr, SqliteConnection};
 use tollbar_ledger::Error;
 
-use crate::database::{self, WITHOUT_RESULTS, cannot_open, describe};
+use crate::database::{self, cannot_open, describe};
+use crate::retries::WITHOUT_RESULTS;
 
 /// A released migration never changes.
 pub const ALL: &[&str] = &[
@@ -20,7 +21,13 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/5_replacements.sql"),
     include_str!("../migrations/6_constraints.sql"),
     include_str!("../migrations/7_checkout_rails.sql"),
+    include_str!("../migrations/8_retries.sql"),
 ];
+
+/// Earlier formats kept results in two tables.
+const ONE_TABLE_OF_RESULTS: u32 = 8;
+const WITHOUT_OLD_RESULTS: &str = "DELETE FROM heartbeat; DELETE FROM retries;
+    DELETE FROM settlement_results WHERE expires_at_ms IS NOT NULL";
 
 pub async fn run(writer: &mut SqliteConnection, path: &Path, all: &[&str]) -> Result<(), Error> {
     let failed = |cause: String| Error::Open {
@@ -39,7 +46,12 @@ pub async fn run(writer: &mut SqliteConnection, path: &Path, all: &[&str]) -> Re
         return Ok(());
     }
     if format > 0 {
-        let kept = keep_copy(writer, &path.with_extension(format!("format-{format}.db"))).await;
+        let kept = keep_copy(
+            writer,
+            &path.with_extension(format!("format-{format}.db")),
+            format,
+        )
+        .await;
         kept.map_err(|error| {
             failed(format!(
                 "it needs updating, and no copy of it could be made first: {}",
@@ -96,9 +108,14 @@ fn migration(number: i64, sql: &str) -> Migration {
 }
 
 /// The copy gets its name only once it is whole and on disk.
-async fn keep_copy(writer: &mut SqliteConnection, path: &Path) -> sqlx::Result<()> {
+async fn keep_copy(writer: &mut SqliteConnection, path: &Path, format: u32) -> sqlx::Result<()> {
+    let without_results = if format < ONE_TABLE_OF_RESULTS {
+        WITHOUT_OLD_RESULTS
+    } else {
+        WITHOUT_RESULTS
+    };
     let copy = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    database::copy(writer, copy.path(), &[WITHOUT_RESULTS]).await?;
+    database::copy(writer, copy.path(), &[without_results]).await?;
     copy.as_file().sync_all()?;
     copy.persist(path).map_err(|failed| failed.error)?;
     Ok(())

@@ -216,15 +216,18 @@ async fn undelivered_results(
     file: &mut SqliteConnection,
     calls: &Table<Settlement>,
 ) -> HashMap<i64, String> {
+    // The damaged ledger may be of a format that had a table for wallets' results.
+    let queries = [
+        "SELECT result FROM retries WHERE settlement = ? AND result IS NOT NULL",
+        "SELECT result FROM settlement_results WHERE settlement = ?",
+    ];
     let mut results = HashMap::new();
-    for settlement in calls.rows.values() {
-        let query =
-            sqlx::query_scalar("SELECT result FROM settlement_results WHERE settlement = ?")
-                .bind(settlement.id);
-        if !settlement.delivered
-            && let Ok(result) = query.fetch_one(&mut *file).await
-        {
-            results.insert(settlement.id, result);
+    for settlement in calls.rows.values().filter(|call| !call.delivered) {
+        for sql in queries {
+            let query = sqlx::query_scalar(sql).bind(settlement.id);
+            if let Ok(result) = query.fetch_one(&mut *file).await {
+                results.insert(settlement.id, result);
+            }
         }
     }
     results

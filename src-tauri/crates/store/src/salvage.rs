@@ -378,7 +378,7 @@ async fn take_intent(
         .await?;
     if !has_result {
         batch
-            .execute(sqlx::query("DELETE FROM settlement_results WHERE settlement = ?").bind(id))
+            .execute(sqlx::query("DELETE FROM retries WHERE settlement = ?").bind(id))
             .await?;
     }
     Ok(id)

@@ -1,26 +1,43 @@
 //! Wallets' settlements, their authorizations, and the results that they paid for.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
 use sqlx::{AssertSqlSafe, SqliteExecutor};
 use tollbar_ledger::{
-    DOLLARS, Digest, Ending, Error, Intent, KEEP_RESULT_MS, KeyHash, MAX_STORED_BYTES_PER_BUYER,
-    Payment, Sale, Settlement, SettlementState, SettlementStore, Spend, Standing, WALLET_RAIL,
+    DOLLARS, Digest, Ending, Error, Hold, Intent, KEEP_RESULT_MS, Payment, Sale, Settlement,
+    SettlementState, SettlementStore, Spend, Standing, WALLET_RAIL,
 };
 
 use crate::batch::{Batch, PaidBy};
 use crate::database::{Query, ledger_error};
+use crate::holds::{Funding, Held};
 use crate::payments::record_payment;
+use crate::retries::{self, Claim, NO_BUYER};
 use crate::rows;
 use crate::store::SqliteStore;
 
-/// Those that may have been paid and whose result is still kept, oldest first.
-const WITH_A_RESULT: &str = "state != 'rejected' AND settlements.id IN (SELECT settlement FROM settlement_results) ORDER BY settlements.id";
-
 #[async_trait]
 impl SettlementStore for SqliteStore {
+    async fn claim(
+        &self,
+        payer: &str,
+        subject: Digest,
+        patience: Duration,
+    ) -> Result<Option<Hold>, Error> {
+        let claim = Claim::Payer(payer.into(), subject);
+        let claims = retries::claim_all(self, vec![claim], patience).await;
+        Ok(claims.map(|claims| {
+            self.holds.insert(Held {
+                funding: Funding::Nothing,
+                attempt: None,
+                claims,
+            })
+        }))
+    }
+
     async fn begin_settlement(&self, intent: Intent) -> Result<Settlement, Error> {
         self.writer
             .write(move |batch| begin_settlement(batch, intent).boxed())
@@ -64,37 +81,6 @@ impl SettlementStore for SqliteStore {
         Ok(found.map(|(settlement, quote)| (settlement, Digest(quote))))
     }
 
-    async fn undelivered(&self, payer: &str, digest: Digest) -> Result<Vec<Settlement>, Error> {
-        let query = select(&format!(
-            "payer = ? AND digest = ? AND NOT delivered AND {WITH_A_RESULT}"
-        ));
-        list(self, query.bind(payer).bind(digest.0)).await
-    }
-
-    async fn payers_keyed_settlements(
-        &self,
-        payer: &str,
-        idempotency_key: Digest,
-    ) -> Result<Vec<Settlement>, Error> {
-        let query = select(&format!(
-            "idempotency_key = ? AND payer = ? AND {WITH_A_RESULT}"
-        ));
-        list(self, query.bind(idempotency_key.0).bind(payer)).await
-    }
-
-    async fn keyed_settlement(
-        &self,
-        key: KeyHash,
-        idempotency_key: Digest,
-    ) -> Result<Option<Settlement>, Error> {
-        let query = select(&format!(
-            "idempotency_key = ? AND key = ? AND {WITH_A_RESULT}"
-        ));
-        Ok(list(self, query.bind(idempotency_key.0).bind(key.0))
-            .await?
-            .pop())
-    }
-
     async fn open_settlements(&self) -> Result<Vec<Settlement>, Error> {
         list(
             self,
@@ -112,7 +98,8 @@ impl SettlementStore for SqliteStore {
     }
 
     async fn settlement_result(&self, id: i64) -> Result<Option<String>, Error> {
-        let sql = "SELECT result FROM settlement_results WHERE settlement = ? AND coalesce(expires_at_ms > ?, true)";
+        let sql = "SELECT result FROM retries
+                   WHERE settlement = ? AND result IS NOT NULL AND coalesce(expires_at_ms > ?, true)";
         let query = sqlx::query_scalar(sql).bind(id).bind(self.cache.now_ms());
         query
             .fetch_optional(&self.readers)
@@ -133,18 +120,14 @@ impl SettlementStore for SqliteStore {
 
     async fn standing(&self, payer: &str) -> Result<Standing, Error> {
         let sql = "SELECT count(*) FILTER (WHERE state = 'pending' AND reason IS NOT NULL),
-                          max(ended_at_ms) FILTER (WHERE payer_at_fault),
-                          (SELECT total(bytes) < ?2 FROM settlement_results WHERE payer = ?1)
+                          max(ended_at_ms) FILTER (WHERE payer_at_fault)
                    FROM settlements WHERE payer = ?1 AND NOT delivered";
-        let query = sqlx::query_as(sql)
-            .bind(payer)
-            .bind(MAX_STORED_BYTES_PER_BUYER);
-        let (pending, last_fault_ms, has_room_for_results) =
+        let query = sqlx::query_as(sql).bind(payer);
+        let (pending, last_fault_ms) =
             query.fetch_one(&self.readers).await.map_err(ledger_error)?;
         Ok(Standing {
             pending,
             last_fault_ms,
-            has_room_for_results,
         })
     }
 }
@@ -183,9 +166,9 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
         Some(product) => Some(batch.product_row(product).await?),
         None => None,
     };
-    let sql = "INSERT INTO settlements (at_ms, payer, protocol, network, amount, digest, idempotency_key, key, label,
+    let sql = "INSERT INTO settlements (at_ms, payer, protocol, network, amount, digest, key, label,
                                         product, duration_ms, instruction, price_reason, units, cost, state)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending') RETURNING id";
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending') RETURNING id";
     let query = sqlx::query_scalar(sql)
         .bind(batch.now_ms)
         .bind(&intent.spend.payer)
@@ -193,7 +176,6 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
         .bind(intent.network)
         .bind(intent.amount.0)
         .bind(intent.digest.0)
-        .bind(intent.idempotency_key.map(|key| key.0))
         .bind(intent.key.0)
         .bind(intent.label)
         .bind(product)
@@ -204,10 +186,15 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
         .bind(intent.basis.cost.0);
     let id: i64 = query.fetch_one(batch.connection().await?).await?;
     let sql =
-        "INSERT INTO settlement_results (settlement, payer, bytes, result) VALUES (?, ?, ?, ?)";
+        "INSERT INTO retries (id, buyer, payer, settlement, digest, idempotency_key, bytes, result)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
     let query = sqlx::query(sql)
-        .bind(id)
+        .bind(batch.next_uncharged_retry())
+        .bind(NO_BUYER)
         .bind(&intent.spend.payer)
+        .bind(id)
+        .bind(intent.digest.0)
+        .bind(intent.idempotency_key.map(|key| key.0))
         .bind(intent.result.len() as i64)
         .bind(intent.result);
     batch.execute(query).await?;
@@ -284,7 +271,7 @@ pub async fn end_settlement(
 
 async fn expire_result(batch: &mut Batch, settlement: i64, at_ms: i64) -> sqlx::Result<()> {
     batch.cache.next_expiry_ms.fetch_min(at_ms, Relaxed);
-    let sql = "UPDATE settlement_results SET expires_at_ms = ? WHERE settlement = ?";
+    let sql = "UPDATE retries SET expires_at_ms = ? WHERE settlement = ?";
     batch
         .execute(sqlx::query(sql).bind(at_ms).bind(settlement))
         .await

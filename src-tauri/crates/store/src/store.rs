@@ -8,18 +8,23 @@ use async_trait::async_trait;
 use sqlx::{Connection, SqliteConnection, SqlitePool};
 use tokio::sync::watch;
 use tollbar_ledger::{CRASH_WINDOW_MS, Clock, DAY_MS, Error, Store};
+use tollbar_limits::KeyedLock;
 
 use crate::batch::Batch;
 use crate::cache::Cache;
 use crate::database::{self, cannot_open, ledger_error, off_thread};
+use crate::free_results::FreeResults;
 use crate::holds::Holds;
 use crate::migrations;
+use crate::retries::Claim;
 use crate::writer::Writer;
 
 /// Dropping it without closing it counts as a crash.
 pub struct SqliteStore {
     pub(crate) cache: Arc<Cache>,
     pub(crate) holds: Holds,
+    pub(crate) claims: KeyedLock<Claim>,
+    pub(crate) free_results: FreeResults,
     pub(crate) writer: Writer,
     pub(crate) readers: SqlitePool,
     /// For what reads whole tables, so that nothing which a sale looks up waits behind it.
@@ -56,6 +61,8 @@ impl SqliteStore {
             Ok(SqliteStore {
                 cache,
                 holds: Holds::default(),
+                claims: KeyedLock::default(),
+                free_results: FreeResults::default(),
                 writer: Writer::spawn(batch),
                 readers,
                 scanners,
@@ -104,7 +111,7 @@ async fn recover(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Result
     let sql = "WITH crash AS (
                    SELECT max(at_ms, coalesce((SELECT at_ms FROM calls ORDER BY id DESC LIMIT 1), 0)) AS at_ms
                    FROM heartbeat)
-               INSERT OR IGNORE INTO retries (call, buyer, digest, expires_at_ms)
+               INSERT OR IGNORE INTO retries (id, buyer, digest, expires_at_ms)
                SELECT coalesce(retry_of, id), buyer, digest, ? FROM crash CROSS JOIN calls
                WHERE settlement IS NULL
                AND id > coalesce((SELECT id FROM calls WHERE at_ms <= crash.at_ms - ? ORDER BY id DESC LIMIT 1), 0);

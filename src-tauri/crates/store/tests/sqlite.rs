@@ -1,5 +1,6 @@
 //! The suite that every store passes, on real SQLite files, and what is SQLite's own.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -52,6 +53,14 @@ impl Backend for File {
     async fn fail_commits(&self, is_failing: bool) {
         self.tamper(if is_failing { BREAK_DISK } else { MEND_DISK })
             .await;
+    }
+
+    async fn restore(&self, copy: &Path) {
+        std::fs::rename(copy, self.0.path().join("ledger.db")).unwrap();
+    }
+
+    fn scratch_file(&self) -> PathBuf {
+        self.0.path().join("scratch")
     }
 
     async fn plant(&self, bug: Bug) {
@@ -224,13 +233,13 @@ async fn more_rows_than_fit_in_a_script_or_a_page_are_all_written_and_audited() 
     let shares: Vec<Share> = (0..=u8::MAX).chain(0..=u8::MAX).map(quota).collect();
     let hold = books
         .ledger
-        .reserve(&[Source::Quotas(shares)])
+        .set_aside(Source::Quotas(shares))
         .await
         .unwrap()
         .unwrap();
     books
         .ledger
-        .give_away(hold, books.sale(REQUEST).product, Micros::ZERO)
+        .give_away(hold, books.sale(REQUEST).product, Micros::ZERO, None)
         .await
         .unwrap();
 

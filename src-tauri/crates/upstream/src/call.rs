@@ -86,6 +86,13 @@ impl Upstream {
         audience.mask.outcome(outcome, note_request)
     }
 
+    /// Masks a result of an earlier call of `item` by today's secrets. `sent` is the JSON that the caller sent now.
+    pub fn mask_stored(&self, item: &str, sent: &[&str], result: String) -> String {
+        let mask = CallMask::new(self.shared.masking.clone(), item.into());
+        let note_request = || sent.iter().for_each(|raw| mask.note_sent(raw));
+        mask.outcome(Ok(result), note_request).unwrap_or_default()
+    }
+
     async fn rounds(&self, call: &Call<'_>, audience: &Audience) -> Result<String, Failure> {
         let mut progress = Progress {
             answers: call.answers.map(without_roots),

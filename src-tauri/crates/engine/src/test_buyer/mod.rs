@@ -101,7 +101,7 @@ impl TestBuyer {
         let mut purchase = Purchase::new(item, arguments);
         // With play money left from an earlier trial, this one would skip the 402 and the payment.
         let left_over = match server.mode {
-            Mode::Test => ledger.reserve(&[Source::AllCredit(buyer.id)]).await?.ok(),
+            Mode::Test => ledger.set_aside(Source::AllCredit(buyer.id)).await?,
             Mode::Live => None,
         };
         if server.mode == Mode::Live && price.is_positive() {

@@ -79,7 +79,7 @@ impl Delivery {
         let channel = takes_events(&caller, &call, &format).then(|| mpsc::channel(EVENT_BACKLOG));
         let (sender, events) = channel.unzip();
         let sales = &endpoint.listener.sales;
-        let request = Arc::new(Request::new(&sales.signer, caller, call, sender));
+        let request = Arc::new(Request::new(caller, call, sender));
         let callers = &endpoint.callers;
         if let Some(resumed) = callers.rounds.resume(sales, &request, &format) {
             return resumed;

@@ -41,7 +41,8 @@ struct Paused {
 impl Paused {
     fn is_same_call(&self, sales: &Sales, request: &Request) -> bool {
         let earlier = &self.delivery.request;
-        if earlier.digest != request.digest || earlier.caller.mode() != request.caller.mode() {
+        let is_same = earlier.digest(&sales.signer) == request.digest(&sales.signer);
+        if !is_same || earlier.caller.mode() != request.caller.mode() {
             return false;
         }
         let auth = &sales.auth;

@@ -9,7 +9,7 @@ use serde_json::json;
 use tollbar_ledger::{Count, Product};
 use tollbar_money::Micros;
 use tollbar_payments::PaymentStep;
-use tollbar_payments::wallet::{Admission, Declined, Goods, Paid, Purchase, ResultScope};
+use tollbar_payments::wallet::{Admission, Declined, Goods, Paid, Purchase, Recipient};
 use tollbar_rails::wallet::{Carriers, Credential, Listing};
 use tollbar_tokens::Link;
 
@@ -117,7 +117,7 @@ impl TopUp {
                 if let Err(reason) = &self.product {
                     return Err(Declined::Unavailable(reason.trim_end_matches('.').into()));
                 }
-                match payment.verify(ResultScope::AnyKey).await? {
+                match payment.verify(Recipient::default()).await? {
                     Admission::Earlier(paid) => return Ok(paid),
                     Admission::New(verified) => verified,
                 }

@@ -4,10 +4,12 @@
 
 pub mod money;
 pub mod reports;
+pub mod retries;
 pub mod simulation;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
@@ -34,13 +36,19 @@ macro_rules! store_suite {
             money::a_returned_call_goes_back_once_to_where_it_came_from,
             money::a_payment_that_differs_from_its_checkout_waits_for_the_owner,
             money::a_failed_commit_charges_nothing_and_releases_the_hold,
-            money::a_result_kept_under_an_idempotency_key_lasts_a_day,
-            money::an_undelivered_result_is_owed_once_for_ten_minutes,
             money::only_calls_of_the_five_seconds_before_a_crash_run_free,
             money::a_capture_takes_at_most_what_was_reserved_and_only_once,
             money::a_reservation_takes_the_first_source_that_has_enough,
             money::a_daily_cap_counts_charges_holds_and_wallets,
             money::a_quota_that_was_given_away_stays_used_after_a_crash,
+            retries::a_result_kept_under_an_idempotency_key_lasts_a_day,
+            retries::an_undelivered_result_is_owed_once_for_ten_minutes,
+            retries::calls_at_once_under_one_idempotency_key_are_charged_once,
+            retries::a_claim_ends_with_its_hold_however_that_ends,
+            retries::a_free_result_is_kept_for_a_buyer_and_for_a_stranger,
+            retries::a_wallets_purchase_is_found_by_its_payer_or_its_key_and_by_nobody_else,
+            retries::a_rejected_purchase_repeats_nothing,
+            retries::a_copy_without_results_lets_each_paid_call_run_again_free,
             reports::reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back,
             simulation::the_store_agrees_with_the_model,
             simulation::each_planted_bug_is_caught_by_its_own_complaint,
@@ -67,6 +75,12 @@ pub trait Backend: Send + Sync {
     async fn fail_commits(&self, is_failing: bool);
 
     async fn plant(&self, bug: Bug);
+
+    /// Puts a copy that a store wrote in the place of this storage, while no store is open.
+    async fn restore(&self, copy: &std::path::Path);
+
+    /// A path at which there is no file yet.
+    fn scratch_file(&self) -> std::path::PathBuf;
 }
 
 /// A bug that the simulation must catch, which shows that it tests this store.
@@ -91,6 +105,19 @@ pub struct Books {
     now_ms: Arc<AtomicI64>,
     product: Arc<Product>,
     pub ledger: Ledger,
+}
+
+/// By nobody, with no idempotency key and no patience.
+fn attempt_at(request: Digest) -> Attempt {
+    Attempt {
+        request,
+        idempotency_key: None,
+        buyer: None,
+        payer: None,
+        key: None,
+        stranger: None,
+        patience: Duration::ZERO,
+    }
 }
 
 fn clock(now_ms: &Arc<AtomicI64>) -> Clock {
@@ -220,19 +247,20 @@ impl Books {
     }
 
     async fn hold(&self, buyer: BuyerId, price: i64) -> Option<Hold> {
-        self.ledger
-            .reserve(&[Source::Credit(buyer, Micros(price))])
-            .await
-            .unwrap()
-            .ok()
+        let credit = Source::Credit(buyer, Micros(price));
+        self.ledger.set_aside(credit).await.unwrap()
     }
 
-    async fn claim(&self, buyer: BuyerId, digest: Digest) -> Option<Hold> {
-        self.ledger
-            .reserve(&[Source::Retry(buyer, digest)])
-            .await
-            .unwrap()
-            .ok()
+    /// The buyer's one free retry of a request.
+    async fn claim(&self, buyer: BuyerId, request: Digest) -> Option<Hold> {
+        let attempt = Attempt {
+            buyer: Some(buyer),
+            ..attempt_at(request)
+        };
+        match self.ledger.reserve(Some(&attempt), &[]).await.unwrap() {
+            Reserved::Owed { hold, .. } => Some(hold),
+            _ => None,
+        }
     }
 
     async fn is_free(&self, digest: Digest) -> bool {

@@ -1,4 +1,4 @@
-//! Payments, holds, charges and retries.
+//! Payments, holds and charges.
 
 use super::*;
 
@@ -174,84 +174,6 @@ pub async fn a_failed_commit_charges_nothing_and_releases_the_hold(new_backend: 
     assert_eq!(books.problems().await, [""; 0]);
 }
 
-pub async fn a_result_kept_under_an_idempotency_key_lasts_a_day(new_backend: NewBackend) {
-    let mut books = Books::new(new_backend).await;
-    books.pay("p1", 100, 100, "USD").await;
-    let key = Digest([9; 16]);
-    let sale = Sale {
-        keep: Some((key, "{}".into())),
-        ..books.sale(REQUEST)
-    };
-    books.sell(books.buyer().id, 10, sale).await.unwrap();
-
-    books.crash().await;
-    assert!(!books.is_free(REQUEST).await);
-    books.wait(24 * 60 * MINUTE_MS - 1);
-    let stored = books
-        .ledger
-        .stored(books.buyer().id, key)
-        .await
-        .unwrap()
-        .unwrap();
-    assert_eq!(
-        (
-            stored.digest,
-            stored.result.as_str(),
-            stored.receipt.unwrap().call_id
-        ),
-        (REQUEST, "{}", CallId(1))
-    );
-    books.wait(1);
-    assert!(
-        books
-            .ledger
-            .stored(books.buyer().id, key)
-            .await
-            .unwrap()
-            .is_none()
-    );
-}
-
-pub async fn an_undelivered_result_is_owed_once_for_ten_minutes(new_backend: NewBackend) {
-    let mut books = Books::new(new_backend).await;
-    books.pay("p1", 100, 100, "USD").await;
-    let late = Digest([2; 16]);
-    for digest in [REQUEST, late] {
-        let call_id = books.buy(10, digest).await.unwrap().call_id;
-        books
-            .ledger
-            .store_undelivered(books.buyer().id, call_id, digest, "{}".into())
-            .await
-            .unwrap();
-    }
-    books.restart().await;
-    books.wait(10 * MINUTE_MS - 1);
-
-    assert!(books.is_free(REQUEST).await);
-    let claim = books.claim(books.buyer().id, REQUEST).await.unwrap();
-    assert_eq!(
-        books
-            .ledger
-            .undelivered_result(claim)
-            .await
-            .unwrap()
-            .as_deref(),
-        Some("{}")
-    );
-    assert_eq!(
-        books
-            .ledger
-            .capture(claim, Micros::ZERO, books.sale(REQUEST))
-            .await
-            .unwrap()
-            .charged,
-        Micros::ZERO
-    );
-    assert!(!books.is_free(REQUEST).await);
-    books.wait(1);
-    assert!(!books.is_free(late).await);
-}
-
 pub async fn only_calls_of_the_five_seconds_before_a_crash_run_free(new_backend: NewBackend) {
     let mut books = Books::new(new_backend).await;
     books.pay("p1", 100, 100, "USD").await;
@@ -303,28 +225,42 @@ pub async fn a_reservation_takes_the_first_source_that_has_enough(new_backend: N
         .store_undelivered(buyer, call, REQUEST, "{}".into())
         .await
         .unwrap();
+    let attempt = Attempt {
+        buyer: Some(buyer),
+        ..attempt_at(REQUEST)
+    };
     let share = Share {
         subject: REQUEST,
         amount: 1,
         limit: 1,
     };
     let sources = [
-        Source::Retry(buyer, REQUEST),
-        Source::Quotas(vec![share]),
-        Source::Credit(buyer, Micros(90)),
+        None,
+        Some(Source::Quotas(vec![share])),
+        Some(Source::Credit(buyer, Micros(90))),
     ];
-    let reserve = async || books.ledger.reserve(&sources).await.unwrap();
+    // The free retry comes before any source, and is given here as the place of the empty one.
+    let reserve = async || match books
+        .ledger
+        .reserve(Some(&attempt), &sources)
+        .await
+        .unwrap()
+    {
+        Reserved::Owed { hold, .. } => Some((hold, 0)),
+        Reserved::Funded { hold, source } => Some((hold, source)),
+        _ => None,
+    };
 
     let holds = [
         reserve().await.unwrap(),
         reserve().await.unwrap(),
         reserve().await.unwrap(),
     ];
-    assert_eq!(holds.map(|hold| hold.source), [0, 1, 2]);
-    assert_eq!(reserve().await, Err(Shortfall::Funds));
-    for hold in holds {
+    assert_eq!(holds.map(|(_, source)| source), [0, 1, 2]);
+    assert_eq!(reserve().await, None);
+    for (hold, source) in holds {
         books.ledger.release(hold);
-        assert_eq!(reserve().await.unwrap().source, hold.source);
+        assert_eq!(reserve().await.unwrap().1, source);
     }
 }
 
@@ -337,11 +273,18 @@ pub async fn a_daily_cap_counts_charges_holds_and_wallets(new_backend: NewBacken
         ..Terms::default()
     };
     books.ledger.change_buyer(buyer, None, terms).await.unwrap();
-    let reserve = async |source| books.ledger.reserve(&[source]).await.unwrap();
+    let reserve = async |source| match books.ledger.reserve(None, &[Some(source)]).await.unwrap() {
+        Reserved::Refused(shortfall) => Err(shortfall),
+        _ => Ok(()),
+    };
 
     books.buy(10, REQUEST).await.unwrap();
     assert!(reserve(Source::Credit(buyer, Micros(10))).await.is_ok());
-    assert!(reserve(Source::Wallet(buyer, Micros(10))).await.is_ok());
+    assert!(
+        reserve(Source::Wallet(Some(buyer), Micros(10)))
+            .await
+            .is_ok()
+    );
     assert_eq!(
         reserve(Source::Credit(buyer, Micros(1))).await,
         Err(Shortfall::DailyCapHeld(Micros(30)))
@@ -356,18 +299,23 @@ pub async fn a_daily_cap_counts_charges_holds_and_wallets(new_backend: NewBacken
 
 pub async fn a_quota_that_was_given_away_stays_used_after_a_crash(new_backend: NewBackend) {
     let mut books = Books::new(new_backend).await;
-    let sources = [Source::Quotas(vec![Share {
+    let source = Source::Quotas(vec![Share {
         subject: REQUEST,
         amount: 2,
         limit: 5,
-    }])];
-    let given = books.ledger.reserve(&sources).await.unwrap().unwrap();
+    }]);
+    let given = books
+        .ledger
+        .set_aside(source.clone())
+        .await
+        .unwrap()
+        .unwrap();
     books
         .ledger
-        .give_away(given, books.product.clone(), Micros(1))
+        .give_away(given, books.product.clone(), Micros(1), None)
         .await
         .unwrap();
-    assert!(books.ledger.reserve(&sources).await.unwrap().is_ok());
+    assert!(books.ledger.set_aside(source).await.unwrap().is_some());
     assert_eq!(books.ledger.used_today(REQUEST), 4);
     books.crash().await;
     assert_eq!(books.ledger.used_today(REQUEST), 2);

@@ -1,6 +1,6 @@
 //! Every way that a wallet's payment ends without the goods.
 
-use tollbar_ledger::Settlement;
+use tollbar_ledger::{Settlement, Shortfall};
 
 /// The text is for the buyer, and for the feed.
 #[derive(Debug, thiserror::Error)]
@@ -28,12 +28,28 @@ pub enum Declined {
     Blocked,
     #[error("This wallet has too many unsettled payments. Try again shortly.")]
     TooMany,
+    /// The sale words it, as it does for credit.
+    #[error("This payment would pass the buyer's daily cap.")]
+    Capped(Shortfall),
     #[error("Wallet payments cannot be taken right now: {0}. Nothing was charged.")]
     Unavailable(String),
     #[error(
         "The seller's ledger cannot record payments right now. Repeat this same request later."
     )]
     Ledger(#[from] tollbar_ledger::Error),
+}
+
+impl From<Shortfall> for Declined {
+    fn from(shortfall: Shortfall) -> Declined {
+        match shortfall {
+            Shortfall::Conflict => Declined::Conflict,
+            Shortfall::StillRunning => Declined::StillRunning,
+            Shortfall::NoRoomForResult => {
+                Declined::Unavailable("too much is stored for this wallet's retries".into())
+            }
+            capped => Declined::Capped(capped),
+        }
+    }
 }
 
 impl Declined {
@@ -52,7 +68,7 @@ impl Declined {
             Declined::Rejected(_) => "rejected",
             Declined::Barred(_) => "barred",
             Declined::Blocked => "blocked",
-            Declined::TooMany => "too_many",
+            Declined::TooMany | Declined::Capped(_) => "too_many",
             Declined::Unavailable(_) | Declined::Ledger(_) => "unavailable",
         }
     }

@@ -88,10 +88,5 @@ pub fn check_standing(standing: &Standing, now_ms: i64) -> Result<(), Declined> 
     if standing.pending >= MAX_UNSETTLED as i64 {
         return Err(Declined::TooMany);
     }
-    if !standing.has_room_for_results {
-        return Err(Declined::Unavailable(
-            "too much is stored for this wallet's retries".into(),
-        ));
-    }
     Ok(())
 }

@@ -29,10 +29,11 @@
 
 mod declined;
 mod limits;
+mod locks;
 mod payment;
 mod quote;
 mod reconciler;
 
 pub use declined::Declined;
-pub use payment::{Admission, Claimed, Goods, Paid, ResultScope, Verified, Wallets};
+pub use payment::{Admission, Claimed, Goods, Paid, Recipient, Verified, Wallets};
 pub use quote::Purchase;

@@ -1,6 +1,6 @@
 //! One authorization, from its arrival to the goods that it pays for.
 //!
-//! Locks are always taken in one order: the nonce, the idempotency key, the request. The last is held
+//! Claims are always taken in one order: the nonce, the request, the idempotency key. The request is held
 //! until the reply is known to have left, so a payer's identical requests go one after another, and
 //! each finds whatever the one before paid for and did not get.
 
@@ -9,12 +9,11 @@ use std::time::Duration;
 
 use data_encoding::HEXLOWER;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 use tollbar_ledger::{
-    Basis, Digest, Ending, Intent, KeyHash, Ledger, Product, Settlement, SettlementState, Spend,
+    Attempt, Basis, BuyerId, Digest, Ending, Hold, Intent, KeyHash, Ledger, Product, Reserved,
+    Settlement, SettlementState, Shortfall, Source, Spend,
 };
-use tollbar_limits::{KeyedGuard, KeyedLock};
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::wallet::{
     Challenge, Credential, Fate, Instruction, Obstacle, Proof, Settling, Verdict, Wallet,
@@ -22,8 +21,9 @@ use tollbar_rails::wallet::{
 
 use super::declined::Declined;
 use super::limits::{self, PayerClass, WalletLimits};
+use super::locks::Lock;
 use super::quote::{Purchase, SETTLING_SECONDS};
-use super::reconciler::{Reconciler, Subject};
+use super::reconciler::Reconciler;
 use crate::context::Context;
 
 /// What another payment may take beyond its call: to be verified, settled and looked up on the chain.
@@ -33,7 +33,6 @@ const LOCK_MARGIN: Duration = Duration::from_secs(90);
 pub struct Wallets {
     context: Arc<Context>,
     limits: WalletLimits,
-    locks: Arc<KeyedLock<Subject>>,
     reconciler: Reconciler,
     /// The writes that mark goods as delivered, which no request waits for.
     deliveries: TaskTracker,
@@ -52,21 +51,28 @@ pub struct Claimed {
     credential: Credential,
     spend: Spend,
     idempotency_key: Option<Digest>,
-    locks: Vec<KeyedGuard<Subject>>,
+    locks: Vec<Lock>,
     /// Whether this request showed the payer's signature to be good. A known nonce shows nothing.
     is_proven: bool,
 }
 
-/// Which of a payer's earlier purchases a new authorization may collect.
-#[derive(Clone, Copy)]
-pub enum ResultScope {
-    AnyKey,
-    /// Results are private to each key, or to the address where there is none.
-    Key(Option<KeyHash>),
+/// Whom a payment is for, beside its wallet. The default suits a top-up.
+#[derive(Clone, Copy, Default)]
+pub struct Recipient {
+    /// The buyer whose daily cap it counts towards.
+    pub capped: Option<BuyerId>,
+    /// The buyer who sent an idempotency key with it, and might use the same one with credit.
+    pub sender: Option<BuyerId>,
+    /// Where results are private to each key: the one whose earlier purchases it may collect.
+    pub private_to: Option<KeyHash>,
 }
 
 /// An authorization that the facilitator has found good.
 pub struct Verified {
+    /// [`Verified::settle`] ends it. A caller that does not settle must.
+    pub hold: Hold,
+    /// An earlier payment covers the call, whose result a restore took. The hold is captured, and nothing settled.
+    pub is_owed: bool,
     claimed: Claimed,
     wallet: Arc<Wallet>,
     instruction: Instruction,
@@ -96,13 +102,11 @@ pub struct Paid {
 
 impl Wallets {
     pub(crate) fn new(context: Arc<Context>) -> Wallets {
-        let locks = Arc::new(KeyedLock::default());
         Wallets {
-            reconciler: Reconciler::new(context.clone(), locks.clone()),
+            reconciler: Reconciler::new(context.clone()),
             limits: WalletLimits::default(),
             deliveries: TaskTracker::new(),
             context,
-            locks,
         }
     }
 
@@ -190,7 +194,7 @@ impl Claimed {
 
     /// Checks the authorization against its quote and with the facilitator. If this payer has paid for
     /// this request and not received it, that is what the authorization gets, and it is never settled.
-    pub async fn verify(mut self, scope: ResultScope) -> Result<Admission<Verified>, Declined> {
+    pub async fn verify(mut self, recipient: Recipient) -> Result<Admission<Verified>, Declined> {
         let wallets = self.wallets.clone();
         let Wallets {
             context, limits, ..
@@ -221,32 +225,69 @@ impl Claimed {
             None => limits.take_permit(&self.spend.payer).await?,
         };
 
-        if let Some(earlier) = self.earlier_settlement(scope).await? {
-            self.ledger()
-                .stand_in(self.spend.clone(), earlier.id)
-                .await?;
-            return self.collect(earlier, None).await.map(Admission::Earlier);
-        }
-        let standing = self.ledger().standing(&self.spend.payer).await?;
-        limits::check_standing(&standing, context.now_ms())?;
-        if !has_funds {
-            return Err(Declined::invalid(Verdict::TOO_LITTLE));
-        }
-        // An offer that was made before the facilitator stopped settling is still signed and sent.
-        wallet
-            .health
-            .admit(self.amount())
-            .map_err(|obstacle| Declined::Unavailable(obstacle.to_string()))?;
-
-        let verified = Verified {
+        self.lock(self.purchase.digest).await?;
+        let attempt = Attempt {
+            request: self.purchase.digest,
+            idempotency_key: self.idempotency_key,
+            buyer: recipient.sender,
+            payer: Some(self.spend.payer.clone()),
+            key: recipient.private_to,
+            stranger: None,
+            patience: self.patience(),
+        };
+        let (hold, is_owed) = loop {
+            // What the payer has paid for is owed, even if no new payment can be taken.
+            let admitted = self.check_new_payment(&wallet, has_funds).await;
+            let source = Source::Wallet(recipient.capped, self.amount());
+            let sources = [admitted.is_ok().then_some(source)];
+            let earlier = match self.ledger().reserve(Some(&attempt), &sources).await? {
+                Reserved::Funded { hold, .. } => break (hold, false),
+                Reserved::Owed { hold, .. } => break (hold, true),
+                Reserved::Earlier(earlier) => earlier,
+                Reserved::Refused(shortfall) => {
+                    if shortfall == Shortfall::Funds {
+                        admitted?;
+                    }
+                    return Err(shortfall.into());
+                }
+            };
+            // Credit has paid under this key just now, and the next attempt gets that result.
+            let settlement = earlier.settlement.ok_or(Declined::StillRunning)?;
+            if let Some(settlement) = self.if_still_owed(settlement).await? {
+                let spend = self.spend.clone();
+                self.ledger().stand_in(spend, settlement.id).await?;
+                return self.collect(settlement, None).await.map(Admission::Earlier);
+            }
+        };
+        Ok(Admission::New(Box::new(Verified {
+            hold,
+            is_owed,
             claimed: self,
             wallet,
             instruction,
             class,
             _permit: permit,
-        };
-        verified.time_left()?;
-        Ok(Admission::New(Box::new(verified)))
+        })))
+    }
+
+    async fn check_new_payment(&self, wallet: &Wallet, has_funds: bool) -> Result<(), Declined> {
+        let standing = self.ledger().standing(&self.spend.payer).await?;
+        limits::check_standing(&standing, self.wallets.context.now_ms())?;
+        if !has_funds {
+            return Err(Declined::invalid(Verdict::TOO_LITTLE));
+        }
+        // An offer that was made before the facilitator stopped settling is still signed and sent.
+        let admitted = wallet.health.admit(self.amount());
+        admitted.map_err(|obstacle| Declined::Unavailable(obstacle.to_string()))?;
+        self.time_left().map(drop)
+    }
+
+    fn time_left(&self) -> Result<Duration, Declined> {
+        let last_second = self.credential.authorization.valid_before() - SETTLING_SECONDS;
+        match u64::try_from(last_second - self.wallets.context.now_seconds()) {
+            Ok(seconds) => Ok(Duration::from_secs(seconds + 1)),
+            Err(_) => Err(Declined::invalid("The authorization has expired")),
+        }
     }
 
     fn check_not_blocked(&self) -> Result<(), Declined> {
@@ -270,46 +311,14 @@ impl Claimed {
         Ok(PayerClass::Newcomer)
     }
 
-    /// What this payer has paid, or may have paid, for this request: under its idempotency key, or undelivered.
-    async fn earlier_settlement(
-        &mut self,
-        scope: ResultScope,
-    ) -> Result<Option<Settlement>, Declined> {
-        let request = self.purchase.digest;
-        let payers_key = self.payers_key();
-        let is_in_scope = |settlement: &Settlement| match scope {
-            ResultScope::AnyKey => true,
-            ResultScope::Key(key) => settlement.key == key.unwrap_or(payers_key),
-        };
-        let mut keyed = None;
-        if let Some(key) = self.idempotency_key {
-            self.lock(key).await?;
-            let with_key = self
-                .ledger()
-                .payers_keyed_settlements(&self.spend.payer, key)
-                .await?;
-            keyed = with_key.into_iter().rfind(is_in_scope);
+    /// `None` if it turns out to be rejected or delivered. The ledger then finds it no more.
+    async fn if_still_owed(&self, settlement: Settlement) -> Result<Option<Settlement>, Declined> {
+        if !settlement.delivered && is_spent_credit(self.ledger(), &settlement) {
+            self.ledger().mark_delivered(settlement.id).await?;
+            return Ok(None);
         }
-        if keyed.as_ref().is_some_and(|keyed| keyed.digest != request) {
-            return Err(Declined::Conflict);
-        }
-        self.lock(request).await?;
-        let ledger = self.ledger();
-        let candidates = match keyed {
-            Some(keyed) => vec![ledger.settlement(keyed.id).await?],
-            None => ledger.undelivered(&self.spend.payer, request).await?,
-        };
-        for candidate in candidates.into_iter().filter(is_in_scope) {
-            if is_spent_credit(ledger, &candidate) {
-                ledger.mark_delivered(candidate.id).await?;
-                continue;
-            }
-            let settlement = self.resolve(candidate).await?;
-            if settlement.state != SettlementState::Rejected {
-                return Ok(Some(settlement));
-            }
-        }
-        Ok(None)
+        let settlement = self.resolve(settlement).await?;
+        Ok((settlement.state != SettlementState::Rejected).then_some(settlement))
     }
 
     async fn resolve(&self, settlement: Settlement) -> Result<Settlement, tollbar_ledger::Error> {
@@ -347,20 +356,18 @@ impl Claimed {
         }))
     }
 
-    async fn lock(&mut self, digest: Digest) -> Result<(), Declined> {
-        let subject = Subject {
-            mode: self.purchase.mode,
-            payer: self.spend.payer.clone(),
-            digest,
-        };
-        let deadline = Instant::now() + self.purchase.timeout + LOCK_MARGIN;
-        let lock = self.wallets.locks.lock(subject, deadline).await;
+    async fn lock(&mut self, subject: Digest) -> Result<(), Declined> {
+        let lock = Lock::take(self.ledger(), &self.spend.payer, subject, self.patience()).await?;
         self.locks.push(lock.ok_or(Declined::StillRunning)?);
         Ok(())
     }
 
+    fn patience(&self) -> Duration {
+        self.purchase.timeout + LOCK_MARGIN
+    }
+
     /// The buyer that an address is. No key has this hash, so only the wallet itself can act as it.
-    fn payers_key(&self) -> KeyHash {
+    pub fn payers_key(&self) -> KeyHash {
         let address = self.credential.authorization.from.as_slice();
         KeyHash(self.wallets.context.signer.derive("wallet buyer", address))
     }
@@ -408,18 +415,20 @@ impl Verified {
 
     /// How long the call may run and still be paid for.
     pub fn time_left(&self) -> Result<Duration, Declined> {
-        let last_second = self.instruction.authorization.valid_before() - SETTLING_SECONDS;
-        match u64::try_from(last_second - self.claimed.wallets.context.now_seconds()) {
-            Ok(seconds) => Ok(Duration::from_secs(seconds + 1)),
-            Err(_) => Err(Declined::invalid("The authorization has expired")),
-        }
+        self.claimed.time_left()
     }
 
     /// Stores the settlement with the goods, asks the facilitator, and records how that went.
     pub async fn settle(self, goods: Goods) -> Result<Box<Paid>, Declined> {
+        let result = goods.result.clone();
+        let settlement = self.store_and_send(goods).await;
+        self.claimed.ledger().release(self.hold);
+        self.claimed.collect(settlement?, Some(result)).await
+    }
+
+    async fn store_and_send(&self, goods: Goods) -> Result<Settlement, Declined> {
         self.time_left()?;
         let ledger = self.claimed.ledger();
-        let result = goods.result.clone();
         let begun = ledger.begin_settlement(self.intent(goods)).await?;
         let ending = self.send(&begun).await;
         // If this cannot be recorded, the settlement is still there for the reconciler.
@@ -431,7 +440,7 @@ impl Verified {
         if settlement.instruction.is_some() {
             self.claimed.wallets.reconciler.note_left_open();
         }
-        self.claimed.collect(settlement, Some(result)).await
+        Ok(settlement)
     }
 
     fn intent(&self, goods: Goods) -> Intent {

@@ -7,12 +7,13 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::{StreamExt, stream};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep};
-use tollbar_ledger::{Digest, Ending, Error, Settlement, SettlementState};
-use tollbar_limits::{HOUR_MS, KeyedLock};
+use tokio::time::sleep;
+use tollbar_ledger::{Ending, Error, Settlement, SettlementState};
+use tollbar_limits::HOUR_MS;
 use tollbar_money::Mode;
 use tollbar_rails::wallet::{Fate, Instruction, Settling, Wallet};
 
+use super::locks::Lock;
 use crate::context::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -25,25 +26,15 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
 const WATCH_MS: i64 = 24 * HOUR_MS;
 const MAX_LOOKS_AT_ONCE: usize = 4;
 
-/// Something of one payer's that only one task may act on: a nonce, an idempotency key or a request.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Subject {
-    pub mode: Mode,
-    pub payer: String,
-    pub digest: Digest,
-}
-
 pub struct Reconciler {
     context: Arc<Context>,
-    locks: Arc<KeyedLock<Subject>>,
     left_open: Notify,
 }
 
 impl Reconciler {
-    pub fn new(context: Arc<Context>, locks: Arc<KeyedLock<Subject>>) -> Reconciler {
+    pub fn new(context: Arc<Context>) -> Reconciler {
         Reconciler {
             context,
-            locks,
             left_open: Notify::new(),
         }
     }
@@ -90,16 +81,13 @@ impl Reconciler {
     }
 
     async fn stays_open(&self, mode: Mode, listed: Settlement) -> bool {
-        let request = Subject {
-            mode,
-            payer: listed.payer,
-            digest: listed.digest,
-        };
+        let ledger = self.context.ledger(mode);
         // A request that is in the middle of this settlement sees to it itself.
-        let Some(_lock) = self.locks.lock(request, Instant::now()).await else {
+        let lock = Lock::take(ledger, &listed.payer, listed.digest, Duration::ZERO).await;
+        let Ok(Some(_lock)) = lock else {
             return true;
         };
-        let Ok(current) = self.context.ledger(mode).settlement(listed.id).await else {
+        let Ok(current) = ledger.settlement(listed.id).await else {
             return true;
         };
         match self.resolve(mode, current).await {

@@ -155,7 +155,7 @@ impl Fixture {
             self.server.clone(),
             ClientAddress::ThisComputer,
         );
-        let request = Arc::new(Request::new(&self.sales.signer, caller, call, None));
+        let request = Arc::new(Request::new(caller, call, None));
         let task = tokio::spawn({
             let sales = self.sales.clone();
             let script = self.script.clone();
@@ -272,6 +272,7 @@ fn server(terms: ServerTerms, folder: &TempDir) -> Server {
         folder: folder.path().into(),
         is_buyer: Arc::new(|_| false),
         timeout: TIMEOUT,
+        confinement: None,
     };
     let upstream = Upstream::new(target, offerings, Arc::new(|_| {}), Handle::current());
     Server::new(terms, &prices, Arc::new(upstream))

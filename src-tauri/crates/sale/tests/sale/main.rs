@@ -135,6 +135,43 @@ async fn a_failed_call_costs_nothing_and_releases_its_hold() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_sale_that_panics_gives_back_its_credit_and_its_idempotency_key() {
+    let fixture = Fixture::new(Script {
+        panics_once: true,
+        ..Script::default()
+    })
+    .await;
+    let key = fixture.buyer(1).await;
+    let same = || idempotent(call(PAID, &key));
+    assert_eq!(ending(&fixture.sell(same()).await), "panicked");
+    assert_eq!(fixture.balance(&key), PRICE);
+    assert_eq!(ending(&fixture.sell(same()).await), "credit");
+    assert!(matches!(
+        fixture.reports()[..],
+        [CallEnd::Failed(_), CallEnd::Sold(_)]
+    ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_that_waits_for_a_sale_that_panics_runs_in_its_place() {
+    let fixture = Fixture::new(Script {
+        panics_once: true,
+        ..Script::taking(SECOND)
+    })
+    .await;
+    let key = fixture.buyer(1).await;
+    let running = fixture.start(call(PAID, &key));
+    fixture.until_queued(1).await;
+    fixture.leave(running);
+    let retry = fixture.start(call(PAID, &key));
+    yield_now().await;
+    fixture.advance(SECOND).await;
+    fixture.until_queued(2).await;
+    fixture.advance(SECOND).await;
+    assert_eq!(ending(&retry.outcome().await), "credit");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_call_that_times_out_costs_nothing() {
     let fixture = Fixture::new(Script::taking(HOUR)).await;
     let key = fixture.buyer(1).await;

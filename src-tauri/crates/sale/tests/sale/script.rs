@@ -11,6 +11,8 @@ pub const RESULT: &str = r#"{"content":[{"type":"text","text":"found"}]}"#;
 
 pub struct Script {
     pub is_down: bool,
+    /// The first call that is sent panics where it would have answered.
+    pub panics_once: bool,
     /// How long a call waits before it is sent.
     pub queues: Duration,
     /// How long it runs after that.
@@ -26,6 +28,7 @@ impl Default for Script {
     fn default() -> Script {
         Script {
             is_down: false,
+            panics_once: false,
             queues: Duration::ZERO,
             takes: Duration::ZERO,
             answer: Ok(RESULT),
@@ -69,6 +72,10 @@ impl Runner for Script {
         self.sent.send_modify(|calls| *calls += 1);
         let ran = timeout(call.timeout, wait(self.takes)).await;
         ran.map_err(|_| Failure::TimedOut(call.timeout))?;
+        assert!(
+            !self.panics_once || *self.sent.borrow() > 1,
+            "a planted panic"
+        );
         self.answer.clone().map(String::from)
     }
 }
