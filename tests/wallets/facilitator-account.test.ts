@@ -1,13 +1,14 @@
-// What happens when the facilitator turns the seller's account down, as PayAI does after its free settlements.
+// What happens when the facilitator turns the seller's account down, as PayAI does after its free settlements,
+// or keeps failing.
 
 import { expect, test } from "vitest";
 import type { Status } from "../../ui/src/api/generated";
-import { Clock, MINUTE } from "../support/clock";
+import { Clock, HOUR } from "../support/clock";
 import { send } from "../support/http";
 import { openShop, PRICE } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
-import type { Fault } from "./support/facilitator";
+import { FAULTS, type Facilitator } from "./support/facilitator";
 import type { Answer } from "./support/listen";
 import { isChallenge, refusalOf } from "./support/payment";
 import { openWalletShop, startWalletWorld } from "./support/rail";
@@ -21,7 +22,6 @@ const NO_PAYMENT_METHOD = {
 };
 
 const problemOf = async (tollbar: Tollbar) => (await tollbar.json<Status>("status")).wallet_problem;
-const isProbe = ({ body }: { body: string }) => body.includes("mcp://tool/probe");
 
 /** One call has run, and the facilitator would not settle it. */
 async function refusedShop(answer: Answer = EXHAUSTED) {
@@ -82,29 +82,87 @@ test("setting the rail up again ends the refusal only if the facilitator agrees"
   expect((await payer.buy(stranger, "echo")).said).toBe("hello");
 });
 
-test("where a probe tells nothing, one real payment is tried every few minutes", async () => {
+test("a facilitator that looks at the account last is probed too, and no buyer's call is the probe", async () => {
   const tollbar = Tollbar.forTest();
   const clock = new Clock(tollbar);
-  const { stranger, payer, facilitator, fixture } = await openWalletShop({ tollbar });
-  payer.clock = clock;
-  const signatureFirst: Fault = (work) =>
-    facilitator.asked("settle").slice(-1).some(isProbe) ? work() : Promise.resolve(EXHAUSTED);
-  facilitator.fail("settle", signatureFirst);
-  const isOffered = async () => "payment-required" in (await stranger.call("echo")).headers;
+  const { stranger, payer, facilitator, fixture, chain, expectReceived } = await openWalletShop({ tollbar });
+  facilitator.fail("settle", async () => {
+    const body = facilitator.asked("settle").at(-1)?.body;
+    const { isValid } = await (await fetch(`${facilitator.url}/verify`, { method: "POST", body })).json();
+    return isValid ? EXHAUSTED : { status: 200, json: refusing("invalid_exact_evm_signature") };
+  });
   await payer.buy(stranger);
+  clock.advance(HOUR);
+  payer.clock = clock;
+  await chain.advance(HOUR);
   await tollbar.run("settlements", "--check");
-  expect([await isOffered(), Boolean(await problemOf(tollbar))]).toEqual([false, true]);
-
-  clock.advance(6 * MINUTE);
-  const orders = [await payer.order(stranger, "echo", { n: 1 }), await payer.order(stranger, "echo", { n: 2 })];
-  const replies = await Promise.all(orders.map(({ send }) => send()));
-  expect(replies.map(refusalOf).sort()).toEqual(["rejected", "unavailable"]);
-  expect([await isOffered(), fixture.runs().length]).toEqual([false, 2]);
+  expect((await stranger.call("echo")).headers).not.toHaveProperty("payment-required");
+  expect((await problemOf(tollbar))?.next_step).toContain("resume by themselves");
 
   facilitator.mend();
-  clock.advance(6 * MINUTE);
+  await tollbar.run("settlements", "--check");
+  expect(await problemOf(tollbar)).toBeNull();
+  expect(fixture.runs()).toHaveLength(1);
+  await expectReceived(0);
+});
+
+test("where probes tell nothing, wallets stay off until the owner saves the rail, and the alert says so", async () => {
+  const tollbar = Tollbar.forTest();
+  const clock = new Clock(tollbar);
+  const { stranger, payer, facilitator, addRail } = await openWalletShop({ tollbar });
+  const tooSmall = { status: 200, json: refusing("amount_too_low") };
+  facilitator.fail("settle", async (_, isProbe) => (isProbe ? tooSmall : EXHAUSTED));
+  await payer.buy(stranger);
+  await until("the alert says so", async () => (await problemOf(tollbar))?.next_step?.includes("save the rail"));
+  clock.advance(HOUR);
+  expect((await stranger.call("echo")).headers).not.toHaveProperty("payment-required");
+
+  clock.advance(-HOUR);
+  facilitator.fail("settle", async (work, isProbe) => (isProbe ? tooSmall : work()));
+  await addRail(tollbar).output();
   expect((await payer.buy(stranger, "echo")).said).toBe("hello");
-  expect([await isOffered(), await problemOf(tollbar)]).toEqual([true, null]);
+});
+
+const OUT_OF_GAS = { ...refusing("unexpected_settle_error"), errorMessage: "insufficient funds for gas" };
+
+test.for<[string, Parameters<Facilitator["fail"]>[1]]>([
+  ["answers 500", "answers 500"],
+  ["drops the connection", "drops the connection"],
+  ["has no gas", async () => ({ status: 200, json: OUT_OF_GAS })],
+])("when settling %s three times in a row, tools stop and the owner is told, until it works", async ([, fault]) => {
+  const { tollbar, stranger, payer, facilitator, fixture, settlements, expectReceived } = await openWalletShop();
+  const signedBefore = await payer.order(stranger, "echo");
+  facilitator.fail("settle", fault);
+  for (const text of ["a", "b", "c"]) expect(refusalOf(await payer.buy(stranger, "echo", { text }))).toBe("pending");
+
+  expect(refusalOf(await signedBefore.send())).toBe("unavailable");
+  expect(fixture.runs()).toHaveLength(3);
+  expect((await problemOf(tollbar))?.message).toContain("keeps failing");
+
+  facilitator.mend();
+  await until("all have settled", async () => (await settlements("--check")).every(({ state }) => state === "settled"));
+  await until("the problem has gone", async () => (await problemOf(tollbar)) === null);
+  expect((await signedBefore.send()).said).toBe("hello");
+  await expectReceived(4 * PRICE);
+});
+
+test("errors at verify are told only if a probe meets them too, so no stranger can turn wallets off", async () => {
+  const { tollbar, stranger, payer, facilitator } = await openWalletShop();
+  const { send } = await payer.order(stranger, "echo");
+  const problemAfterThree = async () => {
+    for (let count = 0; count < 3; count++) expect(refusalOf(await send())).toBe("unavailable");
+    return problemOf(tollbar);
+  };
+
+  facilitator.fail("verify", (work, isProbe) => (isProbe ? work() : FAULTS["answers 500"]()));
+  expect(await problemAfterThree()).toBeNull();
+  expect(facilitator.asked("settle")).toEqual([]);
+  facilitator.fail("verify", "answers 500");
+  expect((await problemAfterThree())?.message).toContain("keeps failing");
+
+  facilitator.mend();
+  await until("the problem has gone", async () => (await problemOf(tollbar)) === null);
+  expect((await send()).said).toBe("hello");
 });
 
 test("a payer's own fault stops no other wallet, whatever its contract says", async () => {

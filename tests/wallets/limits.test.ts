@@ -11,7 +11,8 @@ const MOST_UNSETTLED = 8;
 
 test("a wallet with eight pending payments is refused more until they settle, and others are not", async () => {
   const { stranger, payer, facilitator, fixture, newPayer, settlements, expectReceived } = await openWalletShop();
-  facilitator.fail("settle", "answers 500");
+  // It settles probes, so it does not count as down.
+  facilitator.failPayments("answers 500");
   await times(MOST_UNSETTLED, (index) => payer.buy(stranger, "echo", { text: `${index}` }));
   const refused = await payer.buy(stranger, "echo");
 

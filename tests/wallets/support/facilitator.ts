@@ -8,7 +8,7 @@ import { type Answer, listen } from "./listen";
 
 export type Route = "supported" | "verify" | "settle";
 /** Answers in the facilitator's place. `work` is what it would have done: for `settle`, that moves the money. */
-export type Fault = (work: () => Promise<Answer>) => Promise<Answer>;
+export type Fault = (work: () => Promise<Answer>, isProbe: boolean) => Promise<Answer>;
 
 export interface Question {
   route: Route;
@@ -59,7 +59,7 @@ export class Facilitator {
         const { paymentPayload, paymentRequirements } = JSON.parse(body);
         return { status: 200, json: await official[route](paymentPayload, paymentRequirements) };
       };
-      return facilitator.faults.get(route)?.(work) ?? work();
+      return facilitator.faults.get(route)?.(work, body.includes("mcp://tool/probe")) ?? work();
     });
     return facilitator;
   }
@@ -71,6 +71,11 @@ export class Facilitator {
   /** Applies to every request on the route until `mend`. */
   fail(route: Route, fault: Fault | keyof typeof FAULTS): void {
     this.faults.set(route, typeof fault === "string" ? FAULTS[fault] : fault);
+  }
+
+  /** Applies to the settling of buyers' payments only, and not of Tollbar's probes. */
+  failPayments(fault: keyof typeof FAULTS): void {
+    this.fail("settle", (work, isProbe) => (isProbe ? work() : FAULTS[fault](work)));
   }
 
   mend(): void {

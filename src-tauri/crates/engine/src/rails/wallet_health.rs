@@ -84,15 +84,21 @@ pub fn problem(wallet: &Wallet) -> Option<Error> {
 }
 
 fn account_problem(wallet: &Wallet) -> Option<Error> {
-    let fault = wallet.health.findings().refusal?.fault;
+    let refusal = wallet.health.findings().refusal?;
+    let fault = refusal.fault;
     let remedy = match fault {
         AccountFault::FreeTierExhausted => "Buy credits from it and give the rail your API key",
         AccountFault::PaymentMethodRequired => "Add a payment method to your account there",
         AccountFault::NoCredit => "Add credit to your account there",
         AccountFault::KeyRefused => "Check this computer's clock and give the rail a new API key",
+        AccountFault::KeepsFailing => "Check your connection and wait for it",
     };
-    let next_step =
-        format!("{remedy}, or choose another facilitator. Wallet sales then resume by themselves.");
+    let then = if refusal.needs_set_up() {
+        "Then save the rail again."
+    } else {
+        "Wallet sales then resume by themselves."
+    };
+    let next_step = format!("{remedy}, or choose another facilitator. {then}");
     Some(Error::new(
         ErrorCode::Unreachable,
         format!("{FACILITATOR} {fault}."),

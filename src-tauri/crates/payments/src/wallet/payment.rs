@@ -464,7 +464,7 @@ impl Verified {
     }
 
     async fn send(&self, begun: &Settlement) -> Ending {
-        match self.wallet.settle(&self.instruction).await {
+        match self.wallet.settle_new(&self.instruction).await {
             Settling::Settled(transaction) => {
                 self.claimed.wallets.limits.check_was_paid(&self.class);
                 Ending::Settled { transaction }

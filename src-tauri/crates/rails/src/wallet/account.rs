@@ -16,6 +16,9 @@ pub enum AccountFault {
     NoCredit,
     #[error("wants a valid API key from this seller")]
     KeyRefused,
+    /// No answer says this: it is what a run of errors adds up to.
+    #[error("keeps failing: it is down, answers with errors or has no gas")]
+    KeepsFailing,
 }
 
 /// The fields in which facilitators name an error.

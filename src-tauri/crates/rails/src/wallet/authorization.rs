@@ -1,6 +1,7 @@
 //! An EIP-3009 authorization: a payer's signed leave to move one amount to one address, once.
 
 use alloy_primitives::{Address, B256, Bytes, Signature, U256, keccak256};
+use k256::ecdsa::SigningKey;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tollbar_money::Micros;
@@ -21,19 +22,24 @@ pub struct Authorization {
 }
 
 impl Authorization {
-    /// One from a random address with a made-up signature, so that it can never move money.
-    pub(super) fn unsigned(to: Address, amount: Micros, valid_before: i64) -> Authorization {
-        Authorization {
-            from: Address::from(rand::random::<[u8; 20]>()),
+    /// A valid one for no money, from a new and empty wallet whose key is forgotten at once.
+    pub(super) fn for_nothing(to: Address, network: &Network, valid_before: i64) -> Authorization {
+        let key = SigningKey::from_slice(&rand::random::<[u8; 32]>())
+            .expect("all but one in 2^127 random numbers are keys");
+        let mut authorization = Authorization {
+            from: Address::from_private_key(&key),
             to,
-            value: U256::from(amount.0.unsigned_abs()),
+            value: U256::ZERO,
             valid_after: U256::ZERO,
             valid_before: U256::from(valid_before.unsigned_abs()),
             nonce: B256::from(rand::random::<[u8; 32]>()),
-            signature: Signature::new(U256::ONE, U256::ONE, false)
-                .as_bytes()
-                .into(),
-        }
+            signature: Bytes::new(),
+        };
+        let signed = key
+            .sign_prehash_recoverable(authorization.signed_hash(network).as_slice())
+            .expect("a hash of 32 bytes can be signed");
+        authorization.signature = Signature::from(signed).as_bytes().into();
+        authorization
     }
 
     pub fn amount(&self) -> Micros {
@@ -66,6 +72,14 @@ impl Authorization {
 
     /// Whether the payer's own key signed it. A smart wallet's signature is for the facilitator to judge.
     pub fn is_signed_by_payer(&self, network: &Network) -> bool {
+        let signed = self.signed_hash(network);
+        Signature::from_raw(&self.signature)
+            .and_then(|signature| signature.recover_address_from_prehash(&signed))
+            .is_ok_and(|signer| signer == self.from)
+    }
+
+    /// Its EIP-712 hash.
+    fn signed_hash(&self, network: &Network) -> B256 {
         let hash =
             |words: &[B256]| keccak256(words.iter().flat_map(|word| word.0).collect::<Vec<u8>>());
         let domain = hash(&[
@@ -88,10 +102,7 @@ impl Authorization {
             self.valid_before.into(),
             self.nonce,
         ]);
-        let signed = keccak256([&[0x19, 0x01], &domain[..], &message[..]].concat());
-        Signature::from_raw(&self.signature)
-            .and_then(|signature| signature.recover_address_from_prehash(&signed))
-            .is_ok_and(|signer| signer == self.from)
+        keccak256([&[0x19, 0x01], &domain[..], &message[..]].concat())
     }
 }
 

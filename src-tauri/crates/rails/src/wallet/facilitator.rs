@@ -93,6 +93,15 @@ pub enum Settling {
     Failed(String),
 }
 
+/// What came of a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Probed {
+    Settled,
+    /// The facilitator found fault with the payment itself, as one with a minimum does.
+    Declined,
+    Fault(AccountFault),
+}
+
 impl Wallet {
     pub fn instruction(
         &self,
@@ -200,23 +209,22 @@ impl Facilitator {
         }
     }
 
-    /// Asks to settle a payment that cannot be. `None` if the facilitator got as far as finding fault with it.
-    pub(super) async fn probe(
-        &self,
-        unsigned: &Instruction,
-    ) -> Result<Option<AccountFault>, ServiceError> {
-        let Answer {
-            status,
-            body: answer,
-            ..
-        } = self.ask("settle", Some(unsigned), VERIFY_TIMEOUT).await?;
-        let was_judged = status == StatusCode::BAD_REQUEST
-            || (answer["success"] == false && status.is_success());
-        match settling(status, &answer) {
-            Settling::AccountRefused(fault) => Ok(Some(fault)),
-            Settling::Rejected { .. } => Ok(None),
-            _ if was_judged => Ok(None),
-            _ => Err(service::unusable(status)),
+    /// Asks to settle a payment of nothing.
+    pub(super) async fn probe(&self, of_nothing: &Instruction) -> Probed {
+        let Ok(Answer { status, body, .. }) =
+            self.ask("settle", Some(of_nothing), SETTLE_TIMEOUT).await
+        else {
+            return Probed::Fault(AccountFault::KeepsFailing);
+        };
+        let said = format!("{} {}", body["errorReason"], body["errorMessage"]);
+        let was_judged =
+            status == StatusCode::BAD_REQUEST || (body["success"] == false && status.is_success());
+        match settling(status, &body) {
+            Settling::Settled(_) => Probed::Settled,
+            Settling::AccountRefused(fault) => Probed::Fault(fault),
+            Settling::Rejected { .. } => Probed::Declined,
+            _ if was_judged && !is_own_fault(&said) => Probed::Declined,
+            _ => Probed::Fault(AccountFault::KeepsFailing),
         }
     }
 }

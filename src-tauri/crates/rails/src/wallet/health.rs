@@ -1,24 +1,27 @@
 //! Whether the facilitator will settle a payment, as far as that can be known before a tool runs.
 //!
-//! A facilitator that has turned the seller's account down still verifies payments, so the refusal is remembered
-//! and wallets are offered nothing meanwhile. It ends in one of two ways:
+//! A facilitator that has turned the seller's account down, or whose settling keeps failing, may still verify
+//! payments. So that is remembered as a refusal, and no wallet's call runs meanwhile. It ends in one of three ways:
 //!
-//! - A probe, which is a payment that nobody signed, was refused for the account's sake and no longer is.
-//! - A real payment settles. Where probes tell nothing, one is let through every few minutes as a trial.
+//! - A probe settles. That is a valid payment of nothing, from a wallet that was made for it.
+//! - A probe met the refusal, and a later one is only declined for its amount.
+//! - A payment that was pending settles.
 
-use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tollbar_money::Micros;
 
+use super::facilitator::Probed;
 use super::{
     AccountFault, Authorization, Instruction, Listing, Settling, Support, Verdict, Wallet,
 };
 use crate::ServiceError;
 
-const TRIAL_PAUSE_MS: i64 = 5 * 60 * 1000;
+/// After this many failures in a row, a probe asks whether the facilitator or the payers are at fault.
+const FAILURES_BEFORE_PROBE: u32 = 3;
 /// Minimums follow the price of gas.
 const SUPPORT_LASTS_MS: i64 = 10 * 60 * 1000;
 const PROBE_VALID_SECONDS: i64 = 300;
@@ -43,10 +46,17 @@ pub struct Refusal {
 #[serde(rename_all = "snake_case")]
 enum Probes {
     Untried,
-    /// One that is not refused for the account's sake ends the refusal.
+    /// One that is only declined ends the refusal.
     Conclusive,
-    /// The facilitator looks at the signature before the account.
+    /// The facilitator declines a probe before it looks at the account.
     Inconclusive,
+}
+
+impl Refusal {
+    /// Whether probes cannot show its end, so that the owner has to set the rail up again.
+    pub fn needs_set_up(&self) -> bool {
+        self.probes == Probes::Inconclusive
+    }
 }
 
 impl Findings {
@@ -81,8 +91,24 @@ pub enum Obstacle {
 
 pub struct Health {
     findings: watch::Sender<Findings>,
-    next_trial_ms: AtomicI64,
+    failed_verifies: FailureRun,
+    failed_settles: FailureRun,
     support_read_ms: AtomicI64,
+}
+
+/// Counts failures in a row.
+#[derive(Default)]
+struct FailureRun(AtomicU32);
+
+impl FailureRun {
+    /// Whether this failure makes a run. The count then starts again.
+    fn add(&self) -> bool {
+        self.0.fetch_add(1, Relaxed) % FAILURES_BEFORE_PROBE == FAILURES_BEFORE_PROBE - 1
+    }
+
+    fn end(&self) {
+        self.0.store(0, Relaxed);
+    }
 }
 
 fn now_ms() -> i64 {
@@ -93,7 +119,8 @@ impl Health {
     pub fn new(findings: Findings) -> Health {
         Health {
             findings: watch::Sender::new(findings),
-            next_trial_ms: AtomicI64::new(now_ms() + TRIAL_PAUSE_MS),
+            failed_verifies: FailureRun::default(),
+            failed_settles: FailureRun::default(),
             support_read_ms: AtomicI64::new(if findings.support.is_some() {
                 now_ms()
             } else {
@@ -114,10 +141,10 @@ impl Health {
     pub fn is_open(&self) -> bool {
         let Findings { support, refusal } = self.findings();
         let is_supported = matches!(support, None | Some(Support::Settles { .. }));
-        is_supported && (refusal.is_none() || now_ms() >= self.next_trial_ms.load(Relaxed))
+        is_supported && refusal.is_none()
     }
 
-    /// Lets a payment go on to its tool. During a refusal, that payment is the trial.
+    /// Lets a payment go on to its tool.
     pub fn admit(&self, amount: Micros) -> Result<(), Obstacle> {
         let findings = self.findings();
         if !self.is_open() {
@@ -126,14 +153,7 @@ impl Health {
         if amount < findings.minimum() {
             return Err(Obstacle::BelowMinimum(findings.minimum()));
         }
-        if findings.refusal.is_some() {
-            self.put_trial_off();
-        }
         Ok(())
-    }
-
-    fn put_trial_off(&self) {
-        self.next_trial_ms.store(now_ms() + TRIAL_PAUSE_MS, Relaxed);
     }
 
     fn change(&self, change: impl FnOnce(&mut Findings)) {
@@ -145,7 +165,6 @@ impl Health {
     }
 
     fn note_refusal(&self, fault: AccountFault) {
-        self.put_trial_off();
         self.change(|findings| {
             let first = Refusal {
                 fault,
@@ -168,38 +187,70 @@ impl Health {
         });
     }
 
-    fn note_probe(&self, fault: Option<AccountFault>) {
-        if fault.is_some() {
-            self.put_trial_off();
-        }
+    fn note_probe(&self, probed: Probed) {
         self.change(|findings| {
             let Some(refusal) = findings.refusal else {
                 return;
             };
-            findings.refusal = match (fault, refusal.probes) {
-                (Some(fault), _) => Some(Refusal {
+            findings.refusal = match (probed, refusal.probes) {
+                (Probed::Settled, _) | (Probed::Declined, Probes::Conclusive) => None,
+                (Probed::Declined, _) => Some(Refusal {
+                    probes: Probes::Inconclusive,
+                    ..refusal
+                }),
+                // An outage says nothing of the account.
+                (Probed::Fault(AccountFault::KeepsFailing), _)
+                    if refusal.fault != AccountFault::KeepsFailing =>
+                {
+                    Some(refusal)
+                }
+                (Probed::Fault(fault), _) => Some(Refusal {
                     fault,
                     probes: Probes::Conclusive,
                     ..refusal
                 }),
-                (None, Probes::Conclusive) => None,
-                (None, _) => Some(Refusal {
-                    probes: Probes::Inconclusive,
-                    ..refusal
-                }),
             };
         });
+    }
+
+    /// For a probe that has confirmed a run of failures.
+    fn note_outage(&self, probed: Probed) {
+        if self.findings().refusal.is_none() {
+            self.note_refusal(AccountFault::KeepsFailing);
+        }
+        self.note_probe(probed);
     }
 }
 
 /// Every question to the facilitator goes through these, so that what it says of the account is noted.
 impl Wallet {
     pub async fn verify(&self, instruction: &Instruction) -> Result<Verdict, ServiceError> {
-        let verdict = self.facilitator.verify(instruction).await?;
-        if let Verdict::AccountRefused(fault) = verdict {
-            self.health.note_refusal(fault);
+        let verdict = self.facilitator.verify(instruction).await;
+        match verdict {
+            Ok(Verdict::AccountRefused(fault)) => self.health.note_refusal(fault),
+            Ok(_) => self.health.failed_verifies.end(),
+            // Anyone can send a payment that makes a facilitator fail, so a probe decides.
+            Err(_) if self.health.failed_verifies.add() && !self.verifies_probe().await => {
+                let probed = Probed::Fault(AccountFault::KeepsFailing);
+                self.health.note_outage(probed);
+            }
+            Err(_) => {}
         }
-        Ok(verdict)
+        verdict
+    }
+
+    /// For a payment's first attempt, whose failure counts towards a run.
+    pub async fn settle_new(&self, instruction: &Instruction) -> Settling {
+        let settling = self.settle(instruction).await;
+        let has_failed = matches!(settling, Settling::Unknown(_) | Settling::Failed(_));
+        if has_failed && self.health.failed_settles.add() {
+            match (self.facilitator.probe(&self.of_nothing()).await, &settling) {
+                // A payer can cause a failure that has a reason.
+                (Probed::Settled, _) | (Probed::Declined, Settling::Failed(_)) => {}
+                (probed, _) => self.health.note_outage(probed),
+            }
+        }
+        settling
     }
 
     /// Asking twice moves no money twice, but the second answer says nothing about the first attempt.
@@ -207,7 +258,10 @@ impl Wallet {
         let sent_ms = now_ms();
         let settling = self.facilitator.settle(instruction).await;
         match settling {
-            Settling::Settled(_) => self.health.note_settlement(sent_ms),
+            Settling::Settled(_) => {
+                self.health.failed_settles.end();
+                self.health.note_settlement(sent_ms);
+            }
             Settling::AccountRefused(fault) => self.health.note_refusal(fault),
             _ => {}
         }
@@ -224,27 +278,29 @@ impl Wallet {
 
     /// Asks whether a refusal still holds. It moves no money, and does nothing unless there is one.
     pub async fn probe(&self) {
-        let findings = self.health.findings();
-        if findings
-            .refusal
-            .is_none_or(|refusal| refusal.probes == Probes::Inconclusive)
-        {
+        let Some(refusal) = self.health.findings().refusal else {
+            return;
+        };
+        if refusal.fault == AccountFault::KeepsFailing && !self.verifies_probe().await {
             return;
         }
-        let amount = findings.minimum().max(Micros::DOLLAR);
-        let unsigned =
-            Authorization::unsigned(self.pay_to, amount, now_ms() / 1000 + PROBE_VALID_SECONDS);
+        let probed = self.facilitator.probe(&self.of_nothing()).await;
+        self.health.note_probe(probed);
+    }
+
+    /// Whether the facilitator gives any verdict.
+    async fn verifies_probe(&self) -> bool {
+        self.facilitator.verify(&self.of_nothing()).await.is_ok()
+    }
+
+    fn of_nothing(&self) -> Instruction {
+        let valid_before = now_ms() / 1000 + PROBE_VALID_SECONDS;
+        let authorization = Authorization::for_nothing(self.pay_to, self.network, valid_before);
         let listing = Listing {
             url: "mcp://tool/probe".into(),
             tool: None,
         };
-        if let Ok(fault) = self
-            .facilitator
-            .probe(&self.instruction(unsigned, &listing, PROBE_VALID_SECONDS))
-            .await
-        {
-            self.health.note_probe(fault);
-        }
+        self.instruction(authorization, &listing, PROBE_VALID_SECONDS)
     }
 
     /// Asks whatever is due. What cannot be learnt now stays as it was.
