@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import type { Checkup } from "../../ui/src/api/generated";
 import { submit } from "../support/http";
 import { invalid, Refusal } from "./support/form";
 import { AS_JSON, bearer, begin } from "./support/pages";
@@ -6,16 +7,28 @@ import { stripeShop } from "./support/shop";
 
 const CREATE = "POST /v1/checkout/sessions";
 
-test("an amount below the minimum of the seller's currency gives both the reason, until a checkout opens", async () => {
+test("an amount below the minimum of the seller's currency tells the buyer why, and is no problem of the rail", async () => {
   const { stripe, newProspect, rail } = await stripeShop();
   stripe.minimum = { cents: 58, words: "50 euro cents" };
   const { paymentUrl } = await newProspect();
   const { status, text } = await submit(paymentUrl, { rail: "stripe", amount: "0.50" }, AS_JSON);
 
   expect([status, text]).toEqual([400, expect.stringMatching(/at least 50 euro cents.*larger/)]);
-  expect((await rail())?.problem).toMatch(/\$0\.50.*at least 50 euro cents/);
-  await begin(stripe, paymentUrl);
   expect((await rail())?.problem).toBeNull();
+});
+
+test("a buyer who enters too little changes nothing in the go-live check", async () => {
+  const { tollbar, stripe, newProspect } = await stripeShop({ live: true });
+  stripe.minimum = { cents: 58, words: "50 euro cents" };
+  const stripeChecks = async () => {
+    const { checks }: Checkup = JSON.parse((await tollbar.attempt("--json", "doctor")).stdout);
+    return checks.filter(({ id }) => id === "rail-stripe").map(({ state }) => state);
+  };
+  const before = await stripeChecks();
+  const { status } = await submit((await newProspect()).paymentUrl, { rail: "stripe", amount: "0.50" }, AS_JSON);
+
+  expect([status, before.length, before.includes("failed")]).toEqual([400, 1, false]);
+  expect(await stripeChecks()).toEqual(before);
 });
 
 test.for([
@@ -29,6 +42,8 @@ test.for([
   expect(text).toContain(`the seller's ${what}`);
   expect(text).not.toMatch(/try again|acct_17/i);
   expect((await rail())?.problem).toContain(refusal.message);
+  await begin(stripe, (await newProspect()).paymentUrl);
+  expect((await rail())?.problem).toBeNull();
 });
 
 test("a rate limit that comes with status 400 is retried", async () => {

@@ -235,6 +235,14 @@ impl Checkouts {
     }
 
     fn note_not_opened(&self, mode: Mode, kind: &Kind, amount: Micros, error: &ProviderError) {
+        // The buyer chose the amount and is told the limit. Nothing is wrong with the rail.
+        if matches!(
+            error.fault,
+            Fault::AmountTooSmall(_) | Fault::AmountTooLarge(_)
+        ) {
+            tracing::info!(%mode, rail = kind.name, %amount, "The provider takes no checkout of this amount");
+            return;
+        }
         self.failing[mode].lock().insert(kind.name);
         let problem = format!("A checkout of {amount} could not be opened. {error}");
         self.context.health.note_problem(mode, kind, problem);
