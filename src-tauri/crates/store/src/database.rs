@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::sqlite::{
     SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
 };
@@ -25,9 +26,20 @@ const SQLITE_CORRUPT: i32 = 11;
 
 pub type Query = sqlx::query::Query<'static, Sqlite, SqliteArguments>;
 
+/// What SQLite is to open. sqlx takes only UTF-8, so any other path goes as a URI.
+fn file_name(path: &Path) -> String {
+    match path.to_str() {
+        Some(text) => text.to_owned(),
+        None => {
+            let bytes = path.as_os_str().as_encoded_bytes();
+            format!("file:{}", percent_encode(bytes, NON_ALPHANUMERIC))
+        }
+    }
+}
+
 fn options(path: &Path) -> SqliteConnectOptions {
     SqliteConnectOptions::new()
-        .filename(path)
+        .filename(file_name(path))
         .row_buffer_size(ROWS_AHEAD)
         .disable_statement_logging()
 }
@@ -97,7 +109,7 @@ pub async fn copy(
     cleanup: &[&'static str],
 ) -> sqlx::Result<()> {
     sqlx::query("VACUUM INTO ?")
-        .bind(to.to_string_lossy().into_owned())
+        .bind(file_name(to))
         .execute(from)
         .await?;
     let mut copy = writable(to).connect().await?;

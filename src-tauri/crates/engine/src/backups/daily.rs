@@ -272,8 +272,10 @@ impl Backups {
             .iter()
             .skip(settings.backups.keep as usize)
         {
-            std::fs::remove_file(&old.path)
-                .map_err(|error| Error::storage(Path::new(&old.path), error))?;
+            // The listed path is for showing: it has lost any bytes that are not UTF-8.
+            let name = Path::new(&old.path).file_name().unwrap_or_default();
+            let path = self.backup_folder().join(name);
+            std::fs::remove_file(&path).map_err(|error| Error::storage(&path, error))?;
         }
         Ok(())
     }

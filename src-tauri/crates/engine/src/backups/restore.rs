@@ -1,6 +1,6 @@
 //! Restoring a backup. It is unpacked and checked beside the folder's contents, which it only then replaces.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tollbar_ledger::{DAY_MS, Ledger, now_ms};
@@ -183,10 +183,14 @@ async fn check_and_catch_up(
     let from = replaced.to_owned();
     let to = original.clone();
     let copy = move || {
-        let with_log = |path: &Path| format!("{}-wal", path.display());
-        let log = Path::new(&with_log(&from))
+        let log_of = |path: &Path| {
+            let mut name = path.as_os_str().to_owned();
+            name.push("-wal");
+            PathBuf::from(name)
+        };
+        let log = log_of(&from)
             .exists()
-            .then(|| std::fs::copy(with_log(&from), with_log(&to)));
+            .then(|| std::fs::copy(log_of(&from), log_of(&to)));
         log.transpose().and(std::fs::copy(&from, &to))
     };
     if blocking(replaced, copy).await.is_err() {
