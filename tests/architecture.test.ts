@@ -13,7 +13,8 @@ const LAYERS = [
   ["payments"],
   ["store", "tokens"],
   ["ledger", "pricing", "rails", "upstream", "import", "samples"],
-  ["confine", "http", "limits", "mcp", "money", "secrecy"],
+  ["confine"],
+  ["http", "limits", "mcp", "money", "secrecy"],
 ];
 const WITHOUT_IO = ["pricing", "mcp", "money", "secrecy"];
 

@@ -6,18 +6,25 @@
 // Only Linux uses all of a plan.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+mod commands;
 mod denial;
 mod destination;
 mod grants;
 mod hidden;
 mod home;
+#[cfg(all(test, unix))]
+mod made_up;
+mod mirrors;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod outbound;
+mod places;
 mod plan;
 mod policy;
+mod proposal;
 mod rule;
 mod runtime;
 mod sandbox;
+mod settings;
 mod system;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod trial;
@@ -37,11 +44,13 @@ mod platform;
 #[expect(dead_code, reason = "nothing here runs `sandbox-exec`")]
 mod macos;
 
+pub use commands::is_container;
 pub use denial::DeniedPath;
 pub use destination::{Destination, DestinationError};
 pub use grants::{GrantError, Grants, Network, OffLimits};
 pub use home::CACHE_COPY;
 pub use platform::{run_launcher_if_asked, support};
 pub use policy::{Error, Invocation, Level, OnRefusal, Policy, Start, Support};
-pub use rule::{is_public, own_networks};
+pub use proposal::propose;
+pub use rule::{is_local_name, is_public, own_networks};
 pub use sandbox::{Sandbox, Starting, prepare};

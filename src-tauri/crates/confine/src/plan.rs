@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::home::PrivateFolders;
-use crate::runtime::{Link, runtime_of};
+pub use crate::places::is_within;
+use crate::places::{Link, outermost};
+use crate::runtime::{Writable, runtime_of};
 use crate::{Error, Level, OffLimits, Start, hidden, system};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,7 +25,7 @@ pub struct Plan {
     pub write: Vec<PathBuf>,
     pub links: Vec<Link>,
     pub private: PrivateFolders,
-    /// The owner's grants, which are searched for what to hide.
+    /// The owner's grants and editable installs, which are searched for what to hide.
     pub granted: Vec<PathBuf>,
     /// The grants and the runtime. These are not hidden, whatever their names.
     pub named: Vec<PathBuf>,
@@ -46,18 +48,26 @@ impl Plan {
         let granted = [granted_read.clone(), granted_write.clone()].concat();
 
         let private = PrivateFolders::create(&policy.folder, start.buyer_folder.as_deref())?;
-        #[cfg(unix)]
-        for grant in outermost(granted.clone()) {
-            let _ = private.link(&off_limits.home, &grant);
-        }
         // Only a full sandbox on Linux can show a buyer's copy at the path of the server's cache.
         let can_mount = cfg!(target_os = "linux") && level == Level::Full;
         let cache = match &private.cache_copy {
             Some(copy) if !can_mount => copy,
             _ => &private.cache,
         };
-        let runtime = runtime_of(invocation, off_limits, cache);
+        let writable = Writable {
+            home: &private.home,
+            cache,
+            grants: &granted_write,
+        };
+        let runtime = runtime_of(invocation, off_limits, writable);
         let named = [granted.clone(), runtime.read.clone()].concat();
+        #[cfg(unix)]
+        {
+            let links = runtime.links.iter().map(|link| link.at.clone());
+            for path in outermost(named.iter().cloned().chain(links).collect()) {
+                let _ = private.link(&off_limits.home, &path);
+            }
+        }
 
         let mut write = [granted_write, start.own_folders.clone()].concat();
         write.extend([private.home.clone(), cache.clone()]);
@@ -96,7 +106,7 @@ impl Plan {
             write,
             links,
             private,
-            granted: outermost(granted),
+            granted: outermost([granted, runtime.sources].concat()),
             named,
             closed: outermost(closed),
             ports: policy.grants.ports(),
@@ -143,15 +153,4 @@ fn working_folder(cwd: &Path, named: &[PathBuf], off_limits: &OffLimits) -> Opti
     let is_related = |path: &PathBuf| path.starts_with(&cwd) || cwd.starts_with(path);
     let is_useful = cwd != off_limits.home && named.iter().any(is_related);
     is_useful.then_some(cwd)
-}
-
-pub fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| path.starts_with(folder))
-}
-
-/// Sorts the paths, and drops each one that lies inside another.
-fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.sort();
-    paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    paths
 }

@@ -10,7 +10,20 @@ use crate::{Destination, Grants, Network};
 
 /// The ports that are open at every public address. Others stay closed so that, for example, no buyer
 /// sends mail from the owner's address.
-const WEB_PORTS: [u16; 2] = [80, 443];
+pub const WEB_PORTS: [u16; 2] = [80, 443];
+
+/// Names with these endings lead to the local network.
+const LOCAL_ENDINGS: &[&str] = &[
+    "arpa",
+    "corp",
+    "home",
+    "internal",
+    "intranet",
+    "lan",
+    "local",
+    "localdomain",
+    "localhost",
+];
 
 const fn v4(octets: [u8; 4], length: u8) -> Ipv4Net {
     let address = Ipv4Addr::new(octets[0], octets[1], octets[2], octets[3]);
@@ -75,6 +88,12 @@ pub fn is_public(address: IpAddr, own_networks: &[IpNet]) -> bool {
         }
         IpAddr::V6(address) => GLOBAL_V6.contains(&address) && !TEREDO.contains(&address),
     }
+}
+
+/// Whether a host's name is plainly not on the public internet, judged without looking it up.
+pub fn is_local_name(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_none_or(|(_, ending)| LOCAL_ENDINGS.contains(&ending))
 }
 
 impl Grants {
