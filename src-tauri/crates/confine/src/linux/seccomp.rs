@@ -59,6 +59,8 @@ pub fn restrict_self(gaps: &Gaps) -> io::Result<()> {
         &[libc::AF_NETLINK]
     };
     let mut refused = refusals(families)?;
+    // One end of a pair of datagram sockets can send to any named socket.
+    refused.insert(libc::SYS_socketpair, datagram_rules()?);
     if gaps.allows_truncate {
         refused.insert(libc::SYS_truncate, Vec::new());
     }
@@ -78,6 +80,17 @@ fn refusals(socket_families: &[i32]) -> io::Result<Refusals> {
         .collect::<io::Result<_>>()?;
     refused.insert(libc::SYS_socket, vec![rule(is_another_family)?]);
     Ok(refused)
+}
+
+/// These match a call whose second argument asks for datagrams. A raw Unix socket is one for datagrams.
+fn datagram_rules() -> io::Result<Vec<SeccompRule>> {
+    const TYPE_WITHOUT_FLAGS: SeccompCmpOp = SeccompCmpOp::MaskedEq(0xf);
+    let of_type = |kind: i32| {
+        let kind = kind.cast_unsigned().into();
+        let has_type = SeccompCondition::new(1, SeccompCmpArgLen::Dword, TYPE_WITHOUT_FLAGS, kind);
+        rule(vec![has_type.context("seccomp")?])
+    };
+    Ok(vec![of_type(libc::SOCK_DGRAM)?, of_type(libc::SOCK_RAW)?])
 }
 
 /// A test of a call's first argument.
@@ -101,4 +114,29 @@ fn compile(mut refused: Refusals) -> io::Result<BpfProgram> {
     SeccompFilter::new(refused, SeccompAction::Allow, refusal, architecture)
         .and_then(BpfProgram::try_from)
         .context("seccomp")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::{UnixDatagram, UnixStream};
+
+    use super::*;
+
+    #[test]
+    fn without_namespaces_the_only_unix_sockets_are_pairs_of_streams() {
+        // A filter applies to the thread that installs it.
+        let restricted = std::thread::spawn(|| {
+            let gaps = Gaps {
+                needs_network: true,
+                allows_truncate: false,
+                allows_signals: false,
+            };
+            assert!(UnixDatagram::pair().is_ok());
+            restrict_self(&gaps).unwrap();
+            assert!(UnixDatagram::unbound().is_err());
+            assert!(UnixDatagram::pair().is_err());
+            assert!(UnixStream::pair().is_ok());
+        });
+        restricted.join().unwrap();
+    }
 }
