@@ -280,3 +280,15 @@ test("wallet payments that were pending when the ledger was damaged are followed
   await shop.expectReceived(DOLLAR + 2 * PRICE);
   expect(await restoreAfter("gone", tollbar, path)).toContain("wallets bought in the gap may be missing");
 });
+
+test("a wallet's call that is salvaged from a damaged ledger is not charged again under its idempotency key", async () => {
+  const { tollbar, stranger, payer, expectReceived } = await openWalletShop();
+  const { path } = await backUp(tollbar);
+  const ordering = stranger.with({ "idempotency-key": "order-1" });
+  await payer.buy(ordering, "echo");
+  await restoreAfter("damaged in its entries", tollbar, path);
+
+  const { said, receipt } = await payer.buy(ordering, "echo");
+  expect([said, receipt?.charged_micros]).toEqual(["hello", 0]);
+  await expectReceived(PRICE);
+});

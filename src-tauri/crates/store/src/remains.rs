@@ -40,8 +40,8 @@ pub struct Remains {
     pub wallet_calls: Table<Settlement>,
     /// By settlement.
     pub spends: HashMap<i64, Vec<Spend>>,
-    /// By settlement, for those whose buyer has not had it.
-    pub results: HashMap<i64, String>,
+    /// By settlement.
+    pub retries: HashMap<i64, Retry>,
     /// Those since the backup.
     pub gifts: Vec<BuyerCredit>,
 }
@@ -105,7 +105,7 @@ impl Remains {
             refunds: list(file, "SELECT * FROM refunds", refund).await,
             checkouts: checkouts(file).await,
             spends: spends(file, first_settlement.unwrap_or(i64::MAX)).await,
-            results: undelivered_results(file, &wallet_calls).await,
+            retries: retries(file, &wallet_calls).await,
             gifts: gifts(file, mark).await,
             top_ups,
             wallet_calls,
@@ -212,25 +212,36 @@ async fn checkouts(file: &mut SqliteConnection) -> Vec<OpenCheckout> {
     .await
 }
 
-async fn undelivered_results(
-    file: &mut SqliteConnection,
-    calls: &Table<Settlement>,
-) -> HashMap<i64, String> {
-    // The damaged ledger may be of a format that had a table for wallets' results.
+/// What a retry of a wallet's call is owed.
+#[derive(Clone, Default)]
+pub struct Retry {
+    pub idempotency_key: Option<Digest>,
+    /// Only if it was never delivered.
+    pub result: Option<String>,
+}
+
+async fn retries(file: &mut SqliteConnection, calls: &Table<Settlement>) -> HashMap<i64, Retry> {
+    // Before format 8, wallets' results had a table of their own.
     let queries = [
-        "SELECT result FROM retries WHERE settlement = ? AND result IS NOT NULL",
-        "SELECT result FROM settlement_results WHERE settlement = ?",
+        "SELECT idempotency_key, iif(?, NULL, result) FROM retries WHERE settlement = ?",
+        "SELECT idempotency_key, iif(?, NULL, result)
+         FROM settlement_results CROSS JOIN settlements ON id = settlement WHERE settlement = ?",
     ];
-    let mut results = HashMap::new();
-    for settlement in calls.rows.values().filter(|call| !call.delivered) {
+    let mut retries = HashMap::new();
+    for call in calls.rows.values() {
         for sql in queries {
-            let query = sqlx::query_scalar(sql).bind(settlement.id);
-            if let Ok(result) = query.fetch_one(&mut *file).await {
-                results.insert(settlement.id, result);
+            let query = sqlx::query_as(sql).bind(call.delivered).bind(call.id);
+            if let Ok((key, result)) = query.fetch_one(&mut *file).await {
+                let retry = Retry {
+                    idempotency_key: Option::map(key, Digest),
+                    result,
+                };
+                retries.insert(call.id, retry);
+                break;
             }
         }
     }
-    results
+    retries
 }
 
 async fn spends(file: &mut SqliteConnection, first_settlement: i64) -> HashMap<i64, Vec<Spend>> {

@@ -341,11 +341,9 @@ async fn take_intent(
         quote: Digest(rand::random()),
     };
     let is_top_up = settlement.product.is_none();
-    let result = remains
-        .results
-        .get(&settlement.id)
-        .cloned()
-        .or(is_top_up.then(|| "{}".into()));
+    let retry = remains.retries.get(&settlement.id);
+    let retry = retry.cloned().unwrap_or_default();
+    let result = retry.result.or(is_top_up.then(|| "{}".into()));
     let has_result = result.is_some();
     let intent = Intent {
         spend: spends.next().unwrap_or_else(unknown),
@@ -353,7 +351,7 @@ async fn take_intent(
         network: settlement.network.clone(),
         amount: settlement.amount,
         digest: settlement.digest,
-        idempotency_key: None,
+        idempotency_key: retry.idempotency_key,
         key: settlement.key,
         label: settlement.label.clone(),
         product: settlement.product.clone(),
@@ -377,9 +375,14 @@ async fn take_intent(
         )
         .await?;
     if !has_result {
-        batch
-            .execute(sqlx::query("DELETE FROM retries WHERE settlement = ?").bind(id))
-            .await?;
+        // A retry of a call that has settled then runs again, free.
+        let sql = match settlement.state {
+            SettlementState::Settled if retry.idempotency_key.is_some() => {
+                "UPDATE retries SET result = NULL WHERE settlement = ?"
+            }
+            _ => "DELETE FROM retries WHERE settlement = ?",
+        };
+        batch.execute(sqlx::query(sql).bind(id)).await?;
     }
     Ok(id)
 }
