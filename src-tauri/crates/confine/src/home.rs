@@ -52,13 +52,15 @@ impl PrivateFolders {
             .map(drop)
     }
 
-    /// Links a grant that lies in the owner's home from the same place in the private one, so that
-    /// `~/notes` still leads there. Whatever the server keeps at that place is left alone.
+    /// Links a path that lies in the owner's home from the same place in the private one, so that `~/notes` still
+    /// leads there.
     #[cfg(unix)]
-    pub fn link(&self, owner_home: &Path, grant: &Path) -> io::Result<()> {
-        use rustix::fs::{Mode, OFlags, mkdirat, open, openat, symlinkat};
+    pub fn link(&self, owner_home: &Path, path: &Path, taken: IfTaken) -> io::Result<()> {
+        use rustix::fs::{
+            AtFlags, FileType, Mode, OFlags, mkdirat, open, openat, renameat, statat, symlinkat,
+        };
 
-        let Ok(place) = grant.strip_prefix(owner_home) else {
+        let Ok(place) = path.strip_prefix(owner_home) else {
             return Ok(());
         };
         let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
@@ -67,9 +69,29 @@ impl PrivateFolders {
             let _ = mkdirat(&folder, name, Mode::RWXU);
             folder = openat(&folder, name, flags, Mode::empty())?;
         }
-        let name = place.file_name().unwrap_or_default();
-        Ok(symlinkat(grant, &folder, name)?)
+        let name = Path::new(place.file_name().unwrap_or_default());
+        let kind_at = |name: &Path| {
+            statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)
+                .map(|found| FileType::from_raw_mode(found.st_mode))
+        };
+        if taken == IfTaken::SetAside && kind_at(name).is_ok_and(|kind| kind != FileType::Symlink) {
+            let mut names =
+                (1..100).map(|number| name.with_added_extension(format!("before-grant-{number}")));
+            if let Some(aside) = names.find(|aside| kind_at(aside).is_err()) {
+                renameat(&folder, name, &folder, aside)?;
+            }
+        }
+        Ok(symlinkat(path, &folder, name)?)
     }
+}
+
+/// What to do when the private home already has a file or folder at a link's place.
+#[cfg(unix)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfTaken {
+    Leave,
+    /// Renames it. A server that lacked a grant has often made its own folder there, which would hide the granted one.
+    SetAside,
 }
 
 fn create(path: &Path) -> io::Result<PathBuf> {
@@ -93,11 +115,37 @@ mod tests {
         std::os::unix::fs::symlink(&outside, private.home.join(".config")).unwrap();
 
         let owner = Path::new("/home/owner");
-        assert!(private.link(owner, &owner.join(".config/app")).is_err());
+        assert!(
+            private
+                .link(owner, &owner.join(".config/app"), IfTaken::SetAside)
+                .is_err()
+        );
         assert_eq!(outside.read_dir().unwrap().count(), 0);
 
-        private.link(owner, &owner.join("data/notes")).unwrap();
+        private
+            .link(owner, &owner.join("data/notes"), IfTaken::Leave)
+            .unwrap();
         let target = private.home.join("data/notes").read_link().unwrap();
         assert_eq!(target, owner.join("data/notes"));
+    }
+
+    #[test]
+    fn a_later_grant_takes_its_place_and_what_was_there_is_kept() {
+        let root = tempfile::tempdir().unwrap();
+        let private = PrivateFolders::create(root.path(), None).unwrap();
+        let place = private.home.join(".app");
+        fs::create_dir(&place).unwrap();
+        fs::write(place.join("state"), "own").unwrap();
+        let owner = Path::new("/home/owner");
+        let link = |taken| private.link(owner, &owner.join(".app"), taken);
+
+        assert!(link(IfTaken::Leave).is_err());
+        link(IfTaken::SetAside).unwrap();
+        let _ = link(IfTaken::SetAside);
+
+        assert_eq!(place.read_link().unwrap(), owner.join(".app"));
+        let kept = private.home.join(".app.before-grant-1/state");
+        assert_eq!(fs::read_to_string(kept).unwrap(), "own");
+        assert_eq!(private.home.read_dir().unwrap().count(), 2);
     }
 }

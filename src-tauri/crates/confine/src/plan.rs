@@ -63,9 +63,16 @@ impl Plan {
         let named = [granted.clone(), runtime.read.clone()].concat();
         #[cfg(unix)]
         {
+            use crate::home::IfTaken;
+
             let links = runtime.links.iter().map(|link| link.at.clone());
             for path in outermost(named.iter().cloned().chain(links).collect()) {
-                let _ = private.link(&off_limits.home, &path);
+                let taken = if granted.contains(&path) {
+                    IfTaken::SetAside
+                } else {
+                    IfTaken::Leave
+                };
+                let _ = private.link(&off_limits.home, &path, taken);
             }
         }
 
