@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PAGES, readPage } from "../manual/pages";
 import { Fixture } from "../support/fixture";
-import { binaryPath, testsPath } from "../support/paths";
+import { binaryPath } from "../support/paths";
 import { Program } from "../support/program";
 import { newSecret } from "../support/provider";
 import { Tollbar } from "../support/tollbar";
@@ -25,15 +25,18 @@ const OUT_OF_REACH = [
 const addSample = (tollbar: Tollbar, name: string) => tollbar.run("server", "add", name, "--sample", name);
 const write = (tollbar: Tollbar, file: string, text: string) => writeFileSync(join(tollbar.home, file), text);
 
-const sdk = (path: string) => JSON.stringify(testsPath("node_modules/@modelcontextprotocol/sdk/dist/cjs", path));
-
-/** Stands for the reader's own server. */
+/** Stands for the reader's own server. It is one file, since it is published with only the proposed grants. */
 const WEATHER = `
-  const { McpServer } = require(${sdk("server/mcp.js")});
-  const { StdioServerTransport } = require(${sdk("server/stdio.js")});
-  const server = new McpServer({ name: "weather", version: "1.0.0" });
-  server.registerTool("forecast", {}, () => ({ content: [{ type: "text", text: "Rain" }] }));
-  server.connect(new StdioServerTransport());
+  const results = {
+    initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "weather", version: "1" } },
+    "tools/list": { tools: [{ name: "forecast", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: "Rain" }] },
+  };
+  require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, method } = JSON.parse(line);
+    const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: "Unknown" } };
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+  });
 `;
 
 /** What a page's commands take for granted. */
@@ -48,6 +51,11 @@ const SET_UP: Record<string, (tollbar: Tollbar) => unknown> = {
     await tollbar.run("price", "set", "docs", "search_docs", "0.01");
   },
   "docs/start/install.md": (tollbar) => tollbar.folder("home/.config/fish/completions"),
+  "docs/sell/confinement.md": async (tollbar) => {
+    tollbar.folder("home/stations");
+    write(tollbar, "weather.js", WEATHER);
+    await tollbar.run("server", "add", "weather", "--", "node", "weather.js");
+  },
   "docs/sell/earnings.md": async (tollbar) => {
     await addSample(tollbar, "docs");
     await tollbar.createKey("Acme");

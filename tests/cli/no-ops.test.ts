@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { config, newOwner } from "../import/owner";
+import { fixtureGrant } from "../support/publish";
 import { openShop } from "../support/shop";
 import { openStandInShop, QUICK } from "../tunnels/support/stand-in-shop";
 
@@ -44,7 +45,14 @@ test("publishing says when there is no address to close, or the server is not ru
   expect(await tollbar.run("unpublish", "address")).toContain("nothing changed");
 
   await tollbar.run("server", "stop", "shop");
-  const { stderr } = await tollbar.attempt("publish", "server", "shop", "--remembers", "no");
+  const { stderr } = await tollbar.attempt(
+    "publish",
+    "server",
+    "shop",
+    "--remembers",
+    "no",
+    ...fixtureGrant(tollbar, "shop"),
+  );
   expect(stderr).toContain("It is not running");
 });
 

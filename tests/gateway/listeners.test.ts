@@ -3,6 +3,7 @@ import { Caller } from "../support/caller";
 import { payWithPlayMoney } from "../support/checkout";
 import { redirectOf, send, submit } from "../support/http";
 import { CHECKOUT_URL, Provider } from "../support/provider";
+import { publishServer } from "../support/publish";
 import { openShop, PRICE } from "../support/shop";
 
 const ADDRESS = "https://tollbar.test";
@@ -41,7 +42,7 @@ describe("the public listener", () => {
   async function publishedShop() {
     const shop = await openShop();
     const { port } = await shop.tollbar.json<{ port: number }>("publish", "address", ADDRESS, "--port", "0");
-    await shop.tollbar.run("publish", "server", "shop", "--remembers", "no");
+    await publishServer(shop.tollbar, "shop");
     const tunnel = `http://127.0.0.1:${port}`;
     const viaTunnel = (url: string) => tunnel + new URL(url).pathname;
     return { ...shop, viaTunnel, visitor: new Caller(`${tunnel}/mcp/shop`, HOST) };

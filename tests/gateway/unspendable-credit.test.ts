@@ -4,6 +4,7 @@ import { Disk } from "../support/disk";
 import { type Headers, redirectOf, send, submit } from "../support/http";
 import { schemaOf } from "../support/listed-fixture";
 import { Provider } from "../support/provider";
+import { publishServer } from "../support/publish";
 import { addSearchShop } from "../support/search-shop";
 import { addShop, openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
@@ -101,7 +102,7 @@ test("the public address sells no credit to a key whose server is not published"
   const buy = async () => (await submit(account, { rail: "custom", amount: "25" }, limited)).status;
   expect(await buy()).toBe(410);
 
-  await tollbar.run("publish", "server", "only", "--remembers", "no");
+  await publishServer(tollbar, "only");
   expect(await buy()).toBe(303);
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fixtureGrant } from "../support/publish";
 import { openProtocolShop } from "./shop";
 
 const PER_BUYER = ["--isolation", "per-buyer"];
@@ -7,7 +8,13 @@ const OWN_FILES = [...PER_BUYER, "--env", "NOTES_FILE={buyer_dir}/notes"];
 async function unpublishedShop(flags: string[]) {
   const shop = await openProtocolShop({ flags, price: null });
   const publish = (answers: string) =>
-    shop.tollbar.attempt("publish", "server", "shop", ...answers.split(" ").filter(Boolean));
+    shop.tollbar.attempt(
+      "publish",
+      "server",
+      "shop",
+      ...fixtureGrant(shop.tollbar, "shop"),
+      ...answers.split(" ").filter(Boolean),
+    );
   return { ...shop, publish };
 }
 

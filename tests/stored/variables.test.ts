@@ -45,7 +45,7 @@ test("variables of format 1 get their default, and a key in an argument leaves t
     { name: "DATASET", secret: false, value: "customers" },
   ]);
   expect(filesHolding(tollbar, "left-in-the-settings")).toEqual([join(tollbar.dataDir, "secrets.json")]);
-  expect(readJson(join(tollbar.dataDir, "settings.json")).format).toBe(2);
+  expect(readJson(join(tollbar.dataDir, "settings.json")).format).toBe(3);
   await tollbar.serve();
   expect(fixture.starts()).toMatchObject([{ env: ENV, args: ["--token", "left-in-the-settings", ENV.ARG_URL] }]);
 });

@@ -3,6 +3,7 @@ import { filesHolding } from "../support/data-folder";
 import { redirectOf, send, submit } from "../support/http";
 import { binaryPath } from "../support/paths";
 import { Program } from "../support/program";
+import { publishServer } from "../support/publish";
 import { addShop, PRICE } from "../support/shop";
 import { bearer, begin, read } from "./support/pages";
 import { DOLLAR, paidShop, stripeShop } from "./support/shop";
@@ -48,7 +49,7 @@ test("on the public address, only a live, published server has a storefront, and
   const [url, headers] = [`http://127.0.0.1:${port}/s/shop`, { host: "shop.test" }];
   expect((await send(url, { headers })).status).toBe(404);
 
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   expect((await begin(stripe, url, headers)).returnUrl).toContain("https://shop.test/return/");
   await tollbar.run("server", "mode", "shop", "test");
   expect((await send(url, { headers })).status).toBe(404);

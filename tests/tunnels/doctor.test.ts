@@ -6,7 +6,6 @@ import { FakeStripe } from "../stripe/fake-stripe";
 import { Clock, HOUR, MINUTE } from "../support/clock";
 import { Disk } from "../support/disk";
 import { send } from "../support/http";
-import { ListedFixture, schemaOf } from "../support/listed-fixture";
 import { newSecret, Provider } from "../support/provider";
 import { openShop } from "../support/shop";
 import { times } from "../support/times";
@@ -43,7 +42,7 @@ test("a shop that is ready passes every check, and fails once its tunnel is down
   await Promise.all([addCustomRail(tollbar), stripe.addTo(tollbar).output(), tollbar.run("backup")]);
 
   const { disk, ...checks } = await doctor(tollbar);
-  const ids = ["reachable", "rail-custom", "rail-stripe", "server/shop", "powers/shop", "clock", "backup"];
+  const ids = ["reachable", "rail-custom", "rail-stripe", "server/shop", "confinement/shop", "clock", "backup"];
   expect(checks).toEqual(Object.fromEntries(ids.map((id) => [id, expect.objectContaining({ state: "passed" })])));
   // How much room there is depends on the computer.
   expect(disk?.detail).toMatch(/\d+ [GM]iB are free/);
@@ -291,21 +290,4 @@ test("a server is not called ready in test mode, after a crash, or while Tollbar
 
   await tollbar.owner.end("SIGTERM");
   expect(await check()).toMatchObject({ state: "warning", title: "shop was not checked" });
-});
-
-test("tools that look as if they reach this computer are named until they are hidden", async () => {
-  const tollbar = Tollbar.forTest();
-  const fixture = new ListedFixture(tollbar.folder("listed"));
-  fixture.list(schemaOf({ filePath: { type: "string" }, cmd: { type: "string" } }), "Reads an environment variable.");
-  await tollbar.serve();
-  await tollbar.run("server", "add", "risky", "--", ...fixture.command);
-  await tollbar.run("price", "set", "risky", "--all", "0.01");
-  const check = async () => (await doctor(tollbar, "risky"))["powers/risky"];
-
-  expect(await check()).toMatchObject({
-    state: "warning",
-    detail: expect.stringContaining("search (a shell, files, the environment)"),
-  });
-  await tollbar.run("price", "set", "risky", "search", "browse", "hidden");
-  expect((await check())?.state).toBe("passed");
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { publishServer } from "../support/publish";
 import { openShop } from "../support/shop";
 import type { Tollbar } from "../support/tollbar";
 
@@ -33,7 +34,7 @@ async function serverJson(tollbar: Tollbar) {
 async function publishedAt(address: string): Promise<Tollbar> {
   const { tollbar } = await openShop();
   await tollbar.run("publish", "address", address, "--port", "0");
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   return tollbar;
 }
 

@@ -3,6 +3,7 @@ import type { Snippet } from "../../ui/src/api/generated";
 import { Caller } from "../support/caller";
 import { testsPath } from "../support/paths";
 import { Program } from "../support/program";
+import { publishServer } from "../support/publish";
 import { openShop, PRICE } from "../support/shop";
 import type { Tollbar } from "../support/tollbar";
 import { startWalletWorld } from "../wallets/support/rail";
@@ -18,7 +19,7 @@ function snippet(tollbar: Tollbar, client: string): Promise<string> {
 async function publishedShop(): Promise<Tollbar> {
   const { tollbar } = await openShop();
   await tollbar.run("publish", "address", "https://mcp.tollbar.test", "--port", "0");
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   return tollbar;
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Caller } from "../support/caller";
+import { publishServer } from "../support/publish";
 import { PRICE } from "../support/shop";
 import type { Payer } from "./support/payer";
 import { challengeOf, paying, refusalOf } from "./support/payment";
@@ -47,7 +48,7 @@ describe("the bazaar", () => {
   async function publicGuest({ tollbar }: WalletShop): Promise<Caller> {
     const address = ["publish", "address", "https://tollbar.test", "--port", "0"];
     const { port } = await tollbar.json<{ port: number }>(...address);
-    await tollbar.run("publish", "server", "shop", "--remembers", "no");
+    await publishServer(tollbar, "shop");
     const { key } = await tollbar.createKey("guest", "--server", "shop");
     return new Caller(`http://127.0.0.1:${port}/mcp/shop`, { host: "tollbar.test" }).withKey(key);
   }

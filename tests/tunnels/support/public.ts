@@ -1,5 +1,6 @@
 import type { PublicListener, Status, TunnelState } from "../../../ui/src/api/generated";
 import { takePort } from "../../support/ports";
+import { publishServer } from "../../support/publish";
 import type { Tollbar } from "../../support/tollbar";
 import { until } from "../../support/until";
 
@@ -22,6 +23,6 @@ export function untilTunnel(tollbar: Tollbar, state: TunnelState): Promise<Publi
 
 /** Opens the server `shop` to strangers, for real money. */
 export async function goLive(tollbar: Tollbar): Promise<void> {
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   await tollbar.run("server", "mode", "shop", "live");
 }

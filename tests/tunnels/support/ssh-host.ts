@@ -1,4 +1,4 @@
-import { chownSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { Agent } from "node:https";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
@@ -45,6 +45,8 @@ export class SshHost {
     onTestFinished(() => host.dispose());
     await Promise.all([host.configureSsh(), host.configureNginx()]);
     for (const name of ["", ...readdirSync(host.folder)]) chownSync(host.path(name), uid, gid);
+    // A confined server is given the certificate, and root has no rights over another user's folder in a sandbox.
+    chmodSync(host.folder, 0o711);
     await Promise.all([host.startSshd(), host.startNginx()]);
     return host;
   }

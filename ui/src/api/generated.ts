@@ -416,6 +416,49 @@ length: boolean, operator: Operator,
 values: Array<string>, };
 
 /**
+ * Puts away the upgrade's notice, and the refusals so far.
+ */
+export type ConfinementDismiss = { server: string, };
+
+/**
+ * What is left out stays as it is. Grants are revoked first, so one edit can narrow a grant.
+ */
+export type ConfinementEdit = { confine?: boolean, 
+/**
+ * Each is absolute, or starts with `~/`.
+ */
+allow_read?: Array<string>, allow_write?: Array<string>, allow_hosts?: Array<string>, 
+/**
+ * Paths and destinations that are granted now.
+ */
+revoke?: Array<string>, network?: Network, 
+/**
+ * The owner's consent to selling it at this level, if it can get no better.
+ */
+accept?: ConfinementLevel, };
+
+/**
+ * How much is enforced, from least to most.
+ */
+export type ConfinementLevel = "none" | "files" | "full";
+
+export type ConfinementNotice = { server: string, kind: ConfinementNoticeKind, title: string, 
+/**
+ * May run to several lines.
+ */
+text: string, 
+/**
+ * What to do about it on the command line.
+ */
+next_step: string, 
+/**
+ * The edit that mends it, where that is known.
+ */
+mend: ConfinementEdit | null, };
+
+export type ConfinementNoticeKind = "upgraded" | "blocked" | "refused";
+
+/**
  * Calendar days in the owner's time zone. With nothing set, it is all time.
  */
 export type DateRange = { 
@@ -549,9 +592,9 @@ headers: { [key in string]: string }, };
  */
 export type EnvRead = { origin: ImportOrigin, };
 
-export type ErrorCode = "invalid_input" | "shadowed_rule" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
+export type ErrorCode = "invalid_input" | "shadowed_rule" | "not_found" | "name_taken" | "port_taken" | "launch_failed" | "needs_consent" | "unreachable" | "in_doubt" | "already_running" | "storage" | "disconnected" | "internal";
 
-export type ErrorField = { "name": "rule", index: number, } | { "name": "free_per_day" } | { "name": "cost" } | { "name": "rail_setting", setting: string, };
+export type ErrorField = { "name": "rule", index: number, } | { "name": "free_per_day" } | { "name": "cost" } | { "name": "rail_setting", setting: string, } | { "name": "grant", typed: string, } | { "name": "denied", mend: MissingGrants, } | { "name": "consent", level: ConfinementLevel, };
 
 /**
  * The start of some JSON. It is cut short, and so does not parse, when `truncated` is set.
@@ -883,6 +926,11 @@ export type GetPlan = { server: string, item: Item, };
  */
 export type GetRailKinds = { mode: Mode, };
 
+/**
+ * The server as it would be after the edit: confined, unless the edit says otherwise. Nothing is saved.
+ */
+export type GetReach = { server: string, edit: ConfinementEdit, };
+
 export type GetSeller = Record<symbol, never>;
 
 export type GetSnippets = { server: string, };
@@ -902,6 +950,15 @@ export type GetTrayStatus = Record<symbol, never>;
 export type GetTunnelChoices = Record<symbol, never>;
 
 export type GetWalletOptions = { mode: Mode, };
+
+/**
+ * What a confined server gets beside its runtime and its private folders.
+ */
+export type GrantsView = { read: Array<string>, write: Array<string>, 
+/**
+ * Each is `HOST:PORT`.
+ */
+hosts: Array<string>, network: Network, };
 
 /**
  * It holds no secret.
@@ -1222,7 +1279,11 @@ found_in: string, first_ms: number, };
  */
 export type Micros = number;
 
+export type MissingGrants = { allow_read: Array<string>, allow_write: Array<string>, allow_hosts: Array<string>, };
+
 export type Mode = "test" | "live";
+
+export type Network = "none" | "internet";
 
 export type NetworkOption = { 
 /**
@@ -1519,8 +1580,13 @@ forwarding?: Forwarding, };
 
 /**
  * Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
+ * It is restarted confined, and published only if that works.
  */
-export type PublishServer = { server: string, remembers: Remembers, };
+export type PublishServer = { server: string, remembers: Remembers, 
+/**
+ * Any level below `full` needs its `accept`.
+ */
+confinement?: ConfinementEdit, };
 
 /**
  * Returns once it is connected, within 45 seconds. If it cannot connect, what was there before stays.
@@ -1607,7 +1673,31 @@ export type RailRemoveWallet = { mode: Mode, };
 
 export type RailView = { "rail": "provider" } & ProviderView | { "rail": "wallet" } & WalletView;
 
+export type Reach = { level: ConfinementLevel, 
+/**
+ * False for a server on the public internet.
+ */
+runs_here: boolean, 
+/**
+ * Whether it is published only with `accept`.
+ */
+needs_consent: boolean, 
+/**
+ * Why the level is not `full`.
+ */
+reason: string | null, 
+/**
+ * Sentences about what the level leaves open.
+ */
+stays_open: Array<string>, 
+/**
+ * Null where nothing would enforce them.
+ */
+grants: GrantsView | null, };
+
 export type RefundPart = "all_if_unspent" | "unspent" | "all" | { "amount": string };
+
+export type RefusedView = { destination: string, at_ms: number, };
 
 export type Remedy = { "type": "choose_tunnel" } | { "type": "publish_server", server: string | null, } | { "type": "open_server", server: string, } | { "type": "open_payments" } | { "type": "check_stripe" } | { "type": "back_up" } | { "type": "resume" };
 
@@ -1776,12 +1866,14 @@ free_cost_cap?: string,
 /**
  * Whether callers who ask get the server's log messages. Off until this is set, or all items are priced at once.
  */
-share_logs?: boolean, instructions?: InstructionsChoice, };
+share_logs?: boolean, instructions?: InstructionsChoice, confinement?: ConfinementEdit, };
 
 /**
- * Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
+ * Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders and private home on disk.
  */
 export type ServerRemove = { server: string, };
+
+export type ServerShow = { server: string, };
 
 export type ServerStart = { server: string, };
 
@@ -1822,7 +1914,27 @@ storefront_url: string | null, published: boolean,
 /**
  * What the owner said when publishing it.
  */
-remembers: Remembers | null, private: boolean, stranger_calls_per_day: number, free_cost_cap_micros: Micros | null, 
+remembers: Remembers | null, 
+/**
+ * What is really enforced. For a server that is not running, what a start would get.
+ */
+confinement: ConfinementLevel, 
+/**
+ * Whether it is set to run as confined as it can be.
+ */
+confined: boolean, 
+/**
+ * Null unless they are enforced.
+ */
+grants: GrantsView | null, 
+/**
+ * Set while it is published with consent to less than `full`.
+ */
+accepted_confinement: ConfinementLevel | null, 
+/**
+ * The destinations that it was lately refused, newest first.
+ */
+refused: Array<RefusedView>, private: boolean, stranger_calls_per_day: number, free_cost_cap_micros: Micros | null, 
 /**
  * Whether callers who ask get its log messages, and whether it can send them any.
  */
@@ -1996,7 +2108,7 @@ ledger_problem: ApiError | null,
 /**
  * Set while a facilitator settles nothing, so that wallets cannot pay.
  */
-wallet_problem: ApiError | null, catalog_warnings: Array<CatalogWarning>, samples: Array<SampleView>, };
+wallet_problem: ApiError | null, catalog_warnings: Array<CatalogWarning>, confinement_notices: Array<ConfinementNotice>, samples: Array<SampleView>, };
 
 /**
  * Hours for one day, days for up to 100, then weeks from Monday, and months beyond a year.
@@ -2106,6 +2218,9 @@ ceiling: string, };
 
 export type UnpublishAddress = Record<symbol, never>;
 
+/**
+ * It stays confined, since what it has stored is in its private home.
+ */
 export type UnpublishServer = { server: string, };
 
 export type ValueKind = "number" | "text" | "boolean" | "list";
@@ -2183,9 +2298,12 @@ export type Commands = {
   doctor: { input: RunDoctor; output: Checkup };
   publish_server: { input: PublishServer; output: ServerView };
   unpublish_server: { input: UnpublishServer; output: ServerView };
+  server_reach: { input: GetReach; output: Reach };
+  confinement_dismiss: { input: ConfinementDismiss; output: ServerView };
   command_line_read: { input: CommandLineRead; output: CommandLine };
   variable_is_secret: { input: VariableIsSecret; output: boolean };
   server_list: { input: ServerList; output: Array<ServerView> };
+  server_show: { input: ServerShow; output: ServerView };
   server_add: { input: ServerAdd; output: ServerView };
   server_update: { input: ServerUpdate; output: ServerView };
   server_start: { input: ServerStart; output: ServerView };
@@ -2266,9 +2384,11 @@ export const READS = {
   tunnel_logs: ["logs","setup"],
   snippets: ["setup"],
   doctor: [],
+  server_reach: ["setup"],
   command_line_read: ["setup"],
   variable_is_secret: ["setup"],
   server_list: ["setup"],
+  server_show: ["setup"],
   server_logs: ["logs"],
   backups: ["setup"],
   tray_status: ["setup"],
@@ -2316,6 +2436,7 @@ export const WRITES = {
   publish_tunnel: ["setup"],
   publish_server: ["setup"],
   unpublish_server: ["setup"],
+  confinement_dismiss: ["setup"],
   server_add: ["setup"],
   server_update: ["setup"],
   server_start: ["setup"],

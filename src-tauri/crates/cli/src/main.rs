@@ -3,6 +3,7 @@
 mod args;
 mod backups;
 mod buyers;
+mod confinement;
 mod doctor;
 mod feed;
 mod import;

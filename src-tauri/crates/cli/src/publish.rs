@@ -28,6 +28,7 @@ impl Cli {
             let problems: String = problems
                 .chain(status.pause.iter().map(|pause| pause.explanation.clone()))
                 .chain(status.catalog_warnings.iter().map(ToString::to_string))
+                .chain(status.confinement_notices.iter().map(ToString::to_string))
                 .map(|text| format!("\n\n{text}"))
                 .collect();
             format!(
@@ -92,11 +93,16 @@ impl Cli {
                 name: server,
                 remembers,
                 keeps,
+                confinement,
             } => {
                 let remembers = self.remembers(&server, remembers, keeps).await?;
                 let published = self
                     .control
-                    .run(PublishServer { server, remembers })
+                    .run(PublishServer {
+                        server,
+                        remembers,
+                        confinement: confinement.into_edit(),
+                    })
                     .await?;
                 self.out.show(&published, |server| match &server.public_url {
                     Some(url) => format!("{} is published at {url}.", server.name),
@@ -105,6 +111,7 @@ impl Cli {
                         server.name
                     ),
                 });
+                self.note_reach(&published).await;
                 if self.control.is_attached() && published.state != ServerState::Running {
                     note("It is not running, so nobody can call it or buy credit for it.");
                 }
@@ -171,6 +178,12 @@ impl Cli {
                 self.out.show(&changed, |server| {
                     format!("{} answers on this computer only.", server.name)
                 });
+                if changed.grants.is_some() {
+                    note(format_args!(
+                        "It stays confined, with its private home. To end that, run `tollbar server set {} --confine no`.",
+                        changed.name
+                    ));
+                }
             }
         }
         Ok(())

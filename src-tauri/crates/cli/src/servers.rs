@@ -3,7 +3,7 @@
 use tollbar_engine::api::*;
 
 use crate::Cli;
-use crate::args::{self, OptionArgs, ServerCommand};
+use crate::args::{self, ConfinementArgs, OptionArgs, ServerCommand};
 use crate::output::{local_time, note, word};
 use crate::terminal::table;
 
@@ -16,6 +16,7 @@ impl Cli {
                 source,
                 options,
                 private,
+                confinement,
             } => {
                 let missing = || {
                     Error::invalid(
@@ -24,7 +25,8 @@ impl Cli {
                     )
                 };
                 let source = source.resolve(self).await?.ok_or_else(missing)?;
-                let options = options.with(Some(private));
+                let options = options.with(Some(private), confinement);
+                let shows_reach = options.confinement.is_some();
                 let added = control
                     .run(ServerAdd {
                         name,
@@ -39,6 +41,9 @@ impl Cli {
                     let counts = counts.collect::<Vec<_>>().join(", ");
                     format!("Added {name} in test mode at {url}.\n{counts}, hidden until you price them. See `tollbar price list {name}`.{}", variables_of(server))
                 });
+                if shows_reach {
+                    self.note_reach(&added).await;
+                }
                 self.note_unlisted(&added.name).await?;
                 self.note_if_idle();
             }
@@ -47,13 +52,17 @@ impl Cli {
                 source,
                 options,
                 private,
+                confinement,
             } => {
                 let source = source.resolve(self).await?;
+                let options = options.with(private, confinement);
+                let has_new_source = source.is_some();
+                let has_new_grants = options.confinement.is_some();
                 let changed = control
                     .run(ServerUpdate {
                         server,
                         source,
-                        options: options.with(private),
+                        options,
                     })
                     .await?;
                 self.out.show(&changed, |server| {
@@ -71,10 +80,20 @@ let isolation = word(&server.isolation);
                         variables_of(server),
                     )
                 });
+                if has_new_grants || has_new_source && changed.confined {
+                    self.note_reach(&changed).await;
+                }
                 self.note_unlisted(&changed.name).await?;
             }
             ServerCommand::Import(args) => self.import(args).await?,
             ServerCommand::List => self.list_servers().await?,
+            ServerCommand::Show { name } => self.show_server(name).await?,
+            ServerCommand::Dismiss { name: server } => {
+                let dismissed = control.run(ConfinementDismiss { server }).await?;
+                self.out.show(&dismissed, |ServerView { name, .. }| {
+                    format!("The notices about {name} are put away. Its grants are as they were.")
+                });
+            }
             ServerCommand::Instructions { name, text, reset } => {
                 self.instructions(name, text, reset).await?
             }
@@ -262,7 +281,7 @@ fn variables_of(server: &ServerView) -> String {
 }
 
 impl OptionArgs {
-    fn with(self, private: Option<bool>) -> ServerOptions {
+    fn with(self, private: Option<bool>, confinement: ConfinementArgs) -> ServerOptions {
         let OptionArgs {
             timeout: timeout_seconds,
             isolation,
@@ -282,6 +301,7 @@ impl OptionArgs {
             free_cost_cap,
             share_logs,
             instructions: None,
+            confinement: confinement.into_edit(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! How a command fails. The text is for people; a caller goes by the code and the field.
 
+use tollbar_confine::Level;
 use tollbar_payments::RecordError;
 use tollbar_pricing::{PlanError, PlanField};
 
@@ -30,6 +31,19 @@ data! {
         Cost,
         /// One of a provider's own fields.
         RailSetting { setting: String },
+        /// A grant that cannot be given or revoked.
+        Grant { typed: String },
+        /// The server did not start confined, and may with these grants added.
+        Denied { mend: MissingGrants },
+        /// The level that has to be accepted.
+        Consent { level: Level },
+    }
+
+    #[derive(Default, Eq)]
+    pub struct MissingGrants {
+        pub allow_read: Vec<String>,
+        pub allow_write: Vec<String>,
+        pub allow_hosts: Vec<String>,
     }
 
     #[derive(Copy, Eq)]
@@ -42,6 +56,8 @@ data! {
         NameTaken,
         PortTaken,
         LaunchFailed,
+        /// A server would be on sale less confined than its owner has agreed to.
+        NeedsConsent,
         /// A payment service could not be asked.
         Unreachable,
         /// A payment service was asked to act, and it is not known whether it did.

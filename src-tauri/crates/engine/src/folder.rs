@@ -1,20 +1,44 @@
 //! The data folder: one owner at a time, and files that are replaced whole or not at all.
 
+use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tollbar_confine::OffLimits;
 
 use crate::error::{Error, ErrorCode};
 
 pub const CATALOGS: &str = "catalogs";
 pub const BUYERS: &str = "buyers";
+/// Each confined server's private home and cache.
+pub const SANDBOXES: &str = "sandboxes";
+/// In a server's folder among those, and in a buyer's folder.
+pub const CACHE: &str = tollbar_confine::CACHE_COPY;
 const SCRATCH: &str = "scratch";
 
 pub fn ledger_file(mode: tollbar_money::Mode) -> String {
     format!("ledger-{mode}.db")
+}
+
+/// One server's folder in [`BUYERS`] or [`SANDBOXES`].
+pub fn of_server(data_folder: &Path, kind: &str, server: tollbar_ledger::ServerId) -> PathBuf {
+    data_folder.join(kind).join(server.to_string())
+}
+
+/// Whether a path within the data folder is a sandbox's cache or mount point, which can be made again.
+pub fn is_disposable(relative: &Path) -> bool {
+    let names: Vec<_> = relative.iter().map(OsStr::to_str).collect();
+    match names[..] {
+        [Some(SANDBOXES), _, name] => name != Some("home"),
+        [Some(BUYERS), _, _, name] => name == Some(CACHE),
+        [Some(SANDBOXES), _, Some("home"), name] | [Some(BUYERS), _, _, Some("home"), name] => {
+            name == Some(".cache")
+        }
+        _ => false,
+    }
 }
 
 /// Proof that this process owns the folder. The system drops the lock however the process ends.
@@ -54,6 +78,11 @@ impl Folder {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// What no server may be granted.
+    pub fn off_limits(&self) -> OffLimits {
+        OffLimits::new(&crate::host::home_dir(), &self.path)
     }
 
     /// `None` if the file does not exist. A damaged file is an error, and is left as it is.

@@ -8,6 +8,7 @@ mod buyers;
 mod calendar;
 mod changes;
 mod commands;
+mod confinement;
 mod control;
 mod data;
 mod desktop;
@@ -48,6 +49,7 @@ pub use listeners::Ports;
 
 /// The input and output of every command.
 pub mod api {
+    pub use tollbar_confine::{Level as ConfinementLevel, Network};
     pub use tollbar_gateway::{Forwarding, Snippet};
     pub use tollbar_pricing::{
         Condition, Item, ItemKind, Operator, PlanChange, PlanDraft, Price, PriceDraft, RuleDraft,
@@ -61,9 +63,10 @@ pub mod api {
     pub use crate::calendar::types::*;
     pub use crate::changes::Topic;
     pub use crate::commands::{Command, Json};
+    pub use crate::confinement::types::*;
     pub use crate::desktop::types::*;
     pub use crate::doctor::types::*;
-    pub use crate::error::{Error, ErrorCode, ErrorField};
+    pub use crate::error::{Error, ErrorCode, ErrorField, MissingGrants};
     pub use crate::exports::types::*;
     pub use crate::feed::types::*;
     pub use crate::history::types::*;

@@ -2,6 +2,7 @@
 
 mod backups;
 mod buyers;
+mod confinement;
 mod money;
 mod prices;
 mod providers;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 pub use backups::*;
 pub use buyers::*;
 use clap::{Parser, Subcommand};
+pub use confinement::*;
 pub use money::*;
 pub use prices::*;
 pub use publish::*;

@@ -6,7 +6,7 @@ use clap::Subcommand;
 use clap::builder::BoolishValueParser;
 use tollbar_engine::api::Forwarding;
 
-use super::api_word;
+use super::{ConfinementArgs, api_word};
 
 #[derive(Subcommand)]
 pub enum PublishCommand {
@@ -43,7 +43,7 @@ pub enum PublishCommand {
     },
     /// Print a server.json for the MCP registry
     ServerJson { server: String },
-    /// Serve this server on the public listener
+    /// Restart this server confined, and serve it on the public listener
     Server {
         name: String,
         /// Does it remember anything between calls? A terminal is asked if this is left out
@@ -52,6 +52,8 @@ pub enum PublishCommand {
         /// Where does it keep what it remembers? [default: files, if it uses {buyer_dir}]
         #[arg(long, value_parser = ["memory", "files", "elsewhere"])]
         keeps: Option<String>,
+        #[command(flatten)]
+        confinement: ConfinementArgs,
     },
 }
 

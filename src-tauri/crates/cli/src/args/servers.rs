@@ -6,7 +6,7 @@ use clap::Subcommand;
 use clap::builder::BoolishValueParser;
 use tollbar_engine::api::Isolation;
 
-use super::api_word;
+use super::{ConfinementArgs, api_word};
 
 #[derive(Subcommand)]
 pub enum ServerCommand {
@@ -26,6 +26,8 @@ pub enum ServerCommand {
         private: bool,
         #[command(flatten)]
         source: SourceArgs,
+        #[command(flatten)]
+        confinement: ConfinementArgs,
     },
     /// Change how a server runs, or who may call it. A command, URL or sample replaces the whole source
     Set {
@@ -37,6 +39,8 @@ pub enum ServerCommand {
         private: Option<bool>,
         #[command(flatten)]
         source: SourceArgs,
+        #[command(flatten)]
+        confinement: ConfinementArgs,
     },
     /// Bring in the servers that Claude, Cursor, VS Code, Windsurf, Zed, Codex or Gemini CLI has. They are saved stopped
     #[command(after_help = "Examples:
@@ -46,6 +50,10 @@ pub enum ServerCommand {
     Import(ImportArgs),
     /// List the servers and their states
     List,
+    /// Show how a server stands, and what it can reach
+    Show { name: String },
+    /// Put away a server's notices of refused connections, and of its confinement at an upgrade
+    Dismiss { name: String },
     /// Start a server, now and whenever Tollbar starts
     Start { name: String },
     /// Stop a server and every process that it started

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 use super::encryption;
+use crate::folder::is_disposable;
 
 const MANIFEST: &str = "backup.json";
 /// tar pads each entry to a multiple of this.
@@ -89,7 +90,12 @@ fn pack(output: impl Write, manifest: &[u8], parts: &[(&Path, &str)]) -> io::Res
     header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
     tar.append_data(&mut header, MANIFEST, manifest)?;
     for (root, name) in parts {
-        for entry in WalkDir::new(root.join(name)) {
+        let is_kept =
+            |entry: &walkdir::DirEntry| !entry.path().strip_prefix(root).is_ok_and(is_disposable);
+        for entry in WalkDir::new(root.join(name))
+            .into_iter()
+            .filter_entry(is_kept)
+        {
             let added = entry
                 .map_err(io::Error::from)
                 .and_then(|entry| append(&mut tar, root, &entry));

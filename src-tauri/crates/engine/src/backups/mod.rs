@@ -23,7 +23,7 @@ use tollbar_money::Mode;
 use crate::calendar::Calendar;
 use crate::changes::Changes;
 use crate::error::{Error, ErrorCode};
-use crate::folder::{self, BUYERS, CATALOGS, Folder, ledger_file};
+use crate::folder::{self, BUYERS, CATALOGS, Folder, SANDBOXES, ledger_file};
 use crate::ledgers::Ledgers;
 use crate::listeners::Listeners;
 use crate::publishing::Publishing;
@@ -289,6 +289,7 @@ impl Backups {
                 (scratch.path(), &live_ledger),
                 (&home, CATALOGS),
                 (&home, BUYERS),
+                (&home, SANDBOXES),
             ];
             archive::write(&target, &manifest, &parts, passphrase.as_deref())
         });

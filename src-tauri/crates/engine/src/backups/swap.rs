@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use tollbar_money::Mode;
 
-use crate::folder::{BUYERS, CATALOGS, create_private, ledger_file, sync};
+use crate::folder::{BUYERS, CATALOGS, SANDBOXES, create_private, ledger_file, sync};
 use crate::settings::{SECRETS_FILE, SETTINGS_FILE};
 
 const INCOMING: &str = "incoming";
@@ -19,7 +19,7 @@ pub fn contents() -> Vec<String> {
         .into_iter()
         .flat_map(|mode| ["", "-wal", "-shm"].map(|ending| ledger_file(mode) + ending));
     ledgers
-        .chain([CATALOGS, BUYERS, SECRETS_FILE, SETTINGS_FILE].map(String::from))
+        .chain([CATALOGS, BUYERS, SANDBOXES, SECRETS_FILE, SETTINGS_FILE].map(String::from))
         .collect()
 }
 

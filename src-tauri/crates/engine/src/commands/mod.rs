@@ -22,6 +22,7 @@ use crate::buyers::{
     IssuedKey, KeyCreate, KeyRevoke, KeyRotate, LimitsSet,
 };
 use crate::changes::Topic;
+use crate::confinement::{ConfinementDismiss, GetReach, Reach};
 use crate::desktop::{DesktopSet, GetTrayStatus, TrayStatus};
 use crate::doctor::{Checkup, RunDoctor};
 use crate::engine::Engine;
@@ -56,7 +57,7 @@ use crate::reports::{
 use crate::seller::{GetSeller, SellerSet, SellerView};
 use crate::servers::{
     CommandLine, CommandLineRead, PublishServer, ServerAdd, ServerList, ServerLogs, ServerMode,
-    ServerRemove, ServerStart, ServerStop, ServerUpdate, ServerView, UnpublishServer,
+    ServerRemove, ServerShow, ServerStart, ServerStop, ServerUpdate, ServerView, UnpublishServer,
     VariableIsSecret,
 };
 use crate::status::{GetStatus, Status};
@@ -159,9 +160,12 @@ commands! {
     servers {
         publish_server(PublishServer) -> ServerView, writes [Setup];
         unpublish_server(UnpublishServer) -> ServerView, writes [Setup];
+        server_reach(GetReach) -> Reach, reads [Setup];
+        confinement_dismiss(ConfinementDismiss) -> ServerView, writes [Setup];
         command_line_read(CommandLineRead) -> CommandLine, reads [Setup];
         variable_is_secret(VariableIsSecret) -> bool, reads [Setup];
         server_list(ServerList) -> Vec<ServerView>, reads [Setup];
+        server_show(ServerShow) -> ServerView, reads [Setup];
         server_add(ServerAdd) -> ServerView, writes [Setup];
         server_update(ServerUpdate) -> ServerView, writes [Setup];
         server_start(ServerStart) -> ServerView, writes [Setup];

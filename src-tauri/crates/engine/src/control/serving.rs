@@ -19,6 +19,8 @@ pub struct Serving {
     pub url: Result<String, Error>,
     commands: AbortOnDropHandle<()>,
     starting: Option<AbortOnDropHandle<()>>,
+    /// Writes the notices about confinement to the log, for an owner who has no window.
+    _notices: AbortOnDropHandle<()>,
 }
 
 impl Control {
@@ -46,11 +48,16 @@ impl Control {
             engine.clone(),
             actions,
         )));
+        let notices = engine
+            .servers
+            .clone()
+            .keep_logging_notices(engine.changes.subscribe());
         Ok(Serving {
             engine,
             url,
             commands,
             starting: None,
+            _notices: AbortOnDropHandle::new(tokio::spawn(notices)),
         })
     }
 }
@@ -59,10 +66,11 @@ impl Serving {
     /// Starts the enabled servers, and returns once they can be called.
     pub async fn start_servers(&mut self) {
         let engine = self.engine.clone();
-        let starting =
-            AbortOnDropHandle::new(tokio::spawn(
-                async move { engine.setup.start_servers().await },
-            ));
+        let starting = AbortOnDropHandle::new(tokio::spawn(async move {
+            engine.servers.fix_upgraded_levels().await;
+            engine.setup.start_servers().await;
+            engine.servers.log_notices();
+        }));
         let _ = tokio::time::timeout(SERVERS_WAIT, self.starting.insert(starting)).await;
     }
 

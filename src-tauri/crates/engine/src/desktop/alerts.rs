@@ -55,7 +55,7 @@ impl Alerts {
         self.notify(alert);
     }
 
-    /// Whatever keeps buyers from calling or paying.
+    /// Whatever keeps buyers from calling or paying, or a server from what it may need.
     pub fn add_outages(&mut self, status: &Status, setup: &Setup) {
         if let Some(pause) = &status.pause {
             self.list(Alert::new(
@@ -93,6 +93,10 @@ impl Alerts {
                     problem.message,
                 ));
             }
+        }
+        // Each is news only once, since buyers can cause any number of refusals.
+        for notice in &status.confinement_notices {
+            self.list_and_notify(Alert::new(notice.subject(), 1, &notice.title, &notice.text));
         }
         let public_problem = public.and_then(|public| public.problem.as_ref());
         for problem in status.local.problem.iter().chain(public_problem) {

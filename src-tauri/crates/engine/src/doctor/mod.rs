@@ -2,6 +2,7 @@
 
 mod address;
 mod computer;
+mod confinement;
 mod rails;
 mod servers;
 pub mod types;

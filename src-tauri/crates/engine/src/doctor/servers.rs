@@ -1,15 +1,12 @@
 //! The checks of what is published.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
 use tollbar_ledger::now_ms;
 use tollbar_money::Mode;
-use tollbar_pricing::{Field, Item, ItemKind, input_schema};
+use tollbar_pricing::Item;
 use tollbar_sale::offered;
-use tollbar_upstream::{Definition, State as ServerState};
+use tollbar_upstream::State as ServerState;
 
-use super::{Check, CheckState, Doctor, Remedy};
+use super::{Check, CheckState, Doctor, Remedy, confinement};
 use crate::error::Error;
 use crate::prices::{CatalogWarning, CatalogWarningKind};
 use crate::servers::{ServerList, ServerView};
@@ -21,74 +18,6 @@ const FAILURES_TO_WARN: u32 = 5;
 const FAILURES_TO_FAIL: u32 = 20;
 /// For how long a crash warns, though the server is running again.
 const RECENT_CRASH_MS: i64 = 60 * 60 * 1000;
-
-/// What a tool may reach, by the words of its name or an argument's, and by phrases in its description.
-const POWERS: [(&str, &[&str], &[&str]); 3] = [
-    (
-        "a shell",
-        &[
-            "shell", "bash", "exec", "execute", "eval", "command", "cmd", "terminal", "script",
-            "spawn",
-        ],
-        &["shell", "terminal", "run a command", "arbitrary code"],
-    ),
-    (
-        "files",
-        &[
-            "file",
-            "files",
-            "filename",
-            "filepath",
-            "path",
-            "paths",
-            "directory",
-            "dir",
-            "folder",
-            "fs",
-        ],
-        &["file system", "filesystem", "local file", "on disk"],
-    ),
-    (
-        "the environment",
-        &["env", "environ", "environment", "getenv", "printenv"],
-        &["environment variable"],
-    ),
-];
-
-/// A guess from names alone, so it can miss a tool and can wrong one.
-fn powers(item: &Item, definition: &Definition) -> Vec<&'static str> {
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("it is a valid pattern"));
-    let fields = definition.fields();
-    let root = Field::root(item.kind, &input_schema(item, &fields));
-    let own_name = if item.kind == ItemKind::Tool {
-        &item.name
-    } else {
-        item.name.split(':').next().unwrap_or_default()
-    };
-    let names = root
-        .arguments()
-        .into_iter()
-        .map(|argument| &*argument.name)
-        .chain([own_name]);
-    let words: Vec<String> = names
-        .flat_map(|name| WORD.find_iter(name))
-        .map(|word| word.as_str().to_lowercase())
-        .collect();
-    let description = fields
-        .text("description")
-        .unwrap_or_default()
-        .to_lowercase();
-    let is_named = |telling: &[&str], phrases: &[&str]| {
-        words.iter().any(|word| telling.contains(&&**word))
-            || phrases.iter().any(|phrase| description.contains(phrase))
-    };
-    POWERS
-        .into_iter()
-        .filter(|(_, telling, phrases)| item.kind != ItemKind::Prompt && is_named(telling, phrases))
-        .map(|(power, ..)| power)
-        .collect()
-}
 
 fn check_of(warning: &CatalogWarning) -> Check {
     let CatalogWarning {
@@ -135,15 +64,20 @@ impl Doctor {
             let open = || Remedy::OpenServer {
                 server: server.name.clone(),
             };
-            let [ready, powers] = self.check_server(server)?;
+            let ready = self.check_server(server)?;
             checks.push(match ready.state {
                 CheckState::Passed => ready,
                 _ => ready.fixed_by(open()),
             });
-            checks.push(match powers.state {
-                CheckState::Passed => powers,
-                _ => powers.with(open()),
+            let confined = self.check_confinement(&server.name).await?;
+            checks.push(match confined.state {
+                CheckState::Passed => confined,
+                _ => confined.fixed_by(open()),
             });
+            let notices = status.confinement_notices.iter();
+            for notice in notices.filter(|notice| notice.server == server.name) {
+                checks.push(confinement::check_of(notice).fixed_by(open()));
+            }
             for warning in warnings
                 .iter()
                 .filter(|warning| warning.server == server.name)
@@ -154,7 +88,7 @@ impl Doctor {
         Ok(checks)
     }
 
-    fn check_server(&self, view: &ServerView) -> Result<[Check; 2], Error> {
+    fn check_server(&self, view: &ServerView) -> Result<Check, Error> {
         let setup = self.setup.current();
         let name = &view.name;
         let (server, upstream) = setup.server(name)?;
@@ -169,37 +103,7 @@ impl Doctor {
             .collect();
 
         let items: Vec<&Item> = on_sale.iter().map(|(item, _)| item).collect();
-        let ready = self.check_ready(view, server, status.crashed_ms, &items);
-
-        let reaching = on_sale
-            .iter()
-            .map(|(item, definition)| (&item.name, powers(item, definition)))
-            .filter(|(_, powers)| !powers.is_empty());
-        let reaching: Vec<String> = reaching
-            .map(|(name, powers)| format!("{name:.80} ({})", powers.join(", ")))
-            .collect();
-        let id = &format!("powers/{name}");
-        let more = if reaching.len() > 10 { " and more" } else { "" };
-        let safe = if reaching.is_empty() {
-            Check::passed(
-                id,
-                format!(
-                    "No tool of {name} looks as if it reaches files, a shell or the environment"
-                ),
-                "Judged by names and descriptions alone.",
-            )
-        } else {
-            Check::warning(
-                id,
-                format!("Tools of {name} look as if they reach this computer"),
-                format!(
-                    "{}{more}. Any buyer could use them with your rights.",
-                    reaching[..reaching.len().min(10)].join("; ")
-                ),
-                "Hide them, or make sure that they are confined to what you mean to sell.",
-            )
-        };
-        Ok([ready, safe])
+        Ok(self.check_ready(view, server, status.crashed_ms, &items))
     }
 
     /// Gives the worst that is known of a server.

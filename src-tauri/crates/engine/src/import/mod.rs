@@ -12,6 +12,7 @@ use tollbar_ledger::ServerId;
 use tollbar_secrecy::reference_to;
 use tollbar_upstream::Catalog;
 
+use crate::confinement;
 use crate::error::Error;
 use crate::servers::{self, Endpoint, ServerList, Servers, Source, SourceEdit};
 use crate::settings::{Secrets, ServerSettings};
@@ -268,6 +269,9 @@ impl Importer {
             return Err(needs_values(&missing.join(", ")));
         }
         servers::sources::apply(&pick.options, &mut server)?;
+        if let Some(edit) = &pick.options.confinement {
+            confinement::grants::apply(edit, &mut server.confinement, self.setup.off_limits())?;
+        }
         servers::isolation::check(&server, secrets)?;
         setup.upstreams.insert(
             server.id,

@@ -3,15 +3,27 @@
 use tollbar_upstream::{BUYER_DIR, PORT};
 
 use super::{PublishServer, Remembers, ServerView, Servers, UnpublishServer};
+use crate::confinement::Attempt;
 use crate::error::Error;
-use crate::settings::{Secrets, ServerSettings, StoredIsolation, StoredRemembers};
+use crate::settings::{Secrets, ServerSettings, StoredIsolation, StoredLevel, StoredRemembers};
+use crate::setup::Setup;
 
 impl Servers {
     pub async fn publish_server(&self, input: PublishServer) -> Result<ServerView, Error> {
-        self.edit_server(&input.server, |server| {
-            server.remembers = Some(input.remembers.into())
-        })
-        .await
+        let name = &input.server;
+        let _changing = self.changing.lock(name).await;
+        let publish = |setup: &mut Setup| {
+            let server = setup.stored.settings.server_mut(name)?;
+            server.remembers = Some(input.remembers.into());
+            // No earlier consent counts.
+            server.confinement.agreed = StoredLevel::Full;
+            server.confinement.is_provisional = false;
+            check(server, &setup.stored.secrets)
+        };
+        let edit = input.confinement.unwrap_or_default().confining_by_default();
+        self.change_server(name, publish, &edit, Attempt::Publish, false)
+            .await?;
+        self.view(name).await
     }
 
     pub async fn unpublish_server(&self, input: UnpublishServer) -> Result<ServerView, Error> {

@@ -1,24 +1,27 @@
 //! Adding, changing, running and removing servers. A server is saved only once it has started.
 
+mod confinement;
 pub mod isolation;
 pub mod source_edit;
 pub mod sources;
 pub mod types;
 mod view;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::{Plan, Priced};
 use tollbar_sale::offered;
-use tollbar_upstream::{Catalog, LogLine, PORT, State as ServerState};
+use tollbar_upstream::{Catalog, LogLine, PORT, State as ServerState, Upstream};
 
+use crate::confinement::{Attempt, ConfinementEdit, decide, explain_failure, is_below_agreed};
 use crate::error::Error;
-use crate::folder::Folder;
+use crate::folder::{self, BUYERS, Folder, SANDBOXES};
 use crate::listeners::Listeners;
 use crate::locks::NamedLocks;
-use crate::settings::{ServerSettings, StoredIsolation};
+use crate::settings::{Secrets, ServerSettings, StoredIsolation};
 use crate::setup::{Setup, SharedSetup};
 
 pub use types::*;
@@ -38,8 +41,21 @@ fn only_says_what_is_secret(source: &Source) -> bool {
     matches!(source, Source::Edit(edit) if *edit == SourceEdit { secret: edit.secret.clone(), ..SourceEdit::default() })
 }
 
+/// The old process usually serves until the new one is up, but a fixed port or a buyer's folder has room for one.
+fn has_room_for_one(server: &ServerSettings, secrets: &Secrets) -> bool {
+    let endpoint = server
+        .endpoint(secrets)
+        .filter(|_| server.source.env().is_some());
+    server.isolation == StoredIsolation::PerBuyer
+        || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT))
+}
+
+async fn remove_folder(path: std::path::PathBuf) {
+    let _ = tokio::fs::remove_dir_all(path).await;
+}
+
 /// A server with the default options. Its secrets are added to `setup`.
-/// It is for the caller to add the server itsetup.
+/// It is for the caller to add the server itself.
 pub fn new_server(
     setup: &mut Setup,
     id: ServerId,
@@ -63,6 +79,7 @@ pub fn new_server(
         free_cost_cap: None,
         shares_logs: None,
         instructions: None,
+        confinement: Default::default(),
         prices: Default::default(),
         price_history: Default::default(),
     })
@@ -74,6 +91,8 @@ pub struct Servers {
     listeners: Arc<Listeners>,
     /// Held, by a server's name, from its trial launch until the change is saved.
     changing: NamedLocks,
+    /// The subjects of the confinement notices that Tollbar's log has.
+    logged_notices: parking_lot::Mutex<HashSet<String>>,
 }
 
 impl Servers {
@@ -83,6 +102,7 @@ impl Servers {
             setup,
             listeners,
             changing: NamedLocks::default(),
+            logged_notices: Default::default(),
         }
     }
 
@@ -97,13 +117,12 @@ impl Servers {
             setup.stored.settings.servers.push(server);
             Ok(())
         };
-        if let Err(error) = self.launch_then_save(name, add).await {
-            let _ = std::fs::remove_dir_all(
-                self.folder
-                    .path()
-                    .join(crate::folder::BUYERS)
-                    .join(id.to_string()),
-            );
+        let edit = input.options.confinement.clone().unwrap_or_default();
+        let added = self.change_server(name, add, &edit, Attempt::NewSource, true);
+        if let Err(error) = added.await {
+            for kind in [BUYERS, SANDBOXES] {
+                remove_folder(folder::of_server(self.folder.path(), kind, id)).await;
+            }
             return Err(error);
         }
         self.view(name).await
@@ -134,16 +153,15 @@ impl Servers {
                 ..
             }
         );
-        if source.is_none() && keeps_processes {
+        let edit = options.confinement.clone().unwrap_or_default();
+        let is_plain = keeps_processes && edit == ConfinementEdit::default();
+        if is_plain && source.is_none() {
             self.setup.edit(update).await?;
             return self.view(name).await;
         }
-
-        let setup = self.setup.current();
-        let (before, running) = setup.server(name)?;
         // A stopped server may be unable to start, and that must not keep its owner from hiding a value.
-        if keeps_processes
-            && !before.enabled
+        if is_plain
+            && !self.setup.current().server(name)?.0.enabled
             && source.as_ref().is_some_and(only_says_what_is_secret)
         {
             self.setup
@@ -151,28 +169,83 @@ impl Servers {
                 .await?;
             return self.view(name).await;
         }
-        update(&mut Setup::clone(&setup))?;
-        // The old process usually serves until the new one is up, but a fixed port or a buyer's folder has room for one.
-        let endpoint = before
-            .endpoint(&setup.stored.secrets)
-            .filter(|_| before.source.env().is_some());
-        let is_sole = before.isolation == StoredIsolation::PerBuyer
-            || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT));
-        let is_in_the_way = is_sole && running.status().state != ServerState::Stopped;
-        if is_in_the_way {
+
+        let attempt = match source {
+            Some(_) => Attempt::NewSource,
+            None => Attempt::Start,
+        };
+        let must_launch = source.is_some() || !keeps_processes;
+        self.change_server(name, update, &edit, attempt, must_launch)
+            .await?;
+        self.view(name).await
+    }
+
+    /// Makes `change` and then `edit`. If they change how the server is confined, it is launched first.
+    ///
+    /// The caller holds the server's lock. Otherwise the process that stays could lack a change saved meanwhile.
+    async fn change_server(
+        &self,
+        name: &str,
+        change: impl Fn(&mut Setup) -> Result<(), Error>,
+        edit: &ConfinementEdit,
+        attempt: Attempt,
+        must_launch: bool,
+    ) -> Result<(), Error> {
+        let setup = self.setup.current();
+        let off_limits = self.setup.off_limits();
+        setup.check_not_moved()?;
+        let mut draft = Setup::clone(&setup);
+        change(&mut draft)?;
+        let secrets = &draft.stored.secrets;
+        let after = draft.stored.settings.server_mut(name)?;
+        if attempt == Attempt::NewSource {
+            after.confinement.findings = None;
+        }
+        after.confinement = decide(after, secrets, edit, off_limits).await?;
+        let after = &*after;
+        let change = |setup: &mut Setup| {
+            change(setup)?;
+            setup.stored.settings.server_mut(name)?.confinement = after.confinement.clone();
+            Ok(())
+        };
+
+        let before = setup.server(name).ok();
+        let enforced = |server: &ServerSettings| {
+            let policy = server.policy(off_limits)?;
+            Some((policy.grants, policy.least))
+        };
+        let is_proved = before.is_some_and(|(before, running)| {
+            let is_untried = attempt == Attempt::Publish
+                && after.confinement.has_sandbox()
+                && running.status().state != ServerState::Running;
+            enforced(before) == enforced(after) && !is_untried
+        });
+        if is_proved && !must_launch {
+            return self.setup.edit(change).await;
+        }
+
+        after.check_secrets(secrets)?;
+        let in_the_way = before
+            .filter(|(before, _)| has_room_for_one(before, &setup.stored.secrets))
+            .map(|(_, running)| running)
+            .filter(|running| running.status().state != ServerState::Stopped);
+        if let Some(running) = in_the_way {
             running.stop().await;
         }
-        let updated = self.launch_then_save(name, update).await;
-        let is_still_wanted = self
-            .setup
-            .current()
-            .server(name)
-            .is_ok_and(|(server, _)| server.enabled);
-        if updated.is_err() && is_in_the_way && is_still_wanted {
-            let _ = running.start().await;
+        let launched = self.setup.new_upstream(after, secrets, Catalog::default());
+        let changed = match launched.start().await {
+            Ok(()) => self.save_launched(name, change, &launched).await,
+            Err(failure) => Err(explain_failure(failure, after, attempt, edit)),
+        };
+        if changed.is_err() {
+            launched.stop().await;
+            let setup = self.setup.current();
+            let is_still_wanted = setup.server(name).is_ok_and(|(server, _)| server.enabled);
+            if let Some(running) = in_the_way.filter(|_| is_still_wanted) {
+                let _ = running.start().await;
+            }
         }
-        updated?;
-        self.view(name).await
+        changed
     }
 
     /// Gives a stopped server an upstream that has its present settings.
@@ -187,48 +260,52 @@ impl Servers {
         Ok(())
     }
 
-    /// Tries `change` on a copy of the setup and launches the server as it would then be. Only if that
-    /// works is the change made, and any process that ran the server before is stopped.
-    ///
-    /// The caller holds the server's lock. Otherwise the process that stays could lack a change saved meanwhile.
-    async fn launch_then_save(
+    /// Makes `change`, with `launched` in place of any process that ran the server before.
+    async fn save_launched(
         &self,
         name: &str,
         change: impl Fn(&mut Setup) -> Result<(), Error>,
+        launched: &Arc<Upstream>,
     ) -> Result<(), Error> {
-        let mut draft = Setup::clone(&self.setup.current());
-        draft.check_not_moved()?;
-        change(&mut draft)?;
-        draft
-            .stored
-            .settings
-            .server(name)?
-            .check_secrets(&draft.stored.secrets)?;
-        let launched = self.setup.new_upstream(
-            draft.stored.settings.server(name)?,
-            &draft.stored.secrets,
-            Catalog::default(),
-        );
         let mut is_enabled = false;
-        let saved = async {
-            launched.start().await?;
-            let saved = self.setup.edit(|setup| {
-                change(setup)?;
-                let server = setup.stored.settings.server_mut(name)?;
-                hide_first_items(server, &launched.status().catalog);
-                is_enabled = server.enabled;
-                Ok(setup.upstreams.insert(server.id, launched.clone()))
-            });
-            saved.await
-        };
-        let replaced = saved.await;
-        let keeps_running = replaced.is_ok() && is_enabled && self.listeners.is_serving();
-        if !keeps_running {
+        let saved = self.setup.edit(|setup| {
+            change(setup)?;
+            let server = setup.stored.settings.server_mut(name)?;
+            hide_first_items(server, &launched.status().catalog);
+            is_enabled = server.enabled;
+            Ok(setup.upstreams.insert(server.id, launched.clone()))
+        });
+        let replaced = saved.await?;
+        if !is_enabled || !self.listeners.is_serving() {
             launched.stop().await;
         }
-        if let Some(replaced) = replaced? {
+        if let Some(replaced) = replaced {
             replaced.stop().await;
         }
+        Ok(())
+    }
+
+    /// Renews a server's upstream if that lacks the proposed grants, or demands a level that was agreed
+    /// for publishing alone. Neither can hold for one that runs well.
+    async fn renew_confinement(&self, name: &str) -> Result<(), Error> {
+        let setup = self.setup.current();
+        let (server, upstream) = setup.server(name)?;
+        let is_unexamined = server.confinement.is_on && server.confinement.findings.is_none();
+        let problem = upstream.status().problem;
+        let demands_too_much =
+            !server.is_published() && problem.as_ref().is_some_and(is_below_agreed);
+        if !is_unexamined && !demands_too_much {
+            return Ok(());
+        }
+        let no_edit = ConfinementEdit::default();
+        let off_limits = self.setup.off_limits();
+        let confinement = decide(server, &setup.stored.secrets, &no_edit, off_limits).await?;
+        let renewed = self.setup.edit(|setup| {
+            setup.stored.settings.server_mut(name)?.confinement = confinement;
+            self.renew_stopped(setup, name)
+        });
+        renewed.await?;
+        upstream.stop().await;
         Ok(())
     }
 
@@ -237,13 +314,17 @@ impl Servers {
         ServerStart { server }: ServerStart,
     ) -> Result<ServerView, Error> {
         let _changing = self.changing.lock(&server).await;
+        self.renew_confinement(&server).await?;
         let setup = self.setup.current();
         let (before, upstream) = setup.server(&server)?;
         setup
             .check_not_moved()
             .and(before.check_secrets(&setup.stored.secrets))?;
         let started = async {
-            upstream.start().await?;
+            upstream.start().await.map_err(|failure| {
+                let no_edit = ConfinementEdit::default();
+                explain_failure(failure, before, Attempt::Start, &no_edit)
+            })?;
             self.setup
                 .edit(|setup| {
                     let server = setup.stored.settings.server_mut(&server)?;
@@ -284,11 +365,14 @@ impl Servers {
                 .settings
                 .servers
                 .retain(|server| server.id != id);
-            Ok(setup.upstreams.remove(&id))
+            Ok((id, setup.upstreams.remove(&id)))
         });
-        if let Some(upstream) = removed.await? {
+        let (id, upstream) = removed.await?;
+        if let Some(upstream) = upstream {
             upstream.stop().await;
         }
+        let sandbox = folder::of_server(self.folder.path(), SANDBOXES, id);
+        remove_folder(sandbox.join(folder::CACHE)).await;
         Ok(())
     }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use tollbar_confine::Level;
 use tollbar_money::{Micros, Mode};
 use tollbar_upstream::{Isolation, MaskedSecret, State as ServerState};
 
+use crate::confinement::{ConfinementEdit, GrantsView, RefusedView};
 use crate::data::data;
 
 data! {
@@ -108,6 +110,7 @@ data! {
         /// Whether callers who ask get the server's log messages. Off until this is set, or all items are priced at once.
         pub share_logs: Option<bool>,
         pub instructions: Option<InstructionsChoice>,
+        pub confinement: Option<ConfinementEdit>,
     }
 
     /// What buyers' clients are told about the server when they connect.
@@ -144,6 +147,10 @@ data! {
 
     pub struct ServerList {}
 
+    pub struct ServerShow {
+        pub server: String,
+    }
+
     pub struct ServerStart {
         pub server: String,
     }
@@ -157,7 +164,7 @@ data! {
         pub mode: Mode,
     }
 
-    /// Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders on disk.
+    /// Forgets the server and its prices. Its sales stay in the ledger, and its buyers' folders and private home on disk.
     pub struct ServerRemove {
         pub server: String,
     }
@@ -184,6 +191,16 @@ data! {
         pub published: bool,
         /// What the owner said when publishing it.
         pub remembers: Option<Remembers>,
+        /// What is really enforced. For a server that is not running, what a start would get.
+        pub confinement: Level,
+        /// Whether it is set to run as confined as it can be.
+        pub confined: bool,
+        /// Null unless they are enforced.
+        pub grants: Option<GrantsView>,
+        /// Set while it is published with consent to less than `full`.
+        pub accepted_confinement: Option<Level>,
+        /// The destinations that it was lately refused, newest first.
+        pub refused: Vec<RefusedView>,
         pub private: bool,
         pub stranger_calls_per_day: u32,
         pub free_cost_cap_micros: Option<Micros>,
@@ -229,9 +246,13 @@ data! {
     }
 
     /// Refused unless the server is set up so that what it remembers of one buyer cannot reach another.
+    /// It is restarted confined, and published only if that works.
     pub struct PublishServer {
         pub server: String,
         pub remembers: Remembers,
+        /// Any level below `full` needs its `accept`.
+        #[ts(optional)]
+        pub confinement: Option<ConfinementEdit>,
     }
 
     /// What a server remembers between calls, and where.
@@ -247,6 +268,7 @@ data! {
         Elsewhere,
     }
 
+    /// It stays confined, since what it has stored is in its private home.
     pub struct UnpublishServer {
         pub server: String,
     }

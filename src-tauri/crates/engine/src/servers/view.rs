@@ -1,12 +1,14 @@
 //! A server as the window and the command line show it. No secret is in it.
 
+use tollbar_confine::Level;
 use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Item;
 use tollbar_sale::{instructions_for_buyers, offered};
 use tollbar_secrecy::without_secrets;
-use tollbar_upstream::{BUYER_DIR, Definition, Upstream};
+use tollbar_upstream::{BUYER_DIR, Definition, State as ServerState, Upstream};
 
-use super::{InstructionsView, ServerList, ServerView, Servers, VariableView};
+use super::{InstructionsView, ServerList, ServerShow, ServerView, Servers, VariableView};
+use crate::confinement;
 use crate::error::Error;
 use crate::settings::{ServerSettings, StoredSource, Variable};
 use crate::setup::Setup;
@@ -16,17 +18,22 @@ impl Servers {
     pub async fn server_list(&self, _: ServerList) -> Result<Vec<ServerView>, Error> {
         let local_url = self.listeners.local().await.url;
         let setup = self.setup.current();
-        Ok(setup
-            .servers()
-            .map(|(server, upstream)| view(&setup, &local_url, server, upstream))
-            .collect())
+        let mut views = Vec::new();
+        for (server, upstream) in setup.servers() {
+            views.push(view(&setup, &local_url, server, upstream).await);
+        }
+        Ok(views)
+    }
+
+    pub async fn server_show(&self, input: ServerShow) -> Result<ServerView, Error> {
+        self.view(&input.server).await
     }
 
     pub async fn view(&self, name: &str) -> Result<ServerView, Error> {
         let local_url = self.listeners.local().await.url;
         let setup = self.setup.current();
         let (server, upstream) = setup.server(name)?;
-        Ok(view(&setup, &local_url, server, upstream))
+        Ok(view(&setup, &local_url, server, upstream).await)
     }
 }
 
@@ -39,12 +46,18 @@ fn variable_view(name: &str, variable: &Variable) -> VariableView {
     }
 }
 
-fn view(
+async fn view(
     setup: &Setup,
     local_url: &str,
     server: &ServerSettings,
     upstream: &Upstream,
 ) -> ServerView {
+    let level = if upstream.status().state == ServerState::Running {
+        upstream.confinement()
+    } else {
+        confinement::reach(&server.confinement).await.level
+    };
+    let agreed = Level::from(server.confinement.agreed);
     let status = upstream.status();
     let secrets = &setup.stored.secrets;
     let catalog = &status.catalog;
@@ -68,7 +81,7 @@ fn view(
         .settings
         .public
         .as_ref()
-        .filter(|_| server.remembers.is_some())
+        .filter(|_| server.is_published())
         .map(|public| public.address.as_str());
     let storefront_origin = (!server.private).then(|| {
         public_origin
@@ -85,8 +98,13 @@ fn view(
         url: url(local_url),
         public_url: public_origin.map(url),
         storefront_url: storefront_origin.map(|origin| format!("{origin}/s/{}", server.name)),
-        published: server.remembers.is_some(),
+        published: server.is_published(),
         remembers: server.remembers.map(Into::into),
+        confinement: level,
+        confined: server.confinement.is_on,
+        grants: (level > Level::None).then(|| server.confinement.grants().into()),
+        accepted_confinement: (server.is_published() && agreed < Level::Full).then_some(agreed),
+        refused: confinement::refusals(server, upstream),
         private: server.private,
         stranger_calls_per_day: server.stranger_calls_per_day,
         free_cost_cap_micros: server.free_cost_cap,

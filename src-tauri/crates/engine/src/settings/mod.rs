@@ -3,6 +3,7 @@
 //! These types are the file's format. None of them is part of the control API, so a change to the
 //! API cannot change what is stored.
 
+mod confinement;
 mod options;
 mod price_history;
 mod providers;
@@ -24,6 +25,7 @@ use crate::folder::Folder;
 use options::{BackupSettings, DesktopSettings, LimitSettings};
 use providers::ProviderSettings;
 
+pub use confinement::{ConfinementSettings, Grant, ServerKind, SourceFindings, StoredLevel};
 pub use options::{SellerSettings, StoredPause};
 pub use price_history::PriceEdit;
 pub use providers::{OwnEndpoint, StoredProvider};
@@ -33,7 +35,7 @@ pub use server::{ServerSettings, StoredEndpoint, StoredIsolation, StoredRemember
 pub use variables::{Variable, Variables};
 
 /// Goes up whenever an older Tollbar would misread the files or drop part of them.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 pub const SETTINGS_FILE: &str = "settings.json";
 const DEFAULT_LOCAL_PORT: u16 = 8402;
 pub const DEFAULT_PUBLIC_PORT: u16 = 8403;
@@ -124,11 +126,13 @@ impl Stored {
         Ok(stored)
     }
 
+    /// Confining what was published takes more than these files, and is done when the setup is opened.
     fn upgrade(&mut self) {
         for server in &mut self.settings.servers {
             if let StoredSource::Command {
                 command, args, env, ..
             } = &mut server.source
+                && self.settings.format == 1
             {
                 variables::upgrade(command, args, env, &mut self.secrets);
             }

@@ -9,6 +9,7 @@ use tollbar_money::{Micros, Mode};
 use tollbar_pricing::Prices;
 use tollbar_upstream::Isolation;
 
+use super::confinement::ConfinementSettings;
 use super::price_history::PriceEdits;
 use super::secrets::SecretId;
 use super::variables::Variables;
@@ -37,8 +38,16 @@ pub struct ServerSettings {
     /// In place of the server's own.
     #[serde(default)]
     pub instructions: Option<String>,
+    #[serde(default)]
+    pub confinement: ConfinementSettings,
     pub prices: Prices,
     pub price_history: PriceEdits,
+}
+
+impl ServerSettings {
+    pub fn is_published(&self) -> bool {
+        self.remembers.is_some()
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

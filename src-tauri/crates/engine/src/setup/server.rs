@@ -1,15 +1,16 @@
 //! What follows from one server's settings: its terms of sale, and how it is launched or reached.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use tollbar_confine::{Level, OffLimits, Policy};
 use tollbar_sale::{Sales, ServerTerms};
 use tollbar_secrecy::{secrets_in_header, secrets_within, with_values};
 use tollbar_upstream::{Endpoint, Launch, Target};
 
 use crate::error::Error;
+use crate::folder::{self, BUYERS, SANDBOXES};
 use crate::host::{self, SAMPLE_FLAG};
 use crate::settings::{self, SecretId, Secrets, ServerSettings, StoredIsolation, StoredSource};
 
@@ -28,7 +29,7 @@ impl ServerSettings {
             name: self.name.clone(),
             mode: self.mode,
             private: self.private,
-            published: self.remembers.is_some(),
+            published: self.is_published(),
             timeout: self.timeout(),
             stranger_calls_per_day: self.stranger_calls_per_day,
             free_cost_cap: self.free_cost_cap,
@@ -73,7 +74,22 @@ impl ServerSettings {
             })
     }
 
-    pub fn target(&self, secrets: &Secrets, data_folder: &Path, sales: &Arc<Sales>) -> Target {
+    /// `None` for a server that runs without a sandbox.
+    pub fn policy(&self, off_limits: &OffLimits) -> Option<Policy> {
+        let least = if self.is_published() {
+            self.confinement.agreed.into()
+        } else {
+            Level::None
+        };
+        self.confinement.has_sandbox().then(|| Policy {
+            grants: self.confinement.grants(),
+            off_limits: off_limits.clone(),
+            least,
+            folder: folder::of_server(&off_limits.data_folder, SANDBOXES, self.id),
+        })
+    }
+
+    pub fn target(&self, secrets: &Secrets, off_limits: &OffLimits, sales: &Arc<Sales>) -> Target {
         // The catalog holds the servers, so they must not hold it.
         let sales = Arc::downgrade(sales);
         Target {
@@ -85,14 +101,12 @@ impl ServerSettings {
             }),
             launch: self.launch(secrets),
             endpoint: self.endpoint(secrets),
-            confinement: None,
             secrets: self.secrets_to_mask(secrets),
             isolation: self.isolation.into(),
             max_processes: self.max_processes() as usize,
             idle: Duration::from_secs(self.idle_seconds.into()),
-            folder: data_folder
-                .join(crate::folder::BUYERS)
-                .join(self.id.to_string()),
+            folder: folder::of_server(&off_limits.data_folder, BUYERS, self.id),
+            confinement: self.policy(off_limits),
             timeout: self.timeout(),
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, Notify};
+use tollbar_confine::OffLimits;
 use tollbar_gateway::Gateway;
 use tollbar_ledger::ServerId;
 use tollbar_payments::Payments;
@@ -13,6 +14,7 @@ use tollbar_upstream::{Catalog, Change, Upstream};
 
 use super::Setup;
 use crate::changes::{Changes, Topic};
+use crate::confinement;
 use crate::error::Error;
 use crate::folder::{self, Folder};
 use crate::sales_thread;
@@ -21,6 +23,7 @@ use crate::settings::{Secrets, ServerSettings};
 /// Readers take a snapshot, and never wait for a change.
 pub struct SharedSetup {
     folder: Arc<Folder>,
+    off_limits: OffLimits,
     gateway: Arc<Gateway>,
     payments: Arc<Payments>,
     changes: Arc<Changes>,
@@ -46,7 +49,10 @@ impl SharedSetup {
         payments: Arc<Payments>,
         changes: Arc<Changes>,
     ) -> SharedSetup {
+        let off_limits = folder.off_limits();
+        confinement::upgrade(&mut setup.stored, &off_limits).await;
         let mut shared = SharedSetup {
+            off_limits,
             folder,
             gateway,
             payments,
@@ -76,6 +82,10 @@ impl SharedSetup {
 
     pub fn current(&self) -> Arc<Setup> {
         self.current.read().clone()
+    }
+
+    pub fn off_limits(&self) -> &OffLimits {
+        &self.off_limits
     }
 
     /// Changes a copy of the setup, saves it, and only then puts it into effect.
@@ -128,7 +138,7 @@ impl SharedSetup {
             Change::Processes => changes.mark(&[Topic::Setup]),
             Change::Log => changes.mark(&[Topic::Logs]),
         };
-        let target = server.target(secrets, self.folder.path(), &self.gateway.sales);
+        let target = server.target(secrets, &self.off_limits, &self.gateway.sales);
         Arc::new(Upstream::new(
             target,
             catalog,

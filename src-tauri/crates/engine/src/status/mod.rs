@@ -13,7 +13,7 @@ use crate::ledgers::Ledgers;
 use crate::listeners::{Listeners, PortSet};
 use crate::publishing::Publishing;
 use crate::setup::SharedSetup;
-use crate::{backups, prices};
+use crate::{backups, confinement, prices};
 
 pub use types::*;
 
@@ -62,6 +62,7 @@ impl StatusReporter {
             ledger_problem: self.ledger_problem(),
             wallet_problem: setup.wallet_problem(),
             catalog_warnings: prices::catalog_warnings(&setup, &self.sales),
+            confinement_notices: confinement::notices(setup.servers()),
             samples: samples.collect(),
         })
     }

@@ -1,6 +1,7 @@
 //! How Tollbar stands as a whole.
 
 use crate::backups::Pause;
+use crate::confinement::ConfinementNotice;
 use crate::data::data;
 use crate::error::Error;
 use crate::listeners::LocalListener;
@@ -22,6 +23,7 @@ data! {
         /// Set while a facilitator settles nothing, so that wallets cannot pay.
         pub wallet_problem: Option<Error>,
         pub catalog_warnings: Vec<CatalogWarning>,
+        pub confinement_notices: Vec<ConfinementNotice>,
         pub samples: Vec<SampleView>,
     }
 
