@@ -1,4 +1,4 @@
-//! Names for buyers, calls, payments, servers, keys, requests and products. They never change.
+//! Names for what the ledger holds, such as buyers, calls and servers. They never change.
 
 use std::fmt;
 use std::str::FromStr;
@@ -30,6 +30,10 @@ impl fmt::Display for PaymentId {
         self.0.fmt(f)
     }
 }
+
+/// A settlement's number, which is unique within its ledger. Later settlements have higher ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SettlementId(pub i64);
 
 /// Random, so that a new server never inherits the links, keys or figures of one with its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

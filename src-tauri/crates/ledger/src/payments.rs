@@ -107,7 +107,11 @@ pub trait PaymentStore {
     async fn record_payment(&self, payment: Payment) -> Result<Recorded, Error>;
 
     /// Credits a held payment with `amount`, or else with what was collected.
-    async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error>;
+    async fn accept_payment(
+        &self,
+        id: PaymentId,
+        amount: Option<Micros>,
+    ) -> Result<Acceptance, Error>;
 
     /// Notes what the provider kept of a payment.
     async fn record_fee(&self, id: PaymentId, fee: Micros) -> Result<(), Error>;

@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use tollbar_money::Micros;
 
 use crate::{
-    AdjustmentKind, Basis, Buyer, BuyerId, CallId, DemandRecord, Error, Product, ServerId, Tally,
+    AdjustmentKind, Basis, Buyer, BuyerId, CallId, DemandRecord, Error, Product, ServerId,
+    SettlementId, Tally,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,9 +65,14 @@ pub struct CallRecord {
     pub gifted: Micros,
     pub duration_ms: u32,
     pub basis: Basis,
-    /// For a wallet's payment: its id and its protocol.
-    pub settlement: Option<(i64, String)>,
+    pub settlement: Option<CallSettlement>,
     pub is_returned: bool,
+}
+
+/// The wallet's payment that paid for a call.
+pub struct CallSettlement {
+    pub id: SettlementId,
+    pub protocol: String,
 }
 
 pub struct CallQuery<'a> {

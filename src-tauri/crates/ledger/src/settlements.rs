@@ -16,7 +16,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{Basis, CallId, Digest, Error, Hold, KeyHash, Product};
+use crate::{Basis, CallId, Digest, Error, Hold, KeyHash, Product, SettlementId};
 
 /// The rail of the payments with which wallets buy credit.
 pub const WALLET_RAIL: &str = "wallet";
@@ -73,7 +73,7 @@ pub enum SettlementState {
 
 #[derive(Clone, Debug)]
 pub struct Settlement {
-    pub id: i64,
+    pub id: SettlementId,
     pub at_ms: i64,
     pub payer: String,
     pub protocol: String,
@@ -117,20 +117,20 @@ pub trait SettlementStore {
     async fn begin_settlement(&self, intent: Intent) -> Result<Settlement, Error>;
 
     /// Makes a later authorization stand for an earlier settlement, so that it is never settled itself.
-    async fn stand_in(&self, spend: Spend, settlement: i64) -> Result<(), Error>;
+    async fn stand_in(&self, spend: Spend, settlement: SettlementId) -> Result<(), Error>;
 
-    async fn end_settlement(&self, id: i64, ending: Ending) -> Result<Settlement, Error>;
+    async fn end_settlement(&self, id: SettlementId, ending: Ending) -> Result<Settlement, Error>;
 
-    async fn mark_delivered(&self, id: i64) -> Result<(), Error>;
+    async fn mark_delivered(&self, id: SettlementId) -> Result<(), Error>;
 
-    async fn settlement(&self, id: i64) -> Result<Settlement, Error>;
+    async fn settlement(&self, id: SettlementId) -> Result<Settlement, Error>;
 
     /// The id of the settlement that an authorization led to, and the digest of the quote id that came with it.
     async fn authorization(
         &self,
         payer: &str,
         nonce: [u8; 32],
-    ) -> Result<Option<(i64, Digest)>, Error>;
+    ) -> Result<Option<(SettlementId, Digest)>, Error>;
 
     /// Those whose authorization could still move money, oldest first.
     async fn open_settlements(&self) -> Result<Vec<Settlement>, Error>;
@@ -139,7 +139,7 @@ pub trait SettlementStore {
     async fn recent_settlements(&self, limit: u32) -> Result<Vec<Settlement>, Error>;
 
     /// `None` once it has expired.
-    async fn settlement_result(&self, id: i64) -> Result<Option<String>, Error>;
+    async fn settlement_result(&self, id: SettlementId) -> Result<Option<String>, Error>;
 
     /// Whether any payment of this payer's has settled.
     async fn has_paid(&self, payer: &str) -> Result<bool, Error>;

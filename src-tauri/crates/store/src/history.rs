@@ -10,8 +10,8 @@ use serde::Deserialize;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::{
-    AdjustmentKind, AdjustmentRecord, AsOf, Basis, CallId, CallPage, CallQuery, CallRecord, Cursor,
-    HistoryPage, Inflow,
+    AdjustmentKind, AdjustmentRecord, AsOf, Basis, CallId, CallPage, CallQuery, CallRecord,
+    CallSettlement, Cursor, HistoryPage, Inflow, SettlementId,
 };
 use tollbar_money::Micros;
 
@@ -254,6 +254,13 @@ async fn records(
         let Some(product) = products.get(&row.product) else {
             continue;
         };
+        let settlement = row
+            .settlement
+            .zip(row.protocol)
+            .map(|(id, protocol)| CallSettlement {
+                id: SettlementId(id),
+                protocol,
+            });
         records.push(CallRecord {
             id: CallId(row.id),
             at_ms: row.at_ms,
@@ -268,7 +275,7 @@ async fn records(
                 units: row.units,
                 cost: row.cost,
             },
-            settlement: row.settlement.zip(row.protocol),
+            settlement,
             is_returned: row.refunds > 0,
         });
     }

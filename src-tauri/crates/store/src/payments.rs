@@ -25,9 +25,13 @@ impl PaymentStore for SqliteStore {
             .await
     }
 
-    async fn accept_payment(&self, id: i64, amount: Option<Micros>) -> Result<Acceptance, Error> {
+    async fn accept_payment(
+        &self,
+        id: PaymentId,
+        amount: Option<Micros>,
+    ) -> Result<Acceptance, Error> {
         self.writer
-            .write(move |batch| accept_payment(batch, id, amount).boxed())
+            .write(move |batch| accept_payment(batch, id.0, amount).boxed())
             .await
     }
 

@@ -12,7 +12,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, Row, SqliteConnec
 use tollbar_ledger::rules::Account;
 use tollbar_ledger::{
     BuyerCredit, BuyerId, CheckoutId, Digest, KeyHash, Mark, MarkedEntry, OpenCheckout, Refund,
-    Replacement, Settlement, Spend,
+    Replacement, Settlement, SettlementId, Spend,
 };
 use tollbar_money::Micros;
 
@@ -38,10 +38,8 @@ pub struct Remains {
     pub checkouts: Vec<OpenCheckout>,
     pub top_ups: Table<Settlement>,
     pub wallet_calls: Table<Settlement>,
-    /// By settlement.
-    pub spends: HashMap<i64, Vec<Spend>>,
-    /// By settlement.
-    pub retries: HashMap<i64, Retry>,
+    pub spends: HashMap<SettlementId, Vec<Spend>>,
+    pub retries: HashMap<SettlementId, Retry>,
     /// Those since the backup.
     pub gifts: Vec<BuyerCredit>,
 }
@@ -220,7 +218,10 @@ pub struct Retry {
     pub result: Option<String>,
 }
 
-async fn retries(file: &mut SqliteConnection, calls: &Table<Settlement>) -> HashMap<i64, Retry> {
+async fn retries(
+    file: &mut SqliteConnection,
+    calls: &Table<Settlement>,
+) -> HashMap<SettlementId, Retry> {
     // Before format 8, wallets' results had a table of their own.
     let queries = [
         "SELECT idempotency_key, iif(?, NULL, result) FROM retries WHERE settlement = ?",
@@ -230,7 +231,7 @@ async fn retries(file: &mut SqliteConnection, calls: &Table<Settlement>) -> Hash
     let mut retries = HashMap::new();
     for call in calls.rows.values() {
         for sql in queries {
-            let query = sqlx::query_as(sql).bind(call.delivered).bind(call.id);
+            let query = sqlx::query_as(sql).bind(call.delivered).bind(call.id.0);
             if let Ok((key, result)) = query.fetch_one(&mut *file).await {
                 let retry = Retry {
                     idempotency_key: Option::map(key, Digest),
@@ -244,8 +245,11 @@ async fn retries(file: &mut SqliteConnection, calls: &Table<Settlement>) -> Hash
     retries
 }
 
-async fn spends(file: &mut SqliteConnection, first_settlement: i64) -> HashMap<i64, Vec<Spend>> {
-    let mut by_settlement: HashMap<i64, Vec<Spend>> = HashMap::new();
+async fn spends(
+    file: &mut SqliteConnection,
+    first_settlement: i64,
+) -> HashMap<SettlementId, Vec<Spend>> {
+    let mut by_settlement: HashMap<SettlementId, Vec<Spend>> = HashMap::new();
     let take = |row: &SqliteRow| {
         let spend = Spend {
             payer: row.try_get("payer")?,
@@ -253,7 +257,7 @@ async fn spends(file: &mut SqliteConnection, first_settlement: i64) -> HashMap<i
             quote: Digest(row.try_get("quote")?),
         };
         by_settlement
-            .entry(row.try_get("settlement")?)
+            .entry(SettlementId(row.try_get("settlement")?))
             .or_default()
             .push(spend);
         Ok(())

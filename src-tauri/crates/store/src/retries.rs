@@ -10,7 +10,7 @@ use sqlx::sqlite::SqliteRow;
 use tokio::time::Instant;
 use tollbar_ledger::{
     Attempt, BuyerId, CallId, Digest, Earlier, Error, KEEP_RESULT_MS, MAX_STORED_BYTES_PER_BUYER,
-    Receipt, Shortfall,
+    Receipt, SettlementId, Shortfall,
 };
 use tollbar_limits::KeyedGuard;
 
@@ -158,7 +158,7 @@ async fn repeat_of(
     }
     let settlement = match kept.settlement {
         Some(id) => Some(
-            settlements::with_id(&store.readers, id)
+            settlements::with_id(&store.readers, SettlementId(id))
                 .await
                 .map_err(ledger_error)?,
         ),

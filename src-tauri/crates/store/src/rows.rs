@@ -6,7 +6,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{FromRow, Row};
 use tollbar_ledger::{
     Basis, BuyerId, CallId, CheckoutId, Digest, KeyHash, OpenCheckout, Origin, PaymentCredit,
-    Product, ServerId, Settlement, SettlementState, Terms,
+    Product, ServerId, Settlement, SettlementId, SettlementState, Terms,
 };
 use tollbar_money::Micros;
 
@@ -131,7 +131,7 @@ pub fn select_settlements(condition: &str) -> String {
 pub fn settlement(row: &SqliteRow) -> sqlx::Result<Settlement> {
     let server: Option<&str> = row.try_get("server_id")?;
     Ok(Settlement {
-        id: row.try_get("id")?,
+        id: SettlementId(row.try_get("id")?),
         at_ms: row.try_get("at_ms")?,
         payer: row.try_get("payer")?,
         protocol: row.try_get("protocol")?,

@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
     Basis, Digest, Ending, Error, Intent, KeyHash, Mark, Payment, PaymentStore, Recorded,
-    RefundStore, Salvaged, Settlement, SettlementState, Spend, WALLET_RAIL,
+    RefundStore, Salvaged, Settlement, SettlementId, SettlementState, Spend, WALLET_RAIL,
 };
 
 use crate::batch::{Batch, Cause};
@@ -235,7 +235,7 @@ async fn take_settlements(batch: &mut Batch, source: &Source) -> sqlx::Result<u3
         query.fetch_all(batch.connection().await?).await?;
     let known: HashMap<_, _> = known
         .into_iter()
-        .map(|(at_ms, payer, digest, id)| ((at_ms, payer, digest), id))
+        .map(|(at_ms, payer, digest, id)| ((at_ms, payer, digest), SettlementId(id)))
         .collect();
     let rebuilt = rebuild_lost_top_ups(batch, source).await?;
 
@@ -293,7 +293,7 @@ async fn rebuild_lost_top_ups(batch: &mut Batch, source: &Source) -> sqlx::Resul
         let id = payment.provider_id.parse().ok();
         let id = id.filter(|id| *id > last_known && !remains.top_ups.rows.contains_key(id))?;
         Some(Settlement {
-            id,
+            id: SettlementId(id),
             at_ms: payment.at_ms,
             payer: "unknown".into(),
             protocol: "x402".into(),
@@ -328,7 +328,7 @@ async fn take_intent(
     batch: &mut Batch,
     settlement: &Settlement,
     remains: &Remains,
-) -> sqlx::Result<i64> {
+) -> sqlx::Result<SettlementId> {
     let mut spends = remains
         .spends
         .get(&settlement.id)
@@ -371,7 +371,7 @@ async fn take_intent(
             sqlx::query(sql)
                 .bind(settlement.at_ms)
                 .bind(settlement.delivered)
-                .bind(id),
+                .bind(id.0),
         )
         .await?;
     if !has_result {
@@ -382,7 +382,7 @@ async fn take_intent(
             }
             _ => "DELETE FROM retries WHERE settlement = ?",
         };
-        batch.execute(sqlx::query(sql).bind(id)).await?;
+        batch.execute(sqlx::query(sql).bind(id.0)).await?;
     }
     Ok(id)
 }

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use sqlx::{AssertSqlSafe, SqliteExecutor};
 use tollbar_ledger::{
     DOLLARS, Digest, Ending, Error, Hold, Intent, KEEP_RESULT_MS, Payment, Sale, Settlement,
-    SettlementState, SettlementStore, Spend, Standing, WALLET_RAIL,
+    SettlementId, SettlementState, SettlementStore, Spend, Standing, WALLET_RAIL,
 };
 
 use crate::batch::{Batch, PaidBy};
@@ -44,23 +44,23 @@ impl SettlementStore for SqliteStore {
             .await
     }
 
-    async fn stand_in(&self, spend: Spend, settlement: i64) -> Result<(), Error> {
+    async fn stand_in(&self, spend: Spend, settlement: SettlementId) -> Result<(), Error> {
         self.writer.execute(insert_spend(spend, settlement)).await
     }
 
-    async fn end_settlement(&self, id: i64, ending: Ending) -> Result<Settlement, Error> {
+    async fn end_settlement(&self, id: SettlementId, ending: Ending) -> Result<Settlement, Error> {
         self.writer
             .write(move |batch| end_settlement(batch, id, ending).boxed())
             .await
     }
 
-    async fn mark_delivered(&self, id: i64) -> Result<(), Error> {
+    async fn mark_delivered(&self, id: SettlementId) -> Result<(), Error> {
         self.writer
-            .execute(sqlx::query("UPDATE settlements SET delivered = 1 WHERE id = ?").bind(id))
+            .execute(sqlx::query("UPDATE settlements SET delivered = 1 WHERE id = ?").bind(id.0))
             .await
     }
 
-    async fn settlement(&self, id: i64) -> Result<Settlement, Error> {
+    async fn settlement(&self, id: SettlementId) -> Result<Settlement, Error> {
         with_id(&self.readers, id).await.map_err(ledger_error)
     }
 
@@ -68,7 +68,7 @@ impl SettlementStore for SqliteStore {
         &self,
         payer: &str,
         nonce: [u8; 32],
-    ) -> Result<Option<(i64, Digest)>, Error> {
+    ) -> Result<Option<(SettlementId, Digest)>, Error> {
         let query = sqlx::query_as(
             "SELECT settlement, quote FROM authorizations WHERE payer = ? AND nonce = ?",
         )
@@ -78,7 +78,7 @@ impl SettlementStore for SqliteStore {
             .fetch_optional(&self.readers)
             .await
             .map_err(ledger_error)?;
-        Ok(found.map(|(settlement, quote)| (settlement, Digest(quote))))
+        Ok(found.map(|(settlement, quote)| (SettlementId(settlement), Digest(quote))))
     }
 
     async fn open_settlements(&self) -> Result<Vec<Settlement>, Error> {
@@ -97,10 +97,10 @@ impl SettlementStore for SqliteStore {
         .await
     }
 
-    async fn settlement_result(&self, id: i64) -> Result<Option<String>, Error> {
+    async fn settlement_result(&self, id: SettlementId) -> Result<Option<String>, Error> {
         let sql = "SELECT result FROM retries
                    WHERE settlement = ? AND result IS NOT NULL AND coalesce(expires_at_ms > ?, true)";
-        let query = sqlx::query_scalar(sql).bind(id).bind(self.cache.now_ms());
+        let query = sqlx::query_scalar(sql).bind(id.0).bind(self.cache.now_ms());
         query
             .fetch_optional(&self.readers)
             .await
@@ -144,21 +144,21 @@ async fn list(store: &SqliteStore, query: Query) -> Result<Vec<Settlement>, Erro
         .map_err(ledger_error)
 }
 
-pub async fn with_id(books: impl SqliteExecutor<'_>, id: i64) -> sqlx::Result<Settlement> {
+pub async fn with_id(books: impl SqliteExecutor<'_>, id: SettlementId) -> sqlx::Result<Settlement> {
     rows::settlement(
         &select("settlements.id = ?")
-            .bind(id)
+            .bind(id.0)
             .fetch_one(books)
             .await?,
     )
 }
 
-pub fn insert_spend(spend: Spend, settlement: i64) -> Query {
+pub fn insert_spend(spend: Spend, settlement: SettlementId) -> Query {
     sqlx::query("INSERT INTO authorizations VALUES (?, ?, ?, ?)")
         .bind(spend.payer)
         .bind(spend.nonce)
         .bind(spend.quote.0)
-        .bind(settlement)
+        .bind(settlement.0)
 }
 
 pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result<Settlement> {
@@ -184,7 +184,7 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
         .bind(intent.basis.reason)
         .bind(intent.basis.units)
         .bind(intent.basis.cost.0);
-    let id: i64 = query.fetch_one(batch.connection().await?).await?;
+    let id = SettlementId(query.fetch_one(batch.connection().await?).await?);
     let sql =
         "INSERT INTO retries (id, buyer, payer, settlement, digest, idempotency_key, bytes, result)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
@@ -192,7 +192,7 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
         .bind(batch.next_uncharged_retry())
         .bind(NO_BUYER)
         .bind(&intent.spend.payer)
-        .bind(id)
+        .bind(id.0)
         .bind(intent.digest.0)
         .bind(intent.idempotency_key.map(|key| key.0))
         .bind(intent.result.len() as i64)
@@ -204,7 +204,7 @@ pub async fn begin_settlement(batch: &mut Batch, intent: Intent) -> sqlx::Result
 
 pub async fn end_settlement(
     batch: &mut Batch,
-    id: i64,
+    id: SettlementId,
     ending: Ending,
 ) -> sqlx::Result<Settlement> {
     let before = with_id(batch.connection().await?, id).await?;
@@ -219,7 +219,7 @@ pub async fn end_settlement(
                 .execute(
                     sqlx::query("UPDATE settlements SET reason = ? WHERE id = ?")
                         .bind(reason)
-                        .bind(id),
+                        .bind(id.0),
                 )
                 .await?;
         }
@@ -237,14 +237,14 @@ pub async fn end_settlement(
                         .bind(reason)
                         .bind(payer_at_fault)
                         .bind(now_ms)
-                        .bind(id),
+                        .bind(id.0),
                 )
                 .await?;
             if is_final {
                 batch
                     .execute(
                         sqlx::query("UPDATE settlements SET instruction = NULL WHERE id = ?")
-                            .bind(id),
+                            .bind(id.0),
                     )
                     .await?;
                 expire_result(batch, id, now_ms).await?;
@@ -260,7 +260,7 @@ pub async fn end_settlement(
                         .bind(now_ms)
                         .bind(transaction)
                         .bind(call)
-                        .bind(id),
+                        .bind(id.0),
                 )
                 .await?;
             expire_result(batch, id, now_ms + KEEP_RESULT_MS).await?;
@@ -269,11 +269,15 @@ pub async fn end_settlement(
     with_id(batch.connection().await?, id).await
 }
 
-async fn expire_result(batch: &mut Batch, settlement: i64, at_ms: i64) -> sqlx::Result<()> {
+async fn expire_result(
+    batch: &mut Batch,
+    settlement: SettlementId,
+    at_ms: i64,
+) -> sqlx::Result<()> {
     batch.cache.next_expiry_ms.fetch_min(at_ms, Relaxed);
     let sql = "UPDATE retries SET expires_at_ms = ? WHERE settlement = ?";
     batch
-        .execute(sqlx::query(sql).bind(at_ms).bind(settlement))
+        .execute(sqlx::query(sql).bind(at_ms).bind(settlement.0))
         .await
 }
 
@@ -290,8 +294,8 @@ async fn book(batch: &mut Batch, settlement: &Settlement) -> sqlx::Result<Option
     let Some(product) = settlement.product.clone() else {
         let payment = Payment {
             rail: WALLET_RAIL.into(),
-            provider_id: id.to_string(),
-            charge_id: id.to_string(),
+            provider_id: id.0.to_string(),
+            charge_id: id.0.to_string(),
             checkout: None,
             key,
             expected: amount,
@@ -310,7 +314,7 @@ async fn book(batch: &mut Batch, settlement: &Settlement) -> sqlx::Result<Option
         keep: None,
     };
     let receipt = batch
-        .record_call(&buyer, amount, PaidBy::Settlement(id), sale)
+        .record_call(&buyer, amount, PaidBy::Settlement(id.0), sale)
         .await?;
     Ok(Some(receipt.call_id.0))
 }

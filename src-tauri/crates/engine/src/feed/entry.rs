@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tollbar_ledger::{
-    Basis, BuyerId, KeyHash, Product, Receipt, ServerId, Settlement, SettlementState,
+    Basis, BuyerId, KeyHash, Product, Receipt, ServerId, Settlement, SettlementId, SettlementState,
 };
 use tollbar_money::Micros;
 use tollbar_pricing::{Item, ItemKind, Tariff};
@@ -50,7 +50,7 @@ pub struct FeedEntry {
 /// A wallet's payment whose outcome is not yet known.
 #[derive(Clone)]
 pub struct PendingSettlement {
-    pub id: i64,
+    pub id: SettlementId,
     /// What is being done about it.
     pub note: String,
 }
@@ -119,12 +119,13 @@ impl FeedEntry {
     }
 
     pub fn paid_through(self, settlement: &Settlement) -> FeedEntry {
-        let SettlementView {
-            id, wallet, note, ..
-        } = settlement.into();
+        let SettlementView { wallet, note, .. } = settlement.into();
         let pending = note
             .filter(|_| settlement.state == SettlementState::Pending)
-            .map(|note| PendingSettlement { id, note });
+            .map(|note| PendingSettlement {
+                id: settlement.id,
+                note,
+            });
         FeedEntry {
             wallet: Some(Box::new(wallet)),
             pending,
@@ -132,7 +133,7 @@ impl FeedEntry {
         }
     }
 
-    pub fn waits_for(&self, settlement: i64) -> bool {
+    pub fn waits_for(&self, settlement: SettlementId) -> bool {
         self.pending
             .as_ref()
             .is_some_and(|pending| pending.id == settlement)

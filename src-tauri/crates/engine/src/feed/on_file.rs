@@ -133,8 +133,8 @@ async fn call_entry(ledger: &Ledger, record: CallRecord) -> Result<Option<FeedEn
         return Ok(None);
     };
     call.buyer = Some(record.buyer.id);
-    if let Some((id, _)) = record.settlement {
-        call = call.paid_through(&ledger.settlement(id).await?);
+    if let Some(settlement) = record.settlement {
+        call = call.paid_through(&ledger.settlement(settlement.id).await?);
     }
     Ok(Some(call))
 }

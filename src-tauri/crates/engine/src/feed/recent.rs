@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use tollbar_ledger::{KeyHash, ServerId};
+use tollbar_ledger::{KeyHash, ServerId, SettlementId};
 use tollbar_payments::PaymentStep;
 
 use super::entry::FeedEntry;
@@ -76,7 +76,7 @@ pub fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) -> Option
 
 impl Recent {
     /// Takes a settlement's pending row out of the rows and the counts.
-    pub fn take_pending(&mut self, settlement: i64) -> Option<FeedEntry> {
+    pub fn take_pending(&mut self, settlement: SettlementId) -> Option<FeedEntry> {
         let pending = &mut self.calls[Outcome::Pending as usize];
         let at = pending.iter().position(|call| call.waits_for(settlement))?;
         let call = pending.remove(at)?;

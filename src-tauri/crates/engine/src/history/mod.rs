@@ -76,7 +76,7 @@ fn about_call(call: &CallRecord, setup: &Setup) -> CallView {
     let protocol = call
         .settlement
         .as_ref()
-        .map(|(_, protocol)| protocol.as_str());
+        .map(|settlement| settlement.protocol.as_str());
     CallView {
         id: Some(call.id.0),
         server: Some(call.product.server_name.clone()),

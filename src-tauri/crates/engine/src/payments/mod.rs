@@ -107,7 +107,11 @@ impl PaymentCommands {
         PaymentAccept { mode, id, amount }: PaymentAccept,
     ) -> Result<(), Error> {
         let amount = amount.as_deref().map(str::parse::<Micros>).transpose()?;
-        let acceptance = self.ledgers.of(mode).accept_payment(id, amount).await?;
+        let acceptance = self
+            .ledgers
+            .of(mode)
+            .accept_payment(PaymentId(id), amount)
+            .await?;
         match acceptance {
             Acceptance::Credited => Ok(()),
             Acceptance::NotHeld => Err(Error::not_found(

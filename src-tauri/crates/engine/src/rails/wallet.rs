@@ -282,7 +282,7 @@ impl From<&Settlement> for SettlementView {
             (tollbar_ledger::SettlementState::Settled, _) => (SettlementState::Settled, None),
         };
         SettlementView {
-            id: settlement.id,
+            id: settlement.id.0,
             at_ms: settlement.at_ms,
             state,
             amount_micros: settlement.amount,

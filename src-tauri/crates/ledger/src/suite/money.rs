@@ -134,22 +134,34 @@ pub async fn a_payment_that_differs_from_its_checkout_waits_for_the_owner(new_ba
     );
 
     assert_eq!(
-        books.ledger.accept_payment(1, None).await.unwrap(),
+        books
+            .ledger
+            .accept_payment(PaymentId(1), None)
+            .await
+            .unwrap(),
         Acceptance::Credited
     );
     assert_eq!(
-        books.ledger.accept_payment(1, None).await.unwrap(),
+        books
+            .ledger
+            .accept_payment(PaymentId(1), None)
+            .await
+            .unwrap(),
         Acceptance::NotHeld
     );
     assert_eq!(
-        books.ledger.accept_payment(2, None).await.unwrap(),
+        books
+            .ledger
+            .accept_payment(PaymentId(2), None)
+            .await
+            .unwrap(),
         Acceptance::NeedsAmount {
             currency: "EUR".into()
         }
     );
     books
         .ledger
-        .accept_payment(2, Some(Micros(120)))
+        .accept_payment(PaymentId(2), Some(Micros(120)))
         .await
         .unwrap();
     assert_eq!(books.balance(), 90 + 60);

@@ -436,7 +436,7 @@ impl Verified {
             .end_settlement(begun.id, ending)
             .await
             .unwrap_or(begun);
-        tracing::debug!(settlement = ?settlement.id, state = ?settlement.state, "A wallet's payment was sent to be settled");
+        tracing::debug!(settlement = settlement.id.0, state = ?settlement.state, "A wallet's payment was sent to be settled");
         if settlement.instruction.is_some() {
             self.claimed.wallets.reconciler.note_left_open();
         }

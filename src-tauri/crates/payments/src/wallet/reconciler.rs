@@ -113,7 +113,7 @@ impl Reconciler {
             .ledger(mode)
             .end_settlement(before.id, ending)
             .await?;
-        tracing::debug!(%mode, settlement = ?after.id, from = ?before.state, to = ?after.state, "A settlement was looked up");
+        tracing::debug!(%mode, settlement = after.id.0, from = ?before.state, to = ?after.state, "A settlement was looked up");
         self.context
             .sink
             .settlement_changed(mode, &after, after.state != before.state);

@@ -210,7 +210,7 @@ impl World {
                 })
             }
             8 => Write::Gift(buyer, known?.id, amount / 10),
-            9 => Write::Intend(
+            9 => Write::BeginSettlement(
                 Wallet {
                     buyer,
                     amount,

@@ -15,7 +15,7 @@ pub enum Write {
     Report(Report),
     Gift(usize, BuyerId, i64),
     Charge(Call),
-    Intend(Wallet, Digest),
+    BeginSettlement(Wallet, Digest),
     End(i64, Outcome),
 }
 
@@ -26,31 +26,32 @@ pub enum Done {
     Reported(Report),
     Gifted(usize, i64),
     Charged(usize, Digest, i64, Receipt),
-    Intended(Wallet, i64),
+    Begun(Wallet, i64),
     Ended(i64, Outcome, SettlementState, Option<CallId>),
 }
 
 impl Write {
     pub async fn run(self, books: &Books) -> Result<Done, Error> {
-        let (ledger, rail, currency) = (&books.ledger, "custom".into(), "USD".into());
+        let ledger = &books.ledger;
+        let rail = "custom".into();
+        let currency = "USD".into();
         Ok(match self {
             Write::Pay(it) => {
-                let (provider_id, charge_id) = (it.number.to_string(), it.number.to_string());
-                let (key, expected, collected) =
-                    (key_of(it.buyer), Micros(it.expected), Micros(it.collected));
                 let payment = Payment {
                     rail,
-                    provider_id,
-                    charge_id,
+                    provider_id: it.number.to_string(),
+                    charge_id: it.number.to_string(),
                     checkout: None,
-                    key,
-                    expected,
-                    collected,
+                    key: key_of(it.buyer),
+                    expected: Micros(it.expected),
+                    collected: Micros(it.collected),
                     currency,
                 };
                 Done::Paid(it, ledger.record_payment(payment).await?)
             }
-            Write::Accept(id) => Done::Accepted(id, ledger.accept_payment(id, None).await?),
+            Write::Accept(id) => {
+                Done::Accepted(id, ledger.accept_payment(PaymentId(id), None).await?)
+            }
             Write::Report(it) => {
                 let refund = Refund {
                     rail,
@@ -85,7 +86,7 @@ impl Write {
                     .capture(hold, Micros(price), books.sale(digest))
                     .await?,
             ),
-            Write::Intend(wallet, digest) => {
+            Write::BeginSettlement(wallet, digest) => {
                 let intent = Intent {
                     spend: Spend {
                         payer: "0x1".into(),
@@ -105,7 +106,7 @@ impl Write {
                     instruction: "{}".into(),
                     result: "{}".into(),
                 };
-                Done::Intended(wallet, ledger.begin_settlement(intent).await?.id)
+                Done::Begun(wallet, ledger.begin_settlement(intent).await?.id.0)
             }
             Write::End(id, outcome) => {
                 let reason = String::from("simulated");
@@ -120,7 +121,7 @@ impl Write {
                         is_final: outcome == Outcome::Rejected,
                     },
                 };
-                let settlement = ledger.end_settlement(id, ending).await?;
+                let settlement = ledger.end_settlement(SettlementId(id), ending).await?;
                 Done::Ended(id, outcome, settlement.state, settlement.call_id)
             }
         })
@@ -134,7 +135,7 @@ impl Done {
             Done::Paid(..) | Done::Accepted(..) => Fault::PaymentNotCountedOnce,
             Done::Reported(_) => Fault::RefundMiscounted,
             Done::Gifted(..) | Done::Charged(..) => Fault::WrongBalance,
-            Done::Intended(..) | Done::Ended(..) => Fault::SettlementNotEndedOnce,
+            Done::Begun(..) | Done::Ended(..) => Fault::SettlementNotEndedOnce,
         }
     }
 
@@ -170,7 +171,7 @@ impl Done {
                 let model::Balance { paid, gift } = model.balances[buyer];
                 is_new && (receipt.charged.0, receipt.balance) == (price, Some(Micros(paid + gift)))
             }
-            Done::Intended(wallet, id) => model
+            Done::Begun(wallet, id) => model
                 .wallets
                 .insert(id, (wallet, Outcome::Unknown))
                 .is_none(),
