@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use foldhash::HashMap;
 use futures_util::TryStreamExt;
 use parking_lot::{Mutex, MutexGuard, RwLock};
-use sqlx::{Row, SqliteConnection};
+use serde::Deserialize;
+use sqlx::SqliteConnection;
 use tokio::sync::watch;
 use tollbar_ledger::{
     Balance, Buyer, BuyerId, Clock, Counts, DAY_MS, Digest, Error, Funds, Key, KeyHash,
@@ -16,7 +17,8 @@ use tollbar_ledger::{
 };
 use tollbar_money::Micros;
 
-use crate::rows::{Amounts, BuyerRow, KeyRow};
+use crate::pages::fetch_json;
+use crate::rows::{BuyerRow, KeyRow};
 
 pub struct Cache {
     pub clock: Clock,
@@ -244,6 +246,19 @@ fn find(buyers: &[Arc<CachedBuyer>], row: i64) -> Option<&Arc<CachedBuyer>> {
     Some(&buyers[index])
 }
 
+#[derive(Deserialize)]
+struct BalanceRow {
+    buyer: i64,
+    credit: Micros,
+    gift: Micros,
+    debt: Micros,
+    paid_calls: i64,
+    spent: Micros,
+    last_paid_ms: Option<i64>,
+    spent_that_day: Micros,
+    last_call: Option<i64>,
+}
+
 async fn load_buyers(connection: &mut SqliteConnection) -> sqlx::Result<Vec<Arc<CachedBuyer>>> {
     let rows = sqlx::query_as("SELECT * FROM buyers ORDER BY id").fetch(&mut *connection);
     let buyers: Vec<_> = rows
@@ -251,26 +266,28 @@ async fn load_buyers(connection: &mut SqliteConnection) -> sqlx::Result<Vec<Arc<
         .try_collect()
         .await?;
 
-    let mut balances = sqlx::query("SELECT * FROM current_balances").fetch(&mut *connection);
-    while let Some(row) = balances.try_next().await? {
-        let Some(buyer) = find(&buyers, row.try_get("buyer")?) else {
+    let sql = "SELECT json_group_array(json_array(
+                   buyer, credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call))
+               FROM current_balances";
+    let balances: Vec<BalanceRow> = fetch_json(connection, sqlx::query_scalar(sql)).await?;
+    for row in balances {
+        let Some(buyer) = find(&buyers, row.buyer) else {
             continue;
         };
         let mut state = buyer.state.lock();
-        state.last_call = row.try_get("last_call")?;
+        state.last_call = row.last_call;
         state.balance = Balance {
             funds: Funds {
-                credit: row.micros("credit")?,
-                gift: row.micros("gift")?,
-                debt: row.micros("debt")?,
+                credit: row.credit,
+                gift: row.gift,
+                debt: row.debt,
             },
-            paid_calls: row.try_get("paid_calls")?,
-            spent: row.micros("spent")?,
-            last_paid_ms: row.try_get("last_paid_ms")?,
-            spent_that_day: row.micros("spent_that_day")?,
+            paid_calls: row.paid_calls,
+            spent: row.spent,
+            last_paid_ms: row.last_paid_ms,
+            spent_that_day: row.spent_that_day,
         };
     }
-    drop(balances);
 
     let sql = "SELECT buyer, sum(bytes) FROM retries GROUP BY buyer";
     let sizes: Vec<(i64, i64)> = sqlx::query_as(sql).fetch_all(connection).await?;
