@@ -150,7 +150,8 @@ impl Cli {
         Ok(())
     }
 
-    /// Another folder may be shared or synced, so its backups should be encrypted. A script cannot be asked.
+    /// Another folder may be shared or synced, so its backups should be encrypted. A script cannot
+    /// be asked.
     async fn passphrase_for_other_folder(&self) -> Result<Option<String>, Error> {
         if self.control.run(GetBackups {}).await?.has_passphrase {
             return Ok(None);

@@ -299,7 +299,8 @@ fn env_for(
     let from_file = from_file
         .iter()
         .filter(|(name, _)| is_lone && !(is_asked(name) && has(name)));
-    // A value that is asked for goes where the entry refers to it. An empty one can only replace the variable.
+    // A value that is asked for goes where the entry refers to it. An empty one can only replace
+    // the variable.
     let typed = typed.iter().filter(|(name, value)| {
         if is_asked(name) {
             value.is_empty() && has(name)

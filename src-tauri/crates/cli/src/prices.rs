@@ -8,7 +8,8 @@ use crate::output::{local_time, note, word};
 use crate::terminal::{SafeText, table};
 
 impl Cli {
-    /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has it.
+    /// A name with no kind is a tool's if the server has such a tool, and otherwise whatever has
+    /// it.
     pub async fn item(
         &self,
         server: &str,

@@ -265,7 +265,8 @@ let isolation = word(&server.isolation);
     }
 }
 
-/// A further line, so that the owner sees which variables were taken for secrets. Empty if there are none.
+/// A further line, so that the owner sees which variables were taken for secrets. Empty if there
+/// are none.
 fn variables_of(server: &ServerView) -> String {
     let described = server
         .variables

@@ -10,8 +10,9 @@ use crate::args::SourceArgs;
 type Values = BTreeMap<String, String>;
 
 impl SourceArgs {
-    /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go along.
-    /// Without a command or a URL, what is given is an edit of the source that the server has.
+    /// The owner of the data folder may be another process, so this terminal's folder and `PATH` go
+    /// along. Without a command or a URL, what is given is an edit of the source that the server
+    /// has.
     pub async fn resolve(self, cli: &Cli) -> Result<Option<Source>, Error> {
         if let Some(sample) = self.sample {
             return Ok(Some(Source::Sample { sample }));
@@ -94,7 +95,8 @@ fn changes(given: Values, removed: Vec<String>) -> BTreeMap<String, Option<Strin
         .collect()
 }
 
-/// Which variables the owner has called secret or plain. A value given along with a name goes into `env`.
+/// Which variables the owner has called secret or plain. A value given along with a name goes into
+/// `env`.
 fn choices(
     secret: &[String],
     plain: &[String],

@@ -1,4 +1,5 @@
-//! The one thread that sells: it runs the listeners, the servers' connections and the ledgers' writers.
+//! The one thread that sells: it runs the listeners, the servers' connections and the ledgers'
+//! writers.
 //!
 //! Handing a call from thread to thread costs more than selling it. The owner's commands run
 //! elsewhere, so that none of them holds up a sale.

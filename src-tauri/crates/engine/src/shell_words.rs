@@ -156,7 +156,8 @@ pub fn write<'a>(words: impl Iterator<Item = &'a String>) -> String {
     words.map(quote).collect::<Vec<_>>().join(" ")
 }
 
-/// A name from the word that most likely names the server: `server-memory` for `npx -y @org/server-memory@1`.
+/// A name from the word that most likely names the server: `server-memory` for
+/// `npx -y @org/server-memory@1`.
 pub fn suggest_name(words: &Words) -> String {
     const GENERIC: &[&str] = &[
         "app", "bin", "build", "bun", "bunx", "cargo", "deno", "dist", "dlx", "docker", "go",

@@ -1,4 +1,5 @@
-//! Two routes that say how the gateway is: `/health` for a supervisor, and a signed round trip for the owner.
+//! Two routes that say how the gateway is: `/health` for a supervisor, and a signed round trip for
+//! the owner.
 
 use std::sync::Arc;
 
@@ -15,8 +16,8 @@ use crate::listener::Listener;
 
 pub const HEALTH_PATH: &str = "/health";
 
-/// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the container has,
-/// and the owner's signed question tries a new address before the listener takes it.
+/// Whether a path is served whatever its `Host`. A supervisor asks under whatever name the
+/// container has, and the owner's signed question tries a new address before the listener takes it.
 pub fn takes_any_host(listener: &Listener, path: &str) -> bool {
     let is_genuine = |token| listener.sales.signer.verify::<Question>(token).is_some();
     path == HEALTH_PATH || path.strip_prefix("/probe/").is_some_and(is_genuine)

@@ -1,4 +1,5 @@
-//! Copying a ledger, telling whether one ledger goes on from another, and what a damaged one gave up.
+//! Copying a ledger, telling whether one ledger goes on from another, and what a damaged one gave
+//! up.
 
 use std::path::Path;
 
@@ -44,7 +45,8 @@ pub struct Salvaged {
 #[async_trait]
 pub trait BackupStore {
     /// Writes a copy that is whole as of one instant. Results are kept for a day only, so they go
-    /// along only if the copy is to take this ledger's place. Without its result, a retry runs again free.
+    /// along only if the copy is to take this ledger's place. Without its result, a retry runs
+    /// again free.
     async fn copy_to(&self, path: &Path, with_results: bool) -> Result<(), Error>;
 
     async fn mark(&self) -> Result<Mark, Error>;

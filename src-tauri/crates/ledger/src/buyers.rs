@@ -1,7 +1,9 @@
-//! Buyers, the terms that the owner gives them, and the keys that reach them. Only a key's hash is known here.
+//! Buyers, the terms that the owner gives them, and the keys that reach them. Only a key's hash is
+//! known here.
 //!
-//! A key and those that replace it in turn form a line, which is named by its first key. At most one key of a line
-//! works. A replacement key says, under the gateway's signature, which line it is of and when it was made.
+//! A key and those that replace it in turn form a line, which is named by its first key. At most
+//! one key of a line works. A replacement key says, under the gateway's signature, which line it is
+//! of and when it was made.
 
 use std::sync::Arc;
 
@@ -10,7 +12,8 @@ use tollbar_money::Micros;
 
 use crate::{BuyerId, DAY_MS, Digest, Error, Funds, KeyHash, ServerId};
 
-/// The id of the one buyer whom the owner plays when trying a call. No other buyer's id has this form.
+/// The id of the one buyer whom the owner plays when trying a call. No other buyer's id has this
+/// form.
 pub const TEST_BUYER_ID: &str = "b_test";
 
 /// A buyer as it stood when it was looked up.
@@ -141,7 +144,8 @@ pub enum Reinstatement {
     Done,
     /// The ledger has the key, and nothing more to learn from it.
     NotNeeded,
-    /// A later key has taken its place, or the owner has revoked its line, or its line is not on the books yet.
+    /// A later key has taken its place, or the owner has revoked its line, or its line is not on
+    /// the books yet.
     Refused,
 }
 

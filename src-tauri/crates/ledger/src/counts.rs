@@ -1,6 +1,7 @@
 //! Totals, and the events that add to them without moving money, such as 402s.
 //!
-//! Those events have no record of their own. Nor has demand, which is all that trying a price needs to know of past calls.
+//! Those events have no record of their own. Nor has demand, which is all that trying a price needs
+//! to know of past calls.
 
 use std::ops::AddAssign;
 
@@ -15,7 +16,8 @@ pub const LATENCY_BOUNDS_MS: [u32; 7] = [10, 30, 100, 300, 1000, 3000, 10_000];
 pub struct Tally {
     pub paid_calls: i64,
     pub charged: Micros,
-    /// Charges that were given back, at the time of the refund. `earned` has them taken off, and `charged` does not.
+    /// Charges that were given back, at the time of the refund. `earned` has them taken off, and
+    /// `charged` does not.
     pub refunded: Micros,
     pub earned: Micros,
     pub received: Micros,

@@ -11,7 +11,8 @@ use sha2::{Digest as _, Sha256};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BuyerId(pub i64);
 
-/// A charged call's number, which is unique within its ledger and is on its receipt. Later calls have higher ones.
+/// A charged call's number, which is unique within its ledger and is on its receipt. Later calls
+/// have higher ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct CallId(pub i64);
 

@@ -1,5 +1,5 @@
-//! Money that comes in through a checkout. Each payment is counted once, however often and by whichever
-//! way the provider reports it.
+//! Money that comes in through a checkout. Each payment is counted once, however often and by
+//! whichever way the provider reports it.
 
 use async_trait::async_trait;
 use tollbar_money::Micros;

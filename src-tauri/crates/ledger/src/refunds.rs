@@ -1,9 +1,10 @@
 //! Money that goes back: a payment's refunds and disputes, and a call's charge.
 //!
-//! Refunds are not booked one by one. After each report, the credit that is taken back is brought to
-//! what all the payment's refunds add up to, so their order and their repeats do not matter.
+//! Refunds are not booked one by one. After each report, the credit that is taken back is brought
+//! to what all the payment's refunds add up to, so their order and their repeats do not matter.
 //!
-//! Credit is spent oldest first, so a payment's unspent part is whatever the buyer's later payments do not account for.
+//! Credit is spent oldest first, so a payment's unspent part is whatever the buyer's later payments
+//! do not account for.
 
 use async_trait::async_trait;
 use foldhash::HashMap;
@@ -26,10 +27,12 @@ pub struct Refund {
     pub fee: Micros,
 }
 
-/// A refund that the owner has asked a provider for, kept so that asking again after a lost answer refunds nothing more.
+/// A refund that the owner has asked a provider for, kept so that asking again after a lost answer
+/// refunds nothing more.
 ///
-/// An attempt is open until its refund is on the books, by whichever way that is reported. Then it is made, or it is
-/// deleted if the refund failed. A request repeats an attempt if it has its token, or is for the amount of an open one.
+/// An attempt is open until its refund is on the books, by whichever way that is reported. Then it
+/// is made, or it is deleted if the refund failed. A request repeats an attempt if it has its
+/// token, or is for the amount of an open one.
 pub struct RefundAttempt {
     pub payment: PaymentId,
     pub amount: Micros,
@@ -50,7 +53,8 @@ pub enum CallRefunded {
 
 /// How much of a payment can still go back to its payer.
 ///
-/// Its amounts are of the money that was collected, which an owner may have accepted as another amount of credit.
+/// Its amounts are of the money that was collected, which an owner may have accepted as another
+/// amount of credit.
 pub struct Refundable {
     /// What was collected, less its refunds.
     pub left: Micros,
@@ -127,7 +131,8 @@ impl PaymentCredit {
         kept.min(funds.credit - later_credit)
     }
 
-    /// The portion that the next refund takes. `given_back` is the money that refunds, but not disputes, have sent back.
+    /// The portion that the next refund takes. `given_back` is the money that refunds, but not
+    /// disputes, have sent back.
     pub fn next_portion(&self, given_back: Micros) -> Portion {
         let refunded = self.credit_for(given_back);
         match self.moved_to {
@@ -192,7 +197,8 @@ impl PaymentCredit {
         )
     }
 
-    /// The part of `taken` that comes from moved credit. That is the payment's unspent part, so it goes first.
+    /// The part of `taken` that comes from moved credit. That is the payment's unspent part, so it
+    /// goes first.
     fn of_moved(&self, taken: Micros) -> Micros {
         (taken - self.taken_before_move).clamp(Micros::ZERO, self.moved)
     }
@@ -236,8 +242,9 @@ pub trait RefundStore {
 
     /// Gives a call's charge back to its buyer, as credit.
     ///
-    /// The refund comes off what the call's product earned, on the day of the refund. It comes off what the buyer
-    /// has spent, on the day of the call. The call stays in the counts of what was billed.
+    /// The refund comes off what the call's product earned, on the day of the refund. It comes off
+    /// what the buyer has spent, on the day of the call. The call stays in the counts of what was
+    /// billed.
     async fn refund_call(&self, call: CallId) -> Result<CallRefunded, Error>;
 
     /// When each of these calls was refunded. Those that were not are left out.

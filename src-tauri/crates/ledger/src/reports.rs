@@ -98,7 +98,8 @@ pub struct CallPage {
     pub next: Option<CallId>,
 }
 
-/// The ids of a ledger's last rows at one instant. Rows are only ever added, so those up to here stay the same.
+/// The ids of a ledger's last rows at one instant. Rows are only ever added, so those up to here
+/// stay the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AsOf {
     pub call: i64,
@@ -158,7 +159,8 @@ impl HistoryPage {
         let mut rows = Vec::new();
         let mut next = start;
         while rows.len() < limit {
-            // Calls before `page.next` have not been read, so adjustments from among them must wait.
+            // Calls before `page.next` have not been read, so adjustments from among them must
+            // wait.
             let next_call = calls
                 .peek()
                 .map(|call| call.id)
@@ -187,7 +189,8 @@ impl HistoryPage {
     }
 }
 
-/// The books at one instant, so that figures read one after another agree. Times count in whole quarter hours.
+/// The books at one instant, so that figures read one after another agree. Times count in whole
+/// quarter hours.
 #[async_trait]
 pub trait Snapshot: Send {
     async fn as_of(&mut self) -> Result<AsOf, Error>;
@@ -229,7 +232,8 @@ pub trait ReportStore {
         limit: u32,
     ) -> Result<CallPage, Error>;
 
-    /// A page of calls and adjustments in one list. Without `as_of`, the list is as of its first page.
+    /// A page of calls and adjustments in one list. Without `as_of`, the list is as of its first
+    /// page.
     async fn history(
         &self,
         query: &CallQuery<'_>,

@@ -2,7 +2,8 @@
 
 use tollbar_money::Micros;
 
-/// The numbers are stored in `entries`. `Credit`, `Gift` and `Debt` are the buyer's; the rest are the owner's.
+/// The numbers are stored in `entries`. `Credit`, `Gift` and `Debt` are the buyer's; the rest are
+/// the owner's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Account {
     /// The outside world that payments come from and refunds go to.
@@ -28,8 +29,8 @@ pub struct Transfer {
     pub amount: Micros,
 }
 
-/// A change to what was earned that is not a sale. Each has its own time, so that for any span, product or
-/// buyer, the calls and the adjustments add up to Earned. The numbers are stored.
+/// A change to what was earned that is not a sale. Each has its own time, so that for any span,
+/// product or buyer, the calls and the adjustments add up to Earned. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AdjustmentKind {
     /// The owner gave a call's charge back.
@@ -65,7 +66,8 @@ impl Transfer {
 pub struct Funds {
     pub credit: Micros,
     pub gift: Micros,
-    /// Zero or negative. A buyer in debt has no credit of either kind, so debt is the same as a negative balance.
+    /// Zero or negative. A buyer in debt has no credit of either kind, so debt is the same as a
+    /// negative balance.
     pub debt: Micros,
 }
 

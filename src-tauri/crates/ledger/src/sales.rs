@@ -15,7 +15,8 @@ use tollbar_money::Micros;
 
 use crate::{BuyerId, CallId, Count, DAY_MS, Digest, Error, KeyHash, Product, Settlement};
 
-/// A call charged this soon before a crash may never have been answered, so one retry of it is free.
+/// A call charged this soon before a crash may never have been answered, so one retry of it is
+/// free.
 pub const CRASH_WINDOW_MS: i64 = 5000;
 /// How long a result is kept under an idempotency key, or for a wallet that paid for it.
 pub const KEEP_RESULT_MS: i64 = DAY_MS;
@@ -24,7 +25,8 @@ pub const KEEP_UNDELIVERED_MS: i64 = 10 * 60 * 1000;
 /// The same goes for each wallet.
 pub const MAX_STORED_BYTES_PER_BUYER: i64 = 1 << 30;
 
-/// Who sends which request: all that tells a retry from a new call, whether credit or a wallet pays.
+/// Who sends which request: all that tells a retry from a new call, whether credit or a wallet
+/// pays.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub request: Digest,
@@ -32,7 +34,8 @@ pub struct Attempt {
     pub buyer: Option<BuyerId>,
     /// A wallet that has proved its address.
     pub payer: Option<String>,
-    /// Of wallets' purchases, only those for this key count. With neither this nor a payer, none does.
+    /// Of wallets' purchases, only those for this key count. With neither this nor a payer, none
+    /// does.
     pub key: Option<KeyHash>,
     /// Stands for the idempotency key and its sender, who need never have paid.
     pub stranger: Option<Digest>,
@@ -49,7 +52,8 @@ pub enum Source {
     Quotas(Vec<Share>),
     /// A buyer's credit, within its daily cap.
     Credit(BuyerId, Micros),
-    /// A wallet pays. The amount only counts towards a buyer's daily cap meanwhile, if one is named.
+    /// A wallet pays. The amount only counts towards a buyer's daily cap meanwhile, if one is
+    /// named.
     Wallet(Option<BuyerId>, Micros),
     /// Credit that is about to be refunded, which no cap limits.
     Refund(BuyerId, Micros),
@@ -57,7 +61,8 @@ pub enum Source {
     AllCredit(BuyerId),
 }
 
-/// Stands for what was reserved. It must be captured, given away or released: dropping it does nothing.
+/// Stands for what was reserved. It must be captured, given away or released: dropping it does
+/// nothing.
 #[must_use]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hold(pub u64);
@@ -70,8 +75,8 @@ pub enum Reserved {
         hold: Hold,
         source: usize,
     },
-    /// The caller was charged for this request and may not have had the result. Capturing zero ends that right.
-    /// If a crash or a restore took the result, the call has to run again first.
+    /// The caller was charged for this request and may not have had the result. Capturing zero ends
+    /// that right. If a crash or a restore took the result, the call has to run again first.
     Owed {
         hold: Hold,
         result: Option<String>,
@@ -187,12 +192,13 @@ pub trait SaleStore: Sync {
         }
     }
 
-    /// Records a call that credit or a free retry pays for. It charges `amount`, which is at most what was reserved,
-    /// and so is zero for a retry. The hold ends whatever happens, and after an error nothing has been charged.
+    /// Records a call that credit or a free retry pays for. It charges `amount`, which is at most
+    /// what was reserved, and so is zero for a retry. The hold ends whatever happens, and after an
+    /// error nothing has been charged.
     async fn capture(&self, hold: Hold, amount: Micros, sale: Sale) -> Result<Receipt, Error>;
 
-    /// Records a free call: its shares of quotas, what it cost the owner, and the result to `keep` under its
-    /// idempotency key if there is room. The hold ends whatever happens.
+    /// Records a free call: its shares of quotas, what it cost the owner, and the result to `keep`
+    /// under its idempotency key if there is room. The hold ends whatever happens.
     async fn give_away(
         &self,
         hold: Hold,

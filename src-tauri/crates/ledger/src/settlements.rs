@@ -105,7 +105,8 @@ pub struct Standing {
 
 #[async_trait]
 pub trait SettlementStore {
-    /// Claims a payer's nonce or request until the hold is released. `None` if another keeps it for too long.
+    /// Claims a payer's nonce or request until the hold is released. `None` if another keeps it for
+    /// too long.
     async fn claim(
         &self,
         payer: &str,
@@ -116,7 +117,8 @@ pub trait SettlementStore {
     /// Once this returns, the payment and the result that it buys survive a crash.
     async fn begin_settlement(&self, intent: Intent) -> Result<Settlement, Error>;
 
-    /// Makes a later authorization stand for an earlier settlement, so that it is never settled itself.
+    /// Makes a later authorization stand for an earlier settlement, so that it is never settled
+    /// itself.
     async fn stand_in(&self, spend: Spend, settlement: SettlementId) -> Result<(), Error>;
 
     async fn end_settlement(&self, id: SettlementId, ending: Ending) -> Result<Settlement, Error>;
@@ -125,7 +127,8 @@ pub trait SettlementStore {
 
     async fn settlement(&self, id: SettlementId) -> Result<Settlement, Error>;
 
-    /// The id of the settlement that an authorization led to, and the digest of the quote id that came with it.
+    /// The id of the settlement that an authorization led to, and the digest of the quote id that
+    /// came with it.
     async fn authorization(
         &self,
         payer: &str,

@@ -1,6 +1,7 @@
 //! Reads what providers reported while Tollbar was off or asleep, and the fees that they took.
 //!
-//! Providers ration reads, so nothing here runs on a timer: only at start, on waking, and again after a failure.
+//! Providers ration reads, so nothing here runs on a timer: only at start, on waking, and again
+//! after a failure.
 
 use std::sync::Arc;
 use std::time::Duration;

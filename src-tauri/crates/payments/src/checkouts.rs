@@ -1,5 +1,5 @@
-//! Opens checkouts, and asks their provider about them when the buyer returns or retries. So a payment
-//! completes even where no webhook can arrive.
+//! Opens checkouts, and asks their provider about them when the buyer returns or retries. So a
+//! payment completes even where no webhook can arrive.
 //!
 //! Strangers can cause both, and a provider rations requests, so both are limited.
 
@@ -27,10 +27,11 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 const MAX_OPENED_PER_KEY_AND_HOUR: usize = 10;
 /// For all strangers together, and as many again for all buyers.
 const MAX_OPENED_PER_MINUTE: u32 = 30;
-/// Polls that find no payment, after retries and as many again after returns. That is 9,000 a month,
-/// and a provider's ration of reads can be as small as 10,000.
+/// Polls that find no payment, after retries and as many again after returns. That is 9,000 a
+/// month, and a provider's ration of reads can be as small as 10,000.
 const MAX_FRUITLESS_POLLS_PER_DAY: u32 = 150;
-/// A provider may hold only 500 characters of a reference. An item with a longer name is left out of the funnel.
+/// A provider may hold only 500 characters of a reference. An item with a longer name is left out
+/// of the funnel.
 const MAX_ITEM_NAME_BYTES: usize = 200;
 /// A link holds its item's name, and a provider may refuse a very long URL.
 const MAX_CANCEL_URL_BYTES: usize = 2000;
@@ -50,8 +51,8 @@ pub struct NewCheckout<'a> {
     pub cancel_url: Option<&'a str>,
 }
 
-/// Why no checkout was opened, as far as the buyer may know. The provider's full message can name the
-/// seller's account, so only the owner is told that.
+/// Why no checkout was opened, as far as the buyer may know. The provider's full message can name
+/// the seller's account, so only the owner is told that.
 #[derive(Debug)]
 pub enum NotOpened {
     TooMany,

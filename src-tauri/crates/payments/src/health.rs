@@ -1,4 +1,5 @@
-//! How the providers are doing: their recent webhooks, and what last went wrong with each. In memory only.
+//! How the providers are doing: their recent webhooks, and what last went wrong with each. In
+//! memory only.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
@@ -31,7 +32,8 @@ pub struct Health {
 
 #[derive(Default)]
 struct ModeHealth {
-    /// Newest first, like the accepted. They are kept apart so that strangers' forgeries push out no genuine webhook.
+    /// Newest first, like the accepted. They are kept apart so that strangers' forgeries push out
+    /// no genuine webhook.
     refused: VecDeque<ReceivedWebhook>,
     accepted: VecDeque<ReceivedWebhook>,
     /// By the rail's name.

@@ -23,7 +23,8 @@ const POLL_PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_secs(64))
     .without_max_times();
 
-/// Why a provider is asked. Each reason has its own pace, so that an agent's retries do not delay a person.
+/// Why a provider is asked. Each reason has its own pace, so that an agent's retries do not delay a
+/// person.
 #[derive(Clone, Copy)]
 pub enum PollReason {
     /// The buyer has called again without enough credit. It concerns all of the key's checkouts.

@@ -1,6 +1,7 @@
 //! Puts what providers report on the books. Recording an event again changes nothing.
 //!
-//! Nothing here depends on the server or the link that a payment was for, which may both be gone by now.
+//! Nothing here depends on the server or the link that a payment was for, which may both be gone by
+//! now.
 
 use std::sync::Arc;
 
@@ -187,7 +188,8 @@ impl Recorder {
         Ok(recording)
     }
 
-    /// Asks the provider for events and records them. One that can never be recorded does not hold up the rest.
+    /// Asks the provider for events and records them. One that can never be recorded does not hold
+    /// up the rest.
     pub(crate) async fn record_all(
         &self,
         mode: Mode,
@@ -198,7 +200,8 @@ impl Recorder {
         let mut pages = rail.read_events(query, &now_seconds);
         while let Some(events) = pages.try_next().await? {
             for event in events {
-                // The list has each refund's own events too, so asking for a charge's refunds would waste a read.
+                // The list has each refund's own events too, so asking for a charge's refunds would
+                // waste a read.
                 if matches!(event, Event::RefundsChanged { .. }) {
                     continue;
                 }
@@ -239,7 +242,8 @@ impl Recorder {
             return Ok(None);
         };
         match self.verify_reference(mode, kind, &token) {
-            // A provider that can be asked reports on a whole account, through which another Tollbar may sell.
+            // A provider that can be asked reports on a whole account, through which another
+            // Tollbar may sell.
             None if !kind.can_be_asked => Err(RecordError::Reference),
             reference => Ok(reference),
         }

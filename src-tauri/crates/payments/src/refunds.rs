@@ -162,8 +162,8 @@ impl Refunds {
         found.pop().ok_or(RefundError::NoSuchPayment)
     }
 
-    /// A new token is joined to any unanswered attempt of the same amount. That amount comes from the books
-    /// as the owner saw them, before the provider is asked.
+    /// A new token is joined to any unanswered attempt of the same amount. That amount comes from
+    /// the books as the owner saw them, before the provider is asked.
     async fn is_made_already(&self, case: &Case<'_>) -> Result<bool, RefundError> {
         let RefundRequest {
             mode, part, token, ..
@@ -193,7 +193,8 @@ impl Refunds {
             .rails
             .provider(mode, name)
             .ok_or(RefundError::NoRail { brand })?;
-        // A provider forgets an idempotency key in time, and a refund made in its dashboard may not be known yet.
+        // A provider forgets an idempotency key in time, and a refund made in its dashboard may not
+        // be known yet.
         let refunds = EventQuery::RefundsOf(&case.payment.charge_id);
         self.recorder.record_all(mode, &rail, refunds).await?;
         match ledger.refund_attempt(token).await? {

@@ -8,7 +8,8 @@ use tollbar_rails::LearntBy;
 pub trait PaymentSink: Send + Sync {
     fn payment_moved(&self, mode: Mode, key: KeyHash, step: PaymentStep);
 
-    /// For a settlement that no call is about to report. It may only have a new reason to be pending.
+    /// For a settlement that no call is about to report. It may only have a new reason to be
+    /// pending.
     fn settlement_changed(&self, mode: Mode, settlement: &Settlement, has_new_state: bool);
 
     /// A refund, a fee or a webhook has come in.

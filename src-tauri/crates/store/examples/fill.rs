@@ -1,7 +1,7 @@
 //! Fills a new test ledger with a year of made-up sales, through the same writer that sells.
 //!
-//! `fill LEDGER CALLS BUYERS < PRODUCTS`, where each line of PRODUCTS is `SERVER_ID SERVER_NAME TOOL`.
-//! The buyers' keys are `buyer-1`, `buyer-2` and so on.
+//! `fill LEDGER CALLS BUYERS < PRODUCTS`, where each line of PRODUCTS is
+//! `SERVER_ID SERVER_NAME TOOL`. The buyers' keys are `buyer-1`, `buyer-2` and so on.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};

@@ -1,7 +1,8 @@
 //! Rebuilds every balance and total from the entries, and says where the books disagree.
 //!
-//! The checks share no code with the writer, so a fault in one shows against the other. Entries, calls
-//! and rollups are read once, side by side, so that only what has not cancelled out yet is held in memory.
+//! The checks share no code with the writer, so a fault in one shows against the other. Entries,
+//! calls and rollups are read once, side by side, so that only what has not cancelled out yet is
+//! held in memory.
 
 use std::hash::Hash;
 

@@ -1,8 +1,8 @@
 //! One transaction in the making.
 //!
-//! Rows gather in a draft and go to SQLite at its end, so a batch of sales is one trip from BEGIN to COMMIT. A change
-//! that has to read asks for the connection, which begins the transaction early. The cache learns of nothing
-//! until after the commit.
+//! Rows gather in a draft and go to SQLite at its end, so a batch of sales is one trip from BEGIN
+//! to COMMIT. A change that has to read asks for the connection, which begins the transaction
+//! early. The cache learns of nothing until after the commit.
 
 use std::sync::Arc;
 
@@ -36,7 +36,8 @@ pub struct Batch {
     pub last_call_ms: Option<i64>,
     pub draft: Draft,
     last_call: i64,
-    /// A stored result that credit did not pay for gets a negative number. This is the lowest so far.
+    /// A stored result that credit did not pay for gets a negative number. This is the lowest so
+    /// far.
     last_uncharged_retry: i64,
     new_balances: i64,
     products: HashMap<Arc<Product>, i64>,
@@ -247,7 +248,8 @@ impl Batch {
         Ok(buyer)
     }
 
-    /// The key's buyer, who comes into being with the first payment. `wallet` is the address that the hash stands for.
+    /// The key's buyer, who comes into being with the first payment. `wallet` is the address that
+    /// the hash stands for.
     pub async fn buyer_of(
         &mut self,
         hash: KeyHash,

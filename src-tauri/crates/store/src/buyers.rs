@@ -344,8 +344,9 @@ async fn reinstate(batch: &mut Batch, replacement: Replacement) -> sqlx::Result<
     Ok(Reinstatement::Done)
 }
 
-/// The line's keys, or none if it has a later replacement from before the restore. One from after the restore
-/// gives way: it was made with a key that the restore revived, perhaps by whoever that key had leaked to.
+/// The line's keys, or none if it has a later replacement from before the restore. One from after
+/// the restore gives way: it was made with a key that the restore revived, perhaps by whoever that
+/// key had leaked to.
 async fn keys_to_displace(
     books: &mut SqliteConnection,
     replacement: Replacement,
@@ -377,7 +378,8 @@ async fn keys_to_displace(
     Ok(keys.into_iter().map(KeyHash).chain([line]).collect())
 }
 
-/// Hands a key's credit and payments to the buyer that it belongs to. False if calls or other keys use them.
+/// Hands a key's credit and payments to the buyer that it belongs to. False if calls or other keys
+/// use them.
 async fn rejoin(
     batch: &mut Batch,
     key: &CachedKey,

@@ -1,4 +1,5 @@
-//! What the store holds in memory: every buyer and key, today's quotas, and the retries that are free.
+//! What the store holds in memory: every buyer and key, today's quotas, and the retries that are
+//! free.
 //!
 //! Keys and balances change here only after their commit.
 

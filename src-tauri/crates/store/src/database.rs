@@ -18,7 +18,8 @@ const READERS: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 /// How many of SQLite's steps a read takes between looks at whether the store is closing.
 const STEPS_BETWEEN_CHECKS: i32 = 10_000;
-/// How far SQLite's thread may read ahead. With fewer rows, the threads would mostly wait for each other.
+/// How far SQLite's thread may read ahead. With fewer rows, the threads would mostly wait for each
+/// other.
 const ROWS_AHEAD: usize = 1024;
 
 const SQLITE_INTERRUPT: i32 = 9;
@@ -67,7 +68,8 @@ pub async fn open_writer(path: &Path) -> Result<SqliteConnection, Error> {
         .synchronous(SqliteSynchronous::Full)
         .pragma("fullfsync", "ON")
         .pragma("journal_size_limit", "33554432")
-        // A statement of many rows keeps a journal of its own, which would otherwise spill into a file.
+        // A statement of many rows keeps a journal of its own, which would otherwise spill into a
+        // file.
         .pragma("temp_store", "MEMORY");
     options
         .connect()
@@ -101,8 +103,8 @@ pub async fn open_readers(path: &Path, is_closing: &Arc<AtomicBool>) -> sqlx::Re
         .await
 }
 
-/// The copy is whole as of one instant, however much is sold meanwhile. `to` must be missing or empty.
-/// The statements in `cleanup` are then run on it.
+/// The copy is whole as of one instant, however much is sold meanwhile. `to` must be missing or
+/// empty. The statements in `cleanup` are then run on it.
 pub async fn copy(
     from: &mut SqliteConnection,
     to: &Path,

@@ -1,6 +1,7 @@
 //! The results of strangers' free calls, for repeats under the same idempotency key.
 //!
-//! A buyer's are on disk. A stranger must cost no row, so these are in memory, and the oldest make way.
+//! A buyer's are on disk. A stranger must cost no row, so these are in memory, and the oldest make
+//! way.
 
 use lru::LruCache;
 use parking_lot::Mutex;

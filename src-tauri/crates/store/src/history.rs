@@ -24,7 +24,8 @@ use crate::totals::{self, OF_RAILS};
 const MAX_ROWS_READ: i64 = 200_000;
 const MAX_LINKS_READ: i64 = 20_000;
 
-/// A refund of credit that was partly spent makes two entries in a row: from credit, and then from what was earned.
+/// A refund of credit that was partly spent makes two entries in a row: from credit, and then from
+/// what was earned.
 const HALVES_OF_A_REFUND: &str = "unspent.payment = spent.payment AND unspent.at_ms = spent.at_ms
                                   AND unspent.debit = 2 AND unspent.credit = 1 AND spent.debit = 3 AND spent.credit = 1";
 
@@ -57,7 +58,8 @@ impl Selection {
         })
     }
 
-    /// SQL for the rows of `calls` or of `adjustments` that are selected. It is made of numbers only.
+    /// SQL for the rows of `calls` or of `adjustments` that are selected. It is made of numbers
+    /// only.
     pub fn condition(&self) -> String {
         let mut conditions = vec![format!(
             "at_ms >= {} AND at_ms < {}",
@@ -332,8 +334,9 @@ impl Search {
         buyer: i64,
         oldest: i64,
     ) -> sqlx::Result<Found> {
-        // The walk starts from `before` if that is the buyer's call, and else passes over the buyer's newer calls.
-        // The last link is returned even if it does not match, for the next page to start from.
+        // The walk starts from `before` if that is the buyer's call, and else passes over the
+        // buyer's newer calls. The last link is returned even if it does not match, for the next
+        // page to start from.
         let filter = format!("calls.id < ?1 AND {}", self.filter);
         let sql = format!(
             "WITH RECURSIVE own (id, previous, matches, read, found) AS (

@@ -1,7 +1,7 @@
 //! What calls in flight have set aside: credit, shares of quotas or a free retry, and their claims.
 //!
-//! Holds are in memory only, so a crash releases them all. Callers have only a hold's id. Here, dropping a hold
-//! releases it, so that no path through a failed commit can leave one behind.
+//! Holds are in memory only, so a crash releases them all. Callers have only a hold's id. Here,
+//! dropping a hold releases it, so that no path through a failed commit can leave one behind.
 
 use std::sync::Arc;
 
@@ -91,7 +91,8 @@ pub struct CreditHold {
 }
 
 impl CachedBuyer {
-    /// What calls in flight hold counts as spent. The cap comes first, so nobody buys credit in vain.
+    /// What calls in flight hold counts as spent. The cap comes first, so nobody buys credit in
+    /// vain.
     pub fn hold(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<CreditHold, Shortfall> {
         let mut state = self.state.lock();
         check_cap(&state, price, now_ms)?;

@@ -183,7 +183,8 @@ async fn record_refund(
     Ok(currency == refund.currency)
 }
 
-/// Ends the open attempt that a refund answers. It comes before the refund is stored: a known one answers nothing.
+/// Ends the open attempt that a refund answers. It comes before the refund is stored: a known one
+/// answers nothing.
 async fn end_attempt(batch: &mut Batch, refund: &Refund) -> sqlx::Result<()> {
     let change = if refund.stands {
         "UPDATE refund_attempts SET is_made = true"

@@ -1,7 +1,7 @@
 //! Reads what a damaged ledger still gives up, for `salvage` to enter into a restored one.
 //!
-//! The file may be of any format, and any page of it may be lost. So each table is read by itself and from both
-//! ends, since its newest rows are the ones that a backup lacks.
+//! The file may be of any format, and any page of it may be lost. So each table is read by itself
+//! and from both ends, since its newest rows are the ones that a backup lacks.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -271,7 +271,8 @@ async fn spends(
     by_settlement
 }
 
-/// A gift has no name of its own, so only a ledger that goes on from the backup's shows which ones are new.
+/// A gift has no name of its own, so only a ledger that goes on from the backup's shows which ones
+/// are new.
 async fn gifts(file: &mut SqliteConnection, mark: &Mark) -> Vec<BuyerCredit> {
     if !has_last_entry(file, mark).await.unwrap_or(false) {
         return Vec::new();

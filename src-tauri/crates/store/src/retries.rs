@@ -1,5 +1,5 @@
-//! Retry protection, for credit and wallets alike: claiming an idempotency key, finding the call that an attempt
-//! repeats, and keeping results.
+//! Retry protection, for credit and wallets alike: claiming an idempotency key, finding the call
+//! that an attempt repeats, and keeping results.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,7 +80,8 @@ pub async fn claim_all(
     Some(guards)
 }
 
-/// An idempotency key, under each name that its sender goes by. The order is fixed, so no two calls deadlock.
+/// An idempotency key, under each name that its sender goes by. The order is fixed, so no two calls
+/// deadlock.
 pub fn claims_of(attempt: &Attempt, key: Digest) -> Vec<Claim> {
     let caller = match attempt.buyer {
         Some(buyer) => Some(Claim::Buyer(buyer, key)),
@@ -112,7 +113,8 @@ pub async fn find(store: &SqliteStore, attempt: &Attempt) -> Result<Option<Repea
     }
 }
 
-/// The newest row under the idempotency key, or else the oldest of the wallet's that was not delivered.
+/// The newest row under the idempotency key, or else the oldest of the wallet's that was not
+/// delivered.
 async fn look_up(
     store: &SqliteStore,
     attempt: &Attempt,

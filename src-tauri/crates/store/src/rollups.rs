@@ -1,4 +1,5 @@
-//! Totals by quarter hour and by day, for each product and for all, so that no report has to read calls.
+//! Totals by quarter hour and by day, for each product and for all, so that no report has to read
+//! calls.
 
 use std::ops::Range;
 use std::sync::LazyLock;

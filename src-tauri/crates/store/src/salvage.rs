@@ -1,7 +1,8 @@
-//! Enters into a restored ledger what the damaged one knew about who has paid, and which keys reach that credit.
+//! Enters into a restored ledger what the damaged one knew about who has paid, and which keys reach
+//! that credit.
 //!
-//! Everything counts once, so what the backup has already changes nothing. Calls on credit are not taken over:
-//! buyers have that credit back.
+//! Everything counts once, so what the backup has already changes nothing. Calls on credit are not
+//! taken over: buyers have that credit back.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -407,7 +408,8 @@ async fn take_owners_changes(batch: &mut Batch, source: Arc<Source>) -> sqlx::Re
         }
     }
 
-    // To revoke a key whose replacement could not be read would leave its credit with no key at all.
+    // To revoke a key whose replacement could not be read would leave its credit with no key at
+    // all.
     let knows_replacements = remains.keys.is_whole || remains.replacements.is_whole;
     let with_a_key: HashSet<i64> = remains
         .keys

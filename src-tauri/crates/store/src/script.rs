@@ -1,7 +1,8 @@
 //! Many statements in one string, which sqlx runs in one trip to SQLite's thread.
 //!
-//! sqlx keeps a prepared script under its text. So that few texts occur, a table's rows go into one statement
-//! whose number of slots is a power of two, and the slots that are left over are bound to NULL and skipped.
+//! sqlx keeps a prepared script under its text. So that few texts occur, a table's rows go into one
+//! statement whose number of slots is a power of two, and the slots that are left over are bound to
+//! NULL and skipped.
 
 use foldhash::HashMap;
 use sqlx::error::BoxDynError;
@@ -18,7 +19,8 @@ const MAX_PROCEDURES: usize = 32;
 
 /// A row that a script can insert.
 pub trait Insert {
-    /// The statement up to its values. `OR ROLLBACK` spares SQLite a journal for undoing the one statement.
+    /// The statement up to its values. `OR ROLLBACK` spares SQLite a journal for undoing the one
+    /// statement.
     const INTO: &'static str;
     const COLUMNS: usize;
 
@@ -55,7 +57,8 @@ impl Script {
         self.insert_with_room(rows, rows.len());
     }
 
-    /// The same, with slots for `room` rows. Tables that are given the same room make fewer texts between them.
+    /// The same, with slots for `room` rows. Tables that are given the same room make fewer texts
+    /// between them.
     pub fn insert_with_room<R: Insert>(&mut self, rows: &mut Vec<R>, room: usize) {
         if rows.is_empty() {
             return;
@@ -120,13 +123,15 @@ impl Script {
 
 /// Small scripts that have been made into single statements, by their text.
 ///
-/// sqlx wakes its caller after each statement, which costs a lone sale more than its rows do. SQLite's form of a
-/// stored procedure is a trigger on a view. These are temporary, so they belong to the connection and not to the file.
+/// sqlx wakes its caller after each statement, which costs a lone sale more than its rows do.
+/// SQLite's form of a stored procedure is a trigger on a view. These are temporary, so they belong
+/// to the connection and not to the file.
 #[derive(Default)]
 pub struct Procedures(HashMap<String, String>);
 
 impl Procedures {
-    /// The one statement that does what the script does, with the same values. No transaction may be open.
+    /// The one statement that does what the script does, with the same values. No transaction may
+    /// be open.
     async fn call_of(
         &mut self,
         script: &Script,
@@ -148,7 +153,8 @@ impl Procedures {
     }
 }
 
-/// A view with a column for each `?` of the statements, and a trigger that runs them on a row inserted there.
+/// A view with a column for each `?` of the statements, and a trigger that runs them on a row
+/// inserted there.
 fn definition(name: &str, statements: &str) -> SqlStr {
     let mut columns = Vec::new();
     let mut body = String::new();

@@ -105,8 +105,8 @@ async fn prepare(
     Cache::load(connection, clock).await.map_err(ledger_error)
 }
 
-/// After a crash, makes one identical retry of each of the last calls free. Then marks the ledger open.
-/// The right lasts a day, since a laptop may stay off for a while.
+/// After a crash, makes one identical retry of each of the last calls free. Then marks the ledger
+/// open. The right lasts a day, since a laptop may stay off for a while.
 async fn recover(connection: &mut SqliteConnection, now_ms: i64) -> sqlx::Result<()> {
     let sql = "WITH crash AS (
                    SELECT max(at_ms, coalesce((SELECT at_ms FROM calls ORDER BY id DESC LIMIT 1), 0)) AS at_ms

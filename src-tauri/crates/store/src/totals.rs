@@ -21,7 +21,8 @@ const CALLS_PER_READ: i64 = 8192;
 pub const OF_RAILS: &str = "entries INDEXED BY entries_of_rails LEFT JOIN payments ON payments.id = entries.payment
                             WHERE (debit = 1 OR credit = 1) AND entries.at_ms >= ?1 AND entries.at_ms < ?2";
 
-/// The runs of periods between each bound and the next, as a JSON array of `[bucket, span, first, end]`.
+/// The runs of periods between each bound and the next, as a JSON array of
+/// `[bucket, span, first, end]`.
 fn runs(bounds_ms: &[i64]) -> String {
     let mut runs = Vec::new();
     for (bucket, bounds) in (0..).zip(bounds_ms.windows(2)) {

@@ -1,7 +1,8 @@
-//! A backup's file: a tar archive that starts with the manifest, followed by the BLAKE3 hash of all of it.
-//! With a passphrase, both are encrypted on their way to the disk.
+//! A backup's file: a tar archive that starts with the manifest, followed by the BLAKE3 hash of all
+//! of it. With a passphrase, both are encrypted on their way to the disk.
 //!
-//! The manifest may hold secrets, so it goes between memory and the archive and is never a file of its own.
+//! The manifest may hold secrets, so it goes between memory and the archive and is never a file of
+//! its own.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -37,8 +38,8 @@ impl From<io::Error> for UnpackError {
     }
 }
 
-/// Each part is a folder and a name in it. The file is readable by its owner alone, and takes its name
-/// only once it is whole and on disk. Returns its size.
+/// Each part is a folder and a name in it. The file is readable by its owner alone, and takes its
+/// name only once it is whole and on disk. Returns its size.
 pub fn write(
     path: &Path,
     manifest: &[u8],

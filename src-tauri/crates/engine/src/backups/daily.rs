@@ -114,7 +114,8 @@ impl Backups {
         files
     }
 
-    /// When the newest backup that can still be found was made. One that is gone or empty protects nothing.
+    /// When the newest backup that can still be found was made. One that is gone or empty protects
+    /// nothing.
     fn last_backup_ms(&self) -> Option<i64> {
         let last = self.folder.read::<LastBackup>(LAST_FILE).ok().flatten();
         if let Some(last) =
@@ -235,7 +236,8 @@ impl Backups {
         let settings = &setup.stored.settings;
         let latest = self.backup_files(&prefix).into_iter().next();
         let passphrase = self.daily_passphrase();
-        // An owner who has just set a passphrase needs an encrypted file before deleting the others.
+        // An owner who has just set a passphrase needs an encrypted file before deleting the
+        // others.
         let latest = latest.filter(|latest| latest.encrypted || passphrase.is_none());
         let is_recent =
             latest.is_some_and(|latest| now_ms().abs_diff(latest.at_ms) < DAY_MS as u64);

@@ -1,4 +1,5 @@
-//! A backup under a passphrase: the whole file in the age format, so the standard `age` tool opens it too.
+//! A backup under a passphrase: the whole file in the age format, so the standard `age` tool opens
+//! it too.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
@@ -15,8 +16,9 @@ use crate::error::Error;
 const LEAST_CHARS: usize = 12;
 /// How every age file begins.
 const MAGIC: &[u8] = b"age-encryption.org/";
-/// scrypt's cost, as a power of two. It is fixed, because one that is measured on a fast computer could need more
-/// memory than the small server that restores the file. This one, the `age` tool's own, needs 256 MiB.
+/// scrypt's cost, as a power of two. It is fixed, because one that is measured on a fast computer
+/// could need more memory than the small server that restores the file. This one, the `age` tool's
+/// own, needs 256 MiB.
 const WORK_FACTOR: u8 = 18;
 /// The most that the `age` tool accepts.
 const MOST_WORK_FACTOR: u8 = 22;

@@ -1,4 +1,5 @@
-//! Tells the owner what a restore has brought back from the time since its backup, and what it has not.
+//! Tells the owner what a restore has brought back from the time since its backup, and what it has
+//! not.
 
 use tollbar_ledger::{Salvaged, now_ms};
 use tollbar_money::Mode;

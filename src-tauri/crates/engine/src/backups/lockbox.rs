@@ -1,4 +1,5 @@
-//! How a backup of format 1 holds its secrets under a passphrase: PBKDF2-HMAC-SHA256, then AES-256-GCM.
+//! How a backup of format 1 holds its secrets under a passphrase: PBKDF2-HMAC-SHA256, then
+//! AES-256-GCM.
 
 use std::num::NonZeroU32;
 

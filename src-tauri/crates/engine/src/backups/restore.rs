@@ -1,4 +1,5 @@
-//! Restoring a backup. It is unpacked and checked beside the folder's contents, which it only then replaces.
+//! Restoring a backup. It is unpacked and checked beside the folder's contents, which it only then
+//! replaces.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -153,7 +154,8 @@ async fn with_sound<T>(
     outcome
 }
 
-/// Books are only added to. So if the replaced ledger is sound and goes on from the backup's, it is the better one.
+/// Books are only added to. So if the replaced ledger is sound and goes on from the backup's, it is
+/// the better one.
 async fn check_and_catch_up(
     staged: &Path,
     replaced: Option<&Path>,

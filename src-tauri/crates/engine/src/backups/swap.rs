@@ -10,7 +10,8 @@ use crate::folder::{BUYERS, CATALOGS, SANDBOXES, create_private, ledger_file, sy
 use crate::settings::{SECRETS_FILE, SETTINGS_FILE};
 
 const INCOMING: &str = "incoming";
-/// In the incoming folder, until the old contents are out of the way: the name of the folder that they go to.
+/// In the incoming folder, until the old contents are out of the way: the name of the folder that
+/// they go to.
 const KEEP_AS: &str = "keep-as";
 const REPLACED: &str = "replaced";
 

@@ -18,7 +18,8 @@ pub enum Attempt {
     Publish,
 }
 
-/// `asked` is the edit that was being tried. It was not saved, so the command that mends repeats its grants.
+/// `asked` is the edit that was being tried. It was not saved, so the command that mends repeats
+/// its grants.
 pub fn explain_failure(
     failure: LaunchError,
     server: &ServerSettings,

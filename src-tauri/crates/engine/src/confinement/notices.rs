@@ -1,4 +1,5 @@
-//! What the owner is told about confinement unasked. The window, the tray, `status` and `doctor` all show these.
+//! What the owner is told about confinement unasked. The window, the tray, `status` and `doctor`
+//! all show these.
 
 use std::fmt;
 use std::sync::Arc;

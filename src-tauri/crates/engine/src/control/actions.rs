@@ -1,7 +1,8 @@
 //! Makes a repeated command harmless.
 //!
-//! Any command's input may carry an `action_token`. A repeat with the same token, at once or later, gets the
-//! first one's answer and does nothing. A failure is forgotten, so that the action can be tried again.
+//! Any command's input may carry an `action_token`. A repeat with the same token, at once or later,
+//! gets the first one's answer and does nothing. A failure is forgotten, so that the action can be
+//! tried again.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

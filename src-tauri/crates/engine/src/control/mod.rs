@@ -40,7 +40,8 @@ enum Connection {
 }
 
 impl Control {
-    /// Waits while the folder's owner takes no commands: it is starting, stopping, or a command itself.
+    /// Waits while the folder's owner takes no commands: it is starting, stopping, or a command
+    /// itself.
     pub async fn open(path: &Path) -> Result<Control, Error> {
         let deadline = Instant::now() + OWNER_WAIT;
         while Instant::now() < deadline {

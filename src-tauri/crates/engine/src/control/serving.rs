@@ -1,4 +1,5 @@
-//! An owner that stays: it listens for buyers, runs the servers, and takes other processes' commands.
+//! An owner that stays: it listens for buyers, runs the servers, and takes other processes'
+//! commands.
 
 use std::sync::Arc;
 use std::time::Duration;

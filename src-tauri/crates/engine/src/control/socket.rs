@@ -15,7 +15,8 @@ pub async fn find(folder: &Path) -> Option<String> {
     connect(&address).await.ok().map(|_| address)
 }
 
-/// Clears what an earlier owner left, so that no command is sent to an address that is no longer ours.
+/// Clears what an earlier owner left, so that no command is sent to an address that is no longer
+/// ours.
 pub fn forget(folder: &Path) {
     let _ = std::fs::remove_file(folder.join(ADDRESS_FILE));
 }
@@ -88,7 +89,8 @@ mod platform {
 
     use super::*;
 
-    /// By default only the pipe's creator and administrators may write to it, and only from this computer.
+    /// By default only the pipe's creator and administrators may write to it, and only from this
+    /// computer.
     pub struct Socket {
         address: String,
         next: NamedPipeServer,

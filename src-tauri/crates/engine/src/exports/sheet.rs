@@ -42,8 +42,8 @@ impl From<Micros> for Cell {
     }
 }
 
-/// A spreadsheet runs what starts like a formula, also after a mark that it may split cells at, and it
-/// rounds what looks like a number. An apostrophe in front stops both.
+/// A spreadsheet runs what starts like a formula, also after a mark that it may split cells at, and
+/// it rounds what looks like a number. An apostrophe in front stops both.
 fn as_text(text: &str) -> Cow<'_, str> {
     const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];

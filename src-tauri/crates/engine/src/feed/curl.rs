@@ -6,7 +6,8 @@ use tollbar_pricing::ItemKind;
 use super::FeedRow;
 use crate::shell_words;
 
-/// The arguments are the caller's own text, so they are quoted as one word, and hold nothing that a terminal acts on.
+/// The arguments are the caller's own text, so they are quoted as one word, and hold nothing that a
+/// terminal acts on.
 pub fn command(url: &str, row: &FeedRow, arguments: &str) -> String {
     let named = Object::default()
         .with("name", json::quote(&row.name))
@@ -19,7 +20,8 @@ pub fn command(url: &str, row: &FeedRow, arguments: &str) -> String {
             message::request("1", "resources/read", arguments)
         }
     };
-    // Both escapes can only fall inside a JSON string, where they mean the same. Shells disagree about `\'`.
+    // Both escapes can only fall inside a JSON string, where they mean the same. Shells disagree
+    // about `\'`.
     let escaped = |c: char| {
         if c.is_control() || c == '\'' {
             format!("\\u{:04x}", u32::from(c))

@@ -17,7 +17,8 @@ use crate::rails::{SettlementView, WalletPayment};
 pub struct FeedEntry {
     /// Counts the calls of one mode from when Tollbar started. Zero until it is added to the feed.
     pub seq: u64,
-    /// The `seq` that its row began with, and how many calls the row stood for once it had this one.
+    /// The `seq` that its row began with, and how many calls the row stood for once it had this
+    /// one.
     pub id: u64,
     pub repeats: u32,
     /// When a later 402 took over its row.

@@ -1,4 +1,5 @@
-//! How many of a server's latest calls have failed. It is counted when asked for, so a call does no work for it.
+//! How many of a server's latest calls have failed. It is counted when asked for, so a call does no
+//! work for it.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! Gives one caller's repeated 402s for one thing a single row. Each is still held, for its own story.
+//! Gives one caller's repeated 402s for one thing a single row. Each is still held, for its own
+//! story.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::BuildHasher;

@@ -34,8 +34,8 @@ pub struct Recent {
     pub calls: [VecDeque<FeedEntry>; OUTCOMES.len()],
     /// Oldest first.
     pub refunds: VecDeque<FeedEntry>,
-    /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls` lets
-    /// a call go before anyone can click it.
+    /// Those that a window has listed lately, and the one that it has opened. In a flood, `calls`
+    /// lets a call go before anyone can click it.
     pub listed: VecDeque<FeedEntry>,
     pub opened: Option<FeedEntry>,
     pub payments: VecDeque<PaymentEvent>,

@@ -30,7 +30,8 @@ pub fn start_process() {
     log::start();
 }
 
-/// The folder that was asked for, else `TOLLBAR_DATA_DIR`, else the system's place for application data.
+/// The folder that was asked for, else `TOLLBAR_DATA_DIR`, else the system's place for application
+/// data.
 pub fn data_dir(asked: Option<PathBuf>) -> Result<PathBuf, Error> {
     let from_env = std::env::var_os("TOLLBAR_DATA_DIR")
         .filter(|path| !path.is_empty())

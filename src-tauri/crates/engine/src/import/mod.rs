@@ -100,7 +100,8 @@ fn source_of(resolved: &Resolved) -> Source {
     }
 }
 
-/// What the owner changed in the review. A typed line may still have the blanks that the preview showed in it.
+/// What the owner changed in the review. A typed line may still have the blanks that the preview
+/// showed in it.
 fn edit_of(pick: &ImportPick, resolved: &Resolved) -> Result<SourceEdit, Error> {
     let mut edit = pick.edit.clone();
     let filled = |text: &str| {

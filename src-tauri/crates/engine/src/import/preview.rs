@@ -179,7 +179,8 @@ fn runs_alike(one: &Resolved, other: &Resolved) -> bool {
 
 enum Likeness {
     Same,
-    /// The same in all that the entry states, but it leaves values open, or the server has more of them.
+    /// The same in all that the entry states, but it leaves values open, or the server has more of
+    /// them.
     MaybeSame,
     Different,
 }

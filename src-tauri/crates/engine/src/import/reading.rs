@@ -174,7 +174,8 @@ fn read_markdown(blocks: &[&str], place: &Place) -> Result<Config, Error> {
     Ok(all)
 }
 
-/// One command, perhaps after lines that prepare for it; or any number of lines such as `claude mcp add`.
+/// One command, perhaps after lines that prepare for it; or any number of lines such as
+/// `claude mcp add`.
 fn read_script(text: &str) -> Result<Vec<Entry>, Error> {
     let lines = text::command_lines(text);
     if let [line] = &lines[..] {

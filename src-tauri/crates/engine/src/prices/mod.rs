@@ -58,7 +58,8 @@ pub fn find_offered<'a>(
     ))
 }
 
-/// Wallets refuse to pay above a limit of their own until their owner raises it, and a facilitator may have a minimum.
+/// Wallets refuse to pay above a limit of their own until their owner raises it, and a facilitator
+/// may have a minimum.
 pub fn wallet_note(setup: &Setup, mode: Mode, plan: &Plan) -> Option<String> {
     let minimum = setup.wallets.get(&mode)?.health.findings().minimum();
     let price = plan.dearest()?;

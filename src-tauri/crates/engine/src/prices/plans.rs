@@ -57,9 +57,10 @@ pub fn current_draft(setup: &Setup, server: &str, item: &Item) -> Result<PlanDra
 
 /// An item's plan after a change.
 ///
-/// Saving a plan that fits accepts the item's present schema. A change that adds nothing which reads an
-/// argument is saved even if the plan does not fit, so that a plan can be mended step by step. Made to many
-/// items at once, such a change accepts no schema under a plan that reads arguments.
+/// Saving a plan that fits accepts the item's present schema. A change that adds nothing which
+/// reads an argument is saved even if the plan does not fit, so that a plan can be mended step by
+/// step. Made to many items at once, such a change accepts no schema under a plan that reads
+/// arguments.
 fn changed(
     before: Priced,
     change: &PlanChange,
@@ -169,7 +170,8 @@ impl Pricing {
                 }
                 let has_logs = catalog.features.logging && upstream.can_relay_logs();
                 let mut saved = super::save(setup, &input.server, plans)?;
-                // Putting everything on sale offers the whole server, unless the owner has chosen for its log already.
+                // Putting everything on sale offers the whole server, unless the owner has chosen
+                // for its log already.
                 let shares_logs = &mut setup.stored.settings.server_mut(&input.server)?.shares_logs;
                 if is_all && saved.price != Price::Hidden && shares_logs.is_none() {
                     *shares_logs = Some(true);

@@ -1,4 +1,5 @@
-//! What the owner is told when a server's offer changes under its prices, or cannot be listed whole.
+//! What the owner is told when a server's offer changes under its prices, or cannot be listed
+//! whole.
 //!
 //! The window, the tray, `status` and `doctor` all show these same warnings.
 

@@ -59,7 +59,8 @@ impl WebhookEndpoints {
         self.problems.lock().get(&(mode, kind.name)).cloned()
     }
 
-    /// Stores a provider's new settings, which take over the endpoint of its old ones where that is safe.
+    /// Stores a provider's new settings, which take over the endpoint of its old ones where that is
+    /// safe.
     pub async fn store_provider(
         &self,
         mode: Mode,
@@ -79,7 +80,8 @@ impl WebhookEndpoints {
         stored.await
     }
 
-    /// For when the public address has changed. A failure shows in the rail's view, and is tried again.
+    /// For when the public address has changed. A failure shows in the rail's view, and is tried
+    /// again.
     pub async fn follow_public_address(&self) {
         if !self.point_all(Refresh::IfUrlChanged).await.is_empty() {
             self.failed.notify_one();
@@ -144,11 +146,13 @@ impl WebhookEndpoints {
             .clone()
             .filter(|_| before.has_plain_values(kind, values))?;
         if values.get(kind.endpoint_secret_field?).is_some() {
-            // The owner's own endpoint takes its place. If this fails, the provider turns it off in the end.
+            // The owner's own endpoint takes its place. If this fails, the provider turns it off in
+            // the end.
             let _ = rail.point_endpoint(&endpoint.id, None).await;
             return None;
         }
-        // The new key may be another account's, so the endpoint has no URL until it has been found again.
+        // The new key may be another account's, so the endpoint has no URL until it has been found
+        // again.
         Some(OwnEndpoint {
             url: None,
             ..endpoint
@@ -190,7 +194,8 @@ impl WebhookEndpoints {
         self.store_url(stored, None).await
     }
 
-    /// An endpoint is moved if its secret is known and the provider still has it, and is otherwise replaced.
+    /// An endpoint is moved if its secret is known and the provider still has it, and is otherwise
+    /// replaced.
     async fn turn_on(
         &self,
         stored: &StoredProvider,

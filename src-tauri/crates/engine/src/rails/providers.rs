@@ -1,4 +1,5 @@
-//! Adding, listing and checking rails. All that differs between providers comes from their [`Kind`].
+//! Adding, listing and checking rails. All that differs between providers comes from their
+//! [`Kind`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -106,7 +106,8 @@ fn new_key_issuer(input: &RailAddWallet) -> Result<Option<Issuer>, Error> {
     }
 }
 
-/// The facilitator's URL. A new key goes only to its own issuer, or to a URL that was given along with it.
+/// The facilitator's URL. A new key goes only to its own issuer, or to a URL that was given along
+/// with it.
 fn choose_facilitator(
     input: &RailAddWallet,
     kept: Option<&str>,
@@ -143,8 +144,8 @@ fn is_at(preset: &Preset, url: &str) -> bool {
     preset.url == url.trim_end_matches('/')
 }
 
-/// Puts the settings into the setup, and returns the rail that they describe. `findings` are `None` until the
-/// facilitator has been asked.
+/// Puts the settings into the setup, and returns the rail that they describe. `findings` are `None`
+/// until the facilitator has been asked.
 fn apply(
     input: &RailAddWallet,
     findings: Option<Findings>,

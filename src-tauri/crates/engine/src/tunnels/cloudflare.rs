@@ -119,7 +119,8 @@ impl Client for Cloudflare {
     fn invocation(&self, port: u16) -> Invocation {
         let mut args = words(["tunnel", "--no-autoupdate", "--metrics", &self.metrics]);
         let origin = format!("http://127.0.0.1:{port}");
-        // Its default, QUIC, is blocked on many networks, and a quick tunnel never falls back from it.
+        // Its default, QUIC, is blocked on many networks, and a quick tunnel never falls back from
+        // it.
         args.extend(words(["--protocol", "http2"]));
         // The routes in an existing configuration file would take the place of this one.
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };

@@ -1,6 +1,7 @@
 //! Tunnels: the owner's own client, kept running and pointed at the public listener.
 //!
-//! Each kind is one file with a [`Client`], and one line in [`Tunnel::client`] and in [`TUNNEL_KINDS`].
+//! Each kind is one file with a [`Client`], and one line in [`Tunnel::client`] and in
+//! [`TUNNEL_KINDS`].
 
 mod cloudflare;
 mod ngrok;

@@ -53,7 +53,8 @@ impl Client for Ngrok {
     }
 
     fn invocation(&self, port: u16) -> Invocation {
-        // Its inspector would keep buyers' keys and results for any program on this computer to read.
+        // Its inspector would keep buyers' keys and results for any program on this computer to
+        // read.
         let mut args = words([
             "http",
             &format!("127.0.0.1:{port}"),

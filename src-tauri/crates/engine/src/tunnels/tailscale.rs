@@ -1,4 +1,5 @@
-//! Tailscale Funnel. It lasts as long as its command runs, and the Tailscale service reconnects by itself.
+//! Tailscale Funnel. It lasts as long as its command runs, and the Tailscale service reconnects by
+//! itself.
 
 use futures_util::future::{BoxFuture, ready};
 use tollbar_gateway::Forwarding;

@@ -18,7 +18,8 @@ pub fn header_text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str>
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
-/// A layer for every route. It puts back the key in a request's headers or URL, if a restore has forgotten it.
+/// A layer for every route. It puts back the key in a request's headers or URL, if a restore has
+/// forgotten it.
 pub async fn reinstate_sent_key(
     State(sales): State<Arc<Sales>>,
     request: Request,

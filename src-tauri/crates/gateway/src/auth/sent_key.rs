@@ -1,4 +1,5 @@
-//! Finds a buyer's key wherever a client or a model can put it. Missing it would ask for a second payment.
+//! Finds a buyer's key wherever a client or a model can put it. Missing it would ask for a second
+//! payment.
 
 use axum::http::{HeaderMap, header};
 use data_encoding::BASE64;
@@ -9,8 +10,8 @@ use tollbar_tokens::keys;
 const UNMISTAKABLE_BYTES: usize = 40;
 const MAX_TEXT_BYTES: usize = 4096;
 
-/// From a request's headers or its URL's query. Without a key there, whatever stands where one belongs, so that a
-/// client which is set up wrongly is told so.
+/// From a request's headers or its URL's query. Without a key there, whatever stands where one
+/// belongs, so that a client which is set up wrongly is told so.
 pub fn in_head(headers: &HeaderMap, query: Option<&str>) -> Option<String> {
     let texts = |name| {
         headers
@@ -42,8 +43,9 @@ pub fn in_head(headers: &HeaderMap, query: Option<&str>) -> Option<String> {
         .or_else(in_its_place)
 }
 
-/// Removes the members that carry a key, and returns the first key. `usual` is the member that is meant for one.
-/// `is_the_tools` says whether the tool has an argument of that name itself, which gets all that is not a key.
+/// Removes the members that carry a key, and returns the first key. `usual` is the member that is
+/// meant for one. `is_the_tools` says whether the tool has an argument of that name itself, which
+/// gets all that is not a key.
 pub fn take(
     members: &mut Object<'_>,
     usual: &str,
@@ -111,8 +113,8 @@ fn names_a_key(name: &str) -> bool {
     name.len() <= 64 && (has("key") || has("token") || has("auth")) && !has("idempotency")
 }
 
-/// A key that has lost its prefix is a long run of letters and digits. Models also fill the argument with `none`,
-/// `N/A` or `your_key_here`, which are plainly no key.
+/// A key that has lost its prefix is a long run of letters and digits. Models also fill the
+/// argument with `none`, `N/A` or `your_key_here`, which are plainly no key.
 fn is_mangled_key(text: &str) -> bool {
     let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
     text.len() <= MAX_TEXT_BYTES

@@ -40,7 +40,8 @@ pub async fn read<'a>(
     let read = tokio::time::timeout(READ_TIMEOUT, collecting).await;
     let read = read.unwrap_or(Err(BodyError::Incomplete));
     if matches!(read, Err(BodyError::TooLarge(_) | BodyError::Busy)) {
-        // Closing on a caller that is still sending would reset the connection and lose the refusal.
+        // Closing on a caller that is still sending would reset the connection and lose the
+        // refusal.
         let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
         tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
     }

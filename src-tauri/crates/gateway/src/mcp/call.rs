@@ -26,7 +26,8 @@ pub fn kind_sold_by(method: &str) -> Option<ItemKind> {
     }
 }
 
-/// Whether a `_meta` key is Tollbar's or a wallet's. Those pass between buyer and server in neither direction.
+/// Whether a `_meta` key is Tollbar's or a wallet's. Those pass between buyer and server in neither
+/// direction.
 pub fn is_payment_meta(key: &str) -> bool {
     let prefixes = ["tollbar/", "x402/", "org.paymentauth/", "mppx/"];
     prefixes.iter().any(|prefix| key.starts_with(prefix))

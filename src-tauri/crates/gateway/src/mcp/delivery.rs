@@ -1,7 +1,8 @@
 //! One sale as its caller hears it: progress, logs, questions and then the reply.
 //!
-//! A connection that ends drops what it was serving, and that is the only sign that a caller has left.
-//! So [`Delivery`] and [`Undelivered`] tell the sale when they are dropped, and it goes on in a task.
+//! A connection that ends drops what it was serving, and that is the only sign that a caller has
+//! left. So [`Delivery`] and [`Undelivered`] tell the sale when they are dropped, and it goes on in
+//! a task.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

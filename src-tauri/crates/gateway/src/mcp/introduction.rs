@@ -30,7 +30,8 @@ pub fn supported_versions() -> Vec<ProtocolVersion> {
         .collect()
 }
 
-/// Any list can change, since the owner can change prices. Tasks are left out, since Tollbar runs none.
+/// Any list can change, since the owner can change prices. Tasks are left out, since Tollbar runs
+/// none.
 fn capabilities(server: &Server) -> ServerCapabilities {
     let features = server.features;
     let mut capabilities = ServerCapabilities::default();

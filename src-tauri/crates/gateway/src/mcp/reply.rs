@@ -71,7 +71,8 @@ impl ReplyFormat {
         self.sold(result, &Charge::Free, None)
     }
 
-    /// A server's result, with its receipt. `new_key` is one that the caller needs in order to come back.
+    /// A server's result, with its receipt. `new_key` is one that the caller needs in order to come
+    /// back.
     pub fn sold(&self, result: &str, charge: &Charge, new_key: Option<&BuyerKey>) -> Reply {
         let parsed = Object::parse(result).unwrap_or_default();
         let mut fields = parsed.clone();

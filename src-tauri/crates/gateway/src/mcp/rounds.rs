@@ -1,8 +1,8 @@
 //! Calls in several rounds, for stateless callers.
 //!
-//! When the server has a question, the sale pauses here with its hold, and the caller gets a handle.
-//! The next round resumes that same sale, so it is charged once, at its end. A handle works once, for
-//! the same key and the same request, and until the question expires.
+//! When the server has a question, the sale pauses here with its hold, and the caller gets a
+//! handle. The next round resumes that same sale, so it is charged once, at its end. A handle works
+//! once, for the same key and the same request, and until the question expires.
 
 use foldhash::HashMap;
 use parking_lot::Mutex;

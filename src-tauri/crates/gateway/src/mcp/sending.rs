@@ -1,5 +1,5 @@
-//! Response bodies. They keep a silent call alive, and count a paid reply as delivered only once the
-//! connection has taken its last piece.
+//! Response bodies. They keep a silent call alive, and count a paid reply as delivered only once
+//! the connection has taken its last piece.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -61,7 +61,8 @@ pub(super) fn whole(mut reply: Reply, guard: ReplyGuard) -> Response {
     reply.around(bytes_holding(text, guard.memory).into())
 }
 
-/// An event stream that starts with `opening`. A message holds no line break, so each is one data line.
+/// An event stream that starts with `opening`. A message holds no line break, so each is one data
+/// line.
 pub(super) fn events(
     opening: String,
     messages: impl Stream<Item = Outgoing> + Send + 'static,

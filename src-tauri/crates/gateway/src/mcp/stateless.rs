@@ -22,7 +22,8 @@ pub fn known_revision(name: &str) -> Result<Revision, Rejection> {
     })
 }
 
-/// Learns who the caller is from a request's headers and `_meta`. `request` is `None` for any other message.
+/// Learns who the caller is from a request's headers and `_meta`. `request` is `None` for any other
+/// message.
 pub(super) fn recognise(
     context: &mut RequestContext,
     sent: &HeaderMap,

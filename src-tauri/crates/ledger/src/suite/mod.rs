@@ -71,7 +71,8 @@ pub trait Backend: Send + Sync {
     /// A store that is dropped must let go of the clock once it has stopped writing.
     async fn open(&self, clock: Clock) -> Result<Ledger, Error>;
 
-    /// While this is on, every commit that moves money or begins a settlement fails at its last step.
+    /// While this is on, every commit that moves money or begins a settlement fails at its last
+    /// step.
     async fn fail_commits(&self, is_failing: bool);
 
     async fn plant(&self, bug: Bug);
@@ -154,7 +155,8 @@ impl Books {
     }
 
     pub async fn crash(&mut self) {
-        // As in a real crash, the old store is gone before the new one starts. An empty one stands in meanwhile.
+        // As in a real crash, the old store is gone before the new one starts. An empty one stands
+        // in meanwhile.
         let elsewhere = (self.new_backend)();
         self.ledger = elsewhere.open(Arc::new(now_ms)).await.unwrap();
         while Arc::strong_count(&self.now_ms) > 1 {

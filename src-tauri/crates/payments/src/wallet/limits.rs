@@ -57,7 +57,8 @@ impl WalletLimits {
         permits
     }
 
-    /// Counts a question to the facilitator, which is often metered, until it proves to be a payment.
+    /// Counts a question to the facilitator, which is often metered, until it proves to be a
+    /// payment.
     pub fn begin_check(&self, class: &PayerClass, now_ms: i64) -> Result<(), Declined> {
         let mut window = self.unpaid_checks.lock();
         let count = window.current(now_ms).entry(class.clone()).or_default();

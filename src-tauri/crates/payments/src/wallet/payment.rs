@@ -1,8 +1,8 @@
 //! One authorization, from its arrival to the goods that it pays for.
 //!
-//! Claims are always taken in one order: the nonce, the request, the idempotency key. The request is held
-//! until the reply is known to have left, so a payer's identical requests go one after another, and
-//! each finds whatever the one before paid for and did not get.
+//! Claims are always taken in one order: the nonce, the request, the idempotency key. The request
+//! is held until the reply is known to have left, so a payer's identical requests go one after
+//! another, and each finds whatever the one before paid for and did not get.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,7 +26,8 @@ use super::quote::{Purchase, SETTLING_SECONDS};
 use super::reconciler::Reconciler;
 use crate::context::Context;
 
-/// What another payment may take beyond its call: to be verified, settled and looked up on the chain.
+/// What another payment may take beyond its call: to be verified, settled and looked up on the
+/// chain.
 const LOCK_MARGIN: Duration = Duration::from_secs(90);
 
 /// What all wallets' payments share.
@@ -71,7 +72,8 @@ pub struct Recipient {
 pub struct Verified {
     /// [`Verified::settle`] ends it. A caller that does not settle must.
     pub hold: Hold,
-    /// An earlier payment covers the call, whose result a restore took. The hold is captured, and nothing settled.
+    /// An earlier payment covers the call, whose result a restore took. The hold is captured, and
+    /// nothing settled.
     pub is_owed: bool,
     claimed: Claimed,
     wallet: Arc<Wallet>,
@@ -110,7 +112,8 @@ impl Wallets {
         }
     }
 
-    /// `None` if no wallet could pay this price now. Nothing is stored. `realm` is the listener's host.
+    /// `None` if no wallet could pay this price now. Nothing is stored. `realm` is the listener's
+    /// host.
     pub fn challenge(
         &self,
         purchase: &Purchase,
@@ -121,8 +124,8 @@ impl Wallets {
         purchase.challenge(&self.context, price, realm, sentence)
     }
 
-    /// Locks the nonce and looks it up. A known one gets its result, if it comes with its own quote id
-    /// and its own request.
+    /// Locks the nonce and looks it up. A known one gets its result, if it comes with its own quote
+    /// id and its own request.
     pub async fn claim(
         self: &Arc<Self>,
         purchase: Purchase,
@@ -192,8 +195,9 @@ impl Claimed {
         self.credential.authorization.amount()
     }
 
-    /// Checks the authorization against its quote and with the facilitator. If this payer has paid for
-    /// this request and not received it, that is what the authorization gets, and it is never settled.
+    /// Checks the authorization against its quote and with the facilitator. If this payer has paid
+    /// for this request and not received it, that is what the authorization gets, and it is never
+    /// settled.
     pub async fn verify(mut self, recipient: Recipient) -> Result<Admission<Verified>, Declined> {
         let wallets = self.wallets.clone();
         let Wallets {

@@ -1,5 +1,6 @@
-//! The quote id in each challenge: signed, random, and bound to one request at one price. It is also
-//! the secret that lets a spent authorization, which anyone can read from the chain, collect its result.
+//! The quote id in each challenge: signed, random, and bound to one request at one price. It is
+//! also the secret that lets a spent authorization, which anyone can read from the chain, collect
+//! its result.
 
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ const SIGNING_SECONDS: i64 = 180;
 /// Facilitators refuse an authorization with less than six seconds left.
 pub const SETTLING_SECONDS: i64 = 10;
 
-/// A call that is cut short by its authorization runs unpaid, so it must leave this long, or the call's timeout.
+/// A call that is cut short by its authorization runs unpaid, so it must leave this long, or the
+/// call's timeout.
 const LEAST_RUNNING_SECONDS: i64 = 60;
 /// How far the payer's clock may be ahead. A payment stays pending until its authorization ends.
 const CLOCK_MARGIN_SECONDS: i64 = 600;

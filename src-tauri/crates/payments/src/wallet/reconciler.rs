@@ -39,7 +39,8 @@ impl Reconciler {
         }
     }
 
-    /// Looks at start, whenever a sale leaves a settlement open, and on a timer for as long as any is.
+    /// Looks at start, whenever a sale leaves a settlement open, and on a timer for as long as any
+    /// is.
     pub async fn keep_running(&self) {
         let mut pauses = PAUSES.build();
         loop {

@@ -1,4 +1,5 @@
-//! Random histories, run against a store and against a model. `SIMULATION_SEEDS=0..1000` chooses the histories.
+//! Random histories, run against a store and against a model. `SIMULATION_SEEDS=0..1000` chooses
+//! the histories.
 
 mod model;
 mod world;

@@ -1,4 +1,5 @@
-//! What the books should say. It has no accounts or entries, so it shares no reasoning with the ledger.
+//! What the books should say. It has no accounts or entries, so it shares no reasoning with the
+//! ledger.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Buyers, providers, wallets, the owner, the clock and the disk, each acting at random on one ledger.
+//! Buyers, providers, wallets, the owner, the clock and the disk, each acting at random on one
+//! ledger.
 
 use rand::seq::{IndexedRandom, IteratorRandom};
 
@@ -178,7 +179,8 @@ impl World {
         })
     }
 
-    /// Providers repeat themselves and report out of order, so any checkout can come up at any time.
+    /// Providers repeat themselves and report out of order, so any checkout can come up at any
+    /// time.
     fn pick_write(&mut self) -> Option<Write> {
         let (buyer, amount) = (
             self.random.random_range(0..BUYERS),

@@ -1,4 +1,5 @@
-//! The changes that can share a commit: how each is asked of the ledger, and what the model makes of its answer.
+//! The changes that can share a commit: how each is asked of the ledger, and what the model makes
+//! of its answer.
 
 use super::*;
 
