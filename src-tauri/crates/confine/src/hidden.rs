@@ -16,6 +16,16 @@ pub fn is_hidden_name(name: &OsStr) -> bool {
     name == GIT || name.as_encoded_bytes().starts_with(b".env")
 }
 
+/// The outermost part of `path` that has a hidden name, looking only below the nearest of `grants`.
+pub fn hidden_part<'a>(path: &'a Path, grants: &[PathBuf]) -> Option<&'a Path> {
+    // Most paths have no such name, and this is quicker to learn.
+    path.iter().find(|name| is_hidden_name(name))?;
+    path.ancestors()
+        .take_while(|part| !grants.iter().any(|grant| grant == part))
+        .filter(|part| part.file_name().is_some_and(is_hidden_name))
+        .last()
+}
+
 /// A read-only mount does not close a socket.
 fn is_socket(kind: FileType) -> bool {
     #[cfg(unix)]
@@ -38,7 +48,7 @@ pub fn find(
         let Ok(entry) = entry else { continue };
         let name = entry.file_name();
         let kind = entry.file_type();
-        let is_candidate = is_hidden_name(name) || is_socket(kind);
+        let is_candidate = hidden_part(entry.path(), named).is_some() || is_socket(kind);
         let is_named = |path: &Path| named.iter().any(|granted| granted.starts_with(path));
         // A link gives away nothing itself, but its target may lie in the grant under another name.
         let path = if is_candidate && kind.is_symlink() {
@@ -46,7 +56,9 @@ pub fn find(
         } else {
             entry.path().to_owned()
         };
-        if is_candidate && !is_named(&path) {
+        // A hidden folder that holds something named is searched, so that its other entries stay hidden.
+        let is_hidden = is_candidate && !is_named(&path);
+        if is_hidden {
             hidden.push(path);
         }
         if !kind.is_dir() {
@@ -56,7 +68,8 @@ pub fn find(
         let is_writable = writable.iter().any(|grant| entry.path().starts_with(grant));
         let holds_packages = NOT_SEARCHED.iter().any(|skipped| name == *skipped)
             || entry.path().join(CACHE_MARK).exists();
-        if is_candidate || holds_packages && !is_writable {
+        let is_granted_whole = !is_candidate && is_hidden_name(name);
+        if is_hidden || is_granted_whole || holds_packages && !is_writable {
             entries.skip_current_dir();
         } else {
             entering(entry.path());

@@ -23,6 +23,8 @@ pub struct Plan {
     pub read: Vec<PathBuf>,
     /// No path here lies inside another, so the server cannot swap one for a link.
     pub write: Vec<PathBuf>,
+    /// Inside `write`, each `.env*` or `.git` that was granted only to read.
+    pub read_only: Vec<PathBuf>,
     pub links: Vec<Link>,
     pub private: PrivateFolders,
     /// The owner's grants and editable installs, which are searched for what to hide.
@@ -76,6 +78,7 @@ impl Plan {
             }
         }
 
+        let read_only = read_only(&granted_read, &granted_write);
         let mut write = [granted_write, start.own_folders.clone()].concat();
         write.extend([private.home.clone(), cache.clone()]);
         let write = outermost(write);
@@ -111,6 +114,7 @@ impl Plan {
                 .unwrap_or(private.home.clone()),
             read,
             write,
+            read_only,
             links,
             private,
             granted: outermost([granted, runtime.sources].concat()),
@@ -138,7 +142,7 @@ impl Plan {
     }
 
     pub fn can_write(&self, path: &Path) -> bool {
-        is_within(path, &self.write) && !self.hides(path)
+        is_within(path, &self.write) && !is_within(path, &self.read_only) && !self.hides(path)
     }
 
     pub fn can_read(&self, path: &Path) -> bool {
@@ -146,12 +150,21 @@ impl Plan {
     }
 
     fn hides(&self, path: &Path) -> bool {
-        let is_hidden = |part: &Path| {
-            let is_named = self.named.iter().any(|named| named.starts_with(part));
-            part.file_name().is_some_and(hidden::is_hidden_name) && !is_named
-        };
-        is_within(path, &self.granted) && path.ancestors().any(is_hidden)
+        let leads_to_named = self.named.iter().any(|named| named.starts_with(path));
+        let has_hidden_part = hidden::hidden_part(path, &self.named).is_some();
+        is_within(path, &self.granted) && has_hidden_part && !leads_to_named
     }
+}
+
+/// A server that could change a repository could plant a hook, which the owner's Git would run.
+fn read_only(granted_read: &[PathBuf], granted_write: &[PathBuf]) -> Vec<PathBuf> {
+    let inside = granted_read
+        .iter()
+        .filter(|path| is_within(path, granted_write));
+    let parts = inside
+        .filter_map(|path| hidden::hidden_part(path, granted_write))
+        .filter(|part| !granted_write.iter().any(|grant| grant.starts_with(part)));
+    outermost(parts.map(PathBuf::from).collect())
 }
 
 /// The server's own working folder, if it leads to anything that the server may reach.

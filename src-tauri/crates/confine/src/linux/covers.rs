@@ -1,4 +1,5 @@
-//! Mounts an empty file or folder over all that is hidden in the grants.
+//! Mounts an empty file or folder over all that is hidden in the grants, and makes read-only what
+//! would be hidden had it not been granted to read.
 //!
 //! An editor saves a file by renaming a new one over it, which removes the mount. So the grants are
 //! watched for as long as the server runs.
@@ -9,15 +10,16 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::errno::Errno;
-use nix::mount::{MsFlags, mount};
+use nix::mount::{MntFlags, MsFlags, mount, umount2};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::fs::{Mode, OFlags, StatVfsMountFlags, fstatvfs, open};
 
 use super::context::Context;
 use super::namespaces::{NOTHING, bind, mount_memory};
@@ -26,6 +28,12 @@ use crate::plan::{Plan, is_within};
 
 /// How often the grants are searched when the system has no watches left to give.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
+const STAGING_FILE: &str = "staging-file";
+const STAGING_FOLDER: &str = "staging-folder";
+const READ_ONLY: MsFlags = MsFlags::MS_REMOUNT
+    .union(MsFlags::MS_RDONLY)
+    .union(MsFlags::MS_NOSUID)
+    .union(MsFlags::MS_NODEV);
 
 pub struct Covers {
     plan: Plan,
@@ -55,9 +63,9 @@ impl Covers {
         };
         fs::write(&covers.empty_file, "")?;
         fs::create_dir(&covers.empty_folder)?;
-        let read_only =
-            MsFlags::MS_REMOUNT | MsFlags::MS_RDONLY | MsFlags::MS_NOSUID | MsFlags::MS_NODEV;
-        mount(NOTHING, &folder, NOTHING, read_only, NOTHING).context("closing the covers")?;
+        mount(NOTHING, &folder, NOTHING, READ_ONLY, NOTHING).context("closing the covers")?;
+        fs::write(plan.private.mounts.join(STAGING_FILE), "")?;
+        fs::create_dir(plan.private.mounts.join(STAGING_FOLDER))?;
 
         covers.search_all()?;
         covers.has_started = true;
@@ -110,6 +118,10 @@ impl Covers {
     }
 
     fn search(&mut self, root: &Path) -> io::Result<()> {
+        for path in self.plan.read_only.iter().filter(|it| it.starts_with(root)) {
+            self.make_read_only(path)
+                .context(&format!("protecting {}", path.display()))?;
+        }
         let watch = |folder: &Path| {
             let Some(inotify) = &self.inotify else { return };
             let flags = WatchFlags::CREATE | WatchFlags::MOVED_TO | WatchFlags::DONT_FOLLOW;
@@ -133,6 +145,45 @@ impl Covers {
         let name = path.file_name().unwrap_or_default();
         let is_env = hidden::is_hidden_name(name) && name != hidden::GIT;
         self.has_started && is_within(path, &self.plan.write) && !is_env
+    }
+
+    /// Mounts a path over itself. The mount is made read-only elsewhere first, because a later change to
+    /// its flags would not reach the sandbox.
+    fn make_read_only(&self, path: &Path) -> io::Result<()> {
+        // By its descriptor, it stays the same file even if the server swaps the path for a link.
+        let Ok(opened) = open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()) else {
+            return Ok(());
+        };
+        let present = fstatvfs(&opened)?.f_flag;
+        if present.contains(StatVfsMountFlags::RDONLY) {
+            return Ok(());
+        }
+        let target = PathBuf::from(format!("/proc/self/fd/{}", opened.as_raw_fd()));
+        let name = if target.is_dir() {
+            STAGING_FOLDER
+        } else {
+            STAGING_FILE
+        };
+        let staging = &self.plan.private.mounts.join(name);
+        let mut flags = MsFlags::MS_BIND | READ_ONLY;
+        // A user namespace may not lift a flag that the computer has set.
+        flags.set(
+            MsFlags::MS_NOEXEC,
+            present.contains(StatVfsMountFlags::NOEXEC),
+        );
+        let mounted = bind(&target, staging).and_then(|()| {
+            let change = |flags| mount(NOTHING, staging, NOTHING, flags, NOTHING);
+            // While it is shared, unmounting it would unmount the target too.
+            let mounted = change(MsFlags::MS_PRIVATE)
+                .and_then(|()| change(flags))
+                .and_then(|()| bind(staging, &target));
+            umount2(staging, MntFlags::empty()).and(mounted)
+        });
+        match mounted {
+            // It has been replaced again, and is searched again.
+            Err(Errno::ENOENT) => Ok(()),
+            mounted => Ok(mounted?),
+        }
     }
 
     fn cover(&self, path: &Path) -> io::Result<()> {

@@ -102,6 +102,7 @@ impl Profile {
         // The pattern misses a file of another name that a `.env` links to.
         found.retain(|path| is_within(path, &plan.granted));
         self.rule("deny", READ_AND_WRITE, "subpath", &found);
+        self.rule("deny", "file-write*", "subpath", &plan.read_only);
 
         // Rules go by path, so moving a folder into the private home would show what is hidden in it.
         let holders = found.iter().flat_map(|path| path.ancestors().skip(1));
@@ -269,6 +270,7 @@ mod tests {
                     r#"#"/([^/]+/)*\.(env[^/]*|git)(/|$)")) (require-not (subpath <home/app/.env.public>))))"#
                 ),
                 "(deny file-read* file-write* (subpath <home/app/api/production>))",
+                "(deny file-write* (subpath <home/app/.env.public>))",
                 "(deny file-write-unlink (literal <data/server/cache>))",
                 "(deny file-write-unlink (literal <data/server/home>))",
                 "(deny file-write-unlink (literal <home/app>))",
