@@ -1,6 +1,6 @@
 //! The server's own code: the project around its script.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Proposal;
 use crate::commands::Command;
@@ -10,6 +10,7 @@ use crate::runtime::is_installed;
 /// These run the project that their working folder is in.
 const PROJECT_RUNNERS: &str =
     "bun bundle cargo deno dotnet go hatch npm pdm pipenv pnpm poetry uv yarn";
+const APPLICATION_SERVERS: &str = "daphne granian gunicorn hypercorn python uvicorn";
 
 pub fn add(proposal: &mut Proposal, command: &Command, servers_cwd: &Path) {
     if command.is_utility() {
@@ -25,16 +26,19 @@ pub fn add(proposal: &mut Proposal, command: &Command, servers_cwd: &Path) {
     if let Some(program) = program {
         if start_of(program, 2) == "#!" {
             add_script(proposal, program);
-        } else if let Some(project) = proposal.places.project_around(program) {
-            // A compiled program needs its project's files only if it is run among them.
-            let runs_inside = command
-                .cwd
-                .canonicalize()
-                .is_ok_and(|cwd| cwd.starts_with(&project));
-            proposal.code.extend(runs_inside.then_some(project));
+        } else {
+            add_files_beside(proposal, program, &command.cwd);
         }
     }
-    if let Some(module) = command.option("-m").filter(|_| command.name == "python") {
+    // Uvicorn and others take `module:object`.
+    let applications = command
+        .operands()
+        .filter(|_| is_among(&command.name, APPLICATION_SERVERS));
+    let modules = applications.filter_map(|word| Some(word.split_once(':')?.0));
+    for module in modules
+        .chain(command.option("-m").filter(|_| command.name == "python"))
+        .filter(|module| is_module(module))
+    {
         let top = module.split('.').next().unwrap_or_default();
         add_script(proposal, &command.cwd.join(top));
         add_script(proposal, &command.cwd.join(format!("{top}.py")));
@@ -53,6 +57,24 @@ pub fn add(proposal: &mut Proposal, command: &Command, servers_cwd: &Path) {
             .code
             .extend(proposal.places.dedicated(&command.cwd));
     }
+}
+
+fn is_module(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic)
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._".contains(c))
+}
+
+/// A compiled program gets its project, or its folder, only if it is run in there.
+fn add_files_beside(proposal: &mut Proposal, program: &Path, cwd: &Path) {
+    let places = &proposal.places;
+    let folder = places
+        .project_around(program)
+        .or_else(|| places.dedicated(program.parent()?));
+    let runs_inside =
+        |folder: &PathBuf| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(folder));
+    proposal.code.extend(folder.filter(runs_inside));
 }
 
 fn runs_project(command: &Command) -> bool {

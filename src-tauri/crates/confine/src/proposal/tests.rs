@@ -1,3 +1,5 @@
+use std::ffi::OsStr;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -43,6 +45,7 @@ fn computer() -> Computer {
         "mono/unused/package.json",
         "notes/",
         "package.json",
+        "plain/server.bin",
         "plain/server.py",
         "py/pyproject.toml",
         "py/weather/__main__.py",
@@ -87,6 +90,9 @@ fn a_script_gets_its_project_and_a_loose_one_only_itself() {
 fn a_working_folder_counts_where_the_command_names_or_uses_it() {
     check(&[
         ("PWD=~/py python -m weather", "py", ""),
+        ("PWD=~/py uvicorn weather.api:app --port {port}", "py", ""),
+        ("PWD=~/plain python -m uvicorn server:app", "plain", ""),
+        ("PWD=~/plain ./server.bin", "plain", ""),
         ("PWD=~/py uv run weather", "py", ""),
         ("uv --directory ~/py run weather", "py", ""),
         ("uv run --project py weather", "py", ""),
@@ -159,6 +165,33 @@ fn a_database_gets_its_folder_only_if_nothing_else_is_there() {
         ),
         ("PWD=~/empty DATABASE_URL=sqlite:///:memory: tool", "", ""),
     ]);
+}
+
+#[test]
+fn a_memory_server_that_has_saved_beside_its_code_keeps_its_graph() {
+    let computer = Computer::with(&[
+        "node_modules/.bin/mcp-server-memory -> ../memory/dist/index.js",
+        "node_modules/memory/dist/index.js: #!/usr/bin/env node\n",
+        "bin/node",
+    ]);
+    let invocation = computer.invocation("node_modules/.bin/mcp-server-memory");
+    let outcome = || {
+        let write = propose(&invocation, &computer.off_limits).write;
+        let writable = Writable {
+            home: Path::new("/own"),
+            cache: Path::new("/cache"),
+            grants: &write,
+        };
+        let runtime = runtime_of(&invocation, &computer.off_limits, writable);
+        let file = runtime.env.get(OsStr::new("MEMORY_FILE_PATH"));
+        [
+            computer.list(&write),
+            computer.short(file.cloned().unwrap_or_default()),
+        ]
+    };
+    assert_eq!(outcome(), ["", "/own/memory.jsonl"]);
+    computer.add("node_modules/memory/dist/memory.jsonl");
+    assert_eq!(outcome(), ["node_modules/memory/dist", ""]);
 }
 
 #[test]
