@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { backUp, takeOver } from "../backups/support";
 import { installProject, openReachingShop, PUBLISH, plant, reach, shown } from "../support/reaching-shop";
@@ -19,7 +19,11 @@ test("what a server keeps in its private home outlasts a restart and unpublishin
 
   const sandbox = join(tollbar.dataDir, "sandboxes", (await shown(tollbar)).id);
   writeFileSync(join(sandbox, "cache/package"), "downloaded");
+  chmodSync(join(sandbox, "cache"), 0o500);
+  const owners = plant(tollbar, "downloads/file");
+  symlinkSync(dirname(owners), join(sandbox, "home/.cache"));
   await tollbar.run("server", "remove", "shop");
+  expect(existsSync(owners)).toBe(true);
   expect(existsSync(join(sandbox, "cache"))).toBe(false);
   expect(readFileSync(join(sandbox, "home/note"), "utf8")).toBe(NOTE.text);
 });

@@ -66,6 +66,10 @@ test("the upgrade confines what was published, goes on selling it, and shows the
   await tollbar.restart();
   expect((await noticesOf(tollbar)).map(({ server }) => server)).toEqual(["docs", "nearby"]);
   expect(JSON.parse(readFileSync(join(tollbar.dataDir, "settings.json"), "utf8")).format).toBe(3);
+  await tollbar.run("server", "dismiss", "nearby");
+  expect((await tollbar.attempt("doctor")).stdout).toMatch(
+    /nearby is not confined.*published before Tollbar confined/s,
+  );
 });
 
 test("a server that cannot start after the upgrade is mended by the command in its alert", async () => {

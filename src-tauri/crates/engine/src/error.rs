@@ -34,7 +34,7 @@ data! {
         /// A grant that cannot be given or revoked.
         Grant { typed: String },
         /// The server did not start confined, and may with these grants added.
-        Denied { mend: MissingGrants },
+        Denied { mend: Box<MissingGrants> },
         /// The level that has to be accepted.
         Consent { level: Level },
     }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tollbar_confine::OffLimits;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, ErrorCode};
 
@@ -16,7 +17,7 @@ pub const BUYERS: &str = "buyers";
 /// Each confined server's private home and cache.
 pub const SANDBOXES: &str = "sandboxes";
 /// In a server's folder among those, and in a buyer's folder.
-pub const CACHE: &str = tollbar_confine::CACHE_COPY;
+const CACHE: &str = tollbar_confine::CACHE_COPY;
 const SCRATCH: &str = "scratch";
 
 pub fn ledger_file(mode: tollbar_money::Mode) -> String {
@@ -39,6 +40,36 @@ pub fn is_disposable(relative: &Path) -> bool {
         }
         _ => false,
     }
+}
+
+/// Removes all that is disposable in a server's folders. None of its processes may be running.
+pub fn remove_caches(data_folder: &Path, server: tollbar_ledger::ServerId) {
+    for kind in [BUYERS, SANDBOXES] {
+        let entries = WalkDir::new(of_server(data_folder, kind, server)).max_depth(3);
+        let caches: Vec<PathBuf> = entries
+            .into_iter()
+            .flatten()
+            .map(DirEntry::into_path)
+            .filter(|path| path.strip_prefix(data_folder).is_ok_and(is_disposable))
+            .collect();
+        caches.iter().for_each(|cache| remove_all(cache));
+    }
+}
+
+/// It follows no link. Some package managers, such as Go's, make their folders read-only.
+pub fn remove_all(folder: &Path) {
+    #[cfg(unix)]
+    for entry in WalkDir::new(folder)
+        .follow_root_links(false)
+        .into_iter()
+        .flatten()
+    {
+        if entry.file_type().is_dir() {
+            let writable = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+            let _ = std::fs::set_permissions(entry.path(), writable);
+        }
+    }
+    let _ = std::fs::remove_dir_all(folder);
 }
 
 /// Proof that this process owns the folder. The system drops the lock however the process ends.

@@ -62,7 +62,9 @@ pub fn explain_failure(
             };
             format!("If it needs that, run `{}`{then}.", mend.command(name))
         };
-        error.field = Some(ErrorField::Denied { mend: missing });
+        error.field = Some(ErrorField::Denied {
+            mend: Box::new(missing),
+        });
     } else if is_below_agreed && attempt == Attempt::Start && server.is_published() {
         error.next_step = format!(
             "Mend that, or accept less with `{}`.",

@@ -51,7 +51,9 @@ pub async fn decide(
         return Err(needs_consent(&server.name, &reach));
     }
     confinement.agreed = level_to_keep(&reach);
-    confinement.is_provisional &= edit.accept.is_none();
+    confinement.has_consent = reach.needs_consent && (is_accepted || confinement.has_consent);
+    // Only a level that the upgrade measured, and that the owner has had no say in, is measured again.
+    confinement.is_provisional &= edit.accept.is_none() && server.confinement.findings.is_some();
     Ok(confinement)
 }
 

@@ -100,7 +100,7 @@ fn blocked(server: &ServerSettings, upstream: &Upstream) -> Option<ConfinementNo
     let no_edit = ConfinementEdit::default();
     let error = explain_failure(failure, server, Attempt::Start, &no_edit);
     let mend = match error.field {
-        Some(ErrorField::Denied { mend }) => Some(mend.into()),
+        Some(ErrorField::Denied { mend }) => Some((*mend).into()),
         _ => is_below_agreed.then(ConfinementEdit::accepting_any_level),
     };
     Some(ConfinementNotice {

@@ -3,6 +3,7 @@
 use tollbar_upstream::{MaskedSecret, State as ServerState};
 
 use super::{Alert, AlertKind};
+use crate::confinement::ConfinementNoticeKind;
 use crate::prices::CatalogWarning;
 use crate::rails;
 use crate::setup::Setup;
@@ -96,7 +97,11 @@ impl Alerts {
         }
         // Each is news only once, since buyers can cause any number of refusals.
         for notice in &status.confinement_notices {
-            self.list_and_notify(Alert::new(notice.subject(), 1, &notice.title, &notice.text));
+            let text = match notice.kind {
+                ConfinementNoticeKind::Upgraded => "Open Tollbar to see what it can reach.",
+                _ => &notice.text,
+            };
+            self.list_and_notify(Alert::new(notice.subject(), 1, &notice.title, text));
         }
         let public_problem = public.and_then(|public| public.problem.as_ref());
         for problem in status.local.problem.iter().chain(public_problem) {

@@ -75,10 +75,10 @@ impl Doctor {
             }
         }
         if server.is_published() && agreed < Level::Full {
-            detail += if server.confinement.is_unreviewed {
-                "\nIt was published before Tollbar confined servers, so it may sell without full confinement."
-            } else {
+            detail += if server.confinement.has_consent {
                 "\nYou agreed to sell it without full confinement."
+            } else {
+                "\nIt was published before Tollbar confined servers, so it may sell without full confinement."
             };
         }
         let title = match reach.level {

@@ -10,6 +10,7 @@ mod view;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use tokio::task::spawn_blocking;
 use tollbar_ledger::ServerId;
 use tollbar_money::Mode;
 use tollbar_pricing::{Plan, Priced};
@@ -48,10 +49,6 @@ fn has_room_for_one(server: &ServerSettings, secrets: &Secrets) -> bool {
         .filter(|_| server.source.env().is_some());
     server.isolation == StoredIsolation::PerBuyer
         || endpoint.is_some_and(|endpoint| !endpoint.url.contains(PORT))
-}
-
-async fn remove_folder(path: std::path::PathBuf) {
-    let _ = tokio::fs::remove_dir_all(path).await;
 }
 
 /// A server with the default options. Its secrets are added to `setup`.
@@ -121,7 +118,8 @@ impl Servers {
         let added = self.change_server(name, add, &edit, Attempt::NewSource, true);
         if let Err(error) = added.await {
             for kind in [BUYERS, SANDBOXES] {
-                remove_folder(folder::of_server(self.folder.path(), kind, id)).await;
+                let made = folder::of_server(self.folder.path(), kind, id);
+                let _ = spawn_blocking(move || folder::remove_all(&made)).await;
             }
             return Err(error);
         }
@@ -371,8 +369,8 @@ impl Servers {
         if let Some(upstream) = upstream {
             upstream.stop().await;
         }
-        let sandbox = folder::of_server(self.folder.path(), SANDBOXES, id);
-        remove_folder(sandbox.join(folder::CACHE)).await;
+        let data_folder = self.folder.path().to_owned();
+        let _ = spawn_blocking(move || folder::remove_caches(&data_folder, id)).await;
         Ok(())
     }
 

@@ -20,6 +20,9 @@ pub struct ConfinementSettings {
     pub network: StoredNetwork,
     /// The least at which it may run while it is published.
     pub agreed: StoredLevel,
+    /// Whether the owner accepted that level. Otherwise it is full, or the upgrade chose it.
+    #[serde(default)]
+    pub has_consent: bool,
     /// Set from the upgrade that confined it until Tollbar first serves. Until then `agreed` is measured
     /// anew, since a service may get less than the terminal that opened the folder first.
     pub is_provisional: bool,
