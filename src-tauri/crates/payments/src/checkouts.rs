@@ -173,6 +173,14 @@ impl Checkouts {
         self.open.has_any(mode, key)
     }
 
+    /// Whether a checkout is known to be over: paid, failed or expired. `was_recorded` says that its
+    /// provider can be asked, so that it was on record while it was open.
+    pub fn has_ended(&self, mode: Mode, key: KeyHash, id: CheckoutId, was_recorded: bool) -> bool {
+        // A restore forgets the checkouts that were opened after its backup.
+        let would_be_on_record = was_recorded && !self.context.ledger(mode).was_restored();
+        self.open.was_closed_lately(id) || (would_be_on_record && !self.open.has(mode, key, id))
+    }
+
     /// For a buyer who has called again without enough credit: asks about the key's checkouts.
     pub async fn poll(&self, mode: Mode, key: KeyHash) {
         self.poll_due(mode, key, PollReason::Retry).await;

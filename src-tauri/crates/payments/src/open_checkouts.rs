@@ -8,7 +8,7 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tollbar_ledger::{CheckoutId, Error, KeyHash, OpenCheckout};
-use tollbar_limits::HOUR_MS;
+use tollbar_limits::{HOUR_MS, RecentSet};
 use tollbar_money::Mode;
 
 use crate::context::Context;
@@ -36,6 +36,8 @@ pub enum PollReason {
 pub struct OpenCheckouts {
     context: Arc<Context>,
     by_key: [Mutex<HashMap<KeyHash, Vec<Entry>>>; 2],
+    /// Also at providers that cannot be asked, whose checkouts are on no record.
+    closed: RecentSet<CheckoutId>,
 }
 
 struct Entry {
@@ -56,6 +58,7 @@ impl OpenCheckouts {
         OpenCheckouts {
             context,
             by_key: Default::default(),
+            closed: RecentSet::default(),
         }
     }
 
@@ -68,6 +71,16 @@ impl OpenCheckouts {
 
     pub fn has_any(&self, mode: Mode, key: KeyHash) -> bool {
         self.by_key[mode].lock().contains_key(&key)
+    }
+
+    pub fn has(&self, mode: Mode, key: KeyHash, id: CheckoutId) -> bool {
+        let by_key = self.by_key[mode].lock();
+        let mut entries = by_key.get(&key).into_iter().flatten();
+        entries.any(|entry| entry.checkout.id == id)
+    }
+
+    pub fn was_closed_lately(&self, id: CheckoutId) -> bool {
+        self.closed.contains(&id)
     }
 
     pub fn count_since(&self, mode: Mode, key: KeyHash, since_ms: i64) -> usize {
@@ -93,6 +106,7 @@ impl OpenCheckouts {
     }
 
     pub async fn close(&self, mode: Mode, key: KeyHash, id: CheckoutId) -> Result<(), Error> {
+        self.closed.insert(id);
         if self.remove(mode, key, id) {
             self.context.ledger(mode).close_checkout(id).await?;
         }

@@ -53,10 +53,22 @@ impl SuccessorKeys {
 
     /// A key to take the place of `old`. It is good for nothing until the ledger has made the change.
     pub async fn replacement(&self, mode: Mode, old: KeyHash) -> Result<BuyerKey, Error> {
+        self.replacement_from(mode, old, (self.clock)(), rand::random())
+            .await
+    }
+
+    /// The same time and random bytes give the same key, so a page can show it again without storing it.
+    pub async fn replacement_from(
+        &self,
+        mode: Mode,
+        old: KeyHash,
+        at_ms: i64,
+        random: [u8; 8],
+    ) -> Result<BuyerKey, Error> {
         let succession = Succession::Replaces {
             line: self.ledger(mode).line_of(old).await?,
-            at_ms: (self.clock)(),
-            random: rand::random(),
+            at_ms,
+            random,
         };
         Ok(self.key_holding(mode, &succession))
     }

@@ -17,11 +17,10 @@ use tollbar_tokens::{Token, keys};
 use super::availability::Scope;
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
-use super::page::{self, Notice};
-use super::sign_in::{ACCOUNT_PATH, SignIn};
+use super::page::{self, ACCOUNT_PATH, Notice, Page};
+use super::sign_in::{Account, SignIn};
 use crate::auth::sent_key;
 use crate::listener::Listener;
-use crate::settings::Seller;
 
 const ROWS: u32 = 100;
 
@@ -37,45 +36,13 @@ impl Token for RecoveryCode {
     const PREFIX: &'static str = "tb_recovery_";
 }
 
-/// Someone who has shown a key that works, or who is signed in with one.
-#[derive(Clone, Copy)]
-struct Holder {
-    mode: Mode,
-    key: KeyHash,
-}
-
-impl Holder {
-    fn of_key(listener: &Listener, typed: &str) -> Option<Holder> {
-        let key = keys::tidy(typed);
-        let mode = keys::claimed_mode(key)
-            .filter(|mode| keys::is_genuine(&listener.sales.signer, *mode, key))?;
-        Holder {
-            mode,
-            key: KeyHash::of(key),
-        }
-        .unless_revoked(listener)
+/// The key in the request's headers, or else the one that its browser signed in with last.
+async fn account_of(listener: &Listener, headers: &HeaderMap) -> Result<Option<Account>, Notice> {
+    if let Some(key) = sent_key::in_headers(headers) {
+        return Ok(Account::of_key(listener, key).await);
     }
-
-    async fn of_request(
-        listener: &Listener,
-        headers: &HeaderMap,
-    ) -> Result<Option<Holder>, Notice> {
-        if let Some(key) = sent_key::in_headers(headers) {
-            return Ok(Holder::of_key(listener, key));
-        }
-        let sign_in = SignIn::of_request(listener, headers).await?;
-        Ok(sign_in
-            .and_then(|SignIn { mode, key, .. }| Holder { mode, key }.unless_revoked(listener)))
-    }
-
-    fn unless_revoked(self, listener: &Listener) -> Option<Holder> {
-        let is_revoked = listener
-            .sales
-            .ledger(self.mode)
-            .key(self.key)
-            .is_some_and(|key| key.revoked);
-        (!is_revoked).then_some(self)
-    }
+    let sign_in = SignIn::of_request(listener, headers).await?;
+    Ok(sign_in.and_then(|sign_in| sign_in.accounts().first().copied()))
 }
 
 #[derive(Template)]
@@ -94,9 +61,8 @@ struct NewKey<'a> {
 
 #[derive(Template)]
 #[template(path = "account.html")]
-struct Account {
+struct AccountPage {
     mode: Mode,
-    seller: Arc<Seller>,
     /// `None` until the key has been paid for.
     buyer: Option<String>,
     balance: Micros,
@@ -105,8 +71,11 @@ struct Account {
     form: CreditForm,
 }
 
-impl Account {
-    async fn open(listener: &Listener, Holder { mode, key }: Holder) -> Result<Account, Notice> {
+impl AccountPage {
+    async fn open(
+        listener: &Listener,
+        Account { mode, key, .. }: Account,
+    ) -> Result<AccountPage, Notice> {
         let (ledger, mut calls, mut payments) =
             (listener.sales.ledger(mode), Vec::new(), Vec::new());
         let buyer = ledger.key(key).map(|key| key.buyer);
@@ -124,8 +93,7 @@ impl Account {
                 .calls;
             payments = ledger.payments(Payments::Of(buyer.id), ROWS).await?;
         }
-        Ok(Account {
-            seller: listener.seller(),
+        Ok(AccountPage {
             balance: buyer
                 .as_ref()
                 .map_or(Micros::ZERO, |buyer| buyer.funds().balance()),
@@ -135,10 +103,6 @@ impl Account {
             calls,
             payments,
         })
-    }
-
-    fn heading(&self) -> &str {
-        self.seller.name.as_deref().unwrap_or("Your account")
     }
 
     fn to_json(&self) -> serde_json::Value {
@@ -162,37 +126,39 @@ fn utc(at_ms: &i64) -> String {
         .to_string()
 }
 
-fn signed_out(headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
+fn signed_out(listener: &Listener, headers: &HeaderMap, mistake: Option<&'static str>) -> Response {
     match (page::wants_json(headers), mistake) {
         (true, _) => page::json(
             StatusCode::UNAUTHORIZED,
             json!({ "error": mistake.unwrap_or("Send a valid key as Authorization: Bearer KEY.") }),
         ),
         (false, None) if sent_key::in_headers(headers).is_none() => {
-            page::html(StatusCode::OK, &SignInPage { mistake })
+            page::html(listener, StatusCode::OK, &SignInPage { mistake })
         }
-        (false, _) => page::html(StatusCode::UNAUTHORIZED, &SignInPage { mistake }),
+        (false, _) => page::html(listener, StatusCode::UNAUTHORIZED, &SignInPage { mistake }),
     }
 }
 
 pub async fn show(State(listener): State<Arc<Listener>>, headers: HeaderMap) -> Response {
     let shown = async {
-        let Some(holder) = Holder::of_request(&listener, &headers).await? else {
-            return Ok(signed_out(&headers, None));
+        let Some(holder) = account_of(&listener, &headers).await? else {
+            return Ok(signed_out(&listener, &headers, None));
         };
-        let account = Account::open(&listener, holder).await?;
-        Ok::<_, Notice>(page::either(&headers, &account, || account.to_json()))
+        let account = AccountPage::open(&listener, holder).await?;
+        Ok::<_, Notice>(page::either(&listener, &headers, &account, || {
+            account.to_json()
+        }))
     };
     shown
         .await
-        .unwrap_or_else(|notice| notice.respond(&headers))
+        .unwrap_or_else(|notice| notice.respond(&listener, &headers))
 }
 
 pub async fn submit(State(listener): State<Arc<Listener>>, request: Request) -> Response {
     page::submitted(&listener, request, async |fields: &Fields| {
         match (
             fields.get("action"),
-            Holder::of_request(&listener, &fields.headers).await?,
+            account_of(&listener, &fields.headers).await?,
         ) {
             (Some("sign_in"), _) => Ok(sign_in(&listener, fields).await),
             (Some("sign_out"), _) => {
@@ -200,7 +166,11 @@ pub async fn submit(State(listener): State<Arc<Listener>>, request: Request) -> 
                 Ok((cookie, Redirect::to(ACCOUNT_PATH)).into_response())
             }
             (Some("recover"), _) => recover(&listener, fields).await,
-            (_, None) => Ok(signed_out(&fields.headers, Some("Enter your key first."))),
+            (_, None) => Ok(signed_out(
+                &listener,
+                &fields.headers,
+                Some("Enter your key first."),
+            )),
             (Some("new_key"), Some(holder)) => replace_key(&listener, holder, fields).await,
             (_, Some(holder)) => top_up(&listener, holder, fields).await,
         }
@@ -210,21 +180,21 @@ pub async fn submit(State(listener): State<Arc<Listener>>, request: Request) -> 
 
 async fn sign_in(listener: &Listener, fields: &Fields) -> Response {
     let typed = keys::tidy(fields.get("key").unwrap_or_default());
-    listener.sales.successors.reinstate(typed).await;
-    let Some(Holder { mode, key }) = Holder::of_key(listener, typed) else {
+    let Some(account) = Account::of_key(listener, typed).await else {
         return signed_out(
+            &listener,
             &fields.headers,
             Some("That key is not valid here, or has been replaced."),
         );
     };
-    let cookie = SignIn::begin(listener, &fields.headers, mode, key).await;
+    let cookie = SignIn::begin(listener, &fields.headers, account).await;
     (cookie, Redirect::to(ACCOUNT_PATH)).into_response()
 }
 
-async fn top_up(listener: &Listener, holder: Holder, fields: &Fields) -> Result<Response, Notice> {
-    let mut account = Account::open(listener, holder).await?;
+async fn top_up(listener: &Listener, holder: Account, fields: &Fields) -> Result<Response, Notice> {
+    let mut account = AccountPage::open(listener, holder).await?;
     let Some(choice) = account.form.choose(fields) else {
-        return Ok(account.form.refuse(fields, &account));
+        return Ok(account.form.refuse(listener, fields, &account));
     };
     Ticket {
         checkout: CheckoutId(rand::random()),
@@ -240,7 +210,7 @@ async fn top_up(listener: &Listener, holder: Holder, fields: &Fields) -> Result<
 /// A person sees the new key before the old one ends, so that a lost page locks nobody out.
 async fn replace_key(
     listener: &Listener,
-    old: Holder,
+    old: Account,
     fields: &Fields,
 ) -> Result<Response, Notice> {
     let minted = listener
@@ -250,7 +220,11 @@ async fn replace_key(
         .await?;
     let key = fields.get("new_key").unwrap_or(minted.reveal());
     if fields.get("new_key").is_none() && !page::wants_json(&fields.headers) {
-        return Ok(page::html(StatusCode::OK, &NewKey { key, done: None }));
+        return Ok(page::html(
+            listener,
+            StatusCode::OK,
+            &NewKey { key, done: None },
+        ));
     }
     let refused = || {
         Notice::new(
@@ -259,7 +233,8 @@ async fn replace_key(
             "It has no credit yet, or was replaced already.",
         )
     };
-    let new = Holder::of_key(listener, key)
+    let new = Account::of_key(listener, key)
+        .await
         .filter(|new| new.mode == old.mode)
         .ok_or_else(refused)?;
     listener
@@ -282,6 +257,7 @@ async fn recover(listener: &Listener, fields: &Fields) -> Result<Response, Notic
         .verify::<RecoveryCode>(keys::tidy(fields.get("code").unwrap_or_default()));
     let Some(RecoveryCode { mode, checkout }) = code else {
         return Ok(signed_out(
+            &listener,
             &fields.headers,
             Some("That recovery code is not valid here."),
         ));
@@ -300,7 +276,7 @@ async fn recover(listener: &Listener, fields: &Fields) -> Result<Response, Notic
         .recover(checkout, key.hash())
         .await?
     {
-        Recovery::Moved(_) if Holder::of_key(listener, key.reveal()).is_none() => {
+        Recovery::Moved(_) if Account::of_key(listener, key.reveal()).await.is_none() => {
             refused("This code has been used, and its key replaced.")
         }
         Recovery::Moved(amount) => {
@@ -332,17 +308,39 @@ async fn hand_over(
     let cookie = SignIn::begin(
         listener,
         &fields.headers,
-        mode,
-        KeyHash::of(keys::tidy(key)),
+        Account::new(listener, mode, KeyHash::of(keys::tidy(key))),
     )
     .await;
     (
         cookie,
         page::either(
+            listener,
             &fields.headers,
             &page,
             || json!({ "key": key, "message": page.done }),
         ),
     )
         .into_response()
+}
+
+impl Page for AccountPage {
+    fn title(&self) -> String {
+        "Your account".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.mode)
+    }
+}
+
+impl Page for SignInPage {
+    fn title(&self) -> String {
+        "Your account".into()
+    }
+}
+
+impl Page for NewKey<'_> {
+    fn title(&self) -> String {
+        "Your new key".into()
+    }
 }

@@ -1,7 +1,7 @@
 //! The form that buys credit, which three pages share, and the step from it to a provider.
 
 use askama::Template;
-use axum::http::{HeaderName, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,9 +13,9 @@ use tollbar_tokens::{Link, Token};
 use url::Url;
 
 use super::availability::{self, Closed, Scope};
-use super::cookies;
+use super::cookies::{Cookie, SetCookie};
 use super::fields::Fields;
-use super::page::{self, Notice};
+use super::page::{self, Notice, Page};
 use crate::listener::Listener;
 
 pub const LEAST: Micros = Micros::CENT;
@@ -175,7 +175,7 @@ impl CreditForm {
     }
 
     /// The answer to a mistake, given the page that this form is on.
-    pub fn refuse(&self, fields: &Fields, page: &impl Template) -> Response {
+    pub fn refuse(&self, listener: &Listener, fields: &Fields, page: &impl Page) -> Response {
         let status = self.closed.map_or(StatusCode::BAD_REQUEST, Closed::status);
         if page::wants_json(&fields.headers) {
             page::json(
@@ -183,7 +183,7 @@ impl CreditForm {
                 json!({ "error": self.mistake, "code": self.closed }),
             )
         } else {
-            page::html(status, page)
+            page::html(listener, status, page)
         }
     }
 }
@@ -223,7 +223,7 @@ impl Token for Began {
 
 /// As a response, it sends the buyer to the provider.
 pub struct Departure {
-    pub cookie: [(HeaderName, String); 1],
+    pub cookie: SetCookie,
     pub url: Url,
 }
 
@@ -309,12 +309,7 @@ impl Ticket {
         let opened = listener.sales.payments.checkouts.open(checkout).await;
         Ok(Departure {
             url: opened.map_err(|cause| explain(cause, rail.kind()))?,
-            cookie: cookies::set(
-                listener,
-                &return_path,
-                Some(&Began(self.checkout)),
-                CLAIM_DAYS,
-            ),
+            cookie: Cookie::at(listener, &return_path).set(&Began(self.checkout), CLAIM_DAYS),
         })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use axum::extract::Request;
-use axum::http::HeaderMap;
-use axum::response::Response;
+use axum::body::Body;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, header};
 use tollbar_mcp::{Object, json};
 use url::form_urlencoded;
 
@@ -21,33 +21,30 @@ pub struct Fields {
 }
 
 impl Fields {
-    pub async fn read(listener: &Listener, request: Request) -> Result<Fields, Box<Response>> {
-        let (head, body) = request.into_parts();
+    pub async fn read(listener: &Listener, head: &Parts, body: Body) -> Result<Fields, Notice> {
         let read = body::read(|| &listener.sales.memory.strangers, body, MAX_BODY_BYTES).await;
-        let (bytes, _memory) = read.map_err(|error| {
-            Notice::new(error.status(), "The form was not accepted", error).respond(&head.headers)
-        })?;
-        let pairs = |text| {
-            form_urlencoded::parse(text)
-                .take(MAX_FIELDS)
-                .map(|(name, value)| (name.into_owned(), value.into_owned()))
-        };
-        let mut values: HashMap<_, _> =
-            pairs(head.uri.query().unwrap_or_default().as_bytes()).collect();
-        match str::from_utf8(&bytes)
-            .ok()
-            .and_then(|text| Object::parse(text).ok())
-        {
-            // A number keeps its own digits, so that no amount passes through a float.
-            Some(object) => {
-                values.extend(object.iter().take(MAX_FIELDS).map(|(name, raw)| {
-                    (name.into(), json::unquote(raw).unwrap_or(raw.into()).into())
-                }))
+        let (bytes, _memory) =
+            read.map_err(|error| Notice::new(error.status(), "The form was not accepted", error))?;
+
+        let mut values = HashMap::new();
+        // Anyone can send a person a link, so its query must add nothing to the form on its page.
+        let is_browsers_form = head.headers.contains_key(header::ORIGIN) && !bytes.is_empty();
+        if !is_browsers_form {
+            values.extend(form_pairs(head.uri.query().unwrap_or_default().as_bytes()));
+        }
+        let text = str::from_utf8(&bytes).unwrap_or_default();
+        match Object::parse(text) {
+            Ok(object) => {
+                for (name, raw) in object.iter().take(MAX_FIELDS) {
+                    // A number keeps its own digits, so that no amount passes through a float.
+                    let value = json::unquote(raw).unwrap_or(raw.into());
+                    values.insert(name.into(), value.into());
+                }
             }
-            None => values.extend(pairs(&bytes)),
+            Err(_) => values.extend(form_pairs(&bytes)),
         }
         Ok(Fields {
-            headers: head.headers,
+            headers: head.headers.clone(),
             values,
         })
     }
@@ -55,4 +52,8 @@ impl Fields {
     pub fn get(&self, name: &str) -> Option<&str> {
         self.values.get(name).map(String::as_str)
     }
+}
+
+fn form_pairs(form: &[u8]) -> impl Iterator<Item = (String, String)> {
+    form_urlencoded::parse(form).into_owned().take(MAX_FIELDS)
 }

@@ -3,12 +3,12 @@
 mod account;
 mod availability;
 mod checkout;
-mod cookies;
-mod fields;
-mod page;
+pub mod cookies;
+pub mod fields;
+pub mod page;
 mod payment_page;
 mod return_page;
-mod sign_in;
+pub mod sign_in;
 mod storefront;
 mod test_checkout;
 mod top_up;

@@ -1,49 +1,103 @@
-//! What buyers' pages share: their headers, and the notice that stands in for a page.
+//! What buyers' pages share: their layout, their headers, and the notice that stands in for a page.
 
 use askama::Template;
 use axum::Json;
 use axum::extract::Request;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
+use serde::Serialize;
 use serde_json::{Value, json};
+use tollbar_money::Mode;
 
 use super::fields::Fields;
+use crate::auth::header_text;
 use crate::listener::Listener;
+use crate::settings::Seller;
 
-const HEADERS: [(header::HeaderName, &str); 5] = [
-    (
-        header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-    ),
+pub const ACCOUNT_PATH: &str = "/account";
+
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'";
+
+const HEADERS: [(HeaderName, &str); 4] = [
     // The link must not leak to a checkout; but under `no-referrer` our own form would send `Origin: null`.
     (header::REFERRER_POLICY, "same-origin"),
-    // Without `no-transform`, Cloudflare swaps `mailto:` links for a script, which the policy above blocks.
+    // Without `no-transform`, Cloudflare swaps `mailto:` links for a script, which the policy blocks.
     (header::CACHE_CONTROL, "no-store, no-transform"),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    (header::HeaderName::from_static("x-robots-tag"), "noindex"),
+    (HeaderName::from_static("x-robots-tag"), "noindex"),
 ];
 
-pub fn html(status: StatusCode, page: &impl Template) -> Response {
-    match page.render() {
-        Ok(text) => (status, HEADERS, Html(text)).into_response(),
+/// A template for what goes between the seller's name and the footer.
+pub trait Page: Template {
+    fn title(&self) -> String;
+
+    /// A page in test mode has a band that says so.
+    fn mode(&self) -> Option<Mode> {
+        None
+    }
+
+    /// The server that the page is about. It stands in for a seller who has given no name.
+    fn server_name(&self) -> Option<&str> {
+        None
+    }
+}
+
+#[derive(Template)]
+#[template(path = "layout.html")]
+struct Layout<'a> {
+    title: String,
+    is_test: bool,
+    seller: &'a Seller,
+    seller_name: &'a str,
+    content: String,
+    /// Lets the one script run, which adds copy buttons. Only a page with something to copy has it.
+    script_nonce: Option<String>,
+}
+
+pub fn html(listener: &Listener, status: StatusCode, page: &impl Page) -> Response {
+    let Ok(content) = page.render() else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    let has_text_to_copy = content.contains(r#"class="copy""#);
+    let script_nonce = has_text_to_copy.then(|| format!("{:032x}", rand::random::<u128>()));
+    let policy = match &script_nonce {
+        Some(nonce) => format!("{POLICY}; script-src 'nonce-{nonce}'"),
+        None => POLICY.to_owned(),
+    };
+    let seller = listener.seller();
+    let seller_name = seller.name.as_deref().or(page.server_name());
+    let layout = Layout {
+        title: page.title(),
+        is_test: page.mode() == Some(Mode::Test),
+        seller: &seller,
+        seller_name: seller_name.unwrap_or(listener.ingress.host()),
+        content,
+        script_nonce,
+    };
+    let policy = [(header::CONTENT_SECURITY_POLICY, policy)];
+    match layout.render() {
+        Ok(text) => (status, HEADERS, policy, Html(text)).into_response(),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
 }
 
-pub fn json(status: StatusCode, value: Value) -> Response {
-    (status, HEADERS, Json(value)).into_response()
+pub fn json(status: StatusCode, value: impl Serialize) -> Response {
+    let policy = [(header::CONTENT_SECURITY_POLICY, POLICY)];
+    (status, HEADERS, policy, Json(value)).into_response()
 }
 
-/// The page, or the same as JSON for a caller that asks for that.
-pub fn either(
+/// The page, or its data as JSON for a caller that asks for that.
+pub fn either<T: Serialize>(
+    listener: &Listener,
     request: &HeaderMap,
-    page: &impl Template,
-    value: impl FnOnce() -> Value,
+    page: &impl Page,
+    data: impl FnOnce() -> T,
 ) -> Response {
     if wants_json(request) {
-        json(StatusCode::OK, value())
+        json(StatusCode::OK, data())
     } else {
-        html(StatusCode::OK, page)
+        html(listener, StatusCode::OK, page)
     }
 }
 
@@ -60,28 +114,41 @@ pub async fn submitted(
     request: Request,
     handle: impl AsyncFnOnce(&Fields) -> Result<Response, Notice>,
 ) -> Response {
-    match Fields::read(listener, request).await {
-        Ok(fields) => handle(&fields)
-            .await
-            .unwrap_or_else(|notice| notice.respond(&fields.headers)),
-        Err(refused) => *refused,
-    }
+    let (head, body) = request.into_parts();
+    let outcome = match Fields::read(listener, &head, body).await {
+        Ok(fields) => handle(&fields).await,
+        Err(notice) => Err(notice),
+    };
+    outcome.unwrap_or_else(|notice| notice.respond(listener, &head.headers))
 }
 
-pub fn wants_json(headers: &HeaderMap) -> bool {
-    let accepted = headers
-        .get(header::ACCEPT)
-        .and_then(|value| value.to_str().ok())
-        .unwrap_or_default();
-    accepted.contains("application/json") && !accepted.contains("text/html")
+pub fn wants_html(request: &HeaderMap) -> bool {
+    accepts(request, "text/html")
 }
 
+pub fn wants_json(request: &HeaderMap) -> bool {
+    accepts(request, "application/json") && !wants_html(request)
+}
+
+fn accepts(request: &HeaderMap, media_type: &str) -> bool {
+    header_text(request, header::ACCEPT).is_some_and(|accepted| accepted.contains(media_type))
+}
+
+/// Why a page cannot be shown, or a form was refused.
 #[derive(Template)]
 #[template(path = "notice.html")]
 pub struct Notice {
-    pub status: StatusCode,
-    pub title: String,
-    pub text: String,
+    status: StatusCode,
+    title: String,
+    text: String,
+    onward_label: &'static str,
+    onward_url: String,
+}
+
+impl Page for Notice {
+    fn title(&self) -> String {
+        self.title.clone()
+    }
 }
 
 impl Notice {
@@ -90,6 +157,18 @@ impl Notice {
             status,
             title: title.to_string(),
             text: text.to_string(),
+            onward_label: "Go to your account",
+            onward_url: ACCOUNT_PATH.into(),
+        }
+    }
+
+    /// Leads somewhere else than to the account.
+    #[allow(dead_code)]
+    pub fn onward(self, label: &'static str, url: impl Into<String>) -> Notice {
+        Notice {
+            onward_label: label,
+            onward_url: url.into(),
+            ..self
         }
     }
 
@@ -97,11 +176,11 @@ impl Notice {
         format!("{}. {}", self.title, self.text)
     }
 
-    pub fn respond(&self, request: &HeaderMap) -> Response {
+    pub fn respond(&self, listener: &Listener, request: &HeaderMap) -> Response {
         if wants_json(request) {
             json(self.status, json!({ "error": self.sentence() }))
         } else {
-            html(self.status, self)
+            html(listener, self.status, self)
         }
     }
 }

@@ -18,7 +18,7 @@ use tollbar_tokens::Link;
 use super::availability::{self, Closed, Scope};
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
-use super::page::{self, Notice};
+use super::page::{self, Notice, Page};
 use super::top_up::TopUp;
 use crate::listener::Listener;
 use crate::settings::Seller;
@@ -116,13 +116,6 @@ impl PaymentPage {
         })
     }
 
-    fn heading(&self) -> &str {
-        self.seller
-            .name
-            .as_deref()
-            .unwrap_or(&self.product.server_name)
-    }
-
     /// Within the limit that x402 clients keep to by default, if a call costs no more.
     fn wallet_amount(&self) -> Micros {
         self.price.max(Micros::DOLLAR)
@@ -154,8 +147,8 @@ pub async fn show(
     headers: HeaderMap,
 ) -> Response {
     match PaymentPage::open(&listener, &token) {
-        Ok(page) => page::either(&headers, &page, || page.to_json()),
-        Err(notice) => notice.respond(&headers),
+        Ok(page) => page::either(&listener, &headers, &page, || page.to_json()),
+        Err(notice) => notice.respond(&listener, &headers),
     }
 }
 
@@ -199,7 +192,7 @@ pub async fn submit(
             .await);
         }
         let Some(choice) = page.form.choose(fields) else {
-            return Ok(page.form.refuse(fields, &page));
+            return Ok(page.form.refuse(&listener, fields, &page));
         };
         let Link { mode, key, .. } = page.link;
         Ticket {
@@ -213,4 +206,18 @@ pub async fn submit(
         .map(IntoResponse::into_response)
     })
     .await
+}
+
+impl Page for PaymentPage {
+    fn title(&self) -> String {
+        "Add credit".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.mode)
+    }
+
+    fn server_name(&self) -> Option<&str> {
+        Some(&self.product.server_name)
+    }
 }

@@ -13,8 +13,9 @@ use tollbar_money::{Micros, Mode};
 
 use super::account::RecoveryCode;
 use super::checkout::{Began, Start, Ticket};
-use super::page::{self, Notice};
-use super::{cookies, storefront};
+use super::cookies::Cookie;
+use super::page::{self, Notice, Page};
+use super::storefront;
 use crate::listener::Listener;
 use crate::settings::Seller;
 use crate::snippets::Snippet;
@@ -96,8 +97,8 @@ pub async fn show(
             .and_then(|query| query.strip_prefix("n=")?.parse().ok())
             .unwrap_or(0u32);
         let next_reload = (payment.is_none() && reloads < RELOADS).then(|| reloads + 1);
-        let is_own =
-            payment.is_some() && cookies::get(&listener, &headers) == Some(Began(checkout));
+        let is_own = payment.is_some()
+            && Cookie::at(&listener, "/return").get(&headers) == Some(Began(checkout));
         let mut page = ReturnPage {
             mode,
             seller: listener.seller(),
@@ -137,9 +138,19 @@ pub async fn show(
             }
             _ => {}
         }
-        Ok::<_, Notice>(page::either(&headers, &page, || page.to_json()))
+        Ok::<_, Notice>(page::either(&listener, &headers, &page, || page.to_json()))
     };
     shown
         .await
-        .unwrap_or_else(|notice| notice.respond(&headers))
+        .unwrap_or_else(|notice| notice.respond(&listener, &headers))
+}
+
+impl Page for ReturnPage {
+    fn title(&self) -> String {
+        "Your payment".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.mode)
+    }
 }

@@ -1,31 +1,75 @@
-//! Sign-ins at the account page. A cookie counts only while its sign-in is on record, so signing out
-//! ends every copy of it.
+//! The keys that a browser is signed in with. A cookie counts only while its sign-in is on record, so
+//! signing out ends every copy of it.
 //!
 //! A buyer's sign-ins are in the ledger, and outlast a restart. Those of a key that nobody has paid for
-//! are in memory, so that strangers write nothing to disk.
+//! are in memory until it is paid for, so that strangers write nothing to disk.
 
-use axum::http::{HeaderMap, HeaderName};
+use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{DAY_MS, Digest, Error, KeyHash};
 use tollbar_money::Mode;
-use tollbar_tokens::Token;
+use tollbar_tokens::{Token, keys};
 
-use super::cookies;
+use super::cookies::{Cookie, SetCookie};
 use crate::listener::Listener;
 
-pub const ACCOUNT_PATH: &str = "/account";
 const SIGNED_IN_DAYS: i64 = 1;
+/// Browsers keep no cookie for longer.
+pub const REMEMBERED_DAYS: i64 = 400;
+const MAX_ACCOUNTS: usize = 8;
 
-/// A `Set-Cookie` header.
-pub type SetCookie = [(HeaderName, String); 1];
-
-/// A cookie that stands for a key, so that the key itself is in no URL and no cookie.
-#[derive(Serialize, Deserialize)]
-pub struct SignIn {
+/// A key that someone has shown that they hold.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Account {
     pub mode: Mode,
     pub key: KeyHash,
     expires_at_ms: i64,
+}
+
+impl Account {
+    pub fn new(listener: &Listener, mode: Mode, key: KeyHash) -> Account {
+        Account {
+            mode,
+            key,
+            expires_at_ms: listener.sales.now_ms() + SIGNED_IN_DAYS * DAY_MS,
+        }
+    }
+
+    /// For someone who has connected an app, and may have no other way back to its account.
+    #[allow(dead_code)]
+    pub fn remembered(self, listener: &Listener) -> Account {
+        Account {
+            expires_at_ms: listener.sales.now_ms() + REMEMBERED_DAYS * DAY_MS,
+            ..self
+        }
+    }
+
+    /// `None` unless the key is genuine and still works.
+    pub async fn of_key(listener: &Listener, typed: &str) -> Option<Account> {
+        let key = keys::tidy(typed);
+        let mode = keys::claimed_mode(key)?;
+        if !keys::is_genuine(&listener.sales.signer, mode, key) {
+            return None;
+        }
+        listener.sales.successors.reinstate(key).await;
+        let account = Account::new(listener, mode, KeyHash::of(key));
+        account.is_open(listener).then_some(account)
+    }
+
+    pub fn is_open(&self, listener: &Listener) -> bool {
+        let key = listener.sales.ledger(self.mode).key(self.key);
+        let is_revoked = key.is_some_and(|key| key.revoked);
+        !is_revoked && self.expires_at_ms > listener.sales.now_ms()
+    }
+}
+
+/// A cookie that stands for keys, so that no key is in a URL or a cookie. It keeps the earlier ones,
+/// which other tabs may still show.
+#[derive(Serialize, Deserialize)]
+pub struct SignIn {
     nonce: [u8; 16],
+    /// The latest first.
+    accounts: Vec<Account>,
 }
 
 impl Token for SignIn {
@@ -33,64 +77,116 @@ impl Token for SignIn {
 }
 
 impl SignIn {
-    /// Signs a browser in, in place of the sign-in that its request came with.
-    pub async fn begin(
-        listener: &Listener,
-        request: &HeaderMap,
-        mode: Mode,
-        key: KeyHash,
-    ) -> SetCookie {
+    /// Signs a browser in. The new cookie takes over from the one that its request came with.
+    pub async fn begin(listener: &Listener, request: &HeaderMap, account: Account) -> SetCookie {
+        let mut latest = account;
+        let mut accounts = Vec::new();
         // A ledger that cannot be written must not keep a buyer from a key that was just handed over.
-        let _ = SignIn::end(listener, request).await;
-        let expires_at_ms = listener.sales.now_ms() + SIGNED_IN_DAYS * DAY_MS;
-        let sign_in = SignIn {
-            mode,
-            key,
-            expires_at_ms,
-            nonce: rand::random(),
-        };
-        let ledger = listener.sales.ledger(mode);
-        let id = sign_in.id(listener);
-        let is_saved =
-            ledger.key(key).is_some() && ledger.sign_in(id, key, expires_at_ms).await.is_ok();
-        if !is_saved {
-            listener.unsaved_sign_ins.insert(id);
+        if let Ok(Some(earlier)) = SignIn::of_request(listener, request).await {
+            let _ = earlier.strike_off(listener).await;
+            for other in earlier.accounts {
+                if other.key == latest.key {
+                    latest.expires_at_ms = latest.expires_at_ms.max(other.expires_at_ms);
+                } else {
+                    accounts.push(other);
+                }
+            }
         }
-        cookies::set(listener, ACCOUNT_PATH, Some(&sign_in), SIGNED_IN_DAYS)
+        accounts.insert(0, latest);
+        accounts.truncate(MAX_ACCOUNTS);
+        let sign_in = SignIn {
+            nonce: rand::random(),
+            accounts,
+        };
+        if !sign_in.save(listener).await {
+            listener.unsaved_sign_ins.insert(sign_in.id(listener));
+        }
+        let left_ms = sign_in.expires_at_ms() - listener.sales.now_ms();
+        SignIn::cookie(listener).set(&sign_in, (left_ms + DAY_MS - 1) / DAY_MS)
     }
 
-    /// The request's sign-in, unless it has ended or expired.
+    /// The request's sign-in, without the keys that have expired or been revoked.
     pub async fn of_request(
         listener: &Listener,
         request: &HeaderMap,
     ) -> Result<Option<SignIn>, Error> {
-        let sign_in = cookies::get::<SignIn>(listener, request);
-        let Some(sign_in) =
-            sign_in.filter(|sign_in| sign_in.expires_at_ms > listener.sales.now_ms())
-        else {
+        let Some(mut sign_in) = SignIn::cookie(listener).get(request) else {
             return Ok(None);
         };
+        sign_in.accounts.retain(|account| account.is_open(listener));
         let id = sign_in.id(listener);
-        let is_in_memory = listener.unsaved_sign_ins.contains(&id);
-        let is_on_record =
-            is_in_memory || listener.sales.ledger(sign_in.mode).is_signed_in(id).await?;
-        Ok(is_on_record.then_some(sign_in))
+        if !listener.unsaved_sign_ins.contains(&id) {
+            return Ok(sign_in.saved_in(listener).await?.map(|_| sign_in));
+        }
+        if sign_in.save(listener).await {
+            listener.unsaved_sign_ins.remove(&id);
+        }
+        Ok(Some(sign_in))
     }
 
     /// Ends the request's sign-in, if it has one. The header removes its cookie.
     pub async fn end(listener: &Listener, request: &HeaderMap) -> Result<SetCookie, Error> {
         if let Some(sign_in) = SignIn::of_request(listener, request).await? {
-            let id = sign_in.id(listener);
-            let was_in_memory = listener.unsaved_sign_ins.remove(&id);
-            if !was_in_memory {
-                listener.sales.ledger(sign_in.mode).sign_out(id).await?;
+            sign_in.strike_off(listener).await?;
+        }
+        Ok(SignIn::cookie(listener).remove())
+    }
+
+    /// The latest first.
+    pub fn accounts(&self) -> &[Account] {
+        &self.accounts
+    }
+
+    /// The latest account of a mode.
+    #[allow(dead_code)]
+    pub fn in_mode(&self, mode: Mode) -> Option<Account> {
+        let mut accounts = self.accounts.iter().copied();
+        accounts.find(|account| account.mode == mode)
+    }
+
+    fn expires_at_ms(&self) -> i64 {
+        let times = self.accounts.iter().map(|account| account.expires_at_ms);
+        times.max().unwrap_or_default()
+    }
+
+    /// Records it in a ledger, if one of its keys is a buyer's. Returns whether it did.
+    async fn save(&self, listener: &Listener) -> bool {
+        for account in &self.accounts {
+            let ledger = listener.sales.ledger(account.mode);
+            if ledger.key(account.key).is_some() {
+                let saving = ledger.sign_in(self.id(listener), account.key, self.expires_at_ms());
+                return saving.await.is_ok();
             }
         }
-        Ok(cookies::set::<SignIn>(listener, ACCOUNT_PATH, None, 0))
+        false
+    }
+
+    /// The ledger that has its record.
+    async fn saved_in(&self, listener: &Listener) -> Result<Option<Mode>, Error> {
+        for mode in Mode::ALL {
+            let ledger = listener.sales.ledger(mode);
+            if ledger.is_signed_in(self.id(listener)).await? {
+                return Ok(Some(mode));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn strike_off(&self, listener: &Listener) -> Result<(), Error> {
+        let id = self.id(listener);
+        listener.unsaved_sign_ins.remove(&id);
+        match self.saved_in(listener).await? {
+            Some(mode) => listener.sales.ledger(mode).sign_out(id).await,
+            None => Ok(()),
+        }
     }
 
     /// What is on record. The cookie cannot be worked out from it.
     fn id(&self, listener: &Listener) -> Digest {
         Digest(listener.sales.signer.derive("sign-in", &self.nonce))
+    }
+
+    fn cookie(listener: &Listener) -> Cookie<'_, SignIn> {
+        Cookie::at(listener, "/")
     }
 }

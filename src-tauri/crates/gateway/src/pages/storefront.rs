@@ -15,7 +15,7 @@ use tollbar_tokens::BuyerKey;
 use super::availability::Scope;
 use super::checkout::{CreditForm, Start, Ticket};
 use super::fields::Fields;
-use super::page::{self, Notice};
+use super::page::{self, Notice, Page};
 use crate::listener::Listener;
 use crate::settings::Seller;
 use crate::snippets::{Connection, Snippet};
@@ -91,13 +91,6 @@ impl Storefront {
         })
     }
 
-    fn heading(&self) -> &str {
-        self.seller
-            .name
-            .as_deref()
-            .unwrap_or(&self.server.terms.name)
-    }
-
     fn to_json(&self) -> serde_json::Value {
         let items = self.server.items.iter().map(|item| {
             json!({
@@ -133,8 +126,8 @@ pub async fn show(
     headers: HeaderMap,
 ) -> Response {
     match Storefront::open(&listener, &name) {
-        Ok(page) => page::either(&headers, &page, || page.to_json()),
-        Err(notice) => notice.respond(&headers),
+        Ok(page) => page::either(&listener, &headers, &page, || page.to_json()),
+        Err(notice) => notice.respond(&listener, &headers),
     }
 }
 
@@ -154,7 +147,7 @@ pub async fn submit(
             )
         })?;
         let Some(choice) = choice else {
-            return Ok(form.refuse(fields, &page));
+            return Ok(form.refuse(&listener, fields, &page));
         };
         let checkout = CheckoutId(rand::random());
         let mode = page.mode;
@@ -171,12 +164,12 @@ pub async fn submit(
             key: key.reveal(),
             checkout_url: departure.url.to_string(),
         };
-        let accepted = fields
-            .headers
-            .get(header::ACCEPT)
-            .and_then(|accepted| accepted.to_str().ok());
-        if accepted.is_some_and(|accepted| accepted.contains("text/html")) {
-            return Ok((departure.cookie, page::html(StatusCode::OK, &handed)).into_response());
+        if page::wants_html(&fields.headers) {
+            return Ok((
+                departure.cookie,
+                page::html(&listener, StatusCode::OK, &handed),
+            )
+                .into_response());
         }
         let body = json!({ "key": handed.key, "checkout_url": handed.checkout_url });
         let location = [(header::LOCATION, handed.checkout_url)];
@@ -184,4 +177,28 @@ pub async fn submit(
         Ok((departure.cookie, location, body).into_response())
     })
     .await
+}
+
+impl Page for Storefront {
+    fn title(&self) -> String {
+        "Prices".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.mode)
+    }
+
+    fn server_name(&self) -> Option<&str> {
+        Some(&self.server.terms.name)
+    }
+}
+
+impl Page for SaveKey<'_> {
+    fn title(&self) -> String {
+        "Save your key".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(self.mode)
+    }
 }

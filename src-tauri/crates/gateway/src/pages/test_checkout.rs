@@ -14,7 +14,7 @@ use tollbar_money::{Micros, Mode};
 use tollbar_rails::providers::test::{self, SignedWebhook};
 use tollbar_tokens::Reference;
 
-use super::page::{self, Notice};
+use super::page::{self, Notice, Page};
 use crate::listener::Listener;
 
 type CheckoutQuery = Result<Query<Checkout>, QueryRejection>;
@@ -29,7 +29,6 @@ pub struct Checkout {
 #[derive(Template)]
 #[template(path = "test_checkout.html")]
 struct TestCheckoutPage {
-    mode: Mode,
     amount: Micros,
 }
 
@@ -63,13 +62,13 @@ pub async fn show(
 ) -> Response {
     match open(&listener, query) {
         Ok((_, reference)) => page::html(
+            &listener,
             StatusCode::OK,
             &TestCheckoutPage {
-                mode: Mode::Test,
                 amount: reference.amount,
             },
         ),
-        Err(notice) => notice.respond(&headers),
+        Err(notice) => notice.respond(&listener, &headers),
     }
 }
 
@@ -100,7 +99,7 @@ pub async fn submit(
     };
     completed
         .await
-        .unwrap_or_else(|notice| notice.respond(&headers))
+        .unwrap_or_else(|notice| notice.respond(&listener, &headers))
 }
 
 async fn send_webhook(listener: &Listener, webhook: SignedWebhook) -> reqwest::Result<()> {
@@ -125,4 +124,14 @@ async fn send_webhook(listener: &Listener, webhook: SignedWebhook) -> reqwest::R
         .await?
         .error_for_status()
         .map(drop)
+}
+
+impl Page for TestCheckoutPage {
+    fn title(&self) -> String {
+        "Test checkout".into()
+    }
+
+    fn mode(&self) -> Option<Mode> {
+        Some(Mode::Test)
+    }
 }

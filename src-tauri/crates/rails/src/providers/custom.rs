@@ -142,6 +142,12 @@ pub(super) fn read_event(body: &[u8]) -> Result<Option<Event>, WebhookError> {
     }
 
     let envelope: Envelope = serde_json::from_slice(body)?;
+    if envelope.r#type == "payment.failed" {
+        // It moves no money, so one without a reference is ignored rather than refused.
+        let event: serde_json::Value = serde_json::from_slice(body)?;
+        let reference = event["data"]["reference"].as_str().map(String::from);
+        return Ok(reference.map(|reference| Event::Closed { reference }));
+    }
     if !matches!(
         envelope.r#type.as_str(),
         "payment.succeeded" | "payment.refunded"
