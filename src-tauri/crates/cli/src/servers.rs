@@ -25,7 +25,7 @@ impl Cli {
                     )
                 };
                 let source = source.resolve(self).await?.ok_or_else(missing)?;
-                let options = options.with(Some(private), confinement);
+                let options = options.with(Some(private), *confinement);
                 let shows_reach = options.confinement.is_some();
                 let added = control
                     .run(ServerAdd {
@@ -55,7 +55,7 @@ impl Cli {
                 confinement,
             } => {
                 let source = source.resolve(self).await?;
-                let options = options.with(private, confinement);
+                let options = options.with(private, *confinement);
                 let has_new_source = source.is_some();
                 let has_new_grants = options.confinement.is_some();
                 let changed = control

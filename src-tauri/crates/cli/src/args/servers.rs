@@ -27,7 +27,7 @@ pub enum ServerCommand {
         #[command(flatten)]
         source: SourceArgs,
         #[command(flatten)]
-        confinement: ConfinementArgs,
+        confinement: Box<ConfinementArgs>,
     },
     /// Change how a server runs, or who may call it. A command, URL or sample replaces the whole source
     Set {
@@ -40,7 +40,7 @@ pub enum ServerCommand {
         #[command(flatten)]
         source: SourceArgs,
         #[command(flatten)]
-        confinement: ConfinementArgs,
+        confinement: Box<ConfinementArgs>,
     },
     /// Bring in the servers that Claude, Cursor, VS Code, Windsurf, Zed, Codex or Gemini CLI has. They are saved stopped
     #[command(after_help = "Examples:
