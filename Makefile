@@ -69,12 +69,12 @@ fuzz: build-packages
 			-- -max_total_time=$(FUZZ_SECONDS) -timeout=5 -artifact_prefix=$(TARGET)/fuzz/$$parser- || exit 1; \
 	done
 
-# Times the gateway beside two unpaid ones, and then each feature. BENCH_CALLS makes the large ledger smaller.
+# Times the gateway beside two unpaid ones, each feature, and confinement. BENCH_CALLS makes the large ledger smaller.
 # BASELINE names a commit to time beside this one.
 BASELINE_BINARY := $(if $(BASELINE),$(TARGET)/baseline/$(BASELINE)/target/release/tollbar)
 bench: test-packages release $(TEST_MODULES) $(ECHO_SERVER) tests/.cache/peers/installed tests/.cache/slow-sync.so $(BASELINE_BINARY)
 	cargo build --release --workspace --locked --example fill
-	BASELINE_BINARY=$(BASELINE_BINARY) TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- gateway features
+	BASELINE_BINARY=$(BASELINE_BINARY) TOLLBAR_BIN_DIR=$(TARGET)/release npm --prefix tests run bench -- gateway features confinement
 
 $(TARGET)/baseline/%/target/release/tollbar:
 	mkdir -p $(TARGET)/baseline/$*

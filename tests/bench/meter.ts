@@ -3,8 +3,7 @@ import { commandLine, cpuSeconds, descendants, residentBytes } from "../support/
 import { median, printTable } from "./report";
 
 const SECONDS = 3;
-/** A difference of a few percent needs more than the default. */
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
+const SERVER = /^(\S*echo-mcp|\S*node \S*echo-http\.js \d+) $/;
 export const MIB = 2 ** 20;
 
 /** A running gateway in front of the echo server, and the headers of one of its callers. */
@@ -20,15 +19,17 @@ export interface Reading {
   perSecond: number;
   medianMicros: number;
   cpuMicros: number;
+  cpuWithServerMicros: number;
   residentMib: number;
 }
 
 type Size = Pick<Load, "connections" | "bytes" | "filler">;
 
-/** The gateway's processes, less the server's. */
-function sumOver(pid: number, measure: (pid: number) => number): number {
-  const own = [pid, ...descendants(pid)].filter((each) => !/^\S*echo-mcp $/.test(commandLine(each)));
-  return own.reduce((sum, each) => sum + measure(each), 0);
+/** Over the gateway's own processes, and over those with the server's. */
+function sumOver(pid: number, measure: (pid: number) => number): { own: number; all: number } {
+  const all = [pid, ...descendants(pid)];
+  const sum = (pids: number[]) => pids.reduce((total, each) => total + measure(each), 0);
+  return { own: sum(all.filter((each) => !SERVER.test(commandLine(each)))), all: sum(all) };
 }
 
 async function measure(endpoint: Endpoint, size: Size, seconds: number): Promise<Reading> {
@@ -37,29 +38,39 @@ async function measure(endpoint: Endpoint, size: Size, seconds: number): Promise
   if (wrong || socketErrors || !right)
     throw new Error(`${wrong} wrong replies, ${socketErrors} lost, ${right} right: ${sample}`);
   endpoint.onAnswered?.(right, size.connections);
+  const after = sumOver(endpoint.pid, cpuSeconds);
   return {
     perSecond: loaded.perSecond,
     medianMicros: loaded.medianMs * 1000,
-    cpuMicros: ((sumOver(endpoint.pid, cpuSeconds) - before) * 1e6) / right,
-    residentMib: sumOver(endpoint.pid, residentBytes) / MIB,
+    cpuMicros: ((after.own - before.own) * 1e6) / right,
+    cpuWithServerMicros: ((after.all - before.all) * 1e6) / right,
+    residentMib: sumOver(endpoint.pid, residentBytes).own / MIB,
   };
 }
 
-/** Each endpoint's medians. They take turns, so that a change in the machine's speed reaches all of them. */
-export async function compare<Name extends string>(endpoints: Record<Name, Endpoint>, size: Size) {
+/**
+ * Each endpoint's medians. They take turns, so that a change in the machine's speed reaches all of them.
+ * A difference of a few percent needs more than three rounds.
+ */
+export async function compare<Name extends string>(endpoints: Record<Name, Endpoint>, size: Size, usualRounds = 3) {
   const all = Object.entries<Endpoint>(endpoints).map(([name, endpoint]) => ({
     name,
     endpoint,
     rounds: [] as Reading[],
   }));
   for (const { endpoint } of all) await measure(endpoint, size, 1);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < Number(process.env.BENCH_ROUNDS ?? usualRounds); round++) {
     for (const { endpoint, rounds } of all) rounds.push(await measure(endpoint, size, SECONDS));
   }
   const medians = (rounds: Reading[]): Reading => {
     const of = (figure: keyof Reading) => median(rounds.map((round) => round[figure]));
-    const [perSecond, medianMicros] = [of("perSecond"), of("medianMicros")];
-    return { perSecond, medianMicros, cpuMicros: of("cpuMicros"), residentMib: of("residentMib") };
+    return {
+      perSecond: of("perSecond"),
+      medianMicros: of("medianMicros"),
+      cpuMicros: of("cpuMicros"),
+      cpuWithServerMicros: of("cpuWithServerMicros"),
+      residentMib: of("residentMib"),
+    };
   };
   return Object.fromEntries(all.map(({ name, rounds }) => [name, medians(rounds)])) as Record<Name, Reading>;
 }
