@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Caller } from "../support/caller";
 import { Provider } from "../support/provider";
+import { publishServer } from "../support/publish";
 import { openShop } from "../support/shop";
 import { labelled } from "./app-window";
 import { freePort, openWindow } from "./desktop";
@@ -42,7 +43,7 @@ test("strangers at the public address share one allowance until the owner says h
   await Provider.connect(tollbar, ["--live"]);
   await tollbar.run("server", "mode", "shop", "live");
   await tollbar.run("publish", "address", `http://127.0.0.1:${port}`, "--port", `${port}`);
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   const statusFrom = async (address: string) =>
     (await new Caller(`http://127.0.0.1:${port}/mcp/shop`, { "cf-connecting-ip": address }).call("echo")).status;
   const app = await openWindow(tollbar);

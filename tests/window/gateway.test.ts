@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { takePort } from "../support/ports";
+import { fixtureGrant } from "../support/publish";
 import { openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { until } from "../support/until";
@@ -51,6 +52,7 @@ test("the window takes over when the tollbar serve that it attached to ends", as
 
 test("a server is published only once its owner has said what it remembers", async () => {
   const { tollbar } = await openShop();
+  await tollbar.run("server", "set", "shop", ...fixtureGrant(tollbar, "shop"));
   const app = await openWindow(tollbar);
 
   await app.click("Settings", "main");

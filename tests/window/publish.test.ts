@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { Caller } from "../support/caller";
 import { newSecret } from "../support/provider";
+import { fixtureGrant, publishServer } from "../support/publish";
 import { addShop, openShop } from "../support/shop";
 import { Tollbar } from "../support/tollbar";
 import { publicListener } from "../tunnels/support/public";
@@ -96,7 +97,7 @@ test("a tunnel connects, shows its log and its loss, and asks before it is repla
 
 test("servers are published one by one, and their snippets follow", async () => {
   const { tollbar } = await openShop();
-  await addShop(tollbar, "stall");
+  await addShop(tollbar, "stall", fixtureGrant(tollbar, "stall"));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/mcp/stall`;
   const { key } = await tollbar.createKey("buyer");
@@ -131,7 +132,7 @@ test("a server at a lasting https name has a server.json", async () => {
   const { tollbar } = await openShop();
   const address = `https://localhost:${await freePort()}`;
   await tollbar.run("publish", "address", address, "--port", "0");
-  await tollbar.run("publish", "server", "shop", "--remembers", "no");
+  await publishServer(tollbar, "shop");
   const app = await openPublish(tollbar);
   await app.sees(FAILURES, "The public address does not answer");
 

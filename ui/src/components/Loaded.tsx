@@ -6,6 +6,14 @@ import { ErrorNotice } from "./Notice";
 
 type Props<Data> = { query: UseQueryResult<Data>; children: (data: Data) => ReactNode };
 
+export function Loading() {
+  return (
+    <p className={styles.loading} role="status">
+      <Spinner /> Loading…
+    </p>
+  );
+}
+
 /** Shows a read's loading and error states. What was read before stays, so a failed reread loses no typing. */
 export function Loaded<Data>({ query, children }: Props<Data>) {
   const retry = (
@@ -16,11 +24,7 @@ export function Loaded<Data>({ query, children }: Props<Data>) {
   return (
     <>
       <ErrorNotice banner error={query.error} action={retry} />
-      {query.isPending && (
-        <p className={styles.loading} role="status">
-          <Spinner /> Loading…
-        </p>
-      )}
+      {query.isPending && <Loading />}
       {query.data !== undefined && children(query.data)}
     </>
   );

@@ -1,12 +1,14 @@
-import { useLayoutEffect, useRef } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import type { LogLine } from "../api/generated";
 import { formatClock } from "../format/time";
 import styles from "./Log.module.css";
 
 const NEAR_END_PX = 24;
 
+type Props = { label: string; lines: LogLine[]; actionFor?: (line: LogLine) => ReactNode };
+
 /** Follows the newest line, unless the owner has scrolled up to read. */
-export function Log({ label, lines }: { label: string; lines: LogLine[] }) {
+export function Log({ label, lines, actionFor }: Props) {
   const box = useRef<HTMLDivElement>(null);
   const following = useRef(true);
 
@@ -32,6 +34,7 @@ export function Log({ label, lines }: { label: string; lines: LogLine[] }) {
           <time>{formatClock(line.at_ms)}</time>
           <span>{line.source}</span>
           <pre className={styles.text}>{line.text}</pre>
+          {actionFor?.(line)}
         </div>
       ))}
     </div>

@@ -8,14 +8,16 @@ type Props = {
   command: { isPending: boolean; isSuccess: boolean; error: ApiError | null };
   changed: boolean;
   label?: string;
+  /** Shows the command's error in place of the usual notice. */
+  failure?: ReactNode;
   children?: ReactNode;
 };
 
 /** The end of a settings form: its button, and how the last save went. */
-export function SaveRow({ command, changed, label = "Save", children }: Props) {
+export function SaveRow({ command, changed, label = "Save", failure, children }: Props) {
   return (
     <>
-      <ErrorNotice error={command.error} />
+      {failure ?? <ErrorNotice error={command.error} />}
       <Row>
         <Button type="submit" disabled={!changed} busy={command.isPending}>
           {label}

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import type { ReactNode, Ref } from "react";
 import { Scroll } from "./Layout";
 import styles from "./Setting.module.css";
 
@@ -6,9 +6,17 @@ export function SettingList({ children }: { children: ReactNode }) {
   return <Scroll className={styles.list}>{children}</Scroll>;
 }
 
-export function Setting({ title, about, children }: { title: string; about: string; children: ReactNode }) {
+type Props = {
+  title: string;
+  about: string;
+  /** For a setting that the owner can be sent to. It can then take the focus. */
+  ref?: Ref<HTMLElement>;
+  children: ReactNode;
+};
+
+export function Setting({ title, about, ref, children }: Props) {
   return (
-    <section className={styles.setting} aria-label={title}>
+    <section ref={ref} className={styles.setting} aria-label={title} tabIndex={ref ? -1 : undefined}>
       <div>
         <h2 className={styles.title}>{title}</h2>
         <small>{about}</small>

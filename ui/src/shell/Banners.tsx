@@ -1,12 +1,12 @@
 import type { Pause, Status } from "../api/generated";
 import { useRead, useStatus } from "../api/hooks";
 import { Button } from "../components/Button";
-import { ErrorNotice } from "../components/Notice";
+import { ErrorNotice, Notice } from "../components/Notice";
 import { formatMoment } from "../format/time";
 import { FailedAdditions } from "../screens/welcome/FailedAdditions";
 import { openDialog } from "../state/dialog";
 import { showLedger, useLedger } from "../state/preferences";
-import { navigate, useRoute } from "../state/route";
+import { navigate, openInServer, useOpenServer, useRoute } from "../state/route";
 
 /** What stops sales, or failed while the owner was elsewhere, shown over every screen. */
 export function Banners() {
@@ -19,6 +19,7 @@ export function Banners() {
       {status.wallet_problem && <WalletProblem problem={status.wallet_problem} />}
       <PortProblem problem={status.local.problem} screen="settings" />
       <PortProblem problem={status.public?.problem ?? null} screen="publish" />
+      <ConfinementNews notices={status.confinement_notices} />
       <FailedAdditions />
     </>
   );
@@ -38,6 +39,24 @@ function Paused({ pause: { moved, since_ms } }: { pause: Pause }) {
     </Button>
   );
   return <ErrorNotice banner error={error} action={resume} />;
+}
+
+/** One server at a time, and none while such a notice is on screen. Refusals stay out, as any buyer can cause one. */
+function ConfinementNews({ notices }: { notices: Status["confinement_notices"] }) {
+  const openServer = useOpenServer();
+  const news = notices.filter(({ kind }) => kind !== "refused");
+  const notice = news.find(({ kind }) => kind === "blocked") ?? news[0];
+  if (!notice || news.some(({ server }) => server === openServer?.name)) return null;
+  const open = (
+    <Button small onClick={() => openInServer(notice.server, {})}>
+      Open {notice.server}
+    </Button>
+  );
+  return (
+    <Notice banner tone={notice.kind === "blocked" ? "danger" : "neutral"} action={open}>
+      <strong>{notice.title}.</strong>
+    </Notice>
+  );
 }
 
 /** The rail's own card shows it under Payments. */

@@ -8,6 +8,7 @@ import { Confirm } from "../../components/Confirm";
 import { Overlay } from "../../components/Modal";
 import modal from "../../components/Modal.module.css";
 import { openInServer } from "../../state/route";
+import { useReachDraft } from "../server/confinement/useReach";
 import { PublishForm } from "../server/settings/PublishForm";
 import styles from "./Publish.module.css";
 
@@ -23,14 +24,26 @@ export function PublishDialog({ server, onClose }: Props) {
 }
 
 function Publish({ server, onClose }: Props) {
+  const draft = useReachDraft(server);
   return (
-    <Overlay className={modal.large} onDismiss={onClose}>
+    <Overlay
+      className={modal.large}
+      onDismiss={onClose}
+      // Escape belongs to the field of a new grant while that is open, and a stray click loses no edits.
+      onEscapeKeyDown={(event) => draft.typing && event.preventDefault()}
+      onInteractOutside={(event) => Object.keys(draft.editWithTyped).length > 0 && event.preventDefault()}
+    >
       <div className={styles.stack}>
         <Dialog.Title>Publish {server.name}</Dialog.Title>
         <Dialog.Description className={modal.description}>
           It will answer at your public address{server.mode === "test" && ", in test mode only to keys that you issue"}.
         </Dialog.Description>
-        <PublishForm server={server} onEditCommand={() => openInServer(server.name, { tab: "settings" })} />
+        <PublishForm
+          server={server}
+          draft={draft}
+          listsGrants
+          onEditCommand={() => openInServer(server.name, { tab: "settings" })}
+        />
       </div>
       <IconButton small className={styles.close} icon={X} label="Close" onClick={onClose} />
     </Overlay>

@@ -1,9 +1,12 @@
 import type { Mode, ServerView } from "../../api/generated";
+import { useStatus } from "../../api/hooks";
 import { isRemote } from "../../components/launch/useLaunch";
 import { ErrorNotice, Notice } from "../../components/Notice";
 import { PaymentsLink } from "../../components/PaymentsLink";
 import { useLedger } from "../../state/preferences";
-import { useStartFailure } from "../../state/startFailures";
+import { startServer, useStartFailure } from "../../state/startFailures";
+import { ConfinementError } from "./confinement/ConfinementError";
+import { useMend } from "./confinement/useMend";
 import { MaskedNotice } from "./MaskedNotice";
 
 const MONEY: Record<Mode, string> = { test: "play money", live: "real money" };
@@ -12,14 +15,24 @@ export function ServerNotices({ server }: { server: ServerView }) {
   const ledger = useLedger();
   const startFailure = useStartFailure(server);
   const { name, mode, state, problem } = server;
+  const mend = useMend(name, () => startServer(server));
+  // That notice names the cause, and mends it.
+  const isBlocked = useStatus().data?.confinement_notices.some(
+    ({ server, kind }) => server === name && kind === "blocked",
+  );
   const restarting =
     state === "stopped"
       ? ""
       : `Tollbar keeps ${isRemote(server) ? "reconnecting" : "restarting it"}, and calls that fail cost nothing. `;
   return (
     <>
-      <ErrorNotice banner error={startFailure} />
-      {problem && state !== "running" && (
+      <ConfinementError
+        banner
+        error={startFailure && (mend.error ?? startFailure)}
+        busy={mend.isPending}
+        onRetry={mend.allow}
+      />
+      {problem && state !== "running" && !isBlocked && (
         <ErrorNotice
           banner
           error={{

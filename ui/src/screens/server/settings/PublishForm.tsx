@@ -1,21 +1,32 @@
 import { useState } from "react";
-import type { ServerView } from "../../../api/generated";
+import type { ConfinementEdit, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Choice, Question } from "../../../components/Choice";
 import { Form, Row } from "../../../components/Layout";
 import { isRemote } from "../../../components/launch/useLaunch";
-import { ErrorNotice } from "../../../components/Notice";
+import { ConfinementError } from "../confinement/ConfinementError";
+import { merged } from "../confinement/edits";
+import { ReachFields, StaysOpen } from "../confinement/ReachFields";
+import { type ReachDraft, useReachForm } from "../confinement/useReach";
 import { PLACES, type Place } from "./memory";
 
-export type PublishProps = { server: ServerView; onEditCommand: () => void };
+export type PublishProps = {
+  server: ServerView;
+  draft: ReachDraft;
+  /** False where the same screen lists them already. */
+  listsGrants: boolean;
+  onEditCommand: () => void;
+};
 
-export function PublishForm({ server, onEditCommand }: PublishProps) {
+export function PublishForm({ server, draft, listsGrants, onEditCommand }: PublishProps) {
+  const form = useReachForm(draft, "publish");
   const publish = useCommand("publish_server");
   const isolate = useCommand("server_update");
   const [keepsThings, setKeepsThings] = useState<boolean>();
   const [place, setPlace] = useState<Place>();
   const remembers = keepsThings === false ? "nothing" : place;
+  const isAboutMemory = publish.error?.code === "invalid_input" && !publish.error.field;
 
   function answer(keeps: boolean, where?: Place) {
     publish.reset();
@@ -24,9 +35,23 @@ export function PublishForm({ server, onEditCommand }: PublishProps) {
     setPlace(where);
   }
 
-  function submit() {
+  function send(confinement: ConfinementEdit) {
     isolate.reset();
-    if (remembers) publish.mutate({ server: server.name, remembers });
+    if (remembers) publish.mutate({ server: server.name, remembers, confinement }, { onSuccess: form.reset });
+  }
+
+  function submit() {
+    if (form.isReady) send(form.submitted);
+  }
+
+  function retry(more: ConfinementEdit) {
+    form.allow(more);
+    send(merged(form.submitted, more));
+  }
+
+  function toggleConfined() {
+    publish.reset();
+    form.toggleConfined(!form.isConfined);
   }
 
   function isolateAndPublish() {
@@ -34,7 +59,7 @@ export function PublishForm({ server, onEditCommand }: PublishProps) {
   }
 
   function fix() {
-    if (publish.error?.code !== "invalid_input" || !place) return undefined;
+    if (!isAboutMemory || !place) return undefined;
     if (place !== "elsewhere" && server.isolation !== "per-buyer" && !isRemote(server)) {
       return (
         <Button small busy={isolate.isPending} onClick={isolateAndPublish}>
@@ -51,7 +76,9 @@ export function PublishForm({ server, onEditCommand }: PublishProps) {
   }
 
   // Once the command names a buyer's folder, a refusal that asked for one no longer holds.
-  const isMended = place === "in_files" && server.uses_buyer_dir && publish.error?.code === "invalid_input";
+  const isMended = place === "in_files" && server.uses_buyer_dir && isAboutMemory;
+  // Going without confinement is offered only once the server has failed to start with it.
+  const offersChoice = form.canConfine && (!form.isConfined || publish.error?.code === "launch_failed");
 
   return (
     <Form onSubmit={submit}>
@@ -88,11 +115,24 @@ export function PublishForm({ server, onEditCommand }: PublishProps) {
           ))}
         </Question>
       )}
-      <ErrorNotice error={isolate.error ?? (isMended ? null : publish.error)} actionBelow action={fix()} />
+      {listsGrants && <ReachFields form={form} />}
+      <StaysOpen form={form} />
+      <ConfinementError
+        error={isolate.error ?? (isMended ? null : publish.error)}
+        isConfining={form.canConfine && form.isConfined}
+        onRetry={retry}
+        actionBelow
+        action={fix()}
+      />
       <Row>
-        <Button type="submit" disabled={!remembers} busy={publish.isPending}>
+        <Button type="submit" disabled={!remembers || !form.isReady} busy={publish.isPending}>
           Publish
         </Button>
+        {offersChoice && (
+          <Button variant="quiet" onClick={toggleConfined}>
+            {form.isConfined ? "Leave it unconfined…" : "Confine it"}
+          </Button>
+        )}
       </Row>
     </Form>
   );

@@ -8,7 +8,8 @@ import { navigate } from "../../../state/route";
 import { ANSWERS } from "./memory";
 import { PublishForm, type PublishProps } from "./PublishForm";
 
-export function PublishSetting({ server, onEditCommand }: PublishProps) {
+export function PublishSetting(props: PublishProps) {
+  const { server } = props;
   const lacksAddress = useStatus().data?.public === null;
   const openPublish = (
     <Button small onClick={() => navigate({ screen: "publish", server: server.name })}>
@@ -20,7 +21,7 @@ export function PublishSetting({ server, onEditCommand }: PublishProps) {
       title="Publish"
       about="Offers it at your public address. In test mode it answers only keys that you issued there."
     >
-      {server.published ? <Published server={server} /> : <PublishForm server={server} onEditCommand={onEditCommand} />}
+      {server.published ? <Published server={server} /> : <PublishForm {...props} />}
       {server.published && lacksAddress && (
         <Notice tone="neutral" action={openPublish}>
           Nobody outside this computer can reach it until you set a public address.

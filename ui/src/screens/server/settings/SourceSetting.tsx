@@ -1,5 +1,5 @@
 import type { Ref } from "react";
-import type { ServerView } from "../../../api/generated";
+import type { ConfinementEdit, ServerView } from "../../../api/generated";
 import { useCommand } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Form } from "../../../components/Layout";
@@ -7,6 +7,8 @@ import { LaunchFields, LineField } from "../../../components/launch/LaunchFields
 import { isRemote, useLaunch } from "../../../components/launch/useLaunch";
 import { SaveRow } from "../../../components/SaveRow";
 import { Setting } from "../../../components/Setting";
+import { ConfinementError } from "../confinement/ConfinementError";
+import { merged } from "../confinement/edits";
 
 const COMMAND = {
   title: "Command",
@@ -28,6 +30,14 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
   // A stopped server stays stopped.
   const label = server.state === "stopped" ? "Save" : save;
 
+  function send(confinement?: ConfinementEdit) {
+    update.mutate({ server: server.name, source, options: { confinement } }, { onSuccess: launch.reset });
+  }
+
+  function retry(more: ConfinementEdit) {
+    if (source) send(merged(update.variables?.options.confinement ?? {}, more));
+  }
+
   function discard() {
     launch.reset();
     update.reset();
@@ -35,7 +45,7 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
 
   return (
     <Setting title={title} about={about}>
-      <Form onSubmit={() => update.mutate({ server: server.name, source, options: {} }, { onSuccess: launch.reset })}>
+      <Form onSubmit={() => send()}>
         <LineField launch={launch} ref={lineRef} />
         <LaunchFields launch={launch} />
         {server.endpoint_url && (
@@ -43,7 +53,12 @@ export function SourceSetting({ server, lineRef }: { server: ServerView; lineRef
             Any query, key or password in the URL is kept but not shown. If you edit the URL, type them again.
           </small>
         )}
-        <SaveRow command={update} changed={launch.isEdited && source !== null} label={label}>
+        <SaveRow
+          command={update}
+          changed={launch.isEdited && source !== null}
+          label={label}
+          failure={<ConfinementError error={update.error} onRetry={retry} />}
+        >
           {launch.isEdited && (
             <Button variant="quiet" onClick={discard}>
               Discard
