@@ -13,7 +13,9 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use tollbar_confine::{Level, OffLimits, is_container, is_public, own_networks, propose, support};
+use tollbar_confine::{
+    Level, OffLimits, is_container, is_local_name, is_public, own_networks, propose, support,
+};
 use url::{Host, Url};
 
 use crate::error::{Error, ErrorCode, ErrorField};
@@ -176,10 +178,7 @@ async fn is_public_url(url: &str) -> bool {
         Some(Host::Ipv6(address)) => return is_public(IpAddr::V6(address)),
         None => return false,
     };
-    let has_local_ending = name.rsplit_once('.').is_none_or(|(_, ending)| {
-        ["localhost", "local", "internal", "lan", "arpa"].contains(&ending)
-    });
-    if has_local_ending {
+    if is_local_name(name) {
         return false;
     }
     match tokio::time::timeout(LOOKUP_WAIT, tokio::net::lookup_host((name, 0))).await {
