@@ -12,7 +12,7 @@ UI_MODULES := ui/node_modules/.package-lock.json
 TEST_MODULES := tests/node_modules/.package-lock.json
 PYTHON_CLIENTS := $(patsubst tests/clients/python/%.txt,tests/.cache/%/installed,$(wildcard tests/clients/python/*.txt))
 PYTHON_SERVERS := $(patsubst tests/real-servers/python/%.txt,tests/.cache/%/installed,$(wildcard tests/real-servers/python/*.txt))
-THIRD_PARTY := $(PYTHON_CLIENTS) $(PYTHON_SERVERS) $(addprefix tests/.cache/,conformance-fixture/installed node/installed uv/installed x402/installed)
+THIRD_PARTY := $(PYTHON_CLIENTS) $(PYTHON_SERVERS) $(addprefix tests/.cache/,conformance-fixture/installed inspector/installed node/installed uv/installed x402/installed)
 ECHO_SERVER := tests/.cache/echo-mcp
 PIP_FLAGS := --quiet --disable-pip-version-check
 # The Python SDK whose source archive holds the conformance suite's fixture.
@@ -179,6 +179,11 @@ tests/.cache/conformance-fixture/installed: tests/.cache/mcp-$(FIXTURE_SDK)/inst
 	$(<D)/bin/pip download $(PIP_FLAGS) --no-deps --no-binary mcp --dest $(@D) mcp==$(FIXTURE_SDK)
 	tar -xzf $(@D)/mcp-$(FIXTURE_SDK).tar.gz -C $(@D) --strip-components 4 \
 		mcp-$(FIXTURE_SDK)/examples/servers/everything-server/mcp_everything_server
+	touch $@
+
+tests/.cache/inspector/installed:
+	mkdir -p $(@D)
+	npm install --prefix $(@D) --no-audit --no-fund --ignore-scripts @modelcontextprotocol/inspector@2.19.0
 	touch $@
 
 tests/.cache/node/installed: scripts/newer-node.sh

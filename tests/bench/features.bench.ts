@@ -3,6 +3,7 @@
 import { Agent } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { App } from "../sign-in/support/app";
 import { cpuSeconds, peakDataBytes } from "../support/processes";
 import { Provider } from "../support/provider";
 import { speaking } from "../support/revisions";
@@ -14,7 +15,7 @@ import { openWalletShop } from "../wallets/support/rail";
 import { echoShop } from "./echo-shop";
 import { CALLS, largeShop } from "./large-shop";
 import { compare, type Endpoint, MIB, printReadings } from "./meter";
-import { startDcc } from "./peers";
+import { REVISION, startDcc } from "./peers";
 import { printTable, timeMs } from "./report";
 
 const HEADINGS = ["", "Small", "Ten times that", "Growth"];
@@ -53,6 +54,16 @@ test("each way of calling", async () => {
     "An idempotency key": { ...paid, headers: { ...buyer.headers, "idempotency-key": "{id}" } },
     "To a server on HTTP": { ...bare, url: `${tollbar.origin}/mcp/remote` },
   };
+  printReadings("Paid calls, 64 connections", await compare(ways, { connections: 64 }));
+  await expectBooksToAgree();
+});
+
+test("a token beside a key", async () => {
+  const { tollbar, paid, buyer, expectBooksToAgree } = await echoShop();
+  const app = await App.at(`${tollbar.origin}/connect/echo-1`);
+  const tokens = await app.signIn(undefined, { key: buyer.headers.authorization?.split(" ")[1] ?? "" });
+  const { url, headers } = await app.caller(tokens).session(REVISION);
+  const ways = { "A key": paid, "A token": { ...paid, url, headers } };
   printReadings("Paid calls, 64 connections", await compare(ways, { connections: 64 }));
   await expectBooksToAgree();
 });

@@ -7,7 +7,7 @@ import { Program } from "../support/program";
 
 const SUITE = testsPath("node_modules/@modelcontextprotocol/conformance");
 
-interface Check {
+export interface Check {
   id: string;
   status: string;
   errorMessage?: string;
@@ -34,11 +34,17 @@ function problemsOf(scenario: string, results: string): string[] {
   return checks.some(({ status }) => status === "SUCCESS") ? [] : ["None of its checks passed."];
 }
 
+/** `results` is a folder. */
+export function startSuite(args: string[], results: string, env: NodeJS.ProcessEnv = {}): Program {
+  const words = [join(SUITE, "dist/index.js"), ...args, "-o", results];
+  const suite = new Program(testsPath(".cache/node/bin/node"), words, { cwd: results, env });
+  onTestFinished(async () => void (await suite.end("SIGKILL")));
+  return suite;
+}
+
 /** Runs the official suite against an endpoint, and scores the scenarios that the revision requires. */
 export async function runSuite(url: string, revision: string, results: string): Promise<Score> {
-  const args = [join(SUITE, "dist/index.js"), "server", "--url", url, "--requirements", revision, "-o", results];
-  const suite = new Program(testsPath(".cache/node/bin/node"), args, { cwd: results, env: {} });
-  onTestFinished(async () => void (await suite.end("SIGKILL")));
+  const suite = startSuite(["server", "--url", url, "--requirements", revision], results);
   // Its exit code says less than its results do, but a run that never reached the end has none to trust.
   await suite.ended;
   await suite.printed(/=== SUMMARY ===/);

@@ -10,6 +10,7 @@ import { startWalletWorld } from "../wallets/support/rail";
 import { openSshShop } from "./support/ssh-shop";
 
 const URL = "https://mcp.tollbar.test/mcp/shop";
+const SIGN_IN_URL = "https://mcp.tollbar.test/connect/shop";
 const headers = { Authorization: "Bearer YOUR_KEY" };
 
 function snippet(tollbar: Tollbar, client: string): Promise<string> {
@@ -59,14 +60,15 @@ test("each client's snippet parses, and holds the public URL and the key's heade
 test("no snippet holds a path or a loopback address of the seller's, and wallets come with their rail", async () => {
   const [tollbar, world] = await Promise.all([publishedShop(), startWalletWorld()]);
   const all = () => tollbar.json<Snippet[]>("publish", "snippets", "shop");
-  expect(await all()).toHaveLength(9);
+  expect(await all()).toHaveLength(12);
   await world.addRail(tollbar).output();
   const snippets = await all();
-  expect(snippets).toHaveLength(11);
+  expect(snippets).toHaveLength(14);
+  expect(snippets[0]).toMatchObject({ client: "Sign-in URL", text: SIGN_IN_URL });
 
   const texts = [...snippets.map(({ text }) => text), await tollbar.run("publish", "server-json", "shop")];
-  for (const text of texts) {
-    expect(text).toContain(URL);
+  for (const [index, text] of texts.entries()) {
+    expect(text).toContain(index < 3 ? SIGN_IN_URL : URL);
     for (const own of [tollbar.scratch, testsPath(".."), process.execPath, "127.0.0.1"])
       expect(text).not.toContain(own);
   }

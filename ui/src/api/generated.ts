@@ -458,6 +458,16 @@ mend: ConfinementEdit | null, };
 
 export type ConfinementNoticeKind = "upgraded" | "blocked" | "refused";
 
+export type ConnectionView = { 
+/**
+ * The app's own claim, unless it is a well-known one.
+ */
+app: string, 
+/**
+ * Where its tokens were sent. `localhost` is the buyer's own device.
+ */
+host: string, server: string, created_at_ms: number, last_used_ms: number, };
+
 /**
  * Calendar days in the owner's time zone. With nothing set, it is all time.
  */
@@ -1185,7 +1195,11 @@ export type KeyView = { key_id: string, origin: KeyOrigin, revoked: boolean,
 /**
  * The names of the only servers that it may call; empty for no limit.
  */
-servers: Array<string>, };
+servers: Array<string>, 
+/**
+ * The apps that have signed in with it, last used first.
+ */
+connections: Array<ConnectionView>, };
 
 /**
  * All that the window needs for a provider's card and form.
@@ -1563,7 +1577,11 @@ port: number, forwarding: Forwarding,
 /**
  * Null for an address that the owner has.
  */
-tunnel: TunnelView | null, listening: boolean, problem: ApiError | null, };
+tunnel: TunnelView | null, 
+/**
+ * A second host name that leads to the same port, and that apps sign in at.
+ */
+sign_in_address: string | null, listening: boolean, problem: ApiError | null, };
 
 /**
  * Ends any tunnel.
@@ -1587,6 +1605,11 @@ export type PublishServer = { server: string, remembers: Remembers,
  * Any level below `full` needs its `accept`.
  */
 confinement?: ConfinementEdit, };
+
+/**
+ * The address must lead to the public listener already. Null goes back to signing in at the public address.
+ */
+export type PublishSignInAddress = { address: string | null, };
 
 /**
  * Returns once it is connected, within 45 seconds. If it cannot connect, what was there before stays.
@@ -1908,6 +1931,10 @@ url: string,
  */
 public_url: string | null, 
 /**
+ * Where apps sign in to it: public if it can be, else local. Null behind a quick tunnel.
+ */
+sign_in_url: string | null, 
+/**
  * The page where people buy a key, if the server has one: public if it can be, else local.
  */
 storefront_url: string | null, published: boolean, 
@@ -2023,7 +2050,11 @@ export type Snippets = {
  */
 url: string, 
 /**
- * With `YOUR_KEY` for the key. Wallets are among them if the server's mode takes those.
+ * The same for apps that sign in. Null behind a quick tunnel.
+ */
+sign_in_url: string | null, 
+/**
+ * Those that sign in come first. The others have `YOUR_KEY` for the key. Wallets are among them if the server's mode takes those.
  */
 snippets: Array<Snippet>, 
 /**
@@ -2292,6 +2323,7 @@ export type Commands = {
   publish_address: { input: PublishAddress; output: PublicListener };
   unpublish_address: { input: UnpublishAddress; output: null };
   tunnel_choices: { input: GetTunnelChoices; output: Array<TunnelChoice> };
+  publish_sign_in_address: { input: PublishSignInAddress; output: PublicListener };
   publish_tunnel: { input: PublishTunnel; output: PublicListener };
   tunnel_logs: { input: TunnelLogs; output: Array<LogLine> };
   snippets: { input: GetSnippets; output: Snippets };
@@ -2433,6 +2465,7 @@ export const WRITES = {
   port_set: ["setup"],
   publish_address: ["setup"],
   unpublish_address: ["setup"],
+  publish_sign_in_address: ["setup"],
   publish_tunnel: ["setup"],
   publish_server: ["setup"],
   unpublish_server: ["setup"],

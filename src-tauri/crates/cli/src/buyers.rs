@@ -1,12 +1,14 @@
 //! Commands about buyers, their keys and their limits.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use tollbar_engine::api::*;
 
 use crate::Cli;
 use crate::args::{BuyerCommand, KeyCommand, LimitArgs};
 use crate::money::payment_table;
-use crate::output::word;
+use crate::output::{local_time, word};
 use crate::reports::call_table;
 use crate::terminal::{SafeText, table};
 
@@ -225,6 +227,33 @@ fn terms(buyer: &BuyerView) -> String {
     terms.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// The apps that it has signed in from, or else the kind of key that it has.
+fn ways_in(buyer: &BuyerView) -> String {
+    let mut ways = BTreeSet::new();
+    for key in buyer.keys.iter().filter(|key| !key.revoked) {
+        ways.extend(key.connections.iter().map(|connection| &*connection.app));
+        if key.origin == KeyOrigin::Wallet {
+            ways.insert("wallet");
+        } else if key.connections.is_empty() {
+            ways.insert("key");
+        }
+    }
+    Vec::from_iter(ways).join(", ")
+}
+
+fn connection_table(buyer: &BuyerView) -> SafeText {
+    let connections = buyer.keys.iter().flat_map(|key| &key.connections);
+    let rows = connections.map(|connection| {
+        [
+            connection.app.clone(),
+            connection.host.clone(),
+            connection.server.clone(),
+            local_time(connection.last_used_ms, "%Y-%m-%d %H:%M"),
+        ]
+    });
+    table(["SIGNED IN FROM", "HOST", "SERVER", "LAST USED"], rows, "")
+}
+
 fn buyer_table(buyers: &[BuyerView]) -> SafeText {
     let rows = buyers.iter().map(|buyer| {
         let keys = buyer.keys.iter().map(|key| {
@@ -242,11 +271,20 @@ fn buyer_table(buyers: &[BuyerView]) -> SafeText {
             balance,
             spent,
             terms(buyer),
+            ways_in(buyer),
             keys.collect::<Vec<_>>().join(", "),
         ]
     });
     table(
-        ["BUYER", "NAME", "BALANCE", "SPENT", "TERMS", "KEYS"],
+        [
+            "BUYER",
+            "NAME",
+            "BALANCE",
+            "SPENT",
+            "TERMS",
+            "CONNECTS WITH",
+            "KEYS",
+        ],
         rows,
         "No buyers yet.",
     )
@@ -275,11 +313,15 @@ fn describe_buyer(buyer: &BuyerView) -> SafeText {
             servers,
         ]
     });
-    SafeText::from(format!(
+    let described = SafeText::from(format!(
         "Buyer    {id} {}\nBalance  {balance_micros}, of it {gifted_micros} gifted\n\
          Spent    {spent_micros}, of it {spent_today_micros} today\nCalls    {paid_calls}\nTerms    {}",
         buyer.label.as_deref().unwrap_or_default(),
         Some(terms(buyer)).filter(|terms| !terms.is_empty()).unwrap_or("the usual".into()),
     ))
-    .then(table(["KEY", "FROM", "STATE", "SERVERS"], keys, ""))
+    .then(table(["KEY", "FROM", "STATE", "SERVERS"], keys, ""));
+    match connection_table(buyer) {
+        connections if connections.is_empty() => described,
+        connections => described.then(connections),
+    }
 }

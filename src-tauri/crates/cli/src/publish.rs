@@ -19,6 +19,8 @@ impl Cli {
             let public = status.public.as_ref().map_or("none".into(), |public| {
                 format!("{} on port {} ({})", public.address, public.port, state(public.listening, &public.problem))
             });
+            let second_host = status.public.iter().flat_map(|public| &public.sign_in_address);
+            let sign_in: String = second_host.map(|address| format!("\nSign-in      {address}")).collect();
             let local = state(status.local.listening, &status.local.problem);
             let tunnel = status.public.iter().flat_map(|public| &public.tunnel);
             let tunnel: String = tunnel.map(|tunnel| format!("\nTunnel       {}", word(&tunnel.state))).collect();
@@ -32,7 +34,7 @@ impl Cli {
                 .map(|text| format!("\n\n{text}"))
                 .collect();
             format!(
-                "Data folder  {}\nLocal        {} ({local})\nPublic       {public}{tunnel}{problems}",
+                "Data folder  {}\nLocal        {} ({local})\nPublic       {public}{sign_in}{tunnel}{problems}",
                 status.data_dir, status.local.url
             )
         });
@@ -66,6 +68,7 @@ impl Cli {
                     });
                 self.note_about(&public);
             }
+            PublishCommand::SignInAddress { url } => self.set_sign_in_address(Some(url)).await?,
             PublishCommand::Tunnel { kind, port } => self.tunnel(kind, port, secret).await?,
             PublishCommand::Logs => self.show_log(&self.control.run(TunnelLogs {}).await?),
             PublishCommand::Snippets { server, client } => self.snippets(server, client).await?,
@@ -111,6 +114,13 @@ impl Cli {
                         server.name
                     ),
                 });
+                if let Some(url) = &published.sign_in_url
+                    && published.public_url.is_some()
+                {
+                    note(format_args!(
+                        "People in Claude, ChatGPT and other apps sign in at {url}."
+                    ));
+                }
                 self.note_reach(&published).await;
                 if self.control.is_attached() && published.state != ServerState::Running {
                     note("It is not running, so nobody can call it or buy credit for it.");
@@ -122,6 +132,14 @@ impl Cli {
             }
         }
         Ok(())
+    }
+
+    async fn set_sign_in_address(&self, address: Option<String>) -> Result<(), Error> {
+        self.report(PublishSignInAddress { address }, |public| {
+            let origin = public.sign_in_address.as_ref().unwrap_or(&public.address);
+            format!("Apps sign in at {origin}/connect/NAME.")
+        })
+        .await
     }
 
     pub fn note_about(&self, public: &PublicListener) {
@@ -173,6 +191,7 @@ impl Cli {
                     },
                 );
             }
+            UnpublishCommand::SignInAddress => self.set_sign_in_address(None).await?,
             UnpublishCommand::Server { name: server } => {
                 let changed = self.control.run(UnpublishServer { server }).await?;
                 self.out.show(&changed, |server| {

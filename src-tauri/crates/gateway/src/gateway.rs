@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tollbar_sale::Sales;
+use tollbar_sale::{Sales, SignInHost};
 
 use crate::listener::Shared;
 use crate::mcp::Callers;
@@ -27,6 +27,12 @@ impl Gateway {
 
     /// Applies from the next request.
     pub fn configure(&self, settings: GatewaySettings) {
+        let sign_in_host = match &settings.sign_in_address {
+            _ if settings.has_quick_tunnel => SignInHost::None,
+            Some(address) => SignInHost::Second(address.to_string()),
+            None => SignInHost::Same,
+        };
+        self.shared.sign_in_host.store(Arc::new(sign_in_host));
         self.shared.settings.store(Arc::new(settings));
     }
 

@@ -1,4 +1,4 @@
-//! Everything that buyers reach over HTTP: the MCP endpoint, the pages and webhooks.
+//! Everything that buyers reach over HTTP: the MCP endpoint, sign-in, the pages and webhooks.
 //!
 //! It turns requests into calls on `tollbar-sale` and `tollbar-payments`, and their answers into
 //! responses. It cannot import the engine, so nothing that arrives over TCP can act as the owner.
@@ -9,6 +9,7 @@ mod gateway;
 mod limits;
 mod listener;
 mod mcp;
+mod oauth;
 mod pages;
 mod port;
 mod probe;

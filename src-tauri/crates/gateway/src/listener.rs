@@ -11,8 +11,9 @@ use tollbar_ledger::{Digest, ServerId};
 use tollbar_limits::{MemoryBudget, RecentSet};
 use tollbar_money::Mode;
 use tollbar_rails::Rail;
-use tollbar_sale::{ClientAddress, Ingress, Sales, Server};
+use tollbar_sale::{ClientAddress, Ingress, Sales, Server, SignInHost};
 use tollbar_tokens::Link;
+use tollbar_tokens::oauth::Site;
 
 use crate::address::{Reach, is_loopback_host, is_loopback_origin};
 use crate::auth::header_text;
@@ -23,6 +24,8 @@ const WEBHOOK_MEMORY_BYTES: usize = 32 << 20;
 /// What the local and the public listener have in common.
 pub struct Shared {
     pub settings: ArcSwap<GatewaySettings>,
+    /// The public listener's, as the settings give it.
+    pub sign_in_host: Arc<ArcSwap<SignInHost>>,
     /// Connections, and work that goes on after its request has been answered.
     pub tasks: TaskTracker,
     /// Apart from the memory for calls, so that no caller can keep a payment out.
@@ -35,6 +38,7 @@ impl Default for Shared {
     fn default() -> Shared {
         Shared {
             settings: ArcSwap::default(),
+            sign_in_host: Arc::default(),
             tasks: TaskTracker::new(),
             webhook_memory: MemoryBudget::new(WEBHOOK_MEMORY_BYTES),
             opened_links: RecentSet::default(),
@@ -61,10 +65,18 @@ impl Listener {
             Reach::Public(address) => address.to_string(),
         };
         let is_public = reach != Reach::Local;
+        let sign_in_host = match reach {
+            Reach::Local => Arc::default(),
+            Reach::Public(_) => shared.sign_in_host.clone(),
+        };
         Listener {
             sales,
             shared,
-            ingress: Arc::new(Ingress { origin, is_public }),
+            ingress: Arc::new(Ingress {
+                origin,
+                is_public,
+                sign_in_host,
+            }),
             port,
             closing: CancellationToken::new(),
             unsaved_sign_ins: RecentSet::default(),
@@ -81,6 +93,37 @@ impl Listener {
         self.ingress.is_public
     }
 
+    pub fn own_site(&self) -> Site {
+        match self.reach {
+            Reach::Local => Site::Local,
+            Reach::Public(_) => Site::Public,
+        }
+    }
+
+    /// Where a request that was admitted has arrived.
+    pub fn site(&self, headers: &HeaderMap) -> Site {
+        let host = || header_text(headers, header::HOST).unwrap_or_default();
+        match &self.reach {
+            Reach::Public(address) if !address.has_host(host()) => Site::SecondHost,
+            _ => self.own_site(),
+        }
+    }
+
+    /// Empty for a second host name that is not set.
+    pub fn origin_of(&self, site: Site) -> String {
+        match (site, &**self.ingress.sign_in_host.load()) {
+            (Site::SecondHost, SignInHost::Second(origin)) => origin.clone(),
+            (Site::SecondHost, _) => String::new(),
+            (Site::Local | Site::Public, _) => self.origin().to_owned(),
+        }
+    }
+
+    fn is_second_host(&self, host: &str) -> bool {
+        let settings = self.shared.settings.load();
+        let address = settings.sign_in_address.as_ref();
+        address.is_some_and(|address| address.has_host(host))
+    }
+
     /// Whether it is behind a quick tunnel, whose address is temporary and carries no streams.
     pub fn is_quick(&self) -> bool {
         self.is_public() && self.shared.settings.load().has_quick_tunnel
@@ -91,7 +134,7 @@ impl Listener {
     }
 
     /// Turns away web pages that reach a loopback port by DNS rebinding or from another origin.
-    pub fn admit(&self, headers: &HeaderMap) -> Result<(), &'static str> {
+    pub fn admit(&self, headers: &HeaderMap, path: &str) -> Result<(), &'static str> {
         let host = header_text(headers, header::HOST).unwrap_or_default();
         let origin = header_text(headers, header::ORIGIN);
         let origin_fits = match &self.reach {
@@ -101,10 +144,20 @@ impl Listener {
                 );
             }
             Reach::Public(address) if !address.has_host(host) => {
-                return Err("The Host header is not the public address. A proxy must pass it on.");
+                if !self.is_second_host(host) {
+                    return Err(
+                        "The Host header is not the public address. A proxy must pass it on.",
+                    );
+                }
+                if !is_for_apps(path) && path != "/authorize" {
+                    return Err("This host name is only for signing in, at /connect/NAME.");
+                }
+                true
             }
             Reach::Local => origin.is_none_or(is_loopback_origin),
-            Reach::Public(_) => origin.is_none_or(|origin| origin == self.origin()),
+            Reach::Public(_) => {
+                origin.is_none_or(|origin| origin == self.origin() || is_for_apps(path))
+            }
         };
         if origin_fits {
             Ok(())
@@ -157,4 +210,16 @@ impl Listener {
             .into_iter()
             .find(|rail| rail.kind().name == name)
     }
+}
+
+/// Whether a path is one that apps call in order to sign in, or once they have. None of them reads a cookie or
+/// gives a stranger anything, so any web page may call them.
+fn is_for_apps(path: &str) -> bool {
+    let endpoint = match path.strip_prefix("/oauth/") {
+        Some(rest) => rest.trim_start_matches(char::is_alphabetic),
+        None => path,
+    };
+    path.starts_with("/connect/")
+        || path.starts_with("/.well-known/")
+        || matches!(endpoint, "/register" | "/token" | "/revoke")
 }

@@ -27,7 +27,7 @@ use crate::address::Reach;
 use crate::gateway::Gateway;
 use crate::limits::connections::{ConnectionLimit, ConnectionPermit, Upload};
 use crate::listener::Listener;
-use crate::{auth, mcp, pages, probe, webhook};
+use crate::{auth, mcp, oauth, pages, probe, webhook};
 
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
@@ -80,12 +80,14 @@ impl OpenPort {
 
 fn routes(gateway: &Gateway, listener: Arc<Listener>) -> Router {
     let mcp = mcp::routes(listener.clone(), gateway.callers.clone());
+    let oauth = oauth::routes(listener.clone());
     let routes = pages::routes()
         .route("/webhooks/{mode}/{rail}", post(webhook::receive))
         .route(probe::HEALTH_PATH, get(probe::health))
         .route("/probe/{token}", get(probe::echo))
         .with_state(listener)
         .merge(mcp)
+        .merge(oauth)
         .fallback((StatusCode::NOT_FOUND, NOT_FOUND));
     // A layer costs every request something, so it is there only when it has work.
     if gateway.sales.successors.may_be_forgotten() {
@@ -144,7 +146,7 @@ async fn serve(
         if let Some(uri) = without_closing_slash(request.uri()) {
             *request.uri_mut() = uri;
         }
-        if let Err(reason) = listener.admit(request.headers())
+        if let Err(reason) = listener.admit(request.headers(), request.uri().path())
             && !probe::takes_any_host(&listener, request.uri().path())
         {
             let refusal = (StatusCode::FORBIDDEN, reason).into_response();

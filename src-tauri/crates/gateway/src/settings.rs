@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tollbar_money::Micros;
 
+use crate::address::Address;
 use crate::auth::Forwarding;
 
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct GatewaySettings {
     pub forwarding: Forwarding,
     /// The public address changes with every start and carries no streams.
     pub has_quick_tunnel: bool,
+    /// A second host name of the public listener, which serves sign-in only.
+    pub sign_in_address: Option<Address>,
 }
 
 /// How the owner appears on buyers' pages.

@@ -22,6 +22,29 @@ fn snippet(client: &str, hint: &str, text: impl ToString) -> Snippet {
     }
 }
 
+impl Snippet {
+    /// For buyers who sign in, and so handle no key. `url` is the server's sign-in URL.
+    pub fn signing_in(name: &str, url: &str) -> Vec<Snippet> {
+        vec![
+            snippet(
+                "Sign-in URL",
+                "Add as a connector in Claude, ChatGPT or any app that signs in",
+                url,
+            ),
+            snippet(
+                "Sign in with Claude Code",
+                "Run in a terminal",
+                format!("claude mcp add --transport http {name} '{url}'\nclaude mcp login {name}"),
+            ),
+            snippet(
+                "Sign in with Codex",
+                "Run in a terminal",
+                format!("codex mcp add {name} --url '{url}'"),
+            ),
+        ]
+    }
+}
+
 pub struct Connection<'a> {
     pub name: &'a str,
     pub url: &'a str,

@@ -4,6 +4,7 @@
 
 mod backups;
 mod buyers;
+mod connections;
 mod counts;
 mod error;
 mod ids;
@@ -20,6 +21,7 @@ mod time;
 
 pub use backups::*;
 pub use buyers::*;
+pub use connections::*;
 pub use counts::*;
 pub use error::Error;
 pub use ids::*;

@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use tokio::sync::watch;
 
 use crate::{
-    BackupStore, BuyerStore, Error, PaymentStore, RefundStore, ReportStore, SaleStore,
-    SettlementStore,
+    BackupStore, BuyerStore, ConnectionStore, Error, PaymentStore, RefundStore, ReportStore,
+    SaleStore, SettlementStore,
 };
 
 /// One mode's books, in whichever store keeps them.
@@ -36,6 +36,7 @@ impl Deref for Ledger {
 #[async_trait]
 pub trait Store:
     BuyerStore
+    + ConnectionStore
     + SaleStore
     + PaymentStore
     + RefundStore

@@ -77,6 +77,7 @@ impl Identity {
 
 /// The key that a caller goes by, good or not.
 enum Presented<'a> {
+    Connected(KeyHash),
     Configured(&'a str),
     Typed(&'a str),
     OfSession(BuyerKey),
@@ -87,6 +88,7 @@ impl Presented<'_> {
     fn hash(&self) -> Option<KeyHash> {
         match self {
             Presented::Configured(key) | Presented::Typed(key) => Some(KeyHash::of(key)),
+            Presented::Connected(hash) => Some(*hash),
             Presented::OfSession(key) => Some(key.hash()),
             Presented::None => None,
         }
@@ -111,6 +113,7 @@ impl Authenticator {
         let known = record.as_ref();
         let mut source = KeySource::Caller;
         match presented {
+            Presented::Connected(_) => admit(caller, known)?,
             Presented::Configured(key) => self.admit_sent(caller, key, known)?,
             Presented::Typed(key) => {
                 let admitted = self.admit_sent(caller, key, known);
@@ -224,9 +227,12 @@ impl Authenticator {
         Ok(())
     }
 
-    /// The configured key comes first, then a typed one, then the session's. Configured text that
+    /// A connection's key comes first, then the configured one, a typed one, and the session's. Configured text that
     /// is plainly no key gives way to a typed key.
     fn presented<'a>(&self, caller: &'a Caller, typed: Option<&'a str>) -> Presented<'a> {
+        if let Some(connection) = caller.connection {
+            return Presented::Connected(connection.key);
+        }
         match (caller.configured_key.as_deref(), typed, caller.session) {
             (Some(key), None, _) => Presented::Configured(key),
             (Some(key), Some(_), _) if keys::claimed_mode(key).is_some() => {

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use tollbar_ledger::KeyHash;
+use arc_swap::ArcSwap;
+use tollbar_ledger::{ConnectionId, KeyHash};
 use tollbar_mcp::{Abilities, Client, Revision};
 use tollbar_money::Mode;
 use tollbar_tokens::Session;
 
 use crate::catalog::Server;
 
-/// Nothing here has been checked. [`Authenticator`](crate::Authenticator) says who it is.
+/// Nothing here has been checked, except `connection`. [`Authenticator`](crate::Authenticator) says who it is.
 #[derive(Clone)]
 pub struct Caller {
     pub ingress: Arc<Ingress>,
@@ -17,6 +18,8 @@ pub struct Caller {
     pub address: ClientAddress,
     /// The key that the client is set up with, as opposed to one that a model typed into a call.
     pub configured_key: Option<String>,
+    /// For an app that has signed in. It takes the place of any key.
+    pub connection: Option<Connected>,
     pub session: Option<Session>,
     /// The buyer whose wallet has paid in this session.
     pub session_wallet: Option<KeyHash>,
@@ -31,6 +34,7 @@ impl Caller {
             server,
             address,
             configured_key: None,
+            connection: None,
             session: None,
             session_wallet: None,
             client: Client {
@@ -44,6 +48,30 @@ impl Caller {
     pub fn mode(&self) -> Mode {
         self.server.terms.mode
     }
+
+    /// Whether its client sends a key or a token by itself, so that a model never has to type one.
+    pub fn has_credentials(&self) -> bool {
+        self.configured_key.is_some() || self.connection.is_some()
+    }
+}
+
+/// The connection that a good access token is of.
+#[derive(Clone, Copy)]
+pub struct Connected {
+    pub id: ConnectionId,
+    pub key: KeyHash,
+}
+
+/// Under which host name apps sign in.
+#[derive(Default)]
+pub enum SignInHost {
+    /// The listener's own.
+    #[default]
+    Same,
+    /// Holds its origin.
+    Second(String),
+    /// The listener's address is temporary, and every connection would be lost with it.
+    None,
 }
 
 /// The way that a call came in: the local listener or the public one.
@@ -51,9 +79,22 @@ pub struct Ingress {
     /// What links start with, such as `https://mcp.example.com`. It never comes from a request.
     pub origin: String,
     pub is_public: bool,
+    /// The owner can change it while the listener runs.
+    pub sign_in_host: Arc<ArcSwap<SignInHost>>,
 }
 
 impl Ingress {
+    /// A server's URL for apps that sign in.
+    pub fn sign_in_url(&self, server_name: &str) -> Option<String> {
+        let host = self.sign_in_host.load();
+        let origin = match &**host {
+            SignInHost::Same => &self.origin,
+            SignInHost::Second(origin) => origin,
+            SignInHost::None => return None,
+        };
+        Some(format!("{origin}/connect/{server_name}"))
+    }
+
     /// With its port, if it has one.
     pub fn host(&self) -> &str {
         self.origin.split_once("://").map_or("", |(_, host)| host)

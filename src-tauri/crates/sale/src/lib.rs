@@ -21,7 +21,7 @@ mod sales;
 mod successors;
 
 pub use auth::{Authenticator, Identity};
-pub use caller::{Caller, ClientAddress, Ingress};
+pub use caller::{Caller, ClientAddress, Connected, Ingress, SignInHost};
 pub use catalog::{
     Catalog, Listing, PAYMENT_KEY, PricedItem, Server, ServerTerms, instructions_for_buyers,
     offered,

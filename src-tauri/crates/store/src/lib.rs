@@ -9,6 +9,8 @@ mod batch;
 mod buyers;
 mod cache;
 mod chores;
+mod connection_cache;
+mod connections;
 mod database;
 mod free_results;
 mod history;

@@ -12,6 +12,7 @@ use tollbar_limits::KeyedLock;
 
 use crate::batch::Batch;
 use crate::cache::Cache;
+use crate::connection_cache::{self, Connections};
 use crate::database::{self, cannot_open, ledger_error, off_thread};
 use crate::free_results::FreeResults;
 use crate::holds::Holds;
@@ -22,6 +23,7 @@ use crate::writer::Writer;
 /// Dropping it without closing it counts as a crash.
 pub struct SqliteStore {
     pub(crate) cache: Arc<Cache>,
+    pub(crate) connections: Connections,
     pub(crate) holds: Holds,
     pub(crate) claims: KeyedLock<Claim>,
     pub(crate) free_results: FreeResults,
@@ -39,8 +41,8 @@ impl SqliteStore {
         let path = path.to_owned();
         off_thread(async move {
             let mut connection = database::open_writer(&path).await?;
-            let cache = match prepare(&mut connection, &path, clock).await {
-                Ok(cache) => Arc::new(cache),
+            let (cache, connections) = match prepare(&mut connection, &path, clock).await {
+                Ok((cache, connections)) => (Arc::new(cache), connections),
                 Err(error) => {
                     // The caller may move the file as soon as this returns.
                     let _ = connection.close().await;
@@ -63,7 +65,8 @@ impl SqliteStore {
                 holds: Holds::default(),
                 claims: KeyedLock::default(),
                 free_results: FreeResults::default(),
-                writer: Writer::spawn(batch),
+                writer: Writer::spawn(batch, connections.clone()),
+                connections,
                 readers,
                 scanners,
                 is_closing,
@@ -99,10 +102,12 @@ async fn prepare(
     connection: &mut SqliteConnection,
     path: &Path,
     clock: Clock,
-) -> Result<Cache, Error> {
+) -> Result<(Cache, Connections), Error> {
     migrations::run(connection, path, migrations::ALL).await?;
     recover(connection, clock()).await.map_err(ledger_error)?;
-    Cache::load(connection, clock).await.map_err(ledger_error)
+    let cache = Cache::load(connection, clock).await.map_err(ledger_error)?;
+    let connections = connection_cache::load(connection).await;
+    Ok((cache, connections.map_err(ledger_error)?))
 }
 
 /// After a crash, makes one identical retry of each of the last calls free. Then marks the ledger

@@ -13,6 +13,7 @@ use tollbar_ledger::{CRASH_WINDOW_MS, DAY_MS, Error};
 
 use crate::batch::Batch;
 use crate::chores;
+use crate::connection_cache::{self, Connections};
 use crate::database::{Query, ledger_error};
 
 const MAX_BATCH: usize = 4096;
@@ -25,6 +26,7 @@ pub struct Writer {
     jobs: mpsc::Sender<Job>,
     task: Mutex<Option<JoinHandle<Result<(), Error>>>>,
     is_frozen: AtomicBool,
+    connections: Connections,
 }
 
 enum Job {
@@ -71,17 +73,19 @@ where
 }
 
 impl Writer {
-    pub fn spawn(batch: Batch) -> Writer {
+    pub fn spawn(batch: Batch, connections: Connections) -> Writer {
         let (jobs, waiting) = mpsc::channel(MAX_BATCH);
         let task = Task {
             heartbeat_ms: batch.cache.now_ms(),
             counted_ms: 0,
             batch,
+            connections: connections.clone(),
         };
         Writer {
             jobs,
             task: Mutex::new(Some(tokio::spawn(task.run(waiting)))),
             is_frozen: AtomicBool::new(false),
+            connections,
         }
     }
 
@@ -102,11 +106,18 @@ impl Writer {
         self.write(move |batch| batch.execute(query).boxed()).await
     }
 
+    pub async fn save_connections(&self) -> Result<(), Error> {
+        let connections = self.connections.clone();
+        self.write(|batch| connection_cache::save(connections, batch).boxed())
+            .await
+    }
+
     /// On a full disk the counts are lost, but the owner must still see the money, so this never fails.
     pub async fn flush_counts(&self) {
+        let connections = self.connections.clone();
         // Even with nothing to add, this waits for a flush that is under way.
         let _ = self
-            .write_even_if_frozen(|batch| chores::save_counts(batch).boxed())
+            .write_even_if_frozen(|batch| save_what_waits(connections, batch).boxed())
             .await;
     }
 
@@ -140,6 +151,12 @@ impl Writer {
     }
 }
 
+/// What changes in memory first: the counts, and the records of connections.
+async fn save_what_waits(connections: Connections, batch: &mut Batch) -> sqlx::Result<()> {
+    connection_cache::save(connections, batch).await?;
+    chores::save_counts(batch).await
+}
+
 /// About as many calls as can be served while a commit lasts. With more, the callers and a slow disk would take turns at waiting.
 fn batch_size(last_commit: Duration) -> usize {
     (last_commit.as_micros() as usize / 40).clamp(128, MAX_BATCH)
@@ -159,6 +176,7 @@ async fn gather(waiting: &mut mpsc::Receiver<Job>, jobs: &mut Vec<Job>, most: us
 
 struct Task {
     batch: Batch,
+    connections: Connections,
     /// The heartbeat that is on disk.
     heartbeat_ms: i64,
     /// When the counts were last saved.
@@ -255,8 +273,9 @@ impl Task {
             .batch
             .last_call_ms
             .is_some_and(|at_ms| self.heartbeat_ms < at_ms + CRASH_WINDOW_MS);
-        let has_old_counts =
-            now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS && !cache.counts.lock().is_empty();
+        let has_old_counts = now_ms.abs_diff(self.counted_ms) >= COUNTS_EVERY_MS
+            && (connection_cache::has_unsaved(&self.connections, cache)
+                || !cache.counts.lock().is_empty());
         needs_heartbeat
             || has_old_counts
             || cache.has_expired_results(now_ms)
@@ -290,7 +309,7 @@ impl Task {
         if batch.cache.has_expired_results(batch.now_ms) {
             chores::expire_results(batch).await?;
         }
-        chores::save_counts(batch).await
+        save_what_waits(self.connections.clone(), batch).await
     }
 
     /// Logs only a change, so that a full disk fills no log.
@@ -322,7 +341,7 @@ impl Task {
             .execute(sqlx::query("DELETE FROM heartbeat"))
             .await;
         if changed.is_ok() {
-            changed = chores::save_counts(&mut self.batch).await;
+            changed = save_what_waits(self.connections.clone(), &mut self.batch).await;
         }
         self.end(changed).await
     }

@@ -1,9 +1,10 @@
-//! What Tollbar signs and others hold: keys, session ids, payment links and references.
+//! What Tollbar signs and others hold: keys, session ids, payment links, references and apps' tokens.
 //!
 //! Tollbar stores none of them, and they outlive upgrades, so their layouts must not change.
 
 pub mod keys;
 mod link;
+pub mod oauth;
 mod session;
 mod signer;
 

@@ -32,6 +32,8 @@ pub enum PublishCommand {
         #[arg(long, global = true)]
         port: Option<u16>,
     },
+    /// Have apps sign in at a second host name, which leads to the same port. It is for apps that cannot sign in at the public address
+    SignInAddress { url: String },
     /// Print what the tunnel's client has written lately
     Logs,
     /// Print how each client connects to a server, to send to buyers
@@ -61,6 +63,8 @@ pub enum PublishCommand {
 pub enum UnpublishCommand {
     /// Close the public listener
     Address,
+    /// Stop serving the second host name. Apps that signed in there must be added again
+    SignInAddress,
     /// Serve this server on this computer only
     Server { name: String },
 }

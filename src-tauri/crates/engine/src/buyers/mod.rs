@@ -7,7 +7,7 @@ pub mod types;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use tollbar_ledger::{Buyer, Origin, Terms, now_ms};
+use tollbar_ledger::{Buyer, ConnectionRecord, Origin, Terms, now_ms};
 use tollbar_money::{Micros, Mode};
 use tollbar_sale::{Limits, Sales};
 
@@ -142,21 +142,29 @@ impl Buyers {
                 .find(|(server, _)| server.id == id)
                 .map_or("(removed)".into(), |(server, _)| server.name.clone())
         };
-        let keys = self
-            .ledgers
-            .of(mode)
-            .keys_of(buyer.id)
-            .into_iter()
-            .map(|key| KeyView {
-                key_id: key.hash.key_id(),
-                origin: match key.origin {
-                    Origin::Owner => KeyOrigin::Owner,
-                    Origin::Checkout => KeyOrigin::Checkout,
-                    Origin::Wallet => KeyOrigin::Wallet,
-                },
-                revoked: key.revoked,
-                servers: key.servers.iter().copied().map(name).collect(),
-            });
+        let connection_view = |record: ConnectionRecord| ConnectionView {
+            app: record.connection.app.name,
+            host: record.connection.app.host,
+            server: name(record.connection.server),
+            created_at_ms: record.connection.created_at_ms,
+            last_used_ms: record.last_used_ms,
+        };
+        let ledger = self.ledgers.of(mode);
+        let keys = ledger.keys_of(buyer.id).into_iter().map(|key| KeyView {
+            key_id: key.hash.key_id(),
+            origin: match key.origin {
+                Origin::Owner => KeyOrigin::Owner,
+                Origin::Checkout => KeyOrigin::Checkout,
+                Origin::Wallet => KeyOrigin::Wallet,
+            },
+            revoked: key.revoked,
+            servers: key.servers.iter().copied().map(name).collect(),
+            connections: ledger
+                .connections(key.hash)
+                .into_iter()
+                .map(connection_view)
+                .collect(),
+        });
         BuyerView {
             id: buyer.public_id.to_string(),
             label: buyer.label(),

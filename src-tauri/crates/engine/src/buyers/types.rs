@@ -115,6 +115,18 @@ data! {
         pub revoked: bool,
         /// The names of the only servers that it may call; empty for no limit.
         pub servers: Vec<String>,
+        /// The apps that have signed in with it, last used first.
+        pub connections: Vec<ConnectionView>,
+    }
+
+    pub struct ConnectionView {
+        /// The app's own claim, unless it is a well-known one.
+        pub app: String,
+        /// Where its tokens were sent. `localhost` is the buyer's own device.
+        pub host: String,
+        pub server: String,
+        pub created_at_ms: i64,
+        pub last_used_ms: i64,
     }
 
     #[derive(Copy, Eq)]

@@ -42,8 +42,8 @@ use crate::prices::{
     PriceUndo, QuoteView,
 };
 use crate::publishing::{
-    GetSnippets, GetTunnelChoices, PublicListener, PublishAddress, PublishTunnel, Snippets,
-    TunnelChoice, TunnelLogs, UnpublishAddress,
+    GetSnippets, GetTunnelChoices, PublicListener, PublishAddress, PublishSignInAddress,
+    PublishTunnel, Snippets, TunnelChoice, TunnelLogs, UnpublishAddress,
 };
 use crate::rails::{
     AddressCheck, GetRailKinds, GetWalletOptions, KindView, ProviderView, RailAdd, RailAddWallet,
@@ -148,6 +148,7 @@ commands! {
         publish_address(PublishAddress) -> PublicListener, writes [Setup];
         unpublish_address(UnpublishAddress) -> (), writes [Setup];
         tunnel_choices(GetTunnelChoices) -> Vec<TunnelChoice>, reads [];
+        publish_sign_in_address(PublishSignInAddress) -> PublicListener, writes [Setup];
         publish_tunnel(PublishTunnel) -> PublicListener, writes [Setup];
         tunnel_logs(TunnelLogs) -> Vec<LogLine>, reads [Logs, Setup];
         snippets(GetSnippets) -> Snippets, reads [Setup];

@@ -38,6 +38,7 @@ impl Publishing {
             .tunnel
             .as_ref()
             .map(|tunnel| tunnel.status.borrow().clone());
+        let sign_in_address = settings.second_host().map(String::from);
         let tunnel = settings.tunnel.map(|stored| TunnelView {
             tunnel: Tunnel::shown(&stored),
             state: status
@@ -51,6 +52,7 @@ impl Publishing {
             port: settings.port,
             forwarding: settings.forwarding.into(),
             tunnel,
+            sign_in_address,
             listening: public.listener.open().is_some(),
             problem: public.listener.problem(),
         })

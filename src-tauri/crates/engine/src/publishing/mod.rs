@@ -90,6 +90,7 @@ impl Publishing {
                 port,
                 forwarding: forwarding.into(),
                 tunnel: None,
+                sign_in_address: self.sign_in_address(),
             };
             self.save(Some(settings)).await
         });
@@ -138,12 +139,14 @@ impl Publishing {
 
             let mut public = self.public.lock().await;
             self.follow(public.tunnel.insert(supervisor));
+            let sign_in_address = self.sign_in_address();
             let saved = self.setup.edit(|setup| {
                 setup.stored.settings.public = Some(PublicSettings {
                     address: address.to_string(),
                     port,
                     forwarding: forwarding.into(),
                     tunnel: Some(tunnel.store(&mut setup.stored.secrets)),
+                    sign_in_address,
                 });
                 Ok(())
             });
@@ -161,6 +164,78 @@ impl Publishing {
             Ok(())
         });
         changed.await.map(drop)
+    }
+
+    pub async fn publish_sign_in_address(
+        &self,
+        input: PublishSignInAddress,
+    ) -> Result<PublicListener, Error> {
+        let _changing = self.lock().await;
+        let public = self
+            .public_listener()
+            .await
+            .ok_or_else(|| Error::invalid("There is no public address.", "Set one first."))?;
+        let address = input.address.as_deref().map(tunnels::address).transpose()?;
+        if let Some(address) = &address {
+            self.check_sign_in_address(address, &public).await?;
+        }
+        let address = address.map(|address| address.to_string());
+        let saved = self.setup.edit(|setup| {
+            if let Some(settings) = &mut setup.stored.settings.public {
+                settings.sign_in_address = address.clone();
+            }
+            Ok(())
+        });
+        saved.await?;
+        Ok(PublicListener {
+            sign_in_address: address,
+            ..public
+        })
+    }
+
+    /// Buyers are sent to it at once, so it must work.
+    async fn check_sign_in_address(
+        &self,
+        address: &Address,
+        public: &PublicListener,
+    ) -> Result<(), Error> {
+        if address.to_string() == public.address {
+            return Err(Error::invalid(
+                format!("{address} is the public address."),
+                "Give another host name, which leads to the same port.",
+            ));
+        }
+        if self.setup.current().stored.settings.has_quick_tunnel() {
+            return Err(Error::invalid(
+                "A quick tunnel's address is temporary, so it has no sign-in.",
+                "Set a lasting public address first.",
+            ));
+        }
+        if !public.listening {
+            return Err(Error::invalid(
+                format!("The public listener is closed, so {address} cannot be tried."),
+                "Start Tollbar first.",
+            ));
+        }
+        let port = public.port;
+        self.check_round_trip(address, port).await.map_err(|cause| {
+            Error::new(
+                ErrorCode::Unreachable,
+                cause,
+                format!("Point {address} at port {port} of this computer first, keeping the Host header."),
+            )
+        })
+    }
+
+    fn sign_in_address(&self) -> Option<String> {
+        let setup = self.setup.current();
+        setup
+            .stored
+            .settings
+            .public
+            .as_ref()?
+            .sign_in_address
+            .clone()
     }
 
     pub async fn tunnel_choices(&self, _: GetTunnelChoices) -> Result<Vec<TunnelChoice>, Error> {
@@ -246,14 +321,20 @@ impl Publishing {
         })
     }
 
+    /// The error says why `address` does not lead to the public listener.
+    async fn check_round_trip(&self, address: &Address, port: u16) -> Result<(), String> {
+        if address.is_reserved() {
+            return Err(format!(
+                "{address} is a reserved name, which no buyer can reach."
+            ));
+        }
+        let answered = round_trip(&self.gateway, address, port).await;
+        answered.map(drop).map_err(|unreached| unreached.detail)
+    }
+
     async fn require_answer(&self, address: &Address, port: u16) -> Result<(), Error> {
-        let cause = if address.is_reserved() {
-            format!("{address} is a reserved name, which no buyer can reach.")
-        } else {
-            match round_trip(&self.gateway, address, port).await {
-                Ok(_) => return Ok(()),
-                Err(unreached) => unreached.detail,
-            }
+        let Err(cause) = self.check_round_trip(address, port).await else {
+            return Ok(());
         };
         let next_step = format!(
             "Point {address} at port {port} of this computer first, keeping the Host header. \

@@ -1,7 +1,7 @@
 //! What the owner hands to buyers, and to the MCP registry.
 
 use serde_json::json;
-use tollbar_gateway::Connection;
+use tollbar_gateway::{Connection, Snippet};
 use tollbar_money::Mode;
 use url::Url;
 
@@ -78,7 +78,12 @@ impl Publishing {
             key: "YOUR_KEY",
         };
         let wallet = setup.wallets.get(&server.mode).filter(|_| !server.private);
+        let signing_in = server
+            .sign_in_url
+            .as_ref()
+            .map(|url| Snippet::signing_in(&server.name, url));
         let snippets = [
+            signing_in.unwrap_or_default(),
             connection.clients(),
             wallet
                 .map(|wallet| connection.wallets(wallet.network))
@@ -88,6 +93,7 @@ impl Publishing {
         Ok(Snippets {
             server_json: server_json(&setup, &server),
             url,
+            sign_in_url: server.sign_in_url,
             snippets,
         })
     }

@@ -15,6 +15,8 @@ data! {
         pub forwarding: Forwarding,
         /// Null for an address that the owner has.
         pub tunnel: Option<TunnelView>,
+        /// A second host name that leads to the same port, and that apps sign in at.
+        pub sign_in_address: Option<String>,
         pub listening: bool,
         pub problem: Option<Error>,
     }
@@ -30,6 +32,11 @@ data! {
     }
 
     pub struct UnpublishAddress {}
+
+    /// The address must lead to the public listener already. Null goes back to signing in at the public address.
+    pub struct PublishSignInAddress {
+        pub address: Option<String>,
+    }
 
     /// Returns once it is connected, within 45 seconds. If it cannot connect, what was there before stays.
     pub struct PublishTunnel {
@@ -60,7 +67,9 @@ data! {
     pub struct Snippets {
         /// The public URL if the server has one, else the local one.
         pub url: String,
-        /// With `YOUR_KEY` for the key. Wallets are among them if the server's mode takes those.
+        /// The same for apps that sign in. Null behind a quick tunnel.
+        pub sign_in_url: Option<String>,
+        /// Those that sign in come first. The others have `YOUR_KEY` for the key. Wallets are among them if the server's mode takes those.
         pub snippets: Vec<Snippet>,
         /// For the MCP registry. Null unless the server is published at a lasting https address.
         pub server_json: Option<String>,

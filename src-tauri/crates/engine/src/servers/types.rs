@@ -186,6 +186,8 @@ data! {
         pub url: String,
         /// Where everyone else does, once it is published and there is a public address.
         pub public_url: Option<String>,
+        /// Where apps sign in to it: public if it can be, else local. Null behind a quick tunnel.
+        pub sign_in_url: Option<String>,
         /// The page where people buy a key, if the server has one: public if it can be, else local.
         pub storefront_url: Option<String>,
         pub published: bool,

@@ -76,13 +76,14 @@ async fn view(
             .is_none_or(|priced| priced.has_changed(&definition.fields()))
     };
     let url = |origin: &str| format!("{origin}/mcp/{}", server.name);
-    let public_origin = setup
-        .stored
-        .settings
-        .public
-        .as_ref()
-        .filter(|_| server.is_published())
-        .map(|public| public.address.as_str());
+    let settings = &setup.stored.settings;
+    let public = settings.public.as_ref().filter(|_| server.is_published());
+    let public_origin = public.map(|public| public.address.as_str());
+    let sign_in_origin = match public {
+        Some(_) if settings.has_quick_tunnel() => None,
+        Some(public) => public.second_host().or(public_origin),
+        None => Some(local_url),
+    };
     let storefront_origin = (!server.private).then(|| {
         public_origin
             .filter(|_| server.mode == Mode::Live)
@@ -97,6 +98,7 @@ async fn view(
         mode: server.mode,
         url: url(local_url),
         public_url: public_origin.map(url),
+        sign_in_url: sign_in_origin.map(|origin| format!("{origin}/connect/{}", server.name)),
         storefront_url: storefront_origin.map(|origin| format!("{origin}/s/{}", server.name)),
         published: server.is_published(),
         remembers: server.remembers.map(Into::into),

@@ -11,6 +11,17 @@ pub struct PublicSettings {
     pub port: u16,
     pub forwarding: StoredForwarding,
     pub tunnel: Option<StoredTunnel>,
+    /// A second host name, for signing in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign_in_address: Option<String>,
+}
+
+impl PublicSettings {
+    /// The second host name, unless it has since become the public address itself.
+    pub fn second_host(&self) -> Option<&str> {
+        let address = self.sign_in_address.as_deref();
+        address.filter(|address| *address != self.address)
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -96,10 +96,15 @@ impl Setup {
             .public
             .as_ref()
             .map(|public| public.forwarding.into());
+        let second_host = settings
+            .public
+            .as_ref()
+            .and_then(|public| public.second_host());
         GatewaySettings {
             seller: Arc::new(settings.seller.clone().into()),
             forwarding: forwarding.unwrap_or_default(),
             has_quick_tunnel: settings.has_quick_tunnel(),
+            sign_in_address: second_host.and_then(|address| address.parse().ok()),
         }
     }
 

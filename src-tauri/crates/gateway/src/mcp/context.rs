@@ -6,13 +6,14 @@ use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use tollbar_mcp::{Client, headers};
 use tollbar_sale::{Caller, Identity, Refusal, Sales};
-use tollbar_tokens::Session;
+use tollbar_tokens::{Session, keys};
 use tollbar_upstream::Tenant;
 
 use super::rejection::Rejection;
 use super::{Callers, Endpoint};
 use crate::auth::{header_text, sent_key};
 use crate::listener::Listener;
+use crate::oauth::bearer;
 
 #[derive(Clone)]
 pub(super) struct RequestContext {
@@ -27,13 +28,22 @@ impl RequestContext {
         head: &Parts,
     ) -> Result<RequestContext, Rejection> {
         let listener = &endpoint.listener;
-        if listener.sales.catalog().is_paused {
-            return Err(Rejection::Paused);
-        }
-        let server = listener.server(server).ok_or(Rejection::NoSuchServer)?;
+        let is_paused = listener.sales.catalog().is_paused;
+        let server = match listener.server(server) {
+            Some(server) => server,
+            None if is_paused => return Err(Rejection::Paused),
+            None => return Err(Rejection::NoSuchServer),
+        };
         let address = listener.client_address(&head.headers);
         let mut caller = Caller::anonymous(listener.ingress.clone(), server, address);
-        caller.configured_key = sent_key::in_head(&head.headers, head.uri.query());
+        if head.uri.path().starts_with("/connect/") {
+            require_credentials(listener, &mut caller, &head.headers)?;
+        } else {
+            caller.configured_key = sent_key::in_head(&head.headers, head.uri.query());
+        }
+        if is_paused {
+            return Err(Rejection::Paused);
+        }
         Ok(RequestContext { endpoint, caller })
     }
 
@@ -79,8 +89,14 @@ impl RequestContext {
         Ok(())
     }
 
-    /// `typed` is a key in the request's body.
+    /// `typed` is a key in the request's body. A stream asks again and again, so its connection may have ended.
     pub fn identify(&self, typed: Option<&str>) -> Result<Identity, Refusal> {
+        let ledger = self.sales().ledger(self.caller.mode());
+        if let Some(connection) = self.caller.connection
+            && ledger.has_connection_ended(connection.key, connection.id)
+        {
+            return Err(Refusal::Unauthorized(bearer::ENDED));
+        }
         self.sales().auth.identify(&self.caller, typed)
     }
 
@@ -102,5 +118,29 @@ impl RequestContext {
         context
             .identify(None)
             .is_ok_and(|identity| identity.buyer().is_some())
+    }
+}
+
+/// At the sign-in URL, a session or a typed key never stands in for a token or a key header.
+fn require_credentials(
+    listener: &Listener,
+    caller: &mut Caller,
+    headers: &HeaderMap,
+) -> Result<(), Refusal> {
+    if let Some(token) = bearer::sent_token(headers) {
+        let site = listener.site(headers);
+        caller.connection = Some(bearer::check(listener, site, &caller.server, token)?);
+        return Ok(());
+    }
+    let sent = sent_key::in_head(headers, None);
+    caller.configured_key = sent.filter(|key| keys::claimed_mode(key).is_some());
+    match caller.configured_key {
+        Some(_) => Ok(()),
+        None if listener.is_quick() => Err(Refusal::Unauthorized(
+            "This address is temporary, so it has no sign-in. Use /mcp/ in place of /connect/.",
+        )),
+        None => Err(Refusal::Unauthorized(
+            "Add this URL to your app as a connector and sign in, or send a key as Authorization: Bearer KEY.",
+        )),
     }
 }

@@ -230,7 +230,7 @@ fn list(
     }
     let listing = Listing {
         kind,
-        is_keyless: caller.configured_key.is_none(),
+        is_keyless: !caller.has_credentials(),
         revision: format.revision,
     };
     Ok(format.result(&caller.server.listing(listing)))

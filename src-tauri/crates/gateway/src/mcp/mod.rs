@@ -4,6 +4,7 @@
 //! [`methods`] does not name never reaches a server.
 
 mod call;
+mod connect;
 mod context;
 mod delivery;
 mod introduction;
@@ -22,7 +23,7 @@ mod streamable;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tollbar_upstream::Answer;
@@ -54,6 +55,7 @@ pub fn routes(listener: Arc<Listener>, callers: Arc<Callers>) -> Router {
     Router::new()
         .route("/mcp/{server}", streamable.clone())
         .route("/mcp/{server}/402", streamable)
+        .route("/connect/{server}", any(connect::serve))
         .route("/mcp/{server}/sse", get(old_sse::open))
         .route("/mcp/{server}/messages", post(old_sse::post))
         .with_state(Arc::new(Endpoint { listener, callers }))

@@ -149,6 +149,7 @@ impl Fixture {
         let ingress = Ingress {
             origin: "http://localhost".into(),
             is_public: false,
+            sign_in_host: Arc::default(),
         };
         let caller = Caller::anonymous(
             Arc::new(ingress),

@@ -1,0 +1,200 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { HOUR } from "../support/clock";
+import { redirectOf, send } from "../support/http";
+import { addShop, PRICE } from "../support/shop";
+import { tampered } from "../support/tampered";
+import { times } from "../support/times";
+import { App, CALLBACK, errorOf, jsonOf, type Tokens } from "./support/app";
+import { fieldsOf, Person } from "./support/person";
+import { buyersOf, connectionsOf, shopWithApp } from "./support/shop";
+
+test("a new account's key is the same after a reload or a double click, and only this browser can see it", async () => {
+  const { app, stranger } = await shopWithApp();
+  const [person, url] = [new Person(), app.consentUrl()];
+  const form = fieldsOf(await person.visit(url));
+  expect(fieldsOf(await person.visit(url))).toEqual(form);
+  expect(fieldsOf(await new Person().visit(url)).new_key).not.toBe(form.new_key);
+
+  const clicks = await times(2, async () => new URL(redirectOf(await person.post(url, { ...form, action: "allow" }))));
+  expect(Object.fromEntries(clicks[1]?.searchParams ?? [])).toEqual({
+    code: expect.any(String),
+    state: "a b&c",
+    iss: app.metadata.issuer,
+  });
+  await app.signInAndPay(person);
+  for (const click of clicks) {
+    const tokens = jsonOf<Tokens>(await app.exchange(click.searchParams.get("code") ?? ""));
+    expect((await app.caller(tokens).call("echo")).receipt).toBeDefined();
+  }
+  expect((await stranger.withKey(form.new_key).call("echo")).receipt?.balance_micros).toBe(5e6 - 3 * PRICE);
+  expect((await person.visit(`${url}&tollbar_account=new`)).text).not.toContain(form.new_key);
+});
+
+test("the browser's account is offered again months later, after a restart, and for another server", async () => {
+  const { tollbar, app, clock } = await shopWithApp();
+  const person = new Person();
+  await app.signInAndPay(person);
+  await person.visit(`${tollbar.origin}/account`);
+  await addShop(tollbar, "other");
+  await tollbar.restart();
+  clock.advance(200 * 24 * HOUR);
+
+  const other = await App.at(`${tollbar.origin}/connect/other`);
+  expect((await person.visit(other.consentUrl())).text).toMatch(/This browser's account.*\$5\.00/s);
+  expect((await other.caller(await other.signIn(person)).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
+  expect(await buyersOf(tollbar)).toHaveLength(1);
+});
+
+test("the form acts on the account that it showed, and not at all once the browser has signed out", async () => {
+  const { tollbar, app, newBuyer } = await shopWithApp();
+  const [person, first, second, url] = [new Person(), await newBuyer("1"), await newBuyer("2"), app.consentUrl()];
+  await app.signIn(person, { key: ` ${first.issued.key}.` });
+  const form = { ...fieldsOf(await person.visit(url)), action: "allow" };
+  await app.signIn(person, { key: second.issued.key });
+
+  const code = new URL(redirectOf(await person.post(url, form))).searchParams.get("code") ?? "";
+  await app.caller(jsonOf(await app.exchange(code))).call("echo");
+  expect([await first.callsCharged(), await second.callsCharged()]).toEqual([1, 0]);
+
+  await person.post(`${tollbar.origin}/account`, { action: "sign_out" });
+  expect(await person.post(url, form)).toMatchObject({
+    status: 400,
+    text: expect.stringContaining("no longer signed in"),
+  });
+});
+
+test("a private server takes only a key that was issued for it", async () => {
+  const { tollbar, app, newBuyer } = await shopWithApp(["--private"]);
+  const [member, outsider, person] = [await newBuyer("1", "--server", "shop"), await newBuyer(), new Person()];
+  const live = await tollbar.createKey("live", "--live");
+  expect(fieldsOf(await person.visit(`${app.consentUrl()}&tollbar_account=new`))).not.toHaveProperty("new_key");
+
+  for (const [key, mistake] of [
+    ["", "Enter your key"],
+    ["tb_test_nonsense", "not valid here"],
+    [outsider.issued.key, "does not answer that key"],
+    [live.key, "That is a live key"],
+  ] as const) {
+    expect(await person.answer(app.consentUrl(), { key })).toMatchObject({
+      status: 400,
+      text: expect.stringContaining(mistake),
+    });
+  }
+  expect((await new Person().post(app.consentUrl(), { action: "allow" })).status).toBe(400);
+  const tokens = await app.signIn(person, { key: member.issued.key });
+  expect((await app.caller(tokens).call("echo")).receipt).toBeDefined();
+});
+
+test("a link cannot choose the account, and another local site cannot send the form", async () => {
+  const { tollbar, app, newBuyer } = await shopWithApp();
+  const [person, planted] = [new Person(), await newBuyer()];
+  await app.signInAndPay(person);
+
+  const back = await person.allow(app.consentUrl({ key: planted.issued.key, new_key: planted.issued.key }));
+  await app.caller(jsonOf(await app.exchange(back.searchParams.get("code") ?? ""))).call("echo");
+  expect(await planted.callsCharged()).toBe(0);
+  const origin = `http://127.0.0.1:${tollbar.port + 1}`;
+  expect((await person.post(app.consentUrl(), { action: "allow" }, { origin })).status).toBe(403);
+});
+
+test("a forged client id or an unlisted redirect gets an error page, and never a redirect", async () => {
+  const { app } = await shopWithApp();
+  const claude = "https://claude.ai/oauth/mcp-oauth-client-metadata";
+
+  for (const [changes, error] of [
+    [{ client_id: tampered(app.clientId) }, "invalid_client"],
+    [{ client_id: "notes" }, "invalid_client"],
+    [{ client_id: undefined }, "invalid_request"],
+    [{ redirect_uri: `${CALLBACK}/more` }, "invalid_redirect_uri"],
+    [{ redirect_uri: "https://app.example:8443/callback" }, "invalid_redirect_uri"],
+    [{ redirect_uri: "javascript:alert(1)" }, "invalid_redirect_uri"],
+    [{ client_id: claude }, "invalid_redirect_uri"],
+  ] as const) {
+    const url = app.consentUrl(changes);
+    for (const { status, headers, text } of [await send(url), await new Person().post(url, { action: "allow" })]) {
+      expect([status, headers.location, headers["set-cookie"]]).toEqual([400, undefined, undefined]);
+      expect(text).toContain(error);
+    }
+    expect(errorOf(await send(url, { headers: { accept: "application/json" } }))).toBe(`400 ${error}`);
+  }
+});
+
+test("other faults, and a refusal, go back to the app with its state and the issuer", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const answerIn = (url: string) => Object.fromEntries(new URL(url).searchParams);
+  const answer = (error: string) => ({
+    error,
+    error_description: expect.any(String),
+    state: "a b&c",
+    iss: app.metadata.issuer,
+  });
+  expect((await send(app.consentUrl({ resource: undefined, scope: "openid", prompt: "consent" }))).status).toBe(200);
+  await addShop(tollbar, "other");
+
+  for (const [changes, error] of [
+    [{ code_challenge: undefined }, "invalid_request"],
+    [{ code_challenge_method: "plain" }, "invalid_request"],
+    [{ code_challenge_method: undefined }, "invalid_request"],
+    [{ response_type: "token" }, "unsupported_response_type"],
+    [{ resource: `${tollbar.origin}/mcp/shop` }, "invalid_target"],
+    [{ resource: "https://other.example/connect/shop" }, "invalid_target"],
+    [{ resource: undefined }, "invalid_target"],
+  ] as const) {
+    expect(answerIn(redirectOf(await send(app.consentUrl(changes))))).toEqual(answer(error));
+  }
+  const inOtherMode = app.consentUrl().replace("/oauth/test/", "/oauth/live/");
+  expect(answerIn(redirectOf(await send(inOtherMode))).error).toBe("invalid_target");
+  const refused = await new Person().answer(app.consentUrl(), { action: "deny" });
+  expect(answerIn(redirectOf(refused))).toEqual(answer("access_denied"));
+});
+
+test.for([
+  ["Claude", "https://claude.ai/oauth/mcp-oauth-client-metadata", "https://claude.ai/api/mcp/auth_callback"],
+  ["Claude Code", "https://claude.ai/oauth/claude-code-client-metadata", "http://localhost:51234/callback"],
+  ["ChatGPT", "https://chatgpt.com/oauth/client.json", "https://chatgpt.com/connector_platform_oauth_redirect"],
+  ["Codex", "https://chatgpt.com/oauth/codex/client.json", "http://127.0.0.1:51234/callback"],
+  ["VS Code", "https://vscode.dev/oauth/client-metadata.json", "http://127.0.0.1:51234/"],
+] as const)("%s is known by its client id", async ([name, clientId, redirectUri]) => {
+  const { tollbar, app } = await shopWithApp();
+  Object.assign(app, { clientId, redirectUri });
+  // Only an app that needs no document is named, so this stops the test before anything could be fetched.
+  expect((await send(app.consentUrl())).text).toMatch(new RegExp(`Connect\\s+${name}\\s+to shop`));
+
+  await app.signInAndPay();
+  expect(await connectionsOf(tollbar)).toMatchObject([{ app: name, server: "shop" }]);
+});
+
+test("a client id that leads to this computer is refused without a request", async () => {
+  const { app } = await shopWithApp();
+  const onConnection = vi.fn();
+  const site = createServer(onConnection).listen(0, "127.0.0.1");
+  onTestFinished(() => void site.close());
+  await once(site, "listening");
+  const { port } = site.address() as AddressInfo;
+
+  for (const origin of ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"]) {
+    const url = app.consentUrl({ client_id: `${origin}:${port}/client.json` });
+    expect(await new Person().post(url, { action: "allow" })).toMatchObject({
+      status: 400,
+      text: expect.stringContaining("invalid_client"),
+    });
+  }
+  expect(onConnection).not.toHaveBeenCalled();
+});
+
+test("an app's own name is shown as its claim, beside the host that it cannot make up", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const client_name = "<b>Claude</b> (claude.ai)\u202e\u001b[2J";
+  app.clientId = jsonOf<{ client_id: string }>(
+    await app.register({ client_name, redirect_uris: [CALLBACK] }),
+  ).client_id;
+
+  expect((await send(app.consentUrl())).text).toMatch(
+    /Connect\s+app\.example\s+to shop.*calls itself “b Claude b claude\.ai 2J”/s,
+  );
+  await app.signInAndPay();
+  const [buyer] = await buyersOf(tollbar);
+  expect(await tollbar.run("buyer", "show", buyer?.id ?? "")).toMatch(/claude\.ai 2J +app\.example +shop/);
+});
