@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, chownSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { control } from "../support/control";
@@ -94,4 +94,14 @@ test("a refused destination is logged and noticed as perhaps a buyer's doing, un
   await tollbar.run("server", "dismiss", "shop");
   expect(await noticesOf(tollbar)).toEqual([]);
   expect(await reach(buyer, "connect", { port: unwanted })).toBeUndefined();
+});
+
+test.runIf(process.getuid?.() === 0)("root is told when a grant lies in another user's private folder", async () => {
+  const { tollbar } = await openReachingShop();
+  const notes = dirname(plant(tollbar, "other/notes/today.txt"));
+  chownSync(dirname(notes), 65534, 65534);
+  chmodSync(dirname(notes), 0o700);
+
+  expect(await tollbar.refusal(...PUBLISH, "--allow-read", notes)).toContain(`${notes} is inside another user's`);
+  expect((await shown(tollbar)).published).toBe(false);
 });

@@ -13,6 +13,7 @@ use super::channel::{Channel, Connect, LAUNCHER_FLAG, Order, Ready, Role};
 use super::context::Context;
 use super::covers::Covers;
 use super::{bubblewrap, landlock, namespaces, network};
+use crate::plan::Plan;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -80,7 +81,10 @@ fn launch() -> io::Result<i32> {
 }
 
 fn prepare(order: Order) -> io::Result<Prepared> {
-    let Order { plan, bubblewrap } = order;
+    let Order {
+        mut plan,
+        bubblewrap,
+    } = order;
     let Some(bubblewrap) = bubblewrap else {
         return Ok(Prepared {
             command: landlock::restrict_self(plan)?,
@@ -90,6 +94,7 @@ fn prepare(order: Order) -> io::Result<Prepared> {
         });
     };
     namespaces::enter(&plan.private)?;
+    drop_unreachable(&mut plan)?;
     let for_tollbar = network::open(&plan.ports)?;
     let covers = Covers::apply(&plan)?;
     let (command, inherited) = bubblewrap::command(&bubblewrap, &plan)?;
@@ -99,6 +104,19 @@ fn prepare(order: Order) -> io::Result<Prepared> {
         covers: Some(covers),
         inherited,
     })
+}
+
+/// In a user namespace, root can no longer enter other users' private folders. The server starts
+/// without such a part of its runtime, which it may not need, but not without a grant.
+fn drop_unreachable(plan: &mut Plan) -> io::Result<()> {
+    if let Some(grant) = plan.granted.iter().find(|grant| !grant.exists()) {
+        return Err(io::Error::other(format!(
+            "{} is inside another user's private folder. Move it, or run Tollbar as that user",
+            grant.display()
+        )));
+    }
+    plan.read.retain(|path| path.exists());
+    Ok(())
 }
 
 fn answer_connects(channel: &Channel, port: u16) -> io::Result<()> {
