@@ -13,7 +13,7 @@ export type Revision = typeof HANDSHAKE | typeof STATELESS;
 
 export interface ClientOptions {
   key?: string;
-  capabilities?: Pick<ClientCapabilities, "roots"> & { elicitation?: Record<string, never> };
+  capabilities?: Pick<ClientCapabilities, "roots"> & { elicitation?: { url?: Record<string, never> } };
 }
 
 const INFO = { name: "tollbar-tests", version: "1" };

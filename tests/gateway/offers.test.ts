@@ -12,7 +12,9 @@ test("an unpaid call gets status 402 with the price, a link and a fresh key", as
     id: 7,
     error: {
       code: 402,
-      message: `echo costs $0.01. Pay at ${offer.payment_url}, then call again with payment_key ${offer.key}.`,
+      message:
+        `echo costs $0.01. Pay at ${offer.payment_url}, then call again with payment_key ${offer.key}. ` +
+        `To keep credit for every chat, connect to ${tollbar.origin}/connect/shop instead.`,
       data: {
         price_micros: PRICE,
         currency: "USD",

@@ -159,7 +159,11 @@ daily_cap?: string, free_per_minute?: string, failed_per_minute?: string, at_onc
  */
 export type BuyerCredit = { mode: Mode, buyer: string, amount: string, };
 
-export type BuyerFigures = { buyer: string, label: string | null, paid_calls: number, charged_micros: Micros, refunded_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
+export type BuyerFigures = { buyer: string, label: string | null, 
+/**
+ * As in `BuyerView`.
+ */
+first_buyer: string | null, paid_calls: number, charged_micros: Micros, refunded_micros: Micros, earned_micros: Micros, cost_micros: Micros, };
 
 /**
  * Every buyer, oldest first.
@@ -181,7 +185,7 @@ export type BuyerPage = { buyers: Array<BuyerView>,
  */
 total: number, 
 /**
- * The same, less the owner's test buyer.
+ * The same, less the owner's test buyer. A first buyer and its extra chats count as one.
  */
 real_total: number, };
 
@@ -228,6 +232,15 @@ last_call_ms: number | null, blocked: boolean,
  * 100 is free access.
  */
 discount_percent: number, daily_cap_micros: Micros | null, 
+/**
+ * The two caps that the buyer has set itself.
+ */
+own_daily_cap_micros: Micros | null, own_call_cap_micros: Micros | null, 
+/**
+ * For a buyer that only moved credit has funded: the buyer that the credit was bought for,
+ * whose allowance, limits and block it shares.
+ */
+first_buyer: string | null, first_buyer_blocked: boolean, 
 /**
  * Each is null where the default limit applies.
  */

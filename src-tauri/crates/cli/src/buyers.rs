@@ -207,7 +207,8 @@ impl Cli {
 
 fn terms(buyer: &BuyerView) -> String {
     let terms = [
-        buyer.blocked.then(|| "blocked".into()),
+        (buyer.blocked || buyer.first_buyer_blocked).then(|| "blocked".into()),
+        (buyer.first_buyer.as_ref()).map(|first| format!("shares the limits of {first}")),
         match buyer.discount_percent {
             0 => None,
             100 => Some("free access".into()),
@@ -216,6 +217,12 @@ fn terms(buyer: &BuyerView) -> String {
         buyer
             .daily_cap_micros
             .map(|cap| format!("up to {cap} a day")),
+        buyer
+            .own_daily_cap_micros
+            .map(|cap| format!("own cap of {cap} a day")),
+        buyer
+            .own_call_cap_micros
+            .map(|cap| format!("own cap of {cap} a call")),
         buyer
             .free_per_minute
             .map(|limit| format!("{limit} free calls a minute")),

@@ -304,6 +304,12 @@ fn describe(report: &EarningsReport, by: Option<Breakdown>) -> SafeText {
     })
 }
 
+/// A buyer's label, or else whose moves have funded it.
+fn buyer_name(label: &Option<String>, first_buyer: &Option<String>) -> String {
+    let funded = || first_buyer.as_ref().map(|id| format!("a chat of {id}"));
+    label.clone().or_else(funded).unwrap_or_default()
+}
+
 fn by_buyer(
     BuyerReport {
         buyers,
@@ -315,7 +321,7 @@ fn by_buyer(
     let rows = buyers.iter().map(|own| {
         [
             own.buyer.clone(),
-            own.label.clone().unwrap_or_default(),
+            buyer_name(&own.label, &own.first_buyer),
             own.sales.earned_micros.to_string(),
             own.sales.charged_micros.to_string(),
             own.sales.refunded_micros.to_string(),

@@ -12,7 +12,9 @@ pub fn of_refusal(refusal: &Refusal) -> StatusCode {
         Refusal::Unpaid(_) => StatusCode::PAYMENT_REQUIRED,
         Refusal::Forbidden | Refusal::Blocked => StatusCode::FORBIDDEN,
         Refusal::Conflict | Refusal::StillRunning => StatusCode::CONFLICT,
-        Refusal::AboveMaxPrice { .. } => StatusCode::PRECONDITION_FAILED,
+        Refusal::AboveMaxPrice { .. } | Refusal::AboveOwnCap { .. } => {
+            StatusCode::PRECONDITION_FAILED
+        }
         Refusal::Upstream(Failure::RequestTooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
         Refusal::TooManyStoredResults | Refusal::Limited(_) => StatusCode::TOO_MANY_REQUESTS,
         Refusal::Upstream(Failure::NotRunning | Failure::Busy)

@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use foldhash::HashSet;
 use tollbar_money::Micros;
 
 use crate::{BuyerId, DAY_MS, Digest, Error, Funds, KeyHash, ServerId};
@@ -24,11 +25,58 @@ pub struct Buyer {
     pub public_id: Arc<str>,
     pub label: Option<Arc<str>>,
     pub created_at_ms: i64,
+    /// Those given to this buyer itself. See [`Buyer::terms_in_force`].
     pub terms: Terms,
+    pub caps: Caps,
     pub balance: Balance,
+    /// Present while only moves have funded it.
+    pub first: Option<FirstBuyer>,
+}
+
+/// The buyer that a payer paid for. The keys that the payer's moves fund share its allowance,
+/// limits and block, so that moving credit about gains none of those.
+#[derive(Clone, Debug)]
+pub struct FirstBuyer {
+    pub id: BuyerId,
+    pub public_id: Arc<str>,
+    pub terms: Terms,
+    pub caps: Caps,
 }
 
 impl Buyer {
+    pub fn is_blocked(&self) -> bool {
+        self.terms.blocked || self.first.as_ref().is_some_and(|first| first.terms.blocked)
+    }
+
+    /// Its own terms, within those of its first buyer. A discount is not shared, since the key may
+    /// be another person's.
+    pub fn terms_in_force(&self) -> Terms {
+        let own = self.terms;
+        let Some(FirstBuyer { terms: shared, .. }) = &self.first else {
+            return own;
+        };
+        Terms {
+            blocked: self.is_blocked(),
+            discount_percent: own.discount_percent,
+            daily_cap: own.daily_cap.into_iter().chain(shared.daily_cap).min(),
+            free_per_minute: own.free_per_minute.or(shared.free_per_minute),
+            failed_per_minute: own.failed_per_minute.or(shared.failed_per_minute),
+            at_once: own.at_once.or(shared.at_once),
+        }
+    }
+
+    /// Whose limits its calls count against.
+    pub fn limited_as(&self) -> BuyerId {
+        self.first.as_ref().map_or(self.id, |first| first.id)
+    }
+
+    /// The public id of the buyer whose allowance it uses.
+    pub fn allowance_holder(&self) -> &str {
+        self.first
+            .as_ref()
+            .map_or(&self.public_id, |first| &first.public_id)
+    }
+
     pub fn is_test_buyer(&self) -> bool {
         &*self.public_id == TEST_BUYER_ID
     }
@@ -42,6 +90,12 @@ impl Buyer {
     }
 }
 
+/// Counts a first buyer and the keys that its moves have funded as one.
+pub fn count_customers<'a>(buyers: impl Iterator<Item = &'a Buyer>) -> usize {
+    let customers: HashSet<BuyerId> = buyers.map(Buyer::limited_as).collect();
+    customers.len()
+}
+
 /// A key and its buyer, as they stood when it was looked up.
 #[derive(Clone, Debug)]
 pub struct Key {
@@ -51,6 +105,20 @@ pub struct Key {
     /// The only servers that it may call; empty for no limit.
     pub servers: Vec<ServerId>,
     pub revoked: bool,
+}
+
+impl Key {
+    pub fn works(&self) -> bool {
+        !self.revoked && !self.buyer.is_blocked()
+    }
+}
+
+/// What a buyer allows itself, against a price rise or a runaway agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Caps {
+    /// From one midnight UTC to the next.
+    pub per_day: Option<Micros>,
+    pub per_call: Option<Micros>,
 }
 
 /// What the owner allows one buyer.
@@ -183,6 +251,8 @@ pub trait BuyerStore {
         label: Option<String>,
         terms: Terms,
     ) -> Result<Buyer, Error>;
+
+    async fn set_caps(&self, buyer: BuyerId, caps: Caps) -> Result<Buyer, Error>;
 
     async fn issue_key(&self, issue: Issue) -> Result<Buyer, Error>;
 

@@ -4,7 +4,7 @@
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{BuyerId, CheckoutId, Error, KeyHash, PaymentId};
+use crate::{BuyerId, CheckoutId, Error, KeyHash, PayerId, PaymentId};
 
 pub const DOLLARS: &str = "USD";
 
@@ -47,13 +47,13 @@ pub enum Acceptance {
     },
 }
 
-/// What came of moving a payment's unspent credit to a new key.
+/// What came of moving a payer's unspent credit to a new key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {
-    /// Now or earlier.
+    /// Now and earlier together. Some of it may have been spent since.
     Moved(Micros),
     NothingLeft,
-    /// Calls in progress hold some of the credit.
+    /// Calls in progress hold all of the credit.
     InUse,
     /// The owner issued the buyer's key, has revoked it, or has blocked the buyer.
     NotAllowed,
@@ -99,6 +99,7 @@ pub enum Payments<'a> {
     WithCharge { rail: &'a str, charge_id: &'a str },
     Of(BuyerId),
     For(CheckoutId),
+    By(PayerId),
     WithoutFee { rail: &'a str, since_ms: i64 },
 }
 
@@ -116,7 +117,8 @@ pub trait PaymentStore {
     /// Notes what the provider kept of a payment.
     async fn record_fee(&self, id: PaymentId, fee: Micros) -> Result<(), Error>;
 
-    /// Moves what is unspent of a checkout's payment to a new key, once.
+    /// Moves to a key all that the checkout's payer has unspent, less what calls hold and what an
+    /// earlier recovery gave another key.
     async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error>;
 
     /// Newest first.

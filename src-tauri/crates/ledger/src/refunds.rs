@@ -3,15 +3,17 @@
 //! Refunds are not booked one by one. After each report, the credit that is taken back is brought
 //! to what all the payment's refunds add up to, so their order and their repeats do not matter.
 //!
-//! Credit is spent oldest first, so a payment's unspent part is whatever the buyer's later payments
-//! do not account for.
+//! A refund follows the payment's credit to wherever it has moved. It takes what is unspent first,
+//! and then leaves each buyer who spent the rest in debt for it.
+
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use foldhash::HashMap;
 use tollbar_money::Micros;
 
 use crate::rules::Movement;
-use crate::{BuyerId, CallId, Error, Funds, PaymentId};
+use crate::{BuyerId, CallId, Error, Lot, LotId, PaymentId};
 
 /// A refund or a dispute, as it stood at one time.
 pub struct Refund {
@@ -63,7 +65,7 @@ pub struct Refundable {
     /// A dispute stands, and the provider allows no refund beside it.
     pub is_barred: bool,
     /// The unspent part, as credit that could be spent now.
-    pub spendable: Option<BuyerCredit>,
+    pub spendable: Vec<BuyerCredit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,90 +75,51 @@ pub struct BuyerCredit {
 }
 
 /// The credit that one payment bought, and what has become of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct PaymentCredit {
-    pub payer: BuyerId,
     pub collected: Micros,
     /// `None` while the payment is held for the owner.
     pub credited: Option<Micros>,
-    /// The credit that refunds and disputes have taken together.
-    pub taken: Micros,
-    /// The buyer that a recovery made.
-    pub moved_to: Option<BuyerId>,
-    /// The credit that the recovery moved there.
-    pub moved: Micros,
-    pub taken_before_move: Micros,
+    /// Oldest first.
+    pub lots: Vec<Lot>,
+    /// What refunds and disputes have taken, in order. The last is given back first.
+    pub takings: Vec<Taking>,
 }
 
-/// The credit that one buyer has from one payment.
-pub struct Portion {
-    pub buyer: BuyerId,
-    /// Spent or not, after the payment's refunds.
-    credit: Micros,
-    /// The part that a dispute has taken for now.
-    frozen: Micros,
+/// Credit that a refund or a dispute has taken from one lot.
+#[derive(Clone, Copy, Debug)]
+pub struct Taking {
+    pub lot: LotId,
+    pub amount: Micros,
+    pub was_spent: bool,
 }
+
+/// What each buyer gains, or below zero loses.
+type Changes = BTreeMap<BuyerId, Micros>;
 
 impl PaymentCredit {
-    /// Brings what is taken to the share that `standing` makes up of what was collected.
-    /// Returns what that does to each buyer, in order.
-    pub fn take_back(&mut self, standing: Micros) -> Vec<(BuyerId, Movement)> {
-        let due = self.credit_for(standing);
-        // What comes back from before a recovery would have been moved by it.
-        let restored = (self.taken_before_move - due).max(Micros::ZERO);
-        let from_moved = self.of_moved(due) - self.of_moved(self.taken) - restored;
-        let from_payer = due - self.taken - from_moved;
-        self.taken = due;
-        self.moved += restored;
-        self.taken_before_move -= restored;
+    pub fn taken(&self) -> Micros {
+        self.takings.iter().map(|taking| taking.amount).sum()
+    }
 
-        let movement = |more: Micros| {
-            if more.is_positive() {
-                Movement::Refund(more)
+    /// Brings what is taken to the share that `standing` makes up of what was collected.
+    /// Returns what that does to each buyer.
+    pub fn take_back(&mut self, standing: Micros) -> Vec<(BuyerId, Movement)> {
+        let movement = |gain: Micros| {
+            if gain.is_positive() {
+                Movement::Payment(gain)
             } else {
-                Movement::Payment(-more)
+                Movement::Refund(-gain)
             }
         };
-        let mut movements = Vec::new();
-        if let Some(buyer) = self.moved_to {
-            movements.push((buyer, movement(from_moved)));
-        }
-        movements.push((self.payer, movement(from_payer)));
-        movements
+        let changes = self.bring_taken_to(standing).into_iter();
+        changes
+            .map(|(buyer, gain)| (buyer, movement(gain)))
+            .collect()
     }
 
-    /// What a recovery would move. `later_credit` is what the payer has from later payments.
-    pub fn recoverable(&self, funds: Funds, later_credit: Micros) -> Micros {
-        let kept = self.credited.unwrap_or_default() - self.taken;
-        kept.min(funds.credit - later_credit)
-    }
-
-    /// The portion that the next refund takes. `given_back` is the money that refunds, but not
-    /// disputes, have sent back.
-    pub fn next_portion(&self, given_back: Micros) -> Portion {
-        let refunded = self.credit_for(given_back);
-        match self.moved_to {
-            Some(buyer) if self.of_moved(refunded) < self.moved => Portion {
-                buyer,
-                credit: self.moved - self.of_moved(refunded),
-                frozen: self.of_moved(self.taken) - self.of_moved(refunded),
-            },
-            _ => Portion {
-                buyer: self.payer,
-                credit: self.credited.unwrap_or_default() - refunded,
-                frozen: self.taken - refunded,
-            },
-        }
-    }
-
-    /// `funds` and `later_credit` are those of the buyer of [`PaymentCredit::next_portion`].
-    pub fn refundable(
-        &self,
-        given_back: Micros,
-        is_barred: bool,
-        funds: Funds,
-        later_credit: Micros,
-    ) -> Refundable {
+    /// `given_back` is the money that refunds, but not disputes, have sent back.
+    pub fn refundable(mut self, given_back: Micros, is_barred: bool) -> Refundable {
         let left = self.collected - given_back.min(self.collected);
         let Some(credited) = self.credited else {
             // A held payment has bought nothing yet.
@@ -164,28 +127,78 @@ impl PaymentCredit {
                 left,
                 unspent: left,
                 is_barred,
-                spendable: None,
+                spendable: Vec::new(),
             };
         };
-        let portion = self.next_portion(given_back);
-        let all_unspent = funds.credit + funds.debt + portion.frozen;
-        let credit = (all_unspent - later_credit).clamp(Micros::ZERO, portion.credit);
-        let is_all_unspent = credit == credited - self.credit_for(given_back);
-        let unspent = if is_all_unspent {
+        // What a dispute has taken for now may be unspent, but cannot be spent.
+        let frozen = self.bring_taken_to(given_back);
+        let mut by_buyer = Changes::new();
+        for lot in &self.lots {
+            *by_buyer.entry(lot.buyer).or_default() += lot.unspent();
+        }
+        let credit: Micros = by_buyer.values().copied().sum();
+        let unspent = if credit == credited - self.taken() {
             left
         } else {
             scaled(self.collected, credit, credited)
         };
-        let spendable = BuyerCredit {
-            buyer: portion.buyer,
-            amount: credit - portion.frozen,
-        };
+        let spendable = by_buyer.into_iter().map(|(buyer, unspent)| BuyerCredit {
+            buyer,
+            amount: unspent - frozen.get(&buyer).copied().unwrap_or_default(),
+        });
         Refundable {
             left,
             unspent,
             is_barred,
-            spendable: spendable.amount.is_positive().then_some(spendable),
+            spendable: spendable.filter(|it| it.amount.is_positive()).collect(),
         }
+    }
+
+    fn bring_taken_to(&mut self, money: Micros) -> Changes {
+        let mut changes = Changes::new();
+        let mut missing = self.credit_for(money) - self.taken();
+        while missing < Micros::ZERO
+            && let Some(last) = self.takings.last_mut()
+        {
+            let amount = last.amount.min(-missing);
+            let lot = last.lot;
+            last.amount -= amount;
+            self.takings.pop_if(|last| last.amount == Micros::ZERO);
+            self.change(lot, amount, &mut changes);
+            missing += amount;
+        }
+        for was_spent in [false, true] {
+            for index in 0..self.lots.len() {
+                let lot = self.lots[index];
+                let amount = missing.min(if was_spent { lot.kept } else { lot.unspent() });
+                if amount.is_positive() {
+                    self.takings.push(Taking {
+                        lot: lot.id,
+                        amount,
+                        was_spent,
+                    });
+                    self.change(lot.id, -amount, &mut changes);
+                    missing -= amount;
+                }
+            }
+        }
+        changes
+    }
+
+    /// Adds to a lot, and so to its buyer's credit.
+    fn change(&mut self, id: LotId, gain: Micros, changes: &mut Changes) {
+        let Some(changed) = self.lots.iter_mut().find(|lot| lot.id == id) else {
+            return;
+        };
+        changed.kept += gain;
+        let buyer = changed.buyer;
+        for lot in self.lots.iter_mut().filter(|lot| lot.buyer == buyer) {
+            lot.buyers_credit += gain;
+            if lot.id < id {
+                lot.later += gain;
+            }
+        }
+        *changes.entry(buyer).or_default() += gain;
     }
 
     /// The credit that this much of the collected money bought.
@@ -195,12 +208,6 @@ impl PaymentCredit {
             money.min(self.collected),
             self.collected,
         )
-    }
-
-    /// The part of `taken` that comes from moved credit. That is the payment's unspent part, so it
-    /// goes first.
-    fn of_moved(&self, taken: Micros) -> Micros {
-        (taken - self.taken_before_move).clamp(Micros::ZERO, self.moved)
     }
 }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tollbar_money::Micros;
 
-use crate::{BuyerId, CallId, Count, DAY_MS, Digest, Error, KeyHash, Product, Settlement};
+use crate::{BuyerId, CallId, Caps, Count, DAY_MS, Digest, Error, KeyHash, Product, Settlement};
 
 /// A call charged this soon before a crash may never have been answered, so one retry of it is
 /// free.
@@ -101,15 +101,75 @@ pub struct Earlier {
 pub enum Shortfall {
     /// No source has enough.
     Funds,
+    /// The cap that the owner gave the buyer.
     DailyCap(Micros),
     /// What is spent leaves room under the cap, but calls in progress hold it.
     DailyCapHeld(Micros),
+    /// A cap that the buyer set itself, or that its first buyer did.
+    OwnCap(OwnCap),
     /// The idempotency key was used for another request.
     Conflict,
     /// Another call kept its claim on the idempotency key for too long.
     StillRunning,
     /// The result would have to be stored, and too much is stored for this buyer or wallet.
     NoRoomForResult,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OwnCap {
+    pub kind: OwnCapKind,
+    pub cap: Micros,
+    /// Whether it is the first buyer's.
+    pub is_shared: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OwnCapKind {
+    Call {
+        price: Micros,
+    },
+    Day,
+    /// What is spent leaves room under the day's cap, but calls in progress hold it.
+    DayHeld,
+}
+
+/// The caps on a buyer, and what counts against them today.
+#[derive(Clone, Copy, Debug)]
+pub struct Spending {
+    pub owners_cap: Option<Micros>,
+    pub caps: Caps,
+    /// Whether these are the caps of the caller's first buyer.
+    pub is_shared: bool,
+    pub spent: Micros,
+    pub held: Micros,
+}
+
+impl Spending {
+    /// A cap that will still refuse the call once other calls have ended comes first.
+    pub fn admit(&self, price: Micros) -> Result<(), Shortfall> {
+        let passed = |cap: Option<Micros>, amount: Micros| cap.filter(|cap| amount > *cap);
+        let own = |kind, cap| {
+            Err(Shortfall::OwnCap(OwnCap {
+                kind,
+                cap,
+                is_shared: self.is_shared,
+            }))
+        };
+        let would_spend = self.spent + price;
+        if let Some(cap) = passed(self.owners_cap, would_spend) {
+            Err(Shortfall::DailyCap(cap))
+        } else if let Some(cap) = passed(self.caps.per_call, price) {
+            own(OwnCapKind::Call { price }, cap)
+        } else if let Some(cap) = passed(self.caps.per_day, would_spend) {
+            own(OwnCapKind::Day, cap)
+        } else if let Some(cap) = passed(self.owners_cap, would_spend + self.held) {
+            Err(Shortfall::DailyCapHeld(cap))
+        } else if let Some(cap) = passed(self.caps.per_day, would_spend + self.held) {
+            own(OwnCapKind::DayHeld, cap)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// A call's share of one quota: what may be used free in one day, counted from midnight UTC.

@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use tokio::sync::watch;
 
 use crate::{
-    BackupStore, BuyerStore, ConnectionStore, Error, PaymentStore, RefundStore, ReportStore,
-    SaleStore, SettlementStore,
+    BackupStore, BuyerStore, ConnectionStore, CreditStore, Error, PaymentStore, RefundStore,
+    ReportStore, SaleStore, SettlementStore,
 };
 
 /// One mode's books, in whichever store keeps them.
@@ -39,6 +39,7 @@ pub trait Store:
     + ConnectionStore
     + SaleStore
     + PaymentStore
+    + CreditStore
     + RefundStore
     + SettlementStore
     + ReportStore

@@ -203,12 +203,12 @@ impl Refunds {
             None => {
                 let refundable = self.refundable(case).await?;
                 let amount = amount_of(part, &refundable, &case.kind.amounts)?;
-                let hold = hold_for(ledger, part, &refundable).await?;
+                let holds = holds_for(ledger, part, &refundable).await?;
                 let sent = match ledger.begin_refund(token, case.payment.id, amount).await {
                     Ok(attempt) => self.send(case, &rail, attempt).await,
                     Err(error) => Err(error.into()),
                 };
-                if let Some(hold) = hold {
+                for hold in holds {
                     ledger.release(hold);
                 }
                 sent
@@ -310,19 +310,25 @@ fn amount_of(
     }
 }
 
-/// A refund of what is unspent must leave no debt, so the buyer cannot spend that credit meanwhile.
-async fn hold_for(
+/// A refund of what is unspent must leave no debt, so no buyer can spend that credit meanwhile.
+async fn holds_for(
     ledger: &Ledger,
     part: RefundPart,
     refundable: &Refundable,
-) -> Result<Option<Hold>, RefundError> {
-    let (RefundPart::AllIfUnspent | RefundPart::Unspent, Some(credit)) =
-        (part, refundable.spendable)
-    else {
-        return Ok(None);
-    };
-    let hold = ledger
-        .set_aside(Source::Refund(credit.buyer, credit.amount))
-        .await?;
-    hold.map(Some).ok_or(RefundError::CreditInUse)
+) -> Result<Vec<Hold>, RefundError> {
+    let mut holds = Vec::new();
+    if !matches!(part, RefundPart::AllIfUnspent | RefundPart::Unspent) {
+        return Ok(holds);
+    }
+    for credit in &refundable.spendable {
+        let source = Source::Refund(credit.buyer, credit.amount);
+        match ledger.set_aside(source).await {
+            Ok(Some(hold)) => holds.push(hold),
+            refused => {
+                holds.into_iter().for_each(|hold| ledger.release(hold));
+                return Err(refused.map_or_else(RefundError::from, |_| RefundError::CreditInUse));
+            }
+        }
+    }
+    Ok(holds)
 }

@@ -271,7 +271,7 @@ impl Authenticator {
 fn admit(caller: &Caller, known: Option<&Key>) -> Result<(), Refusal> {
     match known {
         Some(key) if key.revoked => Err(Refusal::Unauthorized("This key has been revoked.")),
-        Some(key) if key.buyer.terms.blocked => Err(Refusal::Blocked),
+        Some(key) if key.buyer.is_blocked() => Err(Refusal::Blocked),
         _ => Authenticator::check_access(&caller.ingress, &caller.server, known),
     }
 }

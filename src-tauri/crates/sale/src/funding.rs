@@ -253,7 +253,7 @@ fn allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
     let terms = sale.terms();
     // Keys cost nothing to make, so a caller who has never paid is counted by address.
     let who = match sale.buyer() {
-        Some(buyer) => buyer.public_id.to_string(),
+        Some(buyer) => buyer.allowance_holder().to_owned(),
         None => format!("{:?}", sale.request.caller.address),
     };
     let server = terms.id.to_string();

@@ -10,6 +10,7 @@ mod funding;
 mod memory;
 mod offer;
 mod outcome;
+mod paying;
 mod quote;
 mod rate_limit;
 mod refusal;

@@ -1,6 +1,7 @@
 //! Makes the offer that an unpaid call gets, for people and for wallets. Nothing is stored.
 
-use tollbar_ledger::Shortfall;
+use tollbar_ledger::{OwnCap, OwnCapKind, Shortfall};
+use tollbar_money::Micros;
 use tollbar_payments::wallet::{Declined, Purchase};
 use tollbar_pricing::ItemKind;
 use tollbar_rails::wallet::Listing;
@@ -19,7 +20,8 @@ pub(crate) fn unpaid(
 ) -> Refusal {
     let terms = sale.terms();
     let call = &sale.request.call;
-    let ingress = &sale.request.caller.ingress;
+    let caller = &sale.request.caller;
+    let ingress = &caller.ingress;
     let price = priced.quoted.price;
 
     let new_key;
@@ -38,12 +40,17 @@ pub(crate) fn unpaid(
         price,
         expires_at_seconds: sale.now_ms() / 1000 + Link::VALID_SECONDS,
     };
+    let balance = sale.buyer().map(|buyer| buyer.funds().balance());
+    let sign_in_url = ingress.sign_in_url(&terms.name);
     let mut offer = Offer {
         name: call.name.clone(),
         has_arguments: call.has_arguments(),
         price,
         explanation: priced.explanation(),
         payment_url: link.url(sale.signer, &ingress.origin),
+        balance: balance.filter(|balance| *balance != Micros::ZERO && *balance < price),
+        sign_in_url: sign_in_url.filter(|_| !caller.has_credentials()),
+        is_signed_in: caller.connection.is_some(),
         key_hash,
         key: key.map(|key| key.reveal().to_owned()),
         payment_fault,
@@ -83,18 +90,48 @@ pub(crate) fn refusal_for(sale: &Context<'_>, shortfall: Shortfall) -> Refusal {
             let reason = "This server has given all the free calls that it gives in a day";
             Limited::for_today(reason.into(), sale.now_ms()).into()
         }
-        Shortfall::DailyCap(cap) => {
-            let reason = format!("This call would pass your spending cap of {cap} a day");
-            Limited::for_today(reason, sale.now_ms()).into()
+        Shortfall::DailyCap(cap) => passed_today(sale, &owners_cap(cap)),
+        Shortfall::DailyCapHeld(cap) => held_today(&owners_cap(cap)),
+        Shortfall::OwnCap(own) => {
+            let cap = own_cap(sale, own);
+            match own.kind {
+                OwnCapKind::Call { price } => Refusal::AboveOwnCap { price, cap },
+                OwnCapKind::Day => passed_today(sale, &cap),
+                OwnCapKind::DayHeld => held_today(&cap),
+            }
         }
-        // Those calls may yet fail, so the wait is short.
-        Shortfall::DailyCapHeld(cap) => Refusal::Limited(Limited {
-            reason: format!(
-                "Your calls in progress may use the rest of your spending cap of {cap} a day"
-            ),
-            retry_after_seconds: 5,
-        }),
     }
+}
+
+fn owners_cap(cap: Micros) -> String {
+    format!("your spending cap of {cap} a day, which only the seller can change")
+}
+
+fn own_cap(sale: &Context<'_>, own: OwnCap) -> String {
+    let cap = own.cap;
+    let span = match own.kind {
+        OwnCapKind::Call { .. } => "a call",
+        OwnCapKind::Day | OwnCapKind::DayHeld => "a day",
+    };
+    let account = format!("{}/account", sale.request.caller.ingress.origin);
+    let how = if own.is_shared {
+        " with the key that this credit was bought for"
+    } else {
+        ""
+    };
+    format!("your own cap of {cap} {span}, which you can change at {account}{how}")
+}
+
+fn passed_today(sale: &Context<'_>, cap: &str) -> Refusal {
+    Limited::for_today(format!("This call would pass {cap}"), sale.now_ms()).into()
+}
+
+/// Those calls may yet fail, so the wait is short.
+fn held_today(cap: &str) -> Refusal {
+    Refusal::Limited(Limited {
+        reason: format!("Your calls in progress may use the rest of {cap}"),
+        retry_after_seconds: 5,
+    })
 }
 
 /// The call, as a wallet is asked to pay for it.

@@ -151,7 +151,10 @@ impl RateLimiter {
         now_ms: i64,
     ) -> Result<Permit<'_>, Limited> {
         let (mut party, terms) = match party {
-            Party::Buyer(mode, buyer) => (PartyId::Buyer(mode, buyer.id), buyer.terms),
+            Party::Buyer(mode, buyer) => (
+                PartyId::Buyer(mode, buyer.limited_as()),
+                buyer.terms_in_force(),
+            ),
             Party::Wallet(key) => (PartyId::Wallet(key), Terms::default()),
             Party::Stranger(address) => (PartyId::Stranger(address), Terms::default()),
         };

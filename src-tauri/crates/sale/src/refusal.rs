@@ -57,6 +57,11 @@ pub enum Refusal {
         "This call costs {price}, which is above your maximum of {max_price}. It did not run, and nothing was charged."
     )]
     AboveMaxPrice { price: Micros, max_price: Micros },
+    /// `cap` says whose cap it is, and where to change it.
+    #[error(
+        "This call costs {price}, which is above {cap}. It did not run, and nothing was charged."
+    )]
+    AboveOwnCap { price: Micros, cap: String },
     #[error("{}", .0.sentence())]
     Unpaid(Box<Offer>),
     #[error(transparent)]
@@ -115,6 +120,7 @@ impl Refusal {
             Refusal::TooManyStoredResults => "too_many_stored_results",
             Refusal::Limited(_) => "limited",
             Refusal::AboveMaxPrice { .. } => "above_max_price",
+            Refusal::AboveOwnCap { .. } => "above_own_cap",
             Refusal::Unpaid(_) => "unpaid",
             Refusal::Wallet(declined) => declined.code(),
             Refusal::Ledger(_) => "ledger_failing",
@@ -136,7 +142,13 @@ pub struct Offer {
     pub price: Micros,
     /// What follows the price in the sentence. Empty for a plain price, and otherwise starts with a space.
     pub(crate) explanation: String,
+    /// The buyer's balance, if that is too low but not zero.
+    pub(crate) balance: Option<Micros>,
     pub payment_url: String,
+    /// Where an app can sign in, for a caller whose client has neither a key nor a token.
+    pub(crate) sign_in_url: Option<String>,
+    /// Such a caller has no key that it could send.
+    pub(crate) is_signed_in: bool,
     /// Whom a payment at the link credits.
     pub key_hash: KeyHash,
     /// The key itself, unless the caller sent it.
@@ -150,27 +162,41 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// The price, and how far the caller's credit falls short of it.
+    pub(crate) fn cost(&self) -> String {
+        let price = format!("{} costs {}{}.", self.name, self.price, self.explanation);
+        let Some(balance) = self.balance else {
+            return price;
+        };
+        let short = self.price - balance;
+        if balance.is_positive() {
+            format!("{price} You have {balance}, which is {short} short.")
+        } else {
+            let debt = -balance;
+            format!("{price} You owe {debt} after a refund or dispute, so you are {short} short.")
+        }
+    }
+
     /// Says all that is needed, because a model sees only text and cannot set headers.
     pub fn sentence(&self) -> String {
-        let Offer {
-            name,
-            price,
-            explanation,
-            payment_url,
-            ..
-        } = self;
         let with = match &self.key {
-            Some(key) if self.has_arguments => format!("payment_key {key}"),
-            Some(key) => format!("the same session, or with the bearer key {key}"),
-            None => "the same key".into(),
+            Some(key) if self.has_arguments => format!(" with payment_key {key}"),
+            Some(key) => format!(" with the same session, or with the bearer key {key}"),
+            None if self.is_signed_in => String::new(),
+            None => " with the same key".into(),
         };
-        let offer = format!(
-            "{name} costs {price}{explanation}. Pay at {payment_url}, then call again with {with}."
-        );
-        match &self.payment_fault {
-            Some(fault) => format!("{fault} {offer}"),
-            None => offer,
+        let mut sentences = Vec::from_iter(self.payment_fault.clone());
+        sentences.push(self.cost());
+        sentences.push(format!(
+            "Pay at {}, then call again{with}.",
+            self.payment_url
+        ));
+        if let Some(url) = &self.sign_in_url {
+            sentences.push(format!(
+                "To keep credit for every chat, connect to {url} instead."
+            ));
         }
+        sentences.join(" ")
     }
 
     /// The same, for a program.
@@ -182,6 +208,10 @@ impl Offer {
         });
         if !self.explanation.is_empty() {
             data["reason"] = format!("{}{}.", self.price, self.explanation).into();
+        }
+        if let Some(balance) = self.balance {
+            data["balance_micros"] = balance.0.into();
+            data["shortfall_micros"] = (self.price - balance).0.into();
         }
         if let Some(key) = &self.key {
             data["key"] = key.as_str().into();

@@ -42,6 +42,7 @@ use crate::context::Context;
 use crate::funding::{self, FreeTierUse, Funding};
 use crate::memory::CallerMemory;
 use crate::outcome::{Outcome, Sold, Step};
+use crate::paying::WaitingCalls;
 use crate::quote::{self, PricedCall};
 use crate::rate_limit::{Permit, RateLimiter};
 use crate::refusal::Refusal;
@@ -65,6 +66,7 @@ pub struct Sales {
     catalog_changed: watch::Sender<()>,
     limiter: RateLimiter,
     abandoned: AbandonedCalls,
+    waiting: WaitingCalls,
     /// The sales that go on after their caller has left.
     tasks: TaskTracker,
 }
@@ -74,6 +76,37 @@ impl Sales {
     ///
     /// The future must run to its end. If the caller leaves, hand it to [`Sales::finish_without_caller`].
     pub async fn sell(&self, request: &Request, runner: &impl Runner) -> Outcome {
+        let outcome = self.sell_once(request, runner).await;
+        if request.events.is_none() || !matches!(outcome.ending, Err(Refusal::Unpaid(_))) {
+            return outcome;
+        }
+        Box::pin(self.sell_once_paid(request, runner, outcome)).await
+    }
+
+    /// Tries a call again if its caller pays the offer while it waits.
+    async fn sell_once_paid(
+        &self,
+        request: &Request,
+        runner: &impl Runner,
+        offered: Outcome,
+    ) -> Outcome {
+        let Err(Refusal::Unpaid(offer)) = &offered.ending else {
+            return offered;
+        };
+        let ledger = self.ledger(request.caller.mode());
+        let has_credit = || {
+            let key = ledger.key(offer.key_hash);
+            key.is_some_and(|key| key.buyer.funds().balance() >= offer.price)
+        };
+        let waiting = self.waiting.wait_for_payment(request, offer, has_credit);
+        if waiting.await {
+            self.sell_once(request, runner).await
+        } else {
+            offered
+        }
+    }
+
+    async fn sell_once(&self, request: &Request, runner: &impl Runner) -> Outcome {
         let mode = request.caller.mode();
         let span = tracing::debug_span!(
             "sale",
@@ -275,6 +308,7 @@ impl Sales {
             catalog_changed: watch::Sender::new(()),
             limiter: RateLimiter::default(),
             abandoned: AbandonedCalls::default(),
+            waiting: WaitingCalls::default(),
             tasks: TaskTracker::new(),
         }
     }

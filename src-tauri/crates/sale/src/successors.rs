@@ -24,6 +24,8 @@ enum Succession {
         random: [u8; 8],
     },
     Recovers(CheckoutId),
+    /// Given out once this many earlier keys of the same code have been replaced or revoked.
+    RecoversAgain(CheckoutId, u32),
 }
 
 pub struct SuccessorKeys {
@@ -73,8 +75,28 @@ impl SuccessorKeys {
         Ok(self.key_holding(mode, &succession))
     }
 
-    /// The key that a checkout's recovery code gives, which is always the same.
+    /// The key that a recovery code gives. It is the same each time, until it is replaced or revoked.
     pub fn recovered(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {
+        let mut key = self.first_recovered(mode, checkout);
+        let mut ended = 0;
+        while self.is_revoked(mode, &key) {
+            ended += 1;
+            key = self.key_holding(mode, &Succession::RecoversAgain(checkout, ended));
+        }
+        key
+    }
+
+    /// If so, the code no longer reaches the credit that it gave that key.
+    pub fn was_recovered_key_replaced(&self, mode: Mode, checkout: CheckoutId) -> bool {
+        self.is_revoked(mode, &self.first_recovered(mode, checkout))
+    }
+
+    fn is_revoked(&self, mode: Mode, key: &BuyerKey) -> bool {
+        let known = self.ledger(mode).key(key.hash());
+        known.is_some_and(|key| key.revoked)
+    }
+
+    fn first_recovered(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {
         // The first release gave out a key that holds no succession.
         let derived = self.signer.derive("recovered key", &checkout.0);
         let plain_key = BuyerKey::new(&self.signer, mode, derived);
@@ -108,8 +130,14 @@ impl SuccessorKeys {
                 let outcome = ledger.reinstate(Replacement { key, line, at_ms }).await;
                 matches!(outcome, Ok(Reinstatement::Done | Reinstatement::NotNeeded))
             }
-            Some(Succession::Recovers(checkout)) => {
-                matches!(ledger.recover(checkout, key).await, Ok(Recovery::Moved(_)))
+            Some(Succession::Recovers(checkout) | Succession::RecoversAgain(checkout, _)) => {
+                // A second recovery would take back what the payer has since given other chats.
+                match ledger.has_recovered(checkout.payer(), key).await {
+                    Ok(false) => {
+                        matches!(ledger.recover(checkout, key).await, Ok(Recovery::Moved(_)))
+                    }
+                    known => known.is_ok(),
+                }
             }
             None => false,
         };

@@ -36,8 +36,8 @@ pub async fn audit(books: &mut SqliteConnection) -> sqlx::Result<Audit> {
     Ok(Audit { entries, problems })
 }
 
-/// Each selects one sentence per fault. Account 1 is the rails.
-const CHECKS: [&str; 6] = [
+/// Each selects one sentence per fault. Account 1 is the rails, and 9 is credit on its way.
+const CHECKS: [&str; 9] = [
     "SELECT 'The file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'",
     "SELECT 'Entries are missing: ' || missing || '.'
      FROM (SELECT (SELECT max(id) FROM entries) - (SELECT count(*) FROM entries) AS missing) WHERE missing",
@@ -47,6 +47,19 @@ const CHECKS: [&str; 6] = [
      FROM (SELECT payment, amount * ((credit = 1) - (debit = 1)) AS amount FROM entries WHERE payment IS NOT NULL
            UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)
      GROUP BY payment HAVING sum(amount) != 0",
+    "SELECT 'The credit of payment ' || payment || ' is not all accounted for.'
+     FROM (SELECT payment, kept, 0 AS taken FROM lots
+           UNION ALL SELECT payment, 0, amount FROM takings
+           UNION ALL SELECT id, refunded - coalesce(credited, 0), -refunded FROM payments)
+     GROUP BY payment HAVING sum(kept) != 0 OR sum(taken) != 0",
+    "SELECT DISTINCT 'The moves of payment ' || payment || ' differ from their entries.'
+     FROM (SELECT payment, buyer, amount * ((debit = 9) - (credit = 9)) AS amount FROM entries
+           WHERE call IS NULL AND payment IS NOT NULL
+           UNION ALL SELECT payment, source, amount FROM moves
+           UNION ALL SELECT payment, target, -amount FROM moves)
+     GROUP BY payment, buyer HAVING sum(amount) != 0",
+    "SELECT 'Buyer ' || public_id || ' shares the limits of a buyer that does not exist.' FROM buyers
+     WHERE first_buyer NOT IN (SELECT id FROM buyers)",
     "SELECT 'Settlement ' || id || ' differs from what was recorded for it.'
      FROM (SELECT id, amount FROM settlements WHERE state = 'settled'
            UNION ALL SELECT settlement, -charged FROM calls WHERE settlement IS NOT NULL

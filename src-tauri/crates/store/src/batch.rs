@@ -10,8 +10,8 @@ use foldhash::HashMap;
 use sqlx::{Connection, SqliteConnection};
 use tollbar_ledger::rules::{self, Account, Movement};
 use tollbar_ledger::{
-    AdjustmentKind, Balance, CallId, KeyHash, Origin, Product, Receipt, Sale, ServerId, Tally,
-    Terms,
+    AdjustmentKind, Balance, CallId, Caps, Funds, KeyHash, Origin, Product, Receipt, Sale,
+    ServerId, Tally, Terms,
 };
 use tollbar_money::Micros;
 
@@ -243,6 +243,8 @@ impl Batch {
             created_at_ms,
             label,
             terms: Terms::default(),
+            caps: Caps::default(),
+            first_buyer: None,
         }));
         self.draft.new_buyers.push(buyer.clone());
         Ok(buyer)
@@ -327,6 +329,22 @@ impl Batch {
     /// As of this transaction.
     pub fn balance(&mut self, buyer: &Arc<CachedBuyer>) -> &mut Balance {
         &mut self.draft_balance(buyer).balance
+    }
+
+    /// As of this transaction.
+    pub fn funds(&self, buyer: &CachedBuyer) -> Funds {
+        let changed = self.draft.balances.get(&buyer.row);
+        changed.map_or_else(|| buyer.funds(), |changed| changed.balance.funds)
+    }
+
+    /// The part of a balance that can be held now, and that this transaction has not taken.
+    pub fn unheld(&self, buyer: &CachedBuyer) -> Micros {
+        let Some(changed) = self.draft.balances.get(&buyer.row) else {
+            return buyer.unheld();
+        };
+        let ending: Micros = changed.spent_holds.iter().map(CreditHold::credit).sum();
+        let gain = changed.balance.funds.balance() - buyer.funds().balance() + ending;
+        buyer.unheld() + gain.min(Micros::ZERO)
     }
 
     fn draft_balance(&mut self, buyer: &Arc<CachedBuyer>) -> &mut DraftBalance {

@@ -7,8 +7,8 @@ use futures_util::FutureExt;
 use sqlx::{SqliteConnection, SqliteExecutor};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    Buyer, BuyerId, BuyerStore, Digest, Error, Holder, Issue, Key, KeyHash, Origin, Reinstatement,
-    Replacement, TEST_BUYER_ID, Terms,
+    Buyer, BuyerId, BuyerStore, Caps, Digest, Error, Holder, Issue, Key, KeyHash, Origin,
+    Reinstatement, Replacement, TEST_BUYER_ID, Terms,
 };
 use tollbar_money::Micros;
 
@@ -36,15 +36,8 @@ impl BuyerStore for SqliteStore {
     }
 
     fn keys_of(&self, buyer: BuyerId) -> Vec<Key> {
-        let hashes = self
-            .cache
-            .buyer(buyer.0)
-            .map(|buyer| buyer.keys())
-            .unwrap_or_default();
-        hashes
-            .into_iter()
-            .filter_map(|hash| self.key(hash))
-            .collect()
+        let buyer = self.cache.buyer(buyer.0);
+        buyer.map_or_else(Vec::new, |buyer| self.cache.keys_of(&buyer))
     }
 
     fn buyer(&self, id: BuyerId) -> Option<Buyer> {
@@ -101,6 +94,15 @@ impl BuyerStore for SqliteStore {
         let changed = buyer.clone();
         self.writer
             .write(move |batch| change_buyer(batch, changed, label, terms).boxed())
+            .await?;
+        Ok(buyer.snapshot())
+    }
+
+    async fn set_caps(&self, buyer: BuyerId, caps: Caps) -> Result<Buyer, Error> {
+        let buyer = self.cache.known_buyer(buyer)?;
+        let changed = buyer.clone();
+        self.writer
+            .write(move |batch| set_caps(batch, changed, caps).boxed())
             .await?;
         Ok(buyer.snapshot())
     }
@@ -211,6 +213,31 @@ pub async fn change_buyer(
         state.label = label.map(Arc::from);
         state.terms = terms;
     });
+    Ok(())
+}
+
+pub async fn set_caps(batch: &mut Batch, buyer: Arc<CachedBuyer>, caps: Caps) -> sqlx::Result<()> {
+    let query = sqlx::query("UPDATE buyers SET cap_per_day = ?, cap_per_call = ? WHERE id = ?")
+        .bind(caps.per_day.map(|cap| cap.0))
+        .bind(caps.per_call.map(|cap| cap.0))
+        .bind(buyer.row);
+    batch.execute(query).await?;
+    batch.after_commit(move || buyer.state.lock().caps = caps);
+    Ok(())
+}
+
+pub async fn set_first_buyer(
+    batch: &mut Batch,
+    buyer: &Arc<CachedBuyer>,
+    first: Option<Arc<CachedBuyer>>,
+) -> sqlx::Result<()> {
+    let sql = "UPDATE buyers SET first_buyer = ?1 WHERE id = ?2 AND first_buyer IS NOT ?1";
+    let query = sqlx::query(sql)
+        .bind(first.as_ref().map(|first| first.row))
+        .bind(buyer.row);
+    batch.execute(query).await?;
+    let buyer = buyer.clone();
+    batch.after_commit(move || buyer.set_first(first));
     Ok(())
 }
 
@@ -398,13 +425,9 @@ async fn rejoin(
     batch.spend(hold);
     batch.post(buyer, Movement::MoveIn(credit), Cause::Owner);
     // Refunds then take the credit back from where it is.
-    batch
-        .execute(
-            sqlx::query("UPDATE payments SET buyer = ? WHERE buyer = ?")
-                .bind(buyer.row)
-                .bind(stand_in.row),
-        )
-        .await?;
+    let sql = "UPDATE payments SET buyer = ?1 WHERE buyer = ?2; UPDATE lots SET buyer = ?1 WHERE buyer = ?2";
+    let query = sqlx::query(sql).bind(buyer.row).bind(stand_in.row);
+    batch.execute(query).await?;
     let buyer = buyer.clone();
     batch.after_commit(move || {
         stand_in.state.lock().keys.retain(|key| *key != hash);

@@ -3,8 +3,8 @@
 //!
 //! Keys and balances change here only after their commit.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use futures_util::TryStreamExt;
@@ -13,8 +13,8 @@ use serde::Deserialize;
 use sqlx::SqliteConnection;
 use tokio::sync::watch;
 use tollbar_ledger::{
-    Balance, Buyer, BuyerId, Clock, Counts, DAY_MS, Digest, Error, Funds, Key, KeyHash,
-    MAX_STORED_BYTES_PER_BUYER, Origin, Product, ServerId, Terms,
+    Balance, Buyer, BuyerId, Caps, Clock, Counts, DAY_MS, Digest, Error, FirstBuyer, Funds, Key,
+    KeyHash, MAX_STORED_BYTES_PER_BUYER, Origin, Product, ServerId, Terms,
 };
 use tollbar_money::Micros;
 
@@ -43,6 +43,8 @@ pub struct CachedBuyer {
     pub public_id: Arc<str>,
     pub created_at_ms: i64,
     pub state: Mutex<BuyerState>,
+    /// The buyers whose first buyer this is. It is locked before any of their states, or its own.
+    pub followers: Mutex<Vec<Weak<CachedBuyer>>>,
     /// The size of the results that are stored for this buyer's retries.
     pub stored_bytes: AtomicI64,
 }
@@ -52,6 +54,10 @@ pub struct CachedBuyer {
 pub struct BuyerState {
     pub label: Option<Arc<str>>,
     pub terms: Terms,
+    pub caps: Caps,
+    pub first: Option<Arc<CachedBuyer>>,
+    /// Whether it has ever been a first buyer.
+    pub has_followers: bool,
     /// Oldest first.
     pub keys: Vec<KeyHash>,
     pub balance: Balance,
@@ -94,22 +100,58 @@ impl CachedBuyer {
             state: Mutex::new(BuyerState {
                 label: row.label.map(Arc::from),
                 terms: row.terms,
+                caps: row.caps,
                 ..BuyerState::default()
             }),
+            followers: Mutex::default(),
             stored_bytes: AtomicI64::new(0),
         }
     }
 
     pub fn snapshot(&self) -> Buyer {
         let state = self.state.lock();
-        Buyer {
+        let first = state.first.clone();
+        let mut buyer = Buyer {
             id: BuyerId(self.row),
             public_id: self.public_id.clone(),
             label: state.label.clone(),
             created_at_ms: self.created_at_ms,
             terms: state.terms,
+            caps: state.caps,
             balance: state.balance,
+            first: None,
+        };
+        drop(state);
+        buyer.first = first.map(|first| first.as_first_buyer());
+        buyer
+    }
+
+    fn as_first_buyer(&self) -> FirstBuyer {
+        let state = self.state.lock();
+        FirstBuyer {
+            id: BuyerId(self.row),
+            public_id: self.public_id.clone(),
+            terms: state.terms,
+            caps: state.caps,
         }
+    }
+
+    pub fn set_first(self: &Arc<Self>, first: Option<Arc<CachedBuyer>>) {
+        let own = Arc::downgrade(self);
+        let before = std::mem::replace(&mut self.state.lock().first, first.clone());
+        if let Some(before) = before {
+            before.followers.lock().retain(|it| !it.ptr_eq(&own));
+        }
+        if let Some(first) = first {
+            first.followers.lock().push(own);
+            first.state.lock().has_followers = true;
+        }
+    }
+
+    /// The part of its balance that no call holds.
+    pub fn unheld(&self) -> Micros {
+        let state = self.state.lock();
+        state.balance.funds.balance() - state.held
     }
 
     pub fn funds(&self) -> Funds {
@@ -209,12 +251,15 @@ impl Cache {
         self.keys.read().get(&hash).cloned()
     }
 
+    /// Oldest first.
+    pub fn keys_of(&self, buyer: &CachedBuyer) -> Vec<Key> {
+        let keys = buyer.keys().into_iter().filter_map(|hash| self.key(hash));
+        keys.map(|key| key.snapshot()).collect()
+    }
+
     pub fn is_only_a_wallet(&self, buyer: &CachedBuyer) -> bool {
-        buyer
-            .keys()
-            .into_iter()
-            .filter_map(|hash| self.key(hash))
-            .all(|key| key.origin == Origin::Wallet)
+        let keys = self.keys_of(buyer);
+        keys.iter().all(|key| key.origin == Origin::Wallet)
     }
 
     pub fn quotas_today(&self) -> MutexGuard<'_, Quotas> {
@@ -262,10 +307,17 @@ struct BalanceRow {
 
 async fn load_buyers(connection: &mut SqliteConnection) -> sqlx::Result<Vec<Arc<CachedBuyer>>> {
     let rows = sqlx::query_as("SELECT * FROM buyers ORDER BY id").fetch(&mut *connection);
-    let buyers: Vec<_> = rows
-        .map_ok(|row| Arc::new(CachedBuyer::new(row)))
-        .try_collect()
-        .await?;
+    let mut followers = Vec::new();
+    let new = |row: BuyerRow| {
+        let first = row.first_buyer;
+        let buyer = Arc::new(CachedBuyer::new(row));
+        followers.extend(first.map(|first| (buyer.clone(), first)));
+        buyer
+    };
+    let buyers: Vec<_> = rows.map_ok(new).try_collect().await?;
+    for (buyer, first) in followers {
+        buyer.set_first(find(&buyers, first).cloned());
+    }
 
     let sql = "SELECT json_group_array(json_array(
                    buyer, credit, gift, debt, paid_calls, spent, last_paid_ms, spent_that_day, last_call))

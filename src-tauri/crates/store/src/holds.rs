@@ -3,11 +3,11 @@
 //! Holds are in memory only, so a crash releases them all. Callers have only a hold's id. Here,
 //! dropping a hold releases it, so that no path through a failed commit can leave one behind.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tollbar_ledger::{Attempt, BuyerId, CallId, Digest, Hold, Share, Shortfall, Source};
+use tollbar_ledger::{Attempt, BuyerId, CallId, Digest, Hold, Share, Shortfall, Source, Spending};
 use tollbar_limits::KeyedGuard;
 use tollbar_money::Micros;
 
@@ -94,9 +94,8 @@ impl CachedBuyer {
     /// What calls in flight hold counts as spent. The cap comes first, so nobody buys credit in
     /// vain.
     pub fn hold(self: &Arc<Self>, price: Micros, now_ms: i64) -> Result<CreditHold, Shortfall> {
-        let mut state = self.state.lock();
-        check_cap(&state, price, now_ms)?;
-        self.hold_credit(&mut state, price).ok_or(Shortfall::Funds)
+        let hold = self.within_caps(price, now_ms, |state| self.hold_credit(state, price));
+        hold?.ok_or(Shortfall::Funds)
     }
 
     /// Sets all the credit aside, so that a call meets a 402 until more is paid.
@@ -116,14 +115,46 @@ impl CachedBuyer {
         price: Micros,
         now_ms: i64,
     ) -> Result<CreditHold, Shortfall> {
-        let mut state = self.state.lock();
-        check_cap(&state, price, now_ms)?;
-        state.held_by_wallets += price;
+        self.within_caps(price, now_ms, |state| state.held_by_wallets += price)?;
         Ok(CreditHold {
             buyer: self.clone(),
             amount: price,
             is_of_credit: false,
         })
+    }
+
+    /// Runs `hold` if the price passes no cap, before any other call can use the room. A first
+    /// buyer's caps count what it and all its followers spend.
+    fn within_caps<T>(
+        self: &Arc<Self>,
+        price: Micros,
+        now_ms: i64,
+        hold: impl FnOnce(&mut BuyerState) -> T,
+    ) -> Result<T, Shortfall> {
+        let hold_alone = |state: &mut BuyerState| {
+            spending(state, now_ms).admit(price)?;
+            Ok(hold(state))
+        };
+        let mut state = self.state.lock();
+        let first = match &state.first {
+            Some(first) => first.clone(),
+            None if state.has_followers => self.clone(),
+            None => return hold_alone(&mut state),
+        };
+        drop(state);
+
+        let followers = first.followers.lock();
+        let mut together = spending(&first.state.lock(), now_ms);
+        together.is_shared = first.row != self.row;
+        if together.owners_cap.or(together.caps.per_day).is_some() {
+            for follower in followers.iter().filter_map(Weak::upgrade) {
+                let its = spending(&follower.state.lock(), now_ms);
+                together.spent += its.spent;
+                together.held += its.held;
+            }
+        }
+        together.admit(price)?;
+        hold_alone(&mut self.state.lock())
     }
 
     fn hold_credit(self: &Arc<Self>, state: &mut BuyerState, amount: Micros) -> Option<CreditHold> {
@@ -139,23 +170,28 @@ impl CachedBuyer {
     }
 }
 
-fn check_cap(state: &BuyerState, price: Micros, now_ms: i64) -> Result<(), Shortfall> {
-    let Some(cap) = state.terms.daily_cap else {
-        return Ok(());
-    };
-    let would_spend = state.balance.spent_today(now_ms) + price;
-    if would_spend > cap {
-        Err(Shortfall::DailyCap(cap))
-    } else if would_spend + state.held + state.held_by_wallets > cap {
-        Err(Shortfall::DailyCapHeld(cap))
-    } else {
-        Ok(())
+fn spending(state: &BuyerState, now_ms: i64) -> Spending {
+    Spending {
+        owners_cap: state.terms.daily_cap,
+        caps: state.caps,
+        is_shared: false,
+        spent: state.balance.spent_today(now_ms),
+        held: state.held + state.held_by_wallets,
     }
 }
 
 impl CreditHold {
     pub fn buyer(&self) -> &Arc<CachedBuyer> {
         &self.buyer
+    }
+
+    /// What it holds of its buyer's balance.
+    pub fn credit(&self) -> Micros {
+        if self.is_of_credit {
+            self.amount
+        } else {
+            Micros::ZERO
+        }
     }
 
     pub fn covers(&self, amount: Micros) -> bool {

@@ -23,6 +23,7 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/7_checkout_rails.sql"),
     include_str!("../migrations/8_retries.sql"),
     include_str!("../migrations/9_connections.sql"),
+    include_str!("../migrations/10_moves.sql"),
 ];
 
 /// Earlier formats kept results in two tables.

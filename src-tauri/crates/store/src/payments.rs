@@ -1,4 +1,4 @@
-//! Payments, the checkouts that lead to them, and moving their credit to a new key.
+//! Payments, and the checkouts that lead to them.
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
@@ -6,16 +6,17 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{QueryBuilder, Row, Sqlite};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    Acceptance, CheckoutId, DOLLARS, Error, KeyHash, OpenCheckout, Origin, Payment, PaymentId,
+    Acceptance, CheckoutId, DOLLARS, Error, KeyHash, OpenCheckout, Payment, PaymentId,
     PaymentRecord, PaymentStore, Payments, Recorded, Recovery,
 };
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
 use crate::database::ledger_error;
-use crate::refunds::{apply_refunds, later_credit};
+use crate::refunds::apply_refunds;
 use crate::rows::{self, Amounts};
 use crate::store::SqliteStore;
+use crate::{buyers, lots, moves};
 
 #[async_trait]
 impl PaymentStore for SqliteStore {
@@ -47,7 +48,7 @@ impl PaymentStore for SqliteStore {
 
     async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error> {
         self.writer
-            .write(move |batch| recover(batch, checkout, new_key).boxed())
+            .write(move |batch| moves::recover(batch, checkout.payer(), new_key).boxed())
             .await
     }
 
@@ -71,6 +72,11 @@ impl PaymentStore for SqliteStore {
                 .push_bind(charge_id),
             Payments::Of(buyer) => sql.push("buyer = ").push_bind(buyer.0),
             Payments::For(checkout) => sql.push("checkout = ").push_bind(checkout.0),
+            Payments::By(payer) => sql
+                .push("checkout BETWEEN ")
+                .push_bind(payer.recovery_checkout().0)
+                .push(" AND ")
+                .push_bind(payer.last_checkout().0),
             Payments::WithoutFee { rail, since_ms } => sql
                 .push("rail = ")
                 .push_bind(rail)
@@ -205,59 +211,12 @@ async fn credit_payment(batch: &mut Batch, id: i64, amount: Micros) -> sqlx::Res
     let query = sqlx::query_scalar("UPDATE payments SET credited = ? WHERE id = ? RETURNING buyer")
         .bind(amount.0)
         .bind(id);
-    let payer = query.fetch_one(batch.connection().await?).await?;
-    batch.post(
-        &batch.buyer(payer)?,
-        Movement::Payment(amount),
-        Cause::Payment { id },
-    );
+    let row = query.fetch_one(batch.connection().await?).await?;
+    let buyer = batch.buyer(row)?;
+    batch.post(&buyer, Movement::Payment(amount), Cause::Payment { id });
+    lots::insert(batch, PaymentId(id), row, amount, None).await?;
+    buyers::set_first_buyer(batch, &buyer, None).await?;
     apply_refunds(batch, id).await
-}
-
-async fn recover(
-    batch: &mut Batch,
-    checkout: CheckoutId,
-    new_key: KeyHash,
-) -> sqlx::Result<Recovery> {
-    let query = sqlx::query(
-        "SELECT * FROM payments WHERE checkout = ? AND credited IS NOT NULL ORDER BY id",
-    )
-    .bind(checkout.0);
-    let Some(row) = query.fetch_optional(batch.connection().await?).await? else {
-        return Ok(Recovery::NothingLeft);
-    };
-    let id = row.try_get("id")?;
-    let credit = rows::payment_credit(&row)?;
-    if credit.moved.is_positive() {
-        return Ok(Recovery::Moved(credit.moved));
-    }
-    let payer = batch.buyer(credit.payer.0)?;
-    let is_own = |hash| {
-        batch
-            .key(hash)
-            .is_some_and(|key| key.origin == Origin::Checkout && !key.revoked)
-    };
-    if payer.terms().blocked || !payer.keys().into_iter().any(is_own) {
-        return Ok(Recovery::NotAllowed);
-    }
-    let later_credit = later_credit(batch.connection().await?, credit.payer, id).await?;
-    let unspent = credit.recoverable(batch.balance(&payer).funds, later_credit);
-    if !unspent.is_positive() {
-        return Ok(Recovery::NothingLeft);
-    }
-    let Some(hold) = payer.hold_to_move(unspent) else {
-        return Ok(Recovery::InUse);
-    };
-    let new = batch.buyer_of(new_key, None).await?;
-    batch.post(&payer, Movement::MoveOut(unspent), Cause::Payment { id });
-    batch.spend(hold);
-    batch.post(&new, Movement::MoveIn(unspent), Cause::Payment { id });
-    let sql =
-        "UPDATE payments SET moved_to = ?, moved = ?, refunded_before_move = refunded WHERE id = ?";
-    batch
-        .execute(sqlx::query(sql).bind(new.row).bind(unspent.0).bind(id))
-        .await?;
-    Ok(Recovery::Moved(unspent))
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    AdjustmentKind, BuyerId, CallId, CallRefunded, Error, PaymentId, Refund, RefundAttempt,
-    RefundStore, Refundable,
+    AdjustmentKind, CallId, CallRefunded, Error, PaymentId, Refund, RefundAttempt, RefundStore,
+    Refundable,
 };
 use tollbar_money::Micros;
 
@@ -16,7 +16,8 @@ use crate::batch::{Batch, Cause};
 use crate::cache::Cache;
 use crate::database::ledger_error;
 use crate::inserts::AdjustmentRow;
-use crate::rows::{self, Amounts};
+use crate::lots::{self, LotRows};
+use crate::rows::Amounts;
 use crate::store::SqliteStore;
 
 #[async_trait]
@@ -34,7 +35,7 @@ impl RefundStore for SqliteStore {
     }
 
     async fn refundable(&self, payments: Vec<PaymentId>) -> Result<Vec<Refundable>, Error> {
-        let mut books = self.readers.acquire().await.map_err(ledger_error)?;
+        let mut books = self.readers.begin().await.map_err(ledger_error)?;
         refundable(&mut books, &self.cache, &payments)
             .await
             .map_err(ledger_error)
@@ -216,20 +217,15 @@ pub async fn apply_refunds(batch: &mut Batch, id: i64) -> sqlx::Result<()> {
     else {
         return Ok(());
     };
-    let mut credit = rows::payment_credit(&row)?;
+    let lots = LotRows::read(batch.connection().await?, &[id]).await?;
+    let mut credit = lots.credit(&row, |buyer| {
+        let funds = batch.buyer(buyer).map(|buyer| batch.funds(&buyer));
+        funds.unwrap_or_default()
+    })?;
     for (buyer, movement) in credit.take_back(row.micros("standing")?) {
         batch.post(&batch.buyer(buyer.0)?, movement, Cause::Payment { id });
     }
-    let sql = "UPDATE payments SET refunded = ?, moved = ?, refunded_before_move = ? WHERE id = ?";
-    batch
-        .execute(
-            sqlx::query(sql)
-                .bind(credit.taken.0)
-                .bind(credit.moved.0)
-                .bind(credit.taken_before_move.0)
-                .bind(id),
-        )
-        .await
+    lots::save(batch, id, &credit).await
 }
 
 async fn refundable(
@@ -238,60 +234,25 @@ async fn refundable(
     payments: &[PaymentId],
 ) -> sqlx::Result<Vec<Refundable>> {
     let ids: Vec<i64> = payments.iter().map(|id| id.0).collect();
-    let of_payer = select_later_credit("p.buyer", "p.id");
-    let of_new_buyer = select_later_credit("p.moved_to", "p.id");
-    let sql = format!(
-        "SELECT p.buyer, collected, credited, refunded, moved_to, moved, refunded_before_move,
-                coalesce(sum(r.amount) FILTER (WHERE NOT is_dispute AND r.currency = p.currency), 0) AS given_back,
-                count(*) FILTER (WHERE is_dispute AND NOT allows_refund) > 0 AS is_barred,
-                ({of_payer}) AS later_of_payer, ({of_new_buyer}) AS later_of_new_buyer
-         FROM json_each(?) AS wanted CROSS JOIN payments AS p ON p.id = wanted.value
-         LEFT JOIN refunds AS r ON r.rail = p.rail AND r.charge_id = p.charge_id AND stands
-         GROUP BY wanted.key ORDER BY wanted.key"
-    );
-    let query = sqlx::query(AssertSqlSafe(sql)).bind(format!("{ids:?}"));
-    let rows = query.fetch_all(books).await?;
+    let sql = "SELECT p.id, collected, credited,
+                      coalesce(sum(r.amount) FILTER (WHERE NOT is_dispute AND r.currency = p.currency), 0) AS given_back,
+                      count(*) FILTER (WHERE is_dispute AND NOT allows_refund) > 0 AS is_barred
+               FROM json_each(?) AS wanted CROSS JOIN payments AS p ON p.id = wanted.value
+               LEFT JOIN refunds AS r ON r.rail = p.rail AND r.charge_id = p.charge_id AND stands
+               GROUP BY wanted.key ORDER BY wanted.key";
+    let query = sqlx::query(sql).bind(format!("{ids:?}"));
+    let rows = query.fetch_all(&mut *books).await?;
     if rows.len() < ids.len() {
         return Err(sqlx::Error::RowNotFound);
     }
+    let lots = LotRows::read(books, &ids).await?;
+    let funds_of = |row| cache.buyer(row).map(|buyer| buyer.funds());
     let mut all = Vec::with_capacity(rows.len());
     for row in rows {
-        let credit = rows::payment_credit(&row)?;
-        let given_back = row.micros("given_back")?;
-        let buyer = credit.next_portion(given_back).buyer;
-        let later_credit = if buyer == credit.payer {
-            row.micros("later_of_payer")?
-        } else {
-            row.micros("later_of_new_buyer")?
-        };
-        let funds = cache
-            .buyer(buyer.0)
-            .map(|buyer| buyer.funds())
-            .unwrap_or_default();
-        all.push(credit.refundable(given_back, row.try_get("is_barred")?, funds, later_credit));
+        let credit = lots.credit(&row, |row| funds_of(row).unwrap_or_default())?;
+        all.push(credit.refundable(row.micros("given_back")?, row.try_get("is_barred")?));
     }
     Ok(all)
-}
-
-/// SQL for the credit that a buyer has from the payments after this one. Both are SQL expressions.
-fn select_later_credit(buyer: &str, payment: &str) -> String {
-    format!(
-        "SELECT coalesce(sum(max(0, later.credited - later.refunded - later.moved)), 0)
-         FROM payments AS later WHERE later.buyer = {buyer} AND later.id > {payment}"
-    )
-}
-
-pub async fn later_credit(
-    books: &mut SqliteConnection,
-    buyer: BuyerId,
-    payment: i64,
-) -> sqlx::Result<Micros> {
-    sqlx::query_scalar(AssertSqlSafe(select_later_credit("?", "?")))
-        .bind(buyer.0)
-        .bind(payment)
-        .fetch_one(books)
-        .await
-        .map(Micros)
 }
 
 struct Charge {

@@ -11,12 +11,14 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, Row, SqliteConnection};
 use tollbar_ledger::rules::Account;
 use tollbar_ledger::{
-    BuyerCredit, BuyerId, CheckoutId, Digest, KeyHash, Mark, MarkedEntry, OpenCheckout, Refund,
-    Replacement, Settlement, SettlementId, Spend,
+    BuyerCredit, BuyerId, CheckoutId, Digest, KeyHash, Mark, MarkedEntry, OpenCheckout, PayerId,
+    Refund, Replacement, Settlement, SettlementId, Spend,
 };
 use tollbar_money::Micros;
 
 use crate::database;
+use crate::lots::move_kind;
+use crate::moves::Move;
 use crate::rows::{self, Amounts, BuyerRow, KeyRow};
 
 /// The rows that could be read, by their ids.
@@ -34,6 +36,7 @@ pub struct Remains {
     pub replacements: Table<ReplacementRow>,
     pub restores_ms: Vec<i64>,
     pub payments: Table<PaymentRow>,
+    pub moves: Table<MoveRow>,
     pub refunds: Vec<Refund>,
     pub checkouts: Vec<OpenCheckout>,
     pub top_ups: Table<Settlement>,
@@ -60,7 +63,16 @@ pub struct PaymentRow {
     pub collected: Micros,
     pub currency: String,
     pub credited: Option<Micros>,
+    /// The buyer that a recovery made, in a format that has no table of moves.
     pub moved_to: Option<i64>,
+}
+
+pub struct MoveRow {
+    pub of: Move,
+    pub payment: i64,
+    pub source: i64,
+    pub target: i64,
+    pub amount: Micros,
 }
 
 impl Remains {
@@ -100,6 +112,7 @@ impl Remains {
             })
             .await,
             payments: table(file, "SELECT * FROM payments", payment).await,
+            moves: table(file, "SELECT * FROM moves", move_row).await,
             refunds: list(file, "SELECT * FROM refunds", refund).await,
             checkouts: checkouts(file).await,
             spends: spends(file, first_settlement.unwrap_or(i64::MAX)).await,
@@ -178,7 +191,21 @@ fn payment(row: &SqliteRow) -> sqlx::Result<PaymentRow> {
         collected: row.micros("collected")?,
         currency: row.try_get("currency")?,
         credited: row.optional_micros("credited")?,
-        moved_to: row.try_get("moved_to")?,
+        moved_to: rows::if_in_format(row, "moved_to")?,
+    })
+}
+
+fn move_row(row: &SqliteRow) -> sqlx::Result<MoveRow> {
+    Ok(MoveRow {
+        of: Move {
+            name: row.try_get("name")?,
+            kind: move_kind(row.try_get("kind")?)?,
+            payer: PayerId(row.try_get("payer")?),
+        },
+        payment: row.try_get("payment")?,
+        source: row.try_get("source")?,
+        target: row.try_get("target")?,
+        amount: row.micros("amount")?,
     })
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{FromRow, Row};
 use tollbar_ledger::{
-    Basis, BuyerId, CallId, CheckoutId, Digest, KeyHash, OpenCheckout, Origin, PaymentCredit,
-    Product, ServerId, Settlement, SettlementId, SettlementState, Terms,
+    Basis, CallId, Caps, CheckoutId, Digest, KeyHash, OpenCheckout, Origin, Product, ServerId,
+    Settlement, SettlementId, SettlementState, Terms,
 };
 use tollbar_money::Micros;
 
@@ -33,6 +33,8 @@ pub struct BuyerRow {
     pub created_at_ms: i64,
     pub label: Option<String>,
     pub terms: Terms,
+    pub caps: Caps,
+    pub first_buyer: Option<i64>,
 }
 
 impl FromRow<'_, SqliteRow> for BuyerRow {
@@ -50,7 +52,20 @@ impl FromRow<'_, SqliteRow> for BuyerRow {
                 failed_per_minute: row.try_get("failed_per_minute")?,
                 at_once: row.try_get("at_once")?,
             },
+            caps: Caps {
+                per_day: if_in_format(row, "cap_per_day")?.map(Micros),
+                per_call: if_in_format(row, "cap_per_call")?.map(Micros),
+            },
+            first_buyer: if_in_format(row, "first_buyer")?,
         })
+    }
+}
+
+/// Reads a column that a salvaged ledger may lack, because it is of another format.
+pub fn if_in_format(row: &SqliteRow, column: &str) -> sqlx::Result<Option<i64>> {
+    match row.try_get(column) {
+        Err(sqlx::Error::ColumnNotFound(_)) => Ok(None),
+        read => read,
     }
 }
 
@@ -104,19 +119,6 @@ pub fn checkout(row: &SqliteRow) -> sqlx::Result<OpenCheckout> {
         rail: row.try_get("rail")?,
         session: row.try_get("session")?,
         at_ms: row.try_get("at_ms")?,
-    })
-}
-
-/// From a row of `payments`.
-pub fn payment_credit(row: &SqliteRow) -> sqlx::Result<PaymentCredit> {
-    Ok(PaymentCredit {
-        payer: BuyerId(row.try_get("buyer")?),
-        collected: row.micros("collected")?,
-        credited: row.optional_micros("credited")?,
-        taken: row.micros("refunded")?,
-        moved_to: row.try_get::<Option<i64>, _>("moved_to")?.map(BuyerId),
-        moved: row.micros("moved")?,
-        taken_before_move: row.micros("refunded_before_move")?,
     })
 }
 

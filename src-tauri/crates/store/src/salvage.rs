@@ -11,13 +11,14 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    Basis, Digest, Ending, Error, Intent, KeyHash, Mark, Payment, PaymentStore, Recorded,
-    RefundStore, Salvaged, Settlement, SettlementId, SettlementState, Spend, WALLET_RAIL,
+    Basis, BuyerId, Digest, Ending, Error, Intent, KeyHash, Mark, Payment, PaymentId, PaymentStore,
+    Recorded, RefundStore, Salvaged, Settlement, SettlementId, SettlementState, Spend, WALLET_RAIL,
 };
 
 use crate::batch::{Batch, Cause};
 use crate::cache::{CachedBuyer, CachedKey};
 use crate::database::{Query, ledger_error, off_thread};
+use crate::moves::{self, LostMove};
 use crate::remains::{PaymentRow, Remains, ReplacementRow};
 use crate::store::SqliteStore;
 use crate::{buyers, payments, settlements};
@@ -87,6 +88,7 @@ pub async fn salvage(store: &SqliteStore, path: &Path, mark: Mark) -> Result<Sal
             store.recover(checkout, new_key).await?;
         }
     }
+    take_moves(store, &source).await?;
     let open: HashSet<_> = store
         .open_checkouts()
         .await?
@@ -225,6 +227,44 @@ async fn take_payments(batch: &mut Batch, source: &Source) -> sqlx::Result<u32> 
         }
     }
     Ok(new)
+}
+
+/// Each row is a transaction of its own, because credit can move on only once it has arrived.
+async fn take_moves(store: &SqliteStore, source: &Source) -> Result<(), Error> {
+    let query = sqlx::query_scalar("SELECT name FROM moves");
+    let known = query.fetch_all(&store.readers).await;
+    let known: HashSet<i64> = known.map_err(ledger_error)?.into_iter().collect();
+    for row in source.remains.moves.rows.values() {
+        let payment = source.remains.payments.rows.get(&row.payment);
+        let from = source.buyers.get(&row.source);
+        let to = source.buyers.get(&row.target);
+        let (Some(payment), Some(from), Some(to)) = (payment, from, to) else {
+            continue;
+        };
+        if known.contains(&row.of.name) || from.row == to.row {
+            continue;
+        }
+        let query =
+            sqlx::query_scalar("SELECT id FROM payments WHERE rail = ? AND provider_id = ?")
+                .bind(&payment.rail)
+                .bind(&payment.provider_id);
+        let payment = query.fetch_optional(&store.readers).await;
+        let Some(payment) = payment.map_err(ledger_error)? else {
+            continue;
+        };
+        let lost = LostMove {
+            of: row.of,
+            payment: PaymentId(payment),
+            source: BuyerId(from.row),
+            target: to.clone(),
+            amount: row.amount,
+        };
+        store
+            .writer
+            .write(move |batch| moves::repeat(batch, lost).boxed())
+            .await?;
+    }
+    Ok(())
 }
 
 /// Those that have settled or still may. Returns how many of them the backup lacked as payments.
@@ -388,7 +428,7 @@ async fn take_intent(
     Ok(id)
 }
 
-/// Gifts, names, terms and revocations.
+/// Gifts, names, terms, caps and revocations.
 async fn take_owners_changes(batch: &mut Batch, source: Arc<Source>) -> sqlx::Result<()> {
     let remains = &source.remains;
     for gift in &remains.gifts {
@@ -405,6 +445,12 @@ async fn take_owners_changes(batch: &mut Batch, source: Arc<Source>) -> sqlx::Re
         }
         if buyer.label() != stored.label || buyer.terms() != stored.terms {
             buyers::change_buyer(batch, buyer.clone(), stored.label.clone(), stored.terms).await?;
+        }
+        if buyer.snapshot().caps != stored.caps {
+            buyers::set_caps(batch, buyer.clone(), stored.caps).await?;
+        }
+        if let Some(first) = stored.first_buyer.and_then(|row| source.buyers.get(&row)) {
+            buyers::set_first_buyer(batch, buyer, Some(first.clone())).await?;
         }
     }
 

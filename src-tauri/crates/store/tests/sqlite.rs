@@ -159,6 +159,12 @@ async fn the_audit_finds_each_kind_of_tampering() {
         ),
         ("UPDATE new_balances SET spent = 0", "has spent differs"),
         ("UPDATE payments SET credited = 99", "Payment 1"),
+        ("UPDATE lots SET kept = 99", "The credit of payment 1"),
+        (
+            "INSERT INTO moves VALUES (1, 0, 0, 1, x'00', 1, 1, 2, 5)",
+            "The moves of payment 1",
+        ),
+        ("UPDATE buyers SET first_buyer = 9", "shares the limits"),
         (
             "DROP TRIGGER calls_stay; UPDATE calls SET charged = 9",
             "The charge for call 1",

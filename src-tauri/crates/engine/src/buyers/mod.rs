@@ -7,7 +7,7 @@ pub mod types;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use tollbar_ledger::{Buyer, ConnectionRecord, Origin, Terms, now_ms};
+use tollbar_ledger::{Buyer, ConnectionRecord, Origin, Terms, count_customers, now_ms};
 use tollbar_money::{Micros, Mode};
 use tollbar_sale::{Limits, Sales};
 
@@ -136,6 +136,7 @@ impl Buyers {
         let setup = self.setup.current();
         let balance = buyer.balance;
         let terms = buyer.terms;
+        let first = buyer.first.as_ref();
         let name = |id| {
             setup
                 .servers()
@@ -178,6 +179,10 @@ impl Buyers {
             blocked: terms.blocked,
             discount_percent: terms.discount_percent,
             daily_cap_micros: terms.daily_cap,
+            own_daily_cap_micros: buyer.caps.per_day,
+            own_call_cap_micros: buyer.caps.per_call,
+            first_buyer: first.map(|first| first.public_id.to_string()),
+            first_buyer_blocked: first.is_some_and(|first| first.terms.blocked),
             free_per_minute: terms.free_per_minute,
             failed_per_minute: terms.failed_per_minute,
             at_once: terms.at_once,
@@ -202,6 +207,7 @@ impl Buyers {
         let search = input.search.trim().to_lowercase();
         buyers.retain(|buyer| {
             buyer.public_id.contains(&search)
+                || buyer.allowance_holder() == search
                 || buyer
                     .label()
                     .is_some_and(|label| label.to_lowercase().contains(&search))
@@ -233,7 +239,8 @@ impl Buyers {
                 .map(|buyer| self.buyer_view(input.mode, buyer))
                 .collect(),
             total: buyers.len() as u32,
-            real_total: buyers.iter().filter(|buyer| !buyer.is_test_buyer()).count() as u32,
+            real_total: count_customers(buyers.iter().filter(|buyer| !buyer.is_test_buyer()))
+                as u32,
         })
     }
 

@@ -72,7 +72,7 @@ data! {
         pub buyers: Vec<BuyerView>,
         /// How many match the search.
         pub total: u32,
-        /// The same, less the owner's test buyer.
+        /// The same, less the owner's test buyer. A first buyer and its extra chats count as one.
         pub real_total: u32,
     }
 
@@ -101,6 +101,13 @@ data! {
         /// 100 is free access.
         pub discount_percent: u8,
         pub daily_cap_micros: Option<Micros>,
+        /// The two caps that the buyer has set itself.
+        pub own_daily_cap_micros: Option<Micros>,
+        pub own_call_cap_micros: Option<Micros>,
+        /// For a buyer that only moved credit has funded: the buyer that the credit was bought for,
+        /// whose allowance, limits and block it shares.
+        pub first_buyer: Option<String>,
+        pub first_buyer_blocked: bool,
         /// Each is null where the default limit applies.
         pub free_per_minute: Option<u32>,
         pub failed_per_minute: Option<u32>,

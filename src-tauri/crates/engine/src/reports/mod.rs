@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use tollbar_ledger::{
     BuyerTotals, Inflow, LATENCY_BOUNDS_MS, Product, RailTotal, Rollup, ServerId, Snapshot, Tally,
+    count_customers,
 };
 use tollbar_money::Micros;
 use tollbar_pricing::ItemKind;
@@ -265,13 +266,14 @@ impl Reports {
         let listed = buyers.iter().map(|(buyer, tally)| BuyerFigures {
             buyer: buyer.public_id.to_string(),
             label: buyer.label(),
+            first_buyer: buyer.first.as_ref().map(|it| it.public_id.to_string()),
             sales: sales(tally),
         });
         Ok(BuyerReport {
             as_of: as_of.into(),
             total: sales(&total),
             buyers: listed.collect(),
-            other_buyers: others.len() as i64,
+            other_buyers: count_customers(others.iter().map(|(buyer, _)| buyer)) as i64,
             other_earned_micros: others.iter().map(|(_, tally)| tally.earned).sum(),
         })
     }

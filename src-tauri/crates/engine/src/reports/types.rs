@@ -127,6 +127,8 @@ data! {
     pub struct BuyerFigures {
         pub buyer: String,
         pub label: Option<String>,
+        /// As in `BuyerView`.
+        pub first_buyer: Option<String>,
         #[serde(flatten)]
         pub sales: Sales,
     }

@@ -122,7 +122,7 @@ impl Rejection {
             Refusal::Limited(_) | Refusal::TooManyStoredResults => {
                 json!({ "retry_after_seconds": self.retry_after_seconds() })
             }
-            Refusal::AboveMaxPrice { price, .. } => {
+            Refusal::AboveMaxPrice { price, .. } | Refusal::AboveOwnCap { price, .. } => {
                 json!({ "price_micros": price, "currency": "USD" })
             }
             _ => return None,

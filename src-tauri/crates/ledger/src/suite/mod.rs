@@ -3,6 +3,7 @@
 //! A store's own tests implement [`Backend`] and call [`store_suite!`](crate::store_suite).
 
 pub mod money;
+pub mod moves;
 pub mod reports;
 pub mod retries;
 pub mod simulation;
@@ -41,6 +42,16 @@ macro_rules! store_suite {
             money::a_reservation_takes_the_first_source_that_has_enough,
             money::a_daily_cap_counts_charges_holds_and_wallets,
             money::a_quota_that_was_given_away_stays_used_after_a_crash,
+            moves::one_use_asked_for_many_times_at_once_moves_once,
+            moves::a_use_moves_only_the_payers_own_credit_that_is_neither_spent_nor_held,
+            moves::nothing_moves_from_a_blocked_revoked_or_indebted_buyer,
+            moves::a_payer_takes_back_what_is_unspent_and_nothing_of_the_keys_own,
+            moves::a_refund_takes_unspent_credit_wherever_it_is_and_bills_whoever_spent_the_rest,
+            moves::one_recovery_gathers_all_that_a_payer_paid_each_time_it_is_used,
+            moves::keys_funded_only_by_moves_share_the_first_buyers_caps,
+            moves::a_buyers_own_caps_hold_beside_the_owners_and_outlast_a_crash,
+            moves::a_payer_can_use_credit_only_so_often_in_a_day,
+            moves::a_statement_names_each_change_and_adds_up_on_a_page_of_any_length,
             retries::a_result_kept_under_an_idempotency_key_lasts_a_day,
             retries::an_undelivered_result_is_owed_once_for_ten_minutes,
             retries::calls_at_once_under_one_idempotency_key_are_charged_once,
@@ -51,6 +62,7 @@ macro_rules! store_suite {
             retries::a_copy_without_results_lets_each_paid_call_run_again_free,
             reports::reports_agree_with_the_calls_for_any_range_even_if_the_clock_goes_back,
             simulation::the_store_agrees_with_the_model,
+            simulation::refunds_follow_credit_through_any_history_of_moves,
             simulation::each_planted_bug_is_caught_by_its_own_complaint,
         );
     };

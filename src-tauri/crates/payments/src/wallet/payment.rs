@@ -296,7 +296,7 @@ impl Claimed {
 
     fn check_not_blocked(&self) -> Result<(), Declined> {
         match self.ledger().key(self.payers_key()) {
-            Some(key) if key.revoked || key.buyer.terms.blocked => Err(Declined::Blocked),
+            Some(key) if !key.works() => Err(Declined::Blocked),
             _ => Ok(()),
         }
     }

@@ -1,10 +1,12 @@
 import { Pencil } from "lucide-react";
 import type { Mode } from "../../../api/generated";
 import { useRead } from "../../../api/hooks";
+import { Button } from "../../../components/Button";
 import { Loaded } from "../../../components/Loaded";
 import { Notice } from "../../../components/Notice";
 import { Pane } from "../../../components/Pane";
 import { formatMoment } from "../../../format/time";
+import { openBuyer } from "../../../state/route";
 import { nameOf } from "../buyer";
 import { BalanceSection } from "./BalanceSection";
 import { BlockBuyer } from "./BlockBuyer";
@@ -57,6 +59,7 @@ export function BuyerPane({ mode, id, onClose }: { mode: Mode; id: string; onClo
                 <strong>Blocked.</strong> Every call is refused, and they cannot buy credit.
               </Notice>
             )}
+            {buyer.first_buyer && <FirstBuyer id={buyer.first_buyer} blocked={buyer.first_buyer_blocked} />}
             <BalanceSection mode={mode} buyer={buyer} />
             <TermsSection mode={mode} buyer={buyer} />
             <KeysSection mode={mode} buyer={buyer} />
@@ -67,5 +70,15 @@ export function BuyerPane({ mode, id, onClose }: { mode: Mode; id: string; onClo
         )}
       </Loaded>
     </Pane>
+  );
+}
+
+/** For a buyer that only another's moved credit has funded. */
+function FirstBuyer({ id, blocked }: { id: string; blocked: boolean }) {
+  return (
+    <Notice banner tone={blocked ? "danger" : "info"} action={<Button onClick={() => openBuyer(id)}>Show</Button>}>
+      <strong>An extra chat of {id}.</strong>{" "}
+      {blocked ? "That buyer is blocked, so this one is too." : "It shares that buyer's free calls, limits and block."}
+    </Notice>
   );
 }

@@ -19,6 +19,12 @@ export function TermsSection({ mode, buyer }: BuyerProps) {
       <Facts>
         <Fact label="What they pay">{describeDiscount(buyer.discount_percent)}</Fact>
         <Fact label="Daily cap">{buyer.daily_cap_micros === null ? "None" : formatMoney(buyer.daily_cap_micros)}</Fact>
+        {buyer.own_daily_cap_micros !== null && (
+          <Fact label="Their own daily cap">{formatMoney(buyer.own_daily_cap_micros)}</Fact>
+        )}
+        {buyer.own_call_cap_micros !== null && (
+          <Fact label="Their own cap for a call">{formatMoney(buyer.own_call_cap_micros)}</Fact>
+        )}
       </Facts>
     </PaneSection>
   );

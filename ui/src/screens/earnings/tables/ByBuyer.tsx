@@ -37,9 +37,10 @@ export function ByBuyer({ mode, report, onDrill }: ReportProps & { mode: Mode })
           total={total}
           entries={buyers}
           figures={(buyer): Sales => buyer}
-          name={({ buyer, label }) => (
+          name={({ buyer, label, first_buyer }) => (
             <span className="truncate">
               <Buyer name={label ?? buyer} />
+              {first_buyer && <small> a chat of {first_buyer}</small>}
             </span>
           )}
           open={(buyer) =>

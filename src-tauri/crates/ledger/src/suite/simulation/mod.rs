@@ -2,6 +2,7 @@
 //! the histories.
 
 mod model;
+mod moves;
 mod world;
 mod writes;
 
@@ -61,12 +62,22 @@ async fn simulate(world: &mut World) -> Verdict {
     world.check_totals().await
 }
 
-pub async fn the_store_agrees_with_the_model(new_backend: NewBackend) {
+fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("SIMULATION_SEEDS").unwrap_or("0..2".into());
     let (first, end) = seeds
         .split_once("..")
         .expect("SIMULATION_SEEDS is a range, such as 7..8");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+pub async fn refunds_follow_credit_through_any_history_of_moves(new_backend: NewBackend) {
+    for seed in seeds() {
+        moves::run(new_backend, seed).await;
+    }
+}
+
+pub async fn the_store_agrees_with_the_model(new_backend: NewBackend) {
+    for seed in seeds() {
         let mut world = World::new(Books::new(new_backend).await, seed);
         if let Err(Complaint { fault, detail }) = simulate(&mut world).await {
             panic!("seed {seed}, step {}: {fault:?}: {detail}", world.steps);

@@ -1,0 +1,207 @@
+//! The rows of lots, and of what refunds have taken from them.
+
+use sqlx::sqlite::SqliteRow;
+use sqlx::{AssertSqlSafe, Row, SqliteConnection};
+use tollbar_ledger::{BuyerId, Funds, Lot, LotId, MoveKind, PaymentCredit, PaymentId, Taking};
+use tollbar_money::Micros;
+
+use crate::batch::Batch;
+use crate::rows::Amounts;
+
+/// The columns that [`lot`] reads, from a query on `lots`.
+pub const COLUMNS: &str = "lots.id, lots.buyer, lots.kept,
+    (SELECT coalesce(sum(kept), 0) FROM lots AS newer WHERE newer.buyer = lots.buyer AND newer.id > lots.id) AS later";
+
+/// `funds_of` gives the funds of the buyer in a row of `buyers`.
+pub fn lot(row: &SqliteRow, funds_of: impl FnOnce(i64) -> Funds) -> sqlx::Result<Lot> {
+    let buyer = row.try_get("buyer")?;
+    let funds = funds_of(buyer);
+    Ok(Lot {
+        id: LotId(row.try_get("id")?),
+        buyer: BuyerId(buyer),
+        kept: row.micros("kept")?,
+        later: row.micros("later")?,
+        buyers_credit: funds.credit + funds.debt,
+    })
+}
+
+pub fn move_kind(number: i64) -> sqlx::Result<MoveKind> {
+    let kind = MoveKind::ALL.into_iter().find(|it| *it as i64 == number);
+    kind.ok_or_else(|| sqlx::Error::Decode(format!("no move is of kind {number}").into()))
+}
+
+pub async fn insert(
+    batch: &mut Batch,
+    payment: PaymentId,
+    buyer: i64,
+    amount: Micros,
+    came_by: Option<MoveKind>,
+) -> sqlx::Result<LotId> {
+    let sql = "INSERT INTO lots (payment, buyer, kept, came_by) VALUES (?, ?, ?, ?) RETURNING id";
+    let query = sqlx::query_scalar(sql)
+        .bind(payment.0)
+        .bind(buyer)
+        .bind(amount.0)
+        .bind(came_by.map(|kind| kind as i64));
+    query.fetch_one(batch.connection().await?).await.map(LotId)
+}
+
+/// The lots and takings of some payments, in the order of their payments and then oldest first.
+pub struct LotRows {
+    lots: Vec<SqliteRow>,
+    takings: Vec<SqliteRow>,
+}
+
+impl LotRows {
+    pub async fn read(books: &mut SqliteConnection, payments: &[i64]) -> sqlx::Result<LotRows> {
+        let wanted = "WHERE payment IN (SELECT value FROM json_each(?)) ORDER BY payment, id";
+        let select = |sql: String| sqlx::query(AssertSqlSafe(sql)).bind(format!("{payments:?}"));
+        let lots = select(format!("SELECT payment, {COLUMNS} FROM lots {wanted}"));
+        let takings = select(format!("SELECT payment, * FROM takings {wanted}"));
+        Ok(LotRows {
+            lots: lots.fetch_all(&mut *books).await?,
+            takings: takings.fetch_all(books).await?,
+        })
+    }
+
+    /// `payment` is a row of `payments`.
+    pub fn credit(
+        &self,
+        payment: &SqliteRow,
+        funds_of: impl Fn(i64) -> Funds,
+    ) -> sqlx::Result<PaymentCredit> {
+        let id = payment.try_get("id")?;
+        let lots = of_payment(&self.lots, id).map(|row| lot(row, &funds_of));
+        let takings = of_payment(&self.takings, id).map(taking);
+        Ok(PaymentCredit {
+            collected: payment.micros("collected")?,
+            credited: payment.optional_micros("credited")?,
+            lots: lots.collect::<sqlx::Result<_>>()?,
+            takings: takings.collect::<sqlx::Result<_>>()?,
+        })
+    }
+}
+
+/// The rows must have their payment first, and be in its order.
+fn of_payment(rows: &[SqliteRow], id: i64) -> impl Iterator<Item = &SqliteRow> {
+    let payment = |row: &SqliteRow| row.get::<i64, _>(0);
+    let first = rows.partition_point(|row| payment(row) < id);
+    rows[first..]
+        .iter()
+        .take_while(move |row| payment(row) == id)
+}
+
+fn taking(row: &SqliteRow) -> sqlx::Result<Taking> {
+    Ok(Taking {
+        lot: LotId(row.try_get("lot")?),
+        amount: row.micros("amount")?,
+        was_spent: row.try_get("was_spent")?,
+    })
+}
+
+/// Stores what refunds have made of a payment's credit.
+pub async fn save(batch: &mut Batch, payment: i64, credit: &PaymentCredit) -> sqlx::Result<()> {
+    let sql =
+        "UPDATE payments SET refunded = ?1 WHERE id = ?2; DELETE FROM takings WHERE payment = ?2";
+    let query = sqlx::query(sql).bind(credit.taken().0).bind(payment);
+    batch.execute(query).await?;
+    for lot in &credit.lots {
+        let query = sqlx::query("UPDATE lots SET kept = ? WHERE id = ?")
+            .bind(lot.kept.0)
+            .bind(lot.id.0);
+        batch.execute(query).await?;
+    }
+    for taking in &credit.takings {
+        let sql = "INSERT INTO takings (payment, lot, amount, was_spent) VALUES (?, ?, ?, ?)";
+        let query = sqlx::query(sql)
+            .bind(payment)
+            .bind(taking.lot.0)
+            .bind(taking.amount.0)
+            .bind(taking.was_spent);
+        batch.execute(query).await?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use sqlx::Connection;
+    use tollbar_ledger::{
+        BackupStore, BuyerStore, CheckoutId, KeyHash, PaymentStore, Recovery, Refund, RefundStore,
+        ReportStore, Store, now_ms,
+    };
+
+    use super::*;
+    use crate::{SqliteStore, database, migrations};
+
+    /// Of a payment of 100, a refund took 20. Then 10 were spent, a recovery moved the other 70,
+    /// and a second refund took 5 of those.
+    const IN_FORMAT_1: &str = "
+        PRAGMA user_version = 1;
+        INSERT INTO buyers (id, public_id, created_at_ms) VALUES (1, 'b_1', 0), (2, 'b_2', 0);
+        INSERT INTO keys (hash, buyer, origin, servers) VALUES
+            (unhex('01010101010101010101010101010101'), 1, 0, ''),
+            (unhex('02020202020202020202020202020202'), 2, 0, '');
+        INSERT INTO payments VALUES
+            (1, 0, 'custom', 'p1', 'p1', unhex('09090909090909090909090909090909'), 1, 100, 100, 'USD', 100, 25, NULL, 2, 70, 20);
+        INSERT INTO refunds VALUES
+            ('custom', 'p1', 'r1', 0, 20, 'USD', false, true, 0, 0), ('custom', 'p1', 'r2', 0, 5, 'USD', false, true, 0, 0);
+        INSERT INTO entries (at_ms, buyer, debit, credit, amount, call, payment) VALUES
+            (0, 1, 1, 2, 100, NULL, 1), (1, 1, 2, 1, 20, NULL, 1), (2, 1, 2, 3, 10, 1, NULL),
+            (3, 1, 2, 9, 70, NULL, 1), (3, 2, 9, 2, 70, NULL, 1), (4, 2, 2, 1, 5, NULL, 1);
+        INSERT INTO balances VALUES (1, 0, 0, 0, 1, 10, 2, 10, NULL), (2, 65, 0, 0, 0, 0, NULL, 0, NULL);";
+
+    async fn open(path: &Path) -> SqliteStore {
+        SqliteStore::open(path, Arc::new(now_ms)).await.unwrap()
+    }
+
+    fn balances(store: &SqliteStore) -> Vec<i64> {
+        let buyers = store.buyers();
+        buyers.iter().map(|it| it.funds().balance().0).collect()
+    }
+
+    async fn report(store: &SqliteStore, id: &str, amount: i64, stands: bool) {
+        let refund = Refund {
+            rail: "custom".into(),
+            charge_id: "p1".into(),
+            provider_id: id.into(),
+            amount: Micros(amount),
+            currency: "USD".into(),
+            is_dispute: false,
+            stands,
+            as_of_seconds: 1,
+            fee: Micros::ZERO,
+        };
+        store.record_refund(refund).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_payment_that_was_recovered_in_format_1_keeps_its_code_and_its_refunds_follow_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let mut connection = database::open_writer(&path).await.unwrap();
+        let old = AssertSqlSafe([migrations::ALL[0], IN_FORMAT_1].concat());
+        sqlx::query(old).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+
+        let restored = open(&folder.path().join("restored.db")).await;
+        restored.salvage(&path).await.unwrap();
+        assert_eq!(balances(&restored), [0, 75]);
+        restored.close().await;
+
+        let store = open(&path).await;
+        let again = store.recover(CheckoutId([9; 16]), KeyHash([2; 16])).await;
+        assert_eq!(again.unwrap(), Recovery::Moved(Micros(70)));
+        report(&store, "r1", 20, false).await;
+        assert_eq!(balances(&store), [0, 85]);
+        report(&store, "r3", 95, true).await;
+        assert_eq!(balances(&store), [-10, 0]);
+        // These rows have no calls or totals, which the audit also reports.
+        let problems = store.audit().await.unwrap().problems;
+        assert!(!problems.concat().contains("ayment 1"), "{problems:?}");
+        store.close().await;
+    }
+}

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { Provider, refundOf } from "../support/provider";
+import { openShop } from "../support/shop";
+
+test("an offer to a key with too little credit names the shortfall, and a debt", async () => {
+  const { tollbar, newProspect } = await openShop();
+  await tollbar.run("price", "set", "shop", "unique", "0.75");
+  const [provider, buyer] = [await Provider.connect(tollbar), await newProspect()];
+  const payment = await provider.pay(buyer.paymentUrl, "0.10");
+
+  const short = await buyer.call("unique");
+  expect(short.error?.message).toMatch(/^unique costs \$0\.75\. You have \$0\.10, which is \$0\.65 short\. Pay at /);
+  expect(short.offer).toMatchObject({ price_micros: 750_000, balance_micros: 100_000, shortfall_micros: 650_000 });
+
+  await buyer.call("echo");
+  await provider.report(refundOf(payment, 100_000));
+  const owing = await buyer.call("unique");
+  expect(owing.error?.message).toContain("You owe $0.01 after a refund or dispute, so you are $0.76 short.");
+  expect(owing.offer).toMatchObject({ balance_micros: -10_000, shortfall_micros: 760_000 });
+});
+
+test("only a caller whose client has no key is told how to keep credit for every chat", async () => {
+  const { tollbar, stranger, newProspect } = await openShop();
+  const signInUrl = `${tollbar.origin}/connect/shop`;
+
+  const { error } = await stranger.call("echo");
+  expect(error?.message).toContain(`To keep credit for every chat, connect to ${signInUrl} instead.`);
+  expect((await (await newProspect()).call("echo")).text).not.toContain(signInUrl);
+});
