@@ -100,21 +100,22 @@ test("servers are published one by one, and their snippets follow", async () => 
   await addShop(tollbar, "stall", fixtureGrant(tollbar, "stall"));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/mcp/stall`;
+  const signInUrl = `http://127.0.0.1:${port}/connect/stall`;
   const { key } = await tollbar.createKey("buyer");
   const ping = async () => (await new Caller(url).withKey(key).request("ping")).status;
   await tollbar.run("publish", "address", `http://127.0.0.1:${port}`, "--port", `${port}`);
   const app = await openWindow(tollbar);
   await app.command("Publish stall");
-  await app.sees(SNIPPET, `claude mcp add --transport http stall '${tollbar.origin}/mcp/stall'`);
+  await app.sees(SNIPPET, `${tollbar.origin}/connect/stall`);
 
   await app.click("Publish stall");
   await app.click("No, every call stands alone");
   await app.photograph("publish-server");
   await app.click("Publish", DIALOG);
-  await app.seesOnly(`${URLS} li`, ["Not published", url]);
+  await app.seesOnly(`${URLS} li`, ["Not published", signInUrl]);
   await app.seesOnly(DIALOG, []);
   expect(await ping()).toBe(200);
-  await app.sees(SNIPPET, url);
+  await app.sees(SNIPPET, signInUrl);
   await app.browser.$("button=Cursor").click();
   await app.sees(SNIPPET, ".cursor/mcp.json");
   const [config = ""] = await app.texts(`${SNIPPET} pre`);

@@ -11,6 +11,7 @@ import { formatCount, NONE } from "../../format/count";
 import { formatMoment } from "../../format/time";
 import { BuyerMarks } from "./BuyerMarks";
 import styles from "./Buyers.module.css";
+import { ConnectsWith } from "./ConnectsWith";
 import { type Listing, useBuyerRows } from "./useBuyerRows";
 
 const ROW_PX = 36;
@@ -54,6 +55,7 @@ export function BuyerTable({ listing, firstPage, openId, onOpen }: Props) {
               <th className={clsx(table.number, styles.spent)}>Spent</th>
               <th className={clsx(table.number, table.optional)}>Paid calls</th>
               <th className={clsx(table.number, table.optional)}>Last paid call</th>
+              <th className={styles.ways}>Connects with</th>
             </tr>
           </thead>
           <tbody
@@ -124,6 +126,9 @@ function BuyerCells({ buyer, decimals, isTabStop, onOpen }: CellProps) {
       <td className={clsx(table.number, table.optional)}>{formatCount(buyer.paid_calls)}</td>
       <td className={clsx(table.number, table.optional, table.faint)}>
         {last_call_ms === null ? NONE : formatMoment(last_call_ms)}
+      </td>
+      <td className={clsx(styles.ways, table.faint)}>
+        <ConnectsWith buyer={buyer} />
       </td>
     </>
   );

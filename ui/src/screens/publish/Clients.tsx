@@ -53,7 +53,7 @@ function ForServer({ server }: { server: ServerView }) {
             </Badge>
             {server.private
               ? "This server is private, so buyers need a key from you."
-              : "The key is optional. Without one, the first priced call is told how to pay."}
+              : "Buyers need no key. Signed in or not, the first priced call is told how to pay."}
           </>
         )}
       </footer>

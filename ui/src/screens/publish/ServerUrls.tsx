@@ -10,7 +10,7 @@ import link from "../../components/Link.module.css";
 import { navigate } from "../../state/route";
 import styles from "./Publish.module.css";
 
-/** Each server's public URL. `onAsk` opens the dialog that publishes or unpublishes one. */
+/** Each server's public URLs. `onAsk` opens the dialog that publishes or unpublishes one. */
 export function ServerUrls({ servers, onAsk }: { servers: ServerView[]; onAsk: (name: string) => void }) {
   return (
     <ul className={clsx(cards.card, styles.servers)} aria-label="Public URLs">
@@ -23,7 +23,7 @@ export function ServerUrls({ servers, onAsk }: { servers: ServerView[]; onAsk: (
           </Button>
         </li>
       )}
-      {servers.map(({ id, name, mode, published, public_url, storefront_url }) => {
+      {servers.map(({ id, name, mode, published, public_url, sign_in_url, storefront_url }) => {
         const verb = published ? "Unpublish" : "Publish";
         return (
           <li key={id}>
@@ -35,8 +35,17 @@ export function ServerUrls({ servers, onAsk }: { servers: ServerView[]; onAsk: (
             </span>
             {public_url ? (
               <>
+                {sign_in_url && (
+                  <>
+                    <code className="truncate" title={sign_in_url}>
+                      {sign_in_url}
+                    </code>
+                    <CopyButton text={sign_in_url} what={`the sign-in URL of ${name}`} />
+                    <small className="truncate">Without sign-in:</small>
+                  </>
+                )}
                 <code className="truncate" title={public_url}>
-                  {public_url}
+                  {sign_in_url ? new URL(public_url).pathname : public_url}
                 </code>
                 <CopyButton text={public_url} what={`the public URL of ${name}`} />
               </>

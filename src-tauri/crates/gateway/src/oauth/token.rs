@@ -61,6 +61,7 @@ fn exchange(issuer: &Issuer, form: &Parameters<'_>) -> Result<Response, OAuthErr
     if !ledger.begin_connection(&approval.connection) {
         return Err(invalid_grant("The code has been used."));
     }
+    tell_owner(issuer, &approval);
     Ok(tokens(issuer, approval, 0, now_ms))
 }
 
@@ -114,9 +115,19 @@ async fn end(issuer: &Issuer, approval: &Approval) -> Result<(), OAuthError> {
     // Only a connection that the store has taken up can be ended.
     ledger.use_connection(connection);
     let ended = ledger.end_connection(connection.key, connection.id).await;
+    tell_owner(issuer, approval);
     ended.map_err(|_| {
         ErrorCode::TemporarilyUnavailable.because("This could not be saved. Try again later.")
     })
+}
+
+/// The window lists buyers' connections, and not strangers'.
+fn tell_owner(issuer: &Issuer, approval: &Approval) {
+    let sales = &issuer.listener.sales;
+    let key = sales.ledger(approval.mode).key(approval.connection.key);
+    if key.is_some() {
+        sales.payments.sink.books_changed();
+    }
 }
 
 async fn read_body(issuer: &Issuer, request: Request) -> Result<Vec<u8>, OAuthError> {

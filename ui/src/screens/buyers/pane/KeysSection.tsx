@@ -1,9 +1,10 @@
 import { useState } from "react";
-import type { KeyOrigin, KeyView } from "../../../api/generated";
+import type { ConnectionView, KeyOrigin, KeyView } from "../../../api/generated";
 import { Badge } from "../../../components/Badge";
 import { Button } from "../../../components/Button";
 import { Row, Spacer } from "../../../components/Layout";
 import { PaneSection } from "../../../components/Pane";
+import { formatMoment } from "../../../format/time";
 import type { BuyerProps } from "../buyer";
 import { AddKey, RevokeKey, RotateKey } from "../keys/KeyDialogs";
 import styles from "./BuyerPane.module.css";
@@ -45,11 +46,26 @@ export function KeysSection({ mode, buyer }: BuyerProps) {
             <small>
               {ORIGINS[key.origin]}, for {key.servers.length > 0 ? key.servers.join(", ") : "all but private servers"}
             </small>
+            {key.connections.length > 0 && <Connections all={key.connections} />}
           </li>
         ))}
       </ul>
       {asking && <asking.Dialog mode={mode} buyer={buyer} of={asking.of} onClose={() => setAsking(undefined)} />}
     </PaneSection>
+  );
+}
+
+function Connections({ all }: { all: ConnectionView[] }) {
+  return (
+    <ul aria-label="Signed-in apps">
+      {all.map(({ app, host, server, created_at_ms, last_used_ms }) => (
+        <li key={`${created_at_ms} ${server} ${host}`}>
+          <small>
+            <strong>{app}</strong> ({host}) on {server}, last used {formatMoment(last_used_ms)}
+          </small>
+        </li>
+      ))}
+    </ul>
   );
 }
 

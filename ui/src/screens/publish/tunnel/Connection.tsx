@@ -10,6 +10,7 @@ import { Loaded } from "../../../components/Loaded";
 import { Log } from "../../../components/Log";
 import { ErrorNotice } from "../../../components/Notice";
 import { formatMoment } from "../../../format/time";
+import { SignInHost } from "./SignInHost";
 import styles from "./Tunnel.module.css";
 
 type State = { word: string; tone: Tone };
@@ -34,6 +35,7 @@ export function Connection({ listener, onEdit, onClosed }: Props) {
   const { address, port, tunnel, problem } = listener;
   const [showsLog, setShowsLog] = useState(false);
   const [isAsking, setAsking] = useState(false);
+  const [isNaming, setNaming] = useState(false);
   const { word, tone } = stateOf(listener);
   return (
     <section className={styles.connection} aria-label="Public address">
@@ -57,6 +59,11 @@ export function Connection({ listener, onEdit, onClosed }: Props) {
             Log
           </Button>
         )}
+        {tunnel?.tunnel.kind !== "cloudflare_quick" && (
+          <Button small variant="quiet" aria-haspopup="dialog" onClick={() => setNaming(true)}>
+            Second host name…
+          </Button>
+        )}
         {onEdit && (
           <Button small onClick={onEdit}>
             Edit
@@ -68,6 +75,7 @@ export function Connection({ listener, onEdit, onClosed }: Props) {
       </Row>
       <ErrorNotice banner error={problem ?? tunnel?.problem ?? null} />
       {tunnel && showsLog && <ClientLog />}
+      {isNaming && <SignInHost listener={listener} onClose={() => setNaming(false)} />}
       {isAsking && <Disconnect address={address} onClosed={onClosed} onClose={() => setAsking(false)} />}
     </section>
   );
