@@ -76,7 +76,7 @@ export function BuyerPane({ mode, id, onClose }: { mode: Mode; id: string; onClo
 /** For a buyer that only another's moved credit has funded. */
 function FirstBuyer({ id, blocked }: { id: string; blocked: boolean }) {
   return (
-    <Notice banner tone={blocked ? "danger" : "info"} action={<Button onClick={() => openBuyer(id)}>Show</Button>}>
+    <Notice banner tone={blocked ? "danger" : "neutral"} action={<Button onClick={() => openBuyer(id)}>Show</Button>}>
       <strong>An extra chat of {id}.</strong>{" "}
       {blocked ? "That buyer is blocked, so this one is too." : "It shares that buyer's free calls, limits and block."}
     </Notice>
