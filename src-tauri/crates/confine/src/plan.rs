@@ -13,6 +13,7 @@ use crate::runtime::{Writable, runtime_of};
 use crate::{Error, Level, OffLimits, Start, hidden, system};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Plan {
     pub level: Level,
     pub program: PathBuf,

@@ -18,12 +18,18 @@ use crate::plan::Plan;
 
 /// With this as its only argument, a Tollbar binary is a launcher and nothing else.
 pub const LAUNCHER_FLAG: &str = "--run-confined";
+/// Turns WebKit's allocator off in the window's binary. It would start a thread before `main`, and a
+/// process with two threads cannot enter a user namespace.
+pub const SYSTEM_ALLOCATOR: &str = "Malloc";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Linux passes no more in one message.
 const MAX_DESCRIPTORS: usize = 253;
 
 /// Tollbar's first message.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
+    /// A launcher of another version refuses the order.
+    pub version: String,
     pub plan: Plan,
     /// `None` for Landlock.
     pub bubblewrap: Option<Bubblewrap>,

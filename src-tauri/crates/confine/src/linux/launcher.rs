@@ -9,7 +9,9 @@ use std::process::{self, Command};
 use std::thread;
 use std::time::Duration;
 
-use super::channel::{Channel, Connect, LAUNCHER_FLAG, Order, Ready, Role};
+use super::channel::{
+    Channel, Connect, LAUNCHER_FLAG, Order, Ready, Role, SYSTEM_ALLOCATOR, VERSION,
+};
 use super::context::Context;
 use super::covers::Covers;
 use super::{bubblewrap, landlock, namespaces, network};
@@ -53,7 +55,7 @@ fn launch() -> io::Result<i32> {
         }
     };
     let (reader, writer) = io::pipe()?;
-    prepared.command.stdin(reader);
+    prepared.command.stdin(reader).env_remove(SYSTEM_ALLOCATOR);
     prepared.for_tollbar.push((Role::Stdin, writer.into()));
     let (roles, descriptors): (Vec<_>, Vec<_>) = prepared.for_tollbar.into_iter().unzip();
     channel.send(&Ready::Ok(roles), &descriptors)?;
@@ -81,9 +83,13 @@ fn launch() -> io::Result<i32> {
 }
 
 fn prepare(order: Order) -> io::Result<Prepared> {
+    if order.version != VERSION {
+        return Err(io::Error::other("the launcher is of another version"));
+    }
     let Order {
         mut plan,
         bubblewrap,
+        ..
     } = order;
     let Some(bubblewrap) = bubblewrap else {
         return Ok(Prepared {

@@ -11,6 +11,7 @@
 //! bubblewrap, and stays to hide new secrets and to connect Tollbar to a served port. Where
 //! namespaces are refused, it applies Landlock and seccomp to itself and becomes the server.
 
+mod binary;
 mod bubblewrap;
 mod channel;
 mod context;

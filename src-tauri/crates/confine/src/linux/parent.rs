@@ -10,12 +10,13 @@ use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, Command};
 use tokio::task::spawn_blocking;
 
-use super::channel::{Channel, Connect, LAUNCHER_FLAG, Order, Ready, Role};
+use super::binary::Binary;
+use super::channel::{
+    Bubblewrap, Channel, Connect, LAUNCHER_FLAG, Order, Ready, Role, SYSTEM_ALLOCATOR, VERSION,
+};
 use super::relay::Relay;
+use crate::plan::Plan;
 use crate::{Error, Grants, OnRefusal, Start};
-
-/// This is the running binary, even after an update has replaced its file.
-const OWN_PROGRAM: &str = "/proc/self/exe";
 
 /// A launcher that has not been given its order.
 pub struct Pending {
@@ -32,18 +33,28 @@ pub struct Running {
 
 /// The launcher gets none of the server's variables. One such as `LD_LIBRARY_PATH` would let the server
 /// plant code that runs outside the sandbox.
-pub fn launcher(order: Order, start: &Start) -> io::Result<(Command, Pending)> {
+pub fn launcher(
+    binary: &Binary,
+    bubblewrap: Option<Bubblewrap>,
+    plan: Plan,
+    start: &Start,
+) -> io::Result<(Command, Pending)> {
     let (ours, theirs) = UnixStream::pair()?;
-    let mut command = Command::new(OWN_PROGRAM);
+    let mut command = Command::new(binary.path());
     command
         .arg0("tollbar")
         .arg(LAUNCHER_FLAG)
         .env_clear()
+        .env(SYSTEM_ALLOCATOR, "1")
         .current_dir("/")
         .stdin(OwnedFd::from(theirs));
     let pending = Pending {
         channel: Channel(ours),
-        order,
+        order: Order {
+            version: VERSION.into(),
+            plan,
+            bubblewrap,
+        },
         grants: start.policy.grants.clone(),
         on_refusal: start.on_refusal.clone(),
     };

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use tokio::process::Command;
 use tokio::sync::Mutex;
 
-use super::channel::{Bubblewrap, Order};
+use super::binary::Binary;
+use super::channel::Bubblewrap;
 use super::parent::{Pending, launcher};
 use crate::plan::Plan;
 use crate::{Error, Level, Start, Support, trial};
@@ -18,6 +19,7 @@ const APPARMOR_RESTRICTION: &str = "/proc/sys/kernel/apparmor_restrict_unprivile
 #[derive(Clone)]
 struct Finding {
     support: Support,
+    binary: Binary,
     bubblewrap: Option<Bubblewrap>,
     at: Instant,
 }
@@ -28,12 +30,9 @@ pub async fn support() -> Support {
 
 /// The launcher's command for a plan.
 pub async fn command(plan: &Plan, start: &Start) -> Result<(Command, Pending), Error> {
-    let bubblewrap = match plan.level {
-        Level::Full => finding().await.bubblewrap,
-        Level::Files | Level::None => None,
-    };
-    let plan = plan.clone();
-    Ok(launcher(Order { plan, bubblewrap }, start)?)
+    let found = finding().await;
+    let bubblewrap = found.bubblewrap.filter(|_| plan.level == Level::Full);
+    Ok(launcher(&found.binary, bubblewrap, plan.clone(), start)?)
 }
 
 async fn finding() -> Finding {
@@ -47,7 +46,17 @@ async fn finding() -> Finding {
 }
 
 async fn probe() -> Finding {
-    let (support, bubblewrap) = match working_bubblewrap().await {
+    if let Some(beside) = Binary::beside() {
+        let found = probe_with(beside).await;
+        if found.support.level == Level::Full {
+            return found;
+        }
+    }
+    probe_with(Binary::Running).await
+}
+
+async fn probe_with(binary: Binary) -> Finding {
+    let (support, bubblewrap) = match working_bubblewrap(&binary).await {
         Ok(bubblewrap) => {
             let support = Support {
                 level: Level::Full,
@@ -55,18 +64,19 @@ async fn probe() -> Finding {
             };
             (support, Some(bubblewrap))
         }
-        Err(reason) => (without_bubblewrap(reason).await, None),
+        Err(reason) => (without_bubblewrap(&binary, reason).await, None),
     };
     tracing::debug!(level = ?support.level, reason = support.reason, "tried confinement");
     Finding {
         support,
+        binary,
         bubblewrap,
         at: Instant::now(),
     }
 }
 
-async fn without_bubblewrap(reason: String) -> Support {
-    match try_shell(None).await {
+async fn without_bubblewrap(binary: &Binary, reason: String) -> Support {
+    match try_shell(binary, None).await {
         Ok(()) => Support {
             level: Level::Files,
             reason: Some(reason),
@@ -78,7 +88,7 @@ async fn without_bubblewrap(reason: String) -> Support {
     }
 }
 
-async fn working_bubblewrap() -> Result<Bubblewrap, String> {
+async fn working_bubblewrap(binary: &Binary) -> Result<Bubblewrap, String> {
     let program = which::which("bwrap")
         .or_else(|_| which::which("/usr/bin/bwrap"))
         .map_err(|_| "The program bwrap is missing. Install the package bubblewrap.")?;
@@ -86,7 +96,7 @@ async fn working_bubblewrap() -> Result<Bubblewrap, String> {
     for is_nested in [false, true] {
         let program = program.clone();
         let bubblewrap = Bubblewrap { program, is_nested };
-        match try_shell(Some(bubblewrap.clone())).await {
+        match try_shell(binary, Some(bubblewrap.clone())).await {
             Ok(()) => return Ok(bubblewrap),
             Err(failure) => cause = failure,
         }
@@ -103,13 +113,13 @@ async fn working_bubblewrap() -> Result<Bubblewrap, String> {
 }
 
 /// On failure, says why in a few words.
-async fn try_shell(bubblewrap: Option<Bubblewrap>) -> Result<(), String> {
+async fn try_shell(binary: &Binary, bubblewrap: Option<Bubblewrap>) -> Result<(), String> {
     let level = match bubblewrap {
         Some(_) => Level::Full,
         None => Level::Files,
     };
     let prepare = |plan, start| async move {
-        let (command, pending) = launcher(Order { plan, bubblewrap }, &start)?;
+        let (command, pending) = launcher(binary, bubblewrap, plan, &start)?;
         Ok((command, pending.finish()))
     };
     trial::run(level, prepare).await
