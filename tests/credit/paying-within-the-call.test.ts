@@ -84,6 +84,16 @@ describe.for([
   });
 });
 
+test("a large call gets its offer at once, so that it keeps no memory while a user decides", async () => {
+  const { stranger, newProspect } = await openShop();
+  const client = await connectSdk1(stranger.url, { key: (await newProspect()).key, capabilities: OPENS_LINKS });
+  const user = answering("accept");
+  client.setRequestHandler(ElicitRequestSchema, user);
+
+  expect(await client.callTool({ name: "echo", arguments: { text: "x".repeat(500_000) } })).toMatchObject(OFFER);
+  expect(user).not.toHaveBeenCalled();
+});
+
 test("a waiting call holds no credit, and one that is cancelled is not charged when the money comes", async () => {
   const { tollbar, newBuyer } = await openShop();
   await tollbar.run("price", "set", "shop", "unique", "0.75");

@@ -40,7 +40,6 @@ pub struct FirstBuyer {
     pub id: BuyerId,
     pub public_id: Arc<str>,
     pub terms: Terms,
-    pub caps: Caps,
 }
 
 impl Buyer {
@@ -113,7 +112,8 @@ impl Key {
     }
 }
 
-/// What a buyer allows itself, against a price rise or a runaway agent.
+/// What a buyer allows itself, against a price rise or a runaway agent. A first buyer's caps are
+/// not shared, or whoever holds a link could move a cent to its key and then cap it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caps {
     /// From one midnight UTC to the next.

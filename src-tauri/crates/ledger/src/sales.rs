@@ -105,7 +105,7 @@ pub enum Shortfall {
     DailyCap(Micros),
     /// What is spent leaves room under the cap, but calls in progress hold it.
     DailyCapHeld(Micros),
-    /// A cap that the buyer set itself, or that its first buyer did.
+    /// A cap that the buyer set itself.
     OwnCap(OwnCap),
     /// The idempotency key was used for another request.
     Conflict,
@@ -119,8 +119,6 @@ pub enum Shortfall {
 pub struct OwnCap {
     pub kind: OwnCapKind,
     pub cap: Micros,
-    /// Whether it is the first buyer's.
-    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,8 +136,6 @@ pub enum OwnCapKind {
 pub struct Spending {
     pub owners_cap: Option<Micros>,
     pub caps: Caps,
-    /// Whether these are the caps of the caller's first buyer.
-    pub is_shared: bool,
     pub spent: Micros,
     pub held: Micros,
 }
@@ -148,13 +144,7 @@ impl Spending {
     /// A cap that will still refuse the call once other calls have ended comes first.
     pub fn admit(&self, price: Micros) -> Result<(), Shortfall> {
         let passed = |cap: Option<Micros>, amount: Micros| cap.filter(|cap| amount > *cap);
-        let own = |kind, cap| {
-            Err(Shortfall::OwnCap(OwnCap {
-                kind,
-                cap,
-                is_shared: self.is_shared,
-            }))
-        };
+        let own = |kind, cap| Err(Shortfall::OwnCap(OwnCap { kind, cap }));
         let would_spend = self.spent + price;
         if let Some(cap) = passed(self.owners_cap, would_spend) {
             Err(Shortfall::DailyCap(cap))

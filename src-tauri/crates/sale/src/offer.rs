@@ -41,7 +41,7 @@ pub(crate) fn unpaid(
         expires_at_seconds: sale.now_ms() / 1000 + Link::VALID_SECONDS,
     };
     let balance = sale.buyer().map(|buyer| buyer.funds().balance());
-    let sign_in_url = ingress.sign_in_url(&terms.name);
+    let sign_in_url = (!caller.has_credentials()).then(|| ingress.sign_in_url(&terms.name));
     let mut offer = Offer {
         name: call.name.clone(),
         has_arguments: call.has_arguments(),
@@ -49,7 +49,7 @@ pub(crate) fn unpaid(
         explanation: priced.explanation(),
         payment_url: link.url(sale.signer, &ingress.origin),
         balance: balance.filter(|balance| *balance != Micros::ZERO && *balance < price),
-        sign_in_url: sign_in_url.filter(|_| !caller.has_credentials()),
+        sign_in_url: sign_in_url.flatten(),
         is_signed_in: caller.connection.is_some(),
         key_hash,
         key: key.map(|key| key.reveal().to_owned()),
@@ -114,12 +114,7 @@ fn own_cap(sale: &Context<'_>, own: OwnCap) -> String {
         OwnCapKind::Day | OwnCapKind::DayHeld => "a day",
     };
     let account = format!("{}/account", sale.request.caller.ingress.origin);
-    let how = if own.is_shared {
-        " with the key that this credit was bought for"
-    } else {
-        ""
-    };
-    format!("your own cap of {cap} {span}, which you can change at {account}{how}")
+    format!("your own cap of {cap} {span}, which you can change at {account}")
 }
 
 fn passed_today(sale: &Context<'_>, cap: &str) -> Refusal {

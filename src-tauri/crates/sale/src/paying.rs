@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{sleep, timeout};
+use tollbar_ledger::Ledger;
 use tollbar_mcp::Object;
 use tollbar_upstream::{Ask, Event, Question};
 
@@ -18,14 +19,21 @@ const LONGEST_WAIT: Duration = Duration::from_secs(50);
 /// A stateless caller has no request open while its user decides, so that can take longer.
 const LONGEST_DECISION: Duration = Duration::from_secs(5 * 60);
 const LOOK_EVERY: Duration = Duration::from_millis(200);
-/// Keys cost nothing to make. Beyond this many waiting calls, the rest get their offer at once.
-const MAX_WAITING: usize = 256;
+/// Beyond this many waiting calls, the rest get their offer at once.
+const MAX_WAITING: usize = 128;
 
-pub(crate) struct WaitingCalls(Semaphore);
+/// Keys cost nothing to make, so those that nobody has paid for cannot take buyers' places.
+pub(crate) struct WaitingCalls {
+    of_buyers: Semaphore,
+    of_strangers: Semaphore,
+}
 
 impl Default for WaitingCalls {
     fn default() -> WaitingCalls {
-        WaitingCalls(Semaphore::new(MAX_WAITING))
+        WaitingCalls {
+            of_buyers: Semaphore::new(MAX_WAITING),
+            of_strangers: Semaphore::new(MAX_WAITING),
+        }
     }
 }
 
@@ -35,13 +43,19 @@ impl WaitingCalls {
         &self,
         request: &Request,
         offer: &Offer,
-        has_credit: impl Fn() -> bool,
+        ledger: &Ledger,
     ) -> bool {
+        let buyer = || ledger.key(offer.key_hash).map(|key| key.buyer);
+        let has_credit = || buyer().is_some_and(|buyer| buyer.funds().balance() >= offer.price);
         // Credit that is there already is held by other calls, and paying would be the wrong advice.
         let Some(question) = question(request, offer).filter(|_| !has_credit()) else {
             return false;
         };
-        let Ok(_waiting) = self.0.try_acquire() else {
+        let places = match buyer() {
+            Some(_) => &self.of_buyers,
+            None => &self.of_strangers,
+        };
+        let Ok(_waiting) = places.try_acquire() else {
             return false;
         };
         let accepted = ask(request, question);
@@ -73,6 +87,10 @@ impl WaitingCalls {
 fn question(request: &Request, offer: &Offer) -> Option<Question> {
     let Request { caller, call, .. } = request;
     if request.events.is_none() || !caller.has_credentials() || call.credential.is_some() {
+        return None;
+    }
+    // A large request would keep memory from other callers for as long as it waited.
+    if !call.memory.is_empty() {
         return None;
     }
     let message = format!("{} Add credit, and the call will go on.", offer.cost());

@@ -94,12 +94,7 @@ impl Sales {
             return offered;
         };
         let ledger = self.ledger(request.caller.mode());
-        let has_credit = || {
-            let key = ledger.key(offer.key_hash);
-            key.is_some_and(|key| key.buyer.funds().balance() >= offer.price)
-        };
-        let waiting = self.waiting.wait_for_payment(request, offer, has_credit);
-        if waiting.await {
+        if self.waiting.wait_for_payment(request, offer, ledger).await {
             self.sell_once(request, runner).await
         } else {
             offered

@@ -127,12 +127,10 @@ impl CachedBuyer {
     }
 
     fn as_first_buyer(&self) -> FirstBuyer {
-        let state = self.state.lock();
         FirstBuyer {
             id: BuyerId(self.row),
             public_id: self.public_id.clone(),
-            terms: state.terms,
-            caps: state.caps,
+            terms: self.terms(),
         }
     }
 

@@ -7,7 +7,9 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use tollbar_ledger::{Attempt, BuyerId, CallId, Digest, Hold, Share, Shortfall, Source, Spending};
+use tollbar_ledger::{
+    Attempt, BuyerId, CallId, Caps, Digest, Hold, Share, Shortfall, Source, Spending,
+};
 use tollbar_limits::KeyedGuard;
 use tollbar_money::Micros;
 
@@ -124,7 +126,7 @@ impl CachedBuyer {
     }
 
     /// Runs `hold` if the price passes no cap, before any other call can use the room. A first
-    /// buyer's caps count what it and all its followers spend.
+    /// buyer's daily cap from the owner counts what it and all its followers spend.
     fn within_caps<T>(
         self: &Arc<Self>,
         price: Micros,
@@ -145,8 +147,8 @@ impl CachedBuyer {
 
         let followers = first.followers.lock();
         let mut together = spending(&first.state.lock(), now_ms);
-        together.is_shared = first.row != self.row;
-        if together.owners_cap.or(together.caps.per_day).is_some() {
+        together.caps = Caps::default();
+        if together.owners_cap.is_some() {
             for follower in followers.iter().filter_map(Weak::upgrade) {
                 let its = spending(&follower.state.lock(), now_ms);
                 together.spent += its.spent;
@@ -174,7 +176,6 @@ fn spending(state: &BuyerState, now_ms: i64) -> Spending {
     Spending {
         owners_cap: state.terms.daily_cap,
         caps: state.caps,
-        is_shared: false,
         spent: state.balance.spent_today(now_ms),
         held: state.held + state.held_by_wallets,
     }

@@ -282,22 +282,20 @@ pub async fn a_buyers_own_caps_hold_beside_the_owners_and_outlast_a_crash(new_ba
     books.set_terms(KEY, Terms::default()).await;
     books.crash().await;
 
-    let own = |kind, cap, is_shared| {
-        Shortfall::OwnCap(OwnCap {
-            kind,
-            cap: Micros(cap),
-            is_shared,
-        })
+    let own = |kind, cap| {
+        let cap = Micros(cap);
+        Shortfall::OwnCap(OwnCap { kind, cap })
     };
     let call = OwnCapKind::Call { price: Micros(21) };
-    assert_eq!(books.refusal(KEY, 21).await, own(call, 20, false));
+    assert_eq!(books.refusal(KEY, 21).await, own(call, 20));
+    books.spend(CHAT, 100).await;
+    let hold = books.hold(books.buyer().id, 20).await.unwrap();
+    assert_eq!(books.refusal(KEY, 11).await, own(OwnCapKind::DayHeld, 30));
+    books.ledger.release(hold);
     books.spend(KEY, 20).await;
-    assert_eq!(
-        books.refusal(CHAT, 11).await,
-        own(OwnCapKind::Day, 30, true)
-    );
+    assert_eq!(books.refusal(KEY, 11).await, own(OwnCapKind::Day, 30));
     books.wait(DAY_MS);
-    books.spend(CHAT, 11).await;
+    books.spend(KEY, 11).await;
 }
 
 pub async fn a_payer_can_use_credit_only_so_often_in_a_day(new_backend: NewBackend) {
