@@ -144,6 +144,21 @@ test("mcp-server-sqlite gets a database that lies among other files alone, and l
   expect(readFileSync(database, "latin1").includes("after"), said).toBe(said?.includes("affected_rows"));
 });
 
+test("a database with a write-ahead log that is granted alone takes no write that it would lose", async () => {
+  const tollbar = Tollbar.forTest();
+  const database = plant(tollbar, "Documents/shop.db", "");
+  plant(tollbar, "Documents/taxes.txt");
+  const { buyer, publish } = await sellUnconfined(tollbar, ["--", ...SQLITE, database]);
+  await buy(buyer, "create_table", { query: "CREATE TABLE sales (item)" });
+  expect(await buy(buyer, "write_query", { query: "PRAGMA journal_mode = wal" })).toContain("wal");
+  const insert = { query: "INSERT INTO sales VALUES ('sold')" };
+  expect(await buy(buyer, "write_query", insert)).toContain("affected_rows");
+
+  await publish();
+
+  expect((await buyer.call("write_query", insert)).said).toContain("Database error");
+});
+
 test("server-filesystem serves its folder, and nothing else even when it is told to serve everything", async () => {
   const tollbar = Tollbar.forTest();
   const folder = dirname(plant(tollbar, "disk/notes/first.txt", "for sale"));

@@ -15,6 +15,7 @@ use super::network::NAME_SERVER;
 use super::seccomp;
 use crate::plan::{Plan, is_within};
 
+const TEMPORARY: [&str; 2] = ["/tmp", "/var/tmp"];
 const HOST_NAME: &str = "sandbox";
 
 /// Options are passed in a file, since they hold the server's secrets and any user can read arguments.
@@ -76,7 +77,9 @@ pub fn command(bubblewrap: &Bubblewrap, plan: &Plan) -> io::Result<(Command, Vec
 
 fn add_files(options: &mut Options, plan: &Plan) -> io::Result<()> {
     options.add(&[&"--dev", &"/dev"])?;
-    options.add(&[&"--tmpfs", &"/tmp", &"--tmpfs", &"/var/tmp"])?;
+    for folder in TEMPORARY {
+        options.add(&[&"--tmpfs", &folder])?;
+    }
     for path in &plan.read {
         options.add(&[&"--ro-bind", path, path])?;
     }
@@ -93,6 +96,15 @@ fn add_files(options: &mut Options, plan: &Plan) -> io::Result<()> {
         let is_device = path.starts_with("/dev");
         let option = if is_device { "--dev-bind" } else { "--bind" };
         options.add(&[&option, path, path])?;
+        // A file that is granted alone in a temporary folder has the private one around it. SQLite would
+        // keep its write-ahead log there, and lose it. It refuses to if it cannot make this index.
+        if path.is_file() && TEMPORARY.iter().any(|folder| path.starts_with(folder)) {
+            let mut index = path.clone().into_os_string();
+            index.push("-shm");
+            if !plan.write.iter().any(|granted| *granted == index) {
+                options.add(&[&"--dir", &index])?;
+            }
+        }
     }
     for link in &plan.links {
         options.add(&[&"--symlink", &link.to, &link.at])?;
