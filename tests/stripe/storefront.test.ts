@@ -74,13 +74,13 @@ test("the return page shows a new key only in the browser that began its checkou
 
 test("every page escapes what the seller and the server wrote", async () => {
   const { tollbar, buyer } = await paidShop();
-  await tollbar.run("seller", "--name", "<i>Name</i>", "--tagline", '"><img src=x>');
+  await tollbar.run("seller", "--name", "<i>Name</i>", "--tagline", '"><img src=x><script>x</script>');
   await buyer.call("<b>markup</b>");
 
   for (const url of [buyer.paymentUrl, `${tollbar.origin}/s/shop`, `${tollbar.origin}/account`]) {
     const { text } = await send(url, { headers: bearer(buyer.key) });
     expect(text).toContain("img src=x");
-    expect(text).not.toMatch(/<i>Name|<img src=x|<b>markup|<script/);
+    expect(text).not.toMatch(/<i>Name|<img src=x|<b>markup|<script>/);
   }
 });
 

@@ -1,17 +1,17 @@
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { testsPath } from "../../support/paths";
 import { Program } from "../../support/program";
 
-const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
+export const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 360, height: 740 } };
 const STAY_ON_LOOPBACK = [
   "--disable-background-networking",
   "--no-proxy-server",
   "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-/** Runs the system's Chromium for one file's tests. Each page that it gives has no scripts and its own cookies. */
-export function chromiumPages(): () => Promise<Page> {
+/** Runs the system's Chromium for one file's tests. Each page that it gives has its own cookies, and by default no scripts. */
+export function chromiumPages(): (options?: BrowserContextOptions) => Promise<Page> {
   let browser: Browser | undefined;
   beforeAll(async () => {
     const executablePath = (await new Program("sh", ["-c", "command -v chromium"]).output()).trim();
@@ -19,9 +19,14 @@ export function chromiumPages(): () => Promise<Page> {
   });
   afterAll(() => browser?.close());
 
-  return async () => {
+  return async (options) => {
     if (!browser) throw new Error("Chromium has not started.");
-    const context = await browser.newContext({ javaScriptEnabled: false, viewport: SIZES.desktop });
+    const context = await browser.newContext({
+      javaScriptEnabled: false,
+      viewport: SIZES.desktop,
+      ignoreHTTPSErrors: true,
+      ...options,
+    });
     onTestFinished(() => context.close());
     return context.newPage();
   };

@@ -11,6 +11,7 @@ mod listener;
 mod mcp;
 mod oauth;
 mod pages;
+mod pairing;
 mod port;
 mod probe;
 mod settings;

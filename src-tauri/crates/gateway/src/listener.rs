@@ -17,6 +17,7 @@ use tollbar_tokens::oauth::Site;
 
 use crate::address::{Reach, is_loopback_host, is_loopback_origin};
 use crate::auth::header_text;
+use crate::pairing::Pairings;
 use crate::settings::{GatewaySettings, Seller};
 
 const WEBHOOK_MEMORY_BYTES: usize = 32 << 20;
@@ -32,6 +33,7 @@ pub struct Shared {
     pub webhook_memory: MemoryBudget,
     /// So that reloading a payment page does not count as opening another link.
     pub opened_links: RecentSet<Link>,
+    pub pairings: Pairings,
 }
 
 impl Default for Shared {
@@ -42,6 +44,7 @@ impl Default for Shared {
             tasks: TaskTracker::new(),
             webhook_memory: MemoryBudget::new(WEBHOOK_MEMORY_BYTES),
             opened_links: RecentSet::default(),
+            pairings: Pairings::default(),
         }
     }
 }

@@ -33,7 +33,6 @@ const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
-const NOT_FOUND: &str = "There is nothing here. Servers are at /mcp/NAME, their prices at /s/NAME, and your credit at /account.\n";
 
 /// A listener's port. Dropping it closes the port, and requests under way are still answered.
 pub struct OpenPort {
@@ -85,10 +84,10 @@ fn routes(gateway: &Gateway, listener: Arc<Listener>) -> Router {
         .route("/webhooks/{mode}/{rail}", post(webhook::receive))
         .route(probe::HEALTH_PATH, get(probe::health))
         .route("/probe/{token}", get(probe::echo))
+        .fallback(pages::not_found)
         .with_state(listener)
         .merge(mcp)
-        .merge(oauth)
-        .fallback((StatusCode::NOT_FOUND, NOT_FOUND));
+        .merge(oauth);
     // A layer costs every request something, so it is there only when it has work.
     if gateway.sales.successors.may_be_forgotten() {
         routes.layer(from_fn_with_state(

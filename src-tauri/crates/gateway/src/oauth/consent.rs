@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{App, Connection, ConnectionId};
 use tollbar_money::{Micros, Mode};
@@ -21,9 +22,9 @@ use super::code::Code;
 use super::error::{ErrorCode, OAuthError};
 use super::issuer::Issuer;
 use super::request::{Parameters, Requester, Wanted};
-use crate::auth::header_text;
 use crate::listener::Listener;
 use crate::pages::cookies::{Cookie, SetCookie};
+use crate::pages::entry::{self, Refused};
 use crate::pages::fields::Fields;
 use crate::pages::page::{self, Notice, Page};
 use crate::pages::sign_in::{Account, SignIn};
@@ -80,6 +81,7 @@ struct ConsentPage<'a> {
     takes_new_accounts: bool,
     /// The app's request, without any choice.
     query: String,
+    attempt: String,
     mistake: Option<&'static str>,
 }
 
@@ -117,7 +119,6 @@ pub async fn show(State(issuer): State<Arc<Issuer>>, uri: Uri, headers: HeaderMa
 pub async fn submit(State(issuer): State<Arc<Issuer>>, request: Request) -> Response {
     let uri = request.uri().clone();
     page::submitted(&issuer.listener, request, async |fields: &Fields| {
-        check_origin(&issuer.listener, &fields.headers)?;
         let consent = match Consent::read(&issuer, &uri, &fields.headers) {
             Ok(consent) => consent,
             Err(refusal) => return Ok(*refusal),
@@ -136,20 +137,6 @@ pub async fn forward(State(issuer): State<Arc<Issuer>>, uri: Uri) -> Redirect {
     let origin = issuer.listener.origin();
     let query = uri.query().unwrap_or_default();
     Redirect::to(&format!("{origin}{ROOT_CONSENT_PATH}?{query}"))
-}
-
-/// The local listener admits pages from other local ports, and browsers send its cookies with their forms.
-fn check_origin(listener: &Listener, headers: &HeaderMap) -> Result<(), Notice> {
-    let host = header_text(headers, header::HOST);
-    let origin = header_text(headers, header::ORIGIN);
-    if listener.is_public() || origin.is_none_or(|origin| origin.strip_prefix("http://") == host) {
-        return Ok(());
-    }
-    Err(Notice::new(
-        StatusCode::FORBIDDEN,
-        "Nothing was connected",
-        "The form came from another site.",
-    ))
 }
 
 /// Tells the app where that is safe, and otherwise the buyer.
@@ -224,6 +211,7 @@ impl<'a> Consent<'a> {
             choice: self.choice(seed).await,
             takes_new_accounts: self.takes_new_accounts(),
             query,
+            attempt: self.attempt(seed),
             mistake,
         };
         let status = match mistake {
@@ -258,6 +246,11 @@ impl<'a> Consent<'a> {
     fn seed(&self) -> KeySeed {
         let kept = KeySeed::cookie(self.listener).get(self.headers);
         kept.unwrap_or_else(KeySeed::random)
+    }
+
+    /// Names this browser's form, so that a double click uses a pairing code once.
+    fn attempt(&self, seed: KeySeed) -> String {
+        HEXLOWER.encode(&self.issuer.signer().derive::<16>("attempt", &seed.0))
     }
 
     /// The same for one browser and one request of an app.
@@ -296,8 +289,8 @@ impl<'a> Consent<'a> {
     ) -> Result<Result<Account, &'static str>, Notice> {
         let field = |name| fields.get(name).filter(|text| !text.trim().is_empty());
         if let Some(typed) = field("key").or(field("new_key")) {
-            let account = Account::of_key(self.listener, typed).await;
-            return Ok(account.ok_or("That key is not valid here, or has been replaced."));
+            let entered = entry::redeem(self.listener, fields, typed, Some(self.mode())).await;
+            return Ok(entered.map(|it| it.account).map_err(Refused::text));
         }
         let own = self.browsers_accounts().await?;
         Ok(match (field("account"), own.first()) {

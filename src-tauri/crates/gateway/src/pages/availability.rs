@@ -20,6 +20,22 @@ pub enum Scope<'a> {
     Item(ServerId, &'a Item),
 }
 
+/// What calls that are not free can cost.
+#[derive(Clone, Copy)]
+pub struct PriceRange {
+    pub lowest: Micros,
+    pub highest: Micros,
+}
+
+impl PriceRange {
+    pub fn of(price: Micros) -> PriceRange {
+        PriceRange {
+            lowest: price,
+            highest: price,
+        }
+    }
+}
+
 /// Why no credit is sold. The text is for the buyer, and the name is the code that programs get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
@@ -82,13 +98,24 @@ impl From<Closed> for Notice {
 
 impl Scope<'_> {
     /// The lowest price above zero that this server asks within the scope.
-    pub fn lowest_price(self, server: &Server) -> Option<Micros> {
+    fn lowest_price(self, server: &Server) -> Option<Micros> {
         server
             .items
             .iter()
             .filter(|item| self.covers(item))
             .filter_map(lowest_price_of)
             .min()
+    }
+
+    /// `None` if nothing within the scope has a price.
+    pub fn prices(self, server: &Server) -> Option<PriceRange> {
+        let lowest = self.lowest_price(server)?;
+        let items = server.items.iter().filter(|item| self.covers(item));
+        let dearest = items.map(|item| item.tariff.dearest);
+        Some(PriceRange {
+            lowest,
+            highest: dearest.fold(lowest, Micros::max),
+        })
     }
 
     fn has_paused_item(self, server: &Server) -> bool {
@@ -124,11 +151,14 @@ pub(super) fn may_buy_credit(
     let catalog = listener.sales.catalog();
     let ledger = listener.sales.ledger(mode);
     let key = key.and_then(|hash| ledger.key(hash));
-    let terms = key.as_ref().map(|key| key.buyer.terms).unwrap_or_default();
+    let terms = key
+        .as_ref()
+        .map(|key| key.buyer.terms_in_force())
+        .unwrap_or_default();
     if key.as_ref().is_some_and(|key| key.revoked) {
         return Err(Closed::KeyRevoked);
     }
-    if terms.blocked {
+    if key.as_ref().is_some_and(|key| key.buyer.is_blocked()) {
         return Err(Closed::BuyerBlocked);
     }
 

@@ -1,196 +1,23 @@
-//! The form that buys credit, which three pages share, and the step from it to a provider.
+//! The step from a filled-in form to a provider, and the ticket that brings the buyer back.
 
-use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tollbar_ledger::{CheckoutId, KeyHash, ServerId};
-use tollbar_money::{Micros, Mode};
+use tollbar_money::Mode;
 use tollbar_payments::{NewCheckout, NotOpened};
-use tollbar_rails::{Kind, Rail};
+use tollbar_rails::Kind;
 use tollbar_tokens::{Link, Token};
 use url::Url;
 
-use super::availability::{self, Closed, Scope};
-use super::cookies::{Cookie, SetCookie};
-use super::fields::Fields;
-use super::page::{self, Notice, Page};
+use super::cookies::SetCookie;
+use super::credit_form::Choice;
+use super::page::{ACCOUNT_PATH, Notice};
+use super::payer::Payer;
 use crate::listener::Listener;
 
-pub const LEAST: Micros = Micros::CENT;
-const MOST: Micros = Micros::dollars(10_000);
-/// Long enough for a bank payment to clear.
-const CLAIM_DAYS: i64 = 30;
-
-#[derive(Template)]
-#[template(path = "credit_form.html")]
-pub struct CreditForm {
-    /// Empty while `closed` is set.
-    pub rails: Vec<Rail>,
-    pub closed: Option<Closed>,
-    pub amounts: Vec<Micros>,
-    /// What a call costs, for the estimates.
-    price: Option<Micros>,
-    /// What the buyer last typed, and what was wrong with it.
-    typed: String,
-    mistake: Option<String>,
-}
-
-/// What a buyer chose on the form.
-pub struct Choice {
-    rail: Rail,
-    amount: Micros,
-}
-
-impl askama::filters::HtmlSafe for CreditForm {}
-
-impl CreditForm {
-    /// Offers those of the owner's amounts that buy at least one call, if this key may buy credit at all.
-    pub fn new(
-        listener: &Listener,
-        mode: Mode,
-        key: Option<KeyHash>,
-        scope: Scope<'_>,
-        price: Option<Micros>,
-    ) -> CreditForm {
-        let closed = availability::may_buy_credit(listener, mode, key, scope).err();
-        let least = price.unwrap_or(LEAST);
-        let mut amounts: Vec<Micros> = listener
-            .seller()
-            .amounts
-            .iter()
-            .copied()
-            .filter(|amount| *amount >= least)
-            .collect();
-        if amounts.is_empty() {
-            let dollars = (least.0 + Micros::DOLLAR.0 - 1) / Micros::DOLLAR.0;
-            amounts = [1, 2, 5]
-                .map(|times| Micros(times * dollars * Micros::DOLLAR.0).min(Micros::MAX))
-                .into();
-        }
-        CreditForm {
-            rails: if closed.is_none() {
-                listener.rails(mode)
-            } else {
-                Vec::new()
-            },
-            closed,
-            amounts,
-            price,
-            typed: String::new(),
-            mistake: None,
-        }
-    }
-
-    fn why_no_rail(&self) -> String {
-        self.closed.map_or(
-            "The seller has not set up a way for people to pay.".into(),
-            |closed| closed.to_string(),
-        )
-    }
-
-    fn least(&self) -> Micros {
-        self.rails
-            .iter()
-            .map(|rail| rail.kind().amounts.least)
-            .min()
-            .unwrap_or(LEAST)
-    }
-
-    fn most(&self) -> Micros {
-        self.amounts.iter().copied().fold(MOST, Micros::max)
-    }
-
-    fn calls_for(&self, amount: Micros) -> String {
-        match self.price.map(|price| amount.0 / price.0) {
-            None => String::new(),
-            Some(1) => "1 call".into(),
-            // Formatted as whole dollars, for the thousands marks.
-            Some(calls) => {
-                format!(
-                    "about {} calls",
-                    whole(Micros(calls.saturating_mul(Micros::DOLLAR.0))).trim_start_matches('$')
-                )
-            }
-        }
-    }
-
-    pub fn to_json(&self) -> Value {
-        let rails: Vec<_> = self.rails.iter().map(|rail| rail.kind().name).collect();
-        let closed = self
-            .closed
-            .map(|closed| json!({ "code": closed, "reason": closed.to_string() }));
-        json!({
-            "currency": "USD",
-            "rails": rails,
-            "closed": closed,
-            "amounts_micros": self.amounts,
-            "min_amount_micros": self.least(),
-            "max_amount_micros": self.most(),
-        })
-    }
-
-    pub fn amount(&self, typed: &str) -> Result<Micros, String> {
-        match typed.parse::<Micros>().map_err(|error| error.to_string())? {
-            amount if (LEAST..=self.most()).contains(&amount) => Ok(amount),
-            _ => Err(format!(
-                "The amount must be from {LEAST} to {}.",
-                self.most()
-            )),
-        }
-    }
-
-    /// After a mistake, the form shows it beside what was typed.
-    pub fn choose(&mut self, fields: &Fields) -> Option<Choice> {
-        let typed = fields
-            .get("amount")
-            .filter(|amount| *amount != "other")
-            .or(fields.get("other_amount"));
-        self.typed = format!("{:.64}", typed.unwrap_or_default());
-        let chosen = match self
-            .rails
-            .iter()
-            .find(|rail| fields.get("rail") == Some(rail.kind().name))
-        {
-            Some(rail) => self.amount(&self.typed).and_then(|amount| {
-                rail.kind().amounts.objection(amount).map_or(
-                    Ok(Choice {
-                        rail: rail.clone(),
-                        amount,
-                    }),
-                    Err,
-                )
-            }),
-            None if self.rails.is_empty() => Err(self.why_no_rail()),
-            None => {
-                let names: Vec<_> = self.rails.iter().map(|rail| rail.kind().name).collect();
-                Err(format!(
-                    "Choose a way to pay: the form field \"rail\" must be {}.",
-                    names.join(" or ")
-                ))
-            }
-        };
-        chosen.map_err(|mistake| self.mistake = Some(mistake)).ok()
-    }
-
-    /// The answer to a mistake, given the page that this form is on.
-    pub fn refuse(&self, listener: &Listener, fields: &Fields, page: &impl Page) -> Response {
-        let status = self.closed.map_or(StatusCode::BAD_REQUEST, Closed::status);
-        if page::wants_json(&fields.headers) {
-            page::json(
-                status,
-                json!({ "error": self.mistake, "code": self.closed }),
-            )
-        } else {
-            page::html(listener, status, page)
-        }
-    }
-}
-
-fn whole(amount: Micros) -> String {
-    amount.to_string().trim_end_matches(".00").to_owned()
-}
+/// A ticket holds its link, and a provider may refuse a very long URL.
+const MAX_ITEM_NAME_BYTES: usize = 400;
 
 /// Where a checkout began, which decides what its buyer is told afterwards.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -200,36 +27,145 @@ pub enum Start {
     Account,
 }
 
-/// In the address that a buyer returns to. The provider sees it, so it proves nothing.
+/// In the address that a buyer returns to. The provider sees it, so it proves nothing. Buyers keep that
+/// address, so the layout must not change.
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
     pub checkout: CheckoutId,
     pub mode: Mode,
     pub key: KeyHash,
     pub start: Start,
+    /// That of the 402 which led here.
+    pub link: Option<Link>,
+    /// Whether the checkout is on record for as long as it is open.
+    pub is_recorded: bool,
 }
 
 impl Token for Ticket {
+    const PURPOSE: &'static str = "ticket 2";
+}
+
+/// A ticket of the first release.
+#[derive(Serialize, Deserialize)]
+struct FirstTicket {
+    checkout: CheckoutId,
+    mode: Mode,
+    key: KeyHash,
+    start: Start,
+}
+
+impl Token for FirstTicket {
     const PURPOSE: &'static str = "ticket";
 }
 
-/// A cookie that only the browser which began a checkout has.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Began(pub CheckoutId);
+impl Ticket {
+    pub fn read(listener: &Listener, token: &str) -> Option<Ticket> {
+        let signer = &listener.sales.signer;
+        signer.verify(token).or_else(|| {
+            let first: FirstTicket = signer.verify(token)?;
+            Some(Ticket {
+                checkout: first.checkout,
+                mode: first.mode,
+                key: first.key,
+                start: first.start,
+                link: None,
+                is_recorded: false,
+            })
+        })
+    }
 
-impl Token for Began {
-    const PURPOSE: &'static str = "began";
+    pub fn return_path(&self, listener: &Listener) -> String {
+        format!("/return/{}", listener.sales.signer.sign(self))
+    }
+
+    /// The page where the checkout began, if it is known and still there.
+    pub fn start_url(&self, listener: &Listener) -> Option<String> {
+        let origin = listener.origin();
+        match self.start {
+            Start::Link => Some(self.link.as_ref()?.url(&listener.sales.signer, origin)),
+            Start::Storefront(id) => {
+                let server = listener.server_by_id(id, self.mode)?;
+                Some(format!("{origin}/s/{}", server.terms.name))
+            }
+            Start::Account => Some(format!("{origin}{}", account_path(self.key))),
+        }
+    }
+
+    /// The server that the credit was bought for.
+    pub fn server(&self) -> Option<ServerId> {
+        match self.start {
+            Start::Link => self.link.as_ref().map(|link| link.server),
+            Start::Storefront(id) => Some(id),
+            Start::Account => None,
+        }
+    }
 }
 
-/// As a response, it sends the buyer to the provider.
+/// The account page of one of the keys that a browser is signed in with.
+pub fn account_path(key: KeyHash) -> String {
+    format!("{ACCOUNT_PATH}?account={}", key.key_id())
+}
+
+/// A checkout that is about to be opened.
+pub struct Order {
+    pub checkout: CheckoutId,
+    pub payer: Payer,
+    /// The key that gets the credit.
+    pub key: KeyHash,
+    pub choice: Choice,
+    pub start: Start,
+    pub link: Option<Link>,
+    /// The page with the form, for a buyer who turns back.
+    pub form_url: String,
+}
+
+/// An open checkout. As a response, it sends the buyer there.
 pub struct Departure {
     pub cookie: SetCookie,
     pub url: Url,
+    pub ticket: Ticket,
 }
 
 impl IntoResponse for Departure {
     fn into_response(self) -> Response {
         (self.cookie, Redirect::to(self.url.as_str())).into_response()
+    }
+}
+
+impl Order {
+    pub async fn open(self, listener: &Listener) -> Result<Departure, Notice> {
+        let Choice { rail, amount } = self.choice;
+        let offer = self.link.clone().map(|link| (link.server, link.item));
+        let fits = |link: &Link| link.item.name.len() <= MAX_ITEM_NAME_BYTES;
+        let ticket = Ticket {
+            checkout: self.checkout,
+            mode: self.payer.mode,
+            key: self.key,
+            start: self.start,
+            link: self.link.filter(fits),
+            is_recorded: rail.kind().can_be_asked,
+        };
+        let return_url = format!("{}{}", listener.origin(), ticket.return_path(listener));
+        let seller = listener.seller();
+        let checkout = NewCheckout {
+            id: ticket.checkout,
+            mode: ticket.mode,
+            rail: &rail,
+            key: ticket.key,
+            amount,
+            offer,
+            seller: seller.name.as_deref().unwrap_or(listener.ingress.host()),
+            return_url: &return_url,
+            cancel_url: Some(&self.form_url),
+        };
+        match listener.sales.payments.checkouts.open(checkout).await {
+            Ok(url) => Ok(Departure {
+                cookie: self.payer.remember(listener),
+                url,
+                ticket,
+            }),
+            Err(cause) => Err(explain(cause, rail.kind()).onward("Try again", self.form_url)),
+        }
     }
 }
 
@@ -268,48 +204,5 @@ fn explain(cause: NotOpened, kind: &Kind) -> Notice {
             "The checkout could not be opened",
             "Nothing has been charged. Try again in a little while.",
         ),
-    }
-}
-
-impl Ticket {
-    /// The page where the checkout began.
-    fn start_url(&self, listener: &Listener, link: Option<&Link>) -> Option<String> {
-        match self.start {
-            Start::Link => link.map(|link| link.url(&listener.sales.signer, listener.origin())),
-            Start::Storefront(id) => listener
-                .server_by_id(id, self.mode)
-                .map(|server| format!("{}/s/{}", listener.origin(), server.terms.name)),
-            Start::Account => Some(format!("{}/account", listener.origin())),
-        }
-    }
-
-    /// `link` is that of the 402 which led here.
-    pub async fn open(
-        self,
-        listener: &Listener,
-        choice: Choice,
-        link: Option<Link>,
-    ) -> Result<Departure, Notice> {
-        let Choice { rail, amount } = choice;
-        let return_path = format!("/return/{}", listener.sales.signer.sign(&self));
-        let return_url = format!("{}{return_path}", listener.origin());
-        let cancel_url = self.start_url(listener, link.as_ref());
-        let seller = listener.seller();
-        let checkout = NewCheckout {
-            id: self.checkout,
-            mode: self.mode,
-            rail: &rail,
-            key: self.key,
-            amount,
-            offer: link.map(|link| (link.server, link.item)),
-            seller: seller.name.as_deref().unwrap_or(listener.ingress.host()),
-            return_url: &return_url,
-            cancel_url: cancel_url.as_deref(),
-        };
-        let opened = listener.sales.payments.checkouts.open(checkout).await;
-        Ok(Departure {
-            url: opened.map_err(|cause| explain(cause, rail.kind()))?,
-            cookie: Cookie::at(listener, &return_path).set(&Began(self.checkout), CLAIM_DAYS),
-        })
     }
 }

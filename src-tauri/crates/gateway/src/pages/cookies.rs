@@ -51,7 +51,6 @@ impl<'a, T: Token> Cookie<'a, T> {
     }
 
     /// Sets it apart from other cookies of its type.
-    #[allow(dead_code)]
     pub fn named(mut self, suffix: &str) -> Cookie<'a, T> {
         self.name = format!("{}_{suffix}", self.name);
         self

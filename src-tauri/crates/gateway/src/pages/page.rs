@@ -4,9 +4,9 @@ use askama::Template;
 use axum::Json;
 use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tollbar_money::Mode;
 
 use super::fields::Fields;
@@ -59,7 +59,7 @@ pub fn html(listener: &Listener, status: StatusCode, page: &impl Page) -> Respon
     let Ok(content) = page.render() else {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     };
-    let has_text_to_copy = content.contains(r#"class="copy""#);
+    let has_text_to_copy = content.contains(r#"<pre class="copy"#);
     let script_nonce = has_text_to_copy.then(|| format!("{:032x}", rand::random::<u128>()));
     let policy = match &script_nonce {
         Some(nonce) => format!("{POLICY}; script-src 'nonce-{nonce}'"),
@@ -101,11 +101,38 @@ pub fn either<T: Serialize>(
     }
 }
 
-pub fn merged(mut object: Value, more: Value) -> Value {
-    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
-        object.extend(more);
+/// The answer to a form that has done its work: its data, or else the way to a page that shows the new state.
+pub fn done(form: &Fields, page_url: &str, data: impl Serialize) -> Response {
+    if wants_json(&form.headers) {
+        json(StatusCode::OK, data)
+    } else {
+        Redirect::to(page_url).into_response()
     }
-    object
+}
+
+/// Answers with what `handle` makes of a request's query and headers.
+pub async fn shown(
+    listener: &Listener,
+    request: Request,
+    handle: impl AsyncFnOnce(&Fields) -> Result<Response, Notice>,
+) -> Response {
+    let query = Fields::of_query(request.into_parts().0);
+    let outcome = handle(&query).await;
+    outcome.unwrap_or_else(|notice| notice.respond(listener, &query.headers))
+}
+
+/// For a request that reached no page. A person gets a page all the same, and a program gets plain text.
+pub fn refusal(
+    listener: &Listener,
+    request: &HeaderMap,
+    status: StatusCode,
+    text: &'static str,
+) -> Response {
+    if !wants_html(request) {
+        return (status, text).into_response();
+    }
+    let title = status.canonical_reason().unwrap_or_default();
+    html(listener, status, &Notice::new(status, title, text))
 }
 
 /// Reads what was posted, and answers with what `handle` makes of it.
@@ -115,11 +142,27 @@ pub async fn submitted(
     handle: impl AsyncFnOnce(&Fields) -> Result<Response, Notice>,
 ) -> Response {
     let (head, body) = request.into_parts();
-    let outcome = match Fields::read(listener, &head, body).await {
-        Ok(fields) => handle(&fields).await,
-        Err(notice) => Err(notice),
+    let handling = async {
+        check_origin(listener, &head.headers)?;
+        handle(&Fields::read(listener, &head, body).await?).await
     };
+    let outcome = handling.await;
     outcome.unwrap_or_else(|notice| notice.respond(listener, &head.headers))
+}
+
+/// The local listener admits pages from other local ports, whose forms would carry its cookies or set them.
+fn check_origin(listener: &Listener, request: &HeaderMap) -> Result<(), Notice> {
+    let Some(origin) = header_text(request, header::ORIGIN) else {
+        return Ok(());
+    };
+    let is_own = match listener.is_public() {
+        true => origin == listener.origin(),
+        false => origin.strip_prefix("http://") == header_text(request, header::HOST),
+    };
+    is_own.then_some(()).ok_or_else(|| {
+        let text = "It came from another site.";
+        Notice::new(StatusCode::FORBIDDEN, "The form was not accepted", text)
+    })
 }
 
 pub fn wants_html(request: &HeaderMap) -> bool {
@@ -163,7 +206,6 @@ impl Notice {
     }
 
     /// Leads somewhere else than to the account.
-    #[allow(dead_code)]
     pub fn onward(self, label: &'static str, url: impl Into<String>) -> Notice {
         Notice {
             onward_label: label,

@@ -36,7 +36,6 @@ impl Account {
     }
 
     /// For someone who has connected an app, and may have no other way back to its account.
-    #[allow(dead_code)]
     pub fn remembered(self, listener: &Listener) -> Account {
         Account {
             expires_at_ms: listener.sales.now_ms() + REMEMBERED_DAYS * DAY_MS,
@@ -124,6 +123,11 @@ impl SignIn {
         Ok(Some(sign_in))
     }
 
+    /// Puts a sign-in on disk if its key has been paid for since it began, so that it outlasts a restart.
+    pub async fn save_if_paid(listener: &Listener, request: &HeaderMap) {
+        let _ = SignIn::of_request(listener, request).await;
+    }
+
     /// Ends the request's sign-in, if it has one. The header removes its cookie.
     pub async fn end(listener: &Listener, request: &HeaderMap) -> Result<SetCookie, Error> {
         if let Some(sign_in) = SignIn::of_request(listener, request).await? {
@@ -137,11 +141,8 @@ impl SignIn {
         &self.accounts
     }
 
-    /// The latest account of a mode.
-    #[allow(dead_code)]
-    pub fn in_mode(&self, mode: Mode) -> Option<Account> {
-        let mut accounts = self.accounts.iter().copied();
-        accounts.find(|account| account.mode == mode)
+    pub fn has(&self, key: KeyHash) -> bool {
+        self.accounts.iter().any(|account| account.key == key)
     }
 
     fn expires_at_ms(&self) -> i64 {

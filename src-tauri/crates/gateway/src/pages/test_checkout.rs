@@ -5,15 +5,18 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use data_encoding::HEXLOWER;
 use serde::Deserialize;
+use tollbar_ledger::Payments;
 use tollbar_money::{Micros, Mode};
 use tollbar_rails::providers::test::{self, SignedWebhook};
 use tollbar_tokens::Reference;
 
+use super::checkout::Ticket;
+use super::fields::Fields;
 use super::page::{self, Notice, Page};
 use crate::listener::Listener;
 
@@ -26,10 +29,21 @@ pub struct Checkout {
     return_url: String,
 }
 
+impl Checkout {
+    fn start_url(&self, listener: &Listener) -> Option<String> {
+        let token = self.return_url.rsplit('/').next()?;
+        Ticket::read(listener, token)?.start_url(listener)
+    }
+}
+
 #[derive(Template)]
 #[template(path = "test_checkout.html")]
 struct TestCheckoutPage {
     amount: Micros,
+    is_paid: bool,
+    return_url: String,
+    /// The page where the checkout began.
+    start_url: Option<String>,
 }
 
 fn open(listener: &Listener, query: CheckoutQuery) -> Result<(Checkout, Reference), Notice> {
@@ -58,18 +72,23 @@ fn open(listener: &Listener, query: CheckoutQuery) -> Result<(Checkout, Referenc
 pub async fn show(
     State(listener): State<Arc<Listener>>,
     query: CheckoutQuery,
-    headers: HeaderMap,
+    request: Request,
 ) -> Response {
-    match open(&listener, query) {
-        Ok((_, reference)) => page::html(
-            &listener,
-            StatusCode::OK,
-            &TestCheckoutPage {
-                amount: reference.amount,
-            },
-        ),
-        Err(notice) => notice.respond(&listener, &headers),
-    }
+    page::shown(&listener, request, async |_: &Fields| {
+        let (checkout, reference) = open(&listener, query)?;
+        let ledger = listener.sales.ledger(Mode::Test);
+        let payments = ledger
+            .payments(Payments::For(reference.checkout), 1)
+            .await?;
+        let page = TestCheckoutPage {
+            amount: reference.amount,
+            is_paid: !payments.is_empty(),
+            start_url: checkout.start_url(&listener),
+            return_url: checkout.return_url,
+        };
+        Ok(page::html(&listener, StatusCode::OK, &page))
+    })
+    .await
 }
 
 pub async fn submit(
