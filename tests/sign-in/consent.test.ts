@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { payWithPlayMoney } from "../support/checkout";
 import { HOUR } from "../support/clock";
 import { redirectOf, send } from "../support/http";
 import { addShop, PRICE } from "../support/shop";
@@ -36,7 +37,6 @@ test("the browser's account is offered again months later, after a restart, and 
   const { tollbar, app, clock } = await shopWithApp();
   const person = new Person();
   await app.signInAndPay(person);
-  await person.visit(`${tollbar.origin}/account`);
   await addShop(tollbar, "other");
   await tollbar.restart();
   clock.advance(200 * 24 * HOUR);
@@ -45,6 +45,34 @@ test("the browser's account is offered again months later, after a restart, and 
   expect((await person.visit(other.consentUrl())).text).toMatch(/This browser's account.*\$5\.00/s);
   expect((await other.caller(await other.signIn(person)).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
   expect(await buyersOf(tollbar)).toHaveLength(1);
+});
+
+test("a browser keeps an account that is first paid for after a restart, until it signs out", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const person = new Person();
+  const tokens = await app.signIn(person);
+  const copy = person.copy();
+  const isOffered = async (to: Person) => (await to.visit(app.consentUrl())).text.includes("This browser's account");
+  await tollbar.restart();
+  await payWithPlayMoney((await app.caller(tokens).call("echo")).offer.payment_url);
+  await tollbar.restart();
+  expect(await isOffered(person)).toBe(true);
+
+  await person.post(`${tollbar.origin}/account`, { action: "sign_out" });
+  await tollbar.restart("SIGKILL");
+  expect([await isOffered(copy), await app.statusWith(tokens)]).toEqual([false, 200]);
+});
+
+test("signing out before paying ends a copy of the cookie too", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const person = new Person();
+  const tokens = await app.signIn(person);
+  const copy = person.copy();
+  await person.post(`${tollbar.origin}/account`, { action: "sign_out" });
+  await payWithPlayMoney((await app.caller(tokens).call("echo")).offer.payment_url);
+  await tollbar.restart();
+
+  expect(fieldsOf(await copy.visit(app.consentUrl()))).toHaveProperty("new_key");
 });
 
 test("the form acts on the account that it showed, and not at all once the browser has signed out", async () => {

@@ -1,9 +1,13 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
+import { expect, onTestFinished, test } from "vitest";
 import type { ServerView, Snippet } from "../../ui/src/api/generated";
 import { Caller } from "../support/caller";
 import { send } from "../support/http";
 import { publishServer } from "../support/publish";
 import { openShop } from "../support/shop";
+import { openStandInShop, QUICK } from "../tunnels/support/stand-in-shop";
 import { App, CALLBACK, errorOf, jsonOf } from "./support/app";
 import { Person, via } from "./support/person";
 import { shopWithApp } from "./support/shop";
@@ -163,4 +167,30 @@ test("a second host name has an issuer at its root, serves only sign-in, and lea
   await tollbar.run("unpublish", "sign-in-address");
   expect((await request(app.resource)).status).toBe(403);
   expect(await tollbar.server("shop")).toMatchObject<Partial<ServerView>>({ sign_in_url: earlier.resource });
+});
+
+test("doctor fails once the second host name no longer leads here", async () => {
+  const { tollbar } = await openShop();
+  const publish = (...words: string[]) => tollbar.json<{ port: number }>("publish", "address", ...words);
+  const { port } = await publish(PUBLIC, "--port", "0");
+  await publish(`http://127.0.0.1:${port}`);
+  const proxy = createServer((socket) => void pipeline(socket, connect(port, "127.0.0.1"), socket, () => {}));
+  onTestFinished(() => void proxy.close());
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await tollbar.run("publish", "sign-in-address", `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`);
+  expect((await tollbar.attempt("doctor")).stdout).toContain("The second host name answers");
+
+  proxy.removeAllListeners("connection").on("connection", (socket) => socket.destroy());
+  expect((await tollbar.attempt("doctor")).stdout).toContain("The second host name does not answer");
+});
+
+test("a quick tunnel offers no sign-in, and says so", async () => {
+  const { tollbar, client } = await openStandInShop(QUICK);
+  const at = (path: string) => client.caller(QUICK.address + path).call("echo");
+  const refused = await at("/connect/shop");
+
+  expect([refused.status, refused.headers["www-authenticate"]]).toEqual([401, "Bearer"]);
+  expect(refused.error?.message).toContain("temporary");
+  expect((await at("/oauth/live/register")).status).toBe(404);
+  expect((await at("/mcp/shop")).text + (await tollbar.run("publish", "snippets", "shop"))).not.toContain("/connect/");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { backUp, takeOver } from "../backups/support";
+import { backUp, damageTable, restore, takeOver, testLedger } from "../backups/support";
 import { payWithPlayMoney } from "../support/checkout";
 import { HOUR, MINUTE } from "../support/clock";
 import { filesHolding, onLedgers } from "../support/data-folder";
@@ -227,4 +227,24 @@ test("after a restore, newer tokens and newer connections work, and those that h
   expect(await connectionsOf(target)).toHaveLength(2);
   expect(await buyersOf(target)).toHaveLength(1);
   await target.run("audit");
+});
+
+test.for(["entries", "connections"])("connections come through a restore over damaged %s", async (table) => {
+  const { tollbar, app } = await shopWithApp();
+  const person = new Person();
+  const [kept, ended] = [await app.signInAndPay(person), await app.signIn(person)];
+  const { path } = await backUp(tollbar);
+  await app.revoke(ended.access_token);
+  const newer = await app.signIn(person);
+  await tollbar.owner.end("SIGTERM");
+  await damageTable(testLedger(tollbar), table);
+
+  await restore(tollbar, path);
+  await tollbar.serve();
+  await tollbar.run("resume");
+  expect(await connectionsOf(tollbar)).toHaveLength(2);
+  expect([await app.statusWith(kept), await app.statusWith(newer)]).toEqual([200, 200]);
+  // The ending is lost only if its own record cannot be read.
+  expect(await app.statusWith(ended)).toBe(table === "connections" ? 200 : 401);
+  await tollbar.run("audit");
 });

@@ -29,6 +29,13 @@ export class Person {
 
   constructor(private readonly route: Route = direct) {}
 
+  /** Someone who has the same cookies. */
+  copy(): Person {
+    const other = new Person(this.route);
+    for (const [name, pair] of this.cookies) other.cookies.set(name, pair);
+    return other;
+  }
+
   async visit(address: string): Promise<Response> {
     const { url, headers } = this.route(address);
     const response = this.keepCookies(await send(url, { headers: { ...headers, ...this.headers() } }));

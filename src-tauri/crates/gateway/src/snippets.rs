@@ -28,7 +28,7 @@ impl Snippet {
         vec![
             snippet(
                 "Sign-in URL",
-                "Add as a connector in Claude, ChatGPT or any app that signs in",
+                "Add as a connector in Claude, ChatGPT or another app",
                 url,
             ),
             snippet(

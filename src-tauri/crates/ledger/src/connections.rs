@@ -68,10 +68,12 @@ pub struct ConnectionRecord {
     pub has_ended: bool,
     /// The newest refresh token that has been used. `None` before the first refresh.
     pub refreshed: Option<Refreshed>,
+    /// See [`ConnectionStore::vouches_for_browser`].
+    pub vouches_for_browser: bool,
 }
 
 /// The first use of a refresh token. A connection's refresh tokens are numbered from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refreshed {
     pub generation: u32,
     pub at_ms: i64,
@@ -96,7 +98,16 @@ impl ConnectionRecord {
             last_used_ms: now_ms,
             has_ended: false,
             refreshed: None,
+            vouches_for_browser: true,
         }
+    }
+
+    /// Takes over whatever another copy of this record knows to have happened since.
+    pub fn catch_up(&mut self, other: &ConnectionRecord) {
+        self.last_used_ms = self.last_used_ms.max(other.last_used_ms);
+        self.has_ended |= other.has_ended;
+        self.refreshed = self.refreshed.max(other.refreshed);
+        self.vouches_for_browser &= other.vouches_for_browser;
     }
 
     /// A token that is newer than the record is good too, since a restore may have put the record back.
@@ -144,4 +155,11 @@ pub trait ConnectionStore {
     /// An id that is not of this key changes nothing. After an error it has ended all the same, but a crash
     /// could bring it back.
     async fn end_connection(&self, key: KeyHash, id: ConnectionId) -> Result<(), Error>;
+
+    /// A stranger's browser has its sign-in in memory only, and nothing brings that back after a restart. A connection
+    /// does come back, so it stands in for the sign-in of the browser that allowed it, even once it has ended.
+    fn vouches_for_browser(&self, key: KeyHash, id: ConnectionId) -> bool;
+
+    /// For when a browser of this key has signed out, or has a sign-in on disk. It is saved as an ending is.
+    async fn stop_vouching(&self, key: KeyHash) -> Result<(), Error>;
 }

@@ -91,7 +91,12 @@ impl ConnectionCache {
     ) -> Option<T> {
         let as_saved = |record: &ConnectionRecord| {
             let minute = record.last_used_ms / MINUTE_MS;
-            (minute, record.has_ended, record.refreshed)
+            (
+                minute,
+                record.has_ended,
+                record.refreshed,
+                record.vouches_for_browser,
+            )
         };
         let (records, is_buyers) = match self.of_buyers.get_mut(&key) {
             Some(records) => (records, true),
@@ -205,17 +210,19 @@ pub async fn save(connections: Connections, batch: &mut Batch) -> sqlx::Result<(
     }
     for record in unsaved.changed {
         let connection = record.connection;
-        let query = sqlx::query("REPLACE INTO connections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-            .bind(connection.id.0)
-            .bind(connection.key.0)
-            .bind(connection.server.to_string())
-            .bind(connection.app.name)
-            .bind(connection.app.host)
-            .bind(connection.created_at_ms)
-            .bind(record.last_used_ms)
-            .bind(record.has_ended)
-            .bind(record.refreshed.map(|refreshed| refreshed.generation))
-            .bind(record.refreshed.map(|refreshed| refreshed.at_ms));
+        let query =
+            sqlx::query("REPLACE INTO connections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+                .bind(connection.id.0)
+                .bind(connection.key.0)
+                .bind(connection.server.to_string())
+                .bind(connection.app.name)
+                .bind(connection.app.host)
+                .bind(connection.created_at_ms)
+                .bind(record.last_used_ms)
+                .bind(record.has_ended)
+                .bind(record.refreshed.map(|refreshed| refreshed.generation))
+                .bind(record.refreshed.map(|refreshed| refreshed.at_ms))
+                .bind(record.vouches_for_browser);
         batch.execute(query).await?;
     }
     batch.after_commit(move || connections.lock().mark_saved(unsaved.last_change));
@@ -241,6 +248,7 @@ pub fn read_row(row: &SqliteRow) -> sqlx::Result<ConnectionRecord> {
         connection,
         last_used_ms: row.try_get("last_used_ms")?,
         has_ended: row.try_get("has_ended")?,
+        vouches_for_browser: row.try_get("vouches_for_browser")?,
         refreshed: generation
             .zip(refreshed_at_ms)
             .map(|(generation, at_ms)| Refreshed { generation, at_ms }),

@@ -62,9 +62,40 @@ impl ConnectionStore for SqliteStore {
         }
         self.writer.save_connections().await
     }
+
+    fn vouches_for_browser(&self, key: KeyHash, id: ConnectionId) -> bool {
+        let all = self.connections.lock();
+        all.find(key, id)
+            .is_some_and(|record| record.vouches_for_browser)
+    }
+
+    async fn stop_vouching(&self, key: KeyHash) -> Result<(), Error> {
+        let records = self.connections.lock().of_key(key).to_vec();
+        for record in &records {
+            let stop = |record: &mut ConnectionRecord| record.vouches_for_browser = false;
+            self.connections
+                .lock()
+                .change(key, record.connection.id, stop);
+        }
+        if records.is_empty() || self.cache.key(key).is_none() {
+            return Ok(());
+        }
+        self.writer.save_connections().await
+    }
 }
 
 impl SqliteStore {
+    /// Takes over the records of a damaged ledger, so that what has ended stays so.
+    pub(crate) async fn salvage_connections(
+        &self,
+        records: &[ConnectionRecord],
+    ) -> Result<(), Error> {
+        for salvaged in records {
+            self.with_record(&salvaged.connection, |record| record.catch_up(salvaged));
+        }
+        self.writer.save_connections().await
+    }
+
     /// Takes up a connection that has no record. `None` if its key has no room for one.
     fn with_record<T>(
         &self,
@@ -78,7 +109,7 @@ impl SqliteStore {
         if all.is_full(connection.key) {
             return None;
         }
-        let mut record = ConnectionRecord::new(connection.clone(), self.cache.now_ms());
+        let mut record = ConnectionRecord::new(connection.clone(), connection.created_at_ms);
         let output = change(&mut record);
         all.add(record, self.cache.key(connection.key).is_some());
         Some(output)

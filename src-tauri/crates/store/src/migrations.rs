@@ -24,6 +24,7 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/8_retries.sql"),
     include_str!("../migrations/9_connections.sql"),
     include_str!("../migrations/10_moves.sql"),
+    include_str!("../migrations/11_connections_browsers.sql"),
 ];
 
 /// Earlier formats kept results in two tables.

@@ -11,11 +11,12 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, Row, SqliteConnection};
 use tollbar_ledger::rules::Account;
 use tollbar_ledger::{
-    BuyerCredit, BuyerId, CheckoutId, Digest, KeyHash, Mark, MarkedEntry, OpenCheckout, PayerId,
-    Refund, Replacement, Settlement, SettlementId, Spend,
+    BuyerCredit, BuyerId, CheckoutId, ConnectionRecord, Digest, KeyHash, Mark, MarkedEntry,
+    OpenCheckout, PayerId, Refund, Replacement, Settlement, SettlementId, Spend,
 };
 use tollbar_money::Micros;
 
+use crate::connection_cache;
 use crate::database;
 use crate::lots::move_kind;
 use crate::moves::Move;
@@ -34,6 +35,7 @@ pub struct Remains {
     pub buyers: Table<BuyerRow>,
     pub keys: Table<KeyRow>,
     pub replacements: Table<ReplacementRow>,
+    pub connections: Vec<ConnectionRecord>,
     pub restores_ms: Vec<i64>,
     pub payments: Table<PaymentRow>,
     pub moves: Table<MoveRow>,
@@ -107,6 +109,12 @@ impl Remains {
             buyers: table(file, "SELECT * FROM buyers", |row| BuyerRow::from_row(row)).await,
             keys,
             replacements: table(file, "SELECT * FROM replacements", replacement).await,
+            connections: list(
+                file,
+                "SELECT * FROM connections",
+                connection_cache::read_row,
+            )
+            .await,
             restores_ms: list(file, "SELECT at_ms FROM restores", |row| {
                 row.try_get("at_ms")
             })

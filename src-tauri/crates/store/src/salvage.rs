@@ -100,6 +100,9 @@ pub async fn salvage(store: &SqliteStore, path: &Path, mark: Mark) -> Result<Sal
             store.open_checkout(checkout).await?;
         }
     }
+    store
+        .salvage_connections(&source.remains.connections)
+        .await?;
     // These come last, since a block or a revocation would stop a recovery that came before it.
     store
         .writer

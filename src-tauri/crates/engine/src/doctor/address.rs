@@ -99,6 +99,33 @@ impl Doctor {
                 .with(Remedy::ChooseTunnel),
             );
         }
+        if let Some(second) = &public.sign_in_address {
+            checks.push(self.check_second_host(second, public.port).await);
+        }
         (checks, trip.skew)
+    }
+
+    async fn check_second_host(&self, address: &str, port: u16) -> Check {
+        let trip = match tunnels::address(address) {
+            Ok(address) => publishing::round_trip(&self.gateway, &address, port)
+                .await
+                .map_err(|unreached| unreached.detail),
+            Err(error) => Err(error.message),
+        };
+        match trip {
+            Ok(_) => Check::passed(
+                "sign_in_address",
+                "The second host name answers",
+                format!("Apps sign in at {address}."),
+            ),
+            Err(detail) => Check::failed(
+                "sign_in_address",
+                "The second host name does not answer",
+                detail,
+                format!(
+                    "Point {address} at port {port} of this computer, or remove it under Publish or with `tollbar unpublish sign-in-address`."
+                ),
+            ),
+        }
     }
 }

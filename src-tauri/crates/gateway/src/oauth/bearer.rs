@@ -6,14 +6,15 @@ use tollbar_tokens::Token;
 use tollbar_tokens::oauth::{AccessToken, Site};
 
 use super::{SCOPE, resource};
-use crate::auth::header_text;
 use crate::listener::Listener;
 
 pub const ENDED: &str = "This connection has ended. Sign in again.";
 
 /// What a request sent as an access token, good or not.
 pub fn sent_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = header_text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    // Quicker than `to_str`, and each call comes through here.
+    let text = str::from_utf8(headers.get(header::AUTHORIZATION)?.as_bytes()).ok()?;
+    let (scheme, token) = text.split_once(' ')?;
     let token = token.trim_start();
     let is_token = scheme.eq_ignore_ascii_case("bearer") && token.starts_with(AccessToken::PREFIX);
     is_token.then_some(token)

@@ -318,8 +318,9 @@ impl<'a> Consent<'a> {
         if let Err(error) = self.check_document().await {
             return Ok(show_error(self.listener, self.headers, error));
         }
-        let code = self.issuer.signer().sign(&self.code(&account));
-        let remembered = account.remembered(self.listener);
+        let code = self.code(&account);
+        let remembered = account.remembered(self.listener, code.approval.connection.id);
+        let code = self.issuer.signer().sign(&code);
         let signed_in = SignIn::begin(self.listener, self.headers, remembered).await;
         // With the old seed, the browser's history could show the key again after its owner has signed out.
         let new_seed = KeySeed::random().set(self.listener);

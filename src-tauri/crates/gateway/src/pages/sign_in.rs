@@ -2,11 +2,12 @@
 //! signing out ends every copy of it.
 //!
 //! A buyer's sign-ins are in the ledger, and outlast a restart. Those of a key that nobody has paid for
-//! are in memory until it is paid for, so that strangers write nothing to disk.
+//! are in memory until it is paid for, so that strangers write nothing to disk. If it began at the
+//! consent page, its connection stands in for it until then, and so it outlasts a restart too.
 
 use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
-use tollbar_ledger::{DAY_MS, Digest, Error, KeyHash};
+use tollbar_ledger::{ConnectionId, DAY_MS, Digest, Error, KeyHash};
 use tollbar_money::Mode;
 use tollbar_tokens::{Token, keys};
 
@@ -24,6 +25,8 @@ pub struct Account {
     pub mode: Mode,
     pub key: KeyHash,
     expires_at_ms: i64,
+    /// One that this browser allowed while nobody had paid for the key.
+    voucher: Option<ConnectionId>,
 }
 
 impl Account {
@@ -32,12 +35,15 @@ impl Account {
             mode,
             key,
             expires_at_ms: listener.sales.now_ms() + SIGNED_IN_DAYS * DAY_MS,
+            voucher: None,
         }
     }
 
     /// For someone who has connected an app, and may have no other way back to its account.
-    pub fn remembered(self, listener: &Listener) -> Account {
+    pub fn remembered(self, listener: &Listener, connection: ConnectionId) -> Account {
+        let is_unpaid = listener.sales.ledger(self.mode).key(self.key).is_none();
         Account {
+            voucher: is_unpaid.then_some(connection),
             expires_at_ms: listener.sales.now_ms() + REMEMBERED_DAYS * DAY_MS,
             ..self
         }
@@ -53,6 +59,12 @@ impl Account {
         listener.sales.successors.reinstate(key).await;
         let account = Account::new(listener, mode, KeyHash::of(key));
         account.is_open(listener).then_some(account)
+    }
+
+    fn is_vouched_for(&self, listener: &Listener) -> bool {
+        let ledger = listener.sales.ledger(self.mode);
+        self.voucher
+            .is_some_and(|id| ledger.vouches_for_browser(self.key, id))
     }
 
     pub fn is_open(&self, listener: &Listener) -> bool {
@@ -86,6 +98,7 @@ impl SignIn {
             for other in earlier.accounts {
                 if other.key == latest.key {
                     latest.expires_at_ms = latest.expires_at_ms.max(other.expires_at_ms);
+                    latest.voucher = latest.voucher.or(other.voucher);
                 } else {
                     accounts.push(other);
                 }
@@ -115,7 +128,15 @@ impl SignIn {
         sign_in.accounts.retain(|account| account.is_open(listener));
         let id = sign_in.id(listener);
         if !listener.unsaved_sign_ins.contains(&id) {
-            return Ok(sign_in.saved_in(listener).await?.map(|_| sign_in));
+            if sign_in.saved_in(listener).await?.is_some() {
+                return Ok(Some(sign_in));
+            }
+            sign_in
+                .accounts
+                .retain(|account| account.is_vouched_for(listener));
+            if sign_in.accounts.is_empty() {
+                return Ok(None);
+            }
         }
         if sign_in.save(listener).await {
             listener.unsaved_sign_ins.remove(&id);
@@ -132,6 +153,7 @@ impl SignIn {
     pub async fn end(listener: &Listener, request: &HeaderMap) -> Result<SetCookie, Error> {
         if let Some(sign_in) = SignIn::of_request(listener, request).await? {
             sign_in.strike_off(listener).await?;
+            sign_in.drop_vouchers(listener).await?;
         }
         Ok(SignIn::cookie(listener).remove())
     }
@@ -156,10 +178,19 @@ impl SignIn {
             let ledger = listener.sales.ledger(account.mode);
             if ledger.key(account.key).is_some() {
                 let saving = ledger.sign_in(self.id(listener), account.key, self.expires_at_ms());
-                return saving.await.is_ok();
+                return saving.await.is_ok() && self.drop_vouchers(listener).await.is_ok();
             }
         }
         false
+    }
+
+    /// From then on only its own record counts.
+    async fn drop_vouchers(&self, listener: &Listener) -> Result<(), Error> {
+        for account in self.accounts.iter().filter(|it| it.voucher.is_some()) {
+            let ledger = listener.sales.ledger(account.mode);
+            ledger.stop_vouching(account.key).await?;
+        }
+        Ok(())
     }
 
     /// The ledger that has its record.

@@ -2,6 +2,7 @@
 //!
 //! A store's own tests implement [`Backend`] and call [`store_suite!`](crate::store_suite).
 
+pub mod connections;
 pub mod money;
 pub mod moves;
 pub mod reports;
@@ -29,6 +30,10 @@ const MINUTE_MS: i64 = 60_000;
 macro_rules! store_suite {
     ($new_backend:expr) => {
         $crate::store_suite!($new_backend;
+            connections::a_strangers_connection_is_saved_only_once_its_key_is_paid_for,
+            connections::an_ending_outlasts_a_crash_and_takes_the_connections_own_key,
+            connections::a_full_key_drops_its_least_used_connection_for_good,
+            connections::refreshes_keep_their_order_across_a_restart,
             money::one_payment_reported_many_times_at_once_is_credited_once,
             money::holds_never_overspend,
             money::refunds_count_once_in_any_order_and_never_exceed_the_payment,
