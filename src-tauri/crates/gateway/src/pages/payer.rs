@@ -20,6 +20,8 @@ use crate::listener::Listener;
 pub struct Payer {
     pub mode: Mode,
     pub id: PayerId,
+    /// What their recovery code names. A code of the first release names the checkout that it came from.
+    code_checkout: CheckoutId,
 }
 
 impl Token for Payer {
@@ -40,10 +42,11 @@ impl Token for RecoveryCode {
 }
 
 impl RecoveryCode {
-    fn payer(self) -> Payer {
+    pub fn payer(self) -> Payer {
         Payer {
             mode: self.mode,
             id: self.checkout.payer(),
+            code_checkout: self.checkout,
         }
     }
 
@@ -76,9 +79,9 @@ impl Payer {
 
     /// For a page that sells credit, which must then send [`Self::remember`].
     pub fn known_or_new(listener: &Listener, request: &HeaderMap, mode: Mode) -> Payer {
-        Payer::of_request(listener, request, mode).unwrap_or_else(|| Payer {
-            mode,
-            id: PayerId::random(),
+        Payer::of_request(listener, request, mode).unwrap_or_else(|| {
+            let checkout = PayerId::random().recovery_checkout();
+            RecoveryCode { mode, checkout }.payer()
         })
     }
 
@@ -106,7 +109,7 @@ impl Payer {
     pub fn recovery_code(&self, listener: &Listener) -> String {
         listener.sales.signer.sign(&RecoveryCode {
             mode: self.mode,
-            checkout: self.id.recovery_checkout(),
+            checkout: self.code_checkout,
         })
     }
 

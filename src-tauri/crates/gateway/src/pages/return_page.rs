@@ -16,7 +16,7 @@ use super::checkout::{Start, Ticket};
 use super::cookies::Cookie;
 use super::fields::{Fields, Segment};
 use super::page::{self, Notice, Page};
-use super::payer::{self, Payer};
+use super::payer::{self, Payer, RecoveryCode};
 use super::sign_in::SignIn;
 use super::{payment_page, storefront, storefront_key};
 use crate::listener::Listener;
@@ -233,13 +233,11 @@ impl ReturnPage {
 
 /// The checkout's payer, if the request is theirs.
 fn payer_of(listener: &Listener, ticket: &Ticket, request: &HeaderMap) -> Option<Payer> {
-    let payer = Payer {
-        mode: ticket.mode,
-        id: ticket.checkout.payer(),
-    };
-    let is_theirs = Payer::of_request(listener, request, ticket.mode) == Some(payer)
-        || Cookie::at(listener, "/return").get(request) == Some(Began(ticket.checkout));
-    is_theirs.then_some(payer)
+    let Ticket { mode, checkout, .. } = *ticket;
+    if Cookie::at(listener, "/return").get(request) == Some(Began(checkout)) {
+        return Some(RecoveryCode { mode, checkout }.payer());
+    }
+    Payer::of_request(listener, request, mode).filter(|payer| payer.id == checkout.payer())
 }
 
 /// The `Refresh` header of a page that waits. A browser adds no step to its history for a reload, nor for
