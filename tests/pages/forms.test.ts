@@ -40,6 +40,13 @@ test("use_credit moves a dollar or one call's price, once, whatever the form cla
   expect(await Promise.all([cheap.key, greedy.key, dear.key].map(balanceOf))).toEqual([1e6, 1e6, 2.5e6]);
 });
 
+test("each of one payer's play payments counts", async () => {
+  const { payer, agent, balanceOf } = await shopWithPayer();
+  await payer.pay(agent.paymentUrl);
+
+  expect(await balanceOf(agent.key)).toBe(10e6);
+});
+
 test("no credit moves for another browser, for another site's form, or to a server that is stopped", async () => {
   const { tollbar, payer, newProspect, balanceOf } = await shopWithPayer();
   const { key, paymentUrl } = await newProspect();
@@ -98,7 +105,7 @@ test("a code whose key was replaced no longer makes a browser its payer", async 
 
   const [other, { paymentUrl }] = [new Visitor(), await newProspect()];
   await other.post(paymentUrl, { rail: "test", amount: "5", recovery_code: code });
-  await other.post(account, { action: "recover", code });
+  expect((await other.post(account, { action: "recover", code })).status).toBe(200);
   expect((await other.post(paymentUrl, USE_CREDIT)).status).toBe(409);
   expect(await balanceOf(key)).toBe(5e6);
 });

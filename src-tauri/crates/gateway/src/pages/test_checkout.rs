@@ -98,8 +98,8 @@ pub async fn submit(
 ) -> Response {
     let completed = async {
         let (checkout, reference) = open(&listener, query)?;
-        // One checkout is one payment, however often its button is pressed.
-        let payment_id = format!("test_{}", HEXLOWER.encode(&reference.checkout.0[..8]));
+        // One checkout is one payment, however often its button is pressed. A payer's checkouts all begin alike.
+        let payment_id = format!("test_{}", HEXLOWER.encode(&reference.checkout.0[8..]));
         let webhook = listener.sales.payments.rails.test().report_payment(
             payment_id,
             checkout.reference,
