@@ -27,6 +27,7 @@ const MAX_LINKS_READ: i64 = 20_000;
 /// A refund of credit that was partly spent makes two entries in a row: from credit, and then from
 /// what was earned.
 const HALVES_OF_A_REFUND: &str = "unspent.payment = spent.payment AND unspent.at_ms = spent.at_ms
+                                  AND unspent.buyer = spent.buyer
                                   AND unspent.debit = 2 AND unspent.credit = 1 AND spent.debit = 3 AND spent.credit = 1";
 
 /// A query in the ledger's own ids.
