@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { AS_JSON, bearer } from "../stripe/support/pages";
+import { submit } from "../support/http";
 import { Provider, refundOf } from "../support/provider";
 import { openShop } from "../support/shop";
+import { paidShop } from "./support";
 
 test("an offer to a key with too little credit names the shortfall, and a debt", async () => {
   const { tollbar, newProspect } = await openShop();
@@ -26,4 +29,22 @@ test("only a caller whose client has no key is told how to keep credit for every
   const { error } = await stranger.call("echo");
   expect(error?.message).toContain(`To keep credit for every chat, connect to ${signInUrl} instead.`);
   expect((await (await newProspect()).call("echo")).text).not.toContain(signInUrl);
+});
+
+test("a call that passes a buyer's own cap is told whose cap it is, and where to change it", async () => {
+  const { tollbar, first, accountUrl } = await paidShop();
+  await tollbar.run("price", "set", "shop", "unique", "0.75");
+  await submit(
+    accountUrl,
+    { action: "set_caps", per_day: "0.01", per_call: "0.50" },
+    { ...AS_JSON, ...bearer(first.key) },
+  );
+
+  const dear = await first.call("unique");
+  expect(dear).toMatchObject({ status: 412, error: { data: { price_micros: 750_000 } } });
+  expect(dear.error?.message).toContain(`your own cap of $0.50 a call, which you can change at ${accountUrl}.`);
+  await first.call("echo");
+  const second = await first.call("echo");
+  expect(second.status).toBe(429);
+  expect(second.error?.message).toContain(`your own cap of $0.01 a day, which you can change at ${accountUrl}.`);
 });

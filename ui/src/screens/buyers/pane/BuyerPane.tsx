@@ -5,6 +5,7 @@ import { Button } from "../../../components/Button";
 import { Loaded } from "../../../components/Loaded";
 import { Notice } from "../../../components/Notice";
 import { Pane } from "../../../components/Pane";
+import { shortenId } from "../../../format/id";
 import { formatMoment } from "../../../format/time";
 import { openBuyer } from "../../../state/route";
 import { nameOf } from "../buyer";
@@ -77,7 +78,7 @@ export function BuyerPane({ mode, id, onClose }: { mode: Mode; id: string; onClo
 function FirstBuyer({ id, blocked }: { id: string; blocked: boolean }) {
   return (
     <Notice banner tone={blocked ? "danger" : "neutral"} action={<Button onClick={() => openBuyer(id)}>Show</Button>}>
-      <strong>An extra chat of {id}.</strong>{" "}
+      <strong>An extra chat of {shortenId(id)}.</strong>{" "}
       {blocked ? "That buyer is blocked, so this one is too." : "It shares that buyer's free calls, limits and block."}
     </Notice>
   );

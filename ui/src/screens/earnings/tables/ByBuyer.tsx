@@ -4,6 +4,7 @@ import { Buyer } from "../../../components/Buyer";
 import link from "../../../components/Link.module.css";
 import { Loaded } from "../../../components/Loaded";
 import { plural } from "../../../format/count";
+import { shortenId } from "../../../format/id";
 import { formatMoney } from "../../../format/money";
 import { formatClock } from "../../../format/time";
 import { buyerDrill, salesDrill } from "../drill/drill";
@@ -40,7 +41,7 @@ export function ByBuyer({ mode, report, onDrill }: ReportProps & { mode: Mode })
           name={({ buyer, label, first_buyer }) => (
             <span className="truncate">
               <Buyer name={label ?? buyer} />
-              {first_buyer && <small> a chat of {first_buyer}</small>}
+              {first_buyer && <small> a chat of {shortenId(first_buyer)}</small>}
             </span>
           )}
           open={(buyer) =>
