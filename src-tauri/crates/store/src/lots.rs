@@ -128,14 +128,13 @@ mod tests {
     use std::path::Path;
     use std::sync::Arc;
 
-    use sqlx::Connection;
     use tollbar_ledger::{
         BackupStore, BuyerStore, CheckoutId, KeyHash, PaymentStore, Recovery, Refund, RefundStore,
         ReportStore, Store, now_ms,
     };
 
     use super::*;
-    use crate::{SqliteStore, database, migrations};
+    use crate::{SqliteStore, migrations};
 
     /// Of a payment of 100, a refund took 20. Then 10 were spent, a recovery moved the other 70,
     /// and a second refund took 5 of those.
@@ -182,10 +181,7 @@ mod tests {
     async fn a_payment_that_was_recovered_in_format_1_keeps_its_code_and_its_refunds_follow_it() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.db");
-        let mut connection = database::open_writer(&path).await.unwrap();
-        let old = AssertSqlSafe([migrations::ALL[0], IN_FORMAT_1].concat());
-        sqlx::query(old).execute(&mut connection).await.unwrap();
-        connection.close().await.unwrap();
+        migrations::write_format_1(&path, IN_FORMAT_1).await;
 
         let restored = open(&folder.path().join("restored.db")).await;
         restored.salvage(&path).await.unwrap();

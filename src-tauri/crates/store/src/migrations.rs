@@ -124,6 +124,15 @@ async fn keep_copy(writer: &mut SqliteConnection, path: &Path, format: u32) -> s
     Ok(())
 }
 
+/// Writes a ledger of the first format, with the rows that `sql` adds.
+#[cfg(test)]
+pub async fn write_format_1(path: &Path, sql: &str) {
+    let mut connection = database::open_writer(path).await.unwrap();
+    let old = AssertSqlSafe([ALL[0], sql].concat());
+    sqlx::query(old).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

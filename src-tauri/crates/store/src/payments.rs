@@ -224,11 +224,10 @@ mod tests {
     use std::path::Path;
     use std::sync::Arc;
 
-    use sqlx::{AssertSqlSafe, Connection};
     use tollbar_ledger::{BackupStore, Store, now_ms};
 
     use super::*;
-    use crate::{database, migrations};
+    use crate::migrations;
 
     const IN_FORMAT_1: &str = "
         PRAGMA user_version = 1;
@@ -249,10 +248,7 @@ mod tests {
     async fn a_checkout_keeps_its_rail_and_one_of_format_1_is_stripes_migrated_or_salvaged() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.db");
-        let mut connection = database::open_writer(&path).await.unwrap();
-        let old = AssertSqlSafe([migrations::ALL[0], IN_FORMAT_1].concat());
-        sqlx::query(old).execute(&mut connection).await.unwrap();
-        connection.close().await.unwrap();
+        migrations::write_format_1(&path, IN_FORMAT_1).await;
 
         let restored = open(&folder.path().join("restored.db")).await;
         restored.salvage(&path).await.unwrap();

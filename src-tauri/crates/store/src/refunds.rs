@@ -316,7 +316,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::{database, migrations};
+    use crate::migrations;
     use tollbar_ledger::{Store, now_ms};
 
     /// The first payment has a $1 refund and an inquiry, and the second a chargeback.
@@ -335,12 +335,7 @@ mod tests {
     async fn a_ledger_of_format_1_keeps_its_unanswered_refunds_and_can_refund_its_inquiries() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.db");
-        let old = [migrations::ALL[0], IN_FORMAT_1].concat();
-        let mut connection = database::open_writer(&path).await.unwrap();
-        sqlx::query(AssertSqlSafe(old))
-            .execute(&mut connection)
-            .await
-            .unwrap();
+        migrations::write_format_1(&path, IN_FORMAT_1).await;
         let ledger = SqliteStore::open(&path, Arc::new(now_ms)).await.unwrap();
 
         ledger
