@@ -108,6 +108,7 @@ test("the window is shown the grants and the level before it publishes, and look
   expect((await look({})).Ok).toEqual({
     level: "full",
     runs_here: true,
+    cautions: [],
     needs_consent: false,
     reason: null,
     stays_open: [],

@@ -79,9 +79,32 @@ test("a server that cannot start after the upgrade is mended by the command in i
   await tollbar.serve();
 
   const notice = (await noticesOf(tollbar)).find(({ kind }) => kind === "blocked");
+  expect((await noticesOf(tollbar)).filter(({ server }) => server === "shop")).toEqual([notice]);
+  expect(tollbar.owner.stderr).not.toContain("shop is now confined");
   await until("serve prints the command", () => tollbar.owner.stderr.includes(`server set shop --allow-read ${path}`));
   await followAdvice(tollbar, notice?.next_step);
   expect(await shown(tollbar)).toMatchObject({ state: "running", confinement: "full", published: true });
+});
+
+test("a failure comes before the upgrade's other notices", async () => {
+  const tollbar = Tollbar.forTest();
+  await folderOfFormat1(tollbar, { read: { path: plant(tollbar, ".shop/stored-earlier") } });
+  const file = join(tollbar.dataDir, "settings.json");
+  const settings = JSON.parse(readFileSync(file, "utf8"));
+  writeFileSync(file, JSON.stringify({ ...settings, servers: settings.servers.reverse() }));
+  await tollbar.serve();
+
+  expect((await noticesOf(tollbar)).map(({ kind }) => kind)).toEqual(["blocked", "upgraded", "upgraded"]);
+});
+
+test("a project that loads its .env goes on reading it after the upgrade", async () => {
+  const { tollbar } = await folderOfFormat1();
+  plant(tollbar, "project/package.json", '{"type": "module", "dependencies": {"dotenv": "*"}}');
+  const path = plant(tollbar, "project/.env", "CITY=Lyon");
+  await tollbar.serve();
+
+  expect(await reach(await customersOf(tollbar, "shop").newBuyer(), "read", { path })).toBe("CITY=Lyon");
+  expect(await tollbar.run("status")).toContain(`${path}, to read`);
 });
 
 test("a destination that is refused after the upgrade reaches the log of serve, with its command", async () => {

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import {
@@ -73,6 +73,22 @@ test("pressing Publish confines a server to the grants that were shown", PATIENT
   await app.sees(MARK, /^Confined$/);
   await app.click("Run shop");
   await app.sees(MARK, "Confined when it starts");
+});
+
+test("publishing shows a hidden .env, a database that cannot be changed, and a missing grant", PATIENT, async () => {
+  const { tollbar, notes } = await openReader();
+  plant(tollbar, "project/.env");
+  plant(tollbar, "project/cache.db");
+  await tollbar.run("server", "set", "shop", "--allow-read", notes);
+  rmSync(notes, { recursive: true });
+  const app = await openPublishing(tollbar, "shop");
+
+  await app.sees(TO_READ, /notes\s*Missing/);
+  await app.sees(
+    labelled("Cautions"),
+    /notes is granted, but is missing.*\.env is hidden.*cache\.db cannot be changed/,
+  );
+  await expectUsable(app, "cautions");
 });
 
 test("grants are edited by keyboard, and a bad one is refused with the reason", PATIENT, async () => {

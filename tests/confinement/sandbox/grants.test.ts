@@ -3,8 +3,10 @@ import { expect, test } from "vitest";
 import { until } from "../../support/until";
 import { BOTH_LEVELS, Computer, DONE, EVERY_SETTING, FAILED, FULL, type Probe } from "./support/computer";
 
-const SECRET = "TOKEN=planted";
-const HIDDEN = [".env", ".env.local", ".git/config", "api/.env", "api/.git/config"];
+// It does not look like a key, which would be masked once its file is granted.
+const SECRET = "REGION=planted";
+const KEY_FILES = ["prod.env", ".npmrc", ".pypirc", ".netrc", ".git-credentials", ".mcp.json"];
+const HIDDEN = [".env", ".env.local", ".git/config", "api/.env", "api/.git/config", ...KEY_FILES];
 
 function secretsIn(folder: string): Record<string, string> {
   return Object.fromEntries(HIDDEN.map((path) => [`${folder}/${path}`, SECRET]));

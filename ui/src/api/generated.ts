@@ -981,7 +981,11 @@ export type GrantsView = { read: Array<string>, write: Array<string>,
 /**
  * Each is `HOST:PORT`.
  */
-hosts: Array<string>, network: Network, };
+hosts: Array<string>, network: Network, 
+/**
+ * Those of `read` and `write` that do not exist now.
+ */
+missing?: Array<string>, };
 
 /**
  * It holds no secret.
@@ -1729,7 +1733,9 @@ stays_open: Array<string>,
 /**
  * Null where nothing would enforce them.
  */
-grants: GrantsView | null, };
+grants: GrantsView | null, cautions: Array<CautionView>, };
+
+export type CautionView = { path: string, text: string, next_step: string, access: string | null, };
 
 export type RefundPart = "all_if_unspent" | "unspent" | "all" | { "amount": string };
 

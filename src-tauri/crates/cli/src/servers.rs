@@ -66,10 +66,10 @@ impl Cli {
                     })
                     .await?;
                 self.out.show(&changed, |server| {
-let access = if server.private { "private" } else { "not private" };
-let isolation = word(&server.isolation);
+                    let access = if server.private { "private" } else { "not private" };
+                    let isolation = word(&server.isolation);
                     format!(
-                        "{} is {access} and {isolation}, and its calls may take {} seconds.\n\
+                        "{} is {access}. Its isolation is {isolation}, and its calls may take {} seconds.\n\
                          A day's free calls: {} allowance calls for all who have never paid, and {} on their cost.\n\
                          Its log messages are {}.{}",
                         server.name,

@@ -1,4 +1,4 @@
-//! What stays hidden inside a granted folder unless it is granted itself: `.env*`, `.git` and sockets.
+//! What stays hidden inside a granted folder unless it is granted itself: files of keys, `.git` and sockets.
 
 use std::ffi::OsStr;
 use std::fs::FileType;
@@ -11,9 +11,39 @@ const NOT_SEARCHED: &[&str] = &["node_modules", "site-packages", "__pycache__"];
 /// Marks a folder of build output, such as Cargo's `target`.
 const CACHE_MARK: &str = "CACHEDIR.TAG";
 pub const GIT: &str = ".git";
+/// A name that starts or ends with this is a file of variables.
+pub const ENV: &str = ".env";
+/// The other names that are hidden.
+pub const NAMES: &[&str] = &[
+    GIT,
+    ".git-credentials",
+    ".mcp.json",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+];
+
+pub fn is_env_name(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.starts_with(ENV.as_bytes()) || name.ends_with(ENV.as_bytes())
+}
 
 pub fn is_hidden_name(name: &OsStr) -> bool {
-    name == GIT || name.as_encoded_bytes().starts_with(b".env")
+    is_env_name(name) || NAMES.iter().any(|hidden| name == *hidden)
+}
+
+/// The file that a folder's `.env` is, or links to.
+pub fn env_file_in(folder: &Path) -> Option<PathBuf> {
+    folder
+        .join(ENV)
+        .canonicalize()
+        .ok()
+        .filter(|file| file.is_file())
+}
+
+/// Whether a folder holds installed packages or build output.
+pub fn holds_packages(folder: &Path) -> bool {
+    NOT_SEARCHED.iter().any(|name| folder.ends_with(name)) || folder.join(CACHE_MARK).exists()
 }
 
 /// The outermost part of `path` that has a hidden name, looking only below the nearest of `grants`.
@@ -66,10 +96,8 @@ pub fn find(
         }
         // A server could rename or mark a folder that it can change, to keep the search out of it.
         let is_writable = writable.iter().any(|grant| entry.path().starts_with(grant));
-        let holds_packages = NOT_SEARCHED.iter().any(|skipped| name == *skipped)
-            || entry.path().join(CACHE_MARK).exists();
         let is_granted_whole = !is_candidate && is_hidden_name(name);
-        if is_hidden || is_granted_whole || holds_packages && !is_writable {
+        if is_hidden || is_granted_whole || !is_writable && holds_packages(entry.path()) {
             entries.skip_current_dir();
         } else {
             entering(entry.path());

@@ -6,6 +6,7 @@
 // Only Linux uses all of a plan.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+mod cautions;
 mod commands;
 mod denial;
 mod destination;
@@ -44,6 +45,7 @@ mod platform;
 #[expect(dead_code, reason = "nothing here runs `sandbox-exec`")]
 mod macos;
 
+pub use cautions::{Caution, CautionKind};
 pub use commands::is_container;
 pub use denial::DeniedPath;
 pub use destination::{Destination, DestinationError};

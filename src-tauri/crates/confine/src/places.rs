@@ -19,7 +19,7 @@ const GENERAL: &str = "/Applications /Users /Volumes /home /media /mnt /opt /pri
     tmp videos work workspace";
 
 /// A folder with one of these files is a project's root.
-const PROJECT_FILES: &str = "Cargo.toml Gemfile Pipfile composer.json deno.json deno.jsonc go.mod package.json \
+pub const PROJECT_FILES: &str = "Cargo.toml Gemfile Pipfile composer.json deno.json deno.jsonc go.mod package.json \
     pyproject.toml requirements.txt setup.py";
 
 /// As many links as Linux follows in one path.

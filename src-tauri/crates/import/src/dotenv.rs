@@ -19,22 +19,34 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
+    let (variables, first_bad_line) = read(text);
+    match first_bad_line {
+        Some(line) => Err(format!(
+            "Line {line} is not NAME=value, or has a quote that is not closed."
+        )),
+        None => Ok(variables),
+    }
+}
+
+/// Skips the lines that it cannot read, as a server's own library does.
+pub fn parse_leniently(text: &str) -> BTreeMap<String, String> {
+    read(text).0
+}
+
+fn read(text: &str) -> (BTreeMap<String, String>, Option<usize>) {
+    let mut first_bad_line = None;
     let text = crate::text::with_unix_line_ends(text);
     let mut rest = text.trim_start();
     let mut variables = BTreeMap::new();
     while !rest.is_empty() {
-        if rest.starts_with('#') {
+        let line = || text[..text.len() - rest.len()].matches('\n').count() + 1;
+        let Some(found) = ASSIGNMENT.captures(rest) else {
+            if !rest.starts_with('#') {
+                first_bad_line.get_or_insert_with(line);
+            }
             rest = rest.split_once('\n').unwrap_or_default().1.trim_start();
             continue;
-        }
-        let line = || text[..text.len() - rest.len()].matches('\n').count() + 1;
-        let unreadable = || {
-            format!(
-                "Line {} is not NAME=value, or has a quote that is not closed.",
-                line()
-            )
         };
-        let found = ASSIGNMENT.captures(rest).ok_or_else(unreadable)?;
         let value = match (found.get(2), found.get(3).or(found.get(4)), found.get(5)) {
             (Some(path), ..) if path.as_str().get(1..3) == Some(":\\") => {
                 path.as_str().replace("\\\\", "\\")
@@ -53,7 +65,7 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
         variables.insert(found[1].to_owned(), value);
         rest = rest[found[0].len()..].trim_start();
     }
-    Ok(variables)
+    (variables, first_bad_line)
 }
 
 #[cfg(test)]

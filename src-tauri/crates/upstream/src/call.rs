@@ -61,7 +61,7 @@ impl Upstream {
             .text("name")
             .or_else(|| call.params.text("uri"))
             .unwrap_or(call.method.into());
-        let mask = Arc::new(CallMask::new(self.shared.masking.clone(), item.into()));
+        let mask = Arc::new(CallMask::new(self.shared.masking.load_full(), item.into()));
         let events = call.events.take();
         let audience = Audience {
             client: call.client,
@@ -88,7 +88,7 @@ impl Upstream {
 
     /// Masks a result of an earlier call of `item` by today's secrets. `sent` is the JSON that the caller sent now.
     pub fn mask_stored(&self, item: &str, sent: &[&str], result: String) -> String {
-        let mask = CallMask::new(self.shared.masking.clone(), item.into());
+        let mask = CallMask::new(self.shared.masking.load_full(), item.into());
         let note_request = || sent.iter().for_each(|raw| mask.note_sent(raw));
         mask.outcome(Ok(result), note_request).unwrap_or_default()
     }

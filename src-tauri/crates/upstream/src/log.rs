@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -30,8 +30,12 @@ pub struct LogLine {
 
 pub struct Log {
     lines: Mutex<VecDeque<LogLine>>,
-    secrets: Mask,
+    secrets: RwLock<Mask>,
     on_line: Box<dyn Fn() + Send + Sync>,
+}
+
+fn mask_of<'a>(secrets: impl Iterator<Item = &'a str>) -> Mask {
+    Mask::of_secrets(secrets.map(|secret| ("", secret)))
 }
 
 impl Log {
@@ -39,17 +43,20 @@ impl Log {
         secrets: impl Iterator<Item = &'a str>,
         on_line: Box<dyn Fn() + Send + Sync>,
     ) -> Log {
-        let secrets = Mask::of_secrets(secrets.map(|secret| ("", secret)));
         Log {
             lines: Mutex::default(),
-            secrets,
+            secrets: RwLock::new(mask_of(secrets)),
             on_line,
         }
     }
 
+    pub(crate) fn set_secrets<'a>(&self, secrets: impl Iterator<Item = &'a str>) {
+        *self.secrets.write() = mask_of(secrets);
+    }
+
     /// For text that the owner is shown.
     pub fn mask(&self, text: &str) -> String {
-        self.secrets.apply(text).into_owned()
+        self.secrets.read().apply(text).into_owned()
     }
 
     pub fn lines(&self) -> Vec<LogLine> {
@@ -60,7 +67,7 @@ impl Log {
         if text.trim().is_empty() {
             return;
         }
-        let longest_secret = self.secrets.longest_bytes() * GROWTH;
+        let longest_secret = self.secrets.read().longest_bytes() * GROWTH;
         let mut text =
             self.mask(&text[..text.floor_char_boundary(MAX_LINE_BYTES + longest_secret)]);
         text.truncate(text.floor_char_boundary(MAX_LINE_BYTES));

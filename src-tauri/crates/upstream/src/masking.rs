@@ -45,9 +45,9 @@ pub struct Masking {
     secrets: Mask,
     home: Mask,
     /// Oldest first.
-    caught: Mutex<Vec<MaskedSecret>>,
+    caught: Arc<Mutex<Vec<MaskedSecret>>>,
     /// Hears of each that is added to `caught`.
-    on_catch: Box<dyn Fn(&MaskedSecret) + Send + Sync>,
+    on_catch: Arc<dyn Fn(&MaskedSecret) + Send + Sync>,
 }
 
 /// Which texts of a message have the home folder masked.
@@ -74,12 +74,21 @@ pub struct CallMask {
 
 impl Masking {
     pub fn new(secrets: Mask, on_catch: Box<dyn Fn(&MaskedSecret) + Send + Sync>) -> Masking {
-        let home = Mask::of_home(&std::env::home_dir().unwrap_or_default().to_string_lossy());
         Masking {
             secrets,
-            home,
-            caught: Mutex::default(),
-            on_catch,
+            home: home_mask(),
+            caught: Arc::default(),
+            on_catch: on_catch.into(),
+        }
+    }
+
+    /// It shares this one's record.
+    pub fn with_secrets(&self, secrets: Mask) -> Masking {
+        Masking {
+            secrets,
+            home: home_mask(),
+            caught: self.caught.clone(),
+            on_catch: self.on_catch.clone(),
         }
     }
 
@@ -175,6 +184,10 @@ impl Masking {
         drop(caught);
         (self.on_catch)(&new);
     }
+}
+
+fn home_mask() -> Mask {
+    Mask::of_home(&std::env::home_dir().unwrap_or_default().to_string_lossy())
 }
 
 fn reads_as_exception(text: &str) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
@@ -30,6 +31,7 @@ use crate::{
     Tenant, Update, Watch,
 };
 
+const MAX_ADDED_SECRETS: usize = 1000;
 /// How long a call waits for a server that is starting or about to restart.
 const START_WAIT: Duration = Duration::from_secs(10);
 /// How often a server is listed unasked. One that is redeployed may end no session and announce nothing.
@@ -91,7 +93,9 @@ pub struct Upstream {
 pub(crate) struct Shared {
     pub target: Target,
     pub log: Arc<Log>,
-    pub masking: Arc<Masking>,
+    pub masking: ArcSwap<Masking>,
+    /// Those beyond the target's, oldest first.
+    added_secrets: parking_lot::Mutex<Vec<(String, String)>>,
     pub confinement: Option<Arc<Confinement>>,
     pub watches: Arc<Watches>,
     pub list_changed: Arc<Notify>,
@@ -134,7 +138,8 @@ impl Upstream {
         let shared = Shared {
             target,
             log,
-            masking,
+            masking: ArcSwap::new(masking),
+            added_secrets: Default::default(),
             confinement,
             watches: Arc::default(),
             list_changed: Arc::default(),
@@ -161,7 +166,30 @@ impl Upstream {
 
     /// The secrets that it has tried to send to buyers.
     pub fn masked_secrets(&self) -> Vec<MaskedSecret> {
-        self.shared.masking.caught()
+        self.shared.masking.load().caught()
+    }
+
+    /// Masks these too, each after its name. Earlier ones stay masked, since a process may still hold them.
+    pub fn add_secrets(&self, mut secrets: Vec<(String, String)>) {
+        let shared = &self.shared;
+        let mut added = shared.added_secrets.lock();
+        secrets.truncate(MAX_ADDED_SECRETS);
+        let is_known = |secret| shared.target.secrets.contains(secret) || added.contains(secret);
+        if secrets.iter().all(is_known) {
+            return;
+        }
+        added.retain(|secret| !secrets.contains(secret));
+        added.extend(secrets);
+        let excess = added.len().saturating_sub(MAX_ADDED_SECRETS);
+        added.drain(..excess);
+
+        let all = shared.target.secrets.iter().chain(added.iter());
+        shared
+            .log
+            .set_secrets(all.clone().map(|(_, value)| value.as_str()));
+        let mask = Mask::of_secrets(all.map(|(name, value)| (&**name, &**value)));
+        let masking = shared.masking.load().with_secrets(mask);
+        shared.masking.store(Arc::new(masking));
     }
 
     /// The level at which its last process was really started.
@@ -444,7 +472,7 @@ impl Shared {
         let read = async |before: &Catalog| {
             Catalog::read(&worker, before, patience)
                 .await
-                .map(|listed| self.masking.catalog(listed))
+                .map(|listed| self.masking.load().catalog(listed))
         };
         let mut catalog = Arc::new(read(&Catalog::default()).await?);
         self.enter(State::Running, |status| {

@@ -98,7 +98,7 @@ fn add_files(options: &mut Options, plan: &Plan) -> io::Result<()> {
         options.add(&[&option, path, path])?;
         // A file that is granted alone in a temporary folder has the private one around it. SQLite would
         // keep its write-ahead log there, and lose it. It refuses to if it cannot make this index.
-        if path.is_file() && TEMPORARY.iter().any(|folder| path.starts_with(folder)) {
+        if path.is_file() && is_within(path, &TEMPORARY) && !is_within(path, &plan.read) {
             let mut index = path.clone().into_os_string();
             index.push("-shm");
             if !plan.write.iter().any(|granted| *granted == index) {

@@ -118,6 +118,12 @@ impl Covers {
     }
 
     fn search(&mut self, root: &Path) -> io::Result<()> {
+        for path in self.plan.named.iter().filter(|it| it.starts_with(root)) {
+            // A server that can write could move a folder, to bring a hidden file to a granted path.
+            if self.has_started && (path == root || !is_within(path, &self.plan.write)) {
+                self.uncover(path);
+            }
+        }
         for path in self.plan.read_only.iter().filter(|it| it.starts_with(root)) {
             self.make_read_only(path)
                 .context(&format!("protecting {}", path.display()))?;
@@ -143,8 +149,8 @@ impl Covers {
     /// A repository or a socket that appears where the running server can write is likely its own.
     fn may_be_servers_own(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default();
-        let is_env = hidden::is_hidden_name(name) && name != hidden::GIT;
-        self.has_started && is_within(path, &self.plan.write) && !is_env
+        let holds_keys = hidden::is_hidden_name(name) && name != hidden::GIT;
+        self.has_started && is_within(path, &self.plan.write) && !holds_keys
     }
 
     /// Mounts a path over itself. The mount is made read-only elsewhere first, because a later change to
@@ -184,6 +190,16 @@ impl Covers {
             Err(Errno::ENOENT) => Ok(()),
             mounted => Ok(mounted?),
         }
+    }
+
+    /// An editor's draft, such as `.env.tmp`, is covered, and keeps its cover when it is renamed to a granted name.
+    fn uncover(&self, path: &Path) {
+        let is_covered = || {
+            path.symlink_metadata()
+                .is_ok_and(|it| it.dev() == self.device)
+        };
+        let flags = MntFlags::MNT_DETACH | MntFlags::UMOUNT_NOFOLLOW;
+        while is_covered() && umount2(path, flags).is_ok() {}
     }
 
     fn cover(&self, path: &Path) -> io::Result<()> {

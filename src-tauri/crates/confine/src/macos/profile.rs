@@ -26,10 +26,15 @@ const ALSO_READABLE: &[&str] = &[
     "/private/var/db/xcode_select_link",
     "/private/var/select",
 ];
-/// Follows a grant's path, and matches whatever has a hidden name or lies under one.
-const HIDDEN_BELOW: &str = r"/([^/]+/)*\.(env[^/]*|git)(/|$)";
 const READ: &str = "file-read*";
 const READ_AND_WRITE: &str = "file-read* file-write*";
+
+/// Follows a grant's path, and matches whatever has a hidden name or lies under one.
+fn hidden_below() -> String {
+    let env = hidden::ENV;
+    let names = format!("{env}[^/]*|[^/]*{env}|{}", hidden::NAMES.join("|"));
+    format!("/([^/]+/)*({})(/|$)", names.replace('.', r"\."))
+}
 
 pub struct Profile {
     text: String,
@@ -84,11 +89,12 @@ impl Profile {
     }
 
     fn hide_secrets(&mut self, plan: &Plan) {
+        let hidden_below = hidden_below();
         let mut found = Vec::new();
         for grant in &plan.granted {
             let grant_path = self.parameter(grant);
             let pattern =
-                format!(r#"(string-append "^" (regex-quote {grant_path}) #"{HIDDEN_BELOW}")"#);
+                format!(r#"(string-append "^" (regex-quote {grant_path}) #"{hidden_below}")"#);
             let mut filters = format!("(regex {pattern})");
             for named in &plan.named {
                 let below = named.strip_prefix(grant).unwrap_or(Path::new(""));
@@ -267,7 +273,7 @@ mod tests {
             [
                 concat!(
                     r#"(deny file-read* file-write* (require-all (regex (string-append "^" (regex-quote <home/app>) "#,
-                    r#"#"/([^/]+/)*\.(env[^/]*|git)(/|$)")) (require-not (subpath <home/app/.env.public>))))"#
+                    r#"#"/([^/]+/)*(\.env[^/]*|[^/]*\.env|\.git|\.git-credentials|\.mcp\.json|\.netrc|\.npmrc|\.pypirc)(/|$)")) (require-not (subpath <home/app/.env.public>))))"#
                 ),
                 "(deny file-read* file-write* (subpath <home/app/api/production>))",
                 "(deny file-write* (subpath <home/app/.env.public>))",
@@ -281,14 +287,20 @@ mod tests {
 
     #[test]
     fn the_pattern_hides_the_names_that_linux_hides() {
-        let pattern = regex_lite::Regex::new(&format!("^{HIDDEN_BELOW}")).unwrap();
+        let pattern = regex_lite::Regex::new(&format!("^{}", hidden_below())).unwrap();
         let names = [
             ".env",
             ".env.local",
             ".envrc",
             ".git",
             ".github",
+            ".git-credentials",
+            ".mcp.json",
+            ".mcp-json",
+            ".npmrc",
             "a.env",
+            "a.envy",
+            ".venv",
             "env",
             "a\nb",
         ];

@@ -74,7 +74,9 @@ fn add_files_beside(proposal: &mut Proposal, program: &Path, cwd: &Path) {
         .or_else(|| places.dedicated(program.parent()?));
     let runs_inside =
         |folder: &PathBuf| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(folder));
-    proposal.code.extend(folder.filter(runs_inside));
+    let folder = folder.filter(runs_inside);
+    proposal.entries.extend(folder.clone());
+    proposal.code.extend(folder);
 }
 
 fn runs_project(command: &Command) -> bool {
@@ -90,8 +92,13 @@ fn runs_project(command: &Command) -> bool {
     runs_here && !has_script || is_among(&command.name, "npx uvx") && command.has(".")
 }
 
-/// A script's project, or else its folder, or else the script alone.
 fn add_script(proposal: &mut Proposal, script: &Path) {
+    proposal.entries.extend(script.canonicalize());
+    add_code(proposal, script);
+}
+
+/// A script's project, or else its folder, or else the script alone.
+fn add_code(proposal: &mut Proposal, script: &Path) {
     let places = &proposal.places;
     let Some(file) = places
         .grantable(script)
@@ -134,7 +141,7 @@ fn add_linked_packages(proposal: &mut Proposal, project: &Path) {
             .filter(|place| place.is_symlink())
             .find_map(|link| link.canonicalize().ok());
         if let Some(package) = package.filter(|package| node_modules_around(package).is_none()) {
-            add_script(proposal, &package);
+            add_code(proposal, &package);
         }
     }
 }

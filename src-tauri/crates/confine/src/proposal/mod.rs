@@ -5,6 +5,7 @@
 
 mod code;
 mod data;
+mod env_file;
 mod hosts;
 #[cfg(all(test, unix))]
 mod tests;
@@ -27,12 +28,14 @@ pub fn propose(invocation: &Invocation, off_limits: &OffLimits) -> Grants {
     let mut proposal = Proposal {
         places: Places::new(off_limits),
         code: Vec::new(),
+        entries: Vec::new(),
         read: Vec::new(),
         write: Vec::new(),
     };
     for command in &commands {
         code::add(&mut proposal, command, &invocation.cwd);
     }
+    env_file::add(&mut proposal, &commands);
     data::add(&mut proposal, &commands);
     for folder in all.iter().filter_map(memory_beside_code) {
         proposal.write.extend(proposal.places.dedicated(&folder));
@@ -54,6 +57,8 @@ struct Proposal<'a> {
     places: Places<'a>,
     /// The server's own code, which it must not be able to change.
     code: Vec<PathBuf>,
+    /// The scripts and projects that the command runs.
+    entries: Vec<PathBuf>,
     read: Vec<PathBuf>,
     write: Vec<PathBuf>,
 }

@@ -87,6 +87,31 @@ fn a_script_gets_its_project_and_a_loose_one_only_itself() {
 }
 
 #[test]
+fn a_env_file_is_read_where_the_projects_own_code_loads_it() {
+    let computer = Computer::with(&[
+        "imports/.env",
+        "imports/package.json",
+        "imports/src/main.js: import 'dotenv/config'",
+        "depends/.env",
+        "depends/pyproject.toml: dependencies = ['pydantic-settings']",
+        "silent/.env",
+        "silent/main.js",
+        "Downloads/.env",
+        "Downloads/loose.py: import dotenv",
+    ]);
+    for (line, read) in [
+        ("node imports/src/main.js", "imports imports/.env"),
+        ("PWD=~/depends uv run weather", "depends depends/.env"),
+        ("node silent/main.js", "silent"),
+        ("bun silent/main.js", "silent silent/.env"),
+        ("python Downloads/loose.py", "Downloads/loose.py"),
+    ] {
+        let grants = propose(&computer.invocation(line), &computer.off_limits);
+        assert_eq!(computer.list(&grants.read), read, "{line}");
+    }
+}
+
+#[test]
 fn a_working_folder_counts_where_the_command_names_or_uses_it() {
     check(&[
         ("PWD=~/py python -m weather", "py", ""),

@@ -1,9 +1,9 @@
 //! From a confined server's failure to start, to the command that mends it.
 
-use tollbar_confine::{DeniedPath, Level};
+use tollbar_confine::{Caution, CautionKind, DeniedPath, Level};
 use tollbar_upstream::LaunchError;
 
-use super::ConfinementEdit;
+use super::{ConfinementEdit, cautions};
 use crate::error::{Error, ErrorField, MissingGrants};
 use crate::settings::ServerSettings;
 use crate::shell_words;
@@ -27,20 +27,45 @@ pub fn explain_failure(
     asked: &ConfinementEdit,
 ) -> Error {
     let name = &server.name;
-    let missing = missing_grants(&failure);
+    if !server.confinement.has_sandbox() {
+        return failure.into();
+    }
+    let cautions = server.confinement.grants().cautions();
+    let of_kind =
+        |kind| -> Vec<&Caution> { cautions.iter().filter(|it| it.kind == kind).collect() };
+    let gone = of_kind(CautionKind::Missing);
+    let failure = without_folders_of(&gone, failure);
+    let mut missing = missing_grants(&failure);
     let may_lack_grant = matches!(
         failure,
         LaunchError::Exited { .. } | LaunchError::Silent { .. }
     );
+    let mut hidden = of_kind(CautionKind::HiddenEnv);
+    hidden.retain(|_| may_lack_grant || missing.is_some());
+    // A hidden file reads as empty, so the server's output does not name it.
+    let suspects_env = missing.is_none() && gone.is_empty() && !hidden.is_empty();
+    if suspects_env {
+        missing = Some(MissingGrants {
+            allow_read: hidden
+                .iter()
+                .map(|it| it.path.display().to_string())
+                .collect(),
+            ..MissingGrants::default()
+        });
+    }
     let has_bad_grant = matches!(
         failure,
         LaunchError::Confinement(tollbar_confine::Error::Grant(_))
     );
     let is_below_agreed = is_below_agreed(&failure);
     let mut error = Error::from(failure);
-    if !server.confinement.has_sandbox() {
-        return error;
-    }
+    let prefix = match attempt {
+        Attempt::NewSource => "add `".into(),
+        _ => format!("run `tollbar server set {name} "),
+    };
+    let view = |caution: &&Caution| cautions::view(caution, &prefix);
+    let causes = gone.iter().chain(&hidden).map(|caution| view(caution).text);
+    error.message = causes.chain([error.message]).collect::<Vec<_>>().join(" ");
     if attempt == Attempt::Publish {
         error.message = format!(
             "{name} did not start confined, so nothing was published. {}",
@@ -72,6 +97,8 @@ pub fn explain_failure(
         );
     } else if has_bad_grant {
         error.next_step = format!("Take it away with `tollbar server set {name} --revoke PATH`.");
+    } else if may_lack_grant && !gone.is_empty() {
+        error.next_step.clear();
     } else if may_lack_grant {
         let unconfined = match attempt {
             Attempt::Start => format!("run `tollbar server set {name} --confine no --unconfined`"),
@@ -82,7 +109,35 @@ pub fn explain_failure(
              If it cannot run confined at all, {unconfined}."
         );
     }
+    let mut steps: Vec<String> = gone.iter().map(|it| view(it).next_step).collect();
+    steps.push(error.next_step);
+    if !suspects_env {
+        steps.extend(hidden.iter().map(|it| view(it).next_step));
+    }
+    steps.retain(|step| !step.is_empty());
+    error.next_step = steps.join(" ");
     error
+}
+
+/// A server that cannot make a missing granted file needs that file, and not the folder around it.
+fn without_folders_of(gone: &[&Caution], failure: LaunchError) -> LaunchError {
+    let LaunchError::Denied {
+        mut paths,
+        refused,
+        cause,
+    } = failure
+    else {
+        return failure;
+    };
+    paths.retain(|denied| !gone.iter().any(|it| it.path.starts_with(&denied.path)));
+    if paths.is_empty() && refused.is_empty() {
+        return *cause;
+    }
+    LaunchError::Denied {
+        paths,
+        refused,
+        cause,
+    }
 }
 
 /// Whether this computer no longer reaches the level that the server must have.
@@ -136,12 +191,13 @@ impl ConfinementEdit {
         format!("tollbar server set {server} {}", self.options())
     }
 
-    fn options(&self) -> String {
+    pub(super) fn options(&self) -> String {
         let mut words = Vec::new();
         for (option, values) in [
             ("--allow-read", &self.allow_read),
             ("--allow-write", &self.allow_write),
             ("--allow-host", &self.allow_hosts),
+            ("--revoke", &self.revoke),
         ] {
             for value in values {
                 words.extend([option.to_owned(), value.clone()]);

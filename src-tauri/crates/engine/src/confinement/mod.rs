@@ -3,6 +3,7 @@
 //! Every change to a server's source, grants or publishing goes through [`decide`]. So none can leave a
 //! published server below the level that was agreed. A start holds it to that level too.
 
+mod cautions;
 pub mod grants;
 mod mending;
 mod notices;

@@ -16,18 +16,22 @@ use super::{
 use crate::error::ErrorField;
 use crate::settings::{ServerKind, ServerSettings};
 
+/// Failures come first. A server that cannot start has no other notice.
 pub fn notices<'a>(
     servers: impl Iterator<Item = (&'a ServerSettings, &'a Arc<Upstream>)>,
 ) -> Vec<ConfinementNotice> {
-    servers
-        .flat_map(|(server, upstream)| {
-            [
-                upgraded(server),
-                blocked(server, upstream).or_else(|| refused(server, upstream)),
-            ]
-        })
-        .flatten()
-        .collect()
+    let mut failures = Vec::new();
+    let mut refusals = Vec::new();
+    let mut upgrades = Vec::new();
+    for (server, upstream) in servers {
+        if let Some(failure) = blocked(server, upstream) {
+            failures.push(failure);
+        } else {
+            refusals.extend(refused(server, upstream));
+            upgrades.extend(upgraded(server));
+        }
+    }
+    [failures, refusals, upgrades].concat()
 }
 
 /// Those that the owner has not dismissed, newest first.
@@ -59,7 +63,8 @@ fn upgraded(server: &ServerSettings) -> Option<ConfinementNotice> {
         confinement,
         confinement.agreed.into(),
         Some(support_reason.into()),
-    );
+    )
+    .with_cautions(name, confinement);
     let title = match reach.level {
         Level::Full => format!("{name} is now confined"),
         Level::Files => format!("{name} is now confined, but not fully"),
@@ -68,7 +73,7 @@ fn upgraded(server: &ServerSettings) -> Option<ConfinementNotice> {
     let mut text = reach.describe();
     let mut next_step = format!("To put this away, run `tollbar server dismiss {name}`.");
     if reach.grants.is_some() {
-        text += " What it stored elsewhere is untouched, and needs a grant.";
+        text += "\nWhat it stored elsewhere is untouched, and needs a grant.";
         next_step = format!(
             "To grant more, run `tollbar server set {name}` with --allow-read, --allow-write or --allow-host. {next_step}"
         );
@@ -93,8 +98,9 @@ fn blocked(server: &ServerSettings, upstream: &Upstream) -> Option<ConfinementNo
         failure,
         LaunchError::Denied { .. } | LaunchError::Confinement(_)
     );
+    let has_missing_grant = server.confinement.grants().missing().next().is_some();
     // Just after the upgrade, confinement is the likely cause of any failure.
-    if !is_of_confinement && !server.confinement.is_unreviewed {
+    if !is_of_confinement && !has_missing_grant && !server.confinement.is_unreviewed {
         return None;
     }
     let no_edit = ConfinementEdit::default();

@@ -12,6 +12,21 @@ data! {
         /// Each is `HOST:PORT`.
         pub hosts: Vec<String>,
         pub network: Network,
+        /// Those of `read` and `write` that do not exist now.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<Vec<String>>", optional)]
+        pub missing: Vec<String>,
+    }
+
+    /// A place where the grants give less than they seem to.
+    pub struct CautionView {
+        pub path: String,
+        /// What it means for the server, and what to do about it.
+        pub text: String,
+        /// The command that does that.
+        pub next_step: String,
+        /// What a grant to write this path really allows, where that is less.
+        pub access: Option<String>,
     }
 
     /// What is left out stays as it is. Grants are revoked first, so one edit can narrow a grant.
@@ -53,6 +68,7 @@ data! {
         pub stays_open: Vec<String>,
         /// Null where nothing would enforce them.
         pub grants: Option<GrantsView>,
+        pub cautions: Vec<CautionView>,
     }
 
     pub struct RefusedView {

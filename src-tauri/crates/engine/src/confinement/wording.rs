@@ -55,6 +55,7 @@ pub fn reach_at(
         reason,
         stays_open: stays_open.iter().map(ToString::to_string).collect(),
         grants: (level > Level::None).then(|| confinement.grants().into()),
+        cautions: Vec::new(),
     }
 }
 
@@ -80,12 +81,20 @@ impl Reach {
             };
         };
         let mut lines = vec!["its own program, and a private home and temporary folder".into()];
-        lines.extend(grants.read.iter().map(|path| format!("{path}, to read")));
+        let line = |path: &String, access: &str| {
+            if grants.missing.contains(path) {
+                return format!("{path}, which is missing");
+            }
+            let caution = self.cautions.iter().find(|caution| caution.path == *path);
+            let lesser = caution.and_then(|caution| caution.access.as_deref());
+            format!("{path}, {}", lesser.unwrap_or(access))
+        };
+        lines.extend(grants.read.iter().map(|path| line(path, "to read")));
         lines.extend(
             grants
                 .write
                 .iter()
-                .map(|path| format!("{path}, to read and write")),
+                .map(|path| line(path, "to read and write")),
         );
         lines.extend(grants.hosts.iter().cloned());
         if grants.network == Network::Internet {
@@ -95,7 +104,12 @@ impl Reach {
             Level::Full => "It can reach nothing else.".into(),
             _ => format!("Only its files are confined. {}", self.shortfall()),
         };
-        format!("This server can reach:\n- {}\n{}", lines.join("\n- "), rest)
+        let mut paragraphs = vec![
+            format!("This server can reach:\n- {}", lines.join("\n- ")),
+            rest,
+        ];
+        paragraphs.extend(self.cautions.iter().map(ToString::to_string));
+        paragraphs.join("\n")
     }
 }
 
@@ -112,6 +126,10 @@ impl From<Grants> for GrantsView {
             write: texts(&grants.write),
             hosts: grants.hosts.iter().map(ToString::to_string).collect(),
             network: grants.network,
+            missing: grants
+                .missing()
+                .map(|path| path.display().to_string())
+                .collect(),
         }
     }
 }

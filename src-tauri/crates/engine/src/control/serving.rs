@@ -22,6 +22,7 @@ pub struct Serving {
     starting: Option<AbortOnDropHandle<()>>,
     /// Writes the notices about confinement to the log, for an owner who has no window.
     _notices: AbortOnDropHandle<()>,
+    _masks: AbortOnDropHandle<()>,
 }
 
 impl Control {
@@ -53,11 +54,16 @@ impl Control {
             .servers
             .clone()
             .keep_logging_notices(engine.changes.subscribe());
+        let masks = engine
+            .servers
+            .clone()
+            .keep_masking_env_files(engine.changes.subscribe());
         Ok(Serving {
             engine,
             url,
             commands,
             starting: None,
+            _masks: AbortOnDropHandle::new(tokio::spawn(masks)),
             _notices: AbortOnDropHandle::new(tokio::spawn(notices)),
         })
     }

@@ -62,6 +62,7 @@ impl Doctor {
             ));
         }
 
+        let reach = reach.with_cautions(name, &server.confinement);
         let mut detail = reach.describe();
         if reach.level > Level::None {
             match self.prove(upstream).await {

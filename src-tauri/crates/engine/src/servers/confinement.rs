@@ -1,6 +1,8 @@
-//! The commands that show a server's confinement, and the upgrade's notices in Tollbar's own log.
+//! The commands that show a server's confinement, the upgrade's notices in Tollbar's own log, and the
+//! masks of granted `.env` files.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tollbar_ledger::now_ms;
 
@@ -11,6 +13,8 @@ use crate::confinement::{
 };
 use crate::error::Error;
 
+const ENV_FILES_INTERVAL: Duration = Duration::from_secs(1);
+
 impl Servers {
     pub async fn server_reach(&self, input: GetReach) -> Result<Reach, Error> {
         let stored = &self.setup.current().stored;
@@ -18,7 +22,9 @@ impl Servers {
         let edit = input.edit.confining_by_default();
         let off_limits = self.setup.off_limits();
         let edited = confinement::edited(server, &stored.secrets, &edit, off_limits).await?;
-        Ok(confinement::reach(&edited).await)
+        Ok(confinement::reach(&edited)
+            .await
+            .with_cautions(&server.name, &edited))
     }
 
     pub async fn confinement_dismiss(
@@ -48,12 +54,29 @@ impl Servers {
 
     pub async fn keep_logging_notices(self: Arc<Self>, mut changes: Subscription) {
         while changes.next().await.is_some() {
-            self.log_notices();
+            self.log_notices_if(|kind| kind != ConfinementNoticeKind::Upgraded);
         }
     }
 
-    /// Logs each notice once while it lasts. Buyers can cause refusals, so those are logged only just after the upgrade.
+    /// The owner may save a new key while a server runs.
+    pub async fn keep_masking_env_files(self: Arc<Self>, mut changes: Subscription) {
+        loop {
+            let setup = self.setup.current();
+            let has_files = tokio::task::spawn_blocking(move || setup.mask_env_files()).await;
+            tokio::time::sleep(ENV_FILES_INTERVAL).await;
+            if matches!(has_files, Ok(false)) && changes.next().await.is_none() {
+                return;
+            }
+        }
+    }
+
+    /// For when the servers have been started, so that it is known which of them failed.
     pub fn log_notices(&self) {
+        self.log_notices_if(|_| true);
+    }
+
+    /// Logs each notice once while it lasts. Buyers can cause refusals, so those are logged only just after the upgrade.
+    fn log_notices_if(&self, is_wanted: impl Fn(ConfinementNoticeKind) -> bool) {
         let setup = self.setup.current();
         let is_unreviewed = |name: &str| {
             setup
@@ -66,10 +89,11 @@ impl Servers {
         });
         let mut logged = self.logged_notices.lock();
         for notice in &notices {
-            if !logged.contains(&notice.subject()) {
+            if is_wanted(notice.kind) && !logged.contains(&notice.subject()) {
                 tracing::warn!("{notice}");
             }
         }
-        *logged = notices.iter().map(|notice| notice.subject()).collect();
+        let wanted = notices.iter().filter(|notice| is_wanted(notice.kind));
+        *logged = wanted.map(|notice| notice.subject()).collect();
     }
 }

@@ -318,6 +318,7 @@ impl Servers {
         setup
             .check_not_moved()
             .and(before.check_secrets(&setup.stored.secrets))?;
+        setup.mask_env_files();
         let started = async {
             upstream.start().await.map_err(|failure| {
                 let no_edit = ConfinementEdit::default();

@@ -1,5 +1,6 @@
 //! The stored settings together with the servers that they describe, and the catalog that follows from both.
 
+mod env_files;
 mod providers;
 mod server;
 mod shared;

@@ -113,7 +113,7 @@ impl ServerSettings {
 
     /// Each after a name to show the owner. A tool may print only part of a value, such as a URL's password.
     fn secrets_to_mask(&self, secrets: &Secrets) -> Vec<(String, String)> {
-        let mut masked = Vec::new();
+        let mut masked = self.secrets_in_env_files();
         let mut mask = |name: &str, values: Vec<String>| {
             masked.extend(values.into_iter().map(|value| (name.to_owned(), value)));
         };

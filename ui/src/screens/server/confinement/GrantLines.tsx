@@ -73,6 +73,7 @@ function GrantLine({ kind, draft, grants }: Props & { kind: GrantKind }) {
         {entries.map((entry) => (
           <li key={entry} className={styles.entry}>
             <code>{entry}</code>
+            {grants.missing?.includes(entry) && <small className={styles.missing}>Missing</small>}
             <IconButton small icon={X} label={`Remove ${entry}`} onClick={() => remove(entry)} />
           </li>
         ))}

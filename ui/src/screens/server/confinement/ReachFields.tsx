@@ -27,6 +27,17 @@ export function ReachFields({ form }: { form: ReachForm }) {
           {reach?.level === "full" && (
             <small>It also has its runtime and a private home, and nothing else of this computer or its network.</small>
           )}
+          {reach && reach.cautions.length > 0 && (
+            <Notice tone="neutral">
+              <ul className={styles.open} aria-label="Cautions">
+                {reach.cautions.map(({ text }) => (
+                  <li key={text} className={styles.caution}>
+                    {text}
+                  </li>
+                ))}
+              </ul>
+            </Notice>
+          )}
         </Question>
       )}
       <ErrorNotice error={preview.error} action={retry} />
