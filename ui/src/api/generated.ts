@@ -369,6 +369,23 @@ item: Item | null, };
 
 export type CatalogWarningKind = "paused" | "changed" | "unlisted";
 
+/**
+ * A place where the grants give less than they seem to.
+ */
+export type CautionView = { path: string, 
+/**
+ * What it means for the server, and what to do about it.
+ */
+text: string, 
+/**
+ * The command that does that.
+ */
+next_step: string, 
+/**
+ * What a grant to write this path really allows, where that is less.
+ */
+access: string | null, };
+
 export type Check = { 
 /**
  * Such as `reachable` or `rail-wallet`.
@@ -1734,8 +1751,6 @@ stays_open: Array<string>,
  * Null where nothing would enforce them.
  */
 grants: GrantsView | null, cautions: Array<CautionView>, };
-
-export type CautionView = { path: string, text: string, next_step: string, access: string | null, };
 
 export type RefundPart = "all_if_unspent" | "unspent" | "all" | { "amount": string };
 
