@@ -65,12 +65,19 @@ test("restoring an earlier backup brings back no cookie that was signed out", as
   expect([await statusWith(copy), await statusWith(bearer(key))]).toEqual([401, 200]);
 });
 
-test("signing in over another sign-in ends that one", async () => {
-  const { newBuyer, signIn, opens } = await openAccounts();
-  const first = await signIn((await newBuyer()).issued.key);
-  const second = await signIn((await newBuyer()).issued.key, first);
+test("signing in over another sign-in leaves its cookie as it was, and signing out ends both", async () => {
+  const { url, newBuyer, signIn, signOut, opens } = await openAccounts();
+  const [one, other] = [(await newBuyer()).issued, (await newBuyer()).issued];
+  const first = await signIn(one.key);
+  // The answer to the first of two clicks is lost.
+  await signIn(other.key, first);
+  const second = await signIn(other.key, first);
+  const buyerAt = async (keyId: string, cookie: Headers) => (await read(`${url}?account=${keyId}`, cookie)).buyer;
+  expect([await buyerAt(one.key_id, second), await buyerAt(other.key_id, second)]).toEqual([one.buyer, other.buyer]);
+  expect(await buyerAt(other.key_id, first)).toBe(one.buyer);
 
-  expect([await opens(first), await opens(second)]).toEqual([false, true]);
+  await signOut(second);
+  expect([await opens(first), await opens(second)]).toEqual([false, false]);
 });
 
 test("the cookie that comes with a new key can be signed out too", async () => {

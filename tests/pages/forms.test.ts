@@ -96,18 +96,71 @@ test("a client without cookies is covered by the code that it sends back", async
   expect(JSON.parse(recovered.text)).toMatchObject({ balance_micros: 5e6 });
 });
 
-test("a code whose key was replaced no longer makes a browser its payer", async () => {
+test("replacing a recovered key shuts out whoever has the code, from that credit and from later payments", async () => {
   const { payer, cookie, agent, account, newProspect, balanceOf } = await shopWithPayer();
   const { recovery_code: code } = await read(agent.paymentUrl, cookie);
+  const [early, late, { paymentUrl }] = [new Visitor(), new Visitor(), await newProspect()];
+  expect((await early.post(account, { action: "adopt", code })).status).toBe(200);
   const recovered = JSON.parse((await payer.post(account, { action: "recover", code })).text).key;
   const { key } = JSON.parse((await payer.post(account, { action: "new_key" }, bearer(recovered))).text);
   await payer.pay(agent.paymentUrl);
 
-  const [other, { paymentUrl }] = [new Visitor(), await newProspect()];
-  await other.post(paymentUrl, { rail: "test", amount: "5", recovery_code: code });
-  expect((await other.post(account, { action: "recover", code })).status).toBe(200);
-  expect((await other.post(paymentUrl, USE_CREDIT)).status).toBe(409);
-  expect(await balanceOf(key)).toBe(5e6);
+  await late.post(paymentUrl, { rail: "test", amount: "5", recovery_code: code });
+  for (const other of [early, late]) {
+    expect((await other.post(paymentUrl, USE_CREDIT)).status).toBe(409);
+    for (const action of ["recover", "adopt"]) expect((await other.post(account, { action, code })).status).toBe(409);
+  }
+  expect([await balanceOf(key), await balanceOf(agent.key)]).toEqual([5e6, 5e6]);
+  expect((await payer.post(paymentUrl, USE_CREDIT)).status).toBe(200);
+});
+
+test("entering someone else's recovery code gives them nothing that this browser pays later", async () => {
+  const { cookie, agent, account, newProspect, balanceOf } = await shopWithPayer();
+  const { recovery_code: code } = await read(agent.paymentUrl, cookie);
+  const [visitor, own] = [new Visitor(), await newProspect()];
+  expect((await visitor.post(account, { action: "recover", code })).status).toBe(200);
+  await visitor.pay(own.paymentUrl);
+
+  await new Visitor().post(account, { action: "recover", code });
+  expect(await balanceOf(own.key)).toBe(5e6);
+  expect((await visitor.post(account, { action: "adopt", code })).text).toContain("credit of its own");
+});
+
+test("a cookie from another key's replacement does not choose the new key", async () => {
+  const { account, newBuyer } = await shopWithPayer();
+  const [one, other] = [(await newBuyer()).issued, (await newBuyer()).issued];
+  const draft = await submit(account, { action: "new_key" }, { accept: "text/html", ...bearer(one.key) });
+  const cookie = cookieFrom(draft).cookie?.replace(one.key_id, other.key_id) ?? "";
+  expect([cookie, draft.text]).toEqual([expect.stringContaining(other.key_id), expect.stringContaining("tb_test_")]);
+
+  const replaced = await submit(account, { action: "new_key" }, { ...AS_JSON, ...bearer(other.key), cookie });
+  expect(replaced.status).toBe(200);
+  expect(draft.text).not.toContain(JSON.parse(replaced.text).key);
+});
+
+test("credit that was moved to a key of the browser's own has no button to take it back", async () => {
+  const { payer, account, newProspect } = await shopWithPayer();
+  const [own, second, chat] = [await newProspect(), await newProspect(), await newProspect()];
+  const buttons = async () => (await payer.visit(account)).text.match(/Take back \$[\d.]+/g);
+  await payer.post(account, { action: "sign_in", key: own.key });
+  await payer.post(account, USE_CREDIT);
+  expect(await buttons()).toBeNull();
+
+  await payer.post(account, { action: "sign_in", key: second.key });
+  await payer.post(chat.paymentUrl, USE_CREDIT);
+  expect(await buttons()).toEqual(["Take back $1.00"]);
+});
+
+test("signing out forgets the payer, whose code still brings the credit back", async () => {
+  const { payer, cookie, agent, account, newProspect } = await shopWithPayer();
+  const { recovery_code: code } = await read(agent.paymentUrl, cookie);
+  await payer.post(account, { action: "sign_in", key: agent.key });
+  expect((await payer.visit(account)).text).toContain("save your recovery code first");
+  await payer.post(account, { action: "sign_out" });
+
+  expect((await payer.visit(account)).text).not.toContain(code);
+  expect((await payer.post((await newProspect()).paymentUrl, USE_CREDIT)).status).toBe(409);
+  expect(JSON.parse((await payer.post(account, { action: "recover", code })).text).balance_micros).toBe(5e6);
 });
 
 test("a custom provider's failure shows on the return page, and a later payment still counts", async () => {

@@ -41,6 +41,7 @@ test("one code, shown before the first checkout, covers payments at links, the a
   const key = await shown(phone, "tb_live_");
   expect(await textOf(phone)).toContain("It has $19.99 now");
   expect(await site.balanceAfterCall(key)).toBe(19_980_000);
+  await pressTwice(phone, "It is my code");
   await phone.goto((await site.newChat()).link);
   await untilHeading(phone, "You have $19.98 left");
   await site.tollbar.run("audit");

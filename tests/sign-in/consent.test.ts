@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { AS_JSON, bearer, read } from "../stripe/support/pages";
 import { payWithPlayMoney } from "../support/checkout";
 import { HOUR } from "../support/clock";
-import { redirectOf, send } from "../support/http";
+import { redirectOf, send, submit } from "../support/http";
 import { addShop, PRICE } from "../support/shop";
 import { tampered } from "../support/tampered";
 import { times } from "../support/times";
@@ -15,7 +16,7 @@ test("a new account's key is the same after a reload or a double click, and only
   const { app, stranger } = await shopWithApp();
   const [person, url] = [new Person(), app.consentUrl()];
   const form = fieldsOf(await person.visit(url));
-  expect(fieldsOf(await person.visit(url))).toEqual(form);
+  expect(fieldsOf(await person.visit(url))).toEqual({ ...form, attempt: expect.any(String) });
   expect(fieldsOf(await new Person().visit(url)).new_key).not.toBe(form.new_key);
 
   const clicks = await times(2, async () => new URL(redirectOf(await person.post(url, { ...form, action: "allow" }))));
@@ -45,6 +46,60 @@ test("the browser's account is offered again months later, after a restart, and 
   expect((await person.visit(other.consentUrl())).text).toMatch(/This browser's account.*\$5\.00/s);
   expect((await other.caller(await other.signIn(person)).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
   expect(await buyersOf(tollbar)).toHaveLength(1);
+});
+
+test("a double click on Allow keeps the browser's account, and for 400 days from then", async () => {
+  const { tollbar, app, clock, newBuyer } = await shopWithApp();
+  const [person, url, account] = [new Person(), app.consentUrl(), `${tollbar.origin}/account`];
+  const { key } = (await newBuyer("2")).issued;
+  await person.post(account, { action: "sign_in", key });
+  const form = { ...fieldsOf(await person.visit(url)), action: "allow" };
+  // The browser drops the answer to the first click.
+  await person.copy().post(url, form);
+  expect(redirectOf(await person.post(url, form))).toContain("code=");
+
+  clock.advance(399 * 24 * HOUR);
+  // Any sign-in clears away those that have expired.
+  await new Person().post(account, { action: "sign_in", key });
+  await tollbar.restart();
+  expect((await person.visit(url)).text).toMatch(/This browser's account.*\$2\.00/s);
+});
+
+test("disconnecting an app before paying gives the account up, so the app cannot spend a later payment", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const [person, account] = [new Person(), `${tollbar.origin}/account`];
+  const [unwanted, other] = [await app.signIn(person), await app.signIn(person)];
+  const oldKey = person.savedKey;
+  const connection = fieldsOf(await person.visit(account)).connection ?? "";
+  const next = redirectOf(await person.post(account, { action: "disconnect", connection }));
+  expect((await person.visit(new URL(next, account).href)).text).toContain("pay none of its links");
+  expect([await app.statusWith(unwanted), await app.statusWith(other)]).toEqual([401, 401]);
+
+  await tollbar.restart();
+  await app.statusWith(unwanted);
+  await app.signInAndPay(person);
+  expect(person.savedKey).not.toBe(oldKey);
+  expect((await app.caller(unwanted).call("echo")).receipt).toBeUndefined();
+});
+
+test("a consent that is refused moves no credit and uses up no pairing code", async () => {
+  const { tollbar, newProspect } = await shopWithApp();
+  await addShop(tollbar, "members", ["--private"]);
+  const app = await App.at(`${tollbar.origin}/connect/members`);
+  const [{ key, paymentUrl }, account] = [await newProspect(), `${tollbar.origin}/account`];
+  const { recovery_code } = await read(paymentUrl);
+  await submit(redirectOf(await submit(paymentUrl, { rail: "test", amount: "5", recovery_code })), {});
+  const { pairing_code } = JSON.parse((await submit(account, { action: "pair" }, { ...AS_JSON, ...bearer(key) })).text);
+
+  for (const code of [recovery_code, pairing_code]) {
+    expect((await new Person().answer(app.consentUrl(), { key: code })).text).toContain("does not answer that key");
+  }
+  expect((await read(account, bearer(key))).balance_micros).toBe(5e6);
+  const open = await App.at(`${tollbar.origin}/connect/shop`);
+  const paired = await open.signIn(undefined, { key: pairing_code });
+  expect((await open.caller(paired).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
+  const recovered = await open.signIn(undefined, { key: recovery_code });
+  expect((await open.caller(recovered).call("echo")).receipt?.balance_micros).toBe(5e6 - 2 * PRICE);
 });
 
 test("a browser keeps an account that is first paid for after a restart, until it signs out", async () => {
@@ -149,8 +204,22 @@ test("a forged client id or an unlisted redirect gets an error page, and never a
   }
 });
 
-test("other faults, and a refusal, go back to the app with its state and the issuer", async () => {
+test("a fault sends nobody to a site that anyone could have registered, but Cancel goes back there", async () => {
+  const { app } = await shopWithApp();
+  const { status, headers, text } = await send(app.consentUrl({ response_type: undefined }));
+  expect([status, headers.location]).toEqual([400, undefined]);
+  expect(text).toContain("invalid_request");
+
+  const refused = await new Person().answer(app.consentUrl(), { action: "deny" });
+  expect(redirectOf(refused)).toContain(`${CALLBACK}?error=access_denied`);
+});
+
+const TRUSTED = ["http://127.0.0.1:51234/callback", "https://claude.ai/api/mcp/auth_callback"];
+
+test.for(TRUSTED)("other faults, and a refusal, go back to %s with the state and the issuer", async (redirectUri) => {
   const { tollbar, app } = await shopWithApp();
+  const { client_id } = jsonOf<{ client_id: string }>(await app.register({ redirect_uris: [redirectUri] }));
+  Object.assign(app, { clientId: client_id, redirectUri });
   const answerIn = (url: string) => Object.fromEntries(new URL(url).searchParams);
   const answer = (error: string) => ({
     error,

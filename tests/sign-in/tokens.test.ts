@@ -175,6 +175,16 @@ test("strangers who register, sign in, call, refresh and revoke write no row", a
   expect(await rows()).toEqual(before);
 });
 
+test("an unpaid key's further connections do not push out an ending", async () => {
+  const { app } = await shopWithApp();
+  const person = new Person();
+  const ended = await app.signIn(person);
+  await app.revoke(ended.refresh_token);
+  for (let count = 0; count < 9; count++) await app.signIn(person);
+
+  expect(await app.statusWith(ended)).toBe(401);
+});
+
 test("a connection is listed once its buyer pays, with its last use, and so is an earlier ending kept", async () => {
   const { tollbar, app, clock } = await shopWithApp();
   const person = new Person();

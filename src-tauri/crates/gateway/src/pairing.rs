@@ -66,6 +66,7 @@ pub struct Pairing {
 }
 
 /// One try at a code.
+#[derive(Clone, Copy)]
 pub struct Attempt<'a> {
     pub address: ClientAddress,
     /// Random, and the same each time that one form is sent.
@@ -125,28 +126,40 @@ impl Pairings {
         pairing
     }
 
-    pub fn redeem(&self, code: &PairingCode, attempt: Attempt<'_>) -> Result<Pairing, Refusal> {
+    /// What a code would open. It stays unused, but a wrong one counts.
+    pub fn look_up(&self, code: &PairingCode, attempt: Attempt<'_>) -> Result<Pairing, Refusal> {
+        self.0.lock().find(code, attempt).cloned()
+    }
+
+    pub fn redeem(&self, code: &PairingCode, attempt: Attempt<'_>) -> Result<(), Refusal> {
+        let mut state = self.0.lock();
+        let pairing = state.find(code, attempt)?;
+        if pairing.used_by.is_none() {
+            pairing.used_by = Some(format!("{:.64}", attempt.form.unwrap_or_default()));
+            pairing.expires_at_ms = attempt.now_ms + REPEAT_MS;
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    /// A code that has been used is still good for the form that used it.
+    fn find(&mut self, code: &PairingCode, attempt: Attempt<'_>) -> Result<&mut Pairing, Refusal> {
         let now_ms = attempt.now_ms;
-        let state = &mut *self.0.lock();
-        let wrong_codes = &mut state.wrong_codes;
+        let wrong_codes = &mut self.wrong_codes;
         let window = wrong_codes.get_or_insert_mut(attempt.address, FixedWindow::default);
         if !window.take(MAX_WRONG_CODES, now_ms) {
             return Err(Refusal::TooManyAttempts);
         }
-        let pairing = state.by_code.get_mut(code);
+        let pairing = self.by_code.get_mut(code);
         let pairing = pairing.filter(|pairing| pairing.expires_at_ms > now_ms);
         let pairing = pairing.ok_or(Refusal::Wrong)?;
         let form = attempt.form.filter(|form| !form.is_empty());
-        match &pairing.used_by {
-            None => {
-                pairing.used_by = Some(format!("{:.64}", form.unwrap_or_default()));
-                pairing.expires_at_ms = now_ms + REPEAT_MS;
-            }
-            Some(first) if Some(first.as_str()) == form => {}
-            Some(_) => return Err(Refusal::Wrong),
+        if pairing.used_by.is_some() && pairing.used_by.as_deref() != form {
+            return Err(Refusal::Wrong);
         }
         window.give_back();
-        Ok(pairing.clone())
+        Ok(pairing)
     }
 }
 

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, KeyHash, ServerId};
+use crate::{Digest, Error, KeyHash, ServerId};
 
 /// Bounds the records of one key, ended ones included.
 pub const MAX_CONNECTIONS_PER_KEY: usize = 50;
@@ -138,7 +138,7 @@ impl ConnectionRecord {
 /// harmless. The connections of a key that nobody has paid for stay in bounded memory, and are saved once someone has.
 #[async_trait]
 pub trait ConnectionStore {
-    /// False if it has begun before. A key that has no room loses an ended record, or else its least used.
+    /// False if it has begun before. A buyer's key that has no room loses an ended record, or else its least used.
     fn begin_connection(&self, connection: &Connection) -> bool;
 
     /// Notes a use. False if it has ended. So has one that is unknown while its key has no room, because its record
@@ -162,4 +162,7 @@ pub trait ConnectionStore {
 
     /// For when a browser of this key has signed out, or has a sign-in on disk. It is saved as an ending is.
     async fn stop_vouching(&self, key: KeyHash) -> Result<(), Error>;
+
+    /// Keeps a browser's sign-in on record until this time at least. One that has ended stays so.
+    async fn prolong_sign_in(&self, id: Digest, expires_at_ms: i64) -> Result<(), Error>;
 }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::sync::watch;
+use tollbar_money::Micros;
 
 use crate::{
-    BackupStore, BuyerStore, ConnectionStore, CreditStore, Error, PaymentStore, RefundStore,
-    ReportStore, SaleStore, SettlementStore,
+    BackupStore, Buyer, BuyerStore, ConnectionStore, CreditStore, Error, KeyHash, PaymentStore,
+    RefundStore, ReportStore, SaleStore, SettlementStore,
 };
 
 /// One mode's books, in whichever store keeps them.
@@ -47,6 +48,20 @@ pub trait Store:
     + Send
     + Sync
 {
+    fn is_revoked(&self, key: KeyHash) -> bool {
+        self.key(key).is_some_and(|key| key.revoked)
+    }
+
+    /// `None` for a key that the ledger does not know.
+    fn buyer_of(&self, key: KeyHash) -> Option<Buyer> {
+        self.key(key).map(|key| key.buyer)
+    }
+
+    fn balance_of(&self, key: KeyHash) -> Micros {
+        let buyer = self.buyer_of(key);
+        buyer.map_or(Micros::ZERO, |buyer| buyer.funds().balance())
+    }
+
     /// A frozen ledger refuses every change. Returns once those that came before are on disk.
     async fn freeze(&self, is_frozen: bool);
 

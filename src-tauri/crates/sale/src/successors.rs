@@ -79,7 +79,7 @@ impl SuccessorKeys {
     pub fn recovered(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {
         let mut key = self.first_recovered(mode, checkout);
         let mut ended = 0;
-        while self.is_revoked(mode, &key) {
+        while self.ledger(mode).is_revoked(key.hash()) {
             ended += 1;
             key = self.key_holding(mode, &Succession::RecoversAgain(checkout, ended));
         }
@@ -88,12 +88,8 @@ impl SuccessorKeys {
 
     /// If so, the code no longer reaches the credit that it gave that key.
     pub fn was_recovered_key_replaced(&self, mode: Mode, checkout: CheckoutId) -> bool {
-        self.is_revoked(mode, &self.first_recovered(mode, checkout))
-    }
-
-    fn is_revoked(&self, mode: Mode, key: &BuyerKey) -> bool {
-        let known = self.ledger(mode).key(key.hash());
-        known.is_some_and(|key| key.revoked)
+        let first = self.first_recovered(mode, checkout);
+        self.ledger(mode).is_revoked(first.hash())
     }
 
     fn first_recovered(&self, mode: Mode, checkout: CheckoutId) -> BuyerKey {

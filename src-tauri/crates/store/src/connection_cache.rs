@@ -116,14 +116,15 @@ impl ConnectionCache {
         let key = record.connection.key;
         if !is_buyers {
             let records = self.of_strangers.get_or_insert_mut(key, Vec::new);
-            make_room(records, MAX_CONNECTIONS_PER_STRANGER);
+            // A dropped record is taken up again at its next use, which would undo an ending.
+            make_room(records, MAX_CONNECTIONS_PER_STRANGER, |it| it.has_ended);
             records.push(record);
             return;
         }
         self.promote(key);
         self.mark_unsaved(key, record.connection.id);
         let records = self.of_buyers.entry(key).or_default();
-        let dropped = make_room(records, MAX_CONNECTIONS_PER_KEY);
+        let dropped = make_room(records, MAX_CONNECTIONS_PER_KEY, |it| !it.has_ended);
         records.push(record);
         if let Some(id) = dropped {
             self.mark_unsaved(key, id);
@@ -172,12 +173,16 @@ impl ConnectionCache {
     }
 }
 
-/// Returns the id of the record that had to go: an ended one if there is any, and else the least used.
-fn make_room(records: &mut Vec<ConnectionRecord>, most: usize) -> Option<ConnectionId> {
+/// Returns the id of the record that had to go: the least used, and a preferred one only if there is no other.
+fn make_room(
+    records: &mut Vec<ConnectionRecord>,
+    most: usize,
+    is_preferred: fn(&ConnectionRecord) -> bool,
+) -> Option<ConnectionId> {
     if records.len() < most {
         return None;
     }
-    let worth = |at: &usize| (!records[*at].has_ended, records[*at].last_used_ms);
+    let worth = |at: &usize| (is_preferred(&records[*at]), records[*at].last_used_ms);
     let at = (0..records.len()).min_by_key(worth)?;
     Some(records.remove(at).connection.id)
 }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use async_trait::async_trait;
 use tollbar_ledger::{
-    Connection, ConnectionId, ConnectionRecord, ConnectionStore, Error, KeyHash, Refresh,
+    Connection, ConnectionId, ConnectionRecord, ConnectionStore, Digest, Error, KeyHash, Refresh,
+    Store,
 };
 
 use crate::store::SqliteStore;
@@ -39,7 +40,7 @@ impl ConnectionStore for SqliteStore {
     }
 
     fn connections(&self, key: KeyHash) -> Vec<ConnectionRecord> {
-        if self.cache.key(key).is_some_and(|key| key.revoked) {
+        if self.is_revoked(key) {
             return Vec::new();
         }
         let mut records = self.connections.lock().of_key(key).to_vec();
@@ -81,6 +82,12 @@ impl ConnectionStore for SqliteStore {
             return Ok(());
         }
         self.writer.save_connections().await
+    }
+
+    async fn prolong_sign_in(&self, id: Digest, expires_at_ms: i64) -> Result<(), Error> {
+        let sql = "UPDATE sign_ins SET expires_at_ms = max(expires_at_ms, ?) WHERE id = ?";
+        let query = sqlx::query(sql).bind(expires_at_ms).bind(id.0);
+        self.writer.execute(query).await
     }
 }
 

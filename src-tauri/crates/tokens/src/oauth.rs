@@ -50,7 +50,7 @@ impl Token for RefreshToken {
 #[derive(Serialize, Deserialize)]
 pub struct AccessToken {
     pub approval: Approval,
-    /// That of the refresh token which came with it.
+    /// That of the refresh token which came with it. It only makes two tokens of one millisecond differ.
     pub generation: u32,
     pub expires_at_ms: i64,
 }

@@ -6,6 +6,7 @@ use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use tollbar_limits::{MemoryBudget, MemoryPermit};
+use tollbar_sale::Sales;
 
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
@@ -46,6 +47,15 @@ pub async fn read<'a>(
         tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, discard));
     }
     read
+}
+
+/// Reads a body whose sender has shown no key. Its memory is counted until the permit is dropped.
+pub async fn read_strangers(
+    sales: &Sales,
+    body: Body,
+    max_bytes: usize,
+) -> Result<(Vec<u8>, MemoryPermit), BodyError> {
+    read(|| &sales.memory.strangers, body, max_bytes).await
 }
 
 async fn collect<'a>(

@@ -137,6 +137,12 @@ impl Redirect {
         self.url.scheme() != "https" || is_loopback_origin(&self.text)
     }
 
+    /// Whether a browser may be sent there unasked. Anyone can register any other address, such as a false payment page's.
+    pub fn is_trusted(&self) -> bool {
+        let is_listed = |known: &WellKnown| known.redirect_uris.contains(&self.text.as_str());
+        self.is_on_device() || WELL_KNOWN.iter().any(is_listed)
+    }
+
     pub fn host(&self) -> &str {
         if self.is_on_device() {
             return "localhost";
@@ -176,8 +182,8 @@ pub async fn register(
 ) -> Result<Response, OAuthError> {
     let unreadable = ErrorCode::InvalidClientMetadata
         .because("Send a JSON object of at most 16 KB, with a list of redirect_uris.");
-    let budget = || &issuer.listener.sales.memory.strangers;
-    let read = body::read(budget, request.into_body(), MAX_REGISTRATION_BYTES).await;
+    let sales = &issuer.listener.sales;
+    let read = body::read_strangers(sales, request.into_body(), MAX_REGISTRATION_BYTES).await;
     let (bytes, _memory) = read.map_err(|_| unreadable)?;
     let asked: Registration = serde_json::from_slice(&bytes).map_err(|_| unreadable)?;
 

@@ -7,7 +7,6 @@ use askama::Template;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
-use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
 use tollbar_ledger::{App, Connection, ConnectionId};
 use tollbar_money::{Micros, Mode};
@@ -24,7 +23,7 @@ use super::issuer::Issuer;
 use super::request::{Parameters, Requester, Wanted};
 use crate::listener::Listener;
 use crate::pages::cookies::{Cookie, SetCookie};
-use crate::pages::entry::{self, Refused};
+use crate::pages::entry::{self, Entry, Refused};
 use crate::pages::fields::Fields;
 use crate::pages::page::{self, Notice, Page};
 use crate::pages::sign_in::{Account, SignIn};
@@ -173,8 +172,14 @@ impl<'a> Consent<'a> {
         let parameters = Parameters::parse(query.as_bytes());
         let requester = Requester::read(issuer, &parameters)
             .map_err(|error| show_error(listener, headers, error))?;
-        let wanted = Wanted::read(issuer, &parameters)
-            .map_err(|error| refuse(issuer, &requester, headers, error))?;
+        let wanted = Wanted::read(issuer, &parameters).map_err(|error| {
+            // No page has shown the buyer yet where the redirect leads.
+            if requester.redirect.is_trusted() {
+                refuse(issuer, &requester, headers, error)
+            } else {
+                show_error(listener, headers, error)
+            }
+        })?;
         Ok(Consent {
             issuer,
             listener,
@@ -211,7 +216,7 @@ impl<'a> Consent<'a> {
             choice: self.choice(seed).await,
             takes_new_accounts: self.takes_new_accounts(),
             query,
-            attempt: self.attempt(seed),
+            attempt: entry::new_attempt(),
             mistake,
         };
         let status = match mistake {
@@ -228,12 +233,12 @@ impl<'a> Consent<'a> {
         let own = self.browsers_accounts().await.unwrap_or_default();
         match (asked, own.first()) {
             (None, Some(account)) => {
-                let key = self.listener.sales.ledger(account.mode).key(account.key);
-                let buyer = key.as_ref().map(|key| &key.buyer);
+                let ledger = self.listener.sales.ledger(account.mode);
+                let buyer = ledger.buyer_of(account.key);
                 Choice::Browser {
                     key_id: account.key.key_id(),
                     buyer: buyer.map_or(account.key.buyer_id(), |it| it.public_id.to_string()),
-                    balance: buyer.map_or(Micros::ZERO, |it| it.funds().balance()),
+                    balance: ledger.balance_of(account.key),
                 }
             }
             (None | Some("new"), _) if self.takes_new_accounts() => Choice::New {
@@ -246,11 +251,6 @@ impl<'a> Consent<'a> {
     fn seed(&self) -> KeySeed {
         let kept = KeySeed::cookie(self.listener).get(self.headers);
         kept.unwrap_or_else(KeySeed::random)
-    }
-
-    /// Names this browser's form, so that a double click uses a pairing code once.
-    fn attempt(&self, seed: KeySeed) -> String {
-        HEXLOWER.encode(&self.issuer.signer().derive::<16>("attempt", &seed.0))
     }
 
     /// The same for one browser and one request of an app.
@@ -283,17 +283,14 @@ impl<'a> Consent<'a> {
     }
 
     /// A pasted key comes first, and then what the page showed. A program may post nothing but `action`.
-    async fn chosen_account(
-        &self,
-        fields: &Fields,
-    ) -> Result<Result<Account, &'static str>, Notice> {
+    async fn chosen_account(&self, fields: &Fields) -> Result<Result<Entry, &'static str>, Notice> {
         let field = |name| fields.get(name).filter(|text| !text.trim().is_empty());
         if let Some(typed) = field("key").or(field("new_key")) {
-            let entered = entry::redeem(self.listener, fields, typed, Some(self.mode())).await;
-            return Ok(entered.map(|it| it.account).map_err(Refused::text));
+            let entry = Entry::read(self.listener, fields, typed).await;
+            return Ok(entry.map_err(Refused::text));
         }
         let own = self.browsers_accounts().await?;
-        Ok(match (field("account"), own.first()) {
+        let account = match (field("account"), own.first()) {
             (Some("saved" | "new"), _) => Err("Enter your key first."),
             (Some(shown), _) => {
                 let same = own.iter().find(|account| account.key.key_id() == shown);
@@ -305,19 +302,25 @@ impl<'a> Consent<'a> {
                 let key = self.new_key(self.seed());
                 Ok(Account::new(self.listener, self.mode(), key.hash()))
             }
-        })
+        };
+        Ok(account.map(Entry::from))
     }
 
     /// Each click gives a code for the same account. One that the app never uses leaves nothing behind.
     async fn allow(&self, fields: &Fields) -> Result<Response, Notice> {
         let chosen = self.chosen_account(fields).await?;
-        let account = match chosen.and_then(|it| self.check_account(&it).map(|()| it)) {
-            Ok(account) => account,
+        let entry = match chosen.and_then(|it| self.check_account(&it.account).map(|()| it)) {
+            Ok(entry) => entry,
             Err(mistake) => return Ok(self.page(Some(mistake)).await),
         };
         if let Err(error) = self.check_document().await {
             return Ok(show_error(self.listener, self.headers, error));
         }
+        // Last, so that a consent which is refused uses up no code and moves no credit.
+        if let Err(refused) = entry.redeem(self.listener, fields).await {
+            return Ok(self.page(Some(refused.text())).await);
+        }
+        let account = entry.account;
         let code = self.code(&account);
         let remembered = account.remembered(self.listener, code.approval.connection.id);
         let code = self.issuer.signer().sign(&code);

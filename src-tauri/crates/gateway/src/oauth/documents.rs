@@ -26,8 +26,10 @@ const MAX_ID_BYTES: usize = 2048;
 const MAX_DOCUMENT_BYTES: usize = 5 << 10;
 const TIMEOUT: Duration = Duration::from_secs(5);
 const FRESH_MS: i64 = 10 * MINUTE_MS;
-/// For each caller, and for each host.
-const FETCHES_PER_MINUTE: u32 = 10;
+/// In a minute, like the next.
+const FETCHES_PER_CALLER: u32 = 10;
+/// Far above a caller's, so that no caller can use up an app's.
+const FETCHES_PER_HOST: u32 = 200;
 const REMEMBERED: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
 /// The URL that a client id is, if it is fit to be fetched.
@@ -62,10 +64,10 @@ impl<K: Eq + Hash> Windows<K> {
         Windows(Mutex::new(LruCache::new(REMEMBERED)))
     }
 
-    fn take(&self, key: K, now_ms: i64) -> bool {
+    fn take(&self, key: K, limit: u32, now_ms: i64) -> bool {
         let mut all = self.0.lock();
         let window = all.get_or_insert_mut(key, FixedWindow::default);
-        window.take(FETCHES_PER_MINUTE, now_ms)
+        window.take(limit, now_ms)
     }
 }
 
@@ -134,7 +136,9 @@ impl Documents {
         now_ms: i64,
     ) -> Result<RegisteredClient, OAuthError> {
         let host = url.host_str().unwrap_or_default().to_owned();
-        if !self.callers.take(caller, now_ms) || !self.hosts.take(host, now_ms) {
+        if !self.callers.take(caller, FETCHES_PER_CALLER, now_ms)
+            || !self.hosts.take(host, FETCHES_PER_HOST, now_ms)
+        {
             return Err(ErrorCode::TemporarilyUnavailable
                 .because("Too many apps are being looked up. Try again in a minute."));
         }
@@ -149,7 +153,12 @@ impl Documents {
         let sent = request.header(header::ACCEPT, "application/json").send();
         let mut response = sent.await.map_err(unreached)?;
         let status = response.status();
-        if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+        // Bot protection answers with these, which say nothing about the document.
+        let is_turned_away = matches!(
+            status,
+            StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS
+        );
+        if status.is_server_error() || is_turned_away {
             return Err(unreached(status));
         }
         if status != StatusCode::OK {
@@ -326,6 +335,8 @@ mod tests {
         assert!(site.read_by(&documents, FRESH_MS - 1).await.is_ok());
         assert_eq!(site.requests.load(SeqCst), 1);
         assert!(site.read_by(&documents, FRESH_MS).await.is_ok());
+        site.serve(StatusCode::FORBIDDEN, json!({}));
+        assert!(site.read_by(&documents, FRESH_MS).await.is_ok());
 
         site.serve(StatusCode::NOT_FOUND, json!({}));
         assert!(site.read_by(&documents, FRESH_MS).await.is_err());
@@ -364,12 +375,23 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn one_host_is_asked_ten_times_a_minute_however_many_callers_name_it() {
+    async fn a_caller_who_has_used_up_its_fetches_stops_nobody_else() {
         let (site, documents) = (Site::start().await, on_loopback());
-        site.serve(StatusCode::NOT_FOUND, json!({}));
-        for caller in (0..15).map(ClientAddress::V4) {
-            assert!(documents.get(&site.url, caller, 0).await.is_err());
+        let junk = site.url.join("/junk").unwrap();
+        for _ in 0..15 {
+            assert!(documents.get(&junk, ClientAddress::V4(1), 0).await.is_err());
         }
         assert_eq!(site.requests.load(SeqCst), 10);
+        assert!(site.read_by(&documents, 0).await.is_ok());
+    }
+
+    #[tokio::test]
+    async fn one_host_is_asked_200_times_a_minute_however_many_callers_name_it() {
+        let (site, documents) = (Site::start().await, on_loopback());
+        site.serve(StatusCode::NOT_FOUND, json!({}));
+        for caller in (0..205).map(ClientAddress::V4) {
+            assert!(documents.get(&site.url, caller, 0).await.is_err());
+        }
+        assert_eq!(site.requests.load(SeqCst), 200);
     }
 }

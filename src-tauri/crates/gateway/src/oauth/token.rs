@@ -8,6 +8,7 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use serde_json::json;
 use tollbar_ledger::Refresh;
+use tollbar_limits::MemoryPermit;
 use tollbar_sale::Authenticator;
 use tollbar_tokens::oauth::{AccessToken, Approval, Fingerprint, RefreshToken};
 
@@ -27,7 +28,7 @@ pub async fn issue(
     State(issuer): State<Arc<Issuer>>,
     request: Request,
 ) -> Result<Response, OAuthError> {
-    let body = read_body(&issuer, request).await?;
+    let (body, _memory) = read_body(&issuer, request).await?;
     let form = Parameters::parse(&body);
     match form.require("grant_type", "Send a form with a grant_type.")? {
         "authorization_code" => exchange(&issuer, &form),
@@ -94,7 +95,7 @@ pub async fn revoke(
     State(issuer): State<Arc<Issuer>>,
     request: Request,
 ) -> Result<Response, OAuthError> {
-    let body = read_body(&issuer, request).await?;
+    let (body, _memory) = read_body(&issuer, request).await?;
     let form = Parameters::parse(&body);
     let client_id = client_id(&issuer, &form)?;
     let token = form.require("token", "Send a form with a token.")?;
@@ -130,12 +131,13 @@ fn tell_owner(issuer: &Issuer, approval: &Approval) {
     }
 }
 
-async fn read_body(issuer: &Issuer, request: Request) -> Result<Vec<u8>, OAuthError> {
-    let budget = || &issuer.listener.sales.memory.strangers;
-    match body::read(budget, request.into_body(), MAX_FORM_BYTES).await {
-        Ok((bytes, _memory)) => Ok(bytes),
-        Err(_) => Err(ErrorCode::InvalidRequest.because("Send a form of at most 16 KB.")),
-    }
+async fn read_body(
+    issuer: &Issuer,
+    request: Request,
+) -> Result<(Vec<u8>, MemoryPermit), OAuthError> {
+    let sales = &issuer.listener.sales;
+    let read = body::read_strangers(sales, request.into_body(), MAX_FORM_BYTES).await;
+    read.map_err(|_| ErrorCode::InvalidRequest.because("Send a form of at most 16 KB."))
 }
 
 /// It may be left out, since it is no secret and so proves nothing.
@@ -165,8 +167,8 @@ fn check_still_allowed(
     if approval.site != issuer.site() || !issuer.covers(approval.mode) {
         return Err(invalid_grant("This is from another issuer."));
     }
-    let key = listener.sales.ledger(approval.mode).key(connection.key);
-    if key.as_ref().is_some_and(|key| key.revoked) {
+    let ledger = listener.sales.ledger(approval.mode);
+    if ledger.is_revoked(connection.key) {
         return Err(invalid_grant(ENDED));
     }
     // It may only be unpublished for a while, so its apps keep their tokens.
@@ -178,6 +180,7 @@ fn check_still_allowed(
     {
         return Err(ErrorCode::InvalidTarget.because("This was issued for another resource."));
     }
+    let key = ledger.key(connection.key);
     Authenticator::check_access(&listener.ingress, &server, key.as_ref())
         .map_err(|_| invalid_grant("The server no longer answers this account."))
 }

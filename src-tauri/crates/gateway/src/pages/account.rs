@@ -12,7 +12,7 @@ use tollbar_tokens::keys;
 
 use super::account_page::{AccountPage, SignInPage};
 use super::checkout::{Order, Start};
-use super::entry::{self, Refused};
+use super::entry::{Entry, Refused};
 use super::fields::Fields;
 use super::holder::Holder;
 use super::page::{self, ACCOUNT_PATH, Notice};
@@ -56,6 +56,7 @@ pub async fn submit(State(listener): State<Arc<Listener>>, request: Request) -> 
             "sign_in" | "recover" => return enter(listener, fields).await,
             "sign_out" => return sign_out(listener, fields).await,
             "take_back" => return payer_credit::take_back(listener, fields, path).await,
+            "adopt" => return payer_credit::adopt(listener, fields, path).await,
             "forget" => return Ok(payer_credit::forget(listener, fields, path)),
             _ => {}
         }
@@ -102,12 +103,16 @@ async fn refuse(listener: &Listener, form: &Fields, refused: Refused) -> Respons
         return page::json(refused.status(), json!({ "error": refused.text() }));
     }
     if form.is_navigation() {
-        let name = json!(refused);
-        let name = name.as_str().unwrap_or_default();
-        return Redirect::to(&format!("{ACCOUNT_PATH}?mistake={name}")).into_response();
+        return Redirect::to(&path_telling(refused)).into_response();
     }
     let page = SignInPage::open(listener, form, Some(refused)).await;
     page::html(listener, refused.status(), &page)
+}
+
+fn path_telling(refused: Refused) -> String {
+    let name = json!(refused);
+    let name = name.as_str().unwrap_or_default();
+    format!("{ACCOUNT_PATH}?mistake={name}")
 }
 
 async fn enter(listener: &Listener, form: &Fields) -> Result<Response, Notice> {
@@ -115,23 +120,27 @@ async fn enter(listener: &Listener, form: &Fields) -> Result<Response, Notice> {
         .into_iter()
         .filter_map(|name| form.get(name));
     let typed = boxes.find(|typed| !keys::tidy(typed).is_empty());
-    let entered = match entry::redeem(listener, form, typed.unwrap_or_default(), None).await {
-        Ok(entered) => entered,
+    let entry = match Entry::read(listener, form, typed.unwrap_or_default()).await {
+        Ok(entry) => entry,
         Err(Refused::Key) if form.get("action") == Some("recover") => {
             return Ok(refuse(listener, form, Refused::RecoveryCode).await);
         }
         Err(refused) => return Ok(refuse(listener, form, refused).await),
     };
-    if let Some(code) = entered.recovery {
+    if let Err(refused) = entry.redeem(listener, form).await {
+        return Ok(refuse(listener, form, refused).await);
+    }
+    if let Some(code) = entry.recovery_code() {
         return new_key::recovered(listener, form, code).await;
     }
-    let cookie = SignIn::begin(listener, &form.headers, entered.account).await;
+    let cookie = SignIn::begin(listener, &form.headers, entry.account).await;
     Ok((cookie, Redirect::to(ACCOUNT_PATH)).into_response())
 }
 
+/// It forgets the payer too, or the next person at this browser could take their credit.
 async fn sign_out(listener: &Listener, form: &Fields) -> Result<Response, Notice> {
     let cookie = SignIn::end(listener, &form.headers).await?;
-    Ok((cookie, Redirect::to(ACCOUNT_PATH)).into_response())
+    Ok((cookie, payer_credit::forget(listener, form, ACCOUNT_PATH)).into_response())
 }
 
 async fn top_up(listener: &Listener, form: &Fields, holder: &Holder) -> Result<Response, Notice> {
@@ -210,8 +219,29 @@ async fn disconnect(
     })?;
     let ledger = listener.sales.ledger(holder.account.mode);
     ledger.end_connection(holder.account.key, id).await?;
+    if holder.buyer(listener).is_none() {
+        return retire(listener, form, holder).await;
+    }
     listener.sales.payments.sink.books_changed();
-    Ok(page::done(form, &holder.path, json!({})))
+    Ok(page::done(
+        form,
+        &holder.path,
+        json!({ "key_retired": false }),
+    ))
+}
+
+/// An unpaid key's endings are not on disk, so its app could come back and spend a later payment. The key is
+/// given up instead: its other apps must sign in again, and the browser no longer offers it to them.
+async fn retire(listener: &Listener, form: &Fields, holder: &Holder) -> Result<Response, Notice> {
+    let key = holder.account.key;
+    let ledger = listener.sales.ledger(holder.account.mode);
+    for record in ledger.connections(key) {
+        ledger.end_connection(key, record.connection.id).await?;
+    }
+    let cookie = SignIn::leave(listener, &form.headers, key).await?;
+    let data = json!({ "key_retired": true, "message": Refused::KeyRetired.text() });
+    let done = page::done(form, &path_telling(Refused::KeyRetired), data);
+    Ok((cookie, done).into_response())
 }
 
 fn pair(listener: &Listener, form: &Fields, holder: &Holder) -> Result<Response, Notice> {

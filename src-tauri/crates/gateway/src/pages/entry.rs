@@ -3,8 +3,7 @@
 
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
-use tollbar_ledger::Recovery;
-use tollbar_money::Mode;
+use tollbar_ledger::{KeyHash, Recovery};
 use tollbar_tokens::{Token, keys};
 
 use super::fields::Fields;
@@ -13,10 +12,15 @@ use super::sign_in::Account;
 use crate::listener::Listener;
 use crate::pairing::{self, PairingCode};
 
-pub struct Entered {
+/// What was pasted, and the account that it leads to. Nothing changes until it is redeemed.
+pub struct Entry {
     pub account: Account,
-    /// Set if this code has moved credit to the account.
-    pub recovery: Option<RecoveryCode>,
+    code: Option<Code>,
+}
+
+enum Code {
+    Pairing(PairingCode),
+    Recovery(RecoveryCode),
 }
 
 /// Why no account was opened.
@@ -25,6 +29,7 @@ pub struct Entered {
 pub enum Refused {
     SignedOut,
     Key,
+    KeyRetired,
     RecoveryCode,
     PairingCode,
     TooManyAttempts,
@@ -40,6 +45,9 @@ impl Refused {
         match self {
             Refused::SignedOut => "Enter your key first.",
             Refused::Key => "That key is not valid here, or has been replaced.",
+            Refused::KeyRetired => {
+                "The app is disconnected. Its account had no credit, so this browser has left it. Delete its key if you saved it, and pay none of its links: the app could spend that. Connect your other apps again, with a new account."
+            }
             Refused::RecoveryCode => {
                 "That recovery code is not valid here. Part of it may be missing."
             }
@@ -84,62 +92,96 @@ pub fn new_attempt() -> String {
     format!("{:032x}", rand::random::<u128>())
 }
 
-/// A recovery code of another mode than `mode` moves nothing.
-pub async fn redeem(
-    listener: &Listener,
-    form: &Fields,
-    typed: &str,
-    mode: Option<Mode>,
-) -> Result<Entered, Refused> {
-    // Text that was copied from a narrow screen or from a header may hold spaces and line breaks.
-    let joined: String = typed.split_whitespace().collect();
-    let text = keys::tidy(&joined);
-    let text = text.strip_prefix("Bearer").unwrap_or(text);
-
-    if text.starts_with(RecoveryCode::PREFIX) {
-        let code = listener.sales.signer.verify::<RecoveryCode>(text);
-        let code = code.filter(|code| mode.is_none_or(|mode| mode == code.mode));
-        return recover(listener, code.ok_or(Refused::RecoveryCode)?).await;
+impl From<pairing::Refusal> for Refused {
+    fn from(refusal: pairing::Refusal) -> Refused {
+        match refusal {
+            pairing::Refusal::Wrong => Refused::PairingCode,
+            pairing::Refusal::TooManyAttempts => Refused::TooManyAttempts,
+        }
     }
-    let account = match PairingCode::parse(text) {
-        Some(code) => pair(listener, form, &code)?,
-        None => Account::of_key(listener, text).await.ok_or(Refused::Key)?,
-    };
-    Ok(Entered {
-        account,
-        recovery: None,
-    })
 }
 
-fn pair(listener: &Listener, form: &Fields, code: &PairingCode) -> Result<Account, Refused> {
-    let attempt = pairing::Attempt {
+impl From<Account> for Entry {
+    fn from(account: Account) -> Entry {
+        Entry {
+            account,
+            code: None,
+        }
+    }
+}
+
+impl Entry {
+    pub async fn read(listener: &Listener, form: &Fields, typed: &str) -> Result<Entry, Refused> {
+        // Text that was copied from a narrow screen or from a header may hold spaces and line breaks.
+        let joined: String = typed.split_whitespace().collect();
+        let text = keys::tidy(&joined);
+        let text = text.strip_prefix("Bearer").unwrap_or(text);
+
+        if text.starts_with(RecoveryCode::PREFIX) {
+            let code = listener.sales.signer.verify::<RecoveryCode>(text);
+            let code = code.ok_or(Refused::RecoveryCode)?;
+            let key = listener
+                .sales
+                .successors
+                .recovered(code.mode, code.checkout);
+            return Ok(Entry {
+                account: Account::new(listener, code.mode, key.hash()),
+                code: Some(Code::Recovery(code)),
+            });
+        }
+        let Some(code) = PairingCode::parse(text) else {
+            let account = Account::of_key(listener, text).await;
+            return account.map(Entry::from).ok_or(Refused::Key);
+        };
+        let pairings = &listener.shared.pairings;
+        let paired = pairings.look_up(&code, attempt(listener, form))?;
+        let account = Account::new(listener, paired.mode, paired.key);
+        if !account.is_open(listener) {
+            return Err(Refused::PairingCode);
+        }
+        Ok(Entry {
+            account,
+            code: Some(Code::Pairing(code)),
+        })
+    }
+
+    /// Uses up a pairing code, or moves a recovery code's credit to the account.
+    pub async fn redeem(&self, listener: &Listener, form: &Fields) -> Result<(), Refused> {
+        match &self.code {
+            None => Ok(()),
+            Some(Code::Pairing(code)) => {
+                let pairings = &listener.shared.pairings;
+                Ok(pairings.redeem(code, attempt(listener, form))?)
+            }
+            Some(Code::Recovery(code)) => recover(listener, *code, self.account.key).await,
+        }
+    }
+
+    pub fn recovery_code(&self) -> Option<RecoveryCode> {
+        match self.code {
+            Some(Code::Recovery(code)) => Some(code),
+            _ => None,
+        }
+    }
+}
+
+fn attempt<'a>(listener: &Listener, form: &'a Fields) -> pairing::Attempt<'a> {
+    pairing::Attempt {
         address: listener.client_address(&form.headers),
         form: form.get("attempt"),
         now_ms: listener.sales.now_ms(),
-    };
-    let paired = listener.shared.pairings.redeem(code, attempt);
-    let paired = paired.map_err(|refusal| match refusal {
-        pairing::Refusal::Wrong => Refused::PairingCode,
-        pairing::Refusal::TooManyAttempts => Refused::TooManyAttempts,
-    })?;
-    let account = Account::new(listener, paired.mode, paired.key);
-    let is_open = account.is_open(listener);
-    is_open.then_some(account).ok_or(Refused::PairingCode)
+    }
 }
 
 /// The same code gives the same key, so sending it twice loses nothing.
-async fn recover(listener: &Listener, code: RecoveryCode) -> Result<Entered, Refused> {
+async fn recover(listener: &Listener, code: RecoveryCode, key: KeyHash) -> Result<(), Refused> {
     let RecoveryCode { mode, checkout } = code;
     let successors = &listener.sales.successors;
-    let key = successors.recovered(mode, checkout).hash();
     let recovery = listener.sales.ledger(mode).recover(checkout, key).await;
     match recovery.map_err(|_| Refused::Ledger)? {
         Recovery::Moved(_) => {
             listener.sales.payments.sink.books_changed();
-            Ok(Entered {
-                account: Account::new(listener, mode, key),
-                recovery: Some(code),
-            })
+            Ok(())
         }
         Recovery::NothingLeft if successors.was_recovered_key_replaced(mode, checkout) => {
             Err(Refused::RecoveredKeyReplaced)

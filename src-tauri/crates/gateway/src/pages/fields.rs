@@ -7,6 +7,7 @@ use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
+use tollbar_limits::MemoryPermit;
 use tollbar_mcp::{Object, json};
 use url::form_urlencoded;
 
@@ -21,12 +22,13 @@ const MAX_FIELDS: usize = 32;
 pub struct Fields {
     pub headers: HeaderMap,
     values: HashMap<String, String>,
+    _memory: MemoryPermit,
 }
 
 impl Fields {
     pub async fn read(listener: &Listener, head: &Parts, body: Body) -> Result<Fields, Notice> {
-        let read = body::read(|| &listener.sales.memory.strangers, body, MAX_BODY_BYTES).await;
-        let (bytes, _memory) =
+        let read = body::read_strangers(&listener.sales, body, MAX_BODY_BYTES).await;
+        let (bytes, memory) =
             read.map_err(|error| Notice::new(error.status(), "The form was not accepted", error))?;
 
         let mut values = HashMap::new();
@@ -49,6 +51,7 @@ impl Fields {
         Ok(Fields {
             headers: head.headers.clone(),
             values,
+            _memory: memory,
         })
     }
 
@@ -56,6 +59,7 @@ impl Fields {
         Fields {
             values: form_pairs(head.uri.query().unwrap_or_default().as_bytes()).collect(),
             headers: head.headers,
+            _memory: MemoryPermit::default(),
         }
     }
 

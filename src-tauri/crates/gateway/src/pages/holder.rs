@@ -36,7 +36,7 @@ impl Holder {
     /// `None` until the key has been paid for.
     pub fn buyer(&self, listener: &Listener) -> Option<Buyer> {
         let ledger = listener.sales.ledger(self.account.mode);
-        ledger.key(self.account.key).map(|key| key.buyer)
+        ledger.buyer_of(self.account.key)
     }
 
     async fn find(

@@ -20,7 +20,7 @@ use super::cookies::Cookie;
 use super::fields::{Fields, Segment};
 use super::holder::Holder;
 use super::page::{self, ACCOUNT_PATH, Notice, Page};
-use super::payer::{Payer, RecoveryCode};
+use super::payer::RecoveryCode;
 use super::sign_in::{Account, SignIn};
 use crate::listener::Listener;
 
@@ -45,6 +45,10 @@ impl Token for Source {
 impl Source {
     fn cookie<'a>(listener: &'a Listener, key_id: &str) -> Cookie<'a, Source> {
         Cookie::at(listener, ACCOUNT_PATH).named(key_id)
+    }
+
+    fn replaces(self, key: KeyHash) -> bool {
+        matches!(self, Source::Replacement { old, .. } if old == key)
     }
 
     async fn key(self, listener: &Listener) -> Result<BuyerKey, Error> {
@@ -78,6 +82,8 @@ struct NewKeyPage<'a> {
     key: &'a str,
     step: Step,
     balance: Micros,
+    /// The recovery code whose payer this browser can become.
+    code_to_adopt: Option<String>,
 }
 
 impl Page for NewKeyPage<'_> {
@@ -92,13 +98,27 @@ impl Page for NewKeyPage<'_> {
 
 impl<'a> NewKeyPage<'a> {
     fn new(listener: &Listener, mode: Mode, key: &'a str, step: Step) -> NewKeyPage<'a> {
-        let known = listener.sales.ledger(mode).key(KeyHash::of(key));
         NewKeyPage {
             mode,
             key,
             step,
-            balance: known.map_or(Micros::ZERO, |key| key.buyer.funds().balance()),
+            balance: listener.sales.ledger(mode).balance_of(KeyHash::of(key)),
+            code_to_adopt: None,
         }
+    }
+
+    async fn recovered(
+        listener: &Listener,
+        fields: &Fields,
+        code: RecoveryCode,
+        key: &'a str,
+    ) -> Result<NewKeyPage<'a>, Error> {
+        let payer = code.payer();
+        let mut page = NewKeyPage::new(listener, code.mode, key, Step::Recovered);
+        if payer.can_be_adopted(listener, &fields.headers).await? {
+            page.code_to_adopt = Some(payer.recovery_code(listener));
+        }
+        Ok(page)
     }
 
     fn message(&self) -> String {
@@ -151,7 +171,8 @@ pub async fn begin(
     let Account { mode, key: old, .. } = holder.account;
     let cookie = Source::cookie(listener, &old.key_id());
     let earlier = cookie.get(&form.headers);
-    let earlier = earlier.filter(|source| matches!(source, Source::Replacement { .. }));
+    // A neighbouring host can set this cookie, and would know the key of a source that is not the holder's.
+    let earlier = earlier.filter(|source| source.replaces(old));
     let source = earlier.unwrap_or_else(|| Source::Replacement {
         mode,
         old,
@@ -245,8 +266,8 @@ fn outdated() -> Notice {
     Notice::new(StatusCode::GONE, "This key no longer works", text)
 }
 
-/// Shows the key that a code has moved its credit to. The browser becomes the code's payer, unless that
-/// would strand credit of its own.
+/// Shows the key that a code has moved its credit to. The code may be someone else's, so the browser becomes its
+/// payer only in a further step.
 pub async fn recovered(
     listener: &Listener,
     form: &Fields,
@@ -255,16 +276,10 @@ pub async fn recovered(
     let source = Source::Recovery(code);
     let key = source.key(listener).await?;
     let key_id = key.hash().key_id();
-    let has_own_credit = match Payer::of_request(listener, &form.headers, code.mode) {
-        Some(payer) => payer.credit(listener, None).await?.unspent.is_positive(),
-        None => false,
-    };
-    let payer = code.payer_to_become(listener).filter(|_| !has_own_credit);
-    let payer_cookie = payer.map(|payer| payer.remember(listener));
     let source_cookie = Source::cookie(listener, &key_id).set(&source, SOURCE_DAYS);
-    let page = NewKeyPage::new(listener, code.mode, key.reveal(), Step::Recovered);
+    let page = NewKeyPage::recovered(listener, form, code, key.reveal()).await?;
     let response = page.hand_over(listener, form, Some(&key_id)).await;
-    Ok((payer_cookie, source_cookie, response).into_response())
+    Ok((source_cookie, response).into_response())
 }
 
 pub async fn show(
@@ -286,7 +301,9 @@ pub async fn show(
             Source::Replacement { mode, old, .. } if sign_in.has(old) => {
                 page(mode, Step::Draft { old })
             }
-            Source::Recovery(code) if has_key => page(code.mode, Step::Recovered),
+            Source::Recovery(code) if has_key => {
+                NewKeyPage::recovered(&listener, query, code, key.reveal()).await?
+            }
             _ => return Err(outdated()),
         };
         Ok(page.respond(&listener, query))

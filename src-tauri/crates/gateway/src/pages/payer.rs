@@ -50,12 +50,9 @@ impl RecoveryCode {
         }
     }
 
-    /// The payer that a browser becomes by showing this code. `None` once the code's key has been replaced,
-    /// which is how a buyer shuts out someone who has seen the code.
+    /// The payer that a browser may become with this code.
     pub fn payer_to_become(self, listener: &Listener) -> Option<Payer> {
-        let successors = &listener.sales.successors;
-        let is_replaced = successors.was_recovered_key_replaced(self.mode, self.checkout);
-        (!is_replaced).then(|| self.payer())
+        Some(self.payer()).filter(|payer| !payer.is_retired(listener))
     }
 
     fn shown_on(listener: &Listener, form: &Fields, mode: Mode) -> Option<RecoveryCode> {
@@ -74,7 +71,13 @@ pub fn can_recover_from(listener: &Listener, mode: Mode, key: KeyHash) -> bool {
 impl Payer {
     pub fn of_request(listener: &Listener, request: &HeaderMap, mode: Mode) -> Option<Payer> {
         let payer = Payer::cookie(listener, mode).get(request)?;
-        (payer.mode == mode).then_some(payer)
+        (payer.mode == mode && !payer.is_retired(listener)).then_some(payer)
+    }
+
+    /// A buyer shuts out whoever has seen their code by replacing its key. No browser is this payer after that.
+    fn is_retired(&self, listener: &Listener) -> bool {
+        let successors = &listener.sales.successors;
+        successors.was_recovered_key_replaced(self.mode, self.code_checkout)
     }
 
     /// For a page that sells credit, which must then send [`Self::remember`].
@@ -120,6 +123,21 @@ impl Payer {
     ) -> Result<PayerCredit, Error> {
         let ledger = listener.sales.ledger(self.mode);
         ledger.payer_credit(self.id, key).await
+    }
+
+    /// Whether a browser can become this payer: it is another, and would strand no credit of its own.
+    pub async fn can_be_adopted(
+        &self,
+        listener: &Listener,
+        request: &HeaderMap,
+    ) -> Result<bool, Error> {
+        if self.is_retired(listener) {
+            return Ok(false);
+        }
+        let Some(own) = Payer::of_request(listener, request, self.mode) else {
+            return Ok(true);
+        };
+        Ok(own != *self && !own.credit(listener, None).await?.unspent.is_positive())
     }
 
     /// Moves credit to a key, but no more than the form showed nor than `most`. Returns the amount, also to a repeat.

@@ -2,6 +2,7 @@
 //! where it went, and the ways to take it back.
 
 use askama::Template;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::json;
 use tollbar_ledger::{Error, KeyHash, KeyUse, PayerCredit, PaymentRecord, Payments};
@@ -12,7 +13,7 @@ use super::fields::Fields;
 use super::history::utc;
 use super::holder::Holder;
 use super::page::{self, Notice};
-use super::payer::Payer;
+use super::payer::{Payer, RecoveryCode};
 use crate::listener::Listener;
 
 const MAX_PAYMENTS: u32 = 20;
@@ -27,7 +28,9 @@ pub struct PayerSection {
     recovery_code: String,
     /// The key that the page shows.
     shown_key: Option<KeyHash>,
-    /// Whether credit on that key could be spent.
+    /// All that the browser is signed in with. A take-back from these could hand the credit to a link's holder.
+    own_keys: Vec<KeyHash>,
+    /// Whether credit on the shown key could be spent.
     can_move_here: bool,
 }
 
@@ -42,6 +45,8 @@ impl PayerSection {
     ) -> Result<Vec<PayerSection>, Error> {
         let account = holder.map(|holder| holder.account);
         let shown_key = account.map(|account| account.key);
+        let others = holder.iter().flat_map(|holder| &holder.others);
+        let own_keys: Vec<_> = others.map(|other| other.key).chain(shown_key).collect();
         let mut sections = Vec::new();
         for payer in payers_of(listener, fields) {
             let mode = payer.mode;
@@ -63,6 +68,7 @@ impl PayerSection {
                 uses: ledger.payer_uses(payer.id).await?,
                 recovery_code: payer.recovery_code(listener),
                 shown_key,
+                own_keys: own_keys.clone(),
                 can_move_here: shown_key.is_some() && may_buy.is_ok(),
             });
         }
@@ -71,6 +77,10 @@ impl PayerSection {
 
     fn is_shown(&self, used: &KeyUse) -> bool {
         self.shown_key == Some(used.key)
+    }
+
+    fn is_own(&self, used: &KeyUse) -> bool {
+        self.own_keys.contains(&used.key)
     }
 
     fn is_test(&self) -> bool {
@@ -126,6 +136,31 @@ pub async fn use_all(
     let moving = payer.use_credit(listener, fields, key, credit.available, all);
     let data = json!({ "moved_micros": moving.await? });
     Ok(page::done(fields, &holder.path, data))
+}
+
+/// Makes the browser the payer of the recovery code in the field `code`.
+pub async fn adopt(listener: &Listener, fields: &Fields, path: &str) -> Result<Response, Notice> {
+    let refused = |text| {
+        Notice::new(
+            StatusCode::CONFLICT,
+            "This browser did not take the code",
+            text,
+        )
+    };
+    let typed = fields.get("code").unwrap_or_default();
+    let code = listener.sales.signer.verify::<RecoveryCode>(typed);
+    let payer = code.and_then(|code| code.payer_to_become(listener));
+    let payer =
+        payer.ok_or_else(|| refused("It is not valid here, or its key has been replaced."))?;
+    let is_repeat = Payer::of_request(listener, &fields.headers, payer.mode) == Some(payer);
+    if !is_repeat && !payer.can_be_adopted(listener, &fields.headers).await? {
+        return Err(refused("It has credit of its own, which it would forget."));
+    }
+    Ok((
+        payer.remember(listener),
+        page::done(fields, path, json!({})),
+    )
+        .into_response())
 }
 
 /// For a computer that others use. The recovery code still works.

@@ -145,7 +145,6 @@ impl ReturnPage {
         let sign_in = SignIn::of_request(listener, request).await?;
         let is_signed_in = sign_in.is_some_and(|sign_in| sign_in.has(key));
         let sign_in_url = server_name.as_deref();
-        let known = ledger.key(key);
         let mut page = ReturnPage {
             status: Status::of(payment.as_ref(), has_ended),
             payment,
@@ -154,8 +153,8 @@ impl ReturnPage {
             sign_in_url: sign_in_url.and_then(|name| listener.ingress.sign_in_url(name)),
             server_name,
             price,
-            is_key_revoked: known.as_ref().is_some_and(|key| key.revoked),
-            is_blocked: known.is_some_and(|key| key.buyer.is_blocked()),
+            is_key_revoked: ledger.is_revoked(key),
+            is_blocked: ledger.buyer_of(key).is_some_and(|buyer| buyer.is_blocked()),
             is_connected: is_signed_in && !ledger.connections(key).is_empty(),
             credit: None,
             recovery_code: None,

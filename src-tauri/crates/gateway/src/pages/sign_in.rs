@@ -68,8 +68,7 @@ impl Account {
     }
 
     pub fn is_open(&self, listener: &Listener) -> bool {
-        let key = listener.sales.ledger(self.mode).key(self.key);
-        let is_revoked = key.is_some_and(|key| key.revoked);
+        let is_revoked = listener.sales.ledger(self.mode).is_revoked(self.key);
         !is_revoked && self.expires_at_ms > listener.sales.now_ms()
     }
 }
@@ -88,33 +87,34 @@ impl Token for SignIn {
 }
 
 impl SignIn {
-    /// Signs a browser in. The new cookie takes over from the one that its request came with.
+    /// Signs a browser in. A sign-in that it has already gains the account and keeps its record, so the old cookie
+    /// still works if this answer is lost, and signing out ends both.
     pub async fn begin(listener: &Listener, request: &HeaderMap, account: Account) -> SetCookie {
-        let mut latest = account;
-        let mut accounts = Vec::new();
         // A ledger that cannot be written must not keep a buyer from a key that was just handed over.
-        if let Ok(Some(earlier)) = SignIn::of_request(listener, request).await {
-            let _ = earlier.strike_off(listener).await;
-            for other in earlier.accounts {
-                if other.key == latest.key {
-                    latest.expires_at_ms = latest.expires_at_ms.max(other.expires_at_ms);
-                    latest.voucher = latest.voucher.or(other.voucher);
-                } else {
-                    accounts.push(other);
-                }
-            }
-        }
-        accounts.insert(0, latest);
-        accounts.truncate(MAX_ACCOUNTS);
-        let sign_in = SignIn {
+        let earlier = SignIn::of_request(listener, request).await.ok().flatten();
+        let earlier = earlier.filter(|earlier| !earlier.accounts.is_empty());
+        let mut sign_in = earlier.unwrap_or_else(|| SignIn {
             nonce: rand::random(),
-            accounts,
-        };
+            accounts: Vec::new(),
+        });
+        sign_in.add(account);
         if !sign_in.save(listener).await {
             listener.unsaved_sign_ins.insert(sign_in.id(listener));
         }
-        let left_ms = sign_in.expires_at_ms() - listener.sales.now_ms();
-        SignIn::cookie(listener).set(&sign_in, (left_ms + DAY_MS - 1) / DAY_MS)
+        sign_in.as_cookie(listener)
+    }
+
+    /// Takes one key out of the request's cookie.
+    pub async fn leave(
+        listener: &Listener,
+        request: &HeaderMap,
+        key: KeyHash,
+    ) -> Result<Option<SetCookie>, Error> {
+        let sign_in = SignIn::of_request(listener, request).await?;
+        Ok(sign_in.map(|mut sign_in| {
+            sign_in.accounts.retain(|account| account.key != key);
+            sign_in.as_cookie(listener)
+        }))
     }
 
     /// The request's sign-in, without the keys that have expired or been revoked.
@@ -167,6 +167,24 @@ impl SignIn {
         self.accounts.iter().any(|account| account.key == key)
     }
 
+    fn add(&mut self, mut latest: Account) {
+        if let Some(same) = self.accounts.iter().find(|other| other.key == latest.key) {
+            latest.expires_at_ms = latest.expires_at_ms.max(same.expires_at_ms);
+            latest.voucher = latest.voucher.or(same.voucher);
+        }
+        self.accounts.retain(|other| other.key != latest.key);
+        self.accounts.insert(0, latest);
+        self.accounts.truncate(MAX_ACCOUNTS);
+    }
+
+    fn as_cookie(&self, listener: &Listener) -> SetCookie {
+        if self.accounts.is_empty() {
+            return SignIn::cookie(listener).remove();
+        }
+        let left_ms = self.expires_at_ms() - listener.sales.now_ms();
+        SignIn::cookie(listener).set(self, (left_ms + DAY_MS - 1) / DAY_MS)
+    }
+
     fn expires_at_ms(&self) -> i64 {
         let times = self.accounts.iter().map(|account| account.expires_at_ms);
         times.max().unwrap_or_default()
@@ -174,14 +192,24 @@ impl SignIn {
 
     /// Records it in a ledger, if one of its keys is a buyer's. Returns whether it did.
     async fn save(&self, listener: &Listener) -> bool {
-        for account in &self.accounts {
+        let is_buyers = |it: &&Account| listener.sales.ledger(it.mode).key(it.key).is_some();
+        let Some(account) = self.accounts.iter().find(is_buyers) else {
+            return false;
+        };
+        self.record(listener, account).await.is_ok()
+    }
+
+    async fn record(&self, listener: &Listener, account: &Account) -> Result<(), Error> {
+        let id = self.id(listener);
+        let expires_at_ms = self.expires_at_ms();
+        if let Some(mode) = self.saved_in(listener).await? {
+            let ledger = listener.sales.ledger(mode);
+            ledger.prolong_sign_in(id, expires_at_ms).await?;
+        } else {
             let ledger = listener.sales.ledger(account.mode);
-            if ledger.key(account.key).is_some() {
-                let saving = ledger.sign_in(self.id(listener), account.key, self.expires_at_ms());
-                return saving.await.is_ok() && self.drop_vouchers(listener).await.is_ok();
-            }
+            ledger.sign_in(id, account.key, expires_at_ms).await?;
         }
-        false
+        self.drop_vouchers(listener).await
     }
 
     /// From then on only its own record counts.
@@ -207,10 +235,11 @@ impl SignIn {
     async fn strike_off(&self, listener: &Listener) -> Result<(), Error> {
         let id = self.id(listener);
         listener.unsaved_sign_ins.remove(&id);
-        match self.saved_in(listener).await? {
-            Some(mode) => listener.sales.ledger(mode).sign_out(id).await,
-            None => Ok(()),
+        // Two forms at once may have recorded it in both ledgers.
+        while let Some(mode) = self.saved_in(listener).await? {
+            listener.sales.ledger(mode).sign_out(id).await?;
         }
+        Ok(())
     }
 
     /// What is on record. The cookie cannot be worked out from it.

@@ -155,7 +155,7 @@ pub async fn show(
 
         let ledger = listener.sales.ledger(mode);
         let return_path = ticket.return_path(&listener);
-        if ledger.key(ticket.key).is_some_and(|key| key.revoked) {
+        if ledger.is_revoked(ticket.key) {
             return Ok(Redirect::to(&return_path).into_response());
         }
         let checkouts = &listener.sales.payments.checkouts;
