@@ -94,6 +94,25 @@ test("a large call gets its offer at once, so that it keeps no memory while a us
   expect(user).not.toHaveBeenCalled();
 });
 
+test("one caller's calls take only eight of the waiting places", async () => {
+  const { newBuyer } = await openShop();
+  async function connect() {
+    const { url, issued } = await newBuyer("0.001");
+    const client = await connectSdk1(url, { key: issued.key, capabilities: OPENS_LINKS });
+    const user = answering("accept");
+    client.setRequestHandler(ElicitRequestSchema, user);
+    return { user, call: () => client.callTool(ECHO).catch(() => undefined) };
+  }
+  const [eager, other] = [await connect(), await connect()];
+  for (let call = 0; call < 8; call++) void eager.call();
+  await vi.waitUntil(() => eager.user.mock.calls.length === 8, { timeout: 10_000 });
+
+  expect(await eager.call()).toMatchObject(OFFER);
+  expect(eager.user).toHaveBeenCalledTimes(8);
+  void other.call();
+  await vi.waitUntil(() => other.user.mock.lastCall, { timeout: 10_000 });
+});
+
 test("a waiting call holds no credit, and one that is cancelled is not charged when the money comes", async () => {
   const { tollbar, newBuyer } = await openShop();
   await tollbar.run("price", "set", "shop", "unique", "0.75");

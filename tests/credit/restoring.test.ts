@@ -21,10 +21,10 @@ test("moves from before and after a backup each count once when a damaged ledger
   await restoreAfter((ledger) => damageTable(ledger, "entries"), tollbar, path);
 
   expect(await balances(first, before, after)).toEqual([3 * DOLLAR, DOLLAR, DOLLAR]);
-  await provider.report(refundOf(payment, 5 * DOLLAR));
-  expect(await balances(first, before, after)).toEqual([0, 0, 0]);
   await tollbar.run("buyer", "block", (await accountOf(first)).buyer);
   expect((await after.call("echo")).status).toBe(403);
+  await provider.report(refundOf(payment, 5 * DOLLAR));
+  expect(await balances(first, before, after)).toEqual([0, 0, 0]);
   await tollbar.run("audit");
 });
 

@@ -69,3 +69,14 @@ test("moving credit about mints no allowance, and escapes no cap or block", asyn
   await tollbar.run("buyer", "block", buyer);
   expect((await third.call("echo")).status).toBe(403);
 });
+
+test("a key whose credit was taken back has a stranger's allowance, and none of the payer's", async () => {
+  const { tollbar, stranger, person, first, newChat } = await paidShop();
+  const chats = [await newChat(), await newChat()] as const;
+  for (const chat of chats) await person.post(chat.paymentUrl, { action: "take_back" });
+  await tollbar.run("price", "set", "shop", "unique", "0.01", "--free-per-day", "1");
+
+  expect((await chats[0].call("unique")).status).toBe(200);
+  for (const caller of [chats[1], stranger]) expect((await caller.call("unique")).status).toBe(402);
+  expect(await first.call("unique")).toMatchObject({ status: 200, receipt: undefined });
+});

@@ -35,6 +35,9 @@ pub struct Buyer {
 
 /// The buyer that a payer paid for. The keys that the payer's moves fund share its allowance,
 /// limits and block, so that moving credit about gains none of those.
+///
+/// Anyone can move credit to a link's key. So a key that several payers have funded follows the
+/// buyer whose credit it has most of, and one with nothing left is treated as a stranger's.
 #[derive(Clone, Debug)]
 pub struct FirstBuyer {
     pub id: BuyerId,
@@ -44,14 +47,24 @@ pub struct FirstBuyer {
 
 impl Buyer {
     pub fn is_blocked(&self) -> bool {
-        self.terms.blocked || self.first.as_ref().is_some_and(|first| first.terms.blocked)
+        self.terms.blocked || self.shares_with().is_some_and(|first| first.terms.blocked)
+    }
+
+    /// Its first buyer, while it has credit.
+    pub fn shares_with(&self) -> Option<&FirstBuyer> {
+        self.first.as_ref().filter(|_| !self.is_like_a_stranger())
+    }
+
+    /// Only moves have funded it, and nothing is left. Its calls are then counted by their address.
+    pub fn is_like_a_stranger(&self) -> bool {
+        self.first.is_some() && !self.funds().balance().is_positive()
     }
 
     /// Its own terms, within those of its first buyer. A discount is not shared, since the key may
     /// be another person's.
     pub fn terms_in_force(&self) -> Terms {
         let own = self.terms;
-        let Some(FirstBuyer { terms: shared, .. }) = &self.first else {
+        let Some(FirstBuyer { terms: shared, .. }) = self.shares_with() else {
             return own;
         };
         Terms {
@@ -66,6 +79,11 @@ impl Buyer {
 
     /// Whose limits its calls count against.
     pub fn limited_as(&self) -> BuyerId {
+        self.shares_with().map_or(self.id, |first| first.id)
+    }
+
+    /// The same for a first buyer and the keys that its moves have funded.
+    pub fn customer(&self) -> BuyerId {
         self.first.as_ref().map_or(self.id, |first| first.id)
     }
 
@@ -91,7 +109,7 @@ impl Buyer {
 
 /// Counts a first buyer and the keys that its moves have funded as one.
 pub fn count_customers<'a>(buyers: impl Iterator<Item = &'a Buyer>) -> usize {
-    let customers: HashSet<BuyerId> = buyers.map(Buyer::limited_as).collect();
+    let customers: HashSet<BuyerId> = buyers.map(Buyer::customer).collect();
     customers.len()
 }
 

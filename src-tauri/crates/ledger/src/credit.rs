@@ -11,8 +11,9 @@ use crate::{BuyerId, CheckoutId, Error, Key, KeyHash, Lot, Origin, PaymentId, St
 
 /// Anyone can send a person a link, so this is all that one click risks, unless the call costs more.
 const SUGGESTED_USE: Micros = Micros::DOLLAR;
-/// Bounds the rows that one payment can add.
-pub const MAX_USES_PER_DAY: i64 = 200;
+/// Bounds the rows that one payer can add. A move counts once for each payment and key that it
+/// takes from. Uses stop here, and take-backs and recoveries at three times as many.
+pub const MAX_MOVES_PER_DAY: i64 = 200;
 pub const MAX_USES_LISTED: usize = 50;
 
 const PAYER_BYTES: usize = 10;
@@ -124,13 +125,14 @@ pub enum CreditUse {
     Moved(Micros),
     /// The request is a repeat. This is what the last use moved.
     Already(Micros),
-    /// Nothing has moved, because the amount is more than this, or is zero.
+    /// Nothing has moved, because the amount is more than this. Or it is less than both this and
+    /// the price, which would only split the credit up.
     Short {
         available: Micros,
     },
     /// The key is revoked, or its buyer is blocked.
     NotAllowed,
-    /// The payer has reached [`MAX_USES_PER_DAY`].
+    /// The payer has reached [`MAX_MOVES_PER_DAY`].
     TooMany,
 }
 
@@ -143,6 +145,8 @@ pub struct PayersLot {
     pub paid_for: BuyerId,
     /// `None` for the lot that the payment made.
     pub came_by: Option<MoveKind>,
+    /// Where a take-back sends it. `None` unless it is on a key that may be another person's.
+    pub returns_to: Option<BuyerId>,
     /// The buyer's paid credit that no call holds.
     pub unheld_credit: Micros,
 }
@@ -158,14 +162,24 @@ impl PayersLot {
     /// `keys` are those of the lot's buyer. A buyer in debt needs no rule, since it has nothing unspent.
     ///
     /// What was paid for a key that the owner issued stays there, because another key would lack its rights.
+    ///
+    /// A block that the buyer only shares does not count, since it may be another payer's doing.
     pub fn may_leave(&self, keys: &[Key]) -> bool {
-        let is_free_to_go = |key: &Key| self.is_shared() || key.origin == Origin::Checkout;
-        keys.iter().any(|key| key.works() && is_free_to_go(key))
+        let was_used = self.came_by == Some(MoveKind::Use);
+        keys.iter().any(|key| {
+            let is_stopped = key.revoked || key.buyer.terms.blocked;
+            !is_stopped && (was_used || key.origin == Origin::Checkout)
+        })
     }
 
     /// Whether it is on a key that the payer may not hold.
     pub fn is_shared(&self) -> bool {
-        self.came_by == Some(MoveKind::Use)
+        self.returns_to.is_some()
+    }
+
+    /// The last key that it was on, apart from those that it was shared with.
+    pub fn home(&self) -> BuyerId {
+        self.returns_to.unwrap_or(self.lot.buyer)
     }
 
     /// All of it that is neither spent nor held.
@@ -205,11 +219,14 @@ pub trait CreditStore {
     /// The keys that the payer last used credit on, newest first. At most [`MAX_USES_LISTED`].
     async fn payer_uses(&self, payer: PayerId) -> Result<Vec<KeyUse>, Error>;
 
-    /// Moves the whole amount or nothing. A key that this makes known shares the limits of the buyer that was paid for.
+    /// Moves the whole amount or nothing.
     async fn use_credit(&self, request: UseCredit) -> Result<CreditUse, Error>;
 
-    /// Returns what is unspent of the payer's uses on one key, or on all. It goes to the payer's recovered key if
-    /// there is one, and else to the key that was paid for.
+    /// The same, for a key that the payer has shown to be their own. A take-back leaves it there.
+    async fn bring_credit(&self, request: UseCredit) -> Result<CreditUse, Error>;
+
+    /// Returns what is unspent of the payer's uses on one key, or on all, to where it came from. If
+    /// it could not be spent there, it goes to the payer's recovered key or stays.
     async fn take_back(&self, payer: PayerId, key: Option<KeyHash>) -> Result<Micros, Error>;
 
     /// Whether a recovery has moved any of the payer's credit to this key.

@@ -67,8 +67,13 @@ impl Identity {
         self.buyer().is_some_and(|buyer| buyer.is_test_buyer())
     }
 
+    /// `None` for a caller whose allowance and limits are those of its address.
+    pub(crate) fn counted_buyer(&self) -> Option<&Buyer> {
+        self.buyer().filter(|buyer| !buyer.is_like_a_stranger())
+    }
+
     pub(crate) fn party(&self, caller: &Caller) -> Party<'_> {
-        match self.buyer() {
+        match self.counted_buyer() {
             Some(buyer) => Party::Buyer(caller.mode(), buyer),
             None => Party::Stranger(caller.address),
         }

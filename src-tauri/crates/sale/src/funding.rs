@@ -252,7 +252,8 @@ fn allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
     }
     let terms = sale.terms();
     // Keys cost nothing to make, so a caller who has never paid is counted by address.
-    let who = match sale.buyer() {
+    let buyer = sale.identity.counted_buyer();
+    let who = match buyer {
         Some(buyer) => buyer.allowance_holder().to_owned(),
         None => format!("{:?}", sale.request.caller.address),
     };
@@ -269,7 +270,7 @@ fn allowance(sale: &Context<'_>, priced: &PricedCall<'_>) -> Option<Source> {
         amount: 1,
         limit: item.tariff.plan.free_per_day.into(),
     }];
-    if sale.buyer().is_none() {
+    if buyer.is_none() {
         shares.push(Share {
             subject: server_quota(sale.signer, terms, STRANGERS_QUOTA),
             amount: 1,

@@ -1,15 +1,19 @@
 //! Paying within the call. A client that can open a link is asked to open the offer's, and the
 //! call waits for the credit. It holds no money and no place in any limit meanwhile.
 
+use std::mem::discriminant;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::json;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
-use tollbar_ledger::Ledger;
+use tollbar_ledger::{BuyerId, Ledger};
 use tollbar_mcp::Object;
+use tollbar_money::Mode;
 use tollbar_upstream::{Ask, Event, Question};
 
+use crate::caller::ClientAddress;
 use crate::refusal::Offer;
 use crate::request::Request;
 
@@ -19,25 +23,53 @@ const LONGEST_WAIT: Duration = Duration::from_secs(50);
 /// A stateless caller has no request open while its user decides, so that can take longer.
 const LONGEST_DECISION: Duration = Duration::from_secs(5 * 60);
 const LOOK_EVERY: Duration = Duration::from_millis(200);
-/// Beyond this many waiting calls, the rest get their offer at once.
+/// Beyond this many waiting calls, the rest get their offer at once. Keys cost nothing to make, so
+/// buyers and strangers each have this many places.
 const MAX_WAITING: usize = 128;
+const MAX_WAITING_PER_CALLER: usize = 8;
 
-/// Keys cost nothing to make, so those that nobody has paid for cannot take buyers' places.
-pub(crate) struct WaitingCalls {
-    of_buyers: Semaphore,
-    of_strangers: Semaphore,
+#[derive(Clone, Copy, PartialEq)]
+enum Waiter {
+    Buyer(Mode, BuyerId),
+    Stranger(ClientAddress),
 }
 
-impl Default for WaitingCalls {
-    fn default() -> WaitingCalls {
-        WaitingCalls {
-            of_buyers: Semaphore::new(MAX_WAITING),
-            of_strangers: Semaphore::new(MAX_WAITING),
+/// One entry for each call that waits.
+#[derive(Default)]
+pub(crate) struct WaitingCalls(Mutex<Vec<Waiter>>);
+
+/// Counts one call as waiting, until it is dropped.
+struct Place<'a> {
+    calls: &'a WaitingCalls,
+    waiter: Waiter,
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        let mut all = self.calls.0.lock();
+        if let Some(index) = all.iter().position(|it| *it == self.waiter) {
+            all.swap_remove(index);
         }
     }
 }
 
 impl WaitingCalls {
+    fn take_place(&self, waiter: Waiter) -> Option<Place<'_>> {
+        let mut all = self.0.lock();
+        let of_its_kind = all
+            .iter()
+            .filter(|it| discriminant(*it) == discriminant(&waiter));
+        let own = all.iter().filter(|it| **it == waiter);
+        if of_its_kind.count() >= MAX_WAITING || own.count() >= MAX_WAITING_PER_CALLER {
+            return None;
+        }
+        all.push(waiter);
+        Some(Place {
+            calls: self,
+            waiter,
+        })
+    }
+
     /// Whether the offer was paid in time. If not, the caller gets the offer itself.
     pub async fn wait_for_payment(
         &self,
@@ -51,11 +83,11 @@ impl WaitingCalls {
         let Some(question) = question(request, offer).filter(|_| !has_credit()) else {
             return false;
         };
-        let places = match buyer() {
-            Some(_) => &self.of_buyers,
-            None => &self.of_strangers,
+        let waiter = match buyer() {
+            Some(buyer) => Waiter::Buyer(request.caller.mode(), buyer.customer()),
+            None => Waiter::Stranger(request.caller.address),
         };
-        let Ok(_waiting) = places.try_acquire() else {
+        let Some(_place) = self.take_place(waiter) else {
             return false;
         };
         let accepted = ask(request, question);

@@ -48,7 +48,7 @@ const CHECKS: [&str; 9] = [
            UNION ALL SELECT id, coalesce(credited, 0) - refunded FROM payments)
      GROUP BY payment HAVING sum(amount) != 0",
     "SELECT 'The credit of payment ' || payment || ' is not all accounted for.'
-     FROM (SELECT payment, kept, 0 AS taken FROM lots
+     FROM (SELECT payment, kept, 0 AS taken FROM lots WHERE payment != 0
            UNION ALL SELECT payment, 0, amount FROM takings
            UNION ALL SELECT id, refunded - coalesce(credited, 0), -refunded FROM payments)
      GROUP BY payment HAVING sum(kept) != 0 OR sum(taken) != 0",

@@ -425,7 +425,8 @@ async fn rejoin(
     batch.spend(hold);
     batch.post(buyer, Movement::MoveIn(credit), Cause::Owner);
     // Refunds then take the credit back from where it is.
-    let sql = "UPDATE payments SET buyer = ?1 WHERE buyer = ?2; UPDATE lots SET buyer = ?1 WHERE buyer = ?2";
+    let sql = "UPDATE payments SET buyer = ?1 WHERE buyer = ?2; UPDATE lots SET buyer = ?1 WHERE buyer = ?2;
+               UPDATE lots SET returns_to = ?1 WHERE returns_to = ?2";
     let query = sqlx::query(sql).bind(buyer.row).bind(stand_in.row);
     batch.execute(query).await?;
     let buyer = buyer.clone();

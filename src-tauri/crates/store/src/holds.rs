@@ -139,9 +139,9 @@ impl CachedBuyer {
         };
         let mut state = self.state.lock();
         let first = match &state.first {
-            Some(first) => first.clone(),
+            Some(first) if state.balance.funds.balance().is_positive() => first.clone(),
             None if state.has_followers => self.clone(),
-            None => return hold_alone(&mut state),
+            _ => return hold_alone(&mut state),
         };
         drop(state);
 

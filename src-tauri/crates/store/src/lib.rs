@@ -20,6 +20,7 @@ mod lots;
 mod migrations;
 mod moves;
 mod pages;
+mod payer_books;
 mod payments;
 mod refunds;
 mod remains;

@@ -1,11 +1,14 @@
 //! The rows of lots, and of what refunds have taken from them.
 
+use std::collections::BTreeMap;
+
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::{BuyerId, Funds, Lot, LotId, MoveKind, PaymentCredit, PaymentId, Taking};
 use tollbar_money::Micros;
 
 use crate::batch::Batch;
+use crate::cache::CachedBuyer;
 use crate::rows::Amounts;
 
 /// The columns that [`lot`] reads, from a query on `lots`.
@@ -30,20 +33,57 @@ pub fn move_kind(number: i64) -> sqlx::Result<MoveKind> {
     kind.ok_or_else(|| sqlx::Error::Decode(format!("no move is of kind {number}").into()))
 }
 
+/// In place of a payment, for credit that no payer can move.
+pub const NO_PAYMENT: PaymentId = PaymentId(0);
+
+/// How a lot that a move makes differs from a payment's.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub came_by: MoveKind,
+    pub returns_to: Option<BuyerId>,
+}
+
 pub async fn insert(
     batch: &mut Batch,
     payment: PaymentId,
     buyer: i64,
     amount: Micros,
-    came_by: Option<MoveKind>,
+    arrival: Option<Arrival>,
 ) -> sqlx::Result<LotId> {
-    let sql = "INSERT INTO lots (payment, buyer, kept, came_by) VALUES (?, ?, ?, ?) RETURNING id";
+    let sql = "INSERT INTO lots (payment, buyer, kept, came_by, returns_to) VALUES (?, ?, ?, ?, ?) RETURNING id";
     let query = sqlx::query_scalar(sql)
         .bind(payment.0)
         .bind(buyer)
         .bind(amount.0)
-        .bind(came_by.map(|kind| kind as i64));
+        .bind(arrival.map(|it| it.came_by as i64))
+        .bind(arrival.and_then(|it| Some(it.returns_to?.0)));
     query.fetch_one(batch.connection().await?).await.map(LotId)
+}
+
+/// The buyer that most of a buyer's unspent credit was paid for. Of equals, the latest to add some.
+pub async fn mostly_paid_for(batch: &mut Batch, buyer: &CachedBuyer) -> sqlx::Result<Option<i64>> {
+    let sql = format!(
+        "SELECT {COLUMNS}, payments.buyer AS paid_for FROM lots CROSS JOIN payments ON payments.id = payment
+         WHERE lots.buyer = ? AND kept > 0"
+    );
+    let query = sqlx::query(AssertSqlSafe(sql)).bind(buyer.row);
+    let rows = query.fetch_all(batch.connection().await?).await?;
+    let mut shares = BTreeMap::<i64, Share>::new();
+    for row in rows {
+        let lot = lot(&row, |_| batch.funds(buyer))?;
+        let share = shares.entry(row.try_get("paid_for")?).or_default();
+        share.unspent += lot.unspent();
+        share.newest_lot = share.newest_lot.max(lot.id.0);
+    }
+    shares.retain(|_, share| share.unspent.is_positive());
+    let largest = shares.into_iter().max_by_key(|(_, share)| *share);
+    Ok(largest.map(|(paid_for, _)| paid_for))
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Share {
+    unspent: Micros,
+    newest_lot: i64,
 }
 
 /// The lots and takings of some payments, in the order of their payments and then oldest first.

@@ -25,6 +25,7 @@ pub const ALL: &[&str] = &[
     include_str!("../migrations/9_connections.sql"),
     include_str!("../migrations/10_moves.sql"),
     include_str!("../migrations/11_connections_browsers.sql"),
+    include_str!("../migrations/12_returns.sql"),
 ];
 
 /// Earlier formats kept results in two tables.

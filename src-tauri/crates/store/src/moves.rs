@@ -1,27 +1,28 @@
 //! Moves a payer's credit from buyer to buyer: a use at a link, taking that back, and a recovery.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Row, SqliteConnection};
 use tollbar_ledger::rules::Movement;
 use tollbar_ledger::{
-    BuyerId, CreditStore, CreditUse, DAY_MS, Error, Funds, Key, KeyHash, KeyUse, MAX_USES_LISTED,
-    MAX_USES_PER_DAY, MoveKind, Part, PayerCredit, PayerId, PayersLot, PaymentId, Recovery,
-    Statement, UseCredit, pick, sum_of,
+    BuyerId, CreditStore, CreditUse, Error, KeyHash, KeyUse, MAX_MOVES_PER_DAY, MoveKind, Part,
+    PayerCredit, PayerId, PayersLot, PaymentId, Recovery, Statement, UseCredit, pick, sum_of,
 };
 use tollbar_money::Micros;
 
 use crate::batch::{Batch, Cause};
-use crate::cache::{Cache, CachedBuyer};
+use crate::cache::CachedBuyer;
 use crate::database::ledger_error;
 use crate::holds::CreditHold;
-use crate::rows::Amounts;
+use crate::lots::Arrival;
+use crate::payer_books::{PayerBooks, Returning};
 use crate::store::SqliteStore;
 use crate::{buyers, lots, statement};
+
+/// For take-backs and recoveries. It leaves room to undo all of a day's uses.
+const MAX_ROWS_PER_DAY: i64 = 3 * MAX_MOVES_PER_DAY;
 
 #[async_trait]
 impl CreditStore for SqliteStore {
@@ -30,32 +31,40 @@ impl CreditStore for SqliteStore {
         payer: PayerId,
         key: Option<KeyHash>,
     ) -> Result<PayerCredit, Error> {
-        let books = self.payers_books(payer).await?;
+        let books = self.payer_books(payer).await?;
         let buyer = key.and_then(|key| self.cache.key(key));
         Ok(books.seen_from(&self.cache, buyer.map(|key| BuyerId(key.buyer.row))))
     }
 
     async fn payer_uses(&self, payer: PayerId) -> Result<Vec<KeyUse>, Error> {
-        Ok(self.payers_books(payer).await?.uses(&self.cache))
+        Ok(self.payer_books(payer).await?.uses(&self.cache))
     }
 
     async fn use_credit(&self, request: UseCredit) -> Result<CreditUse, Error> {
-        // Someone who has never paid does not reach the writer.
-        if self.payers_books(request.payer).await?.is_empty() {
-            let available = Micros::ZERO;
-            return Ok(CreditUse::Short { available });
-        }
-        self.writer
-            .write(move |batch| use_credit(batch, request).boxed())
+        let moved = Move {
+            is_shared: true,
+            ..Move::new(MoveKind::Use, request.payer)
+        };
+        self.make_use(request, moved).await
+    }
+
+    async fn bring_credit(&self, request: UseCredit) -> Result<CreditUse, Error> {
+        self.make_use(request, Move::new(MoveKind::Use, request.payer))
             .await
     }
 
     async fn take_back(&self, payer: PayerId, key: Option<KeyHash>) -> Result<Micros, Error> {
-        if self.payers_books(payer).await?.is_empty() {
+        let from = match key.map(|key| self.cache.key(key)) {
+            Some(None) => return Ok(Micros::ZERO),
+            known => known.flatten().map(|key| BuyerId(key.buyer.row)),
+        };
+        let books = self.payer_books(payer).await?;
+        let is_over_limit = books.rows_today(self.cache.now_ms()) >= MAX_ROWS_PER_DAY;
+        if is_over_limit || !books.returnable(&self.cache, from).is_positive() {
             return Ok(Micros::ZERO);
         }
         self.writer
-            .write(move |batch| take_back(batch, payer, key).boxed())
+            .write(move |batch| take_back(batch, payer, from).boxed())
             .await
     }
 
@@ -63,7 +72,7 @@ impl CreditStore for SqliteStore {
         let Some(key) = self.cache.key(key) else {
             return Ok(false);
         };
-        let books = self.payers_books(payer).await?;
+        let books = self.payer_books(payer).await?;
         Ok(books.recovered_to(BuyerId(key.buyer.row)).is_positive())
     }
 
@@ -76,245 +85,51 @@ impl CreditStore for SqliteStore {
 }
 
 impl SqliteStore {
-    async fn payers_books(&self, payer: PayerId) -> Result<PayersBooks, Error> {
-        let mut books = self.readers.begin().await.map_err(ledger_error)?;
-        let rows = PayersRows::read(&mut books, payer).await;
-        let credit_of = |buyer: &CachedBuyer| Credit {
-            funds: buyer.funds(),
-            unheld: buyer.unheld(),
-        };
-        rows.and_then(|rows| rows.with_credit(&self.cache, credit_of))
-            .map_err(ledger_error)
-    }
-}
-
-/// What a buyer has, and how much of that no call holds.
-#[derive(Clone, Copy)]
-struct Credit {
-    funds: Funds,
-    unheld: Micros,
-}
-
-/// One move, as its rows add up.
-struct PastMove {
-    at_ms: i64,
-    kind: MoveKind,
-    target: BuyerId,
-    amount: Micros,
-}
-
-struct PayersRows {
-    lots: Vec<SqliteRow>,
-    moves: Vec<PastMove>,
-}
-
-impl PayersRows {
-    async fn read(books: &mut SqliteConnection, payer: PayerId) -> sqlx::Result<PayersRows> {
-        let sql = format!(
-            "SELECT {}, payment, came_by, payments.buyer AS paid_for
-             FROM payments CROSS JOIN lots ON payment = payments.id
-             WHERE checkout BETWEEN ? AND ? AND kept > 0 ORDER BY lots.id",
-            lots::COLUMNS
-        );
-        let lots = sqlx::query(AssertSqlSafe(sql))
-            .bind(payer.recovery_checkout().0)
-            .bind(payer.last_checkout().0);
-        let sql = "SELECT at_ms, kind, target, sum(amount) AS amount FROM moves WHERE payer = ?
-                   GROUP BY name, target ORDER BY min(id)";
-        let moves = sqlx::query(sql).bind(payer.0).try_map(past_move);
-        Ok(PayersRows {
-            lots: lots.fetch_all(&mut *books).await?,
-            moves: moves.fetch_all(books).await?,
-        })
-    }
-
-    fn with_credit(
-        self,
-        cache: &Cache,
-        credit_of: impl Fn(&CachedBuyer) -> Credit,
-    ) -> sqlx::Result<PayersBooks> {
-        let mut books = PayersBooks {
-            movable: Vec::new(),
-            barred: Vec::new(),
-            moves: self.moves,
-        };
-        // Each buyer is read once, so that its lots agree while its calls go on.
-        let mut credits = BTreeMap::new();
-        for row in &self.lots {
-            // A buyer reaches the cache just after its commit. Until then its credit cannot be held.
-            let Some(buyer) = cache.buyer(row.try_get("buyer")?) else {
-                continue;
-            };
-            let credit = *credits
-                .entry(buyer.row)
-                .or_insert_with(|| credit_of(&buyer));
-            let came_by: Option<i64> = row.try_get("came_by")?;
-            let lot = PayersLot {
-                lot: lots::lot(row, |_| credit.funds)?,
-                payment: PaymentId(row.try_get("payment")?),
-                paid_for: BuyerId(row.try_get("paid_for")?),
-                came_by: came_by.map(lots::move_kind).transpose()?,
-                unheld_credit: credit.unheld.min(credit.funds.credit),
-            };
-            let is_paid_for_blocked = cache
-                .snapshot_of(lot.paid_for.0)
-                .is_some_and(|buyer| buyer.is_blocked());
-            if lot.may_leave(&cache.keys_of(&buyer)) && !is_paid_for_blocked {
-                books.movable.push(lot);
-            } else {
-                books.barred.push(lot);
-            }
+    async fn make_use(&self, request: UseCredit, moved: Move) -> Result<CreditUse, Error> {
+        if self.payer_books(request.payer).await?.is_empty() {
+            let available = Micros::ZERO;
+            return Ok(CreditUse::Short { available });
         }
-        Ok(books)
+        self.writer
+            .write(move |batch| use_credit(batch, request, moved).boxed())
+            .await
     }
 }
 
-fn past_move(row: SqliteRow) -> sqlx::Result<PastMove> {
-    Ok(PastMove {
-        at_ms: row.try_get("at_ms")?,
-        kind: lots::move_kind(row.try_get("kind")?)?,
-        target: BuyerId(row.try_get("target")?),
-        amount: row.micros("amount")?,
-    })
-}
+/// Credit cannot go to a key that is revoked, or whose buyer is blocked.
+struct KeyStopped;
 
-/// Where one payer's credit is, and how it got there. Everything is oldest first.
-struct PayersBooks {
-    movable: Vec<PayersLot>,
-    barred: Vec<PayersLot>,
-    moves: Vec<PastMove>,
-}
-
-/// Credit that goes back to one buyer.
-struct Returning {
-    to: BuyerId,
-    parts: Vec<Part>,
-}
-
-impl PayersBooks {
-    /// As of this transaction.
-    async fn in_batch(batch: &mut Batch, payer: PayerId) -> sqlx::Result<PayersBooks> {
-        let rows = PayersRows::read(batch.connection().await?, payer).await?;
-        rows.with_credit(&batch.cache, |buyer| Credit {
-            funds: batch.funds(buyer),
-            unheld: batch.unheld(buyer),
-        })
-    }
-
-    fn is_empty(&self) -> bool {
-        self.movable.is_empty() && self.moves.is_empty()
-    }
-
-    fn free_parts(&self, is_wanted: impl Fn(&PayersLot) -> bool) -> Vec<Part> {
-        let wanted = self.movable.iter().filter(|lot| is_wanted(lot));
-        let parts = wanted.map(|lot| lot.free_part());
-        parts.filter(|part| part.amount.is_positive()).collect()
-    }
-
-    fn unspent(&self, is_wanted: impl Fn(&PayersLot) -> bool) -> Micros {
-        let wanted = self.movable.iter().filter(|lot| is_wanted(lot));
-        wanted.map(|lot| lot.lot.unspent()).sum()
-    }
-
-    fn moves_of(&self, kind: MoveKind) -> impl DoubleEndedIterator<Item = &PastMove> {
-        self.moves.iter().filter(move |past| past.kind == kind)
-    }
-
-    fn uses_on(&self, buyer: Option<BuyerId>) -> impl Iterator<Item = &PastMove> {
-        self.moves_of(MoveKind::Use)
-            .filter(move |past| Some(past.target) == buyer)
-    }
-
-    fn recovered_to(&self, buyer: BuyerId) -> Micros {
-        self.moves_of(MoveKind::Recovery)
-            .filter(|past| past.target == buyer)
-            .map(|past| past.amount)
-            .sum()
-    }
-
-    /// What a take-back from one buyer, or from all, would move. Nothing goes where it could not be spent.
-    fn returns(&self, cache: &Cache, from: Option<BuyerId>) -> Vec<Returning> {
-        let works = |id: &BuyerId| {
-            let buyer = cache.buyer(id.0);
-            buyer.is_some_and(|buyer| cache.keys_of(&buyer).iter().any(Key::works))
-        };
-        let recovered = self.moves_of(MoveKind::Recovery).next_back();
-        let recovered = recovered.map(|past| past.target).filter(works);
-        let is_wanted =
-            |lot: &PayersLot| lot.is_shared() && from.is_none_or(|from| from == lot.lot.buyer);
-        let mut by_target = BTreeMap::<BuyerId, Vec<Part>>::new();
-        for part in self.free_parts(is_wanted) {
-            let to = recovered.unwrap_or(part.from.paid_for);
-            if to != part.from.lot.buyer && works(&to) {
-                by_target.entry(to).or_default().push(part);
-            }
-        }
-        let returning = |(to, parts)| Returning { to, parts };
-        by_target.into_iter().map(returning).collect()
-    }
-
-    fn returnable(&self, cache: &Cache, from: Option<BuyerId>) -> Micros {
-        let returns = self.returns(cache, from);
-        returns.iter().map(|it| sum_of(&it.parts)).sum()
-    }
-
-    fn uses(&self, cache: &Cache) -> Vec<KeyUse> {
-        let mut seen = BTreeSet::new();
-        let newest_first = self.moves_of(MoveKind::Use).rev();
-        let latest = newest_first.filter(|past| seen.insert(past.target));
-        let key_use = |last: &PastMove| {
-            let buyer = Some(last.target);
-            Some(KeyUse {
-                key: *cache.buyer(last.target.0)?.keys().first()?,
-                last_at_ms: last.at_ms,
-                moved: self.uses_on(buyer).map(|past| past.amount).sum(),
-                unspent: self.returnable(cache, buyer),
-            })
-        };
-        latest.filter_map(key_use).take(MAX_USES_LISTED).collect()
-    }
-
-    fn seen_from(&self, cache: &Cache, buyer: Option<BuyerId>) -> PayerCredit {
-        let is_here = |lot: &PayersLot| Some(lot.lot.buyer) == buyer;
-        PayerCredit {
-            unspent: self.unspent(|_| true),
-            available: sum_of(&self.free_parts(|lot| !is_here(lot))),
-            here: self.unspent(is_here),
-            shared: self.returnable(cache, None),
-            shared_here: buyer.map_or(Micros::ZERO, |_| self.returnable(cache, buyer)),
-            uses: self.uses_on(buyer).count() as u32,
-        }
+/// The buyer that credit for a key would go to. `None` if it has yet to come into being.
+fn receiver(batch: &Batch, key: KeyHash) -> Result<Option<BuyerId>, KeyStopped> {
+    match batch.key(key).map(|key| key.snapshot()) {
+        Some(key) if !key.works() => Err(KeyStopped),
+        known => Ok(known.map(|key| key.buyer.id)),
     }
 }
 
-async fn use_credit(batch: &mut Batch, request: UseCredit) -> sqlx::Result<CreditUse> {
-    let known = batch.key(request.key).map(|key| key.snapshot());
-    if known.as_ref().is_some_and(|key| !key.works()) {
+async fn use_credit(batch: &mut Batch, request: UseCredit, moved: Move) -> sqlx::Result<CreditUse> {
+    let Ok(buyer) = receiver(batch, request.key) else {
         return Ok(CreditUse::NotAllowed);
-    }
-    let buyer = known.map(|key| key.buyer.id);
-    let books = PayersBooks::in_batch(batch, request.payer).await?;
-    let is_here = |lot: &PayersLot| Some(lot.lot.buyer) == buyer;
-
+    };
+    let books = PayerBooks::in_batch(batch, request.payer).await?;
     if let Some(last) = books.uses_on(buyer).last() {
         let is_repeat = match request.uses {
             Some(seen) => books.uses_on(buyer).count() > seen as usize,
             // The lot of a use in this very transaction cannot be seen yet.
-            None => last.at_ms == batch.now_ms || books.unspent(is_here) >= request.price,
+            None => last.at_ms == batch.now_ms || books.unspent_on(buyer) >= request.price,
         };
         if is_repeat {
             return Ok(CreditUse::Already(last.amount));
         }
     }
-    let uses = books.moves_of(MoveKind::Use);
-    let today = uses.filter(|past| past.at_ms / DAY_MS == batch.now_ms / DAY_MS);
-    if today.count() as i64 >= MAX_USES_PER_DAY {
+    if books.rows_today(batch.now_ms) >= MAX_MOVES_PER_DAY {
         return Ok(CreditUse::TooMany);
     }
 
-    let free = books.free_parts(|lot| !is_here(lot));
+    let free = books.available_to(buyer);
     let available = sum_of(&free);
-    if !request.amount.is_positive() || request.amount > available {
+    let least = request.price.min(available).max(Micros(1));
+    if !(least..=available).contains(&request.amount) {
         return Ok(CreditUse::Short { available });
     }
     let held = HeldParts::take(batch, pick(free, request.amount))?;
@@ -323,25 +138,18 @@ async fn use_credit(batch: &mut Batch, request: UseCredit) -> sqlx::Result<Credi
         return Ok(CreditUse::Short { available });
     }
     let target = held.target(batch, request.key).await?;
-    let moved = Move::new(MoveKind::Use, request.payer);
     Ok(CreditUse::Moved(held.post(batch, moved, &target).await?))
 }
 
 async fn take_back(
     batch: &mut Batch,
     payer: PayerId,
-    key: Option<KeyHash>,
+    from: Option<BuyerId>,
 ) -> sqlx::Result<Micros> {
-    let from = key.and_then(|key| batch.key(key));
-    if key.is_some() && from.is_none() {
-        return Ok(Micros::ZERO);
-    }
-    let books = PayersBooks::in_batch(batch, payer).await?;
+    let books = PayerBooks::in_batch(batch, payer).await?;
     let moved = Move::new(MoveKind::TakeBack, payer);
     let mut returned = Micros::ZERO;
-    for Returning { to, parts } in
-        books.returns(&batch.cache, from.map(|key| BuyerId(key.buyer.row)))
-    {
+    for Returning { to, parts } in books.returns(&batch.cache, from) {
         let target = batch.buyer(to.0)?;
         let held = HeldParts::take(batch, parts)?;
         returned += held.post(batch, moved, &target).await?;
@@ -350,19 +158,17 @@ async fn take_back(
 }
 
 pub async fn recover(batch: &mut Batch, payer: PayerId, key: KeyHash) -> sqlx::Result<Recovery> {
-    let known = batch.key(key).map(|key| key.snapshot());
-    if known.as_ref().is_some_and(|key| !key.works()) {
+    let Ok(buyer) = receiver(batch, key) else {
         return Ok(Recovery::NotAllowed);
-    }
-    let buyer = known.map(|key| key.buyer.id);
-    let books = PayersBooks::in_batch(batch, payer).await?;
+    };
+    let books = PayerBooks::in_batch(batch, payer).await?;
     // What an earlier recovery gathered stays, since its key may have been replaced because the code had leaked.
     let is_elsewhere = |lot: &PayersLot| {
         Some(lot.lot.buyer) != buyer && !books.recovered_to(lot.lot.buyer).is_positive()
     };
     let mut total = buyer.map_or(Micros::ZERO, |buyer| books.recovered_to(buyer));
     let held = HeldParts::take(batch, books.free_parts(is_elsewhere))?;
-    if held.amount().is_positive() {
+    if held.amount().is_positive() && books.rows_today(batch.now_ms) < MAX_ROWS_PER_DAY {
         let target = held.target(batch, key).await?;
         let moved = Move::new(MoveKind::Recovery, payer);
         total += held.post(batch, moved, &target).await?;
@@ -391,7 +197,7 @@ pub struct LostMove {
 
 /// Makes a move again, as far as its credit is still there. It was allowed at the time.
 pub async fn repeat(batch: &mut Batch, lost: LostMove) -> sqlx::Result<()> {
-    let mut books = PayersBooks::in_batch(batch, lost.of.payer).await?;
+    let mut books = PayerBooks::in_batch(batch, lost.of.payer).await?;
     books.movable.append(&mut books.barred);
     let is_source = |lot: &PayersLot| lot.payment == lost.payment && lot.lot.buyer == lost.source;
     let mut parts = books.free_parts(is_source);
@@ -409,6 +215,8 @@ pub struct Move {
     pub name: i64,
     pub kind: MoveKind,
     pub payer: PayerId,
+    /// Whether the key that it goes to may be another person's.
+    pub is_shared: bool,
 }
 
 impl Move {
@@ -417,6 +225,7 @@ impl Move {
             name: rand::random(),
             kind,
             payer,
+            is_shared: false,
         }
     }
 }
@@ -445,7 +254,7 @@ impl HeldParts {
         self.0.iter().map(|held| held.part.amount).sum()
     }
 
-    /// The key's buyer. A new one shares the limits of the buyer that its first credit was paid for.
+    /// The key's buyer. One that this brings into being has a first buyer.
     async fn target(&self, batch: &mut Batch, key: KeyHash) -> sqlx::Result<Arc<CachedBuyer>> {
         let is_new = batch.key(key).is_none();
         let target = batch.buyer_of(key, None).await?;
@@ -456,7 +265,7 @@ impl HeldParts {
         Ok(target)
     }
 
-    /// Returns what has moved.
+    /// Returns what has moved. Parts that differ in nothing become one lot, so lots do not multiply.
     async fn post(
         self,
         batch: &mut Batch,
@@ -464,40 +273,98 @@ impl HeldParts {
         target: &Arc<CachedBuyer>,
     ) -> sqlx::Result<Micros> {
         let total = self.amount();
+        let mut routes = BTreeMap::<Route, Vec<Part>>::new();
         for HeldPart { part, hold } in self.0 {
-            let Part { from, amount } = part;
-            let cause = Cause::Payment { id: from.payment.0 };
-            batch.post(hold.buyer(), Movement::MoveOut(amount), cause);
+            let route = Route {
+                payment: part.from.payment,
+                source: part.from.lot.buyer,
+                returns_to: moved.is_shared.then(|| part.from.home()),
+            };
+            routes.entry(route).or_default().push(part);
             batch.spend(hold);
-            batch.post(target, Movement::MoveIn(amount), cause);
-
-            let new = lots::insert(batch, from.payment, target.row, amount, Some(moved.kind));
-            let new = new.await?;
-            let sql = "UPDATE lots SET kept = kept - ?1 WHERE id = ?2;
-                       INSERT INTO moves (amount, at_ms, name, kind, payer, payment, source, target)
-                       VALUES (?1, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
-            let query = sqlx::query(sql)
-                .bind(amount.0)
-                .bind(from.lot.id.0)
-                .bind(batch.now_ms)
-                .bind(moved.name)
-                .bind(moved.kind as i64)
-                .bind(moved.payer.0)
-                .bind(from.payment.0)
-                .bind(from.lot.buyer.0)
-                .bind(target.row);
-            batch.execute(query).await?;
-            if moved.kind != MoveKind::Use {
-                // If a refund of this lot fails, its credit comes back to where the rest has gone.
-                let sql =
-                    "UPDATE takings SET lot = ? WHERE payment = ? AND lot = ? AND NOT was_spent";
-                let query = sqlx::query(sql)
-                    .bind(new.0)
-                    .bind(from.payment.0)
-                    .bind(from.lot.id.0);
-                batch.execute(query).await?;
-            }
         }
+        for (route, parts) in &routes {
+            route.post(batch, moved, parts, target).await?;
+        }
+        for route in routes.keys() {
+            let source = batch.buyer(route.source.0)?;
+            choose_first_buyer(batch, &source).await?;
+        }
+        choose_first_buyer(batch, target).await?;
         Ok(total)
     }
+}
+
+/// What one row of `moves` stands for.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Route {
+    payment: PaymentId,
+    source: BuyerId,
+    returns_to: Option<BuyerId>,
+}
+
+impl Route {
+    async fn post(
+        &self,
+        batch: &mut Batch,
+        moved: Move,
+        parts: &[Part],
+        target: &Arc<CachedBuyer>,
+    ) -> sqlx::Result<()> {
+        let amount = sum_of(parts);
+        let cause = Cause::Payment { id: self.payment.0 };
+        let source = batch.buyer(self.source.0)?;
+        batch.post(&source, Movement::MoveOut(amount), cause);
+        batch.post(target, Movement::MoveIn(amount), cause);
+        let sql = "INSERT INTO moves (at_ms, name, kind, payer, payment, source, target, amount, is_shared)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let query = sqlx::query(sql)
+            .bind(batch.now_ms)
+            .bind(moved.name)
+            .bind(moved.kind as i64)
+            .bind(moved.payer.0)
+            .bind(self.payment.0)
+            .bind(source.row)
+            .bind(target.row)
+            .bind(amount.0)
+            .bind(moved.is_shared);
+        batch.execute(query).await?;
+
+        let arrival = Arrival {
+            came_by: moved.kind,
+            returns_to: self.returns_to.filter(|home| home.0 != target.row),
+        };
+        let new = lots::insert(batch, self.payment, target.row, amount, Some(arrival)).await?;
+        for part in parts {
+            // If a refund of this lot fails, its credit comes back to where the payer has gathered
+            // the rest. An empty lot that no refund could fill again is of no more use.
+            let sql = "UPDATE lots SET kept = kept - ?1 WHERE id = ?2;
+                       UPDATE takings SET lot = ?3 WHERE payment = ?4 AND lot = ?2 AND NOT was_spent AND NOT ?5;
+                       DELETE FROM lots WHERE id = ?2 AND kept = 0
+                           AND NOT EXISTS (SELECT 1 FROM takings WHERE payment = ?4 AND lot = ?2)";
+            let query = sqlx::query(sql)
+                .bind(part.amount.0)
+                .bind(part.from.lot.id.0)
+                .bind(new.0)
+                .bind(self.payment.0)
+                .bind(moved.is_shared);
+            batch.execute(query).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A buyer that only moves have funded follows the one that most of its credit was paid for.
+async fn choose_first_buyer(batch: &mut Batch, buyer: &Arc<CachedBuyer>) -> sqlx::Result<()> {
+    let query = sqlx::query_scalar("SELECT first_buyer IS NOT NULL FROM buyers WHERE id = ?");
+    let query = query.bind(buyer.row);
+    let is_follower: bool = query.fetch_one(batch.connection().await?).await?;
+    if is_follower
+        && let Some(first) = lots::mostly_paid_for(batch, buyer).await?
+        && first != buyer.row
+    {
+        let first = batch.buyer(first)?;
+        buyers::set_first_buyer(batch, buyer, Some(first)).await?;
+    }
+    Ok(())
 }

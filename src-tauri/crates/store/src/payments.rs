@@ -47,8 +47,12 @@ impl PaymentStore for SqliteStore {
     }
 
     async fn recover(&self, checkout: CheckoutId, new_key: KeyHash) -> Result<Recovery, Error> {
+        let payer = checkout.payer();
+        if self.payer_books(payer).await?.is_empty() {
+            return Ok(Recovery::NothingLeft);
+        }
         self.writer
-            .write(move |batch| moves::recover(batch, checkout.payer(), new_key).boxed())
+            .write(move |batch| moves::recover(batch, payer, new_key).boxed())
             .await
     }
 

@@ -262,6 +262,7 @@ struct Charge {
     product: i64,
     charged: Micros,
     gifted: Micros,
+    by_wallet: bool,
 }
 
 fn charge(row: SqliteRow) -> sqlx::Result<Charge> {
@@ -272,6 +273,7 @@ fn charge(row: SqliteRow) -> sqlx::Result<Charge> {
         product: row.try_get("product")?,
         charged: row.micros("charged")?,
         gifted: row.micros("gifted")?,
+        by_wallet: row.try_get::<Option<i64>, _>("settlement")?.is_some(),
     })
 }
 
@@ -305,6 +307,10 @@ async fn return_charge(batch: &mut Batch, charge: Charge) -> sqlx::Result<CallRe
         },
         Cause::Owner,
     );
+    if charge.by_wallet {
+        // No lot paid for the call, so none may seem less spent for its refund.
+        lots::insert(batch, lots::NO_PAYMENT, buyer.row, paid, None).await?;
+    }
     batch
         .balance(&buyer)
         .count_refund(charge.charged, charge.at_ms);

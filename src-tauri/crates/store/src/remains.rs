@@ -12,7 +12,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, Row, SqliteConnec
 use tollbar_ledger::rules::Account;
 use tollbar_ledger::{
     BuyerCredit, BuyerId, CheckoutId, ConnectionRecord, Digest, KeyHash, Mark, MarkedEntry,
-    OpenCheckout, PayerId, Refund, Replacement, Settlement, SettlementId, Spend,
+    MoveKind, OpenCheckout, PayerId, Refund, Replacement, Settlement, SettlementId, Spend,
 };
 use tollbar_money::Micros;
 
@@ -204,10 +204,13 @@ fn payment(row: &SqliteRow) -> sqlx::Result<PaymentRow> {
 }
 
 fn move_row(row: &SqliteRow) -> sqlx::Result<MoveRow> {
+    let kind = move_kind(row.try_get("kind")?)?;
     Ok(MoveRow {
         of: Move {
             name: row.try_get("name")?,
-            kind: move_kind(row.try_get("kind")?)?,
+            kind,
+            is_shared: rows::if_in_format(row, "is_shared")?.is_none_or(|flag| flag != 0)
+                && kind == MoveKind::Use,
             payer: PayerId(row.try_get("payer")?),
         },
         payment: row.try_get("payment")?,

@@ -161,7 +161,7 @@ async fn the_audit_finds_each_kind_of_tampering() {
         ("UPDATE payments SET credited = 99", "Payment 1"),
         ("UPDATE lots SET kept = 99", "The credit of payment 1"),
         (
-            "INSERT INTO moves VALUES (1, 0, 0, 1, x'00', 1, 1, 2, 5)",
+            "INSERT INTO moves VALUES (1, 0, 0, 1, x'00', 1, 1, 2, 5, true)",
             "The moves of payment 1",
         ),
         ("UPDATE buyers SET first_buyer = 9", "shares the limits"),

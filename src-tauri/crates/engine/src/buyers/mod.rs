@@ -182,7 +182,7 @@ impl Buyers {
             own_daily_cap_micros: buyer.caps.per_day,
             own_call_cap_micros: buyer.caps.per_call,
             first_buyer: first.map(|first| first.public_id.to_string()),
-            first_buyer_blocked: first.is_some_and(|first| first.terms.blocked),
+            first_buyer_blocked: buyer.shares_with().is_some_and(|it| it.terms.blocked),
             free_per_minute: terms.free_per_minute,
             failed_per_minute: terms.failed_per_minute,
             at_once: terms.at_once,

@@ -57,6 +57,11 @@ macro_rules! store_suite {
             moves::a_buyers_own_caps_hold_beside_the_owners_and_outlast_a_crash,
             moves::a_payer_can_use_credit_only_so_often_in_a_day,
             moves::a_statement_names_each_change_and_adds_up_on_a_page_of_any_length,
+            moves::someone_who_moves_credit_to_anothers_key_cannot_tie_it_to_their_own_buyer,
+            moves::a_take_back_never_returns_what_a_payer_has_rescued_from_anothers_key,
+            moves::credit_cannot_be_split_up_to_multiply_the_rows_of_later_moves,
+            moves::requests_that_can_move_nothing_do_not_reach_the_writer,
+            moves::the_refund_of_a_wallets_call_is_no_payers_to_take_back,
             retries::a_result_kept_under_an_idempotency_key_lasts_a_day,
             retries::an_undelivered_result_is_owed_once_for_ten_minutes,
             retries::calls_at_once_under_one_idempotency_key_are_charged_once,
@@ -204,6 +209,29 @@ impl Books {
             duration_ms: 1,
             basis: Basis::default(),
             keep: None,
+        }
+    }
+
+    /// A wallet's purchase of one call.
+    fn intent(&self, key: KeyHash, amount: i64, digest: Digest) -> Intent {
+        Intent {
+            spend: Spend {
+                payer: "0x1".into(),
+                nonce: [digest.0; 2].concat().try_into().unwrap(),
+                quote: digest,
+            },
+            protocol: "x402".into(),
+            network: "eip155:84532".into(),
+            amount: Micros(amount),
+            digest,
+            idempotency_key: None,
+            key,
+            label: None,
+            product: Some(self.product.clone()),
+            duration_ms: 1,
+            basis: Basis::default(),
+            instruction: "{}".into(),
+            result: "{}".into(),
         }
     }
 

@@ -7,6 +7,14 @@ const OTHER_PAYER: PayerId = PayerId([2; 10]);
 pub const CHAT: KeyHash = KeyHash([21; 16]);
 const NEXT_CHAT: KeyHash = KeyHash([22; 16]);
 const RECOVERED: KeyHash = KeyHash([23; 16]);
+const BLOCKED: Terms = Terms {
+    blocked: true,
+    discount_percent: 0,
+    daily_cap: None,
+    free_per_minute: None,
+    failed_per_minute: None,
+    at_once: None,
+};
 
 impl Books {
     pub async fn pay_as(&self, payer: PayerId, key: KeyHash, id: &str, amount: i64) {
@@ -132,13 +140,9 @@ pub async fn a_use_moves_only_the_payers_own_credit_that_is_neither_spent_nor_he
 }
 
 pub async fn nothing_moves_from_a_blocked_revoked_or_indebted_buyer(new_backend: NewBackend) {
-    let blocked = Terms {
-        blocked: true,
-        ..Terms::default()
-    };
     let books = paid(new_backend).await;
     books.use_credit(PAYER, CHAT, 100).await;
-    books.set_terms(KEY, blocked).await;
+    books.set_terms(KEY, BLOCKED).await;
     assert!(books.buyer_of(CHAT).is_blocked());
     assert_eq!(books.use_credit(PAYER, NEXT_CHAT, 1).await, short(0));
     assert_eq!(books.recover_to(RECOVERED).await, Recovery::NotAllowed);
@@ -301,7 +305,7 @@ pub async fn a_buyers_own_caps_hold_beside_the_owners_and_outlast_a_crash(new_ba
 pub async fn a_payer_can_use_credit_only_so_often_in_a_day(new_backend: NewBackend) {
     let books = paid(new_backend).await;
     let first = books.request(PAYER, CHAT, 1).await;
-    let uses = (0..=MAX_USES_PER_DAY).map(|number| {
+    let uses = (0..=MAX_MOVES_PER_DAY).map(|number| {
         let key = KeyHash::of(&number.to_string());
         books.ledger.use_credit(UseCredit { key, ..first })
     });
@@ -310,6 +314,8 @@ pub async fn a_payer_can_use_credit_only_so_often_in_a_day(new_backend: NewBacke
         .filter(|answer| *answer != CreditUse::Moved(Micros(1)))
         .collect();
     assert_eq!(refused, [CreditUse::TooMany]);
+    let returned = books.ledger.take_back(PAYER, None).await.unwrap();
+    assert_eq!(returned.0, MAX_MOVES_PER_DAY);
     books.wait(DAY_MS);
     let next_day = books.use_credit(PAYER, CHAT, 1).await;
     assert_eq!(next_day, CreditUse::Moved(Micros(1)));
@@ -365,4 +371,98 @@ pub async fn a_statement_names_each_change_and_adds_up_on_a_page_of_any_length(
         let shown: Micros = statement.lines.iter().map(|line| line.amount).sum();
         assert_eq!(shown + statement.earlier.unwrap_or_default(), Micros(7));
     }
+}
+
+pub async fn someone_who_moves_credit_to_anothers_key_cannot_tie_it_to_their_own_buyer(
+    new_backend: NewBackend,
+) {
+    let books = paid(new_backend).await;
+    let theirs = KeyHash([30; 16]);
+    books.pay_as(OTHER_PAYER, theirs, "p2", 500).await;
+    let follows = |key| books.buyer_of(CHAT).limited_as() == books.buyer_of(key).id;
+
+    books.use_credit(OTHER_PAYER, CHAT, 1).await;
+    books.ledger.take_back(OTHER_PAYER, None).await.unwrap();
+    assert!(books.buyer_of(CHAT).is_like_a_stranger() && !follows(theirs));
+    books.set_terms(theirs, BLOCKED).await;
+    books.use_credit(PAYER, CHAT, 100).await;
+    assert!(follows(KEY) && !books.buyer_of(CHAT).is_blocked());
+    books.set_terms(theirs, Terms::default()).await;
+
+    books.use_credit(OTHER_PAYER, CHAT, 99).await;
+    assert!(follows(KEY));
+    books.use_credit(OTHER_PAYER, CHAT, 2).await;
+    books.ledger.take_back(OTHER_PAYER, None).await.unwrap();
+    assert!(follows(KEY));
+
+    // With more of their credit on it, their block stops the key, but keeps nobody else's credit.
+    books.use_credit(OTHER_PAYER, CHAT, 200).await;
+    books.set_terms(theirs, BLOCKED).await;
+    assert_eq!(books.ledger.take_back(PAYER, None).await.unwrap().0, 100);
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+pub async fn a_take_back_never_returns_what_a_payer_has_rescued_from_anothers_key(
+    new_backend: NewBackend,
+) {
+    let books = paid(new_backend).await;
+    let own = KeyHash([30; 16]);
+    let request = books.request(PAYER, own, 500).await;
+    books.ledger.bring_credit(request).await.unwrap();
+    books.use_credit(PAYER, CHAT, 500).await;
+    books.use_credit(PAYER, NEXT_CHAT, 100).await;
+
+    assert_eq!(books.ledger.take_back(PAYER, None).await.unwrap().0, 500);
+    assert_eq!(books.ledger.take_back(PAYER, Some(own)).await.unwrap().0, 0);
+    assert_eq!(books.balances([KEY, own, CHAT, NEXT_CHAT]), [0, 500, 0, 0]);
+}
+
+pub async fn credit_cannot_be_split_up_to_multiply_the_rows_of_later_moves(
+    new_backend: NewBackend,
+) {
+    let books = paid(new_backend).await;
+    let dust = UseCredit {
+        price: Micros(10),
+        ..books.request(PAYER, CHAT, 9).await
+    };
+    assert_eq!(books.ledger.use_credit(dust).await.unwrap(), short(500));
+
+    for _ in 0..20 {
+        books.use_credit(PAYER, CHAT, 1).await;
+    }
+    let entries = async || books.ledger.audit().await.unwrap().entries;
+    let before = entries().await;
+    books.ledger.take_back(PAYER, None).await.unwrap();
+    books.use_credit(PAYER, NEXT_CHAT, 500).await;
+    assert_eq!(entries().await, before + 4);
+    assert_eq!(books.problems().await, [""; 0]);
+}
+
+/// A frozen ledger refuses whatever reaches its writer.
+pub async fn requests_that_can_move_nothing_do_not_reach_the_writer(new_backend: NewBackend) {
+    let books = paid(new_backend).await;
+    books.ledger.freeze(true).await;
+    let code = OTHER_PAYER.recovery_checkout();
+    let recovery = books.ledger.recover(code, RECOVERED).await.unwrap();
+    assert_eq!(recovery, Recovery::NothingLeft);
+    assert_eq!(books.use_credit(OTHER_PAYER, CHAT, 1).await, short(0));
+    assert_eq!(books.ledger.take_back(PAYER, None).await.unwrap().0, 0);
+}
+
+pub async fn the_refund_of_a_wallets_call_is_no_payers_to_take_back(new_backend: NewBackend) {
+    let books = paid(new_backend).await;
+    books.use_credit(PAYER, CHAT, 100).await;
+    books.spend(CHAT, 100).await;
+    let intent = books.intent(CHAT, 40, REQUEST);
+    let id = books.ledger.begin_settlement(intent).await.unwrap().id;
+    let transaction = "0x1".into();
+    let settled = books
+        .ledger
+        .end_settlement(id, Ending::Settled { transaction });
+    let call = settled.await.unwrap().call_id.unwrap();
+    books.ledger.refund_call(call).await.unwrap();
+
+    assert_eq!(books.ledger.take_back(PAYER, None).await.unwrap().0, 0);
+    assert_eq!(books.balances([KEY, CHAT]), [400, 40]);
+    assert_eq!(books.problems().await, [""; 0]);
 }

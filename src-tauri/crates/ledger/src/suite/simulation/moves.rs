@@ -146,6 +146,10 @@ impl History {
                 0 => ledger.recover(payer.new_checkout(), key).await.map(drop),
                 1 => ledger.take_back(payer, None).await.map(drop),
                 2 => ledger.take_back(payer, Some(key)).await.map(drop),
+                3 => {
+                    let request = UseCredit { key, ..first };
+                    ledger.bring_credit(request).await.map(drop)
+                }
                 _ => {
                     let request = UseCredit { key, ..first };
                     ledger.use_credit(request).await.map(drop)

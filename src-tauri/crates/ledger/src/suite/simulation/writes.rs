@@ -88,25 +88,8 @@ impl Write {
                     .await?,
             ),
             Write::BeginSettlement(wallet, digest) => {
-                let intent = Intent {
-                    spend: Spend {
-                        payer: "0x1".into(),
-                        nonce: [digest.0; 2].concat().try_into().unwrap(),
-                        quote: digest,
-                    },
-                    protocol: "x402".into(),
-                    network: "eip155:84532".into(),
-                    amount: Micros(wallet.amount),
-                    digest,
-                    idempotency_key: None,
-                    key: key_of(wallet.buyer),
-                    label: None,
-                    product: (!wallet.buys_credit).then(|| books.product.clone()),
-                    duration_ms: 1,
-                    basis: Basis::default(),
-                    instruction: "{}".into(),
-                    result: "{}".into(),
-                };
+                let mut intent = books.intent(key_of(wallet.buyer), wallet.amount, digest);
+                intent.product.take_if(|_| wallet.buys_credit);
                 Done::Begun(wallet, ledger.begin_settlement(intent).await?.id.0)
             }
             Write::End(id, outcome) => {
