@@ -48,3 +48,16 @@ test("a call that passes a buyer's own cap is told whose cap it is, and where to
   expect(second.status).toBe(429);
   expect(second.error?.message).toContain(`your own cap of $0.01 a day, which you can change at ${accountUrl}.`);
 });
+
+test("a chat whose credit has gone to another is told so, until it next pays for a call", async () => {
+  const { tollbar, person, newChat } = await paidShop();
+  await tollbar.run("price", "set", "shop", "unique", "2");
+  const chat = await newChat();
+  await person.post(chat.paymentUrl, { action: "take_back" });
+  await tollbar.restart();
+  expect((await chat.call("echo")).error?.message).toContain("has been moved to another chat or account.");
+
+  await person.useCredit(chat.paymentUrl);
+  await chat.call("echo");
+  expect((await chat.call("unique")).error?.message).toContain("which is $1.01 short. Pay at");
+});

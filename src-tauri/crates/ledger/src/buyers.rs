@@ -31,6 +31,8 @@ pub struct Buyer {
     pub balance: Balance,
     /// Present while only moves have funded it.
     pub first: Option<FirstBuyer>,
+    /// When a payer last moved credit away from it.
+    pub last_moved_out_ms: Option<i64>,
 }
 
 /// The buyer that a payer paid for. The keys that the payer's moves fund share its allowance,
@@ -48,6 +50,11 @@ pub struct FirstBuyer {
 impl Buyer {
     pub fn is_blocked(&self) -> bool {
         self.terms.blocked || self.shares_with().is_some_and(|first| first.terms.blocked)
+    }
+
+    /// Whether credit has moved away since its last paid call, which may be why it has too little.
+    pub fn has_lost_credit_to_a_move(&self) -> bool {
+        self.last_moved_out_ms.is_some() && self.last_moved_out_ms >= self.balance.last_paid_ms
     }
 
     /// Its first buyer, while it has credit.

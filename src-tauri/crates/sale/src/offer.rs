@@ -1,6 +1,6 @@
 //! Makes the offer that an unpaid call gets, for people and for wallets. Nothing is stored.
 
-use tollbar_ledger::{OwnCap, OwnCapKind, Shortfall};
+use tollbar_ledger::{Buyer, OwnCap, OwnCapKind, Shortfall};
 use tollbar_money::Micros;
 use tollbar_payments::wallet::{Declined, Purchase};
 use tollbar_pricing::ItemKind;
@@ -50,6 +50,8 @@ pub(crate) fn unpaid(
         payment_url: link.url(sale.signer, &ingress.origin),
         balance: balance.filter(|balance| *balance != Micros::ZERO && *balance < price),
         sign_in_url: sign_in_url.flatten(),
+        was_moved: sale.buyer().is_some_and(Buyer::has_lost_credit_to_a_move)
+            && balance < Some(price),
         is_signed_in: caller.connection.is_some(),
         key_hash,
         key: key.map(|key| key.reveal().to_owned()),

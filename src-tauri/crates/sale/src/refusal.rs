@@ -144,6 +144,8 @@ pub struct Offer {
     pub(crate) explanation: String,
     /// The buyer's balance, if that is too low but not zero.
     pub(crate) balance: Option<Micros>,
+    /// Credit has left the key since its last paid call.
+    pub(crate) was_moved: bool,
     pub payment_url: String,
     /// Where an app can sign in, for a caller whose client has neither a key nor a token.
     pub(crate) sign_in_url: Option<String>,
@@ -187,6 +189,10 @@ impl Offer {
         };
         let mut sentences = Vec::from_iter(self.payment_fault.clone());
         sentences.push(self.cost());
+        if self.was_moved {
+            sentences
+                .push("Credit that was here has been moved to another chat or account.".into());
+        }
         sentences.push(format!(
             "Pay at {}, then call again{with}.",
             self.payment_url

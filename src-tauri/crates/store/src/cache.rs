@@ -58,6 +58,7 @@ pub struct BuyerState {
     pub first: Option<Arc<CachedBuyer>>,
     /// Whether it has ever been a first buyer.
     pub has_followers: bool,
+    pub last_moved_out_ms: Option<i64>,
     /// Oldest first.
     pub keys: Vec<KeyHash>,
     pub balance: Balance,
@@ -120,6 +121,7 @@ impl CachedBuyer {
             caps: state.caps,
             balance: state.balance,
             first: None,
+            last_moved_out_ms: state.last_moved_out_ms,
         };
         drop(state);
         buyer.first = first.map(|first| first.as_first_buyer());
@@ -338,6 +340,13 @@ async fn load_buyers(connection: &mut SqliteConnection) -> sqlx::Result<Vec<Arc<
             last_paid_ms: row.last_paid_ms,
             spent_that_day: row.spent_that_day,
         };
+    }
+
+    let query = sqlx::query_as("SELECT source, max(at_ms) FROM moves GROUP BY source");
+    for (row, at_ms) in query.fetch_all(&mut *connection).await? {
+        if let Some(buyer) = find(&buyers, row) {
+            buyer.state.lock().last_moved_out_ms = Some(at_ms);
+        }
     }
 
     let sql = "SELECT buyer, sum(bytes) FROM retries GROUP BY buyer";

@@ -289,6 +289,8 @@ impl HeldParts {
         for route in routes.keys() {
             let source = batch.buyer(route.source.0)?;
             choose_first_buyer(batch, &source).await?;
+            let now_ms = batch.now_ms;
+            batch.after_commit(move || source.state.lock().last_moved_out_ms = Some(now_ms));
         }
         choose_first_buyer(batch, target).await?;
         Ok(total)
