@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { DOLLAR, Payer, paidShop } from "../credit/support";
+import { bearer } from "../stripe/support/pages";
 import { refundOf } from "../support/provider";
 import { PRICE } from "../support/shop";
 
@@ -79,4 +80,15 @@ test("a key whose credit was taken back has a stranger's allowance, and none of 
   expect((await chats[0].call("unique")).status).toBe(200);
   for (const caller of [chats[1], stranger]) expect((await caller.call("unique")).status).toBe(402);
   expect(await first.call("unique")).toMatchObject({ status: 200, receipt: undefined });
+});
+
+test("credit that a person has brought to their own account is never taken back to the key that they paid for", async () => {
+  const { person, first, accountUrl, newChat, newProspect, balances } = await paidShop();
+  const own = await newProspect();
+  await person.post(accountUrl, { action: "use_credit" }, bearer(own.key));
+  const chat = await newChat();
+  expect(await balances(first, own, chat)).toEqual([0, 4 * DOLLAR, DOLLAR]);
+
+  await person.post(accountUrl, { action: "take_back" });
+  expect(await balances(first, own, chat)).toEqual([0, 5 * DOLLAR, 0]);
 });

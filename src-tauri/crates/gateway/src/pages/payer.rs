@@ -149,16 +149,38 @@ impl Payer {
         most: Micros,
         price: Micros,
     ) -> Result<Micros, Notice> {
+        let request = self.request(form, key, most, price);
+        let ledger = listener.sales.ledger(self.mode);
+        Payer::amount_moved(listener, ledger.use_credit(request).await?)
+    }
+
+    /// The same, for an account that this browser is signed in to. A take-back leaves the credit there.
+    pub async fn bring_credit(
+        &self,
+        listener: &Listener,
+        form: &Fields,
+        key: KeyHash,
+        most: Micros,
+        price: Micros,
+    ) -> Result<Micros, Notice> {
+        let request = self.request(form, key, most, price);
+        let ledger = listener.sales.ledger(self.mode);
+        Payer::amount_moved(listener, ledger.bring_credit(request).await?)
+    }
+
+    fn request(&self, form: &Fields, key: KeyHash, most: Micros, price: Micros) -> UseCredit {
         let shown = form.get("shown_amount").and_then(|text| text.parse().ok());
-        let request = UseCredit {
+        UseCredit {
             payer: self.id,
             key,
             amount: shown.map_or(most, |shown| most.min(shown)),
             price,
             uses: form.get("uses").and_then(|text| text.parse().ok()),
-        };
-        let ledger = listener.sales.ledger(self.mode);
-        let (status, text) = match ledger.use_credit(request).await? {
+        }
+    }
+
+    fn amount_moved(listener: &Listener, outcome: CreditUse) -> Result<Micros, Notice> {
+        let (status, text) = match outcome {
             CreditUse::Moved(amount) => {
                 listener.sales.payments.sink.books_changed();
                 return Ok(amount);

@@ -133,7 +133,7 @@ pub async fn use_all(
     availability::may_buy_credit(listener, mode, Some(key), Scope::AnyServer)?;
     let credit = payer.credit(listener, Some(key)).await?;
     let all = credit.here + credit.available;
-    let moving = payer.use_credit(listener, fields, key, credit.available, all);
+    let moving = payer.bring_credit(listener, fields, key, credit.available, all);
     let data = json!({ "moved_micros": moving.await? });
     Ok(page::done(fields, &holder.path, data))
 }
