@@ -59,6 +59,7 @@ test("with two keys in two tabs, each form acts on the key that its tab shows", 
 
   await follow(tab, "Go to your account");
   await follow(otherTab, "Back to your account");
+  await otherTab.getByLabel("After signing out").check();
   await press(otherTab, "Sign out");
   await openAccount(site, otherTab, second.key);
   await press(tab, "by card");

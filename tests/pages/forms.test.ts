@@ -111,7 +111,8 @@ test("replacing a recovered key shuts out whoever has the code, from that credit
     for (const action of ["recover", "adopt"]) expect((await other.post(account, { action, code })).status).toBe(409);
   }
   expect([await balanceOf(key), await balanceOf(agent.key)]).toEqual([5e6, 5e6]);
-  expect((await payer.post(paymentUrl, USE_CREDIT)).status).toBe(200);
+  const newCode = (await payer.visit(account)).text.match(/tb_recovery_[\w-]+/)?.[0] ?? "";
+  expect(JSON.parse((await late.post(account, { action: "recover", code: newCode })).text).balance_micros).toBe(5e6);
 });
 
 test("entering someone else's recovery code gives them nothing that this browser pays later", async () => {

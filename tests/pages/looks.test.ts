@@ -64,6 +64,10 @@ test("the pages around a link fit a phone, name the seller and have no axe-core 
   await inspect(page, "pay-ready");
   await page.goto(site.account);
   await inspect(page, "sign-in");
+  const behindProxy = via((await publicListener(site.tollbar))?.port ?? 0);
+  await page.goto((await App.at(`${site.host.address}/connect/shop`, behindProxy)).consentUrl());
+  expect(await page.getByLabel("Bring the $4.25").isChecked()).toBe(true);
+  await inspect(page, "consent-with-credit");
 });
 
 test("the storefront, the account and error pages do too", PATIENT, async () => {

@@ -49,6 +49,8 @@ test("the payer's cookie is long-lived, is out of reach of scripts and other hos
   await page.goto(site.account);
   await page.getByText("Where your credit went").click();
   await press(page, "Forget my payments");
+  await page.getByLabel("I could lose $5.00").check();
+  await press(page, "Forget my payments");
   await page.goto((await site.newChat()).link);
   expect(await textOf(page)).not.toContain("You have");
 });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Visitor } from "../pages/support/visitor";
 import { AS_JSON, bearer, read } from "../stripe/support/pages";
 import { payWithPlayMoney } from "../support/checkout";
 import { HOUR } from "../support/clock";
@@ -91,15 +92,59 @@ test("a consent that is refused moves no credit and uses up no pairing code", as
   await submit(redirectOf(await submit(paymentUrl, { rail: "test", amount: "5", recovery_code })), {});
   const { pairing_code } = JSON.parse((await submit(account, { action: "pair" }, { ...AS_JSON, ...bearer(key) })).text);
 
-  for (const code of [recovery_code, pairing_code]) {
-    expect((await new Person().answer(app.consentUrl(), { key: code })).text).toContain("does not answer that key");
-  }
-  expect((await read(account, bearer(key))).balance_micros).toBe(5e6);
   const open = await App.at(`${tollbar.origin}/connect/shop`);
+  expect((await new Person().answer(app.consentUrl(), { key: pairing_code })).text).toContain("does not answer");
+  expect((await new Person().answer(open.consentUrl(), { key: recovery_code })).text).toContain("get a pairing code");
+  expect((await read(account, bearer(key))).balance_micros).toBe(5e6);
   const paired = await open.signIn(undefined, { key: pairing_code });
   expect((await open.caller(paired).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
-  const recovered = await open.signIn(undefined, { key: recovery_code });
-  expect((await open.caller(recovered).call("echo")).receipt?.balance_micros).toBe(5e6 - 2 * PRICE);
+});
+
+test("a browser that paid in a chat brings what is left to its first account, once, and to no pasted key", async () => {
+  const { app, newProspect, newBuyer } = await shopWithApp();
+  const [person, other, url] = [new Visitor(), await newBuyer("1"), app.consentUrl()];
+  await person.pay((await newProspect()).paymentUrl);
+  const form = { ...fieldsOf(await person.visit(url)), action: "allow" };
+  await person.copy().post(url, { ...form, key: other.issued.key });
+  expect((await other.call("echo")).receipt?.balance_micros).toBe(1e6 - PRICE);
+
+  await person.copy().post(url, form);
+  const code = new URL(redirectOf(await person.post(url, form))).searchParams.get("code") ?? "";
+  expect((await app.caller(jsonOf(await app.exchange(code))).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
+  expect((await person.visit(`${url}&tollbar_account=new`)).text).not.toContain("Bring the");
+});
+
+test("a link for the browser's own account offers all that is left", async () => {
+  const { app, newProspect } = await shopWithApp();
+  const person = new Visitor();
+  const caller = app.caller(await app.signIn(person));
+  await person.pay((await newProspect()).paymentUrl);
+  const link = (await caller.call("echo")).offer.payment_url;
+  expect((await person.visit(link)).text).toContain("Use $5.00 here");
+
+  await person.post(link, { action: "use_credit" });
+  expect((await caller.call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
+});
+
+test("an unpaid account is offered after a restart before its app has called, until it signs out", async () => {
+  const { tollbar, app } = await shopWithApp();
+  const person = new Person();
+  await app.signIn(person);
+  const copy = person.copy();
+  await tollbar.restart();
+  expect((await person.visit(app.consentUrl())).text).toContain("This browser's account");
+
+  await person.post(`${tollbar.origin}/account`, { action: "sign_out" });
+  expect(fieldsOf(await copy.visit(app.consentUrl()))).toHaveProperty("new_key");
+});
+
+test("a person who opens the sign-in URL is told what it is for", async () => {
+  const { app } = await shopWithApp();
+  expect(await new Person().visit(app.resource)).toMatchObject({
+    status: 401,
+    headers: { "www-authenticate": expect.stringContaining("resource_metadata") },
+    text: expect.stringContaining("as a connector"),
+  });
 });
 
 test("a browser keeps an account that is first paid for after a restart, until it signs out", async () => {

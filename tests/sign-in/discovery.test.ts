@@ -114,7 +114,8 @@ test("in public only published servers have sign-in, and a token is good only wh
 
   await tollbar.run("unpublish", "server", "shop");
   expect((await request(`${PUBLIC}/.well-known/oauth-protected-resource/connect/shop`)).status).toBe(404);
-  expect((await request(remote.consentUrl())).headers.location).toContain("error=invalid_target");
+  const refused = await request(remote.consentUrl());
+  expect([refused.status, refused.text]).toEqual([400, expect.stringContaining("invalid_target")]);
   expect(await remote.statusWith(remoteTokens)).toBe(404);
   const kept = jsonOf<typeof remoteTokens>(await remote.refresh(remoteTokens));
   await publishServer(tollbar, "shop");

@@ -58,6 +58,8 @@ pub struct Listener {
     pub closing: CancellationToken,
     /// The sign-ins at the account page that are in no ledger.
     pub unsaved_sign_ins: RecentSet<Digest>,
+    /// Those that were signed out, for when no connection is known that could say so.
+    pub ended_sign_ins: RecentSet<Digest>,
     reach: Reach,
 }
 
@@ -83,6 +85,7 @@ impl Listener {
             port,
             closing: CancellationToken::new(),
             unsaved_sign_ins: RecentSet::default(),
+            ended_sign_ins: RecentSet::default(),
             reach,
         }
     }

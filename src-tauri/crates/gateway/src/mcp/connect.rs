@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use super::{Endpoint, streamable};
 use crate::oauth::bearer::{self, Challenge};
 use crate::oauth::cors;
+use crate::pages::page::{self, Notice};
 
 pub(super) async fn serve(
     endpoint: State<Arc<Endpoint>>,
@@ -23,6 +24,8 @@ pub(super) async fn serve(
     let is_from_browser = headers.contains_key(header::ORIGIN);
     let method = request.method().clone();
     let uri = request.uri().clone();
+    let is_person = method == Method::GET && page::wants_html(headers);
+    let persons_headers = is_person.then(|| headers.clone());
 
     let mut response = match method {
         Method::OPTIONS if is_from_browser => return cors::preflight(headers),
@@ -36,6 +39,15 @@ pub(super) async fn serve(
     };
     match response.status() {
         StatusCode::UNAUTHORIZED => {
+            if let Some(headers) = persons_headers {
+                let text = "Copy it from the address bar, and add it to Claude, ChatGPT or another app as a connector. The app then asks you to sign in.";
+                let notice = Notice::new(
+                    StatusCode::UNAUTHORIZED,
+                    "This address is for your app",
+                    text,
+                );
+                response = notice.respond(&listener, &headers);
+            }
             if let Some(challenge) = challenge.header(&listener, uri.path()) {
                 let headers = response.headers_mut();
                 headers.insert(header::WWW_AUTHENTICATE, challenge);

@@ -23,6 +23,7 @@ use super::issuer::Issuer;
 use super::request::{Parameters, Requester, Wanted};
 use crate::listener::Listener;
 use crate::pages::cookies::{Cookie, SetCookie};
+use crate::pages::earlier_credit;
 use crate::pages::entry::{self, Entry, Refused};
 use crate::pages::fields::Fields;
 use crate::pages::page::{self, Notice, Page};
@@ -30,6 +31,7 @@ use crate::pages::sign_in::{Account, SignIn};
 
 /// The parameter with which the page's own links choose a [`Choice`].
 const CHOICE: &str = "tollbar_account";
+const NO_RECOVERY_HERE: &str = "That is a recovery code, which takes your credit away from your other apps and chats. To share their account, get a pairing code on your other device. If you have lost that, choose “Lost your key?” below, and then reload this page.";
 
 /// A cookie from which new keys are derived, so that a reload shows the same one and the app cannot work it out.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -64,6 +66,8 @@ enum Choice {
     Saved,
     New {
         key: BuyerKey,
+        /// What the browser can bring along.
+        earlier_credit: Micros,
     },
 }
 
@@ -161,6 +165,10 @@ fn show_error(listener: &Listener, headers: &HeaderMap, error: OAuthError) -> Re
     Notice::new(error.status(), "Nothing was connected", text).respond(listener, headers)
 }
 
+fn filled_in<'a>(fields: &'a Fields, name: &str) -> Option<&'a str> {
+    fields.get(name).filter(|text| !text.trim().is_empty())
+}
+
 impl<'a> Consent<'a> {
     fn read(
         issuer: &'a Issuer,
@@ -243,6 +251,11 @@ impl<'a> Consent<'a> {
             }
             (None | Some("new"), _) if self.takes_new_accounts() => Choice::New {
                 key: self.new_key(seed),
+                // A second account must not empty the first.
+                earlier_credit: match own.first() {
+                    None => earlier_credit::amount(self.listener, self.headers, self.mode()).await,
+                    Some(_) => Micros::ZERO,
+                },
             },
             _ => Choice::Saved,
         }
@@ -284,10 +297,13 @@ impl<'a> Consent<'a> {
 
     /// A pasted key comes first, and then what the page showed. A program may post nothing but `action`.
     async fn chosen_account(&self, fields: &Fields) -> Result<Result<Entry, &'static str>, Notice> {
-        let field = |name| fields.get(name).filter(|text| !text.trim().is_empty());
+        let field = |name| filled_in(fields, name);
         if let Some(typed) = field("key").or(field("new_key")) {
             let entry = Entry::read(self.listener, fields, typed).await;
-            return Ok(entry.map_err(Refused::text));
+            return Ok(match entry {
+                Ok(entry) if entry.recovery_code().is_some() => Err(NO_RECOVERY_HERE),
+                entry => entry.map_err(Refused::text),
+            });
         }
         let own = self.browsers_accounts().await?;
         let account = match (field("account"), own.first()) {
@@ -316,11 +332,15 @@ impl<'a> Consent<'a> {
         if let Err(error) = self.check_document().await {
             return Ok(show_error(self.listener, self.headers, error));
         }
-        // Last, so that a consent which is refused uses up no code and moves no credit.
+        // Last, so that a consent which is refused uses up no pairing code.
         if let Err(refused) = entry.redeem(self.listener, fields).await {
             return Ok(self.page(Some(refused.text())).await);
         }
         let account = entry.account;
+        // The offer was for the new account, and not for a key that was pasted instead.
+        if fields.get("shown_amount").is_some() && filled_in(fields, "key").is_none() {
+            earlier_credit::bring(self.listener, fields, &account).await;
+        }
         let code = self.code(&account);
         let remembered = account.remembered(self.listener, code.approval.connection.id);
         let code = self.issuer.signer().sign(&code);

@@ -70,6 +70,8 @@ pub struct AccountPage {
     apps: Vec<App>,
     pairing: Option<ShownPairing>,
     payers: Vec<PayerSection>,
+    /// What this browser has paid and is on other keys. After signing out, only the recovery code reaches it.
+    credit_elsewhere: Micros,
     others: Vec<Account>,
     attempt: String,
 }
@@ -161,6 +163,7 @@ impl AccountPage {
                 .collect(),
             pairing: ShownPairing::of(listener, holder.account),
             payers: PayerSection::all(listener, fields, Some(holder)).await?,
+            credit_elsewhere: payer.credit(listener, Some(key)).await?.available,
             others: holder.others.clone(),
             attempt: entry::new_attempt(),
         };

@@ -64,7 +64,7 @@ impl Refused {
                 "This code has been used, and its key replaced. The credit is on the newer key."
             }
             Refused::NotAllowed => {
-                "The seller manages the key that this payment was for. Ask them."
+                "The seller has blocked, revoked or issued the key that holds this credit, so it cannot move. Ask them."
             }
             Refused::InUse => {
                 "Calls are using that credit right now. Try again when they have ended."

@@ -9,6 +9,7 @@ mod availability;
 mod checkout;
 pub mod cookies;
 mod credit_form;
+pub mod earlier_credit;
 pub mod entry;
 pub mod fields;
 mod history;

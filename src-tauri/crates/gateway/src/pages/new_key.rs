@@ -123,9 +123,9 @@ impl<'a> NewKeyPage<'a> {
 
     fn message(&self) -> String {
         match self.step {
-            Step::Draft { .. } => "Save it first. Once you confirm, your credit and history move to it, the old key stops working, and your apps must sign in again.".into(),
+            Step::Draft { .. } => "Save it first. Once you confirm, your credit and history move to it, the old key stops working, and your apps must sign in again. If a recovery code gave you the old key, that code will not bring this credit back.".into(),
             Step::Replaced => "Your old key no longer works. Your credit and history are on this one.".into(),
-            Step::Recovered => format!("This is your recovery code's key. It has {} now.", self.balance),
+            Step::Recovered => format!("This is your recovery code's key. It has {} now. Apps that used this credit must be connected again, to this account, and spending caps set again.", self.balance),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::json;
@@ -41,6 +41,8 @@ struct PaymentPage {
     form: CreditForm,
     /// What this browser has left of its payments.
     credit: PayerCredit,
+    /// Whether the browser is signed in with the link's key. If not, a stranger may have sent the link.
+    is_own_account: bool,
     /// The network that a wallet can pay on.
     wallet_network: Option<&'static str>,
 }
@@ -95,7 +97,12 @@ pub fn present_price(listener: &Listener, link: &Link, item: Option<&PricedItem>
 }
 
 impl PaymentPage {
-    async fn open(listener: &Listener, link: Link, payer: Payer) -> Result<PaymentPage, Notice> {
+    async fn open(
+        listener: &Listener,
+        request: &HeaderMap,
+        link: Link,
+        payer: Payer,
+    ) -> Result<PaymentPage, Notice> {
         if link.expires_at_seconds < listener.now_seconds() {
             let title = "This link has expired";
             return Err(Notice::new(StatusCode::GONE, title, ASK_AGAIN));
@@ -116,6 +123,8 @@ impl PaymentPage {
         // A ledger that cannot be read closes no page. The form says so if nothing can be sold.
         let credit = payer.credit(listener, Some(link.key)).await;
         let credit = credit.unwrap_or_default();
+        let sign_in = SignIn::of_request(listener, request).await.ok().flatten();
+        let is_own_account = sign_in.is_some_and(|sign_in| sign_in.has(link.key));
         form.needed = Some(price - credit.here);
         form.is_secondary = credit.available.is_positive() || credit.here >= price;
 
@@ -136,6 +145,7 @@ impl PaymentPage {
             terms: item.terms(),
             form,
             credit,
+            is_own_account,
             wallet_network: wallet.map(|wallet| wallet.network.name),
             link,
         })
@@ -160,6 +170,7 @@ impl PaymentPage {
     /// What the button moves. Zero for no button.
     fn offered_credit(&self) -> Micros {
         match self.form.closed {
+            None if self.is_own_account => self.credit.available,
             None => self.credit.suggested(self.price),
             Some(_) => Micros::ZERO,
         }
@@ -198,9 +209,8 @@ pub async fn show(
     page::shown(&listener, request, async |query: &Fields| {
         let link = read_link(&listener, &token)?;
         let payer = Payer::known_or_new(&listener, &query.headers, link.mode);
-        let mut page = PaymentPage::open(&listener, link, payer).await?;
+        let mut page = PaymentPage::open(&listener, &query.headers, link, payer).await?;
         page.form.recall(&listener, query);
-        SignIn::save_if_paid(&listener, &query.headers).await;
         let shown = page::either(&listener, &query.headers, &page, || page.data(&listener));
         Ok((payer.remember(&listener), shown).into_response())
     })
@@ -226,7 +236,7 @@ pub async fn submit(
 async fn use_credit(listener: &Listener, link: Link, fields: &Fields) -> Result<Response, Notice> {
     let payer = Payer::of_request(listener, &fields.headers, link.mode);
     let payer = payer.ok_or_else(Payer::unknown)?;
-    let page = PaymentPage::open(listener, link, payer).await?;
+    let page = PaymentPage::open(listener, &fields.headers, link, payer).await?;
     let back = |notice: Notice| notice.onward("Back to the payment page", &page.url);
     if let Some(closed) = page.form.closed {
         return Err(back(closed.into()));
@@ -252,7 +262,7 @@ async fn take_back(listener: &Listener, link: Link, fields: &Fields) -> Result<R
 
 async fn pay(listener: &Arc<Listener>, link: Link, fields: &Fields) -> Result<Response, Notice> {
     let payer = Payer::of_form(listener, fields, link.mode);
-    let page = PaymentPage::open(listener, link.clone(), payer).await;
+    let page = PaymentPage::open(listener, &fields.headers, link.clone(), payer).await;
     let why_closed = match &page {
         Ok(page) => page.form.closed.map(|closed| closed.to_string()),
         Err(notice) => Some(notice.sentence()),

@@ -86,6 +86,8 @@ struct ReturnPage {
     /// Whether this browser is signed in with the key, and has connected an app to it.
     is_connected: bool,
     sign_in_url: Option<String>,
+    /// Whether a later link would offer this credit. Not so for a checkout that the first release began.
+    is_remembered: bool,
     /// This and the rest are only for the payer. It is also `None` where credit cannot move.
     credit: Option<PayerCredit>,
     recovery_code: Option<String>,
@@ -156,6 +158,7 @@ impl ReturnPage {
             is_key_revoked: ledger.is_revoked(key),
             is_blocked: ledger.buyer_of(key).is_some_and(|buyer| buyer.is_blocked()),
             is_connected: is_signed_in && !ledger.connections(key).is_empty(),
+            is_remembered: false,
             credit: None,
             recovery_code: None,
             key: None,
@@ -167,6 +170,7 @@ impl ReturnPage {
         };
         if payer::can_recover_from(listener, mode, key) {
             page.credit = Some(payer.credit(listener, Some(key)).await?);
+            page.is_remembered = Payer::of_request(listener, request, mode) == Some(payer);
             page.recovery_code = Some(payer.recovery_code(listener));
         }
         if page.payment.is_some() && !page.is_key_revoked {

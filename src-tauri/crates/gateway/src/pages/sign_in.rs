@@ -63,8 +63,14 @@ impl Account {
 
     fn is_vouched_for(&self, listener: &Listener) -> bool {
         let ledger = listener.sales.ledger(self.mode);
-        self.voucher
-            .is_some_and(|id| ledger.vouches_for_browser(self.key, id))
+        let Some(id) = self.voucher else {
+            return false;
+        };
+        // After a restart, an unpaid key's connections are unknown until their apps call again.
+        let is_awaited = ledger.key(self.key).is_none()
+            && ledger.connections(self.key).is_empty()
+            && !ledger.has_connection_ended(self.key, id);
+        is_awaited || ledger.vouches_for_browser(self.key, id)
     }
 
     pub fn is_open(&self, listener: &Listener) -> bool {
@@ -117,7 +123,8 @@ impl SignIn {
         }))
     }
 
-    /// The request's sign-in, without the keys that have expired or been revoked.
+    /// The request's sign-in, without the keys that have expired or been revoked. It is put on disk if a key has
+    /// been paid for since it began.
     pub async fn of_request(
         listener: &Listener,
         request: &HeaderMap,
@@ -127,6 +134,9 @@ impl SignIn {
         };
         sign_in.accounts.retain(|account| account.is_open(listener));
         let id = sign_in.id(listener);
+        if listener.ended_sign_ins.contains(&id) {
+            return Ok(None);
+        }
         if !listener.unsaved_sign_ins.contains(&id) {
             if sign_in.saved_in(listener).await?.is_some() {
                 return Ok(Some(sign_in));
@@ -144,16 +154,12 @@ impl SignIn {
         Ok(Some(sign_in))
     }
 
-    /// Puts a sign-in on disk if its key has been paid for since it began, so that it outlasts a restart.
-    pub async fn save_if_paid(listener: &Listener, request: &HeaderMap) {
-        let _ = SignIn::of_request(listener, request).await;
-    }
-
     /// Ends the request's sign-in, if it has one. The header removes its cookie.
     pub async fn end(listener: &Listener, request: &HeaderMap) -> Result<SetCookie, Error> {
         if let Some(sign_in) = SignIn::of_request(listener, request).await? {
             sign_in.strike_off(listener).await?;
             sign_in.drop_vouchers(listener).await?;
+            listener.ended_sign_ins.insert(sign_in.id(listener));
         }
         Ok(SignIn::cookie(listener).remove())
     }
