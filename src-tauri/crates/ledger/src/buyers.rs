@@ -297,7 +297,7 @@ pub trait BuyerStore {
     /// Gives a replacement that was made before a restore its place again.
     async fn reinstate(&self, replacement: Replacement) -> Result<Reinstatement, Error>;
 
-    /// Notes that a browser is signed in to the key's account.
+    /// Notes that a browser is signed in to the key's account. A repeat can only make that last longer.
     async fn sign_in(&self, id: Digest, key: KeyHash, expires_at_ms: i64) -> Result<(), Error>;
 
     async fn sign_out(&self, id: Digest) -> Result<(), Error>;

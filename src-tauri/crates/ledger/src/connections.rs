@@ -10,7 +10,7 @@ use std::str::FromStr;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Error, KeyHash, ServerId};
+use crate::{Error, KeyHash, ServerId};
 
 /// Bounds the records of one key, ended ones included.
 pub const MAX_CONNECTIONS_PER_KEY: usize = 50;
@@ -162,7 +162,4 @@ pub trait ConnectionStore {
 
     /// For when a browser of this key has signed out, or has a sign-in on disk. It is saved as an ending is.
     async fn stop_vouching(&self, key: KeyHash) -> Result<(), Error>;
-
-    /// Keeps a browser's sign-in on record until this time at least. One that has ended stays so.
-    async fn prolong_sign_in(&self, id: Digest, expires_at_ms: i64) -> Result<(), Error>;
 }

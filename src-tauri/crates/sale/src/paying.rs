@@ -77,7 +77,7 @@ impl WaitingCalls {
         offer: &Offer,
         ledger: &Ledger,
     ) -> bool {
-        let buyer = || ledger.key(offer.key_hash).map(|key| key.buyer);
+        let buyer = || ledger.buyer_of(offer.key_hash);
         let has_credit = || buyer().is_some_and(|buyer| buyer.funds().balance() >= offer.price);
         // Credit that is there already is held by other calls, and paying would be the wrong advice.
         let Some(question) = question(request, offer).filter(|_| !has_credit()) else {

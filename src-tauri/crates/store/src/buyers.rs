@@ -153,7 +153,8 @@ impl BuyerStore for SqliteStore {
 
     async fn sign_in(&self, id: Digest, key: KeyHash, expires_at_ms: i64) -> Result<(), Error> {
         let sql = "DELETE FROM sign_ins WHERE expires_at_ms <= ?1;
-                   INSERT INTO sign_ins VALUES (?2, ?3, ?4);
+                   INSERT INTO sign_ins VALUES (?2, ?3, ?4)
+                       ON CONFLICT DO UPDATE SET expires_at_ms = max(expires_at_ms, ?4);
                    DELETE FROM sign_ins WHERE rowid IN
                        (SELECT rowid FROM sign_ins WHERE key = ?3 ORDER BY rowid DESC LIMIT -1 OFFSET ?5)";
         let query = sqlx::query(sql)

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use async_trait::async_trait;
 use tollbar_ledger::{
-    Connection, ConnectionId, ConnectionRecord, ConnectionStore, Digest, Error, KeyHash, Refresh,
-    Store,
+    Connection, ConnectionId, ConnectionRecord, ConnectionStore, Error, KeyHash, Refresh, Store,
 };
 
 use crate::store::SqliteStore;
@@ -82,12 +81,6 @@ impl ConnectionStore for SqliteStore {
             return Ok(());
         }
         self.writer.save_connections().await
-    }
-
-    async fn prolong_sign_in(&self, id: Digest, expires_at_ms: i64) -> Result<(), Error> {
-        let sql = "UPDATE sign_ins SET expires_at_ms = max(expires_at_ms, ?) WHERE id = ?";
-        let query = sqlx::query(sql).bind(expires_at_ms).bind(id.0);
-        self.writer.execute(query).await
     }
 }
 

@@ -202,20 +202,9 @@ impl SignIn {
         let Some(account) = self.accounts.iter().find(is_buyers) else {
             return false;
         };
-        self.record(listener, account).await.is_ok()
-    }
-
-    async fn record(&self, listener: &Listener, account: &Account) -> Result<(), Error> {
-        let id = self.id(listener);
-        let expires_at_ms = self.expires_at_ms();
-        if let Some(mode) = self.saved_in(listener).await? {
-            let ledger = listener.sales.ledger(mode);
-            ledger.prolong_sign_in(id, expires_at_ms).await?;
-        } else {
-            let ledger = listener.sales.ledger(account.mode);
-            ledger.sign_in(id, account.key, expires_at_ms).await?;
-        }
-        self.drop_vouchers(listener).await
+        let ledger = listener.sales.ledger(account.mode);
+        let saving = ledger.sign_in(self.id(listener), account.key, self.expires_at_ms());
+        saving.await.is_ok() && self.drop_vouchers(listener).await.is_ok()
     }
 
     /// From then on only its own record counts.
@@ -241,7 +230,7 @@ impl SignIn {
     async fn strike_off(&self, listener: &Listener) -> Result<(), Error> {
         let id = self.id(listener);
         listener.unsaved_sign_ins.remove(&id);
-        // Two forms at once may have recorded it in both ledgers.
+        // One with keys of both modes can be in both ledgers.
         while let Some(mode) = self.saved_in(listener).await? {
             listener.sales.ledger(mode).sign_out(id).await?;
         }
