@@ -101,7 +101,7 @@ test("a consent that is refused moves no credit and uses up no pairing code", as
 });
 
 test("a browser that paid in a chat brings what is left to its first account, once, and to no pasted key", async () => {
-  const { app, newProspect, newBuyer } = await shopWithApp();
+  const { tollbar, app, newProspect, newBuyer } = await shopWithApp();
   const [person, other, url] = [new Visitor(), await newBuyer("1"), app.consentUrl()];
   await person.pay((await newProspect()).paymentUrl);
   const form = { ...fieldsOf(await person.visit(url)), action: "allow" };
@@ -110,6 +110,7 @@ test("a browser that paid in a chat brings what is left to its first account, on
 
   await person.copy().post(url, form);
   const code = new URL(redirectOf(await person.post(url, form))).searchParams.get("code") ?? "";
+  await person.post(`${tollbar.origin}/account`, { action: "take_back" });
   expect((await app.caller(jsonOf(await app.exchange(code))).call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
   expect((await person.visit(`${url}&tollbar_account=new`)).text).not.toContain("Bring the");
 });
@@ -123,6 +124,7 @@ test("a link for the browser's own account offers all that is left", async () =>
   expect((await person.visit(link)).text).toContain("Use $5.00 here");
 
   await person.post(link, { action: "use_credit" });
+  await person.post(link, { action: "take_back" });
   expect((await caller.call("echo")).receipt?.balance_micros).toBe(5e6 - PRICE);
 });
 

@@ -28,6 +28,6 @@ pub async fn bring(listener: &Listener, form: &Fields, account: &Account) {
     };
     let all = amount(listener, &form.headers, account.mode).await;
     let _ = payer
-        .use_credit(listener, form, account.key, all, Micros::ZERO)
+        .bring_credit(listener, form, account.key, all, Micros::ZERO)
         .await;
 }

@@ -242,8 +242,17 @@ async fn use_credit(listener: &Listener, link: Link, fields: &Fields) -> Result<
         return Err(back(closed.into()));
     }
     let most = page.offered_credit();
-    let moving = payer.use_credit(listener, fields, page.link.key, most, page.price);
-    let moved = moving.await.map_err(back)?;
+    let key = page.link.key;
+    let moved = if page.is_own_account {
+        payer
+            .bring_credit(listener, fields, key, most, page.price)
+            .await
+    } else {
+        payer
+            .use_credit(listener, fields, key, most, page.price)
+            .await
+    };
+    let moved = moved.map_err(back)?;
     Ok(page::done(
         fields,
         &page.url,
