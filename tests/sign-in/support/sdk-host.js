@@ -38,9 +38,19 @@ const authProvider = {
   },
 };
 
+// A refresh waits until every call has its answer, so that all of them refresh together. The 1.x SDK fails a call whose
+// 401 arrives after another call's refresh has ended.
+const unanswered = new Set();
+async function fetchInStep(to, request) {
+  if (String(to).endsWith("/token")) await Promise.allSettled(unanswered);
+  const answer = fetch(to, request);
+  if (String(to) === url && request?.method === "POST") unanswered.add(answer);
+  return answer.finally(() => unanswered.delete(answer));
+}
+
 async function connect() {
   const client = new sdk.Client({ name: "host", version: "1" }, { versionNegotiation: { mode: "auto" } });
-  const transport = new sdk.StreamableHTTPClientTransport(new URL(url), { authProvider });
+  const transport = new sdk.StreamableHTTPClientTransport(new URL(url), { authProvider, fetch: fetchInStep });
   try {
     await client.connect(transport);
     return client;
