@@ -8,10 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::Body;
 use axum::http::{Request, StatusCode, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
+use futures_util::FutureExt;
 use futures_util::future::{Either, ready};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -27,7 +29,8 @@ use crate::address::Reach;
 use crate::gateway::Gateway;
 use crate::limits::connections::{ConnectionLimit, ConnectionPermit, Upload};
 use crate::listener::Listener;
-use crate::{auth, mcp, oauth, pages, probe, webhook};
+use crate::mcp::{Endpoint, Shortcut};
+use crate::{auth, oauth, pages, probe, webhook};
 
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Also ends idle connections. Proxies keep theirs for up to 90 seconds, and must be the first to close.
@@ -77,25 +80,36 @@ impl OpenPort {
     }
 }
 
-fn routes(gateway: &Gateway, listener: Arc<Listener>) -> Router {
-    let mcp = mcp::routes(listener.clone(), gateway.callers.clone());
+#[derive(Clone)]
+struct Routes {
+    router: Router,
+    /// Takes calls ahead of the router, unless they must pass its layer.
+    calls: Option<Arc<Endpoint>>,
+}
+
+fn routes(gateway: &Gateway, listener: Arc<Listener>) -> Routes {
+    let endpoint = Endpoint::new(listener.clone(), gateway.callers.clone());
     let oauth = oauth::routes(listener.clone());
-    let routes = pages::routes()
+    let router = pages::routes()
         .route("/webhooks/{mode}/{rail}", post(webhook::receive))
         .route(probe::HEALTH_PATH, get(probe::health))
         .route("/probe/{token}", get(probe::echo))
         .fallback(pages::not_found)
         .with_state(listener)
-        .merge(mcp)
+        .merge(endpoint.routes())
         .merge(oauth);
     // A layer costs every request something, so it is there only when it has work.
     if gateway.sales.successors.may_be_forgotten() {
-        routes.layer(from_fn_with_state(
-            gateway.sales.clone(),
-            auth::reinstate_sent_key,
-        ))
+        let reinstating = from_fn_with_state(gateway.sales.clone(), auth::reinstate_sent_key);
+        Routes {
+            router: router.layer(reinstating),
+            calls: None,
+        }
     } else {
-        routes
+        Routes {
+            router,
+            calls: Some(endpoint),
+        }
     }
 }
 
@@ -111,7 +125,7 @@ fn without_closing_slash(uri: &Uri) -> Option<Uri> {
     }
 }
 
-async fn accept(socket: TcpListener, listener: Arc<Listener>, routes: Router) -> TcpListener {
+async fn accept(socket: TcpListener, listener: Arc<Listener>, routes: Routes) -> TcpListener {
     let mut limit = ConnectionLimit::default();
     while let Some(accepted) = listener.closing.run_until_cancelled(socket.accept()).await {
         let Ok((stream, _)) = accepted else {
@@ -131,14 +145,14 @@ async fn accept(socket: TcpListener, listener: Arc<Listener>, routes: Router) ->
 async fn serve(
     stream: TcpStream,
     listener: Arc<Listener>,
-    routes: Router,
+    routes: Routes,
     permit: Arc<ConnectionPermit>,
 ) {
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(WRITE_TIMEOUT));
 
-    let routes = TowerToHyperService::new(routes);
+    let router = TowerToHyperService::new(routes.router);
     let has_asked = AtomicBool::new(false);
     let service = service_fn(|mut request: Request<Incoming>| {
         has_asked.store(true, Ordering::Relaxed);
@@ -152,7 +166,15 @@ async fn serve(
             return Either::Right(ready(Ok::<_, Infallible>(refusal)));
         }
         let permit = permit.clone();
-        Either::Left(routes.call(request.map(|body| Upload { body, permit })))
+        let request = request.map(|body| Body::new(Upload { body, permit }));
+        let shortcut = match &routes.calls {
+            Some(calls) => calls.shortcut(request),
+            None => Shortcut::None(request),
+        };
+        Either::Left(match shortcut {
+            Shortcut::Taken(answer) => Either::Left(answer.map(Ok)),
+            Shortcut::None(request) => Either::Right(router.call(request)),
+        })
     });
 
     let mut http = http1::Builder::new();

@@ -94,7 +94,7 @@ async fn forward(sale: &Context<'_>, funding: &Funding<'_>, runner: &impl Runner
         payer = Some(wallet.verified.payers_key());
     }
     let tenant = sale.auth.tenant(&request.caller, &sale.identity, payer);
-    let answer = runner.call(Call {
+    let call = Call {
         method: request.call.method(),
         params: request.call.params(),
         meta: Object::parse(&request.call.meta).unwrap_or_default(),
@@ -107,12 +107,12 @@ async fn forward(sale: &Context<'_>, funding: &Funding<'_>, runner: &impl Runner
         timeout,
         is_free: funding.is_free(),
         withdrawn: Some(&request.withdrawn),
-    });
-    let answer = std::pin::pin!(answer);
+    };
     let answer = if funding.costs_nothing() {
+        let answer = std::pin::pin!(runner.call(call));
         request.cancelled.run_until_cancelled(answer).await
     } else {
-        Some(answer.await)
+        Some(runner.call(call).await)
     };
     let duration_ms = Some(started.elapsed().as_millis() as u32);
     let result = match answer {

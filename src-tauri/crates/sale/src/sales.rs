@@ -110,7 +110,12 @@ impl Sales {
             item = request.item().map(|item| item.id.name.as_str()),
             %mode,
         );
-        let outcome = self.steps(request, runner).instrument(span.clone()).await;
+        // Wrapping the steps copies several kilobytes, so it is done only when they are logged.
+        let outcome = if span.is_disabled() {
+            self.steps(request, runner).await
+        } else {
+            Box::pin(self.steps(request, runner).instrument(span.clone())).await
+        };
         let _entered = span.enter();
         report::report(
             request,
