@@ -77,14 +77,18 @@ test("buyers never meet: one session's payment funds no other session", async ()
 
 test("buyers never meet: whoever holds a link learns neither the key nor the balance", async () => {
   const { key, paymentUrl } = await (await openShop()).newProspect();
-  const look = async () => [
-    await send(paymentUrl),
-    await send(paymentUrl, { headers: { accept: "application/json" } }),
-  ];
-  const before = (await look()).map(({ text }) => text);
+  // One browser looks both times, since each has a recovery code of its own.
+  const cookies = (await send(paymentUrl)).headers["set-cookie"] ?? [];
+  const cookie = cookies.map((line) => line.split(";")[0]).join("; ");
+  const look = async () => {
+    const page = await send(paymentUrl, { headers: { cookie } });
+    const data = await send(paymentUrl, { headers: { cookie, accept: "application/json" } });
+    return [page.text.replace(/<script nonce="\w+">/, "<script>"), data.text];
+  };
+  const before = await look();
   await payWithPlayMoney(paymentUrl, "7.31");
 
-  expect((await look()).map(({ text }) => text)).toEqual(before);
+  expect(await look()).toEqual(before);
   expect([paymentUrl, ...before].join()).not.toContain(key.replace("tb_test_", ""));
 });
 
