@@ -18,9 +18,10 @@ PIP_FLAGS := --quiet --disable-pip-version-check
 # The Python SDK whose source archive holds the conformance suite's fixture.
 FIXTURE_SDK := 2.4.1
 
-# Opens the app.
+# Opens the app. The command line is built too, since confined servers start sooner through it.
 run: ui
-	cargo run --profile quick --locked -p tollbar-desktop
+	cargo build --profile quick --locked -p tollbar -p tollbar-desktop
+	$(TARGET)/quick/tollbar-desktop
 
 # Opens a debug build of the app, whose window reloads as you edit ui/.
 dev: build-packages $(UI_MODULES)
